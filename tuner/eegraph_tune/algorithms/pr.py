@@ -1,0 +1,72 @@
+"""PageRank: unweighted, damping 0.85, summing to 1, with the rank of sinks shared evenly.
+
+A result is right when its L1 distance from the true vector is within the tolerance. With a fixed
+number of iterations, it is compared with that many synchronous steps from the uniform vector.
+"""
+
+import numba
+import numpy as np
+
+from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier
+from eegraph_tune.graph.csr import Graph
+
+DAMPING = 0.85
+
+MIN_TOLERANCE = 1e-10
+"""Below this, float64 rounding on a large graph can outweigh the tolerance."""
+
+_REFERENCE_SLACK = 0.01
+"""The reference vector's own error, as a share of the tolerance."""
+
+
+class PageRank(Algorithm):
+    name = "pr"
+    title = "PageRank"
+    methods = ("power", "residual")
+
+    def value_type(self, graph: Graph) -> np.dtype:
+        return np.dtype(np.float64)
+
+    def verifier(self, problem: Problem, source: int | None) -> Verifier:
+        expected = _reference(problem)
+        allowed = problem.tolerance * (1 + _REFERENCE_SLACK)
+
+        def verify(values: np.ndarray) -> str | None:
+            if values.shape != expected.shape:
+                return f"the result is not {len(expected)} values"
+            distance = float(np.abs(values - expected).sum())
+            if distance <= allowed:
+                return None
+            return f"the ranks are {distance:.3g} from the true ones, over {problem.tolerance:g}"
+
+        return verify
+
+
+def _reference(problem: Problem) -> np.ndarray:
+    graph = problem.graph
+    rank = np.full(graph.vertices, 1 / graph.vertices)
+    enough = problem.tolerance * _REFERENCE_SLACK
+    converged = int(np.log(enough / 2) / np.log(DAMPING)) + 1
+    for _ in range(converged if problem.iterations is None else problem.iterations):
+        previous, rank = rank, _step(graph.offsets, graph.targets, rank)
+        error = np.abs(rank - previous).sum() * DAMPING / (1 - DAMPING)
+        if problem.iterations is None and error <= enough:
+            break
+    return rank
+
+
+@numba.njit(cache=True, nogil=True)
+def _step(offsets: np.ndarray, targets: np.ndarray, rank: np.ndarray) -> np.ndarray:
+    received = np.zeros(len(rank))
+    in_sinks = 0.0
+    for vertex in range(len(rank)):
+        begin, end = np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])
+        if begin == end:
+            in_sinks += rank[vertex]
+            continue
+        share = DAMPING * rank[vertex] / (end - begin)
+        for arc in range(begin, end):
+            received[targets[arc]] += share
+    for vertex in range(len(rank)):
+        received[vertex] += (1 - DAMPING + DAMPING * in_sinks) / len(rank)
+    return received

@@ -1,0 +1,34 @@
+"""The engines that run configurations. Each is imported only when it is opened."""
+
+from eegraph_tune.engines.base import Engine, EngineOptions
+from eegraph_tune.errors import InputError
+
+BACKENDS = ("cuda", "cpu")
+
+
+def choose_backend(wanted: str, device: int = 0) -> str:
+    """Settle `auto`, and refuse a backend that cannot run here. Makes no CUDA context."""
+    if wanted not in ("auto", *BACKENDS):
+        raise InputError(f"unknown backend {wanted!r}; choose from auto, {', '.join(BACKENDS)}")
+    if wanted == "cpu":
+        return wanted
+    from eegraph_tune.engines.cuda.probe import probe
+
+    found = probe()
+    if found.obstacle is None and not 0 <= device < found.devices:
+        raise InputError(f"there is no CUDA device {device}; this machine has {found.devices}")
+    if found.obstacle and (wanted == "cuda" or device):
+        raise InputError(f"the cuda backend cannot run: {found.obstacle}")
+    return "cpu" if found.obstacle else "cuda"
+
+
+def open_engine(options: EngineOptions) -> Engine:
+    """Open the engine of `options.backend`, which `choose_backend` has settled."""
+    if options.backend == "cpu":
+        from eegraph_tune.engines.cpu.engine import CpuEngine
+
+        return CpuEngine(options)
+    from eegraph_tune.engines.cuda.cupy_device import CupyDevice
+    from eegraph_tune.engines.cuda.engine import CudaEngine
+
+    return CudaEngine(options, CupyDevice(options.device))

@@ -1,0 +1,132 @@
+"""The contract of an engine: place a graph once, then query it many times.
+
+    engine.start(problem, configs)                      start-up, reported apart
+    with engine.place(problem, config) as placed:       setup
+        with placed.bind(config) as runner:             setup
+            runner.query(source)                        query, with the reset of its state
+            values = runner.download()                  download
+
+Every call returns only when the device has finished, so a host clock times it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.space.config import Config
+
+LONGEST_QUERY_SECONDS = 3600.0
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    """Which device to use, and within what limits."""
+
+    backend: str
+    device: int = 0
+    memory_limit: int | None = None
+    """A cap, in bytes, on all that the engine holds on the device at once."""
+    managed: bool = False
+    oversubscribe: bool = False
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    backend: str
+    name: str
+    driver: str
+    memory_modes: tuple[str, ...]
+    """The modes that can run here, with these options."""
+    missing_modes: dict[str, str]
+    """The backend's other modes, each with the reason and, if there is one, the remedy."""
+    pci_bus_id: str | None = None
+    """How NVML finds the card that the engine really uses."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The memory that a configuration will take, worked out before it runs."""
+
+    device_bytes: int
+    host_bytes: int
+    """Beyond the graph itself. On the CUDA engine this is pinned."""
+    resident_share: float
+    """The share of the edge bytes that is on the device at a time."""
+    shortfall: str | None
+    """Why it cannot fit, with the figures; None if it fits."""
+
+
+@dataclass(frozen=True)
+class QueryStats:
+    rounds: int
+    peak_active: int
+    """The most vertices that were active in one round."""
+    link_bytes: int | None = None
+    """Edge bytes that the query asked of host memory. None where they are not counted."""
+
+
+class Resource(ABC):
+    """Holds memory until it is closed."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Runner(Resource):
+    """One configuration's working state on a placed graph."""
+
+    @abstractmethod
+    def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
+        """Compute the result, or raise CutOff soon after `seconds`. Usable again afterwards."""
+
+    @abstractmethod
+    def download(self) -> np.ndarray:
+        """The last query's result as a new array in ordinary host memory."""
+
+
+class Placed(Resource):
+    """A graph laid out where the kernels read it."""
+
+    @abstractmethod
+    def bind(self, config: Config) -> Runner:
+        """Allocate the state of any configuration with the same placement. Raises DoesNotFit."""
+
+
+class Engine(Resource):
+    """Runs configurations on one device."""
+
+    @abstractmethod
+    def info(self) -> DeviceInfo: ...
+
+    @abstractmethod
+    def kernel_hash(self) -> str:
+        """A digest of all the source that decides this engine's speed."""
+
+    @abstractmethod
+    def start(self, problem: Problem, configs: Sequence[Config]) -> None:
+        """Compile and load whatever these configurations need. Cheap when repeated."""
+
+    def precompile(self, problems: Sequence[Problem]) -> None:  # noqa: B027
+        """Fill the disk cache for several problems at once, where that saves time."""
+
+    @abstractmethod
+    def needs(self, problem: Problem, config: Config) -> Needs:
+        """Plan the memory. Allocates nothing, and ignores what this engine already holds."""
+
+    @abstractmethod
+    def placement(self, problem: Problem, config: Config) -> Hashable:
+        """A key that is equal for configurations whose `place` does the same work."""
+
+    @abstractmethod
+    def place(self, problem: Problem, config: Config) -> Placed:
+        """Lay the graph out. Raises DoesNotFit."""

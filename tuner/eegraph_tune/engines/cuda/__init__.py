@@ -1,0 +1,1 @@
+"""The CUDA engine: host code for the kernels in `kernels/`."""

@@ -1,0 +1,77 @@
+"""A graph as compressed sparse rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from eegraph_tune.graph.ids import VertexIds
+
+MAX_VERTICES = 2**31 - 1
+
+WEIGHT_TYPES = (np.uint8, np.uint32, np.int64, np.float32, np.float64)
+"""Weights are held in the first of these that keeps every value exactly."""
+
+
+@dataclass(frozen=True)
+class WeightRange:
+    """The smallest, largest and mean weight. Integer weights give exact Python integers."""
+
+    low: int | float
+    high: int | float
+    mean: float
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Vertex v's out-arcs are `targets[offsets[v]:offsets[v + 1]]`, sorted by target, then weight.
+
+    `offsets` is uint32, or uint64 from 2^32 - 2^20 arcs on (which leaves kernels room to step past
+    a row's end); `targets` is uint32. An undirected graph stores each edge as two arcs of one
+    weight, and a self-loop as one. The arrays may be read-only maps of the `graph.bin` at `path`.
+    """
+
+    offsets: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray | None
+    directed: bool
+    ids: VertexIds
+    path: Path | None = None
+
+    @property
+    def vertices(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def edges(self) -> int:
+        """Stored arcs: an undirected edge counts twice."""
+        return len(self.targets)
+
+    def degrees(self) -> np.ndarray:
+        """Out-degrees, in the type of `offsets`."""
+        return np.diff(self.offsets)
+
+    @cached_property
+    def max_degree_vertex(self) -> int:
+        """The first vertex of largest out-degree."""
+        return int(self.degrees().argmax())
+
+    @property
+    def max_degree(self) -> int:
+        hub = self.max_degree_vertex
+        return int(self.offsets[hub + 1] - self.offsets[hub])
+
+    @cached_property
+    def weight_range(self) -> WeightRange:
+        """The range of the weights; an unweighted graph's are all 1."""
+        if self.weights is None or not self.edges:
+            return WeightRange(1, 1, 1.0)
+        low, high = self.weights.min().item(), self.weights.max().item()
+        probe = self.weights[:: max(1, self.edges // 65_536)]  # the mean only sizes buckets
+        return WeightRange(low, high, float(probe.mean(dtype=np.float64)))
+
+
+def offset_type(arcs: int) -> type[np.unsignedinteger]:
+    """The type of `Graph.offsets` for a graph of this many arcs."""
+    return np.uint32 if arcs < 2**32 - 2**20 else np.uint64

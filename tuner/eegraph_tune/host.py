@@ -1,0 +1,38 @@
+"""What this machine offers: cores, memory, and the folders that the product writes to."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_APP = "eegraph-tune"
+
+
+def cores() -> int:
+    """The number of cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def available_memory() -> int | None:
+    """Bytes of host memory that can be had without swapping, or None where that is unknown."""
+    try:
+        fields = dict(line.split(":") for line in Path("/proc/meminfo").read_text().splitlines())
+        available = int(fields["MemAvailable"].split()[0]) * 1024
+    except (OSError, KeyError, ValueError):
+        return None
+    try:
+        return min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    except (OSError, ValueError):  # no container limit
+        return available
+
+
+def data_folder() -> Path:
+    """Where the store lives."""
+    return Path(os.environ.get("EEGRAPH_TUNE_HOME") or platformdirs.user_data_dir(_APP))
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels live. Deleting it costs only time."""
+    return Path(os.environ.get("EEGRAPH_TUNE_CACHE") or platformdirs.user_cache_dir(_APP))

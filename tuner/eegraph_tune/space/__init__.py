@@ -1,0 +1,56 @@
+"""Which configurations exist, what they are called, and which of them apply to a problem."""
+
+from typing import Protocol
+
+from eegraph_tune.algorithms.base import Algorithm, Problem
+from eegraph_tune.errors import InputError
+from eegraph_tune.space import cpu, cuda
+from eegraph_tune.space.config import Config
+
+BASELINE = "async-dd"
+"""The alias of the configuration that gains are measured against."""
+
+
+class Space(Protocol):
+    """One backend's configurations."""
+
+    def standard(self, algorithm: Algorithm) -> list[Config]:
+        """The chosen list, likeliest winners first, in every memory mode including `unified`."""
+
+    def aliases(self, algorithm: Algorithm) -> dict[str, Config]:
+        """The thesis's names (`async-dd`, `um-sync-td`...) for entries of the standard list."""
+
+    def refusal(self, algorithm: Algorithm, config: Config) -> str | None:
+        """Why the engine cannot run this combination, or None. Accepts the whole wide space."""
+
+
+SPACES: dict[str, Space] = {"cuda": cuda, "cpu": cpu}
+
+
+def resolve(backend: str, algorithm: Algorithm, name: str) -> Config:
+    """The configuration that a name or an alias stands for."""
+    space = SPACES[backend]
+    config = space.aliases(algorithm).get(name.lower()) or Config.parse(name.lower())
+    if reason := space.refusal(algorithm, config):
+        raise InputError(f"{name} cannot run {algorithm.title} on the {backend} engine: {reason}")
+    return config
+
+
+def unsuited(problem: Problem, config: Config) -> str | None:
+    """Why a valid configuration does not apply to this problem, or None."""
+    stepped = problem.iterations is not None and "power" in problem.algorithm.methods
+    if stepped and (config.method, config.update) != ("power", "sync"):
+        return "--iterations admits only synchronous power iteration"
+    in_host_memory = config.memory in ("zero-copy", "staged")
+    if in_host_memory and config.direction != "push" and problem.graph.directed:
+        return "pulling on a directed graph needs its transpose, which is built in device memory"
+    return None
+
+
+def candidates(backend: str, problem: Problem, modes: tuple[str, ...]) -> list[Config]:
+    """The standard configurations in these memory modes that apply to the problem."""
+    return [
+        config
+        for config in SPACES[backend].standard(problem.algorithm)
+        if config.memory in modes and not unsuited(problem, config)
+    ]

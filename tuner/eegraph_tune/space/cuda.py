@@ -1,0 +1,93 @@
+"""The CUDA engine's configurations: which are valid, and which make up the standard space."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import product
+
+from eegraph_tune.algorithms.base import Algorithm
+from eegraph_tune.space.config import Config
+from eegraph_tune.space.cuda_rules import refusal
+
+__all__ = ["aliases", "refusal", "standard"]
+
+_UPDATES = ("async", "sync")
+_ALIAS_PREFIXES = {"device": "", "zero-copy": "zc-", "staged": "subway-", "unified": "um-"}
+
+
+@cache
+def standard(algorithm: Algorithm) -> list[Config]:
+    """Each proposal below, under each of the algorithm's methods that can run it."""
+    proposals = [*_specialists(), *_on_device(), *_off_device()]
+    configs = [replace(config, method=m) for config in proposals for m in algorithm.methods]
+    configs += aliases(algorithm).values()
+    return [config for config in dict.fromkeys(configs) if not refusal(algorithm, config)]
+
+
+def aliases(algorithm: Algorithm) -> dict[str, Config]:
+    named = {}
+    for (memory, prefix), update in product(_ALIAS_PREFIXES.items(), _UPDATES):
+        for suffix, activation in (("dd", "flags"), ("td", "topology")):
+            variant = Config(update, activation, "split", split=8, memory=memory)
+            options = (replace(variant, method=method) for method in algorithm.methods)
+            named[f"{prefix}{update}-{suffix}"] = next(
+                config for config in options if not refusal(algorithm, config)
+            )
+    return named | {f"subway-{update}": named[f"subway-{update}-dd"] for update in _UPDATES}
+
+
+def _specialists() -> Iterator[Config]:
+    """The fast paths, most of which suit one method only."""
+    queued = Config("async", "queue", "degree", "persistent")
+    swept = Config("async", "topology", "degree", "persistent")
+    for alpha, beta in ((16, 32), (4, 32), (64, 128)):
+        yield replace(queued, update="sync", direction="switch", alpha=alpha, beta=beta)
+    yield replace(queued, update="sync", direction="switch", driver="host", alpha=16, beta=32)
+    for width, local in product((4, 16, 64, 1024), (0, 4, 32)):
+        yield replace(queued, width=width, local=local)
+    for balance, sample in product(("degree", "thread"), (2, 1)):
+        yield replace(swept, balance=balance, sample=sample)
+    yield replace(swept, driver="host", sample=2)
+    for driver in ("persistent", "host"):
+        yield Config("sync", "topology", "edge", driver, direction="pull")
+    for local in (4, 16, 64):
+        yield replace(queued, local=local)
+
+
+def _on_device() -> Iterator[Config]:
+    balances = [
+        Config("async", "queue", "degree"),
+        Config("async", "queue", "lanes", lanes=8),
+        Config("async", "queue", "warp"),
+        Config("async", "queue", "thread"),
+        Config("async", "queue", "split", split=8),
+    ]
+    for activation, base, update in product(("queue", "flags", "topology"), balances, _UPDATES):
+        yield replace(base, update=update, activation=activation, driver="persistent")
+    for activation, base in product(("queue", "flags"), balances[:4]):
+        yield replace(base, activation=activation)
+    for activation in ("queue", "flags"):
+        yield Config("async", activation, "block", "persistent")
+    for update, activation in (("async", "flags"), ("async", "topology"), ("sync", "topology")):
+        yield Config(update, activation, "edge", "persistent", layout="coo")
+        yield Config(update, activation, "thread", "persistent", layout="ell")
+        yield Config(update, activation, "thread", "persistent", layout="hyb")
+    for base, update in product(balances[1:4], _UPDATES):
+        pulled = replace(base, update=update, activation="topology", direction="pull")
+        yield replace(pulled, driver="persistent")
+
+
+def _off_device() -> Iterator[Config]:
+    mapped = Config("async", "queue", "warp", "persistent", memory="zero-copy")
+    merged = replace(mapped, balance="degree")
+    yield replace(merged, update="sync", direction="switch", alpha=16, beta=32)
+    yield replace(merged, width=4)
+    yield replace(merged, activation="topology", sample=2)
+    yield replace(merged, update="sync", activation="topology", balance="edge", direction="pull")
+    yield replace(merged, local=16)
+    yield merged
+    yield mapped
+    for update, activation in product(_UPDATES, ("flags", "topology")):
+        yield replace(mapped, update=update, activation=activation)
+    for update, activation in product(_UPDATES, ("flags", "topology")):
+        yield Config(update, activation, "split", split=8, memory="unified", prefetch=1)

@@ -1,0 +1,84 @@
+"""Which combinations of axes and numbers the CUDA kernels can run."""
+
+from collections.abc import Iterator
+
+from eegraph_tune.algorithms.base import Algorithm
+from eegraph_tune.space.config import Config
+
+Rule = tuple[bool, str]
+"""Whether a requirement holds, and the requirement in words."""
+
+_GROUPS = ("thread", "lanes", "warp")
+
+
+def refusal(algorithm: Algorithm, config: Config) -> str | None:
+    if config.method not in algorithm.methods:
+        return f"its methods are {' and '.join(algorithm.methods)}"
+    rules = (*_structure(config), *_method(algorithm, config), *_numbers(config))
+    return next((words for holds, words in rules if not holds), None)
+
+
+def _structure(c: Config) -> Iterator[Rule]:
+    if c.layout != "csr":
+        balance = "edge" if c.layout == "coo" else "thread"
+        yield c.balance == balance, f"the {c.layout} layout needs the {balance} balance"
+        yield c.direction == "push", f"the {c.layout} layout only pushes"
+        yield c.memory in ("device", "unified"), f"the {c.layout} layout is built on the device"
+    if c.layout in ("coo", "hyb") or c.balance == "split":
+        yield c.activation != "queue", "a queue holds whole vertices, not their parts"
+    if c.balance == "edge" and c.layout == "csr":
+        tiled = (c.method, c.direction, c.update) == ("power", "pull", "sync")
+        yield tiled, "the edge balance needs the coo layout, or synchronous power iteration by pull"
+    if c.direction == "pull":
+        yield c.activation == "topology", "pull visits every vertex: its activation is topology"
+        yield c.balance in (*_GROUPS, "edge"), f"pull has no {c.balance} balance"
+    if c.memory == "staged":
+        shape = (c.balance, c.driver, c.direction)
+        yield shape == ("split", "host", "push"), "staged memory is split, host-driven and pushes"
+
+
+def _method(algorithm: Algorithm, c: Config) -> Iterator[Rule]:
+    if c.direction == "switch":
+        yield algorithm.levelled, "only BFS switches direction"
+        shape = (c.update, c.activation, c.balance)
+        yield shape == ("sync", "queue", "degree"), "switching is sync, by queue and by degree"
+    if c.method == "near-far":
+        yield (c.update, c.activation) == ("async", "queue"), "near-far is async, by queue"
+    if c.method == "union-find":
+        shape = (c.update, c.activation, c.direction)
+        yield shape == ("async", "topology", "push"), "union-find is async, topology and push"
+        yield c.layout == "csr", "union-find reads CSR"
+        yield c.balance in (*_GROUPS, "degree"), f"union-find has no {c.balance} balance"
+    if c.method == "power":
+        yield c.activation == "topology", "power iteration visits every vertex"
+        yield c.update == "sync" or c.direction == "pull", "power iteration in place must pull"
+    if c.method == "residual":
+        yield c.direction == "push", "the residual method pushes"
+        yield c.activation != "queue", "residuals are tested, not queued: use flags"
+        yield (c.update, c.activation) != ("sync", "topology"), "that is power iteration"
+        yield c.update == "sync" or c.layout not in ("coo", "hyb"), "single arcs keep no residual"
+
+
+def _numbers(c: Config) -> Iterator[Rule]:
+    switching = c.direction == "switch"
+    required = {
+        "lanes": c.balance == "lanes",
+        "split": c.balance == "split",
+        "width": c.method == "near-far",
+        "alpha": switching,
+        "beta": switching,
+    }
+    allowed = required | {
+        "local": (c.update, c.activation, c.balance) == ("async", "queue", "degree"),
+        "sample": c.method == "union-find",
+        "prefetch": c.memory == "unified",
+        "threads": True,
+    }
+    for key, applies in allowed.items():
+        yield applies or not getattr(c, key), f"{key} has no meaning here"
+        yield not required.get(key) or getattr(c, key) > 0, f"{key} needs a number, as in {key}8"
+        yield getattr(c, key) <= 65_536, f"{key} is at most 65536"
+    yield c.lanes in (0, 2, 4, 8, 16), "lanes is 2, 4, 8 or 16"
+    yield c.threads in (0, 64, 128, 256, 512, 1024), "threads is a power of two from 64 to 1024"
+    yield c.sample <= 4, "sample is at most 4"
+    yield c.prefetch <= 1, "prefetch is 0 or 1"
