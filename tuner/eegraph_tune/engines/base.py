@@ -116,7 +116,7 @@ class Engine(Resource):
     def start(self, problem: Problem, configs: Sequence[Config]) -> None:
         """Compile and load whatever these configurations need. Cheap when repeated."""
 
-    def precompile(self, problems: Sequence[Problem]) -> None:  # noqa: B027
+    def precompile(self, problems: Sequence[Problem]) -> None:
         """Fill the disk cache for several problems at once, where that saves time."""
 
     @abstractmethod

@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from eegraph_tune.engines.cuda.probe import probe
+
+SHARED = Path(os.environ.get("EEGRAPH_TUNE_SHARED") or Path(__file__).parents[2] / "shared")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--managed",
+        action="store_true",
+        help="also run the tests that allocate managed memory; only on a GPU that is yours alone",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    obstacle = probe().obstacle
+    for item in items:
+        if item.get_closest_marker("managed") and not config.getoption("--managed"):
+            item.add_marker(pytest.mark.skip(reason="managed memory is opt-in: pass --managed"))
+        if item.get_closest_marker("gpu") and obstacle:
+            item.add_marker(pytest.mark.skip(reason=obstacle))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public test data, which lies beside the checkout."""
+    if not SHARED.is_dir():
+        pytest.skip(f"the public test data is not at {SHARED}")
+    return SHARED
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path, monkeypatch):
+    """No test touches the user's store."""
+    monkeypatch.setenv("EEGRAPH_TUNE_HOME", str(tmp_path / "home"))
