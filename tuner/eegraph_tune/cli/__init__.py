@@ -1,0 +1,68 @@
+"""The command line. Commands import what they need when they run, so `--help` stays quick."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from eegraph_tune import __version__, progress
+from eegraph_tune.cli import graphs
+from eegraph_tune.cli.display import ProgressBars
+from eegraph_tune.errors import TuneError
+
+app = typer.Typer(
+    name="eegraph-tune",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"eegraph-tune {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find the fastest or least energy-hungry way to run graph algorithms on your graph."""
+
+
+graphs.register(app)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run one command. Always ends in SystemExit."""
+    # Being told to stop unwinds like Ctrl-C, so that partial files are removed.
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        try:
+            with progress.shown_by(ProgressBars().step):
+                app(arguments, prog_name="eegraph-tune")
+        finally:
+            signal.signal(signal.SIGTERM, previous)
+            sys.stdout.flush()
+    except TuneError as error:
+        _fail(str(error), error.exit_status)
+    except BrokenPipeError:  # the reader has all it wants; keep the last flush from complaining
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except MemoryError:
+        _fail("this machine ran out of memory", 1)
+    except OSError as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(status)
