@@ -1,0 +1,64 @@
+"""Puts every standard configuration of an engine through one check, as the tuner would run it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import pytest
+
+from eegraph_tune import space
+from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.engines.base import Engine
+from eegraph_tune.errors import CutOff, DoesNotFit
+
+NATIVE_ENGINES = [
+    "cpu",
+    pytest.param("gpu", marks=pytest.mark.gpu),
+    pytest.param("gpu-managed", marks=[pytest.mark.gpu, pytest.mark.managed]),
+]
+ENGINES = [*NATIVE_ENGINES, "emulated"]
+
+PATIENCE_SECONDS = 60.0
+"""A query that never converges fails its test instead of hanging the suite."""
+
+every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=ALGORITHMS)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """An engine, and the memory modes to try on it: None means all that it offers."""
+
+    engine: Engine
+    modes: tuple[str, ...] | None = None
+
+    def configs(self, problem):
+        info = self.engine.info()
+        return space.candidates(info.backend, problem, self.modes or info.memory_modes)
+
+    def sweep(self, problem, check, only=lambda config: True):
+        """Call `check(runner, config)` for each configuration; fail naming all that it faults."""
+        configs = list(filter(only, self.configs(problem)))
+        assert configs, "no configuration applies"
+        self.engine.start(problem, configs)
+        groups, faults = defaultdict(list), {}
+        for config in configs:
+            if self.engine.needs(problem, config).shortfall:
+                self._expect_refusal(problem, config)
+            else:
+                groups[self.engine.placement(problem, config)].append(config)
+        for group in groups.values():
+            with self.engine.place(problem, group[0]) as placed:
+                for config in group:
+                    try:
+                        with placed.bind(config) as runner:
+                            check(runner, config)
+                    except (AssertionError, CutOff, DoesNotFit) as fault:
+                        faults[config.name] = f"{type(fault).__name__}: {fault}".splitlines()[0]
+        if faults:
+            lines = [f"{name}: {fault}" for name, fault in faults.items()]
+            pytest.fail("\n".join([f"{len(faults)} of {len(configs)} fail", *lines]), pytrace=False)
+        ran = sum(map(len, groups.values()))
+        assert ran >= 0.75 * len(configs), f"only {ran} of {len(configs)} configurations fit"
+
+    def _expect_refusal(self, problem, config):
+        with pytest.raises(DoesNotFit), self.engine.place(problem, config) as placed:
+            placed.bind(config).close()

@@ -1,0 +1,85 @@
+"""What an engine promises beside the answer: synchrony, deadlines, statistics and plans."""
+
+import pytest
+
+from contract.graphs import HUB_DEGREE, chain, graph_named, sources_of
+from contract.oracles import assert_solves
+from contract.sweep import PATIENCE_SECONDS, every_algorithm
+from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.errors import CutOff
+
+RELAXING = {name: each for name, each in ALGORITHMS.items() if "relax" in each.methods}
+LONG_CHAIN = chain(70, descending=True)
+LONG_JOB_ROUNDS = 32
+
+
+def is_sync(config):
+    return config.update == "sync"
+
+
+@pytest.mark.parametrize("algorithm", RELAXING.values(), ids=RELAXING)
+def test_sync_moves_a_value_one_arc_a_round(subject, algorithm):
+    """In place, a sweep in id order would carry vertex 0's value down the whole chain at once."""
+    graph = graph_named("chain")
+
+    def check(runner, config):
+        stats = runner.query(0 if algorithm.takes_source else None, PATIENCE_SECONDS)
+        assert graph.edges <= stats.rounds <= graph.edges + 2, f"{stats.rounds} rounds"
+        if algorithm.takes_source and config.activation != "topology":
+            assert stats.peak_active == 1, f"{stats.peak_active} were active at once"
+
+    subject.sweep(Problem(graph, algorithm), check, only=is_sync)
+
+
+@every_algorithm
+def test_a_wide_round_is_counted(subject, algorithm):
+    problem = Problem(graph_named("star-undirected"), algorithm)
+    hub = sources_of(problem.graph, algorithm)[0]
+
+    def check(runner, config):
+        stats = runner.query(hub, PATIENCE_SECONDS)
+        assert stats.rounds >= 1, f"{stats}"
+        assert stats.peak_active >= (HUB_DEGREE if is_sync(config) else 1), f"{stats}"
+
+    subject.sweep(problem, check)
+
+
+@every_algorithm
+def test_a_passed_deadline_cuts_off_and_leaves_the_runner_usable(subject, algorithm):
+    """A job of a few rounds, as union-find always is, may finish before it looks at the clock."""
+    problem = Problem(LONG_CHAIN, algorithm, tolerance=1e-8)
+    source = LONG_CHAIN.vertices - 1 if algorithm.takes_source else None
+    cut = []
+
+    def check(runner, config):
+        try:
+            stats = runner.query(source, seconds=0.0)
+        except CutOff:
+            cut.append(config)
+            runner.query(source, PATIENCE_SECONDS)
+        else:
+            assert stats.rounds < LONG_JOB_ROUNDS, f"{stats.rounds} rounds past the deadline"
+        assert_solves(problem, source, runner.download())
+
+    subject.sweep(problem, check)
+    assert cut
+
+
+@every_algorithm
+def test_plans_are_consistent(subject, algorithm):
+    problem = Problem(graph_named("skewed-directed"), algorithm)
+    for config in subject.configs(problem):
+        needs = subject.engine.needs(problem, config)
+        assert min(needs.device_bytes, needs.host_bytes) >= 0, config.name
+        assert needs.device_bytes + needs.host_bytes >= problem.graph.vertices, config.name
+        assert 0 <= needs.resident_share <= 1, config.name
+
+
+def test_the_engine_describes_itself(subject):
+    info = subject.engine.info()
+    assert info.name
+    assert "device" in info.memory_modes
+    assert ("unified" in info.memory_modes) == (subject.modes == ("unified",))
+    assert not set(info.memory_modes) & set(info.missing_modes)
+    assert subject.engine.kernel_hash() == subject.engine.kernel_hash() != ""
