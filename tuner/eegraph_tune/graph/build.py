@@ -1,11 +1,30 @@
-"""Builds a CSR graph from a list of edges."""
+"""Builds a CSR graph from edges in any order, by an external sort that runs on every core.
 
+An arc is one 64-bit key, source above target. Edges are sorted in runs as they arrive, and the
+runs go to temporary files. Then the range of keys is cut into buckets of equal numbers of arcs,
+whatever the skew, and each bucket is gathered from all runs, sorted and copied into the graph.
+The sorts are NumPy's, which are vectorised and need no compiling.
+"""
+
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from eegraph_tune.graph.csr import WEIGHT_TYPES, Graph, offset_type
+from eegraph_tune.graph import parallel, scratch
+from eegraph_tune.graph.arcs import Arcs, assemble
+from eegraph_tune.graph.csr import WEIGHT_TYPES, Graph
 from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.graph.weights import converted, exact_types, some
+
+_FENCE_STEP = 256
+_LEAST_READ = 8192  # arcs that a bucket takes from a run, on average
+_ABOVE_ALL_KEYS = 2**64 - 1  # so the largest vertex number or id is 2^32 - 2
+
+_Keyed = tuple[np.ndarray, np.ndarray | None]
+"""Keys, and their weights if there are any."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +35,154 @@ class Built:
     repeats: int
 
 
+@dataclass(frozen=True)
+class _Run:
+    """Sorted keys and their weights. `fences`, every `_FENCE_STEP`th key, stays in memory."""
+
+    keys: np.ndarray | scratch.Spilled
+    weights: np.ndarray | scratch.Spilled | None
+    fences: np.ndarray
+
+
+class Builder:
+    """Takes edges in chunks of any size and keeps at most about `memory` bytes of them in memory.
+
+        builder = Builder(directed=True)
+        for sources, targets, weights in chunks:
+            builder.add(sources, targets, weights)
+        built = builder.finish(ids)
+
+    An undirected edge may be given in either direction.
+    """
+
+    def __init__(self, directed: bool, memory: int = 32 << 20) -> None:
+        self._directed = directed
+        self._spill = scratch.Spill(memory)
+        self._lock = threading.Lock()
+        self._runs: list[_Run] = []
+        self._waiting: list[_Keyed] = []
+        self._waiting_arcs = self._edges = self._arcs = 0
+        self._weight_types: list[type] | None = None
+
+    def add(
+        self, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None = None
+    ) -> None:
+        """Add edges between vertex numbers. Any thread may call it, and may reuse the arrays.
+
+        Either every chunk has weights or none has. Their type may differ from chunk to chunk.
+        """
+        edges = Arcs(sources, targets, weights)
+        spans = parallel.spans(len(sources), 2 * parallel.BLOCK) or [slice(0)]
+        description = "Sorting edges" if len(spans) > 4 else None
+        parallel.each(lambda span: self._add(edges.pick(span)), spans, description)
+
+    def finish(
+        self,
+        ids: VertexIds,
+        renumber: Callable[[np.ndarray], np.ndarray] | None = None,
+        weight_type: type | None = None,
+    ) -> Built:
+        """Make the graph; the builder is spent afterwards.
+
+        With `renumber`, the ends that were added are ids below 2^32 - 1 and this function, which
+        must keep their order, turns an array of them into vertex numbers. Weights take the
+        narrowest exact type, unless `weight_type` names another.
+        """
+        if self._weight_types:
+            weight_type = weight_type or self._weight_types[0]
+        loops = []
+
+        def bucket(task: tuple[tuple[int, int], np.ndarray]) -> Arcs:
+            keys, weights = self._gather(*task)
+            sources, targets = (keys >> 32).astype(np.uint32), keys.astype(np.uint32)
+            loops.append(int(np.count_nonzero(sources == targets)))
+            if renumber:
+                sources, targets = renumber(sources), renumber(targets)
+            return Arcs(sources, targets, weights)
+
+        try:
+            if self._waiting_arcs:
+                self._add_run(self._waiting)
+            graph = assemble(
+                bucket,
+                self._buckets(),
+                most_arcs=self._arcs,
+                weight_type=weight_type,
+                ids=ids,
+                directed=self._directed,
+                description="Building the graph",
+            )
+        finally:
+            self._runs, self._waiting = [], []
+            self._spill.close()
+        distinct = graph.edges if self._directed else (graph.edges + sum(loops)) // 2
+        return Built(graph, self._edges - distinct)
+
+    def _add(self, edges: Arcs) -> None:
+        weights, types = edges.weights, None
+        if weights is not None:
+            types = exact_types(weights, self._weight_types or WEIGHT_TYPES)
+            weights = converted(weights, types[0])
+        parts = [(_keys(edges.sources, edges.targets), weights)]
+        if not self._directed:
+            parts.append((_keys(edges.targets, edges.sources), weights))
+        with self._lock:
+            if types:
+                self._weight_types = some([t for t in self._weight_types or types if t in types])
+            self._edges += len(edges.sources)
+            self._waiting += parts
+            self._waiting_arcs += len(edges.sources) * len(parts)
+            if self._waiting_arcs < parallel.BLOCK:
+                return
+            parts, self._waiting, self._waiting_arcs = self._waiting, [], 0
+        self._add_run(parts)
+
+    def _add_run(self, parts: list[_Keyed]) -> None:
+        keys, weights = self._sorted(parts)
+        if not np.diff(keys[::_FENCE_STEP]).all():  # no cut could divide so many equal keys
+            keys, weights = _distinct(keys, weights)
+        kept_weights = None if weights is None else self._spill.keep(weights)
+        run = _Run(self._spill.keep(keys), kept_weights, keys[::_FENCE_STEP].copy())
+        with self._lock:
+            self._runs.append(run)
+            self._arcs += len(keys)
+
+    def _sorted(self, parts: list[_Keyed]) -> _Keyed:
+        """The parts together, in the order of their keys. The parts are let go."""
+        keys = np.concatenate([keys for keys, _ in parts])
+        columns = [weights for _, weights in parts if weights is not None]
+        parts.clear()
+        if not self._weight_types:
+            keys.sort()
+            return keys, None
+        weights = np.concatenate(columns, dtype=self._weight_types[0], casting="unsafe")
+        order = keys.argsort()
+        return keys[order], weights[order]
+
+    def _buckets(self) -> list[tuple[tuple[int, int], np.ndarray]]:
+        """Each bucket's range of keys, with a span of every run that covers that range."""
+        if not self._runs:
+            return []
+        fences = np.sort(np.concatenate([run.fences for run in self._runs]))
+        step = max(1, max(parallel.BLOCK, _LEAST_READ * len(self._runs)) // _FENCE_STEP)
+        ends = np.array([0, _ABOVE_ALL_KEYS], np.uint64)
+        bounds = np.unique(np.concatenate([ends, fences[step::step]]))
+        above = np.array([np.searchsorted(run.fences, bounds) for run in self._runs]).T
+        spans = np.stack([np.maximum(above[:-1] - 1, 0), above[1:]], axis=-1) * _FENCE_STEP
+        return list(zip(pairwise(bounds.tolist()), spans, strict=True))
+
+    def _gather(self, bounds: tuple[int, int], spans: np.ndarray) -> _Keyed:
+        """One bucket's distinct arcs, in order."""
+        keys, weights = self._sorted(
+            [
+                (run.keys[start:stop], None if run.weights is None else run.weights[start:stop])
+                for run, (start, stop) in zip(self._runs, spans.tolist(), strict=True)
+            ]
+        )
+        inside = slice(*np.searchsorted(keys, np.array(bounds, np.uint64)))
+        return _distinct(keys[inside], None if weights is None else weights[inside])
+
+
 def from_edges(
     sources: np.ndarray,
     targets: np.ndarray,
@@ -24,21 +191,30 @@ def from_edges(
     directed: bool,
 ) -> Built:
     """Build a graph from vertex numbers. An undirected edge may be given in either direction."""
-    given = len(sources)
-    columns = [sources, targets] if weights is None else [sources, targets, _narrow(weights)]
-    if not directed:
-        mirrored = [targets, sources, *columns[2:]]
-        columns = [np.concatenate(pair) for pair in zip(columns, mirrored, strict=True)]
-    order = np.lexsort(columns[::-1])
-    columns = [column[order] for column in columns]
-    keep = np.ones(len(order), dtype=bool)
-    keep[1:] = np.any([column[1:] != column[:-1] for column in columns], axis=0)
-    rows, ends, *values = (column[keep] for column in columns)
-    offsets = np.searchsorted(rows, np.arange(ids.count + 1)).astype(offset_type(len(rows)))
-    graph = Graph(offsets, ends.astype(np.uint32), values[0] if values else None, directed, ids)
-    return Built(graph, given - (len(rows) if directed else int((rows <= ends).sum())))
+    builder = Builder(directed)
+    builder.add(sources, targets, weights)
+    return builder.finish(ids)
 
 
-def _narrow(weights: np.ndarray) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        return next(w + 0 for t in WEIGHT_TYPES if np.array_equal(w := weights.astype(t), weights))
+def _keys(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    keys = sources.astype(np.uint64)
+    keys <<= 32
+    keys |= targets.astype(np.uint32, copy=False)
+    return keys
+
+
+def _distinct(keys: np.ndarray, weights: np.ndarray | None) -> _Keyed:
+    """Order the arcs of equal keys by weight, and drop exact repeats."""
+    new = np.ones(len(keys), dtype=bool)
+    np.not_equal(keys[1:], keys[:-1], out=new[1:])
+    if new.all():
+        return keys, weights
+    if weights is None:
+        return keys[new], None
+    differs = weights[1:] != weights[:-1]
+    if (differs & ~new[1:]).any():
+        tied = np.flatnonzero(~(new & np.append(new[1:], True)))
+        weights[tied] = weights[tied[np.lexsort((weights[tied], keys[tied]))]]
+        differs = weights[1:] != weights[:-1]
+    new[1:] |= differs
+    return keys[new], weights[new]

@@ -10,6 +10,9 @@ from eegraph_tune.graph.ids import VertexIds
 
 MAX_VERTICES = 2**31 - 1
 
+WIDE_OFFSETS_FROM = 2**32 - 2**20
+"""The number of arcs from which offsets take 64 bits."""
+
 WEIGHT_TYPES = (np.uint8, np.uint32, np.int64, np.float32, np.float64)
 """Weights are held in the first of these that keeps every value exactly."""
 
@@ -74,4 +77,4 @@ class Graph:
 
 def offset_type(arcs: int) -> type[np.unsignedinteger]:
     """The type of `Graph.offsets` for a graph of this many arcs."""
-    return np.uint32 if arcs < 2**32 - 2**20 else np.uint64
+    return np.uint32 if arcs < WIDE_OFFSETS_FROM else np.uint64

@@ -1,0 +1,87 @@
+"""Cheap figures about a whole graph that bear on which configuration runs it best."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eegraph_tune import progress
+from eegraph_tune.graph import parallel
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.sources import choose_sources
+from eegraph_tune.graph.traversal import Traversal, traverse
+
+_TRAVERSAL_BUDGET = 1 << 27
+_PROBED_ARCS = 1 << 14
+_NEAR = 1024  # vertices whose 4-byte values fill one page
+
+
+@dataclass(frozen=True)
+class Features:
+    """Degrees are out-degrees. The traversal is breadth-first, from a well-connected vertex."""
+
+    vertices: int
+    edges: int
+    mean_degree: float
+    max_degree: int
+    degree_skew: float
+    """The degrees' standard deviation over their mean: 0 for a regular graph."""
+    empty_share: float
+    """The share of vertices with no out-arc."""
+    locality: float
+    """The share of arcs whose ends are fewer than 1,024 vertices apart."""
+    mean_log_gap: float
+    """The mean of log2(1 + the distance between an arc's ends)."""
+    depth: int
+    widest_level: int
+    reached: int
+    traversal_complete: bool
+    """If false, `depth`, `widest_level` and `reached` are lower bounds."""
+
+
+def measure(graph: Graph) -> Features:
+    """Measure a graph, in one pass over its offsets and a bounded read of its arcs."""
+    with progress.step("Measuring the graph"):
+        largest, empty, squares = _degree_sums(graph)
+        gaps = _probed_gaps(graph)
+        search = Traversal(0, 0, 0, complete=True)
+        if graph.vertices:
+            search = traverse(graph, choose_sources(graph, 1)[0], _TRAVERSAL_BUDGET)
+    vertices = max(graph.vertices, 1)
+    mean = graph.edges / vertices
+    return Features(
+        vertices=graph.vertices,
+        edges=graph.edges,
+        mean_degree=mean,
+        max_degree=largest,
+        degree_skew=max(0.0, squares / vertices - mean**2) ** 0.5 / mean if mean else 0.0,
+        empty_share=empty / vertices,
+        locality=float(np.mean(gaps < _NEAR)) if graph.edges else 0.0,
+        mean_log_gap=float(np.log2(1 + gaps).mean()) if graph.edges else 0.0,
+        depth=search.depth,
+        widest_level=search.widest_level,
+        reached=search.reached,
+        traversal_complete=search.complete,
+    )
+
+
+def _degree_sums(graph: Graph) -> tuple[int, int, float]:
+    """The largest degree, the number of empty rows, and the sum of the squared degrees."""
+
+    def sums(span: slice) -> tuple[int, int, float]:
+        degrees = np.diff(graph.offsets[span.start : span.stop + 1])
+        squares = np.square(degrees, dtype=np.float64).sum()
+        return int(degrees.max()), len(degrees) - int(np.count_nonzero(degrees)), float(squares)
+
+    parts = parallel.each(sums, parallel.spans(graph.vertices)) or [(0, 0, 0.0)]
+    largest, empty, squares = zip(*parts, strict=True)
+    return max(largest), sum(empty), sum(squares)
+
+
+def _probed_gaps(graph: Graph) -> np.ndarray:
+    """The distance between the ends of every arc, or of a fixed random choice of many."""
+    if graph.edges <= _PROBED_ARCS:
+        places = np.arange(graph.edges)
+    else:
+        places = np.sort(np.random.PCG64(0).random_raw(_PROBED_ARCS) % graph.edges)
+    rows = np.searchsorted(graph.offsets, places.astype(graph.offsets.dtype), side="right") - 1
+    return np.abs(rows - graph.targets[places])

@@ -1,0 +1,100 @@
+"""Vertex-induced samples. A sampler only chooses vertices; the subgraph is built here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph import parallel
+from eegraph_tune.graph.arcs import Arcs, assemble, rows_of
+from eegraph_tune.graph.csr import Graph
+
+Sampler = Callable[[Graph, int, np.ndarray, np.random.Generator], np.ndarray]
+"""Given a graph, a count and the sources, chooses that many distinct vertices, sources included."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A subgraph whose vertex i is vertex `vertices[i]` of the full graph, under the same id."""
+
+    graph: Graph
+    sampler: str
+    fraction: float
+    vertices: np.ndarray
+
+
+def _thesis(graph: Graph, count: int, sources: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Half from the lowest fifth of the ids and half from the rest, as far as each part allows."""
+    fifth = -(-graph.vertices // 5)
+    low, high = sources[sources < fifth], sources[sources >= fifth]
+    least = max(len(low), count - (graph.vertices - fifth))
+    from_low = max(least, min((count + 1) // 2, fifth, count - len(high)))
+    return np.concatenate(
+        [
+            _uniform(fifth, from_low, low, rng),
+            _uniform(graph.vertices - fifth, count - from_low, high - fifth, rng) + fifth,
+        ]
+    )
+
+
+def _uniform(total: int, count: int, given: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """`count` distinct numbers below `total`: the ascending `given`, and others at random."""
+    ranks = rng.choice(total - len(given), count - len(given), replace=False, shuffle=False)
+    skipped = np.searchsorted(given - np.arange(len(given)), ranks, side="right")
+    return np.concatenate([given, ranks + skipped])
+
+
+SAMPLERS: dict[str, Sampler] = {
+    "thesis": _thesis,
+}
+
+
+def sample(
+    graph: Graph, fraction: float, seed: int, sampler: str = "thesis", sources: Sequence[int] = ()
+) -> Sample:
+    """The subgraph induced by `fraction` of the vertices: at least one, and all the sources."""
+    if sampler not in SAMPLERS:
+        raise InputError(f"unknown sampler {sampler!r}; choose from {', '.join(SAMPLERS)}")
+    if not 0 < fraction <= 1:
+        raise InputError(f"the sample fraction must be above 0 and at most 1, not {fraction}")
+    for source in sources:
+        if not 0 <= source < graph.vertices:
+            raise InputError(f"source {source} is not among the {graph.vertices} vertices")
+    given = np.unique(np.array(sources, np.int64))
+    count = max(round(fraction * graph.vertices), len(given), 1)
+    if count >= graph.vertices:
+        return Sample(graph, sampler, fraction, np.arange(graph.vertices))
+    vertices = np.sort(SAMPLERS[sampler](graph, count, given, np.random.default_rng(seed % 2**64)))
+    return Sample(induced(graph, vertices), sampler, fraction, vertices)
+
+
+def induced(graph: Graph, vertices: np.ndarray) -> Graph:
+    """The subgraph of these ascending vertices. Only their own rows are read."""
+    inside = np.zeros(graph.vertices, dtype=bool)
+    inside[vertices] = True
+    starts = graph.offsets[vertices].astype(np.int64)
+    degrees = graph.offsets[vertices + 1].astype(np.int64) - starts
+    packed = np.concatenate([[0], np.cumsum(degrees)])  # the chosen rows, laid end to end
+    shifts = starts - packed[:-1]
+    numbers = np.empty(graph.vertices, np.uint32)
+    numbers[vertices] = np.arange(len(vertices), dtype=np.uint32)
+
+    def block(span: slice) -> Arcs:
+        rows = rows_of(packed, span)
+        places = shifts.take(rows)
+        places += np.arange(span.start, span.stop)
+        targets = graph.targets[places]
+        kept = np.flatnonzero(inside.take(targets))
+        weights = None if graph.weights is None else graph.weights[places[kept]]
+        return Arcs(rows[kept], numbers[targets[kept]], weights)
+
+    return assemble(
+        block,
+        parallel.spans(int(packed[-1])),
+        most_arcs=int(packed[-1]),
+        weight_type=None if graph.weights is None else graph.weights.dtype,
+        ids=graph.ids.subset(vertices),
+        directed=graph.directed,
+        description="Sampling",
+    )

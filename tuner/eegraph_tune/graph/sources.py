@@ -1,0 +1,45 @@
+"""Chooses the vertices that tuning starts its queries from."""
+
+import numpy as np
+
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.traversal import traverse
+
+_TRIAL_BUDGET = 1 << 24  # a vertex whose search outlasts this work is taken to reach far
+_SPARE_TRIALS = 24
+_RIVALS = 4
+
+
+def reach(graph: Graph, source: int) -> int:
+    """The number of vertices that `source` reaches along out-arcs, itself included."""
+    return traverse(graph, source).reached
+
+
+def choose_sources(graph: Graph, count: int = 3, seed: int = 0) -> list[int]:
+    """`count` distinct seeded vertices that reach a large part of the graph, or all that do.
+
+    Those that reach less than half as far as the best one found are left out, so a tiny or
+    shattered graph may give fewer. A graph with any vertex gives at least one.
+    """
+    if not graph.edges:
+        return list(range(min(count, graph.vertices)))
+    reached: dict[int, int] = {}
+    for vertex in _candidates(graph, count + _SPARE_TRIALS, np.random.default_rng(seed % 2**64)):
+        search = traverse(graph, vertex, _TRIAL_BUDGET)
+        reached[vertex] = search.reached if search.complete else graph.vertices
+        if sum(2 * far >= graph.vertices for far in reached.values()) >= count:
+            break
+    best = max(reached.values())
+    return [vertex for vertex, far in reached.items() if 2 * far >= best][:count]
+
+
+def _candidates(graph: Graph, count: int, rng: np.random.Generator) -> list[int]:
+    """Distinct vertices, each the best connected of a few drawn in proportion to their degree.
+
+    Such a vertex is likely to lie in the giant component and to keep a neighbour in a sample.
+    """
+    places = rng.integers(graph.edges, size=(count, _RIVALS)).astype(graph.offsets.dtype)
+    rivals = np.searchsorted(graph.offsets, places, side="right") - 1
+    degrees = graph.offsets[rivals + 1] - graph.offsets[rivals]
+    winners = rivals[np.arange(count), degrees.argmax(axis=1)]
+    return list(dict.fromkeys([*winners.tolist(), *rivals.ravel().tolist()]))[:count]

@@ -1,0 +1,134 @@
+"""Graphs made from other graphs. The input is never changed, and may be a read-only map."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from eegraph_tune.graph import parallel, scratch
+from eegraph_tune.graph.arcs import Arcs, arcs_in, assemble
+from eegraph_tune.graph.build import Builder, Built
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.weights import exact_types
+
+_MIX_SPAN = 1 << 16  # arcs hashed at once, so that the hash's many passes stay in cache
+
+
+def symmetrised(graph: Graph) -> Built:
+    """The graph with every arc as an undirected edge. Opposite arcs of one weight are repeats."""
+    if not graph.directed:
+        return Built(graph, 0)
+    return _reversed_into(Builder(directed=False), graph, "Symmetrising")
+
+
+def transposed(graph: Graph) -> Graph:
+    """The graph with every arc reversed, so that a row lists a vertex's in-arcs."""
+    if not graph.directed:
+        return graph
+    builder = Builder(directed=True, memory=scratch.PRIVATE_BYTES)
+    return _reversed_into(builder, graph, "Transposing").graph
+
+
+def count_loops(graph: Graph) -> int:
+    """The number of arcs from a vertex to itself."""
+
+    def count(span: slice) -> int:
+        arcs = arcs_in(graph, span)
+        return int(np.count_nonzero(arcs.sources == arcs.targets))
+
+    return sum(parallel.each(count, parallel.spans(graph.edges), "Counting loops"))
+
+
+def without_loops(graph: Graph) -> Graph:
+    """The graph less its self-loops, with all of its vertices."""
+    if not count_loops(graph):
+        return graph
+
+    def block(span: slice) -> Arcs:
+        arcs = arcs_in(graph, span)
+        return arcs.pick(arcs.sources != arcs.targets)
+
+    return _with_narrow_weights(_filtered(graph, block, "Dropping loops"))
+
+
+def with_random_weights(graph: Graph, seed: int) -> Graph:
+    """The graph with weights 1..255, each a hash of the seed and the two vertex numbers.
+
+    So an edge has one weight in both directions, and parallel arcs become repeats and merge.
+    """
+    bare = _unweighted(graph)
+    weights = scratch.empty(bare.edges, np.uint8)
+    key = _mixed(np.array([(seed + 0x9E3779B97F4A7C15) % 2**64], np.uint64))
+
+    def draw(span: slice) -> None:
+        arcs = arcs_in(bare, span)
+        for part in parallel.spans(len(arcs.targets), _MIX_SPAN):
+            sources, targets, _ = arcs.pick(part)
+            pairs = np.minimum(sources, targets).astype(np.uint64) << 32
+            pairs |= np.maximum(sources, targets)
+            weights[span][part] = ((_mixed(pairs ^ key) >> 32) * 255 >> 32) + 1
+
+    parallel.each(draw, parallel.spans(bare.edges), "Drawing weights")
+    return replace(bare, weights=weights, path=None)
+
+
+def _mixed(words: np.ndarray) -> np.ndarray:
+    """SplitMix64's finaliser, in place."""
+    words ^= words >> 30
+    words *= 0xBF58476D1CE4E5B9
+    words ^= words >> 27
+    words *= 0x94D049BB133111EB
+    words ^= words >> 31
+    return words
+
+
+def _reversed_into(builder: Builder, graph: Graph, description: str) -> Built:
+    def add(span: slice) -> None:
+        arcs = arcs_in(graph, span)
+        builder.add(arcs.targets, arcs.sources, arcs.weights)
+
+    parallel.each(add, parallel.spans(graph.edges), description)
+    weight_type = None if graph.weights is None else graph.weights.dtype.type
+    return builder.finish(graph.ids, weight_type=weight_type)
+
+
+def _unweighted(graph: Graph) -> Graph:
+    if graph.weights is None:
+        return graph
+    bare = replace(graph, weights=None)
+
+    def block(span: slice) -> Arcs:
+        before = min(span.start, 1)  # the arc before the span may be parallel to its first
+        arcs = arcs_in(bare, slice(span.start - before, span.stop))
+        new = np.ones(len(arcs.targets), dtype=bool)
+        new[1:] = (arcs.sources[1:] != arcs.sources[:-1]) | (arcs.targets[1:] != arcs.targets[:-1])
+        new[:before] = False
+        return arcs.pick(new)
+
+    return _filtered(bare, block, "Merging parallel arcs")
+
+
+def _filtered(graph: Graph, block: Callable[[slice], Arcs], description: str) -> Graph:
+    return assemble(
+        block,
+        parallel.spans(graph.edges),
+        most_arcs=graph.edges,
+        weight_type=None if graph.weights is None else graph.weights.dtype,
+        ids=graph.ids,
+        directed=graph.directed,
+        description=description,
+    )
+
+
+def _with_narrow_weights(graph: Graph) -> Graph:
+    """Narrow the weights again, in case only the dropped arcs needed the wider type."""
+    wide, spans = graph.weights, parallel.spans(graph.edges)
+    if wide is None or not spans:
+        return graph
+    exact = parallel.each(lambda span: exact_types(wide[span]), spans)
+    dtype = next(dtype for dtype in exact[0] if all(dtype in types for types in exact))
+    if dtype == wide.dtype:
+        return graph
+    narrow = scratch.empty(graph.edges, dtype)
+    parallel.each(lambda span: np.copyto(narrow[span], wide[span], casting="unsafe"), spans)
+    return replace(graph, weights=narrow)
