@@ -155,7 +155,8 @@ class Builder:
         if not self._weight_types:
             keys.sort()
             return keys, None
-        weights = np.concatenate(columns, dtype=self._weight_types[0], casting="unsafe")
+        dtype = self._weight_types[0]
+        weights: np.ndarray = np.concatenate(columns, dtype=dtype, casting="unsafe")
         order = keys.argsort()
         return keys[order], weights[order]
 

@@ -37,7 +37,7 @@ def traverse(graph: Graph, source: int, budget: int | None = None) -> Traversal:
         raise IndexError(f"vertex {source} is not among the {graph.vertices} vertices")
     rows = parallel.frozen(graph.offsets), parallel.frozen(graph.targets)
     left = _UNLIMITED if budget is None else budget
-    wide = _UNLIMITED if graph.directed else max(parallel.BLOCK, graph.edges // _WIDE_SHARE)
+    wide = _UNLIMITED if graph.directed else max(parallel.BLOCK, graph.edges) // _WIDE_SHARE
     seen = np.zeros(graph.vertices // 8 + 1, np.uint8)
     queue = np.empty(graph.vertices, np.uint32)
     seen[source // 8], queue[0] = 1 << source % 8, source
