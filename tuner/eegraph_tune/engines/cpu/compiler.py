@@ -1,0 +1,78 @@
+"""Compiles kernels and keeps them on disk.
+
+Numba judges a cached function by its own file alone, so it misses a change to a rule that lives in
+another, and two processes that add to one index can confuse its entries. Here every kernel has a
+folder to itself, named for its types and for a digest of all the engine's source.
+"""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import xxhash
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.extending import register_jitable, typeof_impl
+
+from eegraph_tune import host
+from eegraph_tune.algorithms.pr import DAMPING
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "_nrt": False}  # kernels allocate nothing: skip refcounts
+
+
+def compiled(function: Function) -> Function:
+    """Make a function callable from kernels. It may be passed to one at no cost."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def vectorised(function: Function) -> Function:
+    """Like `compiled`, and sums of reals may be taken in any order."""
+    return register_jitable(fastmath={"reassoc"}, **_OPTIONS)(function)
+
+
+def function_bundle(bundle: Any) -> Any:
+    """Let a kernel close over a named tuple of compiled functions, and call its members."""
+
+    @typeof_impl.register(bundle)
+    def type_of(functions: tuple, _: Any) -> Any:
+        members = [cpu_target.typing_context.resolve_value_type(each) for each in functions]
+        return numba.types.NamedTuple(members, bundle)
+
+    return bundle
+
+
+@cache
+def source_digest() -> str:
+    """A digest of all that goes into a kernel: the source, its constants and the compiler."""
+    digest = xxhash.xxh3_64(f"{numba.__version__} {DAMPING}".encode())
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def entry_point(function: Callable[..., None], name: str, types: tuple) -> Callable[..., None]:
+    """The function as machine code that releases the GIL. It trusts its arguments' types."""
+    name = f"{name}_{xxhash.xxh32_hexdigest(str(types).encode())}"
+    function.__qualname__ = name  # names the symbol, which must differ between kernels
+    kernel = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    with suppress(OSError):  # with nowhere to write, each process compiles for itself
+        _cache_in(host.cache_folder() / "cpu" / source_digest() / name, kernel)
+    return kernel.compile(types)
+
+
+def _cache_in(folder: Path, kernel: Any) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        return
+    with global_compiler_lock:
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            kernel.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = usual

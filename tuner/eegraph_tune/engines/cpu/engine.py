@@ -1,0 +1,144 @@
+"""The CPU engine: the engine contract, met by schedules and a team of threads."""
+
+import platform
+import time
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numba
+import numpy as np
+
+from eegraph_tune import host, space
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.base import (
+    LONGEST_QUERY_SECONDS,
+    DeviceInfo,
+    Engine,
+    EngineOptions,
+    Needs,
+    Placed,
+    QueryStats,
+    Runner,
+)
+from eegraph_tune.engines.cpu import compiler, rounds
+from eegraph_tune.engines.cpu.algorithms import SCHEDULES
+from eegraph_tune.engines.cpu.kernels import STAND_IN_VERTICES, kernel_for, stand_in_state
+from eegraph_tune.engines.cpu.layout import Arcs
+from eegraph_tune.engines.cpu.schedules.base import Schedule
+from eegraph_tune.engines.cpu.team import Team
+from eegraph_tune.errors import DoesNotFit, InputError
+from eegraph_tune.space.config import Config
+from eegraph_tune.units import format_bytes
+
+_RESULT_BYTES = 8
+"""A vertex's share of a download, at most."""
+
+
+class CpuEngine(Engine):
+    """Runs on every core that the process may use. The options all concern GPUs."""
+
+    def __init__(self, options: EngineOptions, team: Team | None = None) -> None:
+        self._team = team or Team(host.cores())
+
+    def info(self) -> DeviceInfo:
+        threads = self._team.threads
+        name = f"{_processor()}, {threads} thread{'s' * (threads > 1)}"
+        return DeviceInfo("cpu", name, f"Numba {numba.__version__}", ("device",), {})
+
+    def kernel_hash(self) -> str:
+        return compiler.source_digest()
+
+    def start(self, problem: Problem, configs: Sequence[Config]) -> None:
+        for config in configs:
+            schedule = _schedule(problem, config)
+            kernel_for(schedule, stand_in_state(schedule))
+
+    def needs(self, problem: Problem, config: Config) -> Needs:
+        schedule, graph = _schedule(problem, config), problem.graph
+        arrays = {id(a): a for a in stand_in_state(schedule) if isinstance(a, np.ndarray)}
+        a_vertex = sum(array.nbytes for array in arrays.values()) / STAND_IN_VERTICES
+        wanted = int(graph.vertices * (a_vertex + _RESULT_BYTES))
+        wanted += schedule.layout().host_bytes(graph)
+        available, shortfall = host.available_memory(), None
+        if available is not None and wanted > available:
+            shortfall = (
+                f"it needs {format_bytes(wanted)} of host memory beside the graph, "
+                f"and {format_bytes(available)} is available"
+            )
+        return Needs(0, wanted, 1.0, shortfall)
+
+    def placement(self, problem: Problem, config: Config) -> Hashable:
+        return _schedule(problem, config).layout()
+
+    def place(self, problem: Problem, config: Config) -> Placed:
+        with _fitting(config):
+            layout = _schedule(problem, config).layout()
+            if shortfall := self.needs(problem, config).shortfall:
+                raise MemoryError(shortfall)
+            return _CpuPlaced(problem, layout.build(problem.graph), self._team)
+
+    def close(self) -> None:
+        self._team.close()
+
+
+class _CpuPlaced(Placed):
+    def __init__(self, problem: Problem, arcs: Arcs, team: Team) -> None:
+        self._problem, self._arcs, self._team = problem, arcs, team
+
+    def bind(self, config: Config) -> Runner:
+        schedule = _schedule(self._problem, config)
+        with _fitting(config):
+            state = schedule.allocate(self._arcs, self._problem.graph.vertices)
+        return _CpuRunner(schedule, state, self._team)
+
+    def close(self) -> None:
+        vars(self).pop("_arcs", None)
+
+
+class _CpuRunner(Runner):
+    def __init__(self, schedule: Schedule, state: tuple, team: Team) -> None:
+        self._schedule, self._state, self._team = schedule, state, team
+        self._kernel = kernel_for(schedule, state)
+        self._board = np.zeros(rounds.SLOTS, np.int64)
+
+    def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
+        deadline = time.perf_counter() + seconds
+        problem, board = self._schedule.problem, self._board
+        if not problem.algorithm.takes_source:
+            source = None
+        elif source is None or not 0 <= source < problem.graph.vertices:
+            raise ValueError(f"{problem.algorithm.title} needs a vertex as source, not {source}")
+        board.fill(0)
+        self._schedule.reset(self._state, board, source)
+        self._team.run(self._kernel, self._state, board, deadline)
+        return QueryStats(int(board[rounds.ROUNDS]), int(board[rounds.PEAK_ACTIVE]))
+
+    def download(self) -> np.ndarray:
+        return self._schedule.result(self._state, self._board)
+
+    def close(self) -> None:
+        vars(self).pop("_state", None)
+
+
+def _schedule(problem: Problem, config: Config) -> Schedule:
+    algorithm = problem.algorithm
+    if reason := space.cpu.refusal(algorithm, config) or space.unsuited(problem, config):
+        raise InputError(f"{config.name} cannot run {algorithm.title} on the cpu engine: {reason}")
+    return SCHEDULES[algorithm.name](problem, config)
+
+
+@contextmanager
+def _fitting(config: Config) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        raise DoesNotFit(f"{config.name} does not fit: {error}") from error
+
+
+def _processor() -> str:
+    with suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()

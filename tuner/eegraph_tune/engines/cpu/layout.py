@@ -1,0 +1,77 @@
+"""The arcs as kernels read them. Building these is the CPU engine's setup."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.parallel import frozen
+from eegraph_tune.graph.transform import symmetrised, transposed
+
+_BUILDING_BYTES = 20
+"""An arc's cost while it is reversed: 8 bytes to sort, as many to merge, and 4 in the result."""
+
+
+class Rows(NamedTuple):
+    """CSR rows of one type, whatever the graph's, so that a kernel is compiled once for all."""
+
+    offsets: np.ndarray
+    targets: np.ndarray
+
+
+class Arcs(NamedTuple):
+    outward: Rows
+    inward: Rows
+    """The same as `outward` unless the layout is transposed."""
+    weights: np.ndarray
+    """Of the outward arcs. Empty unless the layout is weighted."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a schedule reads beside the graph's own rows."""
+
+    transposed: bool = False
+    symmetrised: bool = False
+    weighted: bool = False
+
+    def host_bytes(self, graph: Graph) -> int:
+        """The most that `build` takes beyond the graph itself."""
+        rows = 8 * (graph.vertices + 1)
+        reversed_arcs = graph.edges * (self.transposed + 2 * self.symmetrised)
+        ones = graph.edges if self.weighted and graph.weights is None else 0
+        return rows + ones + (2 * rows + reversed_arcs * _BUILDING_BYTES if reversed_arcs else 0)
+
+    def build(self, graph: Graph) -> Arcs:
+        bare = replace(graph, weights=None, path=None)  # parallel arcs merge; PageRank's must not
+        outward = _rows(symmetrised(bare).graph if self.symmetrised else bare)
+        inward = _rows(transposed(graph)) if self.transposed else outward
+        return Arcs(outward, inward, frozen(_weights(graph) if self.weighted else _ones(0)))
+
+    def stand_in(self, graph: Graph, vertices: int) -> Arcs:
+        """Rows without arcs, of the types that `build` would give."""
+        rows = Rows(frozen(np.zeros(vertices + 1, np.uint64)), frozen(np.empty(0, np.uint32)))
+        weighted = self.weighted and graph.weights is not None
+        return Arcs(rows, rows, frozen(_weights(graph)[:0] if weighted else _ones(0)))
+
+
+def _rows(graph: Graph) -> Rows:
+    return Rows(frozen(graph.offsets.astype(np.uint64, copy=False)), frozen(graph.targets))
+
+
+def _ones(count: int) -> np.ndarray:
+    return np.ones(count, np.uint8)
+
+
+def _weights(graph: Graph) -> np.ndarray:
+    if graph.weights is None:
+        return _ones(graph.edges)
+    # None is negative, and Numba would add a signed to an unsigned integer in float64.
+    return graph.weights.view(np.uint64) if graph.weights.dtype == np.int64 else graph.weights
+
+
+@compiled
+def degree(rows: Rows, vertex: np.uint32) -> np.int64:
+    return np.int64(rows.offsets[vertex + 1] - rows.offsets[vertex])

@@ -1,0 +1,74 @@
+"""The loop that every schedule runs in: work through a round's items, then advance to the next.
+
+Threads meet on a *board* of counters. One thread runs thin rounds back to back inside the kernel,
+and returns to Python only when a round is wide enough to share or it is time to look at the clock.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from eegraph_tune.engines.cpu.atomics import fetch_add
+from eegraph_tune.engines.cpu.compiler import compiled
+
+# The board's slots. These describe the coming round:
+ITEMS = 0  # how many things it works through; 0 when the query is over
+EFFORT = 1  # roughly how many vertices and arcs it touches
+PHASE = 2  # which of the schedule's kinds of round it is
+CHUNK = 3  # the items that a thread claims at a time when the round is shared
+# These are tallied during a round, and cleared after it:
+CURSOR = 4  # items claimed
+ACTIVE = 5  # vertices that did something
+FOUND = 6  # vertices made active for the next round
+FOUND_ARCS = 7  # their arcs
+# These last for the query:
+ROUNDS = 8
+PEAK_ACTIVE = 9
+SPENT = 10  # effort since the kernel last returned
+WIDE = 11  # the least effort that is shared
+OWN = 12  # the first slot that is a schedule's to name
+SLOTS = 16
+
+BUFFER = 512
+"""Vertices that a thread gathers in each of its two buffers before it claims room in a list."""
+
+_SLICE = 1 << 21
+"""Effort between two looks at the clock: some milliseconds."""
+
+_ROUND_EFFORT = 16
+"""What even an empty round costs, so that a long run of them still ends a slice."""
+
+
+def kernel_of(work: Callable[..., None], advance: Callable[..., None], rule: Any) -> Callable:
+    """The kernel's source. Every thread calls it with `shared` set; then one calls it without."""
+
+    def kernel(state: Any, board: np.ndarray, buffers: np.ndarray, shared: bool) -> None:
+        while True:
+            chunk = board[CHUNK] if shared else board[ITEMS]
+            begin = fetch_add(board, CURSOR, chunk, shared)
+            if begin < board[ITEMS]:
+                work(rule, state, board, begin, min(begin + chunk, board[ITEMS]), buffers, shared)
+                continue
+            if shared:
+                return
+            board[SPENT] += board[EFFORT] + _ROUND_EFFORT
+            board[PEAK_ACTIVE] = max(board[PEAK_ACTIVE], board[ACTIVE])
+            board[ROUNDS] += 1
+            advance(rule, state, board)
+            board[CURSOR] = board[ACTIVE] = board[FOUND] = board[FOUND_ARCS] = 0
+            if board[ITEMS] == 0 or board[EFFORT] >= board[WIDE] or board[SPENT] >= _SLICE:
+                board[SPENT] = 0
+                return
+
+    return kernel
+
+
+@compiled
+def flush(
+    buffer: np.ndarray, count: int, into: np.ndarray, board: np.ndarray, slot: int, shared: bool
+) -> None:
+    """Append a buffer's first `count` vertices to the list whose length is in the board's slot."""
+    start = fetch_add(board, slot, count, shared)
+    for place in range(count):
+        into[np.uint64(start + place)] = buffer[place]

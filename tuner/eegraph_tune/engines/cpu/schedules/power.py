@@ -1,0 +1,127 @@
+"""PageRank by power iteration: by push, by pull, or by pull in place (Gauss-Seidel).
+
+A sweep applies the column-stochastic Google matrix G to a mix of old and new ranks. Whatever the
+mix, the new ranks x satisfy |Gx - x| <= d * change + (1 - d) * |drift of their sum| in L1, and
+x / sum(x) is within |Gx - x| / ((1 - d) * sum(x)) of the true vector. That bound ends the query.
+
+In place the sum drifts from 1. Teleporting in proportion to it and dividing at the end spares the
+many sweeps that pulling it back would take.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eegraph_tune.algorithms.pr import DAMPING
+from eegraph_tune.engines.cpu.atomics import fetch_add
+from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, degree
+from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS, PHASE, ROUNDS
+from eegraph_tune.engines.cpu.schedules.base import Schedule
+
+_START, _SCATTER, _GATHER = range(3)
+_TOTAL, _IN_SINKS, _CHANGE, _LAST_TOTAL, _TELEPORT = range(5)
+
+
+class Ranks(NamedTuple):
+    outward: Rows
+    inward: Rows
+    ranks: np.ndarray
+    shares: np.ndarray
+    """What a vertex gives each out-arc. A sync pull has two rows, used by the round's parity."""
+    received: np.ndarray
+    """The sums that pushing builds up."""
+    sums: np.ndarray
+    pushes: bool
+    tolerance: float
+    steps: int
+    """How many to take, or -1 for as many as the tolerance needs."""
+
+
+@compiled
+def _work(
+    rule: None,
+    state: Ranks,
+    board: np.ndarray,
+    begin: int,
+    end: int,
+    buffers: np.ndarray,
+    shared: bool,
+) -> None:
+    phase, rows = board[PHASE], len(state.shares)
+    shares = state.shares[board[ROUNDS] % rows]
+    next_shares = shares if phase == _START else state.shares[(board[ROUNDS] + 1) % rows]
+    if phase == _SCATTER:
+        offsets, targets = state.outward
+        for item in range(begin, end):
+            share = shares[item]
+            for arc in range(offsets[item], offsets[item + 1]):
+                fetch_add(state.received, targets[arc], share, shared)
+        return
+    offsets, sources = state.inward
+    teleport, total, in_sinks, change = state.sums[_TELEPORT], 0.0, 0.0, 0.0
+    for item in range(begin, end):
+        vertex, received = np.uint32(item), 0.0
+        if state.pushes:
+            received, state.received[vertex] = state.received[vertex], 0.0
+        elif phase == _GATHER:
+            for arc in range(offsets[vertex], offsets[vertex + 1]):
+                received += shares[sources[arc]]
+        rank, arcs = teleport + received, degree(state.outward, vertex)
+        change += abs(rank - state.ranks[vertex])
+        total += rank
+        in_sinks += 0.0 if arcs else rank
+        state.ranks[vertex], next_shares[vertex] = rank, DAMPING * rank / max(arcs, 1)
+    fetch_add(state.sums, _TOTAL, total, shared)
+    fetch_add(state.sums, _IN_SINKS, in_sinks, shared)
+    fetch_add(state.sums, _CHANGE, change, shared)
+    fetch_add(board, ACTIVE, end - begin, shared)
+
+
+@compiled
+def _advance(rule: None, state: Ranks, board: np.ndarray) -> None:
+    sums, phase = state.sums, board[PHASE]
+    if phase != _GATHER:
+        board[ROUNDS] -= 1  # only a finished step counts
+    if phase == _SCATTER:
+        board[PHASE] = _GATHER
+        return
+    total = sums[_TOTAL]
+    residual = DAMPING * sums[_CHANGE] + (1 - DAMPING) * abs(total - sums[_LAST_TOTAL])
+    close = phase == _GATHER and residual <= state.tolerance * (1 - DAMPING) * total
+    if board[ROUNDS] == state.steps or (close and state.steps < 0):
+        board[ITEMS] = 0
+    sums[_TELEPORT] = ((1 - DAMPING) * total + DAMPING * sums[_IN_SINKS]) / len(state.ranks)
+    sums[_LAST_TOTAL] = total
+    sums[_TOTAL] = sums[_IN_SINKS] = sums[_CHANGE] = 0.0
+    board[PHASE] = _SCATTER if state.pushes else _GATHER
+
+
+class Power(Schedule[Ranks]):
+    work, advance = _work, _advance
+
+    def layout(self) -> Layout:
+        return Layout(transposed=self.config.direction == "pull" and self.problem.graph.directed)
+
+    def allocate(self, arcs: Arcs, vertices: int) -> Ranks:
+        pushes, steps = self.config.direction == "push", self.problem.iterations
+        return Ranks(
+            outward=arcs.outward,
+            inward=arcs.inward,
+            ranks=np.empty(vertices),
+            shares=np.empty((1 if pushes or self.config.update == "async" else 2, vertices)),
+            received=np.empty(vertices if pushes else 0),
+            sums=np.empty(_TELEPORT + 1),
+            pushes=pushes,
+            tolerance=float(self.problem.tolerance),
+            steps=-1 if steps is None else int(steps),
+        )
+
+    def reset(self, state: Ranks, board: np.ndarray, source: int | None) -> None:
+        for array in (state.ranks, state.received, state.sums):
+            array.fill(0)
+        state.sums[_TELEPORT] = 1 / len(state.ranks)  # all that the starting phase hands out
+        self.plan_sweep(board)
+
+    def result(self, state: Ranks, board: np.ndarray) -> np.ndarray:
+        return state.ranks / state.sums[_LAST_TOTAL]

@@ -1,0 +1,254 @@
+"""Relaxation: active vertices offer values along their arcs until no offer is an improvement.
+
+One kernel an algorithm runs the thesis's four variants, queues, and near-far buckets (Davidson et
+al., 2014). They differ in which vertices a round visits and in which array it reads, and the
+branches that choose are the same for a whole query, so they cost next to nothing.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import infinity
+from eegraph_tune.engines.cpu.atomics import compare_exchange, exchange, fetch_add
+from eegraph_tune.engines.cpu.compiler import compiled, function_bundle
+from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, degree
+from eegraph_tune.engines.cpu.rounds import (
+    ACTIVE,
+    BUFFER,
+    EFFORT,
+    FOUND,
+    ITEMS,
+    OWN,
+    ROUNDS,
+    SPENT,
+    WIDE,
+    flush,
+)
+from eegraph_tune.engines.cpu.schedules.base import Schedule
+
+_FAR = OWN  # the length of the far pile
+_FLAGS_AN_ARC = 4  # flags that can be scanned in the time that an arc takes
+
+
+@function_bundle
+class Rule(NamedTuple):
+    """All that sets one relaxing algorithm apart from another."""
+
+    offer: Callable[[Any, np.ndarray, Any], Any]
+    """Compiled: what a vertex with this value offers along this arc, given all the weights."""
+    better: Callable[[Any, Any], bool]
+    """`operator.lt` or `operator.gt`."""
+
+
+class Frontier(NamedTuple):
+    rows: Rows
+    weights: np.ndarray
+    values: np.ndarray
+    marks: np.ndarray
+    """1 where a value has changed since its vertex last offered it."""
+    seen_values: np.ndarray
+    seen_marks: np.ndarray
+    """What a round reads: the two above if async, and their copies from its start if sync."""
+    queues: np.ndarray
+    """This round's vertices and the next one's, by the round's parity."""
+    far: np.ndarray
+    """Vertices that were reached beyond the horizon. Each enters once, and `parked` says so."""
+    parked: np.ndarray
+    horizon: np.ndarray
+    """One number: the highest cost that is queued rather than parked."""
+    width: float
+    unreached: Any
+    sync: bool
+    data_driven: bool
+    queued: bool
+
+
+@compiled
+def _cost(rule: Rule, value: Any) -> float:
+    """A value on a scale where lower is better. Rounding only moves a bucket's edge."""
+    return float(value) if rule.better(0, 1) else -float(value)
+
+
+@compiled
+def _work(
+    rule: Rule,
+    state: Frontier,
+    board: np.ndarray,
+    begin: int,
+    end: int,
+    buffers: np.ndarray,
+    shared: bool,
+) -> None:
+    offsets, targets = state.rows
+    values, horizon, parity = state.values, state.horizon[0], board[ROUNDS] & 1
+    queue, next_queue = state.queues[parity], state.queues[1 - parity]
+    active = found = near = far = np.int64(0)
+    for item in range(begin, end):
+        vertex = queue[item] if state.queued else np.uint32(item)
+        if state.data_driven:
+            if not state.seen_marks[vertex]:
+                continue
+            exchange(state.seen_marks, vertex, 0, shared)  # first, so that no change is missed
+        value = state.seen_values[vertex]
+        if value == state.unreached:
+            continue
+        active += 1
+        for arc in range(offsets[vertex], offsets[vertex + 1]):
+            target, offer = targets[arc], rule.offer(value, state.weights, arc)
+            held = values[target]
+            while rule.better(offer, held):
+                before = compare_exchange(values, target, held, offer, shared)
+                if before == held:
+                    break
+                held = before
+            else:
+                continue
+            if not state.queued:
+                found += 1
+                if state.data_driven:
+                    state.marks[target] = 1
+            elif _cost(rule, offer) <= horizon:
+                if not exchange(state.marks, target, 1, shared):
+                    buffers[0, near] = target
+                    near += 1
+                    if near == BUFFER:
+                        flush(buffers[0], near, next_queue, board, FOUND, shared)
+                        near = np.int64(0)
+            elif not state.parked[target] and not exchange(state.parked, target, 1, shared):
+                buffers[1, far] = target
+                far += 1
+                if far == BUFFER:
+                    flush(buffers[1], far, state.far, board, _FAR, shared)
+                    far = np.int64(0)
+    flush(buffers[0], near, next_queue, board, FOUND, shared)
+    flush(buffers[1], far, state.far, board, _FAR, shared)
+    fetch_add(board, FOUND, found, shared)
+    fetch_add(board, ACTIVE, active, shared)
+
+
+@compiled
+def _advance(rule: Rule, state: Frontier, board: np.ndarray) -> None:
+    vertices, arcs, found = len(state.values), len(state.rows.targets), board[FOUND]
+    if not state.queued:
+        if state.sync:
+            for vertex in range(vertices):
+                state.seen_values[vertex] = state.values[vertex]
+            for vertex in range(len(state.marks)):
+                state.seen_marks[vertex], state.marks[vertex] = state.marks[vertex], 0
+        board[ITEMS] = vertices if found else 0
+        flagged = vertices // _FLAGS_AN_ARC + found * (1 + arcs // vertices)
+        board[EFFORT] = flagged if state.data_driven else vertices + arcs
+        return
+    queue = state.queues[board[ROUNDS] & 1]
+    if not found:
+        found = _open_bucket(rule, state, board, queue)
+    if state.sync:
+        for item in range(found):
+            changed = queue[item]
+            state.seen_values[changed] = state.values[changed]
+            state.seen_marks[changed], state.marks[changed] = 1, 0
+    effort = found
+    for item in range(found):
+        effort += degree(state.rows, queue[item])
+        if effort >= board[WIDE]:  # it will be shared: an estimate will do for the rest
+            effort += (found - item) * (arcs // vertices)
+            break
+    board[ITEMS], board[EFFORT] = found, effort
+
+
+@compiled
+def _open_bucket(rule: Rule, state: Frontier, board: np.ndarray, queue: np.ndarray) -> int:
+    """Move the horizon a width past the nearest far vertex, and queue those that it takes in."""
+    far, waiting, nearest = state.far, 0, np.inf
+    for item in range(board[_FAR]):
+        cost = _cost(rule, state.values[far[item]])
+        if cost > state.horizon[0]:  # the others came nearer, and have had their turn
+            far[waiting] = far[item]
+            waiting += 1
+            nearest = cost if cost < nearest else nearest
+    horizon, queued, left = nearest + state.width, 0, 0
+    for item in range(waiting):
+        vertex = far[item]
+        if _cost(rule, state.values[vertex]) <= horizon:
+            queue[queued], state.marks[vertex] = vertex, 1
+            queued += 1
+        else:
+            far[left] = vertex
+            left += 1
+    board[SPENT] += board[_FAR]
+    state.horizon[0], board[_FAR] = horizon, left
+    return queued
+
+
+class Relax(Schedule[Frontier]):
+    """From a source, which starts at the best value; or from every vertex, at its own number."""
+
+    work, advance = _work, _advance
+
+    def layout(self) -> Layout:
+        graph, algorithm = self.problem.graph, self.problem.algorithm
+        both_ways = graph.directed and not algorithm.takes_source
+        return Layout(symmetrised=both_ways, weighted=algorithm.uses_weights)
+
+    def allocate(self, arcs: Arcs, vertices: int) -> Frontier:
+        config = self.config
+        sync, queued = config.update == "sync", config.activation == "queue"
+        data_driven, piled = config.activation != "topology", vertices if config.width else 0
+        unreached = self._extremes()[1]
+        values = np.empty(vertices, unreached.dtype)
+        marks = np.empty(vertices if data_driven else 0, np.uint8)
+        return Frontier(
+            rows=arcs.outward,
+            weights=arcs.weights,
+            values=values,
+            marks=marks,
+            seen_values=np.empty_like(values) if sync else values,
+            seen_marks=np.empty_like(marks) if sync else marks,
+            queues=np.empty((2, vertices if queued else 0), np.uint32),
+            far=np.empty(piled, np.uint32),
+            parked=np.empty(piled, np.uint8),
+            horizon=np.empty(1),
+            width=self._bucket_width(),
+            unreached=unreached,
+            sync=sync,
+            data_driven=data_driven,
+            queued=queued,
+        )
+
+    def reset(self, state: Frontier, board: np.ndarray, source: int | None) -> None:
+        state.marks.fill(0)
+        state.parked.fill(0)
+        state.horizon[0] = -np.inf if self.config.width else np.inf
+        self.plan_sweep(board)
+        if source is None:
+            state.values[:] = np.arange(len(state.values), dtype=np.uint32)
+            state.seen_marks.fill(1)
+            if state.queued:
+                state.queues[0] = state.values
+        else:
+            state.values.fill(state.unreached)
+            state.values[source] = self._extremes()[0]
+            state.seen_marks.fill(0)
+            state.seen_marks[source : source + 1] = 1
+            if state.queued:
+                state.queues[0, 0] = source
+                board[ITEMS] = board[EFFORT] = 1
+        if state.sync:
+            state.seen_values[:] = state.values
+
+    def result(self, state: Frontier, board: np.ndarray) -> np.ndarray:
+        return state.values.copy()
+
+    def _extremes(self) -> tuple[np.generic, np.generic]:
+        """The best value and the worst."""
+        value_type = self.problem.algorithm.value_type(self.problem.graph)
+        zero, inf = value_type.type(0), infinity(value_type)
+        return (zero, inf) if self.rule.better(0, 1) else (inf, zero)
+
+    def _bucket_width(self) -> float:
+        graph = self.problem.graph
+        if not self.config.width or not graph.edges:
+            return 0.0
+        return self.config.width / 4 * graph.weight_range.mean * graph.vertices / graph.edges

@@ -1,0 +1,146 @@
+"""Direction-optimising BFS (Beamer, Asanović and Patterson, 2012).
+
+A thin frontier pushes along its out-arcs. Once it holds a good part of the unexplored arcs, each
+unreached vertex instead pulls: it looks among its in-arcs for one from the frontier, and stops at
+the first.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
+from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, degree
+from eegraph_tune.engines.cpu.rounds import (
+    ACTIVE,
+    BUFFER,
+    EFFORT,
+    FOUND,
+    FOUND_ARCS,
+    ITEMS,
+    OWN,
+    PHASE,
+    ROUNDS,
+    flush,
+)
+from eegraph_tune.engines.cpu.schedules.base import Schedule
+
+_PUSH, _PULL = 0, 1
+_UNEXPLORED = OWN  # arcs out of the vertices that are not yet reached
+_FRONTIER = OWN + 1  # the vertices in this round's queue
+_UNREACHED = np.uint32(2**32 - 1)
+
+
+class Levels(NamedTuple):
+    outward: Rows
+    inward: Rows
+    hops: np.ndarray
+    queues: np.ndarray
+    bitmaps: np.ndarray
+    """The frontier as a pulling round reads it, and the next one. Both go by the round's parity."""
+    alpha: int
+    beta: int
+
+
+@compiled
+def _work(
+    rule: None,
+    state: Levels,
+    board: np.ndarray,
+    begin: int,
+    end: int,
+    buffers: np.ndarray,
+    shared: bool,
+) -> None:
+    """A pushing round's items are the queue's vertices; a pulling one's are the bitmap's words."""
+    hops, level, parity = state.hops, board[ROUNDS] + 1, board[ROUNDS] & 1
+    buffer, next_queue = buffers[0], state.queues[1 - parity]
+    held = found_arcs = np.int64(0)
+    for item in range(begin, end):
+        if board[PHASE] == _PULL:
+            offsets, sources = state.inward
+            frontier, word = state.bitmaps[parity], 0
+            for number in range(64 * item, min(64 * item + 64, len(hops))):
+                vertex = np.uint32(number)
+                if hops[vertex] != _UNREACHED:
+                    continue
+                for arc in range(offsets[vertex], offsets[vertex + 1]):
+                    source = np.int64(sources[arc])
+                    if frontier[source >> 6] >> (source & 63) & 1:
+                        hops[vertex], buffer[held] = level, vertex
+                        held += 1
+                        found_arcs += degree(state.outward, vertex)
+                        word |= 1 << (number & 63)
+                        break
+            state.bitmaps[1 - parity, item] = word
+            if held > BUFFER - 64:
+                flush(buffer, held, next_queue, board, FOUND, shared)
+                held = np.int64(0)
+            continue
+        offsets, targets = state.outward
+        vertex = state.queues[parity, item]
+        for arc in range(offsets[vertex], offsets[vertex + 1]):
+            target = targets[arc]
+            if hops[target] != _UNREACHED:
+                continue
+            if compare_exchange(hops, target, _UNREACHED, level, shared) == _UNREACHED:
+                buffer[held] = target
+                held += 1
+                found_arcs += degree(state.outward, target)
+                if held == BUFFER:
+                    flush(buffer, held, next_queue, board, FOUND, shared)
+                    held = np.int64(0)
+    flush(buffer, held, next_queue, board, FOUND, shared)
+    fetch_add(board, FOUND_ARCS, found_arcs, shared)
+    if begin == 0:
+        board[ACTIVE] = board[_FRONTIER]
+
+
+@compiled
+def _advance(rule: None, state: Levels, board: np.ndarray) -> None:
+    vertices, found, found_arcs = len(state.hops), board[FOUND], board[FOUND_ARCS]
+    growing, frontier = found > board[_FRONTIER], state.bitmaps[board[ROUNDS] & 1]
+    if board[PHASE] == _PULL:
+        pull = growing or found * state.beta >= vertices
+    else:
+        # Pulling looks at every vertex, so it cannot pay while pushing looks at far fewer arcs.
+        pull = growing and found_arcs * state.alpha > max(board[_UNEXPLORED], vertices)
+        if pull:
+            for word in range(len(frontier)):
+                frontier[word] = 0
+            for item in range(found):
+                vertex = np.int64(state.queues[board[ROUNDS] & 1, item])
+                frontier[vertex >> 6] |= 1 << (vertex & 63)
+    board[_UNEXPLORED] -= found_arcs
+    board[_FRONTIER] = found
+    board[PHASE] = _PULL if pull else _PUSH
+    board[ITEMS] = len(frontier) if pull else found
+    board[EFFORT] = vertices + board[_UNEXPLORED] // state.alpha if pull else found + found_arcs
+
+
+class Switch(Schedule[Levels]):
+    work, advance = _work, _advance
+
+    def layout(self) -> Layout:
+        return Layout(transposed=self.problem.graph.directed)
+
+    def allocate(self, arcs: Arcs, vertices: int) -> Levels:
+        return Levels(
+            outward=arcs.outward,
+            inward=arcs.inward,
+            hops=np.empty(vertices, np.uint32),
+            queues=np.empty((2, vertices), np.uint32),
+            bitmaps=np.empty((2, -(-vertices // 64)), np.int64),
+            alpha=self.config.alpha,
+            beta=self.config.beta,
+        )
+
+    def reset(self, state: Levels, board: np.ndarray, source: int | None) -> None:
+        state.hops.fill(_UNREACHED)
+        state.hops[source], state.queues[0, 0] = 0, source
+        board[ITEMS] = board[EFFORT] = board[_FRONTIER] = 1
+        board[_UNEXPLORED] = self.problem.graph.edges - degree(state.outward, state.queues[0, 0])
+
+    def result(self, state: Levels, board: np.ndarray) -> np.ndarray:
+        return state.hops.copy()

@@ -1,0 +1,116 @@
+"""Components by concurrent union-find, with Afforest's sampling (Sutton et al., 2018).
+
+A root is only ever hung under a smaller vertex, so each tree's root is its first vertex. Linking a
+few arcs of every vertex gathers most of a giant component, whose other arcs can then be skipped.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
+from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.layout import Arcs, Rows
+from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, ITEMS, OWN, PHASE
+from eegraph_tune.engines.cpu.schedules.base import Schedule
+
+_LINK_SAMPLE, _FLATTEN_SAMPLE, _LINK_REST, _FLATTEN = range(4)
+_GIANT = OWN  # the root whose tree is skipped, or -1
+_PROBES = 128
+
+
+class Forest(NamedTuple):
+    rows: Rows
+    parents: np.ndarray
+    sample: int
+    symmetric: bool
+    """Every arc is also seen from its other end, so one end may be skipped."""
+
+
+@compiled
+def _root(parents: np.ndarray, vertex: np.uint32) -> np.uint32:
+    """Halves the path as it climbs. A racing write leaves another ancestor, which is as good."""
+    while True:
+        parent = parents[vertex]
+        above = parents[parent]
+        if above == parent:
+            return parent
+        parents[vertex] = above
+        vertex = above
+
+
+@compiled
+def _work(
+    rule: None,
+    state: Forest,
+    board: np.ndarray,
+    begin: int,
+    end: int,
+    buffers: np.ndarray,
+    shared: bool,
+) -> None:
+    offsets, targets = state.rows
+    parents, phase, giant, active = state.parents, board[PHASE], board[_GIANT], 0
+    for item in range(begin, end):
+        vertex = np.uint32(item)
+        if phase in (_FLATTEN_SAMPLE, _FLATTEN):
+            root = parents[vertex]
+            while parents[root] != root:  # no halving, which could undo another thread's result
+                root = parents[root]
+            parents[vertex] = root
+            continue
+        if parents[vertex] == giant:
+            continue
+        active += 1
+        first, last = offsets[vertex], offsets[vertex + 1]
+        middle = min(first + np.uint64(state.sample), last)
+        first, last = (first, middle) if phase == _LINK_SAMPLE else (middle, last)
+        mine = _root(parents, vertex)
+        for arc in range(first, last):
+            theirs = parents[targets[arc]]
+            while mine != theirs:
+                mine, theirs = _root(parents, mine), _root(parents, theirs)
+                mine, theirs = min(mine, theirs), max(mine, theirs)
+                if mine == theirs:
+                    break
+                if compare_exchange(parents, theirs, theirs, mine, shared) == theirs:
+                    break
+    fetch_add(board, ACTIVE, active, shared)
+
+
+@compiled
+def _advance(rule: None, state: Forest, board: np.ndarray) -> None:
+    vertices, phase = len(state.parents), board[PHASE] + 1
+    if phase == _LINK_REST and state.symmetric:
+        board[_GIANT] = _commonest(state.parents)
+    board[PHASE], board[ITEMS] = phase, vertices if phase <= _FLATTEN else 0
+    board[EFFORT] = vertices + (len(state.rows.targets) if phase == _LINK_REST else 0)
+
+
+@compiled
+def _commonest(labels: np.ndarray) -> int:
+    """The commonest label among evenly spaced probes."""
+    step, commonest, most = len(labels) // _PROBES | 1, 0, 0
+    for probe in range(0, len(labels), step):
+        count = 0
+        for other in range(probe, len(labels), step):
+            count += labels[other] == labels[probe]
+        if count > most:
+            commonest, most = labels[probe], count
+    return commonest
+
+
+class UnionFind(Schedule[Forest]):
+    work, advance = _work, _advance
+
+    def allocate(self, arcs: Arcs, vertices: int) -> Forest:
+        parents = np.empty(vertices, np.uint32)
+        return Forest(arcs.outward, parents, self.config.sample, not self.problem.graph.directed)
+
+    def reset(self, state: Forest, board: np.ndarray, source: int | None) -> None:
+        state.parents[:] = np.arange(len(state.parents), dtype=np.uint32)
+        self.plan_sweep(board)
+        board[PHASE], board[_GIANT] = _LINK_SAMPLE if state.sample else _LINK_REST, -1
+
+    def result(self, state: Forest, board: np.ndarray) -> np.ndarray:
+        return state.parents.copy()

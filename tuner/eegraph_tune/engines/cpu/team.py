@@ -1,0 +1,61 @@
+"""The threads that run a query."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from eegraph_tune.engines.cpu.rounds import BUFFER, CHUNK, EFFORT, ITEMS, ROUNDS, WIDE
+from eegraph_tune.errors import CutOff
+
+GRAIN = 25_000
+"""The least effort, in vertices and arcs, that repays waking a thread."""
+
+_CHUNKS_A_THREAD = 64  # enough for the others to make up for the one that meets a hub
+_LARGEST_CHUNK = 4096
+
+
+class Team:
+    """The calling thread and its helpers. Runs one query at a time."""
+
+    def __init__(self, threads: int, grain: int = GRAIN) -> None:
+        self.threads = threads
+        self._grain = grain
+        self._buffers = [new_buffers() for _ in range(threads)]
+        self._helpers = ThreadPoolExecutor(max(1, threads - 1), "eegraph-tune-cpu")
+
+    def run(
+        self, kernel: Callable[..., None], state: tuple, board: np.ndarray, deadline: float
+    ) -> None:
+        """Run rounds to the end, or raise CutOff once `time.perf_counter` passes the deadline."""
+        board[WIDE] = wide = 2 * self._grain if self.threads > 1 else np.iinfo(board.dtype).max
+        while board[ITEMS]:
+            if time.perf_counter() >= deadline:
+                raise CutOff(f"the query reached its deadline after {board[ROUNDS]} rounds")
+            if board[EFFORT] >= wide:
+                self._share(kernel, state, board)
+            kernel(state, board, self._buffers[0], False)
+
+    def _share(self, kernel: Callable[..., None], state: tuple, board: np.ndarray) -> None:
+        threads = min(self.threads, int(board[EFFORT]) // self._grain)
+        chunk = min(int(board[ITEMS]) // (threads * _CHUNKS_A_THREAD), _LARGEST_CHUNK)
+        board[CHUNK] = max(chunk, 1)
+        helping = [
+            self._helpers.submit(kernel, state, board, buffers, True)
+            for buffers in self._buffers[1:threads]
+        ]
+        try:
+            kernel(state, board, self._buffers[0], True)
+        finally:
+            for helper in helping:
+                if not helper.cancel():  # one that has not woken yet would find nothing left
+                    helper.result()
+
+    def close(self) -> None:
+        self._helpers.shutdown()
+
+
+def new_buffers() -> np.ndarray:
+    """One thread's private buffers."""
+    return np.empty((2, BUFFER), np.uint32)
