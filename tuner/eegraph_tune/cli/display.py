@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def note(text: str) -> None:
     """Tell the user something that is not a result."""
-    print(f"note: {text}", file=sys.stderr)
+    print(f"Note: {text}", file=sys.stderr)
 
 
 class ProgressBars:
