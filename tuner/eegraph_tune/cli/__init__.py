@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from eegraph_tune import __version__, progress
-from eegraph_tune.cli import graphs
+from eegraph_tune.cli import graphs, listings, recommend, run
 from eegraph_tune.cli.display import ProgressBars
 from eegraph_tune.errors import TuneError
 
@@ -38,7 +38,12 @@ def _root(
     """Find the fastest or least energy-hungry way to run graph algorithms on your graph."""
 
 
+app.command()(recommend.recommend)
+app.command()(run.run)
 graphs.register(app)
+app.command()(listings.configs)
+app.command()(listings.history)
+app.command()(listings.doctor)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,0 +1,74 @@
+"""The commands that only look: `configs`, `history` and `doctor`."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from eegraph_tune.cli import options
+from eegraph_tune.cli.display import note
+from eegraph_tune.cli.text import print_facts, print_table
+
+if TYPE_CHECKING:
+    from eegraph_tune.profiles.store import PastChoice
+
+
+def configs(
+    algorithm: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="bfs, cc, pr, sssp or sswp. Repeatable; all by default."),
+    ] = None,
+    backend: options.Backend = "auto",
+    as_json: options.Json = False,
+) -> None:
+    """List the standard configurations, likeliest winners first. Needs no GPU."""
+    from eegraph_tune.algorithms import ALGORITHMS, algorithm_named
+    from eegraph_tune.engines import BACKENDS, choose_backend
+    from eegraph_tune.space import SPACES
+
+    chosen = backend if backend in BACKENDS else choose_backend(backend)
+    listed: list[dict[str, Any]] = []
+    for one in dict.fromkeys(map(algorithm_named, algorithm or ALGORITHMS)):
+        aliases = SPACES[chosen].aliases(one)
+        for config in SPACES[chosen].standard(one):
+            known_as = [alias for alias, meant in aliases.items() if meant == config]
+            context = {"algorithm": one.name, "backend": chosen, "aliases": known_as}
+            listed.append(config.describe() | context)
+    if as_json:
+        print(json.dumps(listed, indent=2))
+        return
+    rows = [(entry["algorithm"], entry["name"], ", ".join(entry["aliases"])) for entry in listed]
+    print_table([("algorithm", f"configuration ({chosen})", "aliases"), *rows])
+
+
+def history(as_json: options.Json = False) -> None:
+    """List past recommendations and their selection errors, oldest first."""
+    from eegraph_tune.profiles.store import open_store
+
+    with open_store() as store:
+        choices = store.history()
+    if as_json:
+        print(json.dumps([asdict(choice) for choice in choices], indent=2))
+    elif choices:
+        header = "when (UTC)", "graph", "objective", "queries", "algorithm", "configuration"
+        print_table([(*header, "basis", "selection error"), *map(_history_row, choices)])
+    else:
+        note("no run of `recommend` has finished yet")
+
+
+def _history_row(choice: "PastChoice") -> tuple[str, ...]:
+    error = "-"
+    if choice.selection_error is not None:
+        error = f"{choice.selection_error:.1%}{'' if choice.scope == 'all' else ' or more'}"
+    when = choice.created[:16].replace("T", " ")
+    workload = choice.graph, choice.objective, str(choice.queries), choice.algorithm
+    return when, *workload, choice.config, choice.basis, error
+
+
+def doctor() -> None:
+    """Say what this machine can run and measure, and how to get what is missing."""
+    from eegraph_tune.diagnosis import diagnose
+
+    for section in diagnose():
+        print_facts(section.title, section.facts)

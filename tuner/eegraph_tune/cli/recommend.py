@@ -1,0 +1,128 @@
+"""The `recommend` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eegraph_tune.cli import graph_input, options
+from eegraph_tune.cli.display import note
+
+
+def recommend(
+    graph: graph_input.GraphArgument,
+    algorithm: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="bfs, cc, pr, sssp or sswp. Repeatable; all by default."),
+    ] = None,
+    objective: Annotated[
+        str, typer.Option(metavar="time|energy|edp", help="What to minimise; edp is their product.")
+    ] = "time",
+    max_slowdown: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X", help="Choose among those at most X times as slow as the fastest."
+        ),
+    ] = None,
+    queries: Annotated[int, typer.Option(metavar="N", help="Queries that share one setup.")] = 1,
+    source: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="A vertex to start from. Repeatable; seeded by default."),
+    ] = None,
+    tolerance: options.Tolerance = None,
+    iterations: options.Iterations = None,
+    backend: options.Backend = "auto",
+    device: options.Device = 0,
+    device_memory: options.DeviceMemory = None,
+    memory: options.Memory = None,
+    managed: options.Managed = False,
+    oversubscribe: options.Oversubscribe = False,
+    sampler: Annotated[str, typer.Option(metavar="NAME", help="How to draw a sample.")] = "thesis",
+    sample_fraction: Annotated[
+        float | None,
+        typer.Option(metavar="F", help="The share of vertices: 0.05, or 0.01 if too large to fit."),
+    ] = None,
+    samples: Annotated[int, typer.Option(metavar="N", help="Average over N samples.")] = 1,
+    search: Annotated[
+        str,
+        typer.Option(metavar="auto|exhaustive", help="exhaustive cuts none off, and meters all."),
+    ] = "auto",
+    budget: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Stop measuring after this, with the best so far."),
+    ] = None,
+    validate: Annotated[
+        bool, typer.Option("--validate", help="Race the likeliest on the full graph.")
+    ] = False,
+    validate_all: Annotated[
+        bool, typer.Option("--validate-all", help="Race every candidate on the full graph.")
+    ] = False,
+    seed: Annotated[int, typer.Option(metavar="N", help="Seeds the sources and samples.")] = 0,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Measure again what the store already has.")
+    ] = False,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the profile here.")
+    ] = None,
+    as_json: options.Json = False,
+    format: graph_input.FormatOption = None,
+    columns: graph_input.ColumnsOption = None,
+    directed: graph_input.DirectedOption = None,
+    drop_loops: graph_input.DropLoopsOption = False,
+    random_weights: graph_input.RandomWeightsOption = None,
+) -> None:
+    """Find the best configuration of each algorithm for a graph."""
+    from eegraph_tune import recommend as pipeline
+    from eegraph_tune.cli import summary
+    from eegraph_tune.files import check_destination, replacing
+    from eegraph_tune.request import Accuracy, Request, engine_options
+    from eegraph_tune.search.goal import Goal
+
+    request = Request(
+        engine=engine_options(backend, device, device_memory, managed, oversubscribe),
+        goal=Goal(objective, queries, max_slowdown),
+        algorithms=tuple(algorithm or ()),
+        sources=tuple(source or ()),
+        accuracy=Accuracy().overridden(tolerance, iterations),
+        memory_modes=tuple(memory or ()),
+        sampler=sampler,
+        sample_fraction=sample_fraction,
+        samples=samples,
+        search=search,
+        budget_seconds=budget,
+        validate=validate,
+        validate_all=validate_all,
+        seed=seed,
+        fresh=fresh,
+        weight_seed=random_weights,
+    )
+    if output:
+        check_destination(output, [graph])
+    loaded = graph_input.read_graph(graph, format, columns, directed, drop_loops, random_weights)
+    try:
+        profile = pipeline.recommend(loaded.graph, str(graph), request)
+    except KeyboardInterrupt:
+        note("interrupted; finished trials are kept, and the same command resumes")
+        raise
+    if output:
+        with replacing(output, [graph]) as partial:
+            partial.write_text(profile.to_json() + "\n")
+    for text in profile.notes:
+        note(text)
+    if as_json:
+        print(profile.to_json())
+        return
+    same_run: summary.Flags = {
+        "--format": format,
+        "--columns": columns,
+        "--directed": directed is True,
+        "--undirected": directed is False,
+        "--drop-loops": drop_loops,
+        "--random-weights": random_weights,
+        "--backend": "cpu" if request.engine.backend == "cpu" else None,
+        "--device": device or None,
+        "--device-memory": device_memory,
+        "--managed": managed,
+        "--oversubscribe": oversubscribe,
+    }
+    summary.show(profile, same_run)

@@ -1,0 +1,1 @@
+"""Measures configurations: timing, energy, and the worker process in which trials run."""

@@ -1,0 +1,1 @@
+"""Energy sensors, and the windows over which their power is averaged."""

@@ -1,0 +1,98 @@
+"""An NVIDIA card as NVML sees it. NVML's errors are translated here and go no further."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import pynvml
+
+from eegraph_tune.measure.energy.window import Sensor, SensorError
+
+
+class Card:
+    """Found by PCI bus id, because NVML numbers cards differently from CUDA."""
+
+    def __init__(self, pci_bus_id: str) -> None:
+        _required(pynvml.nvmlInit)
+        try:
+            self._handle = _required(pynvml.nvmlDeviceGetHandleByPciBusId, pci_bus_id)
+        except SensorError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        _optional(pynvml.nvmlShutdown)
+
+    def uuid(self) -> str | None:
+        return _optional(pynvml.nvmlDeviceGetUUID, self._handle)
+
+    def power_limit_watts(self) -> float | None:
+        milliwatts = _optional(pynvml.nvmlDeviceGetEnforcedPowerLimit, self._handle)
+        return None if milliwatts is None else milliwatts / 1000
+
+    def processes(self) -> int | None:
+        """How many processes compute on the card. In a container their ids mean nothing."""
+        listed = _optional(pynvml.nvmlDeviceGetComputeRunningProcesses, self._handle)
+        return None if listed is None else len(listed)
+
+    def sensor(self) -> Sensor:
+        """The best sensor that the card has. Raises SensorError if it has none."""
+        modes = _optional(pynvml.nvmlDeviceGetMigMode, self._handle)
+        if modes and modes[0] == pynvml.NVML_DEVICE_MIG_ENABLE:
+            raise SensorError("a MIG slice has no energy reading of its own")
+        if _optional(pynvml.nvmlDeviceGetTotalEnergyConsumption, self._handle):
+            return EnergyCounter(self._handle)
+        return PowerSampler(self._handle)
+
+
+class EnergyCounter:
+    """The card's own count of millijoules, on Volta and newer."""
+
+    name = "nvml-counter"
+    stepped = True
+
+    def __init__(self, handle: object) -> None:
+        self._handle = handle
+
+    def joules(self) -> float:
+        return _required(pynvml.nvmlDeviceGetTotalEnergyConsumption, self._handle) / 1000
+
+
+class PowerSampler:
+    """Sums trapezoids under the power readings, one for each time that it is read."""
+
+    name = "nvml-power"
+    stepped = False
+
+    def __init__(self, handle: object) -> None:
+        self._handle = handle
+        self._total = 0.0
+        self._last = time.perf_counter(), self._watts()
+
+    def joules(self) -> float:
+        then, before = self._last
+        now, watts = self._last = time.perf_counter(), self._watts()
+        self._total += (before + watts) / 2 * (now - then)
+        return self._total
+
+    def _watts(self) -> float:
+        """The instant power if there is one: the usual reading can be a one-second average."""
+        wanted = [pynvml.NVML_FI_DEV_POWER_INSTANT]
+        fields = _optional(pynvml.nvmlDeviceGetFieldValues, self._handle, wanted)
+        if fields is not None and fields[0].nvmlReturn == pynvml.NVML_SUCCESS:
+            return fields[0].value.uiVal / 1000
+        return _required(pynvml.nvmlDeviceGetPowerUsage, self._handle) / 1000
+
+
+def _required(function: Callable[..., Any], *arguments: object) -> Any:
+    try:
+        return function(*arguments)
+    except (pynvml.NVMLError, pynvml.NVMLLibraryMismatchError) as error:
+        raise SensorError(f"NVML cannot read the card: {error}") from error
+
+
+def _optional(function: Callable[..., Any], *arguments: object) -> Any:
+    with suppress(SensorError):
+        return _required(function, *arguments)
+    return None

@@ -1,0 +1,167 @@
+"""The bench that measures on a real device."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.measure import timing
+from eegraph_tune.measure.bench import Allowance
+from eegraph_tune.measure.lab import Lab
+from eegraph_tune.measure.records import PHASES, Measurement, Phase, PhaseName, Trial
+from eegraph_tune.measure.session import Session, Task, patience
+from eegraph_tune.space.config import Config
+
+SHORT_WINDOW_SECONDS = 0.3
+LONG_WINDOW_SECONDS = 1.0
+
+_BOUND_SLACK = 0.7
+"""A known bound stands in for a new try if it reaches this share of the new deadline."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """A problem and the vertices that its queries start from."""
+
+    problem: Problem
+    sources: Sequence[int]
+
+
+class LiveBench:
+    """Measures `case`, and checks on `deep`. `shares` gives each candidate's resident share."""
+
+    def __init__(
+        self, lab: Lab, case: Case, deep: Case, shares: Mapping[Config, float | None]
+    ) -> None:
+        self._lab = lab
+        self._patience = patience(case.problem.graph)
+        self._job = lab.job(case.problem, case.sources)
+        self._deep_job = lab.job(deep.problem, deep.sources)
+        self._tasks = {config: Task(self._job, config, share) for config, share in shares.items()}
+        names = lab.worker.call(Session.placements, list(self._tasks.values()))
+        self._placements = dict(zip(self._tasks, names, strict=True))
+        self._verdicts: dict[Config, Measurement] = {}
+        self._phases: dict[tuple[str, PhaseName], Phase] = {}
+        self._done: set[str] = set()
+
+    @property
+    def has_sensor(self) -> bool:
+        return self._lab.meter.obstacle is None
+
+    def trials(self) -> list[Trial]:
+        trials = []
+        for config, verdict in self._verdicts.items():
+            setup, query, download = (self._phase(config, name) for name in PHASES)
+            outcome = (config, verdict.status, verdict.reason, self._placements[config])
+            trials.append(Trial(*outcome, setup, query, download, verdict.shape))
+        return trials
+
+    def placement(self, config: Config) -> str:
+        return self._placements[config]
+
+    def time(self, config: Config, allowance: Allowance) -> None:
+        known = self._verdicts.get(config)
+        if known and known.status != "cut-off":
+            return
+        self._time(config, "setup", "first", timing.SHARED)
+        if (setup := self._phase(config, "setup")) is None:
+            return
+        deadline = min(allowance(setup.seconds), self._patience)
+
+        def suffices(found: Measurement) -> bool:
+            bound = found.phase.seconds if found.phase and found.status == "cut-off" else math.inf
+            return bound >= _BOUND_SLACK * deadline
+
+        if known and suffices(known):
+            return
+        verdict = self._verdicts[config] = self._lab.obtain(
+            self._job,
+            self._subject(config, "query", "first"),
+            lambda: self._lab.worker.call(Session.try_query, self._tasks[config], deadline),
+            suffices,
+        )
+        self._phases.pop((config.name, "query"), None)
+        if verdict.phase:
+            self._phases[config.name, "query"] = verdict.phase
+        if verdict.status == "ok":
+            self._time(config, "download", "first", timing.SHARED)
+
+    def retime(self, config: Config, phase: PhaseName) -> None:
+        if self._works(config):
+            self._time(config, phase, "final", timing.FINAL)
+
+    def meter(self, config: Config, phase: PhaseName, long: bool) -> None:
+        known, sensor = self._phase(config, phase), self._lab.meter.sensor
+        if not (known and sensor and self.has_sensor and self._works(config)):
+            return
+        # Power varies within one repeat, so a window spans whole repeats as nearly as it can.
+        cycle = known.seconds * (len(self._job.sources) if phase == "query" else 1)
+        wanted = LONG_WINDOW_SECONDS if long else SHORT_WINDOW_SECONDS
+        seconds = max(1, round(wanted / cycle)) * cycle
+        self._refine(
+            config,
+            phase,
+            f"{sensor.name} {'long' if long else 'short'}",
+            lambda: self._lab.window(self._tasks[config], phase, seconds),
+            lambda found: bool(found.phase and found.phase.power),
+        )
+
+    def check(self, config: Config) -> None:
+        subject = self._subject(config, "query", "check")
+        if subject in self._done or not self._works(config):
+            return
+        self._done.add(subject)
+        task = replace(self._tasks[config], job=self._deep_job)
+        found = self._lab.obtain(
+            self._deep_job, subject, lambda: self._lab.worker.call(Session.check, task)
+        )
+        if found.status != "ok":
+            reason = f"on the deep check graph, {found.reason}"
+            self._verdicts[config] = Measurement(found.status, reason)
+
+    def idle_watts(self) -> float | None:
+        power = self._lab.meter.window(SHORT_WINDOW_SECONDS)
+        return power.watts if power else None
+
+    def _works(self, config: Config) -> bool:
+        return config in self._verdicts and self._verdicts[config].status == "ok"
+
+    def _owner(self, config: Config, phase: PhaseName) -> str:
+        return config.name if phase == "query" else self._placements[config]
+
+    def _phase(self, config: Config, phase: PhaseName) -> Phase | None:
+        return self._phases.get((self._owner(config, phase), phase))
+
+    def _subject(self, config: Config, phase: PhaseName, stage: str) -> str:
+        """What a measurement is of, within its job."""
+        share = self._tasks[config].resident_share
+        partly = f" {share:.2g} resident" if share and share < 1 and phase == "query" else ""
+        return f"{self._owner(config, phase)}{partly}: {phase}, {stage}"
+
+    def _time(self, config: Config, phase: PhaseName, stage: str, effort: timing.Effort) -> None:
+        task = self._tasks[config]
+        self._refine(
+            config, phase, stage, lambda: self._lab.worker.call(Session.time, task, phase, effort)
+        )
+
+    def _refine(
+        self,
+        config: Config,
+        phase: PhaseName,
+        stage: str,
+        measure: Callable[[], Measurement],
+        suffices: Callable[[Measurement], bool] = lambda _: True,
+    ) -> None:
+        """Measure a phase once a stage. If that goes wrong, it counts against `config` alone."""
+        subject = self._subject(config, phase, stage)
+        if subject in self._done:
+            return
+        found = self._lab.obtain(self._job, subject, measure, suffices)
+        if found.phase is None:
+            self._verdicts[config] = found
+            return
+        self._done.add(subject)
+        earlier = self._phase(config, phase) or found.phase
+        timed = found.phase if found.phase.repeats >= earlier.repeats else earlier
+        power = found.phase.power or earlier.power
+        self._phases[self._owner(config, phase), phase] = replace(timed, power=power)

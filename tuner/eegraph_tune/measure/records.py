@@ -1,0 +1,95 @@
+"""What measuring yields. Search and prediction see nothing else.
+
+A spread is half the width of a 95% interval, in the unit of its figure; None means unknown.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from eegraph_tune.space.config import Config
+
+Status = Literal["ok", "cut-off", "wrong", "does-not-fit", "failed"]
+PhaseName = Literal["setup", "query", "download"]
+
+PHASES: tuple[PhaseName, ...] = ("setup", "query", "download")
+
+
+@dataclass(frozen=True)
+class Power:
+    """Mean power over one window."""
+
+    watts: float
+    spread: float | None
+    window_seconds: float
+    host_watts: float | None = None
+    """The CPU's, where the device is a GPU and the CPU has a sensor."""
+
+
+@dataclass(frozen=True)
+class Phase:
+    """One phase's median time, and its power if it was metered. With no repeats, a lower bound."""
+
+    seconds: float
+    spread: float | None
+    repeats: int
+    power: Power | None = None
+
+    @property
+    def joules(self) -> float | None:
+        return self.power.watts * self.seconds if self.power else None
+
+    @property
+    def joules_spread(self) -> float | None:
+        if self.power is None or self.power.spread is None or self.spread is None:
+            return None
+        return math.hypot(self.power.spread * self.seconds, self.power.watts * self.spread)
+
+    @property
+    def host_joules(self) -> float | None:
+        if self.power is None or self.power.host_watts is None:
+            return None
+        return self.power.host_watts * self.seconds
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How a query unfolded, at its largest over the sources."""
+
+    rounds: int
+    peak_active_share: float
+    link_bytes: int | None
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The outcome of one request to the worker: the unit that the store keeps."""
+
+    status: Status
+    reason: str | None = None
+    phase: Phase | None = None
+    shape: Shape | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """All that is known of one configuration on one graph.
+
+    Trials with the same `placement` share one measurement of setup and one of download.
+    """
+
+    config: Config
+    status: Status
+    reason: str | None = None
+    placement: str | None = None
+    setup: Phase | None = None
+    query: Phase | None = None
+    download: Phase | None = None
+    shape: Shape | None = None
+
+    def phase(self, name: PhaseName) -> Phase | None:
+        return getattr(self, name)
+
+    @property
+    def metered(self) -> bool:
+        return all(phase and phase.power for phase in map(self.phase, PHASES))

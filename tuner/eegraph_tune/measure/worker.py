@@ -1,0 +1,170 @@
+"""The parent's handle on the worker process, which is replaced after a crash or a hang."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from eegraph_tune.engines.base import EngineOptions, Resource
+from eegraph_tune.errors import CutOff, InputError, TuneError
+from eegraph_tune.formats import native
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.measure.session import Opener, Session
+
+Result = TypeVar("Result")
+Seen = TypeVar("Seen")
+
+GRACE_SECONDS = 10.0
+"""How long past its own estimate the worker may stay silent."""
+
+_FIRST_WORD_SECONDS = 300.0
+
+
+class CannotStart(TuneError):
+    """No worker can be had, so trying another configuration is of no use."""
+
+
+@dataclass(frozen=True)
+class _Process:
+    child: subprocess.Popen[bytes]
+    connection: Connection
+    output: IO[bytes]
+    loaded: set[str]
+
+
+class Worker(Resource):
+    """Calls the methods of a Session in another process.
+
+    The engine's errors are raised here. Any that may have spoiled it also ends the process, and
+    the next call starts another.
+    """
+
+    def __init__(self, opener: Opener, options: EngineOptions) -> None:
+        self._opener = opener
+        self._options = options
+        self._graphs: dict[str, Graph] = {}
+        self._process: _Process | None = None
+        self._silence = _FIRST_WORD_SECONDS
+
+    def share(self, fingerprint: str, graph: Graph) -> None:
+        """Make a graph known to this worker and to those that replace it."""
+        self._graphs.setdefault(fingerprint, graph)
+
+    def call(self, method: Callable[..., Result], *arguments: object) -> Result:
+        return self._ask(self._ready(), method, *arguments)
+
+    def watch(
+        self, observe: Callable[[], Seen], method: Callable[..., Result], *arguments: object
+    ) -> tuple[Result, Seen]:
+        """Run `observe` here while a method loops there, and end the loop when it returns."""
+        process = self._ready()
+        self._ask(process, method, *arguments)
+        try:
+            seen = observe()
+        except BaseException:
+            self.close()
+            raise
+        with suppress(OSError):  # a death is reported by the read that follows
+            process.connection.send_bytes(b"")
+        return self._receive(process), seen
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            if process.child.returncode is None:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.child.pid, signal.SIGKILL)  # with any compiler it started
+            process.child.wait()
+            process.connection.close()
+            process.output.close()
+
+    def _ready(self) -> _Process:
+        try:
+            if self._process is None:
+                self._process = _spawn()
+                self._ask(self._process, Session.open, self._opener, self._options)
+            for fingerprint in self._graphs.keys() - self._process.loaded:
+                self._load(self._process, fingerprint)
+        except TuneError as error:
+            self.close()
+            failure = CannotStart(f"the {self._options.backend} engine cannot start: {error}")
+            failure.exit_status = error.exit_status
+            raise failure from error
+        return self._process
+
+    def _load(self, process: _Process, fingerprint: str) -> None:
+        graph = self._graphs[fingerprint]
+        if graph.path:
+            self._ask(process, Session.load, fingerprint, graph.path)
+        else:  # the worker's map outlasts the file's name, so no file is left behind
+            with tempfile.TemporaryDirectory(prefix="eegraph-tune-") as folder:
+                path = Path(folder, "graph.bin")
+                native.write(graph, path)
+                self._ask(process, Session.load, fingerprint, path)
+        process.loaded.add(fingerprint)
+
+    def _ask(self, process: _Process, method: Callable[..., Result], *arguments: object) -> Result:
+        self._silence = _FIRST_WORD_SECONDS
+        with suppress(OSError):  # a death is reported by the read that follows
+            process.connection.send((method, arguments))
+        return self._receive(process)
+
+    def _receive(self, process: _Process) -> Any:
+        """Wait for a result, or for the word that a loop has begun."""
+        content: Any
+        while True:
+            limit = self._silence + GRACE_SECONDS
+            try:
+                heard = process.connection.poll(limit)
+                kind, content = process.connection.recv() if heard else ("silence", None)
+            except (EOFError, OSError):
+                kind, content = "error", TuneError(_cause_of_death(process))
+            if kind == "silence":
+                kind, content = "error", TuneError(f"the worker hung: no answer in {limit:.0f} s")
+            if kind == "expect":
+                self._silence = content
+            elif kind != "error":
+                return content
+            else:
+                if not isinstance(content, CutOff | InputError):
+                    self.close()
+                raise content
+
+
+def _spawn() -> _Process:
+    ours, theirs = Pipe()
+    output = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
+    with theirs:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "eegraph_tune.measure.serve", str(theirs.fileno())],
+            pass_fds=[theirs.fileno()],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # Ctrl-C is the parent's to handle
+        )
+    return _Process(child, ours, output, set())
+
+
+def _cause_of_death(process: _Process) -> str:
+    try:
+        status = process.child.wait(GRACE_SECONDS)
+    except subprocess.TimeoutExpired:
+        return "the worker broke its connection"
+    if status == -signal.SIGKILL:
+        cause = "the worker was killed, most likely for lack of memory"
+    elif status < 0:
+        cause = f"the worker crashed ({signal.strsignal(-status)})"
+    else:
+        cause = f"the worker exited with status {status}"
+    process.output.seek(max(0, process.output.seek(0, os.SEEK_END) - 400))
+    last_words = process.output.read().decode(errors="replace").strip().splitlines()[-1:]
+    return ": ".join([cause, *last_words])

@@ -1,0 +1,82 @@
+"""What the user asks of `run`, once the flags and the profile have been reconciled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from eegraph_tune import planning, space
+from eegraph_tune.algorithms import algorithm_named
+from eegraph_tune.algorithms.base import Algorithm, Problem
+from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.profiles.advice import Advice, read_advice
+from eegraph_tune.request import Accuracy, check_memory_modes, find_source
+from eegraph_tune.space.config import Config
+
+
+@dataclass(frozen=True)
+class Order:
+    algorithm: Algorithm
+    config: Config | None
+    engine: EngineOptions
+    modes: tuple[str, ...]
+    accuracy: Accuracy
+    advice: Advice | None
+
+    @staticmethod
+    def settle(
+        algorithm_name: str,
+        profile: Path | None,
+        config_name: str | None,
+        backend: str,
+        engine_for: Callable[[str], EngineOptions],
+        modes: tuple[str, ...],
+        tolerance: float | None,
+        iterations: int | None,
+    ) -> "Order":
+        """A profile gives the backend, and defaults for the memory cap and PageRank's accuracy."""
+        if profile and config_name:
+            raise InputError("give --profile or --config, not both")
+        algorithm, accuracy = algorithm_named(algorithm_name), Accuracy()
+        advice = read_advice(profile, algorithm.name) if profile else None
+        if advice:
+            if backend not in ("auto", advice.backend):
+                raise InputError(f"{profile} is for the {advice.backend} backend, not {backend}")
+            backend, config_name = advice.backend, advice.config
+            accuracy = Accuracy(advice.tolerance, advice.iterations)
+        engine = engine_for(backend)
+        if advice and engine.memory_limit is None:
+            engine = replace(engine, memory_limit=advice.memory_limit)
+        config = (
+            None if config_name is None else space.resolve(engine.backend, algorithm, config_name)
+        )
+        check_memory_modes(modes, engine)
+        if config:
+            check_memory_modes([config.memory], engine)
+            if modes and config.memory not in modes:
+                raise InputError(
+                    f"{config.name} uses {config.memory} memory, which --memory excludes"
+                )
+        return Order(
+            algorithm, config, engine, modes, accuracy.overridden(tolerance, iterations), advice
+        )
+
+    def apply(
+        self, graph: Graph, label: str | None, notes: list[str]
+    ) -> tuple[Problem, int | None]:
+        """The problem on this graph, and the vertex to start from."""
+        planning.applicable(graph, [self.algorithm.name], notes)
+        tuned = self.advice
+        if tuned and (tuned.vertices, tuned.edges) != (graph.vertices, graph.edges):
+            size = f"{tuned.vertices:,} vertices and {tuned.edges:,} arcs"
+            notes.append(f"the profile was tuned on another graph, of {size}")
+        source = None if label is None else find_source(graph, label)
+        if not self.algorithm.takes_source:
+            if source is not None:
+                notes.append(f"{self.algorithm.title} has no source, so --source changes nothing")
+            source = None
+        elif source is None:
+            source = graph.max_degree_vertex
+            notes.append(f"starting from {graph.ids.label(source)}, the vertex of largest degree")
+        return self.accuracy.problem(graph, self.algorithm), source

@@ -1,0 +1,100 @@
+"""Works out, before anything runs, which algorithms apply and which configurations fit."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from eegraph_tune import space
+from eegraph_tune.algorithms import ALGORITHMS, algorithm_named
+from eegraph_tune.algorithms.base import Algorithm, Problem
+from eegraph_tune.engines.base import DeviceInfo, Needs
+from eegraph_tune.errors import DoesNotFit, InputError
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.space.config import Config
+
+Planner = Callable[[Problem, Sequence[Config]], Sequence[Needs]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A problem on the full graph, and what each standard configuration needs there."""
+
+    problem: Problem
+    needs: dict[Config, Needs]
+    on_device: list[Config]
+    """Those that fit in device memory, even if that mode is not wanted."""
+
+    @property
+    def too_large(self) -> bool:
+        """The graph does not fit the device."""
+        return not self.on_device
+
+    @property
+    def candidates(self) -> list[Config]:
+        """Those that fit, likeliest winners first."""
+        return [config for config, needs in self.needs.items() if needs.shortfall is None]
+
+    def shortfall(self, backend: str) -> DoesNotFit:
+        """Why nothing fits, by the configuration that comes closest."""
+        config, needs = min(self.needs.items(), key=lambda item: item[1].device_bytes)
+        remedy = "; --backend cpu runs it in host memory" if backend != "cpu" else ""
+        return DoesNotFit(
+            f"no configuration of {self.problem.algorithm.title} fits. "
+            f"The smallest, {config.name}: {needs.shortfall}{remedy}"
+        )
+
+
+def applicable(graph: Graph, names: Sequence[str], notes: list[str]) -> list[Algorithm]:
+    """The algorithms named, or all that are defined on this graph."""
+    algorithms = []
+    for algorithm in dict.fromkeys(map(algorithm_named, names or ALGORITHMS)):
+        reason = algorithm.refusal(graph)
+        if reason and names:
+            raise InputError(reason)
+        if reason:
+            notes.append(f"{algorithm.title} is left out: {reason}")
+        else:
+            algorithms.append(algorithm)
+    weighing = [algorithm.title for algorithm in algorithms if algorithm.uses_weights]
+    if weighing and graph.weights is None:
+        notes.append(
+            f"the graph has no weights, so every arc weighs 1 in {' and '.join(weighing)}; "
+            "--random-weights SEED draws some"
+        )
+    return algorithms
+
+
+def memory_modes(device: DeviceInfo, wanted: Sequence[str], notes: list[str]) -> tuple[str, ...]:
+    """The wanted modes that can run here. A missing one is fatal only if no other is left."""
+    missing = {
+        mode: device.missing_modes.get(mode, f"the {device.backend} engine has no such mode")
+        for mode in wanted or device.missing_modes
+        if mode not in device.memory_modes
+    }
+    modes = tuple(mode for mode in device.memory_modes if mode in wanted or not wanted)
+    if not modes:
+        raise InputError(
+            "; ".join(f"{mode} memory cannot run: {why}" for mode, why in missing.items())
+        )
+    notes += (f"{mode} memory is left out: {why}" for mode, why in missing.items())
+    return modes
+
+
+def plan(problem: Problem, backend: str, modes: tuple[str, ...], planner: Planner) -> Plan:
+    configs = space.candidates(backend, problem, modes)
+    if not configs:
+        title, listed = problem.algorithm.title, " or ".join(modes)
+        raise InputError(f"no configuration of {title} in {listed} memory suits this problem")
+    on_device = space.candidates(backend, problem, ("device",))
+    asked = list(dict.fromkeys(configs + on_device))
+    needs = dict(zip(asked, planner(problem, asked), strict=True))
+    fitting = [config for config in on_device if needs[config].shortfall is None]
+    return Plan(problem, {config: needs[config] for config in configs}, fitting)
+
+
+def feasible(plans: Sequence[Plan], backend: str, by_name: bool, notes: list[str]) -> list[Plan]:
+    """The plans in which something fits. One that was asked for by name may not be left out."""
+    hopeless = [one for one in plans if not one.candidates]
+    if hopeless and (by_name or len(hopeless) == len(plans)):
+        raise hopeless[0].shortfall(backend)
+    notes += (str(one.shortfall(backend)) for one in hopeless)
+    return [one for one in plans if one.candidates]

@@ -1,0 +1,161 @@
+"""The profile. Its fields are the keys of its JSON, which docs/profile.md describes.
+
+Other programs read these keys: add to them freely, but change none within a schema version.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from eegraph_tune.search.race import Validation
+
+SCHEMA_VERSION = 1
+
+
+@dataclass(frozen=True)
+class GraphEntry:
+    name: str
+    vertices: int
+    edges: int
+    directed: bool
+    weighted: bool
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Workload:
+    sources: list[int | str]
+    tolerance: float
+    iterations: int | None
+    weight_seed: int | None
+
+
+@dataclass(frozen=True)
+class DeviceEntry:
+    backend: str
+    name: str
+    driver: str
+    energy_sensor: str | None
+    host_energy_sensor: str | None
+    power_limit_watts: float | None
+    memory_limit: int | None
+    shared: bool
+
+
+@dataclass(frozen=True)
+class SampleEntry:
+    sampler: str
+    fraction: float
+    vertices: int
+    edges: int
+    count: int
+    seed: int
+    build_seconds: float | None
+    informative: bool
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of the whole workload."""
+
+    seconds: float | None = None
+    seconds_spread: float | None = None
+    joules: float | None = None
+    joules_spread: float | None = None
+    host_joules: float | None = None
+
+
+@dataclass(frozen=True)
+class Rival:
+    config: str
+    relative_cost: float
+    tie: bool
+
+
+@dataclass(frozen=True)
+class Resident:
+    config: str
+    break_even_queries: int | None
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    algorithm: str
+    config: dict[str, Any]
+    basis: str
+    ranked_by: str
+    cost: Cost
+    """On the full graph. Its keys stand directly in the recommendation's JSON."""
+    sample_cost: Cost | None
+    """For the terminal only: in JSON, a sample's figures stand in `trials` alone."""
+    device_bytes: int
+    host_bytes: int
+    rounds: int | None
+    peak_active_share: float | None
+    baseline: Rival | None
+    runners_up: list[Rival]
+    resident: Resident
+    validation: Validation | None
+
+
+@dataclass(frozen=True)
+class PhaseEntry:
+    obtained: str
+    seconds: float
+    seconds_spread: float | None
+    repeats: int
+    joules: float | None
+    joules_spread: float | None
+    host_joules: float | None
+    watts: float | None
+    window_seconds: float | None
+
+
+@dataclass(frozen=True)
+class TrialEntry:
+    algorithm: str
+    config: str
+    on: str
+    sample_index: int | None
+    status: str
+    reason: str | None
+    setup_seconds: float | None
+    query_seconds: float | None
+    download_seconds: float | None
+    cost: Cost
+    """Its keys stand directly in the trial's JSON."""
+    phases: dict[str, PhaseEntry | None]
+    placement: str | None
+    rounds: int | None
+    peak_active_share: float | None
+    link_bytes: int | None
+
+
+@dataclass(frozen=True)
+class Profile:
+    schema_version: int
+    tool_version: str
+    created: str
+    objective: str
+    queries: int
+    max_slowdown: float | None
+    graph: GraphEntry
+    workload: Workload
+    kernel_hash: str
+    device: DeviceEntry
+    sample: SampleEntry
+    startup_seconds: float
+    recommendations: list[Recommendation]
+    trials: list[TrialEntry]
+    notes: list[str]
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self, dict_factory=_as_written), indent=2, allow_nan=False)
+
+
+def _as_written(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    written: dict[str, Any] = {}
+    for key, value in fields:
+        if key != "sample_cost":
+            written |= value if key == "cost" else {key: value}
+    return written

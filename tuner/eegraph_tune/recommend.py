@@ -1,0 +1,44 @@
+"""The pipeline: plan the memory, sample, profile, predict, validate, and hand over a profile."""
+
+from eegraph_tune import planning, samples, tuning
+from eegraph_tune.engines import open_engine
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.sources import choose_sources
+from eegraph_tune.measure.lab import open_lab
+from eegraph_tune.measure.session import Opener
+from eegraph_tune.profiles.profile import Profile
+from eegraph_tune.profiles.store import open_store
+from eegraph_tune.reporting import write_up
+from eegraph_tune.request import Request, find_source
+from eegraph_tune.search.budget import Budget
+
+SOURCES = 3
+
+
+def recommend(graph: Graph, name: str, request: Request, opener: Opener = open_engine) -> Profile:
+    """Find the best configuration of each algorithm, and log the run under the graph's `name`."""
+    notes: list[str] = []
+    backend = request.engine.backend
+    algorithms = planning.applicable(graph, request.algorithms, notes)
+    sources = list(dict.fromkeys(find_source(graph, label) for label in request.sources))
+    sources = sources or choose_sources(graph, SOURCES, request.seed)
+
+    with open_store() as store, open_lab(opener, request.engine, store, request.fresh) as lab:
+        modes = planning.memory_modes(lab.device, request.memory_modes, notes)
+        problems = [request.accuracy.problem(graph, algorithm) for algorithm in algorithms]
+        plans = [planning.plan(problem, backend, modes, lab.needs) for problem in problems]
+        plans = planning.feasible(plans, backend, bool(request.algorithms), notes)
+
+        drawn = samples.draw(graph, sources, request, any(p.too_large for p in plans), notes)
+        stages = tuning.stages(plans, sources, drawn, request)
+        lab.start([(one, stage.plan.candidates) for stage in stages for one in stage.problems])
+
+        budget = Budget(request.budget_seconds)
+        findings = [
+            tuning.tune(lab, stage, request, budget.part(1 / (len(stages) - done)))
+            for done, stage in enumerate(stages)
+        ]
+
+        profile = write_up(lab, graph, name, sources, request, drawn, findings, notes)
+        store.log(profile)
+    return profile

@@ -1,0 +1,110 @@
+"""Writes a finished tuning run up as a profile, with what its reader should be warned of."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from eegraph_tune import __version__
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.measure.lab import Lab
+from eegraph_tune.profiles import profile as entries
+from eegraph_tune.profiles.findings import Findings
+from eegraph_tune.request import Request
+from eegraph_tune.samples import Samples
+
+
+def write_up(
+    lab: Lab,
+    graph: Graph,
+    name: str,
+    sources: Sequence[int],
+    request: Request,
+    samples: Samples,
+    findings: Sequence[Findings],
+    notes: Sequence[str],
+) -> entries.Profile:
+    goal, rig, meter = request.goal, lab.rig, lab.meter
+    metered = any(trial.metered for one in findings for trial in one.every_trial())
+    sensor = meter.sensor if metered or not meter.obstacle else None
+    parts = [part for part, _ in samples.drawn] or [graph]
+    return entries.Profile(
+        schema_version=entries.SCHEMA_VERSION,
+        tool_version=__version__,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        objective=goal.objective,
+        queries=goal.queries,
+        max_slowdown=goal.max_slowdown,
+        graph=entries.GraphEntry(
+            name,
+            graph.vertices,
+            graph.edges,
+            graph.directed,
+            graph.weights is not None,
+            lab.fingerprint(graph),
+        ),
+        workload=entries.Workload(
+            [graph.ids.label(source) for source in sources],
+            request.accuracy.tolerance,
+            request.accuracy.iterations,
+            request.weight_seed,
+        ),
+        kernel_hash=rig.kernel_hash,
+        device=entries.DeviceEntry(
+            rig.backend,
+            rig.name,
+            rig.driver,
+            sensor.name if sensor else None,
+            meter.host_sensor.name if meter.host_sensor else None,
+            rig.power_limit_watts,
+            rig.memory_limit,
+            lab.disturbed,
+        ),
+        sample=entries.SampleEntry(
+            request.sampler if samples.drawn else "whole",
+            samples.fraction,
+            parts[0].vertices,
+            parts[0].edges,
+            len(parts),
+            request.seed,
+            samples.seconds if samples.drawn else None,
+            samples.informative,
+        ),
+        startup_seconds=lab.startup_seconds,
+        recommendations=[one.recommendation() for one in findings],
+        trials=[entry for one in findings for entry in one.trial_entries(goal)],
+        notes=[*notes, *_on_energy(lab, request, findings), *_on_measuring(lab, findings)],
+    )
+
+
+def _on_energy(lab: Lab, request: Request, findings: Sequence[Findings]) -> Iterator[str]:
+    if request.goal.objective == "time":
+        return
+    if lab.meter.obstacle:
+        yield f"energy could not be measured, so time stands in for it: {lab.meter.obstacle}"
+    elif lab.device.backend == "cuda":
+        for one in findings:
+            if one.outcome.ranking.winner.config.memory == "staged":
+                yield (
+                    f"{one.algorithm}: staged memory has the CPU pack the edges. "
+                    "Its energy is not in the GPU's figure, so that part is moved, not saved"
+                )
+
+
+def _on_measuring(lab: Lab, findings: Sequence[Findings]) -> Iterator[str]:
+    if lab.disturbed:
+        yield "another process was using the GPU: these figures include its work and are not reused"
+    for one in findings:
+        faulty = {t.config: t for t in one.every_trial() if t.status in ("wrong", "failed")}
+        for status, count in Counter(trial.status for trial in faulty.values()).items():
+            first = next(trial for trial in faulty.values() if trial.status == status)
+            others = f" (and {count - 1} more)" if count > 1 else ""
+            verb = "gave a wrong answer" if status == "wrong" else "failed"
+            yield f"{one.algorithm}: {first.config.name}{others} {verb}: {first.reason}"
+    if hurried := [one.algorithm for one in findings if not one.outcome.complete]:
+        yield (
+            f"the budget ended before {', '.join(hurried)} had been searched in full; "
+            "the same command carries on from here"
+        )
+    if lab.reused:
+        total = lab.reused + lab.made
+        yield f"{lab.reused} of {total} measurements came from the store; --fresh measures again"

@@ -1,0 +1,1 @@
+"""Decides what to measure next and who has won. Sees only trials and a Bench."""

@@ -1,0 +1,221 @@
+"""Finds the best of some configurations on one bench: time them all, meter the likeliest, then
+check the finalists and measure them again."""
+
+import math
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from eegraph_tune import progress
+from eegraph_tune.measure.bench import Bench
+from eegraph_tune.measure.records import PHASES, Trial
+from eegraph_tune.search.budget import Budget
+from eegraph_tune.search.goal import Goal, Ranking, rank
+from eegraph_tune.search.variety import varied
+from eegraph_tune.space.config import Config
+
+MARGIN = 2.5
+"""A query is cut off at this multiple of the time with which it could still win."""
+ENERGY_MARGIN = 5.0
+"""The same where energy counts: a slower kernel may draw a third of the power."""
+LEAST_DEADLINE_SECONDS = 0.002
+METERED = 8
+MINOR_PHASE = 0.15
+"""A shared phase under this share of the workload's time keeps its first measurement."""
+
+_IDLE_DISCOUNT = 0.9
+"""A card that has just been working reads high when idle."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    goal: Goal
+    seed: int = 0
+    protected: tuple[Config, ...] = ()
+    """Measured in full however badly they do, because others are compared with them."""
+    outsiders: tuple[Config, ...] = ()
+    """Protected ones that are no candidates, and so cannot win."""
+    exhaustive: bool = False
+    """Cut nothing off and meter everything."""
+    thorough: bool = False
+    """Meter everything that the idle power does not rule out."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trials: tuple[Trial, ...]
+    ranking: Ranking
+    resident: Ranking
+    complete: bool
+    """False if the budget ended before every candidate had its chance."""
+
+
+def hold(
+    bench: Bench, configs: Sequence[Config], rules: Rules, budget: Budget, title: str
+) -> Outcome:
+    """`configs` come likeliest first. However small the budget, one that works is looked for."""
+    return _Contest(bench, rules, budget, title).run(configs)
+
+
+class _Contest:
+    def __init__(self, bench: Bench, rules: Rules, budget: Budget, title: str) -> None:
+        self._bench, self._rules, self._budget, self._title = bench, rules, budget, title
+        self._goal = rules.goal
+        self._random = random.Random(rules.seed)
+        self._complete = True
+        self._checked: set[Config] = set()
+
+    def run(self, configs: Sequence[Config]) -> Outcome:
+        while True:
+            self._time_all([*configs, *self._rules.outsiders])
+            working = len(self._working())
+            if working and self._metering:
+                self._meter_field()
+            self._hold_finals()
+            # If a leader has dropped out, those that were cut off against it get another chance.
+            if len(self._working()) == working:
+                return Outcome(tuple(self._bench.trials()), *self._rankings(), self._complete)
+
+    @property
+    def _metering(self) -> bool:
+        wanted = self._rules.exhaustive or self._goal.objective != "time"
+        return wanted and self._bench.has_sensor
+
+    def _working(self) -> list[Trial]:
+        trials, outsiders = self._bench.trials(), self._rules.outsiders
+        return [trial for trial in trials if trial.status == "ok" and trial.config not in outsiders]
+
+    def _rankings(self, goal: Goal | None = None) -> tuple[Ranking, Ranking]:
+        goal, trials = goal or self._goal, self._working()
+        return rank(trials, goal), rank(trials, goal.on_resident())
+
+    def _affords(self, budget: Budget) -> bool:
+        self._complete &= budget.left > 0
+        return budget.left > 0
+
+    def _time_all(self, configs: Sequence[Config]) -> None:
+        budget = self._budget.part(0.5 if self._metering else 0.85)
+        placements = list(dict.fromkeys(map(self._bench.placement, configs)))
+        ordered = sorted(configs, key=lambda c: placements.index(self._bench.placement(c)))
+        with progress.step(f"{self._title}: timing", len(ordered)) as advance:
+            for config in ordered:
+                self._time(config, budget)
+                advance(1)
+
+    def _time(self, config: Config, budget: Budget) -> None:
+        rivals = self._working()
+        if not rivals:
+            self._bench.time(config, lambda _: math.inf)
+        elif self._affords(budget):
+            spared = self._rules.exhaustive or config in self._rules.protected
+
+            def allowance(setup: float) -> float:
+                deadline = math.inf if spared else self._deadline(rivals, setup)
+                return max(min(deadline, budget.left), LEAST_DEADLINE_SECONDS)
+
+            self._bench.time(config, allowance)
+            self._affords(budget)
+
+    def _deadline(self, rivals: Sequence[Trial], setup: float) -> float:
+        """A multiple of the slowest query that wins the workload, or wins on a resident graph."""
+        goal = self._goal
+        leader = min(rivals, key=goal.seconds)
+        left = goal.seconds(leader) - setup - goal.seconds(leader, ["download"])
+        quickest = min(goal.seconds(trial, ["query"]) for trial in rivals)
+        by_energy = goal.objective != "time" and self._bench.has_sensor
+        return max(left, quickest) / goal.queries * (ENERGY_MARGIN if by_energy else MARGIN)
+
+    def _meter_field(self) -> None:
+        working = [trial.config for trial in self._working()]
+        field = self._likeliest(working)
+        rest = [config for config in working if config not in field]
+        budget = self._budget.part(0.7)
+        if self._rules.exhaustive:
+            field += rest
+        with progress.step(f"{self._title}: metering", len(field)) as advance:
+            # The fastest goes first, so that a budget that ends early has at least metered it.
+            for config in field[:1] + self._shuffled(field[1:]):
+                self._meter(config, budget)
+                advance(1)
+        if self._rules.thorough:
+            with progress.step(f"{self._title}: metering the rest", len(rest)) as advance:
+                for config in rest:
+                    if self._could_win(config):
+                        self._meter(config, budget)
+                    advance(1)
+
+    def _likeliest(self, working: Sequence[Config]) -> list[Config]:
+        workload, resident = self._rankings(self._goal.for_time())
+        present = [*working, *self._rules.outsiders]
+        protected = [config for config in self._rules.protected if config in present]
+        certain = [*islice(workload.configs(), 3), resident.winner.config, *protected]
+        slowest = MARGIN * self._goal.seconds(workload.winner)
+        near = [t.config for t in workload.order if self._goal.seconds(t) <= slowest]
+        return varied(certain, near[: 3 * METERED], METERED)
+
+    def _meter(self, config: Config, budget: Budget) -> None:
+        if self._affords(budget):
+            for phase in PHASES:
+                self._bench.meter(config, phase, long=False)
+
+    @cached_property
+    def _least_watts(self) -> float:
+        return _IDLE_DISCOUNT * (self._bench.idle_watts() or 0)
+
+    def _could_win(self, config: Config) -> bool:
+        """Whether it would beat the leader if its unmetered phases drew only the idle power."""
+        ranking, trial = self._rankings()[0], self._trial(config)
+        goal = ranking.goal
+        if trial.metered or goal.objective == "time":
+            return not trial.metered
+        parts = goal.parts(trial)
+        joules = sum(n * (phase.joules or self._least_watts * phase.seconds) for n, phase in parts)
+        bound = joules * (goal.seconds(trial) if goal.objective == "edp" else 1)
+        return bound < goal.cost(ranking.winner)
+
+    def _hold_finals(self) -> None:
+        workload, resident = self._rankings()
+        finalists = list(islice(workload.configs(), 2 if self._metering else 3))
+        if not self._metering:
+            finalists += islice(resident.configs(), 1)
+        finalists = self._shuffled(c for c in dict.fromkeys(finalists) if c not in self._checked)
+        with progress.step(f"{self._title}: finals", len(finalists)) as advance:
+            for config in finalists:
+                self._confirm(config, again=True)
+                advance(1)
+            # Measuring again takes the luck out of the finalists' figures, so others may now lead.
+            spare = 1 if self._metering else 3
+            while leaders := self._unchecked_leaders():
+                again = spare > 0 and leaders[0] == self._rankings()[0].winner.config
+                spare -= again
+                self._confirm(leaders[0], again)
+
+    def _unchecked_leaders(self) -> list[Config]:
+        leaders = [ranking.winner.config for ranking in self._rankings() if ranking.order]
+        return [config for config in leaders if config not in self._checked]
+
+    def _confirm(self, config: Config, again: bool) -> None:
+        self._checked.add(config)
+        self._bench.check(config)
+        if self._metering and not self._trial(config).metered:
+            self._meter(config, self._budget)
+        trial = self._trial(config)
+        for phase in PHASES if again else ():
+            minor = self._goal.seconds(trial, [phase]) < MINOR_PHASE * self._goal.seconds(trial)
+            if (minor and phase != "query") or not self._budget.left:
+                continue
+            if self._metering:
+                self._bench.meter(config, phase, long=True)
+            else:
+                self._bench.retime(config, phase)
+
+    def _trial(self, config: Config) -> Trial:
+        return next(trial for trial in self._bench.trials() if trial.config == config)
+
+    def _shuffled(self, configs: Iterable[Config]) -> list[Config]:
+        """A card warmed by one window reads higher in the next, so no one is always last."""
+        listed = list(configs)
+        self._random.shuffle(listed)
+        return listed

@@ -1,0 +1,115 @@
+"""What a workload costs under a configuration, and the ranking that follows."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from eegraph_tune.measure.records import PHASES, Phase, PhaseName, Trial
+from eegraph_tune.space.config import Config
+
+OBJECTIVES = ("time", "energy", "edp")
+
+DRIFT = 0.02
+"""The share by which a figure moves between runs, however steady its repeats were."""
+
+_MOST_QUERIES = 10**12
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The cheapest setup + `queries` x (query + download). On a resident graph setup is free."""
+
+    objective: str = "time"
+    queries: int = 1
+    max_slowdown: float | None = None
+    resident: bool = False
+
+    def on_resident(self) -> "Goal":
+        return replace(self, queries=1, resident=True)
+
+    def for_time(self) -> "Goal":
+        return replace(self, objective="time")
+
+    def count(self, phase: PhaseName) -> int:
+        """How often the workload goes through a phase."""
+        return int(not self.resident) if phase == "setup" else self.queries
+
+    def parts(self, trial: Trial, names: Sequence[PhaseName] = PHASES) -> list[tuple[int, Phase]]:
+        """The measured phases of a trial that count, each with its count."""
+        found = ((self.count(name), trial.phase(name)) for name in names)
+        return [(count, phase) for count, phase in found if count and phase]
+
+    def seconds(self, trial: Trial, names: Sequence[PhaseName] = PHASES) -> float:
+        return sum(count * phase.seconds for count, phase in self.parts(trial, names))
+
+    def joules(self, trial: Trial, names: Sequence[PhaseName] = PHASES) -> float:
+        """Of a metered trial."""
+        return sum(count * (phase.joules or 0) for count, phase in self.parts(trial, names))
+
+    def cost(self, trial: Trial) -> float:
+        if self.objective == "time":
+            return self.seconds(trial)
+        return self.joules(trial) * (self.seconds(trial) if self.objective == "edp" else 1)
+
+    def noise(self, first: Trial, second: Trial) -> float:
+        """The difference in cost that chance can explain. A shared measurement adds nothing."""
+        names = ("query",) if first.placement == second.placement else PHASES
+        parts = self.parts(first, names) + self.parts(second, names)
+        seconds = math.hypot(*(count * (phase.spread or 0) for count, phase in parts))
+        seconds = max(seconds, DRIFT * self.seconds(first, names))
+        if self.objective == "time":
+            return seconds
+        joules = math.hypot(*(count * (phase.joules_spread or 0) for count, phase in parts))
+        joules = max(joules, DRIFT * self.joules(first, names))
+        if self.objective == "energy":
+            return joules
+        return math.hypot(joules * self.seconds(first), seconds * self.joules(first))
+
+
+@dataclass(frozen=True)
+class Ranking:
+    goal: Goal
+    """What the order is by. Its objective is time where no energy was measured."""
+    order: tuple[Trial, ...]
+    """The winner, then the other eligible trials from the cheapest up. May be empty."""
+    ties: tuple[Config, ...]
+    """Those that cost the same as the winner, within noise."""
+
+    @property
+    def winner(self) -> Trial:
+        return self.order[0]
+
+    def configs(self) -> Iterator[Config]:
+        return (trial.config for trial in self.order)
+
+
+def rank(trials: Iterable[Trial], goal: Goal) -> Ranking:
+    """Rank the trials that work. Among ties for the lowest cost, the quickest query wins."""
+    eligible = [trial for trial in trials if trial.status == "ok"]
+    if not eligible:
+        return Ranking(goal, (), ())
+    if goal.max_slowdown is not None:
+        slowest = goal.max_slowdown * min(map(goal.seconds, eligible))
+        eligible = [trial for trial in eligible if goal.seconds(trial) <= slowest]
+    if goal.objective != "time":
+        metered = [trial for trial in eligible if trial.metered]
+        eligible, goal = (metered, goal) if metered else (eligible, goal.for_time())
+    eligible.sort(key=goal.cost)
+    lowest = eligible[0]
+    tied = [t for t in eligible if goal.cost(t) - goal.cost(lowest) <= goal.noise(lowest, t)]
+    winner = min(tied, key=lambda trial: goal.seconds(trial, ["query"]))
+    order = (winner, *(trial for trial in eligible if trial is not winner))
+    return Ranking(goal, order, tuple(trial.config for trial in tied if trial is not winner))
+
+
+def break_even(goal: Goal, chosen: Trial, other: Trial) -> int | None:
+    """The fewest queries, above the goal's, from which `other` is cheaper; None if it never is."""
+
+    def cheaper(queries: int) -> bool:
+        longer = replace(goal, queries=queries)
+        return longer.cost(other) < longer.cost(chosen)
+
+    counts = range(goal.queries + 1, _MOST_QUERIES)
+    place = bisect_left(counts, True, key=cheaper)
+    return counts[place] if place < len(counts) else None
