@@ -48,11 +48,12 @@ def _weights_digest(weights: np.ndarray) -> bytes:
 
 
 def _ids_digest(ids: VertexIds, span: slice) -> bytes:
+    if ids.named:
+        names = ids.of(np.arange(span.start, span.stop)).tolist()
+        return b"names" + xxh3_128(json.dumps(names).encode()).digest()
     if ids.listed is None:
         return f"from {ids.first + span.start}\n".encode()
     labels = ids.listed[span]
-    if labels.dtype.kind not in "iu":
-        return b"names" + xxh3_128(json.dumps(labels.tolist()).encode()).digest()
     first = int(labels[0])
     consecutive = int(labels[-1]) - first == len(labels) - 1
     return f"from {first}\n".encode() + (b"" if consecutive else _digest(labels, "<u8"))

@@ -5,7 +5,7 @@ import numpy as np
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.traversal import traverse
 
-_TRIAL_BUDGET = 1 << 24  # a vertex whose search outlasts this work is taken to reach far
+_TRIAL_BUDGET = 1 << 22  # a vertex whose search outlasts this work is taken to reach far
 _SPARE_TRIALS = 24
 _RIVALS = 4
 
