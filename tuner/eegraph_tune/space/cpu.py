@@ -47,11 +47,11 @@ def refusal(algorithm: Algorithm, config: Config) -> str | None:
 def _proposals() -> Iterator[Config]:
     for alpha, beta in ((16, 32), (4, 32)):
         yield Config("sync", "queue", "thread", direction="switch", alpha=alpha, beta=beta)
-    for width in (4, 1, 32, 256):
+    for width in (4, 32, 1, 256):
         yield Config("async", "queue", "thread", width=width)
     for sample in (2, 1):
         yield Config("async", "topology", "thread", sample=sample)
     for update in _UPDATES:
         yield Config(update, "topology", "thread", direction="pull")
-    for activation, update in product(("queue", "flags", "topology"), _UPDATES):
+    for activation, update in product(("flags", "queue", "topology"), _UPDATES):
         yield Config(update, activation, "thread")

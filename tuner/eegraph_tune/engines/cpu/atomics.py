@@ -12,6 +12,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+THREADS_FOR_ATOMIC_SUMS = 5
+"""An atomic add of reals takes about four plain ones, so fewer threads are slower than one."""
+
 _Emit = Callable[..., ir.Value]
 """Takes a builder, the element's address and the operands; returns the old value."""
 

@@ -56,14 +56,24 @@ def source_digest() -> str:
     return digest.hexdigest()
 
 
+def is_cached(name: str) -> bool:
+    return any(_folder(name).glob("*.nbc"))
+
+
 def entry_point(function: Callable[..., None], name: str, types: tuple) -> Callable[..., None]:
-    """The function as machine code that releases the GIL. It trusts its arguments' types."""
-    name = f"{name}_{xxhash.xxh32_hexdigest(str(types).encode())}"
-    function.__qualname__ = name  # names the symbol, which must differ between kernels
+    """The function as machine code that releases the GIL. It trusts its arguments' types.
+
+    `name` must differ between any two kernels: it names the symbol as well as the folder.
+    """
+    function.__qualname__ = name
     kernel = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     with suppress(OSError):  # with nowhere to write, each process compiles for itself
-        _cache_in(host.cache_folder() / "cpu" / source_digest() / name, kernel)
+        _cache_in(_folder(name), kernel)
     return kernel.compile(types)
+
+
+def _folder(name: str) -> Path:
+    return host.cache_folder() / "cpu" / source_digest() / name
 
 
 def _cache_in(folder: Path, kernel: Any) -> None:

@@ -1,5 +1,6 @@
 """The CPU engine: the engine contract, met by schedules and a team of threads."""
 
+import inspect
 import platform
 import time
 from collections.abc import Hashable, Iterator, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numba
 import numpy as np
+import xxhash
 
 from eegraph_tune import host, space
 from eegraph_tune.algorithms.base import Problem
@@ -21,15 +23,17 @@ from eegraph_tune.engines.base import (
     QueryStats,
     Runner,
 )
-from eegraph_tune.engines.cpu import compiler, rounds
+from eegraph_tune.engines.cpu import compiler, kernels, rounds
 from eegraph_tune.engines.cpu.algorithms import SCHEDULES
-from eegraph_tune.engines.cpu.kernels import STAND_IN_VERTICES, kernel_for, stand_in_state
 from eegraph_tune.engines.cpu.layout import Arcs
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.team import Team
 from eegraph_tune.errors import DoesNotFit, InputError
+from eegraph_tune.graph import build, transform
 from eegraph_tune.space.config import Config
 from eegraph_tune.units import format_bytes
+
+_MODES = ("device",)
 
 _RESULT_BYTES = 8
 """A vertex's share of a download, at most."""
@@ -44,21 +48,27 @@ class CpuEngine(Engine):
     def info(self) -> DeviceInfo:
         threads = self._team.threads
         name = f"{_processor()}, {threads} thread{'s' * (threads > 1)}"
-        return DeviceInfo("cpu", name, f"Numba {numba.__version__}", ("device",), {})
+        return DeviceInfo("cpu", name, f"Numba {numba.__version__}", _MODES, {})
 
     def kernel_hash(self) -> str:
-        return compiler.source_digest()
+        setup = b"".join(Path(inspect.getfile(each)).read_bytes() for each in (build, transform))
+        return xxhash.xxh3_64_hexdigest(compiler.source_digest().encode() + setup)
 
     def start(self, problem: Problem, configs: Sequence[Config]) -> None:
         for config in configs:
-            schedule = _schedule(problem, config)
-            kernel_for(schedule, stand_in_state(schedule))
+            kernels.load(kernels.needed_by(_schedule(problem, config)))
+
+    def precompile(self, problems: Sequence[Problem]) -> None:
+        wanted = [
+            kernels.needed_by(_schedule(problem, config))
+            for problem in problems
+            for config in space.candidates("cpu", problem, _MODES)
+        ]
+        kernels.fill_cache(wanted, self._team.threads)
 
     def needs(self, problem: Problem, config: Config) -> Needs:
         schedule, graph = _schedule(problem, config), problem.graph
-        arrays = {id(a): a for a in stand_in_state(schedule) if isinstance(a, np.ndarray)}
-        a_vertex = sum(array.nbytes for array in arrays.values()) / STAND_IN_VERTICES
-        wanted = int(graph.vertices * (a_vertex + _RESULT_BYTES))
+        wanted = schedule.state_bytes() + _RESULT_BYTES * graph.vertices
         wanted += schedule.layout().host_bytes(graph)
         available, shortfall = host.available_memory(), None
         if available is not None and wanted > available:
@@ -99,7 +109,7 @@ class _CpuPlaced(Placed):
 class _CpuRunner(Runner):
     def __init__(self, schedule: Schedule, state: tuple, team: Team) -> None:
         self._schedule, self._state, self._team = schedule, state, team
-        self._kernel = kernel_for(schedule, state)
+        self._kernel = kernels.load(kernels.needed_by(schedule, state))
         self._board = np.zeros(rounds.SLOTS, np.int64)
 
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
@@ -110,6 +120,7 @@ class _CpuRunner(Runner):
         elif source is None or not 0 <= source < problem.graph.vertices:
             raise ValueError(f"{problem.algorithm.title} needs a vertex as source, not {source}")
         board.fill(0)
+        board[rounds.WIDE] = self._team.wide(self._schedule.least_threads())
         self._schedule.reset(self._state, board, source)
         self._team.run(self._kernel, self._state, board, deadline)
         return QueryStats(int(board[rounds.ROUNDS]), int(board[rounds.PEAK_ACTIVE]))

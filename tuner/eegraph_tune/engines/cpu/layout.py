@@ -45,9 +45,8 @@ class Layout:
         return rows + ones + (2 * rows + reversed_arcs * _BUILDING_BYTES if reversed_arcs else 0)
 
     def build(self, graph: Graph) -> Arcs:
-        bare = replace(graph, weights=None, path=None)  # parallel arcs merge; PageRank's must not
-        outward = _rows(symmetrised(bare).graph if self.symmetrised else bare)
-        inward = _rows(transposed(graph)) if self.transposed else outward
+        outward = _rows(symmetrised(_bare(graph)).graph if self.symmetrised else graph)
+        inward = _rows(_in_arcs(graph)) if self.transposed else outward
         return Arcs(outward, inward, frozen(_weights(graph) if self.weighted else _ones(0)))
 
     def stand_in(self, graph: Graph, vertices: int) -> Arcs:
@@ -55,6 +54,16 @@ class Layout:
         rows = Rows(frozen(np.zeros(vertices + 1, np.uint64)), frozen(np.empty(0, np.uint32)))
         weighted = self.weighted and graph.weights is not None
         return Arcs(rows, rows, frozen(_weights(graph)[:0] if weighted else _ones(0)))
+
+
+def _bare(graph: Graph) -> Graph:
+    return replace(graph, weights=None, path=None)
+
+
+def _in_arcs(graph: Graph) -> Graph:
+    """Arcs sort several times faster without weights, but only weights keep parallel ones apart."""
+    turned = transposed(_bare(graph))
+    return turned if turned.edges == graph.edges else transposed(graph)
 
 
 def _rows(graph: Graph) -> Rows:

@@ -66,7 +66,7 @@ def kernel_of(work: Callable[..., None], advance: Callable[..., None], rule: Any
 
 @compiled
 def flush(
-    buffer: np.ndarray, count: int, into: np.ndarray, board: np.ndarray, slot: int, shared: bool
+    buffer: np.ndarray, count: Any, into: np.ndarray, board: np.ndarray, slot: int, shared: bool
 ) -> None:
     """Append a buffer's first `count` vertices to the list whose length is in the board's slot."""
     start = fetch_add(board, slot, count, shared)

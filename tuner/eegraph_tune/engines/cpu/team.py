@@ -14,6 +14,7 @@ GRAIN = 25_000
 
 _CHUNKS_A_THREAD = 64  # enough for the others to make up for the one that meets a hub
 _LARGEST_CHUNK = 4096
+_NEVER = 2**63 - 1
 
 
 class Team:
@@ -22,18 +23,21 @@ class Team:
     def __init__(self, threads: int, grain: int = GRAIN) -> None:
         self.threads = threads
         self._grain = grain
-        self._buffers = [new_buffers() for _ in range(threads)]
+        self._buffers = [np.empty((2, BUFFER), np.uint32) for _ in range(threads)]
         self._helpers = ThreadPoolExecutor(max(1, threads - 1), "eegraph-tune-cpu")
+
+    def wide(self, least_threads: int) -> int:
+        """The least effort that is shared, by a schedule that needs this many threads to gain."""
+        return least_threads * self._grain if self.threads >= least_threads else _NEVER
 
     def run(
         self, kernel: Callable[..., None], state: tuple, board: np.ndarray, deadline: float
     ) -> None:
         """Run rounds to the end, or raise CutOff once `time.perf_counter` passes the deadline."""
-        board[WIDE] = wide = 2 * self._grain if self.threads > 1 else np.iinfo(board.dtype).max
         while board[ITEMS]:
             if time.perf_counter() >= deadline:
                 raise CutOff(f"the query reached its deadline after {board[ROUNDS]} rounds")
-            if board[EFFORT] >= wide:
+            if board[EFFORT] >= board[WIDE]:
                 self._share(kernel, state, board)
             kernel(state, board, self._buffers[0], False)
 
@@ -54,8 +58,3 @@ class Team:
 
     def close(self) -> None:
         self._helpers.shutdown()
-
-
-def new_buffers() -> np.ndarray:
-    """One thread's private buffers."""
-    return np.empty((2, BUFFER), np.uint32)

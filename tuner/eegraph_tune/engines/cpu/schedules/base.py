@@ -14,6 +14,8 @@ from eegraph_tune.space.config import Config
 
 State = TypeVar("State", bound=tuple)
 
+_STAND_IN_VERTICES = 4096
+
 
 @dataclass(frozen=True)
 class Schedule(ABC, Generic[State]):
@@ -32,6 +34,10 @@ class Schedule(ABC, Generic[State]):
     def layout(self) -> Layout:
         return Layout()
 
+    def least_threads(self) -> int:
+        """The smallest team that gets through a round sooner than one thread does."""
+        return 2
+
     @abstractmethod
     def allocate(self, arcs: Arcs, vertices: int) -> State:
         """New state. Its types must not depend on `vertices`, and its size only in proportion."""
@@ -43,6 +49,16 @@ class Schedule(ABC, Generic[State]):
     @abstractmethod
     def result(self, state: State, board: np.ndarray) -> np.ndarray:
         """A finished query's values, as a new array."""
+
+    def stand_in_state(self) -> State:
+        """The state for a small edgeless graph: the real types, and sizes in proportion."""
+        arcs = self.layout().stand_in(self.problem.graph, _STAND_IN_VERTICES)
+        return self.allocate(arcs, _STAND_IN_VERTICES)
+
+    def state_bytes(self) -> int:
+        arrays = {id(part): part for part in self.stand_in_state() if isinstance(part, np.ndarray)}
+        size = sum(array.nbytes for array in arrays.values())
+        return size * self.problem.graph.vertices // _STAND_IN_VERTICES
 
     def plan_sweep(self, board: np.ndarray) -> None:
         """Make the first round one over the whole graph."""

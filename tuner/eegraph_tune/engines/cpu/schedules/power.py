@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eegraph_tune.algorithms.pr import DAMPING
-from eegraph_tune.engines.cpu.atomics import fetch_add
+from eegraph_tune.engines.cpu.atomics import THREADS_FOR_ATOMIC_SUMS, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled
 from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, degree
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS, PHASE, ROUNDS
@@ -102,6 +102,10 @@ class Power(Schedule[Ranks]):
 
     def layout(self) -> Layout:
         return Layout(transposed=self.config.direction == "pull" and self.problem.graph.directed)
+
+    def least_threads(self) -> int:
+        pushes = self.config.direction == "push"
+        return THREADS_FOR_ATOMIC_SUMS if pushes else super().least_threads()
 
     def allocate(self, arcs: Arcs, vertices: int) -> Ranks:
         pushes, steps = self.config.direction == "push", self.problem.iterations

@@ -14,6 +14,7 @@ from eegraph_tune.algorithms.base import infinity
 from eegraph_tune.engines.cpu.atomics import compare_exchange, exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, function_bundle
 from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, degree
+from eegraph_tune.engines.cpu.prefetch import AHEAD, prefetch
 from eegraph_tune.engines.cpu.rounds import (
     ACTIVE,
     BUFFER,
@@ -30,6 +31,7 @@ from eegraph_tune.engines.cpu.schedules.base import Schedule
 
 _FAR = OWN  # the length of the far pile
 _FLAGS_AN_ARC = 4  # flags that can be scanned in the time that an arc takes
+_FINER_WIDTHS = 16  # a path's width can stay the same for any number of arcs; its length cannot
 
 
 @function_bundle
@@ -87,6 +89,13 @@ def _work(
     active = found = near = far = np.int64(0)
     for item in range(begin, end):
         vertex = queue[item] if state.queued else np.uint32(item)
+        if state.queued and item + 2 * AHEAD < end:
+            soon, later = queue[item + AHEAD], queue[item + 2 * AHEAD]
+            prefetch(offsets, later)
+            prefetch(state.seen_values, soon)
+            prefetch(targets, offsets[soon])
+            if len(state.weights):
+                prefetch(state.weights, offsets[soon])
         if state.data_driven:
             if not state.seen_marks[vertex]:
                 continue
@@ -108,7 +117,7 @@ def _work(
             if not state.queued:
                 found += 1
                 if state.data_driven:
-                    state.marks[target] = 1
+                    exchange(state.marks, target, 1, shared and not state.sync)
             elif _cost(rule, offer) <= horizon:
                 if not exchange(state.marks, target, 1, shared):
                     buffers[0, near] = target
@@ -251,4 +260,5 @@ class Relax(Schedule[Frontier]):
         graph = self.problem.graph
         if not self.config.width or not graph.edges:
             return 0.0
-        return self.config.width / 4 * graph.weight_range.mean * graph.vertices / graph.edges
+        quarter = graph.weight_range.mean * graph.vertices / graph.edges / 4
+        return self.config.width * quarter / (1 if self.rule.better(0, 1) else _FINER_WIDTHS)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eegraph_tune.algorithms.pr import DAMPING
-from eegraph_tune.engines.cpu.atomics import exchange, fetch_add
+from eegraph_tune.engines.cpu.atomics import THREADS_FOR_ATOMIC_SUMS, exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, vectorised
 from eegraph_tune.engines.cpu.layout import Arcs, Rows, degree
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS
@@ -86,6 +86,9 @@ def _advance(rule: None, state: Residuals, board: np.ndarray) -> None:
 
 class Residual(Schedule[Residuals]):
     work, advance = _work, _advance
+
+    def least_threads(self) -> int:
+        return THREADS_FOR_ATOMIC_SUMS
 
     def allocate(self, arcs: Arcs, vertices: int) -> Residuals:
         residuals, sync = np.empty(vertices), self.config.update == "sync"

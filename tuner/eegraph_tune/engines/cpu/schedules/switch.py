@@ -12,6 +12,7 @@ import numpy as np
 from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled
 from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, degree
+from eegraph_tune.engines.cpu.prefetch import AHEAD, prefetch
 from eegraph_tune.engines.cpu.rounds import (
     ACTIVE,
     BUFFER,
@@ -55,7 +56,7 @@ def _work(
 ) -> None:
     """A pushing round's items are the queue's vertices; a pulling one's are the bitmap's words."""
     hops, level, parity = state.hops, board[ROUNDS] + 1, board[ROUNDS] & 1
-    buffer, next_queue = buffers[0], state.queues[1 - parity]
+    buffer, queue, next_queue = buffers[0], state.queues[parity], state.queues[1 - parity]
     held = found_arcs = np.int64(0)
     for item in range(begin, end):
         if board[PHASE] == _PULL:
@@ -63,6 +64,8 @@ def _work(
             frontier, word = state.bitmaps[parity], 0
             for number in range(64 * item, min(64 * item + 64, len(hops))):
                 vertex = np.uint32(number)
+                if number + 4 * AHEAD < len(hops):
+                    prefetch(sources, offsets[vertex + 4 * AHEAD])
                 if hops[vertex] != _UNREACHED:
                     continue
                 for arc in range(offsets[vertex], offsets[vertex + 1]):
@@ -79,7 +82,10 @@ def _work(
                 held = np.int64(0)
             continue
         offsets, targets = state.outward
-        vertex = state.queues[parity, item]
+        vertex = queue[item]
+        if item + 2 * AHEAD < end:
+            prefetch(offsets, queue[item + 2 * AHEAD])
+            prefetch(targets, offsets[queue[item + AHEAD]])
         for arc in range(offsets[vertex], offsets[vertex + 1]):
             target = targets[arc]
             if hops[target] != _UNREACHED:

@@ -11,12 +11,13 @@ import numpy as np
 from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled
 from eegraph_tune.engines.cpu.layout import Arcs, Rows
+from eegraph_tune.engines.cpu.prefetch import AHEAD, prefetch
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, ITEMS, OWN, PHASE
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 
 _LINK_SAMPLE, _FLATTEN_SAMPLE, _LINK_REST, _FLATTEN = range(4)
 _GIANT = OWN  # the root whose tree is skipped, or -1
-_PROBES = 128
+_PROBES = 64
 
 
 class Forest(NamedTuple):
@@ -59,6 +60,8 @@ def _work(
                 root = parents[root]
             parents[vertex] = root
             continue
+        if phase == _LINK_SAMPLE and item + 4 * AHEAD < end:
+            prefetch(targets, offsets[vertex + 4 * AHEAD])
         if parents[vertex] == giant:
             continue
         active += 1

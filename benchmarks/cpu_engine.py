@@ -1,0 +1,153 @@
+"""Times the CPU engine against scipy.sparse.csgraph, and the compiling of its kernels.
+
+    python benchmarks/cpu_engine.py           both; exits with 1 on a miss or a wrong answer
+    python benchmarks/cpu_engine.py --all     also lists every configuration of every algorithm
+
+The graph is Kronecker, undirected, without loops, with weights 1..255; the source is its largest
+hub. The engine's time is a query and its download. SciPy is given its best case: a prebuilt float64
+matrix, the faster of its calls, and for BFS only the order of visits. Each time is the best of a
+few runs, and every answer is checked.
+"""
+
+import argparse
+import multiprocessing
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+from scipy.sparse import csgraph, csr_array
+
+from eegraph_tune import host, space
+from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.base import Engine, EngineOptions, Runner
+from eegraph_tune.engines.cpu.engine import CpuEngine
+from eegraph_tune.engines.cpu.team import Team
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.generators import generate
+from eegraph_tune.graph.transform import with_random_weights
+
+LEAST_SPEEDUP = 2
+MOST_COMPILE_SECONDS = 25
+MOST_LOAD_SECONDS = 3
+
+
+def kronecker(scale: int) -> Graph:
+    return with_random_weights(generate("kron", scale), 1)
+
+
+def best_seconds(work: Callable[[], object], repeats: int) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return min(once() for _ in range(repeats))
+
+
+def scipy_calls(graph: Graph) -> dict[str, list[Callable[[], object]]]:
+    """The matrix is symmetric, so `directed=True` is right, and spares SciPy a transpose."""
+    assert graph.weights is not None
+    parts = graph.weights.astype(np.float64), graph.targets.astype(np.int32)
+    matrix = csr_array((*parts, graph.offsets.astype(np.int32)), shape=(graph.vertices,) * 2)
+    hub = graph.max_degree_vertex
+    return {
+        "bfs": [partial(csgraph.breadth_first_order, matrix, hub, return_predecessors=False)],
+        "sssp": [partial(csgraph.dijkstra, matrix, indices=hub)],
+        "cc": [
+            partial(csgraph.connected_components, matrix, connection=connection)
+            for connection in ("strong", "weak")
+        ],
+    }
+
+
+def answer(runner: Runner, source: int) -> np.ndarray:
+    runner.query(source)
+    return runner.download()
+
+
+def engine_seconds(engine: Engine, problem: Problem, repeats: int) -> dict[str, float]:
+    """Each standard configuration's time, the fastest first."""
+    source, seconds = problem.graph.max_degree_vertex, {}
+    verify = problem.algorithm.verifier(problem, source)
+    configs = space.candidates("cpu", problem, engine.info().memory_modes)
+    engine.start(problem, configs)
+    for config in configs:
+        with engine.place(problem, config) as placed, placed.bind(config) as runner:
+            seconds[config.name] = best_seconds(partial(answer, runner, source), repeats)
+            if fault := verify(runner.download()):
+                sys.exit(f"{problem.algorithm.title} by {config.name} is wrong: {fault}")
+    return dict(sorted(seconds.items(), key=lambda entry: entry[1]))
+
+
+def race(scale: int, threads: int, repeats: int, everything: bool) -> bool:
+    graph, met = kronecker(scale), True
+    peers = scipy_calls(graph)
+    with CpuEngine(EngineOptions("cpu"), Team(threads)) as engine:
+        print(f"kron{scale}: {graph.edges:,} arcs; {engine.info().name}")
+        for name in ALGORITHMS if everything else peers:
+            algorithm = ALGORITHMS[name]
+            seconds = engine_seconds(engine, Problem(graph, algorithm), repeats)
+            for config in list(seconds)[: None if everything else 1]:
+                print(f"{algorithm.title:9}{seconds[config] * 1e3:9.1f} ms  {config}")
+            if name in peers:
+                theirs = min(best_seconds(call, repeats) for call in peers[name])
+                speedup = theirs / min(seconds.values())
+                verdict = "ok" if speedup >= LEAST_SPEEDUP else "MISSED"
+                print(f"{'':9}{theirs * 1e3:9.1f} ms  SciPy: {speedup:.1f} times as long ", end="")
+                print(f"(target: {LEAST_SPEEDUP} or more)  {verdict}", flush=True)
+                met &= speedup >= LEAST_SPEEDUP
+    return met
+
+
+def start_up_seconds(cache: str, threads: int) -> float:
+    """The time until every standard configuration can run, with kernels kept in `cache`."""
+    os.environ["EEGRAPH_TUNE_CACHE"] = cache
+    graph = kronecker(4)
+    problems = [Problem(graph, algorithm) for algorithm in ALGORITHMS.values()]
+    start = time.perf_counter()
+    with CpuEngine(EngineOptions("cpu"), Team(threads)) as engine:
+        engine.precompile(problems)
+        for problem in problems:
+            engine.start(problem, space.candidates("cpu", problem, engine.info().memory_modes))
+    return time.perf_counter() - start
+
+
+def start_up(threads: int) -> bool:
+    context, met = multiprocessing.get_context("spawn"), True
+    with (
+        ProcessPoolExecutor(1, context, max_tasks_per_child=1) as fresh,
+        tempfile.TemporaryDirectory() as cache,
+    ):
+        for title, folder, cores, most in (
+            ("compiling on 1 core", "alone", 1, MOST_COMPILE_SECONDS),
+            (f"compiling on {threads} cores", "together", threads, MOST_COMPILE_SECONDS),
+            ("loading from the cache", "together", threads, MOST_LOAD_SECONDS),
+        ):
+            seconds = fresh.submit(start_up_seconds, f"{cache}/{folder}", cores).result()
+            verdict = "ok" if seconds <= most else "MISSED"
+            print(f"{title:24}{seconds:5.1f} s  (target: {most} or less)  {verdict}", flush=True)
+            met &= seconds <= most
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--scale", type=int, default=20)
+    parser.add_argument("--threads", type=int, default=min(2, host.cores()))
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--all", action="store_true", help="list every configuration")
+    options = parser.parse_args()
+    fast = race(options.scale, options.threads, options.repeats, options.all)
+    return 0 if start_up(options.threads) and fast else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
