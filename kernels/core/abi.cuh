@@ -1,0 +1,128 @@
+// What the host and the kernels exchange. engines/cuda/abi.py reads this file to mirror it, so
+// keep to one field a line, and to pointers, u32, u64 and double.
+//
+// The host defines OFFSET (u32 or u64, the type of an arc's index) and VALUE for each module.
+#pragma once
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+using Offset = OFFSET;
+
+enum Activation { TOPOLOGY, FLAGS, QUEUE };
+enum WeightType { UINT8, UINT32, INT64, FLOAT32, FLOAT64 };
+enum Outcome { RUNNING, PAUSED, DONE, LATE, CAPPED, STALLED };
+
+constexpr u32 STATE_BYTES = 128;
+constexpr u32 CONTROL_BYTES = 512;
+constexpr u32 BLOCK_SHARED_BYTES = 1280;
+constexpr u32 WARP_QUEUE_SLOTS = 256;
+constexpr u32 TILE_ARCS = 128;
+
+struct Args {
+  // The graph. For an undirected graph the in_ arrays are the same as the others.
+  const Offset* offsets;
+  const u32* targets;
+  const void* weights;  // null when every weight is 1
+  const Offset* in_offsets;
+  const u32* in_targets;
+  const void* in_weights;
+  u64 arcs;
+  u32 vertices;
+  u32 directed;
+  u32 weight_type;
+  u32 weight_bytes;
+
+  // Other layouts; see layouts.cu.
+  const Offset* part_start;
+  const u32* part_vertex;
+  const u32* ell_targets;
+  const void* ell_weights;
+  const u32* coo_sources;
+  const u32* coo_targets;
+  const void* coo_weights;
+  const Offset* coo_start;
+  const Offset* row_rank;
+  const u32* row_heads;
+  const u32* tile_row;
+  u64 coo_arcs;
+  u32 ell_width;
+  u32 split;
+
+  // The staged piece that is loaded: its rows' vertices, where each starts, and its arcs.
+  const u32* piece_vertex;
+  const u32* piece_start;
+  const u32* piece_targets;
+  const void* piece_weights;
+  void* piece_rows;  // scratch, 16 bytes a row
+  u32* wanted;       // the bitmap of vertices whose arcs the host must send
+  u32 piece_count;
+  u32 last_piece;
+
+  // Working state. Those marked "two" have a half for this round and a half for the next.
+  void* values;
+  void* previous;
+  u16* marks;   // two
+  u32* queues;  // two
+  u32* bitmaps;  // two
+  u32* far;
+  void* hub_pieces;
+  double* received;
+  double* sent;
+  void* control;
+  void* report;  // in pinned host memory
+
+  // The configuration.
+  u32 sync;
+  u32 activation;
+  u32 persistent;
+  u32 lanes;
+  u32 hub_degree;
+  u32 local;
+  u32 sample;
+  u32 alpha;
+  u32 beta;
+  u32 fixed_steps;  // run exactly round_cap rounds
+  double width;
+  double first_key;
+  double damping;
+  double tolerance;
+
+  // The query.
+  u64 nanoseconds;
+  u32 round_cap;
+  u32 source;
+  u32 fresh;  // this launch starts a query; otherwise it continues one
+
+  // Setup kernels only.
+  Offset* counts;
+  Offset* stretch_sums;
+};
+
+// Where a query stands. Every block holds a copy, and the host reads the last one.
+struct State {
+  u32 generation;  // barriers passed since the control block was cleared
+  u32 epoch;       // phases finished, likewise
+  u32 outcome;
+  u32 phase;
+  u32 step;    // within a phase, for schedules that need several
+  u32 pieces;  // the schedule's own
+  u32 round;
+  u32 count;  // the length of this round's queue
+  u32 peak;
+  u32 everyone;  // this round visits every vertex, whatever the activation
+  u32 pick;
+  u32 bucket_round;
+  u64 deadline;
+  u64 arcs;  // read so far
+  union {  // the method's own, which the host does not read
+    struct {
+      u64 earlier_arcs, bucket_arcs;
+      double bound, last_bound, width;
+    };
+    struct {
+      double base, mass, in_sinks, published, threshold;
+    };
+  };
+};

@@ -1,0 +1,133 @@
+// What passes between a schedule and the operator that it runs.
+//
+// A schedule decides which lane handles which arc. An operator decides what happens there:
+//   Message                      what a vertex sends along its arcs
+//   uses_origin                  whether `visit` reads Arc::origin
+//   count(), vertex(i)           the vertices to look at in this round
+//   awake(v)                     whether v may have anything to send
+//   emit(part, message)          makes the message; false if there is none after all
+//   visit(arcs, edges)           delivers UNROLL arcs a lane; the whole warp calls it together
+// `Operator` has the defaults, and the rest.
+#pragma once
+#include "core/driver.cuh"
+
+// Independent loads that each lane keeps in flight.
+constexpr int UNROLL = 4;
+
+#define EACH_ARC(k) _Pragma("unroll") for (int k = 0; k < UNROLL; ++k)
+
+template <class Message> struct Arc {
+  bool live;
+  Offset index;
+  u32 origin;
+  Message message;
+};
+
+struct Edges {
+  const u32* targets;
+  const void* weights;
+
+  // Arcs are read once a round, so they should not push vertex values out of the cache.
+  DEVICE u32 target(Offset arc) const { return __ldcs(targets + arc); }
+
+  template <class Value> DEVICE Value weight(const Args& a, Offset arc) const {
+    if (!weights) return 1;
+    if constexpr (Value(0.5) != 0) {
+      return a.weight_type == FLOAT32 ? load<float>(arc) : load<double>(arc);
+    } else {
+      if constexpr (sizeof(Value) == 8)
+        if (a.weight_type == INT64) return load<u64>(arc);
+      return a.weight_type == UINT8 ? load<u8>(arc) : load<u32>(arc);
+    }
+  }
+
+  template <class T> DEVICE T load(Offset arc) const {
+    return __ldcs(static_cast<const T*>(weights) + arc);
+  }
+};
+
+// Some or all of a vertex's arcs.
+struct Part {
+  u32 vertex;
+  Offset slot;  // the vertex, or the virtual vertex under a split
+  Offset arcs;
+  Offset degree;
+  bool first;  // true for one part of each vertex
+};
+
+DEVICE Offset out_degree(const Args& a, u32 v) { return a.offsets[v + 1] - a.offsets[v]; }
+
+struct Operator {
+  static constexpr bool uses_origin = false;
+  const Args& a;
+  const State& s;
+  u64 arcs_read = 0;
+
+  DEVICE Operator(const Args& a, const State& s) : a(a), s(s) {}
+  DEVICE u32 count() const { return a.vertices; }
+  DEVICE u32 vertex(u32 index) const { return index; }
+  DEVICE bool awake(u32) const { return true; }
+  // Takes back up to 32 of the warp's own discoveries to go on with; returns how many.
+  DEVICE u32 recall(u32&) { return 0; }
+  DEVICE void put_back(bool, u32) {}
+  // Whether v has something new to send within this round. Asking uses the news up.
+  DEVICE bool stirred(u32) { return false; }
+};
+
+// A vertex's whole list of arcs, with its message. The list is empty if it has none.
+template <class Message> struct Row {
+  Offset begin = 0, end = 0;
+  u32 vertex = 0;
+  Message message = 0;
+
+  DEVICE Row of_lane(u32 other) const {
+    return {from_lane(begin, other), from_lane(end, other), from_lane(vertex, other),
+            from_lane(message, other)};
+  }
+};
+
+template <class Op> DEVICE Row<typename Op::Message> open_row(Op& op, bool wanted, u32 v) {
+  Row<typename Op::Message> row;
+  if (!wanted) return row;
+  Offset begin = op.a.offsets[v], end = op.a.offsets[v + 1];
+  if (op.emit(Part{v, v, end - begin, end - begin, true}, row.message))
+    row.begin = begin, row.end = end, row.vertex = v;
+  return row;
+}
+
+template <class Op> DEVICE Row<typename Op::Message> open_entry(Op& op, bool valid, u32 index) {
+  u32 v = valid ? op.vertex(index) : 0;
+  return open_row(op, valid && op.awake(v), v);
+}
+
+// Deals the round's vertices out to the warps, at most 32 at a time. A short list is dealt thinly
+// and across blocks, so that every multiprocessor gets some.
+template <class Op, class Expand> DEVICE void for_each_batch(Op& op, Expand expand) {
+  u32 count = op.count(), batch = smaller(32u, divide_up(count, warp_count())), calls = 0;
+  u32 turn = batch == 32 ? warp_index() : (threadIdx.x >> 5) * gridDim.x + blockIdx.x;
+  for (u32 first = turn * batch; first < count; first += warp_count() * batch) {
+    expand(open_entry(op, lane() < batch && first + lane() < count, first + lane()));
+    if (overdue(op.s, calls)) return;
+  }
+}
+
+// Each lane visits arcs `index`, `index + stride`, ... of its row, skipping any before its start.
+template <class Op>
+DEVICE void walk(Op& op, const Edges& edges, const Row<typename Op::Message>& row, Offset index,
+                 u32 stride) {
+  for (u32 calls = 0; any_lane(index < row.end) && !overdue(op.s, calls);) {
+    Arc<typename Op::Message> arcs[UNROLL];
+    EACH_ARC(k) {
+      arcs[k] = {index >= row.begin && index < row.end, index, row.vertex, row.message};
+      index += smaller<Offset>(stride, index < row.end ? row.end - index : 0);
+    }
+    op.visit(arcs, edges);
+  }
+}
+
+DEVICE Edges csr_edges(const Args& a) { return {a.targets, a.weights}; }
+
+// A schedule has `sweep(op)`, and `more(args, state, tally)`: whether the phase needs another step.
+struct OneStep {
+  static DEVICE bool more(const Args&, State&, const Tally&) { return false; }
+};

@@ -1,0 +1,127 @@
+// Builds the other layouts from CSR, on the device. These kernels have no rounds: each makes one
+// pass. Most come in pairs: one counts into `a.counts`, the host has the counts summed, one fills.
+#include "core/arcs.cuh"
+
+#define PASS(name) extern "C" __global__ void __launch_bounds__(256) name(const Args a)
+
+// The arrays that the other kernels only read are written here.
+template <class T> DEVICE T* writable(const T* array) { return const_cast<T*>(array); }
+
+template <class T> DEVICE void copy_as(const void* into, u64 place, const void* from, u64 arc) {
+  writable(static_cast<const T*>(into))[place] = static_cast<const T*>(from)[arc];
+}
+
+DEVICE void copy_weight(const Args& a, const void* into, u64 place, u64 arc) {
+  if (!a.weights) return;
+  if (a.weight_bytes == 1) copy_as<u8>(into, place, a.weights, arc);
+  else if (a.weight_bytes == 4) copy_as<u32>(into, place, a.weights, arc);
+  else copy_as<u64>(into, place, a.weights, arc);
+}
+
+template <class Count> DEVICE void count_rows(const Args& a, Count count) {
+  for_each(a.vertices + 1, [&](u32 v) { a.counts[v] = v < a.vertices ? count(v) : 0; });
+}
+
+// An exclusive prefix sum of the `a.vertices + 1` counts, in place. Each warp takes one stretch.
+
+template <class Body> DEVICE void for_stretch(const Args& a, Body body) {
+  const u32 count = a.vertices + 1, length = divide_up(count, warp_count() * 32) * 32;
+  const u32 begin = warp_index() * length, end = smaller(begin + length, count);
+  for (u32 i = begin + lane(); i - lane() < end; i += 32) body(i, i < end);
+}
+
+PASS(sum_stretches) {
+  Offset sum = 0;
+  for_stretch(a, [&](u32 i, bool valid) { sum += valid ? a.counts[i] : 0; });
+  sum = warp_sum(sum);
+  if (lane() == 0) a.stretch_sums[warp_index()] = sum;
+}
+
+PASS(scan_stretches) {
+  Offset before = 0;
+  for (u32 warp = lane(); warp < warp_index(); warp += 32) before += a.stretch_sums[warp];
+  before = warp_sum(before);
+  for_stretch(a, [&](u32 i, bool valid) {
+    Offset own = valid ? a.counts[i] : 0, until = running_sum(own);
+    if (valid) a.counts[i] = before + until - own;
+    before += from_lane(until, 31);
+  });
+}
+
+// The transpose. Row v is counted one place late, so that its sum is its start; filling the row
+// moves that to its end, which is the next row's start. The counts must be cleared first.
+
+PASS(count_transpose) {
+  for_each(Offset(a.arcs), [&](Offset arc) { atomicAdd(a.counts + a.targets[arc] + 1, Offset(1)); });
+}
+
+PASS(fill_transpose) {
+  for_each(Offset(a.arcs), [&](Offset arc) {
+    Offset place = atomicAdd(a.counts + a.targets[arc] + 1, Offset(1));
+    writable(a.in_targets)[place] = row_holding(a.offsets, a.vertices, arc);
+    copy_weight(a, a.in_weights, place, arc);
+  });
+}
+
+// Virtual vertices.
+
+PASS(count_parts) {
+  count_rows(a, [&](u32 v) { return divide_up<Offset>(out_degree(a, v), a.split); });
+}
+
+PASS(fill_parts) {
+  for_each(a.part_start[a.vertices], [&](Offset slot) {
+    writable(a.part_vertex)[slot] = row_holding(a.part_start, a.vertices, slot);
+  });
+}
+
+// COO shares its targets and weights with CSR.
+
+PASS(fill_sources) {
+  for_each(Offset(a.arcs), [&](Offset arc) {
+    writable(a.coo_sources)[arc] = row_holding(a.offsets, a.vertices, arc);
+  });
+}
+
+// ELL, and HYB's overflow. Padding is never read, so it is not written.
+
+PASS(fill_ell) {
+  for_each(a.vertices, [&](u32 v) {
+    const Offset begin = a.offsets[v], held = smaller<Offset>(out_degree(a, v), a.ell_width);
+    for (Offset column = 0; column < held; ++column) {
+      writable(a.ell_targets)[column * a.vertices + v] = a.targets[begin + column];
+      copy_weight(a, a.ell_weights, column * a.vertices + v, begin + column);
+    }
+  });
+}
+
+PASS(count_overflow) {
+  count_rows(a, [&](u32 v) { return larger<Offset>(out_degree(a, v), a.ell_width) - a.ell_width; });
+}
+
+PASS(fill_overflow) {
+  for_each(Offset(a.coo_arcs), [&](Offset place) {
+    const u32 v = row_holding(a.coo_start, a.vertices, place);
+    const Offset arc = a.offsets[v] + a.ell_width + (place - a.coo_start[v]);
+    writable(a.coo_sources)[place] = v;
+    writable(a.coo_targets)[place] = a.targets[arc];
+    copy_weight(a, a.coo_weights, place, arc);
+  });
+}
+
+// Tiles of in-arcs. The heads must be cleared first.
+
+PASS(count_tiles) {
+  count_rows(a, [&](u32 v) { return Offset(a.in_offsets[v + 1] > a.in_offsets[v]); });
+}
+
+PASS(fill_tiles) {
+  for_each(a.vertices, [&](u32 v) {
+    const Offset begin = a.in_offsets[v];
+    if (begin < a.in_offsets[v + 1]) atomicOr(writable(a.row_heads) + (begin >> 5), bit_of(begin));
+  });
+  for_each(Offset(divide_up<u64>(a.arcs, TILE_ARCS)), [&](Offset tile) {
+    const u32 v = row_holding(a.in_offsets, a.vertices, Offset(tile * TILE_ARCS));
+    writable(a.tile_row)[tile] = a.row_rank[v];
+  });
+}

@@ -1,0 +1,118 @@
+"""A stand-in GPU that runs the real CUDA source on the CPU, so that CI checks the kernels' logic.
+
+Each allocation ends at an unreadable page and starts out as noise, so that running past an arena
+or trusting fresh memory shows.
+"""
+
+import ctypes
+import mmap
+import shutil
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pytest
+import xxhash
+from filelock import FileLock
+
+from eegraph_tune.engines.cuda import sources
+from eegraph_tune.engines.cuda.device import Hardware
+from eegraph_tune.engines.cuda.engine import CudaEngine
+
+HERE = Path(__file__).parent
+FAULTS = {1: "the lanes of a warp diverged", 2: "a block deadlocked at a barrier"}
+
+
+def emulated_engine(options, device=None):
+    if not shutil.which("g++"):
+        pytest.skip("the GPU emulator needs g++")
+    return CudaEngine(options, device or EmulatedDevice())
+
+
+@cache
+def library(module):
+    own = b"".join((HERE / name).read_bytes() for name in ("cuda_on_cpu.h", "fibres.cpp"))
+    key = xxhash.xxh3_64_hexdigest(own + f"{sources.kernel_digest()}{module}".encode())
+    path = Path(tempfile.gettempdir()) / "eegraph-tune-emulator" / f"{key}.so"
+    path.parent.mkdir(exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            flags = "-std=c++17 -O1 -w -shared -fPIC -fno-strict-aliasing -fcf-protection=none"
+            kernels = path.with_suffix(".cpp")
+            kernels.write_text(f'#include "cuda_on_cpu.h"\n#include "{module.file}"\n')
+            partial = path.with_suffix(".partial")
+            files = [f"-I{HERE}", f"-I{sources.KERNELS}", kernels, HERE / "fibres.cpp"]
+            command = ["g++", *flags.split(), "-Wl,-Bsymbolic", *module.defines, *files]
+            subprocess.run([*command, "-o", partial], check=True)
+            partial.rename(path)
+    return ctypes.CDLL(str(path))
+
+
+class EmulatedDevice:
+    hardware = Hardware("Emulated GPU", "none", None, 2, 64, True, True)
+
+    def __init__(self, memory=2**30):
+        self.memory = memory
+        self.live = {}
+        self.peak = 0
+        self._libraries = {}
+
+    def _map(self, size, on_device):
+        if on_device and size > self.free_bytes():
+            raise MemoryError
+        pages = -(-size // mmap.PAGESIZE) * mmap.PAGESIZE
+        region = mmap.mmap(-1, pages + mmap.PAGESIZE)
+        end = ctypes.addressof(ctypes.c_char.from_buffer(region)) + pages
+        assert not ctypes.CDLL(None).mprotect(ctypes.c_void_p(end), mmap.PAGESIZE, 0)
+        ctypes.memset(end - size, 0x5B, size)
+        self.live[end - size] = (region, size if on_device else 0)
+        self.peak = max(self.peak, self.memory - self.free_bytes())
+        return end - size
+
+    def free_bytes(self):
+        return self.memory - sum(size for _, size in self.live.values())
+
+    def allocate(self, size):
+        return self._map(size, True)
+
+    def allocate_pinned(self, size):
+        return self._map(size, False)
+
+    def allocate_managed(self, size):
+        raise AssertionError("a managed allocation was reached")
+
+    def release(self, pointer):
+        self.live.pop(pointer)[0].close()
+
+    release_pinned = release
+
+    def copy(self, into, source, size, stream):
+        ctypes.memmove(into, source, size)
+
+    def clear(self, pointer, size, stream):
+        ctypes.memset(pointer, 0, size)
+
+    def compile(self, module):
+        library(module)
+
+    def kernel(self, module, name):
+        address = ctypes.cast(getattr(library(module), name), ctypes.c_void_p).value
+        self._libraries[address] = library(module)
+        return address
+
+    def resident_blocks(self, kernel, threads, shared_bytes):
+        return 1
+
+    def launch(self, kernel, grid, args, stream):
+        run = self._libraries[kernel].launch
+        fault = run(ctypes.c_void_p(kernel), grid.blocks, grid.threads, ctypes.byref(args))
+        assert not fault, FAULTS[fault]
+
+    def create_stream(self):
+        return id(object())
+
+    def _nothing_to_do(self, *_):
+        """Every call has finished by the time it returns."""
+
+    activate = destroy_stream = wait = _nothing_to_do

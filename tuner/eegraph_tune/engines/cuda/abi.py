@@ -1,0 +1,52 @@
+"""The structures and constants of `kernels/core/abi.cuh`, read from that file."""
+
+import ctypes
+import re
+from enum import IntEnum
+from typing import Any
+
+from eegraph_tune.engines.cuda.sources import kernel_files
+
+_TEXT = re.sub(r"//.*", "", kernel_files()["core/abi.cuh"])
+_SCALARS = {"u32": ctypes.c_uint32, "u64": ctypes.c_uint64, "double": ctypes.c_double}
+
+
+def _body(opening: str) -> str:
+    return re.split("}|union", _TEXT.split(opening + " {")[1])[0]
+
+
+def _structure(name: str) -> Any:
+    fields = [
+        (field, ctypes.c_uint64 if kind.endswith("*") else _SCALARS[kind])
+        for kind, field in re.findall(r"(\S+) (\w+);", _body(f"struct {name}"))
+    ]
+    # Without slots, setting a misspelt field would pass in silence.
+    return type(name, (ctypes.Structure,), {"_fields_": fields, "__slots__": ()})
+
+
+def _enumeration(name: str) -> Any:
+    return IntEnum(name, re.findall(r"\w+", _body(f"enum {name}")), start=0)  # type: ignore[misc]
+
+
+def _constant(name: str) -> int:
+    return int(_TEXT.split(f"{name} = ")[1].split(";")[0])
+
+
+Args = _structure("Args")
+State = _structure("State")
+Activation = _enumeration("Activation")
+WeightType = _enumeration("WeightType")
+Outcome = _enumeration("Outcome")
+STATE_BYTES = _constant("STATE_BYTES")
+CONTROL_BYTES = _constant("CONTROL_BYTES")
+BLOCK_SHARED_BYTES = _constant("BLOCK_SHARED_BYTES")
+WARP_QUEUE_SLOTS = _constant("WARP_QUEUE_SLOTS")
+TILE_ARCS = _constant("TILE_ARCS")
+
+
+def with_fields(args: Any, fields: dict[str, int | float]) -> Any:
+    """A copy of `args` with these fields set."""
+    copy = Args.from_buffer_copy(args)
+    for name, value in fields.items():
+        setattr(copy, name, value)
+    return copy

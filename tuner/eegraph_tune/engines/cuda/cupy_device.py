@@ -1,0 +1,112 @@
+"""A real GPU, through CuPy's bindings. No CuPy array or memory pool is used."""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from cupy.cuda import driver, runtime
+
+from eegraph_tune.engines.cuda import compiler
+from eegraph_tune.engines.cuda.device import Grid, Hardware
+from eegraph_tune.engines.cuda.sources import Module
+from eegraph_tune.errors import InputError
+
+_OUT_OF_MEMORY = 2  # cudaErrorMemoryAllocation
+
+
+class CupyDevice:
+    def __init__(self, number: int) -> None:
+        self._number = number
+        self._modules: dict[Module, int] = {}
+        self.activate()
+        runtime.free(0)  # makes the context
+        facts = runtime.getDeviceProperties(number)
+        self._capability = facts["major"] * 10 + facts["minor"]
+        name, version = facts["name"].decode(), runtime.driverGetVersion()
+
+        def has(attribute: int) -> bool:
+            return bool(runtime.deviceGetAttribute(attribute, number))
+
+        if self._capability < 60 or not has(runtime.cudaDevAttrCooperativeLaunch):
+            raise InputError(f"{name} cannot launch cooperative kernels; use --backend cpu")
+        self.hardware = Hardware(
+            name=name,
+            driver=f"CUDA {version // 1000}.{version % 1000 // 10}",
+            pci_bus_id=runtime.deviceGetPCIBusId(number),
+            multiprocessors=facts["multiProcessorCount"],
+            max_threads=facts["maxThreadsPerBlock"],
+            maps_host_memory=has(runtime.cudaDevAttrCanMapHostMemory),
+            manages_memory=has(runtime.cudaDevAttrConcurrentManagedAccess),
+        )
+
+    def activate(self) -> None:
+        runtime.setDevice(self._number)
+
+    def free_bytes(self) -> int:
+        return runtime.memGetInfo()[0]
+
+    def allocate(self, size: int) -> int:
+        return _allocated(runtime.malloc, size)
+
+    def allocate_managed(self, size: int) -> int:
+        return _allocated(runtime.mallocManaged, size)
+
+    def advise_read_mostly(self, pointer: int, size: int) -> None:
+        runtime.memAdvise(pointer, size, runtime.cudaMemAdviseSetReadMostly, self._number)
+
+    def prefetch(self, pointer: int, size: int, stream: int) -> None:
+        runtime.memPrefetchAsync(pointer, size, self._number, stream)
+
+    def release(self, pointer: int) -> None:
+        runtime.free(pointer)
+
+    def allocate_pinned(self, size: int) -> int:
+        return _allocated(runtime.hostAlloc, size, runtime.hostAllocMapped)
+
+    def release_pinned(self, pointer: int) -> None:
+        runtime.freeHost(pointer)
+
+    def create_stream(self) -> int:
+        return runtime.streamCreateWithFlags(runtime.streamNonBlocking)
+
+    def destroy_stream(self, stream: int) -> None:
+        runtime.streamDestroy(stream)
+
+    def copy(self, into: int, source: int, size: int, stream: int) -> None:
+        runtime.memcpyAsync(into, source, size, runtime.memcpyDefault, stream)
+
+    def clear(self, pointer: int, size: int, stream: int) -> None:
+        runtime.memsetAsync(pointer, 0, size, stream)
+
+    def wait(self, stream: int) -> None:
+        runtime.streamSynchronize(stream)
+
+    def compile(self, module: Module) -> None:
+        if module not in self._modules:
+            compiler.compiled(module, self._capability)
+
+    def kernel(self, module: Module, name: str) -> int:
+        if module not in self._modules:
+            image = compiler.compiled(module, self._capability)
+            self._modules[module] = driver.moduleLoadData(image)
+        return driver.moduleGetFunction(self._modules[module], name)
+
+    def resident_blocks(self, kernel: int, threads: int, shared_bytes: int) -> int:
+        return driver.occupancyMaxActiveBlocksPerMultiprocessor(kernel, threads, shared_bytes)
+
+    def launch(self, kernel: int, grid: Grid, args: Any, stream: int) -> None:
+        parameters = ctypes.c_void_p(ctypes.addressof(args))
+        shape = (grid.blocks, 1, 1, grid.threads, 1, 1, grid.shared_bytes)
+        if grid.cooperative:
+            driver.launchCooperativeKernel(kernel, *shape, stream, ctypes.addressof(parameters))
+        else:
+            driver.launchKernel(kernel, *shape, stream, ctypes.addressof(parameters), 0)
+
+
+def _allocated(allocate: Callable[..., int], *arguments: int) -> int:
+    try:
+        return allocate(*arguments)
+    except runtime.CUDARuntimeError as error:
+        if error.status == _OUT_OF_MEMORY:
+            raise MemoryError(str(error)) from error
+        raise

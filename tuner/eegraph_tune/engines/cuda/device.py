@@ -1,0 +1,63 @@
+"""The little that the engine asks of a GPU. Pointers, streams and kernels are plain integers."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from eegraph_tune.engines.cuda.sources import Module
+
+
+@dataclass(frozen=True)
+class Hardware:
+    name: str
+    driver: str
+    pci_bus_id: str | None
+    multiprocessors: int
+    max_threads: int
+    """In a block."""
+    maps_host_memory: bool
+    manages_memory: bool
+
+
+@dataclass(frozen=True)
+class Grid:
+    blocks: int
+    threads: int
+    shared_bytes: int = 0
+    cooperative: bool = False
+    """All blocks run at once, or the launch is refused."""
+
+
+class Device(Protocol):
+    """Allocation raises MemoryError when there is no room."""
+
+    hardware: Hardware
+
+    def activate(self) -> None:
+        """Make this the calling thread's device."""
+
+    def free_bytes(self) -> int: ...
+    def allocate(self, size: int) -> int: ...
+    def allocate_managed(self, size: int) -> int: ...
+    def advise_read_mostly(self, pointer: int, size: int) -> None: ...
+    def prefetch(self, pointer: int, size: int, stream: int) -> None: ...
+    def release(self, pointer: int) -> None: ...
+    def allocate_pinned(self, size: int) -> int: ...
+    def release_pinned(self, pointer: int) -> None: ...
+    def create_stream(self) -> int: ...
+    def destroy_stream(self, stream: int) -> None: ...
+
+    def copy(self, into: int, source: int, size: int, stream: int) -> None:
+        """Start a copy between device and pinned memory."""
+
+    def clear(self, pointer: int, size: int, stream: int) -> None: ...
+    def wait(self, stream: int) -> None: ...
+
+    def compile(self, module: Module) -> None:
+        """Fill the disk cache. May be called from several threads."""
+
+    def kernel(self, module: Module, name: str) -> int: ...
+
+    def resident_blocks(self, kernel: int, threads: int, shared_bytes: int) -> int:
+        """How many blocks one multiprocessor can hold at once."""
+
+    def launch(self, kernel: int, grid: Grid, args: Any, stream: int) -> None: ...

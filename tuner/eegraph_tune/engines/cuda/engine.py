@@ -1,0 +1,109 @@
+"""The CUDA engine: plans memory, compiles, and places graphs."""
+
+from collections.abc import Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from eegraph_tune import host
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.base import DeviceInfo, Engine, EngineOptions, Needs, Placed
+from eegraph_tune.engines.cuda import sources, staged
+from eegraph_tune.engines.cuda.context import Context
+from eegraph_tune.engines.cuda.device import Device
+from eegraph_tune.engines.cuda.layouts import Shape, plan_layout
+from eegraph_tune.engines.cuda.memory import arena_bytes
+from eegraph_tune.engines.cuda.placed import CudaPlaced
+from eegraph_tune.engines.cuda.programs import plan_program
+from eegraph_tune.errors import DoesNotFit, InputError
+from eegraph_tune.space import cuda as space
+from eegraph_tune.space import unsuited
+from eegraph_tune.space.config import AXES, Config
+from eegraph_tune.units import format_bytes
+
+
+class CudaEngine(Engine):
+    def __init__(self, options: EngineOptions, device: Device) -> None:
+        self._options = options
+        self.context = Context(device, options)
+        self._host_room = host.available_memory()
+        self._missing = self._missing_modes()
+
+    def _missing_modes(self) -> dict[str, str]:
+        hardware, missing = self.context.device.hardware, {}
+        if not hardware.maps_host_memory:
+            missing["zero-copy"] = "this device cannot read host memory in place"
+        if not hardware.manages_memory:
+            missing["unified"] = "this platform has no demand-paged managed memory"
+        elif not self._options.managed:
+            missing["unified"] = "managed memory is opt-in; add --managed"
+        return missing
+
+    def info(self) -> DeviceInfo:
+        hardware = self.context.device.hardware
+        modes = tuple(mode for mode in AXES["memory"] if mode not in self._missing)
+        return DeviceInfo(
+            "cuda", hardware.name, hardware.driver, modes, self._missing, hardware.pci_bus_id
+        )
+
+    def kernel_hash(self) -> str:
+        return sources.engine_digest()
+
+    def precompile(self, problems: Sequence[Problem]) -> None:
+        modules = {sources.algorithm_module(problem) for problem in problems}
+        modules |= {sources.layouts_module(problem) for problem in problems}
+        with ThreadPoolExecutor(host.cores()) as pool:  # NVRTC runs without the GIL
+            list(pool.map(self.context.device.compile, modules))
+
+    def start(self, problem: Problem, configs: Sequence[Config]) -> None:
+        device = self.context.device
+        for config in configs:
+            layout = plan_layout(problem.graph, Shape.of(problem, config))
+            device.kernel(sources.algorithm_module(problem), plan_program(problem, config).kernel)
+            for name in (name for step in layout.passes for name in step.kernels):
+                device.kernel(sources.layouts_module(problem), name)
+            if config.memory == "staged":
+                staged.compile_packing(problem.graph, layout.edge_arrays)
+
+    def needs(self, problem: Problem, config: Config) -> Needs:
+        layout = plan_layout(problem.graph, Shape.of(problem, config))
+        edges, capacity = arena_bytes(layout.edges), self.context.allocator.capacity
+        on_device = arena_bytes(layout.device) + arena_bytes(plan_program(problem, config).state)
+        on_host, share, remedy = 0, 1.0, ""
+        if config.memory == "zero-copy":
+            on_host, share = edges, 0.0
+        elif config.memory == "staged":
+            pieces = staged.plan_pieces(problem, layout.edge_arrays, capacity - on_device)
+            on_device += arena_bytes(pieces.sizes)
+            share = min(1.0, 2 * pieces.arcs / max(1, problem.graph.edges))
+        elif config.memory == "device":
+            on_device += edges
+        elif not self._options.oversubscribe:
+            on_device, on_host = on_device + edges, edges
+            remedy = "; asking for more managed memory than that needs --oversubscribe"
+        else:
+            on_host, share = edges, min(1.0, max(0, capacity - on_device) / edges)
+        shortfall = layout.refusal
+        if not shortfall and on_device > capacity:
+            shortfall = _lacking(on_device, capacity, "on the device") + remedy
+        if not shortfall and self._host_room is not None and on_host > self._host_room:
+            shortfall = _lacking(on_host, self._host_room, "of host memory")
+        return Needs(on_device, on_host, share, shortfall)
+
+    def placement(self, problem: Problem, config: Config) -> Hashable:
+        return Shape.of(problem, config)
+
+    def place(self, problem: Problem, config: Config) -> Placed:
+        reason = self._missing.get(config.memory) or problem.algorithm.refusal(problem.graph)
+        reason = reason or space.refusal(problem.algorithm, config) or unsuited(problem, config)
+        if reason:
+            raise InputError(f"{config.name} cannot run: {reason}")
+        if shortfall := self.needs(problem, config).shortfall:
+            raise DoesNotFit(f"{config.name} does not fit: {shortfall}")
+        shape = Shape.of(problem, config)
+        return CudaPlaced(self.context, problem, shape, plan_layout(problem.graph, shape))
+
+    def close(self) -> None:
+        self.context.close()
+
+
+def _lacking(needed: int, available: int, where: str) -> str:
+    return f"needs {format_bytes(needed)} {where}, and {format_bytes(available)} is available"

@@ -1,0 +1,156 @@
+"""Plans the arrays that a configuration reads: their sizes, and the passes that build them."""
+
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.cuda import abi
+from eegraph_tune.engines.cuda.memory import Sizes
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.space.config import Config
+from eegraph_tune.units import format_bytes
+
+SCAN_WARPS = 2048
+
+_MAX_ELL_PADDING = 16
+"""Slots an arc. Past this a table is nearly all padding, and a hub's thread outlasts the rest."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """All that decides a placement."""
+
+    memory: str
+    layout: str
+    weighted: bool
+    split: int
+    transposed: bool
+    tiled: bool
+    prefetch: bool
+
+    @staticmethod
+    def of(problem: Problem, config: Config) -> "Shape":
+        return Shape(
+            memory=config.memory,
+            layout=config.layout,
+            weighted=problem.algorithm.uses_weights and problem.graph.weights is not None,
+            split=0 if config.memory == "staged" else config.split,
+            transposed=config.direction != "push" and problem.graph.directed,
+            tiled=config.direction == "pull" and config.balance == "edge",
+            prefetch=bool(config.prefetch),
+        )
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One structure's kernels in `layouts.cu`, the array they count into, and one to clear."""
+
+    name: str
+    counts: str | None = None
+    cleared: str | None = None
+
+    @property
+    def kernels(self) -> list[str]:
+        counting = [f"count_{self.name}", "sum_stretches", "scan_stretches"] if self.counts else []
+        return [*counting, f"fill_{self.name}"]
+
+
+@dataclass
+class Layout:
+    edge_arrays: dict[str, np.ndarray]
+    """Copied from the graph to wherever the memory mode keeps arcs."""
+    device: Sizes
+    """Always on the device."""
+    passes: list[Pass] = field(default_factory=list)
+    fields: dict[str, int | float] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    refusal: str | None = None
+
+    @property
+    def edges(self) -> Sizes:
+        return {name: array.nbytes for name, array in self.edge_arrays.items()}
+
+    def add_arcs(self, prefix: str, count: int) -> None:
+        """Room for `count` targets, and as many weights if there are any."""
+        for name, array in self.edge_arrays.items():
+            self.device[prefix + name] = count * array.itemsize
+
+    def alias_arcs(self, prefix: str) -> None:
+        self.aliases |= {prefix + name: name for name in self.edge_arrays}
+
+
+def plan_layout(graph: Graph, shape: Shape) -> Layout:
+    rows = graph.offsets.nbytes
+    layout = Layout({"targets": graph.targets}, {"offsets": rows})
+    layout.fields |= {"arcs": graph.edges, "vertices": graph.vertices, "directed": graph.directed}
+    if shape.weighted and graph.weights is not None:
+        layout.edge_arrays["weights"] = graph.weights
+        layout.fields["weight_type"] = abi.WeightType[graph.weights.dtype.name.upper()]
+        layout.fields["weight_bytes"] = graph.weights.itemsize
+    if shape.transposed:
+        layout.device["in_offsets"] = rows
+        layout.add_arcs("in_", graph.edges)
+        layout.passes.append(Pass("transpose", "in_offsets", cleared="in_offsets"))
+    else:
+        layout.aliases["in_offsets"] = "offsets"
+        layout.alias_arcs("in_")
+    if shape.split:
+        layout.device |= {"part_start": rows, "part_vertex": 4 * most_parts(graph, shape.split)}
+        layout.fields["split"] = shape.split
+        layout.passes.append(Pass("parts", "part_start"))
+    if shape.tiled:
+        tiles = -(-graph.edges // abi.TILE_ARCS)
+        layout.device |= {"row_rank": rows, "tile_row": 4 * tiles}
+        layout.device["row_heads"] = tiles * abi.TILE_ARCS // 8
+        layout.passes.append(Pass("tiles", "row_rank", cleared="row_heads"))
+    if shape.layout == "coo":
+        layout.device["coo_sources"] = 4 * graph.edges
+        layout.fields["coo_arcs"] = graph.edges
+        layout.alias_arcs("coo_")
+        layout.passes.append(Pass("sources"))
+    elif shape.layout != "csr":
+        _add_table(graph, layout, hybrid=shape.layout == "hyb")
+    if any(step.counts for step in layout.passes):
+        layout.device["stretch_sums"] = SCAN_WARPS * graph.offsets.itemsize
+    return layout
+
+
+def most_parts(graph: Graph, split: int) -> int:
+    """A bound on the number of virtual vertices."""
+    return (graph.edges + min(graph.vertices, graph.edges) * (split - 1)) // split
+
+
+def _add_table(graph: Graph, layout: Layout, hybrid: bool) -> None:
+    width = max(1, _hybrid_width(graph) if hybrid else graph.max_degree)
+    slots = width * graph.vertices
+    layout.add_arcs("ell_", slots)
+    layout.fields["ell_width"] = width
+    layout.passes.append(Pass("ell"))
+    most = min(_MAX_ELL_PADDING * graph.edges + graph.vertices, np.iinfo(graph.offsets.dtype).max)
+    if slots > most:
+        layout.refusal = (
+            f"ELL would pad {graph.vertices:,} rows to {width:,} arcs each: "
+            f"{format_bytes(4 * slots)} for {format_bytes(graph.targets.nbytes)} of arcs"
+        )
+    if hybrid:
+        overflow = _overflow(graph)
+        layout.device |= {"coo_start": graph.offsets.nbytes, "coo_sources": 4 * overflow}
+        layout.add_arcs("coo_", overflow)
+        layout.fields["coo_arcs"] = overflow
+        layout.passes.append(Pass("overflow", "coo_start"))
+
+
+def _hybrid_width(graph: Graph) -> int:
+    return max(1, -(-graph.edges // graph.vertices))
+
+
+_overflows: WeakKeyDictionary[Graph, int] = WeakKeyDictionary()
+
+
+def _overflow(graph: Graph) -> int:
+    if graph not in _overflows:
+        held = np.minimum(graph.degrees(), _hybrid_width(graph)).sum(dtype=np.uint64)
+        _overflows[graph] = graph.edges - int(held)
+    return _overflows[graph]

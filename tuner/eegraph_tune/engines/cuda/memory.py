@@ -1,0 +1,117 @@
+"""Every allocation that the engine makes, and the limits on them.
+
+Arrays are allocated in arenas, one call for many, so a plan's size is exactly what is taken.
+"""
+
+import ctypes
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.cuda.device import Device
+from eegraph_tune.errors import DoesNotFit, InputError
+from eegraph_tune.units import format_bytes
+
+Sizes = dict[str, int]
+"""Bytes of each array, by the name of its field in the kernels' arguments."""
+
+_ALIGNMENT = 256
+"""Also the padding that lets kernels read 16 bytes at a time up to an array's end."""
+
+_RESERVE_SHARE = 0.02
+"""Of the free memory, for the driver's rounding and for kernels that are loaded later."""
+
+
+def arena_bytes(sizes: Sizes) -> int:
+    return sum(_padded(size) for size in sizes.values())
+
+
+def _padded(size: int) -> int:
+    return max(1, -(-size // _ALIGNMENT)) * _ALIGNMENT
+
+
+def host_view(pointer: int, size: int) -> np.ndarray:
+    """The bytes at a pinned or managed pointer. The view must not outlive them."""
+    return np.frombuffer((ctypes.c_uint8 * size).from_address(pointer), np.uint8)
+
+
+@dataclass
+class Arena:
+    pointers: dict[str, int]
+    _release: Callable[[], None] | None
+
+    def close(self) -> None:
+        release, self._release = self._release, None
+        if release:
+            release()
+
+
+class Allocator:
+    def __init__(self, device: Device, options: EngineOptions) -> None:
+        self._device, self._options = device, options
+        self._free_at_start = int(device.free_bytes() * (1 - _RESERVE_SHARE))
+        self.held = 0
+        """Device bytes in use now."""
+        self.peak = 0
+
+    @property
+    def capacity(self) -> int:
+        """The device bytes that may be in use at once."""
+        limit = self._options.memory_limit
+        return self._free_at_start if limit is None else min(limit, self._free_at_start)
+
+    def on_device(self, sizes: Sizes) -> Arena:
+        return self._counted(sizes, self._device.allocate)
+
+    def pinned(self, sizes: Sizes) -> Arena:
+        return _arena(sizes, self._device.allocate_pinned, self._device.release_pinned, "pinned")
+
+    def managed(self, sizes: Sizes) -> Arena:
+        """The only way to managed memory, behind both guards."""
+        if not self._options.managed:
+            raise InputError("unified memory is opt-in; add --managed to use it")
+        size, free = arena_bytes(sizes), self._device.free_bytes()
+        if self._options.oversubscribe:
+            return _arena(sizes, self._device.allocate_managed, self._device.release, "managed")
+        if size > free:
+            raise DoesNotFit(
+                f"needs {format_bytes(size)} of managed memory, and the card has "
+                f"{format_bytes(free)} free; that can hang a GPU, so it needs --oversubscribe"
+            )
+        return self._counted(sizes, self._device.allocate_managed)
+
+    def _counted(self, sizes: Sizes, allocate: Callable[[int], int]) -> Arena:
+        size = arena_bytes(sizes)
+        if self.held + size > self.capacity:
+            raise DoesNotFit(
+                f"needs {format_bytes(self.held + size)} on the device, "
+                f"and {format_bytes(self.capacity)} is available"
+            )
+
+        def release(pointer: int) -> None:
+            self.held -= size
+            self._device.release(pointer)
+
+        arena = _arena(sizes, allocate, release, "device")
+        self.held += size
+        self.peak = max(self.peak, self.held)
+        return arena
+
+
+def _arena(
+    sizes: Sizes, allocate: Callable[[int], int], release: Callable[[int], None], kind: str
+) -> Arena:
+    if not sizes:
+        return Arena({}, None)
+    try:
+        base = allocate(arena_bytes(sizes))
+    except MemoryError as error:
+        wanted = format_bytes(arena_bytes(sizes))
+        raise DoesNotFit(f"the driver refused {wanted} of {kind} memory") from error
+    pointers, place = {}, base
+    for name, size in sizes.items():
+        pointers[name] = place
+        place += _padded(size)
+    return Arena(pointers, lambda: release(base))

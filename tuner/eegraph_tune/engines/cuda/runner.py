@@ -1,0 +1,102 @@
+"""Runs queries for one configuration on a placed graph."""
+
+from typing import Any
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.base import LONGEST_QUERY_SECONDS, QueryStats, Runner
+from eegraph_tune.engines.cuda import abi
+from eegraph_tune.engines.cuda.context import Context
+from eegraph_tune.engines.cuda.device import Grid
+from eegraph_tune.engines.cuda.programs import Program
+from eegraph_tune.engines.cuda.sources import algorithm_module
+from eegraph_tune.errors import CutOff, InputError, TuneError
+from eegraph_tune.space.config import Config
+
+_DONE, _RUNNING = int(abi.Outcome.DONE), int(abi.Outcome.RUNNING)
+
+
+class CudaRunner(Runner):
+    def __init__(
+        self, context: Context, problem: Problem, config: Config, program: Program, graph_args: Any
+    ) -> None:
+        self._context, self._problem, self._phases = context, problem, program.phases
+        self._vertices, self._takes_source = problem.graph.vertices, problem.algorithm.takes_source
+        self._kernel = context.device.kernel(algorithm_module(problem), program.kernel)
+        self._grid = self._choose_grid(config)
+        self._arc_bytes = 4 + graph_args.weight_bytes if config.memory == "zero-copy" else None
+        self._arena = context.allocator.on_device(program.state)
+        driver = {"persistent": self._grid.cooperative, "report": context.report_pointer}
+        self._args = abi.with_fields(graph_args, program.fields | self._arena.pointers | driver)
+        self._clear_control()
+
+    def _choose_grid(self, config: Config) -> Grid:
+        """As many blocks as the device holds at once, unless the graph has no use for them."""
+        device, graph = self._context.device, self._problem.graph
+        cooperative = config.driver == "persistent" or config.memory == "staged"
+        # A barrier among few, large blocks is cheapest.
+        default = 1024 if cooperative and config.balance != "block" else 256
+        threads = min(config.threads or default, device.hardware.max_threads)
+        queues = threads // 32 * abi.WARP_QUEUE_SLOTS * 4 if config.activation == "queue" else 0
+        shared = abi.BLOCK_SHARED_BYTES + queues
+        resident = device.resident_blocks(self._kernel, threads, shared)
+        useful = -(-(graph.vertices + graph.edges) // 128)
+        blocks = min(resident * device.hardware.multiprocessors, useful)
+        return Grid(blocks, threads, shared, cooperative)
+
+    def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
+        args, report = self._args, self._context.report
+        if args is None:
+            raise TuneError("this runner is closed")
+        if self._takes_source:
+            if source is None or not 0 <= source < self._vertices:
+                raise InputError(f"{source} is not a vertex of this graph")
+            args.source = source
+        args.nanoseconds = int(min(max(seconds, 0), 1e9) * 1e9)
+        args.fresh = 1
+        try:
+            link_bytes = self._run()
+        except BaseException:
+            self._clear_control()
+            raise
+        if report.outcome != _DONE:
+            self._clear_control()
+            if report.outcome == abi.Outcome.STALLED:
+                raise TuneError("the kernel's blocks did not all reach a barrier, so it gave up")
+            limit = "its deadline" if report.outcome == abi.Outcome.LATE else "its round cap"
+            raise CutOff(f"the query reached {limit} after {report.round} rounds")
+        return QueryStats(report.round, report.peak, link_bytes)
+
+    def _run(self) -> int | None:
+        """Take the query to an outcome, and return the edge bytes asked of host memory."""
+        context = self._context
+        while True:
+            for _ in range(1 if self._grid.cooperative else self._phases):
+                self._launch()
+            context.wait()
+            if context.report.outcome != _RUNNING:
+                return None if self._arc_bytes is None else context.report.arcs * self._arc_bytes
+
+    def _launch(self) -> None:
+        self._context.device.launch(self._kernel, self._grid, self._args, self._context.stream)
+        self._args.fresh = 0
+
+    def _clear_control(self) -> None:
+        """A query that stops within a phase leaves its counts behind."""
+        self._context.device.clear(self._args.control, abi.CONTROL_BYTES, self._context.stream)
+        self._context.wait()
+
+    def download(self) -> np.ndarray:
+        if self._args is None:
+            raise TuneError("this runner is closed")
+        value_type = self._problem.algorithm.value_type(self._problem.graph)
+        return self._context.transfers.download(self._args.values, self._vertices, value_type)
+
+    @property
+    def is_open(self) -> bool:
+        return self._args is not None
+
+    def close(self) -> None:
+        self._args = None
+        self._arena.close()
