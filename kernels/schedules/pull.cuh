@@ -7,6 +7,7 @@
 
 struct PullGroups {
   template <class Gatherer> static DEVICE void sweep(Gatherer& gatherer, bool both_ways = false) {
+    using Total = typename Gatherer::Total;
     const Args& a = gatherer.a;
     const u32 shift = __ffs(a.lanes) - 1, rows = thread_count() >> shift;
     u32 calls = 0;
@@ -14,7 +15,7 @@ struct PullGroups {
       auto total = fold_row(gatherer, a.in_offsets, {a.in_targets, a.in_weights}, v);
       if (both_ways)
         total = Gatherer::combine(total, fold_row(gatherer, a.offsets, csr_edges(a), v));
-      total = fold_lanes(total, a.lanes, [](auto x, auto y) { return Gatherer::combine(x, y); });
+      total = fold_lanes(total, a.lanes, [](Total x, Total y) { return Gatherer::combine(x, y); });
       if (v < a.vertices && (lane() & (a.lanes - 1)) == 0) gatherer.settle(v, total);
       if (overdue(gatherer.s, calls)) return;
     }

@@ -25,7 +25,7 @@ def _structure(name: str) -> Any:
 
 
 def _enumeration(name: str) -> Any:
-    return IntEnum(name, re.findall(r"\w+", _body(f"enum {name}")), start=0)  # type: ignore[misc]
+    return IntEnum(name, re.findall(r"\w+", _body(f"enum {name}")), start=0)
 
 
 def _constant(name: str) -> int:

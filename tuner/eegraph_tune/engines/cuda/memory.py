@@ -34,7 +34,7 @@ def _padded(size: int) -> int:
 
 def host_view(pointer: int, size: int) -> np.ndarray:
     """The bytes at a pinned or managed pointer. The view must not outlive them."""
-    return np.frombuffer((ctypes.c_uint8 * size).from_address(pointer), np.uint8)
+    return np.frombuffer(memoryview((ctypes.c_uint8 * size).from_address(pointer)), np.uint8)
 
 
 @dataclass

@@ -190,10 +190,10 @@ def _pack(
     filled = 0
     while filled < len(out):
         place = first + filled
-        count = min(np.int64(starts[row + 1]) - place, len(out) - filled)
+        count = min(int(starts[row + 1]) - place, len(out) - filled)
         begin = np.int64(offsets[rows[row]]) + place - np.int64(starts[row])
         source, into = array[begin : begin + count], out[filled : filled + count]
         for index in range(count):
             into[index] = source[index]
-        filled += int(count)
+        filled += count
         row += 1
