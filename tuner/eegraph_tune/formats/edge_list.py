@@ -1,0 +1,152 @@
+"""Edge lists, one edge a line: SNAP, KONECT, GAP's .el and .wel, NetworkX, CSV and TSV."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from eegraph_tune.formats import columns, edge_counts
+from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions, counted
+from eegraph_tune.formats.edges import Edges, Renumber
+from eegraph_tune.formats.source import Source
+from eegraph_tune.formats.text import writing
+from eegraph_tune.formats.text.rows import NeedsNames
+from eegraph_tune.formats.text.survey import Survey, survey
+from eegraph_tune.graph import parallel
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.ids import VertexIds
+
+_KONECT = re.compile(r"%\s*(sym|asym|bip)\b\s*(\w*)")
+_DIRECTION = re.compile(r"[#%/\s]*(un)?directed\b(?!\s*[:=]\s*(?:false|no|0))", re.IGNORECASE)
+_NAMES_ARE_TEXT = "# Ids are names"
+_NEEDS_QUOTES = re.compile(r'[\s",;|]|^(?:#|%|//)')
+_UNIX_TIMES = (6 * 10**8, 22 * 10**8)  # 1989 to 2039
+
+
+def parse(source: Source, options: ReadOptions) -> tuple[Edges, Survey]:
+    """The file's edges under their own ids, and its layout."""
+    if not source.is_text:
+        raise source.error("this is binary data, not an edge list", byte=0)
+    if _NAMES_ARE_TEXT in source.lines[:3] and not options.variant:
+        options = replace(options, format="edges:names")
+    konect = _konect(source)
+    found = survey(source, options, weighted=not (konect and konect[2] == "unweighted"))
+    if konect and found.layout.weight is not None:  # only some of its lines may have a time
+        found = replace(found, layout=replace(found.layout, width=None))
+    try:
+        edges = edge_counts.read_body(source, options, found)
+        if edges.fits_one_type:
+            return edges, found
+    except NeedsNames:
+        pass
+    source.notes.append("some ids have leading zeros, a plus or too many digits, so all are text")
+    found = replace(found, layout=replace(found.layout, named=True))
+    return edge_counts.read_body(source, options, found), found
+
+
+def _read(source: Source, options: ReadOptions) -> Read:
+    edges, found = parse(source, options)
+    directed = _declared_direction(source, found) if options.directed is None else options.directed
+    konect = _konect(source)
+    if konect and konect[1] == "bip":
+        edges = _two_sided(source, edges, found)
+    if directed is None and edges.ascending:
+        source.notes.append(
+            "every line has u < v, as lists of undirected edges do; if so, pass --undirected"
+        )
+    ids, renumber = edges.vertices(source)
+    edge_counts.note_isolated(source, found, ids.count)
+    read = edges.build(source, ids, renumber, directed is not False)
+    if read.graph.weights is not None and not (options.columns or found.header):
+        weights = read.graph.weight_range
+        if _UNIX_TIMES[0] < weights.low <= weights.high < _UNIX_TIMES[1]:
+            source.notes.append("the weights look like Unix times; --columns 1,2 leaves them out")
+    return read
+
+
+def _konect(source: Source) -> re.Match[str] | None:
+    return _KONECT.match(next((line for line in source.lines if line.strip()), ""))
+
+
+def _declared_direction(source: Source, found: Survey) -> bool | None:
+    if konect := _konect(source):
+        return konect[1] == "asym"
+    for _, comment in found.comments:
+        if said := _DIRECTION.match(comment):
+            return not said[1]
+    if (place := columns.direction_in(found.header, found.body[0].fields)) is not None:
+        kinds = {"".join(row[place : place + 1]).lower() for _, row in found.body}
+        if kinds == {"directed", "undirected"}:
+            raise source.error(
+                "its Type column has both directed and undirected edges; "
+                "pass --directed or --undirected to read them all one way"
+            )
+        if kinds in ({"directed"}, {"undirected"}):
+            return kinds == {"directed"}
+    return None
+
+
+def _two_sided(source: Source, edges: Edges, found: Survey) -> Edges:
+    """KONECT numbers both sides of a bipartite graph from 1, so the right side has to move up."""
+    if found.layout.named or edges.low < 0 or edges.high >= 2**62:
+        raise source.error("the ids of a bipartite KONECT file must be integers from 1", 1)
+    shift = max((int(chunk.sources.max()) for chunk in edges), default=0) + (edges.low == 0)
+    moved = Edges()
+    for sources, targets, weights in edges:
+        moved.add(sources, targets.astype(np.int64) + shift, weights)
+    source.notes.append(f"the graph is bipartite: {shift:,} was added to the second column's ids")
+    return moved
+
+
+def _write(graph: Graph, destination: Destination) -> None:
+    weighted = graph.weights is not None
+    if destination.name.endswith(".csv"):
+        extra = ("", "") if graph.directed else (",type", ",Undirected")
+        head = f"source,target{',weight' * weighted}{extra[0]}\n"
+        template = f"%s,%s{',%r' * weighted}{extra[1]}\n"
+    else:
+        count = writing.edge_count(graph, destination.loops)
+        head = (
+            f"# {'Directed' if graph.directed else 'Undirected'} graph\n"
+            f"# Nodes: {graph.vertices} Edges: {count}\n"
+        ) + f"{_NAMES_ARE_TEXT}\n" * graph.ids.named
+        head += "source\ttarget" + "\tweight" * weighted + "\n" if graph.ids.named else ""
+        template = "%s\t%s" + "\t%r" * weighted + "\n"
+        if destination.name.endswith((".el", ".wel")) and not graph.ids.named:
+            head = ""  # GAP and Subway stop at a comment
+            if not graph.directed:
+                destination.notes.append("each edge is written once; read it with --undirected")
+    with destination.open() as file:
+        file.write(head.encode())
+        writing.write_edges(file, graph, template, _labels(graph.ids))
+    if isolated := _isolated(graph):
+        lost = counted(isolated, "vertex", "vertices")
+        destination.notes.append(f"an edge list cannot hold the {lost} without any edge")
+
+
+def _labels(ids: VertexIds) -> Renumber:
+    if not ids.named:
+        return ids.of
+    names = ids.of(np.arange(ids.count)).tolist()
+    quoted = ['"' + n.replace('"', '""') + '"' if _NEEDS_QUOTES.search(n) else n for n in names]
+    return np.array(quoted, object).__getitem__
+
+
+def _isolated(graph: Graph) -> int:
+    touched = graph.degrees() > 0
+    if graph.directed:
+        for span in parallel.spans(graph.edges):
+            touched[graph.targets[span]] = True
+    return graph.vertices - int(touched.sum())
+
+
+FORMAT = Format(
+    "edges",
+    lambda source: source.is_text,
+    _read,
+    _write,
+    suffixes=(".txt", ".el", ".wel", ".edges", ".edgelist", ".tsv", ".csv"),
+    aliases=("edgelist", "edge-list", "snap", "konect", "csv", "tsv", "el", "wel"),
+    variants=("names", "counted", "plain"),
+    has_columns=True,
+)

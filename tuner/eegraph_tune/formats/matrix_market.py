@@ -1,0 +1,114 @@
+"""Matrix Market, in coordinate or array form."""
+
+import re
+
+import numpy as np
+
+from eegraph_tune.formats import losses, matrices
+from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions
+from eegraph_tune.formats.edges import Edges
+from eegraph_tune.formats.source import Source, shown
+from eegraph_tune.formats.text import fields, numbers, table, writing
+from eegraph_tune.formats.text.rows import Layout, without_remark
+from eegraph_tune.graph.csr import Graph
+
+_BANNER = re.compile(r"\s*%+\s*MatrixMarket\b(.*)", re.IGNORECASE)
+_WORDS = (
+    ("matrix",),
+    ("coordinate", "array"),
+    ("pattern", "integer", "unsigned-integer", "real", "double", "complex"),
+    ("general", "symmetric", "skew-symmetric", "hermitian"),
+)
+
+
+def _banner(source: Source) -> tuple[int, list[str]] | None:
+    for number, line in enumerate(source.lines[:20], 1):
+        if match := _BANNER.match(line):
+            return number, match[1].lower().split()
+    return None
+
+
+def _read(source: Source, options: ReadOptions) -> Read:
+    top, words = _banner(source) or (1, [])
+    for place, allowed in enumerate(_WORDS):
+        if place >= len(words) or words[place] not in allowed:
+            found = shown(words[place]) if place < len(words) else "nothing"
+            cause = f"the %%MatrixMarket line has {found} in place of {' or '.join(allowed)}"
+            raise source.error(cause, top)
+    _, form, field, symmetry = words[:4]
+    if field == "complex":
+        raise source.error(matrices.COMPLEX, top)
+    content = [
+        (number, line)
+        for number, line in enumerate(source.lines, 1)
+        if number > top and line.strip() and not line.lstrip().startswith(fields.COMMENT_MARKS)
+    ]
+    number, line = content[0] if content else (len(source.lines), "")
+    sizes = fields.counts(line.partition("%")[0])
+    if not sizes or len(sizes) != (2 if form == "array" else 3):
+        wanted = "rows and columns" if form == "array" else "rows, columns and entries"
+        raise source.error(f"expected the numbers of {wanted}, not {shown(line.strip())}", number)
+    matrices.expect_square(source, sizes[0], sizes[1], number)
+    if form == "array":
+        edges = _dense(source, sizes[0], symmetry, number)
+    else:
+        first = without_remark(content[1][1].split(), 2, False, None) if content[1:] else []
+        if field == "pattern" and len(first) > 2:
+            source.notes.append(
+                "the header says pattern, but entries have values: they are weights"
+            )
+        weighted = field != "pattern" or len(first) > 2
+        layout = Layout(0, 1, 2 if weighted else None, width=2 + weighted, last_id=sizes[0])
+        edges = table.read(source, layout, number)
+        table.expect_count(source, edges.count, sizes[2], "entries", number)
+    read = matrices.build(source, options, edges, sizes[0], symmetry)
+    if (
+        "integer" in field
+        and read.graph.weights is not None
+        and read.graph.weights.dtype.kind == "f"
+    ):
+        source.notes.append(
+            "the header says integer, but some values are not: all were kept as reals"
+        )
+    return read
+
+
+def _dense(source: Source, size: int, symmetry: str, line: int) -> Edges:
+    """Values run down each column: all of it, or from or below the diagonal. Zero is no edge."""
+    heights = np.full(size, size) if symmetry == "general" else np.arange(size, 0, -1)
+    heights -= symmetry == "skew-symmetric"
+    ends = np.cumsum(heights)
+    edges, done = Edges(), 0
+    for block in numbers.read(source, line):
+        places = np.flatnonzero(block.values)
+        done += len(block.values)
+        if done <= ends[-1]:
+            values, places = block.values[places], places + done - len(block.values)
+            columns = np.searchsorted(ends, places, side="right")
+            edges.add(size - (ends[columns] - places) + 1, columns + 1, values)
+    table.expect_count(source, done, int(ends[-1]), "values", line)
+    return edges
+
+
+def _write(graph: Graph, destination: Destination) -> None:
+    losses.ids(graph, destination, 1)
+    weights = graph.weights
+    field = "pattern" if weights is None else "real" if weights.dtype.kind == "f" else "integer"
+    head = (
+        f"%%MatrixMarket matrix coordinate {field} {'general' if graph.directed else 'symmetric'}\n"
+        f"{graph.vertices} {graph.vertices} {writing.edge_count(graph, destination.loops)}\n"
+    )
+    with destination.open() as file:
+        file.write(head.encode())
+        template = "%d %d\n" if weights is None else "%d %d %r\n"
+        writing.write_edges(file, graph, template, writing.from_one, swapped=not graph.directed)
+
+
+FORMAT = Format(
+    "matrix-market",
+    lambda source: _banner(source) is not None,
+    _read,
+    _write,
+    suffixes=(".mtx", ".mm"),
+    aliases=("mtx", "mm", "matrixmarket"),
+)

@@ -1,0 +1,195 @@
+"""Opens a file, pipe or standard input, and takes off compression, archives and text encodings."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import sys
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from eegraph_tune import progress
+from eegraph_tune.errors import InputError, TuneError
+from eegraph_tune.formats import archives
+from eegraph_tune.formats.source import Source
+from eegraph_tune.units import format_bytes
+
+COMPRESSORS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+MAX_EXPANSION = 500
+ALWAYS_UNPACKED = 256 << 20
+"""Packed input may grow to this size, or to `MAX_EXPANSION` times its own if that is more."""
+
+_MAX_LAYERS = 4
+_BLOCK = 1 << 20
+_DAMAGE = (
+    *(OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile),
+    *(RuntimeError, ValueError),  # zipfile's words for a password, a method and a bad name
+)
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+@contextmanager
+def opened(path: Path | str) -> Iterator[Source]:
+    """The content of `path`, where `-` is standard input. Text comes as UTF-8 with LF or CRLF."""
+    with ExitStack() as stack:
+        source = _open(Path(path), stack)
+        limit = max(ALWAYS_UNPACKED, MAX_EXPANSION * source.size)
+        yield _unwrap(source, limit, stack)
+
+
+def _open(path: Path, stack: ExitStack) -> Source:
+    if str(path) == "-":
+        return Source("standard input", _copy(_blocks(sys.stdin.buffer), stack))
+    try:
+        file = stack.enter_context(path.open("rb"))
+        if not path.is_file():
+            return Source(str(path), _copy(_blocks(file), stack))
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder; name a graph file") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+    def companion(name: str) -> Source | None:
+        beside = (path.with_name(name + suffix) for suffix in ("", *COMPRESSORS))
+        found = next((other for other in beside if other.is_file()), None)
+        return stack.enter_context(opened(found)) if found else None
+
+    return Source(str(path), file, path.name, path, companion)
+
+
+def _unwrap(source: Source, limit: int, stack: ExitStack) -> Source:
+    for _ in range(_MAX_LAYERS):
+        try:
+            if suffix := _compression(source.head):
+                source.file.seek(0)
+                file = _unpack(source, COMPRESSORS[suffix].open(source.file), limit, stack)
+                filename = source.filename.removesuffix(suffix)
+                source = replace(source, file=file, filename=filename, path=None)
+            elif members := archives.members(source):
+                source = _extract(source, members, archives.choose(source, members), limit, stack)
+            else:
+                return _as_utf8(source, stack)
+        except _DAMAGE as error:
+            raise _damaged(source, error) from None
+    raise source.error(f"it is packed {_MAX_LAYERS} or more times over; unpack it first")
+
+
+def _compression(head: bytes) -> str | None:
+    if head.startswith(b"\x1f\x8b\x08"):
+        return ".gz"
+    if head.startswith(b"BZh") and head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
+        return ".bz2"
+    return ".xz" if head.startswith(b"\xfd7zXZ\0") else None
+
+
+def _extract(
+    archive: Source,
+    members: dict[str, Callable[[], IO[bytes]]],
+    member: str,
+    limit: int,
+    stack: ExitStack,
+) -> Source:
+    def companion(name: str) -> Source | None:
+        other = str(PurePosixPath(member).with_name(name))
+        if other not in members:
+            return None
+        try:
+            return _unwrap(_extract(archive, members, other, limit, stack), limit, stack)
+        except _DAMAGE as error:
+            raise _damaged(archive, error) from None
+
+    file = _unpack(archive, members[member](), limit, stack)
+    label = f"{archive.name} ({member if member.isprintable() else ascii(member)})"
+    return Source(label, file, PurePosixPath(member).name, None, companion, archive.notes)
+
+
+def _damaged(source: Source, error: Exception) -> InputError:
+    cause = "is cut short" if isinstance(error, EOFError) else f"cannot be unpacked ({error})"
+    return source.error(f"the packed data {cause}", byte=source.file.tell())
+
+
+def _unpack(source: Source, stream: IO[bytes], limit: int, stack: ExitStack) -> IO[bytes]:
+    def bounded() -> Iterator[bytes]:
+        size = 0
+        for block in _blocks(stream):
+            if (size := size + len(block)) > limit:
+                raise source.error(
+                    f"it expands to more than {format_bytes(limit)}, over {MAX_EXPANSION} times "
+                    "its size; if that is meant, unpack it first"
+                )
+            yield block
+
+    with stream:
+        return _copy(bounded(), stack)
+
+
+def _as_utf8(source: Source, stack: ExitStack) -> Source:
+    if not source.size:
+        raise source.error("the file is empty")
+    encoding = _encoding(source)
+    if encoding is None:
+        return source
+    errors = "surrogateescape" if encoding == "utf-8-sig" else "strict"
+    source.file.seek(0)
+    text = io.TextIOWrapper(source.file, encoding, errors)  # type: ignore[type-var]
+    try:
+        pieces = iter(partial(text.read, _BLOCK), "")
+        file = _copy((piece.encode("utf-8", errors) for piece in pieces), stack)
+    except UnicodeError:
+        raise source.error(f"the {encoding.upper()} text is damaged or cut short") from None
+    finally:
+        text.detach()
+    return replace(source, file=file, path=None)
+
+
+def _encoding(source: Source) -> str | None:
+    """The encoding of text that has to be rewritten, or None for binary data and plain UTF-8."""
+    if source.is_text and not source.head.startswith(tuple(_MARKS)):
+        bare_returns = b"\r" in source.head[:-1].replace(b"\r\n", b"").replace(b"\r\r", b"")
+        return "utf-8-sig" if bare_returns or source.head.startswith(codecs.BOM_UTF8) else None
+    head = source.head[:4096]
+    marked = [encoding for mark, encoding in _MARKS.items() if head.startswith(mark)]
+    for encoding in marked or ("utf-16-le", "utf-16-be"):
+        text = head.decode(encoding, "ignore")
+        readable = all(character >= " " or character.isspace() for character in text)
+        if readable and (marked or (text.isascii() and len(text.split()) > 1)):
+            return encoding
+    return None
+
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(stream.read, _BLOCK), b"")
+
+
+def _copy(blocks: Iterable[bytes], stack: ExitStack) -> IO[bytes]:
+    file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    with progress.step("Unpacking") as advance:
+        for block in blocks:
+            try:
+                file.write(block)
+                file.flush()
+            except OSError as error:
+                with suppress(OSError):
+                    file.close()
+                raise TuneError(
+                    f"cannot unpack the input into {tempfile.gettempdir()}: {error.strerror}; "
+                    "set TMPDIR to a folder with more room"
+                ) from None
+            advance(len(block))
+    return file

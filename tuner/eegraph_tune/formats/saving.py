@@ -1,0 +1,64 @@
+"""Chooses the format of a file to write, and gives its writer somewhere to write."""
+
+import gzip
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePath
+from typing import IO, cast
+
+from eegraph_tune import files
+from eegraph_tune.errors import InputError
+from eegraph_tune.formats import registry
+from eegraph_tune.formats.base import Destination, Format, History
+from eegraph_tune.formats.opening import COMPRESSORS
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.transform import count_loops
+
+
+def output_format(path: Path, format: str | None, inputs: Sequence[Path] = ()) -> Format:
+    """The format to write. It refuses a bad destination, so call it before long work."""
+    if str(path) == "-":
+        raise InputError("name a file to write; for standard output, use /dev/stdout with --to")
+    files.check_destination(path, inputs)
+    if format:
+        return registry.named(format, writing=True)
+    suffix = PurePath(_plain_name(path)).suffix
+    for each in registry.FORMATS:
+        if suffix in each.suffixes:
+            return each
+    known = ", ".join(each.suffixes[0] for each in registry.FORMATS if each.suffixes)
+    raise InputError(f"cannot tell a format from the name {path}; end it in {known}, or pass --to")
+
+
+def save(
+    graph: Graph, path: Path, format: str | None, inputs: Sequence[Path], history: History
+) -> tuple[str, ...]:
+    chosen = output_format(path, format, inputs)
+    if history.loops is None:
+        history = replace(history, loops=count_loops(graph))
+    with ExitStack() as pending:
+
+        @contextmanager
+        def open_file(target: Path = path) -> Iterator[IO[bytes]]:
+            partial = pending.enter_context(files.replacing(target, inputs))
+            with partial.open("wb") as file, _compressing(file, target.suffix.lower()) as stream:
+                yield stream
+
+        name = _plain_name(path)
+        if format and format.lower() in ("csv", "el", "wel"):
+            name += "." + format.lower()
+        destination = Destination(path, name, open_file, history)
+        assert chosen.write
+        chosen.write(graph, destination)
+    return tuple(destination.notes)
+
+
+def _plain_name(path: Path) -> str:
+    return (path.stem if path.suffix.lower() in COMPRESSORS else path.name).lower()
+
+
+def _compressing(file: IO[bytes], suffix: str) -> IO[bytes]:
+    if suffix == ".gz":  # with no name or time in it, so that equal graphs give equal files
+        return cast(IO[bytes], gzip.GzipFile("", "wb", 6, file, mtime=0))
+    return COMPRESSORS[suffix].open(file, "wb") if suffix in COMPRESSORS else file

@@ -1,0 +1,97 @@
+"""The arrays of a graph.bin: their checksums, and the check that makes them safe for a kernel."""
+
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+import xxhash
+
+from eegraph_tune import progress
+from eegraph_tune.errors import InputError
+from eegraph_tune.formats.source import Source
+from eegraph_tune.graph import parallel
+
+PAGE = 4096
+BLOCK = 1 << 22
+"""Part of the format: a section's checksum is the hash of the hashes of blocks of this size."""
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    dtype: np.dtype
+    at: int
+    count: int
+    checksum: int
+
+
+def padded(size: int) -> int:
+    return -(-size // PAGE) * PAGE
+
+
+def checksum(array: np.ndarray, advance: progress.Advance) -> int:
+    def digest(span: slice) -> int:
+        advance(array[span].nbytes)
+        return _hash(array[span])
+
+    return _combine(parallel.each(digest, _blocks(array)))
+
+
+def write(file: IO[bytes], array: np.ndarray, advance: progress.Advance) -> None:
+    for span in _blocks(array):
+        advance(file.write(np.ascontiguousarray(array[span]).data))
+    file.write(bytes(padded(array.nbytes) - array.nbytes))
+
+
+def verify(source: Source, table: list[Section], vertices: int, arcs: int) -> None:
+    """Refuse a file whose bytes have changed, or whose values would lead a kernel astray."""
+    with progress.step("Checking", source.size) as advance:
+        for section in table:
+            _verify(source, section, vertices, advance)
+
+
+def damaged(source: Source, cause: str, byte: int) -> InputError:
+    return source.error(f"the file is damaged: {cause}; convert the graph again", byte=byte)
+
+
+def _verify(source: Source, section: Section, vertices: int, advance: progress.Advance) -> None:
+    array = source.array(section.dtype, section.count, section.at)
+
+    def inspect(span: slice) -> int:
+        digest = _hash(array[span])
+        first = max(span.start - 1, 0)  # one value of overlap, to see a fall between two blocks
+        if fault := _fault(section.name, array[first : span.stop], vertices):
+            raise damaged(source, fault[1], section.at + (first + fault[0]) * array.itemsize)
+        advance(array[span].nbytes)
+        return digest
+
+    if _combine(parallel.each(inspect, _blocks(array))) != section.checksum:
+        raise damaged(source, f"the section {section.name!a} fails its checksum", section.at)
+    end = section.at + array.nbytes
+    if any(source.bytes_at(end, padded(end) - end)):
+        raise damaged(source, "the padding after a section is not zero", end)
+
+
+def _blocks(array: np.ndarray) -> list[slice]:
+    return parallel.spans(len(array), BLOCK // array.itemsize)
+
+
+def _fault(name: str, values: np.ndarray, vertices: int) -> tuple[int, str] | None:
+    """The place of the first impossible value, and what is wrong with it."""
+    if name == "targets" and values.max() >= vertices:
+        return int((values >= vertices).argmax()), "a target is out of range"
+    if name in ("offsets", "nameends", "ids"):
+        falls = values[1:] <= values[:-1] if name == "ids" else values[1:] < values[:-1]
+        if falls.any():
+            return int(falls.argmax()) + 1, f"the {name} decrease"
+    if values.dtype.kind == "f" and not (finite := np.isfinite(values)).all():
+        return int(finite.argmin()), "a weight is NaN or infinite"
+    return None
+
+
+def _hash(block: np.ndarray) -> int:
+    return xxhash.xxh3_64(np.ascontiguousarray(block).data).intdigest()  # frees the GIL
+
+
+def _combine(hashes: list[int]) -> int:
+    return xxhash.xxh3_64_intdigest(np.array(hashes, "<u8").tobytes())

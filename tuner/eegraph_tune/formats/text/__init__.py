@@ -1,0 +1,1 @@
+"""What the text formats share: splitting lines, reading numbers, and writing them."""

@@ -1,0 +1,45 @@
+"""Cuts a text file into blocks of whole lines, for threads to read."""
+
+from eegraph_tune.formats.source import Source
+
+BLOCK_BYTES = 1 << 21
+
+_PEEK = 1 << 12
+
+
+def cut(source: Source, start: int, longest_line: int, quoted: bool = False) -> list[slice]:
+    """Spans of bytes from `start` to the end. With `quoted`, none ends inside quotes."""
+    spans = []
+    while start < source.size:
+        stop = _line_end(source, start + BLOCK_BYTES, longest_line)
+        if quoted and content(source, slice(start, stop)).count(b'"') % 2:
+            stop = _even_end(source, stop, longest_line)
+        spans.append(slice(start, stop))
+        start = stop
+    return spans
+
+
+def content(source: Source, span: slice) -> bytes:
+    return source.bytes_at(span.start, span.stop - span.start)
+
+
+def _line_end(source: Source, at: int, longest_line: int) -> int:
+    start, size = at, _PEEK
+    while at < source.size:
+        if (found := source.bytes_at(at, size).find(b"\n")) >= 0:
+            return at + found + 1
+        at, size = at + size, min(2 * size, BLOCK_BYTES)
+        if at - start > longest_line:
+            cause = f"it is longer than the limit, {longest_line:,} characters"
+            raise source.error(cause, source.line_at(start))
+    return source.size
+
+
+def _even_end(source: Source, at: int, longest_line: int) -> int:
+    """The end of the next line with an odd number of quotes, or `at` if there is none nearby."""
+    stop = at
+    for line in source.bytes_at(at, longest_line).split(b"\n")[:-1]:
+        stop += len(line) + 1
+        if line.count(b'"') % 2:
+            return stop
+    return at

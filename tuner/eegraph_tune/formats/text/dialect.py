@@ -1,0 +1,67 @@
+"""Tells a table's delimiter and decimal mark from its first lines."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from eegraph_tune.formats.text import fields
+from eegraph_tune.formats.text.fields import GROUPED_BY_COMMAS, GROUPED_BY_POINTS, BadLine
+
+_DELIMITERS = ("\t", ";", "|", ",", None)
+
+
+def delimiter(lines: Sequence[str]) -> str | None:
+    """The delimiter under which most lines start with two integers, or else are equally wide."""
+    tables = {mark: [row_of(line, mark) for line in lines] for mark in _DELIMITERS}
+    best = max(_DELIMITERS, key=lambda mark: _score(tables[mark]))
+    if best is None:
+        return None
+    by_space, rows = tables[None], tables[best]
+    if best == "\t":
+        # Integers may be parted by tabs here and by spaces further on; names may hold spaces.
+        numeric = [pair for pair in zip(rows, by_space, strict=True) if _has_ids(pair[1])]
+        if numeric and all(a == b or all(map(fields.is_number, b)) > ("" in a) for a, b in numeric):
+            return None
+        if not numeric and min(map(len, rows)) < 2 and len(set(map(len, by_space))) == 1:
+            return None
+    if best == "," and all(len(row) == 3 and fields.is_number(row[2]) for row in by_space):
+        return None if all("," not in row[0] + row[1] for row in by_space) else best
+    return best
+
+
+def decimal_mark(weights: Sequence[str], mark: str | None) -> str | None:
+    """`.` or `,`, or None if nothing in these weights settles it."""
+    for text in weights:
+        if "." in text and "," in text:
+            return "." if text.rfind(".") > text.rfind(",") else ","
+        if text.count(",") > 1 or ("." in text and not GROUPED_BY_POINTS.fullmatch(text)):
+            return "."
+        if text.count(".") > 1 or ("," in text and not GROUPED_BY_COMMAS.fullmatch(text)):
+            return ","
+    commas = any("," in text for text in weights)
+    return "," if commas and mark == ";" else None
+
+
+def row_of(line: str, mark: str | None) -> list[str]:
+    """A line's fields. One that cannot be split is reported later, when it is read."""
+    try:
+        return fields.split(line, mark)
+    except BadLine:
+        return [line]
+
+
+def usual_width(rows: Sequence[Sequence[str]]) -> int:
+    """The commonest number of fields. A tie goes to the earliest row that has two or more."""
+    tally = Counter(len(row) for row in rows)
+    return max(tally, key=lambda width: (width > 1, tally[width]), default=0)
+
+
+def _has_ids(row: Sequence[str]) -> bool:
+    return len(row) > 1 and all(fields.INTEGER.fullmatch(text) for text in row[:2])
+
+
+def _score(rows: list[list[str]]) -> tuple[bool, int]:
+    """Any delimiter that splits most lines beats white space, unless that alone finds integers."""
+    filled = [[text for text in row if text] for row in rows]
+    ids, split = sum(map(_has_ids, filled)), sum(len(row) > 1 for row in filled)
+    most = sum(map(bool, filled)) / 2
+    return split >= most and split > 0, ids if ids >= most else 0

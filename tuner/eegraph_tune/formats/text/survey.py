@@ -1,0 +1,258 @@
+"""Works out how an edge list is laid out: title, header row, columns and the kind of ids."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from eegraph_tune.formats import columns
+from eegraph_tune.formats.base import ReadOptions, counted
+from eegraph_tune.formats.columns import Columns
+from eegraph_tune.formats.source import Source, shown
+from eegraph_tune.formats.text import dialect, fields
+from eegraph_tune.formats.text.fields import COMMENT_MARKS
+from eegraph_tune.formats.text.rows import Layout, without_remark
+
+_SURVEYED = 400
+_MOST_TITLES = 30
+_ADVICE = "; --columns 1,2 reads just the first two, and --format names another format"
+
+
+class Row(NamedTuple):
+    line: int
+    """From 0."""
+    fields: list[str]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`body` holds the first rows from `first_line` on, and `comments` those that precede them."""
+
+    layout: Layout
+    first_line: int
+    body: list[Row]
+    header: list[str]
+    comments: list[tuple[int, str]]
+
+
+def survey(source: Source, options: ReadOptions, weighted: bool = True) -> Survey:
+    """Pass `weighted=False` if the file says that a third column is no weight."""
+    lines = _data_lines(source)
+    mark = dialect.delimiter([text for _, text in lines])
+    rows = [Row(number, row) for number, text in lines if (row := _fields(text, mark))]
+    if not rows:
+        raise source.error("the file holds no edges")
+    place = _known_header(rows, options)
+    start = _first_edge(rows, mark) if place is None else place + 1
+    body = rows[start:]
+    if not body:
+        raise source.error("the file holds a header and no edges", rows[-1].line + 1)
+    table = [row.fields for row in body[_starts_with_counts(body) :]]
+    width = dialect.usual_width(table)
+    header: list[str] = []
+    if start and (place is not None or len(rows[start - 1].fields) >= max(width, 2)):
+        header = _aligned(source.lines[rows[start - 1].line], rows[start - 1].fields, table)
+    if titles := rows[: start - bool(header)]:
+        first = shown(source.lines[titles[0].line].strip())
+        source.notes.append(f"skipped {counted(len(titles), 'title line')}, starting with {first}")
+    if header and place is None:
+        source.notes.append(f"line {rows[start - 1].line + 1} was read as a header row")
+    comments = [(n, text.strip()) for n, text in enumerate(source.lines[: body[0].line]) if text]
+    names = header or _commented_header(comments, mark, width, options)
+    chosen = _columns(source, options, names, table, weighted)
+    named = options.variant == "names" or not _mostly_integers(table, chosen)
+    if named and not names and not options.columns:
+        _doubt_names(source, body, mark)
+    weights = [row[chosen.weight] for row in table if chosen.weight and chosen.weight < len(row)]
+    layout = Layout(
+        *chosen,
+        delimiter=mark,
+        width=None if options.columns or not weighted else _widest(header, table, chosen, mark),
+        advice="" if options.columns else _ADVICE,
+        decimal=dialect.decimal_mark(weights, mark),
+        named=named,
+        header=tuple(rows[start - 1].fields if header else _uncommented(names)),
+        attributes=not options.columns and "'weight':" in source.lines[body[0].line],
+    )
+    first_line = rows[start - 1].line + 1 if start else 0
+    return Survey(layout, first_line, body, names, comments)
+
+
+def _data_lines(source: Source) -> list[tuple[int, str]]:
+    """The first lines that are neither blank nor comments, nor the rest of a quoted field."""
+    lines, tags = [], []
+    quote_open = False
+    for number, line in enumerate(source.lines):
+        text = line.strip().strip('"')
+        if text.startswith(COMMENT_MARKS) and not line.startswith('"#'):
+            tags += [(number, line)] if text[1:2].isalnum() else []
+        elif quote_open:
+            lines[-1] = (lines[-1][0], f"{lines[-1][1]}\n{line}")
+            quote_open = line.count('"') % 2 == 0
+        elif len(lines) == _SURVEYED:
+            break
+        elif line.strip(" \t\r\x1a"):
+            lines.append((number, line))
+            quote_open = any(fields.quote_is_open(line, mark) for mark in ",;\t")
+            quote_open = quote_open and line.count('"') % 2 == 1
+    return lines or (tags[:_SURVEYED] if len(tags) > 1 else [])
+
+
+def _fields(line: str, mark: str | None) -> list[str]:
+    return without_remark(dialect.row_of(line, mark), 2, False, mark)
+
+
+def _known_header(rows: list[Row], options: ReadOptions) -> int | None:
+    """The row that has the names given in `--columns`, or else usual names for both ends."""
+    wanted = columns.requested_names(options.columns)
+    for place, (_, row) in enumerate(rows[:_MOST_TITLES]):
+        if columns.has_names(row, wanted):
+            return place
+    for place, (_, row) in enumerate(rows[:_MOST_TITLES]):
+        if (ends := columns.ends_in(row)) and not any(map(fields.is_number, row)):
+            words = {row[ends.source], row[ends.target]}
+            others = [other for _, other in rows if other != row]
+            in_use = any(words.intersection(other) for other in others[place:])
+            after_edges = place > 1 and all(len(other) == len(row) for other in others[:place])
+            is_prose = len(row) > 2 + dialect.usual_width(others[place:] or [row])
+            if not (in_use or after_edges or (is_prose and _has_sentence(row))):
+                return place
+    return None
+
+
+def _has_sentence(row: list[str]) -> bool:
+    """`Links from blogs to blogs` has both `from` and `to`, but not as its first two words."""
+    ends = columns.ends_in(row)
+    return ends is not None and abs(ends.source - ends.target) > 1
+
+
+def _first_edge(rows: list[Row], mark: str | None) -> int:
+    """How many rows are titles, or a header with names of its own."""
+    table = [row.fields for row in rows]
+    width = dialect.usual_width(table[1:] or table)
+    ends = _first_columns(table)
+    numeric = [_has_integers(row, ends) for row in table]
+    if any(numeric[:_MOST_TITLES]):
+        first = numeric.index(True)
+        while first and all(map(fields.INTEGER.fullmatch, table[first - 1])):
+            first -= 1  # a count, alone on its line
+        alike = sum(len(row) == width for row in table[:first])
+        if 2 * sum(numeric) >= len(table) - first and (alike <= 1 or sum(numeric) > 3 * alike):
+            while first and _is_spoilt_edge(table[first - 1], width, ends):
+                first -= 1
+            return first
+    third = ends.target + 1
+    weighted = _mostly_numbers(table[1:], third)
+    for place, row in enumerate(table[:_MOST_TITLES]):
+        fits = len(row) == width if mark is None else len(row) > ends.target
+        if fits and weighted and len(row) > third:
+            fits = fields.is_number(row[third])
+        if fits or all(map(fields.INTEGER.fullmatch, row)):
+            return place
+    return 0
+
+
+def _is_spoilt_edge(row: list[str], width: int, ends: Columns) -> bool:
+    if len(row) != width or len(row) <= ends.target or row[0].endswith((":", "=")):
+        return False
+    return fields.is_number(row[ends.source]) or fields.is_number(row[ends.target])
+
+
+def _starts_with_counts(body: list[Row]) -> bool:
+    first = body[0].fields
+    whole = len(first) <= 3 and all(map(fields.INTEGER.fullmatch, first))
+    return whole and len(body) > 2 and len(first) != len(body[1].fields) == len(body[2].fields)
+
+
+def _aligned(line: str, header: list[str], table: list[list[str]]) -> list[str]:
+    """The header, with one name a column."""
+    width = dialect.usual_width(table)
+    if len(header) > width:  # names with spaces, above integers that any white space may part
+        for parts in (fields.split(line, "\t"), re.split(r"\s{2,}", line.strip())):
+            if len(parts) == width:
+                return parts
+    row_names = [row[0] for row in table] == [str(n + 1) for n in range(len(table))]
+    if len(header) == width - 1 and row_names and line.startswith('"'):  # R's write.table
+        return ["", *header]
+    return header
+
+
+def _commented_header(
+    comments: list[tuple[int, str]], mark: str | None, width: int, options: ReadOptions
+) -> list[str]:
+    """Column names in the last comment, as SNAP writes them."""
+    row = dialect.row_of(comments[-1][1].lstrip("#% "), mark) if comments else []
+    wanted = columns.has_names(row, columns.requested_names(options.columns))
+    return row if len(row) == width and (wanted or columns.ends_in(row)) else []
+
+
+def _uncommented(names: list[str]) -> list[str]:
+    return ["#" + names[0], *names[1:]] if names else []
+
+
+def _columns(
+    source: Source, options: ReadOptions, header: list[str], table: list[list[str]], weighted: bool
+) -> Columns:
+    width = max(dialect.usual_width(table), len(header), 2)
+    if options.columns:
+        return columns.requested(source, options.columns, header, max(width, *map(len, table)))
+    ends = columns.ends_in(header) or _first_columns([header] if header else table)
+    if header and not columns.ends_in(header) and len(header) > 2:
+        picked = columns.listed([header[ends.source], header[ends.target]])
+        source.notes.append(f"columns {picked} were read as source and target")
+    if any(text.startswith("{") for text in table[0][2:3]):  # NetworkX's attributes
+        return ends
+    numeric = [weighted and _mostly_numbers(table, place) for place in range(width)]
+    return columns.with_weight(
+        source, ends, header, numeric, columns.direction_in(header, table[0])
+    )
+
+
+def _first_columns(table: list[list[str]]) -> Columns:
+    """The first two columns, past any that a spreadsheet left empty."""
+    empty = min(next((p for p, text in enumerate(row) if text), 0) for row in table)
+    return Columns(empty, empty + 1) if max(map(len, table)) > empty + 1 else Columns(0, 1)
+
+
+def _has_integers(row: list[str], ends: Columns) -> bool:
+    places = ends[:2]
+    return len(row) > max(places) and all(fields.whole_number(row[p]) is not None for p in places)
+
+
+def _mostly_integers(table: list[list[str]], ends: Columns) -> bool:
+    full = [row for row in table if len(row) > max(ends[:2])]
+    return 2 * sum(_has_integers(row, ends) for row in full) >= len(full)
+
+
+def _mostly_numbers(table: list[list[str]], place: int) -> bool:
+    cells = [row[place] for row in table if len(row) > place and row[place]]
+    return bool(cells) and 2 * sum(map(fields.is_number, cells)) >= len(cells)
+
+
+def _widest(
+    header: list[str], table: list[list[str]], chosen: Columns, mark: str | None
+) -> int | None:
+    """None where the extra fields are free text, which may have any number of words."""
+    width = max(dialect.usual_width(table), len(header), 2)
+    used = max(place for place in chosen if place is not None) + 1
+    extras = [text for row in table for text in row[used:]]
+    if width > used and mark is None and not all(map(fields.is_number, extras)):
+        return None
+    return width
+
+
+def _doubt_names(source: Source, body: list[Row], mark: str | None) -> None:
+    """Any text could pass for a list of names, so ask where this one is not plainly edges."""
+    line, first = body[0]
+    worded = len(first) > 2 and not (fields.is_number(first[2]) or first[2].startswith("{"))
+    if mark is None and worded:
+        raise source.error(
+            f"{shown(source.lines[line].strip())} is not an edge in any known format; "
+            "if it is one, say with --columns which fields are source and target",
+            line + 1,
+        )
+    later = {text for _, row in body[1:] for text in row}
+    if len(first) > 1 and len(body) > 1 and not later.intersection(first[:2]):
+        source.notes.append(
+            f"line {line + 1} ({columns.listed(first[:2])}) was read as an edge; "
+            "if it is a header, give its names to --columns"
+        )
