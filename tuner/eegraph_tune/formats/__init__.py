@@ -24,11 +24,8 @@ def load(path: Path | str, options: ReadOptions = ReadOptions()) -> Loaded:  # n
     _check_seed(options)
     asked = registry.named(options.format) if options.format else None
     with opening.opened(path) as source:
-        found = asked or registry.detect(source)
-        if options.columns and not found.has_columns:
-            raise source.error(f"--columns is for tables of edges, and this is {found.name}")
-        assert found.read
-        read = found.read(source, options)
+        found = asked or registry.detect(source, tabular=bool(options.columns))
+        read = found.load(source, options)
     return adjusted(read, options, found.name, source.notes)
 
 

@@ -128,8 +128,10 @@ class Destination:
 
 @dataclass(frozen=True)
 class Format:
-    """One file format. Those without `recognise` are read only when asked for by name.
+    """One file format. A file's format is the first that can `recognise` it.
 
+    Failing that, it is the first that the file `resembles`: a guess, or a damaged file whose
+    reader can say what is wrong with it.
     `suffixes` choose the format of a file to write. They play no part in reading.
     """
 
@@ -141,6 +143,16 @@ class Format:
     aliases: tuple[str, ...] = ()
     variants: tuple[str, ...] = ()
     has_columns: bool = False
+    resembles: Callable[[Source], bool] | None = None
+
+    def recognises(self, source: Source) -> bool:
+        return self.recognise is not None and self.recognise(source)
+
+    def load(self, source: Source, options: ReadOptions) -> Read:
+        if options.columns and not self.has_columns:
+            raise source.error(f"--columns is for tables of edges, and this is {self.name}")
+        assert self.read
+        return self.read(source, options)
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:

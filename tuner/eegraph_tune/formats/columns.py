@@ -32,6 +32,18 @@ def ends_in(header: Sequence[str]) -> Columns | None:
     return None if source is None or target is None else Columns(source, target)
 
 
+def ends_under(source: Source, header: Sequence[str]) -> Columns:
+    """The columns with the usual names, or else the first two that have a name."""
+    if ends := ends_in(header):
+        return ends
+    places = [place for place, name in enumerate(header) if name]
+    ends = Columns(*places[:2]) if len(places) > 1 else Columns(0, 1)
+    if len(header) > 2:
+        picked = listed([header[ends.source], header[ends.target]])
+        source.notes.append(f"columns {picked} were read as source and target")
+    return ends
+
+
 def requested_names(request: str | None) -> list[str]:
     """The entries of `--columns` that are not numbers."""
     return [_key(word) for word in _words(request) if not _is_place(word)] if request else []

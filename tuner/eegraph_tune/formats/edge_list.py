@@ -50,13 +50,8 @@ def _read(source: Source, options: ReadOptions) -> Read:
     konect = _konect(source)
     if konect and konect[1] == "bip":
         edges = _two_sided(source, edges, found)
-    if directed is None and edges.ascending:
-        source.notes.append(
-            "every line has u < v, as lists of undirected edges do; if so, pass --undirected"
-        )
-    ids, renumber = edges.vertices(source)
-    edge_counts.note_isolated(source, found, ids.count)
-    read = edges.build(source, ids, renumber, directed is not False)
+    read = edges.build_listed(source, directed)
+    edge_counts.note_isolated(source, found, read.graph.vertices)
     if read.graph.weights is not None and not (options.columns or found.header):
         weights = read.graph.weight_range
         if _UNIX_TIMES[0] < weights.low <= weights.high < _UNIX_TIMES[1]:
@@ -142,9 +137,8 @@ def _isolated(graph: Graph) -> int:
 
 FORMAT = Format(
     "edges",
-    lambda source: source.is_text,
-    _read,
-    _write,
+    read=_read,
+    write=_write,
     suffixes=(".txt", ".el", ".wel", ".edges", ".edgelist", ".tsv", ".csv"),
     aliases=("edgelist", "edge-list", "snap", "konect", "csv", "tsv", "el", "wel"),
     variants=("names", "counted", "plain"),

@@ -20,6 +20,7 @@ _MERGED_AT_ONCE = 16  # chunks whose distinct ids are held before they join the 
 
 Renumber = Callable[[np.ndarray], np.ndarray]
 _Kept = np.ndarray | scratch.Spilled
+_Chunk = tuple[_Kept, _Kept, _Kept | None]
 
 
 class Edges:
@@ -33,7 +34,8 @@ class Edges:
         self.ascending = True
         """Whether every source is less than its target."""
         self.low, self.high = 2**64, -(2**63)
-        self._chunks: list[tuple[_Kept, _Kept, _Kept | None]] = []
+        self._chunks: list[_Chunk] = []
+        self._alone: list[_Chunk] = []
         self._codes: dict[Any, int] = {}
         self._lock = threading.Lock()
         self._spill = scratch.Spill(_IN_MEMORY)
@@ -61,9 +63,7 @@ class Edges:
     def add(self, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> None:
         if not len(sources):
             return
-        low = min(int(sources.min()), int(targets.min()))
-        high = max(int(sources.max()), int(targets.max()))
-        dtype = np.uint32 if low >= 0 and high < 2**32 else np.int64 if high < 2**63 else np.uint64
+        dtype = self._admit(sources, targets)
         sources, targets = sources.astype(dtype), targets.astype(dtype)
         ascending = self.ascending and bool((sources < targets).all())
         kept = None if weights is None else self._spill.keep(weights.copy())
@@ -72,11 +72,23 @@ class Edges:
             self._chunks.append(chunk)
             self.count += len(sources)
             self.ascending &= ascending and not self._codes
+
+    def add_vertices(self, ids: np.ndarray) -> None:
+        """Add vertices that may have no edge."""
+        if len(ids):
+            self._alone.append((ids := ids.astype(self._admit(ids)), ids, None))
+
+    def _admit(self, *columns: np.ndarray) -> type[np.integer]:
+        """Widen the range of ids to cover these, and return the type to keep them in."""
+        low = min(int(column.min()) for column in columns)
+        high = max(int(column.max()) for column in columns)
+        with self._lock:
             self.low, self.high = min(self.low, low), max(self.high, high)
+        return np.uint32 if low >= 0 and high < 2**32 else np.int64 if high < 2**63 else np.uint64
 
     def vertices(self, source: Source) -> tuple[VertexIds, Renumber]:
         """The ids that occur, and the function from ends to vertex numbers."""
-        if not self.count:
+        if not self.count and not self._alone:
             raise source.error("the file holds no edges")
         if self._codes:
             return self._names(source)
@@ -91,7 +103,7 @@ class Edges:
         builder = Builder(directed)
         fractions = self._has_fractions()
 
-        def add(chunk: tuple[_Kept, _Kept, _Kept | None]) -> None:
+        def add(chunk: _Chunk) -> None:
             weights = None if chunk[2] is None else chunk[2][:]
             if weights is not None and fractions:
                 weights = weights.astype(np.float64)
@@ -104,6 +116,14 @@ class Edges:
             self._spill.close()
         built = builder.finish(ids)
         return Read(built.graph, History(repeats=built.repeats))
+
+    def build_listed(self, source: Source, directed: bool | None) -> Read:
+        """The graph of the ids that occur. It is directed unless something says otherwise."""
+        if directed is None and self.ascending and self.count:
+            source.notes.append(
+                "every line has u < v, as lists of undirected edges do; if so, pass --undirected"
+            )
+        return self.build(source, *self.vertices(source), directed is not False)
 
     def build_numbered(self, source: Source, vertices: int, directed: bool) -> Read:
         """The graph whose vertices are 1 to `vertices`, whether they occur or not."""
@@ -127,10 +147,10 @@ class Edges:
                 return (ends - np.uint64(low)).astype(np.int64)
             return np.subtract(ends, low, dtype=np.int64)
 
-        def mark(chunk: tuple[_Kept, _Kept, _Kept | None]) -> None:
+        def mark(chunk: _Chunk) -> None:
             seen[shifted(chunk[0][:])] = seen[shifted(chunk[1][:])] = True
 
-        parallel.each(mark, self._chunks, "Numbering vertices")
+        parallel.each(mark, self._chunks + self._alone, "Numbering vertices")
         if seen.all() and self.high < 2**63:
             return VertexIds(len(seen), low), shifted if low else lambda ends: ends
         listed = np.flatnonzero(seen).astype(self._id_type) + self._id_type(low)
@@ -143,14 +163,14 @@ class Edges:
         return np.int64 if self.high < 2**63 else np.uint64
 
     def _sparse_ids(self) -> np.ndarray:
-        def occurring(chunk: tuple[_Kept, _Kept, _Kept | None]) -> np.ndarray:
+        def occurring(chunk: _Chunk) -> np.ndarray:
             return _distinct([chunk[0][:], chunk[1][:]]).astype(self._id_type)
 
         listed: np.ndarray = np.empty(0, self._id_type)
-        done = 0
-        while done < len(self._chunks):  # batches grow with the ids, so merging stays linear
-            batch = max(_MERGED_AT_ONCE, len(listed) * len(self._chunks) // self.count)
-            listed = _distinct([listed, *parallel.each(occurring, self._chunks[done:][:batch])])
+        chunks, done = self._chunks + self._alone, 0
+        while done < len(chunks):  # batches grow with the ids, so merging stays linear
+            batch = max(_MERGED_AT_ONCE, len(listed) * len(chunks) // (self.count + 1))
+            listed = _distinct([listed, *parallel.each(occurring, chunks[done:][:batch])])
             done += batch
         return listed
 

@@ -1,5 +1,7 @@
 """Tells the user what a format cannot hold. Nothing is lost in silence."""
 
+import numpy as np
+
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats.base import Destination
 from eegraph_tune.graph.csr import Graph
@@ -35,4 +37,15 @@ def require_weights(graph: Graph, destination: Destination, low: int, high: int)
             f"this format holds integer weights from {low} to {high:,}, and the graph's are "
             f"{'reals' if graph.weights.dtype.kind == 'f' else 'integers'} from {found.low} to "
             f"{found.high}; choose another format, or replace them with --random-weights",
+        )
+
+
+def weight_type(weights: np.ndarray, stored: np.dtype, destination: Destination, name: str) -> None:
+    """For a format that does not record the type of its weights."""
+    real = stored.kind == "f"
+    if real or stored.itemsize > 4 or weights.max(initial=0) >= 2**28:
+        kind = "real" if real else "integer"
+        destination.notes.append(
+            f"the weights are {8 * stored.itemsize}-bit {kind}s, which the file does not record; "
+            f"--format {name}:{kind} reads them back"
         )

@@ -150,7 +150,7 @@ def _check_lengths(source: Source, arrays: dict[str, np.ndarray], vertices: int,
     lengths = {"offsets": vertices + 1, "targets": arcs}
     lengths |= {name: n for name, n in (("weights", arcs), ("ids", vertices)) if name in arrays}
     if "names" in arrays or "nameends" in arrays:
-        ends = arrays.get("nameends", ())
+        ends = arrays.get("nameends", np.empty(0))
         lengths |= {"nameends": vertices, "names": int(ends[-1]) if len(ends) else 0}
     for name, length in lengths.items():
         if name not in arrays or len(arrays[name]) != length:

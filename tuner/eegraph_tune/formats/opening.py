@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import os
 import sys
 import tarfile
 import tempfile
@@ -13,7 +14,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -30,7 +31,7 @@ ALWAYS_UNPACKED = 256 << 20
 
 _MAX_LAYERS = 4
 _BLOCK = 1 << 20
-_DAMAGE = (
+DAMAGE = (
     *(OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile),
     *(RuntimeError, ValueError),  # zipfile's words for a password, a method and a bad name
 )
@@ -47,14 +48,19 @@ def opened(path: Path | str) -> Iterator[Source]:
     """The content of `path`, where `-` is standard input. Text comes as UTF-8 with LF or CRLF."""
     with ExitStack() as stack:
         source = _open(Path(path), stack)
-        limit = max(ALWAYS_UNPACKED, MAX_EXPANSION * source.size)
-        yield _unwrap(source, limit, stack)
+        yield _unwrap(source, expansion_limit(source.size), stack)
+
+
+def expansion_limit(packed_size: int) -> int:
+    return max(ALWAYS_UNPACKED, MAX_EXPANSION * packed_size)
 
 
 def _open(path: Path, stack: ExitStack) -> Source:
     if str(path) == "-":
         return Source("standard input", _copy(_blocks(sys.stdin.buffer), stack))
     try:
+        if path.suffix == ".bel" and not path.exists() and Path(f"{path}.col").exists():
+            path = Path(f"{path}.col")  # EMOGI's name for the files of one graph
         file = stack.enter_context(path.open("rb"))
         if not path.is_file():
             return Source(str(path), _copy(_blocks(file), stack))
@@ -65,9 +71,10 @@ def _open(path: Path, stack: ExitStack) -> Source:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
+    @cache
     def companion(name: str) -> Source | None:
-        beside = (path.with_name(name + suffix) for suffix in ("", *COMPRESSORS))
-        found = next((other for other in beside if other.is_file()), None)
+        beside = (path.parent / (name + suffix) for suffix in ("", *COMPRESSORS))
+        found = next(filter(os.path.isfile, beside), None)
         return stack.enter_context(opened(found)) if found else None
 
     return Source(str(path), file, path.name, path, companion)
@@ -85,13 +92,13 @@ def _unwrap(source: Source, limit: int, stack: ExitStack) -> Source:
                 source = _extract(source, members, archives.choose(source, members), limit, stack)
             else:
                 return _as_utf8(source, stack)
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise _damaged(source, error) from None
     raise source.error(f"it is packed {_MAX_LAYERS} or more times over; unpack it first")
 
 
 def _compression(head: bytes) -> str | None:
-    if head.startswith(b"\x1f\x8b\x08"):
+    if head.startswith(b"\x1f\x8b\x08") and head[8:12] != bytes(4):  # else 559,903 CSR rows
         return ".gz"
     if head.startswith(b"BZh") and head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
         return ".bz2"
@@ -105,18 +112,19 @@ def _extract(
     limit: int,
     stack: ExitStack,
 ) -> Source:
+    @cache
     def companion(name: str) -> Source | None:
-        other = str(PurePosixPath(member).with_name(name))
+        other = str(PurePosixPath(member).parent / name)
         if other not in members:
             return None
         try:
             return _unwrap(_extract(archive, members, other, limit, stack), limit, stack)
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise _damaged(archive, error) from None
 
     file = _unpack(archive, members[member](), limit, stack)
     label = f"{archive.name} ({member if member.isprintable() else ascii(member)})"
-    return Source(label, file, PurePosixPath(member).name, None, companion, archive.notes)
+    return Source(label, file, PurePosixPath(member).name, None, companion, [*archive.notes])
 
 
 def _damaged(source: Source, error: Exception) -> InputError:
@@ -147,7 +155,7 @@ def _as_utf8(source: Source, stack: ExitStack) -> Source:
         return source
     errors = "surrogateescape" if encoding == "utf-8-sig" else "strict"
     source.file.seek(0)
-    text = io.TextIOWrapper(source.file, encoding, errors)  # type: ignore[type-var]
+    text = io.TextIOWrapper(source.file, encoding, errors)
     try:
         pieces = iter(partial(text.read, _BLOCK), "")
         file = _copy((piece.encode("utf-8", errors) for piece in pieces), stack)

@@ -1,25 +1,74 @@
 """Every format, in the order in which they are tried on a file."""
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.formats import dimacs, edge_list, matrix_market, native
+from eegraph_tune.formats import (
+    adjacency,
+    dimacs,
+    ecl,
+    edge_list,
+    emogi,
+    foreign,
+    galois,
+    gap,
+    gexf,
+    graph500,
+    graphalytics,
+    gunrock,
+    ligra,
+    matrix_market,
+    metis,
+    native,
+    npz,
+    pairs,
+    parquet,
+    rutherford_boeing,
+    subway,
+)
 from eegraph_tune.formats.base import Format
 from eegraph_tune.formats.source import Source
 
 FORMATS = (
     native.FORMAT,
+    npz.FORMAT,
+    parquet.FORMAT,
+    emogi.FORMAT,
+    galois.FORMAT,
+    gap.FORMAT,
+    gunrock.FORMAT,
+    ecl.FORMAT,
+    subway.FORMAT,
+    graph500.FORMAT,
+    pairs.FORMAT,
     matrix_market.FORMAT,
+    gexf.FORMAT,
+    ligra.FORMAT,
+    rutherford_boeing.FORMAT,
     dimacs.FORMAT,
     dimacs.PACE,
+    graphalytics.FORMAT,
+    metis.FORMAT,
+    adjacency.FORMAT,
     edge_list.FORMAT,
 )
 
 
-def detect(source: Source) -> Format:
-    """The format of a file, by its content."""
+def detect(source: Source, tabular: bool = False) -> Format:
+    """The format of a file, by its content. A `tabular` file is known to have an edge a line."""
+    unmarked = (metis.FORMAT, adjacency.FORMAT) if tabular else ()
     for candidate in FORMATS:
-        if candidate.recognise and candidate.recognise(source):
+        if candidate not in unmarked and candidate.recognises(source):
             return candidate
-    raise source.error("binary data in no known format")
+    foreign.refuse(source)
+    if source.is_text:
+        return edge_list.FORMAT
+    for candidate in FORMATS:
+        if candidate.resembles and candidate.resembles(source):
+            return candidate
+    raise source.error(
+        "this is binary data in no known format, or a damaged file; --format names a format, "
+        "such as pairs for raw pairs of integers",
+        byte=0,
+    )
 
 
 def named(request: str, writing: bool = False) -> Format:

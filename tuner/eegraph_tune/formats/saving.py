@@ -46,7 +46,7 @@ def save(
                 yield stream
 
         name = _plain_name(path)
-        if format and format.lower() in ("csv", "el", "wel"):
+        if format and format.lower() in ("csv", "el", "wel", "bcsr", "bwcsr"):
             name += "." + format.lower()
         destination = Destination(path, name, open_file, history)
         assert chosen.write

@@ -79,7 +79,8 @@ def survey(source: Source, options: ReadOptions, weighted: bool = True) -> Surve
 
 def _data_lines(source: Source) -> list[tuple[int, str]]:
     """The first lines that are neither blank nor comments, nor the rest of a quoted field."""
-    lines, tags = [], []
+    lines: list[tuple[int, str]] = []
+    tags = []
     quote_open = False
     for number, line in enumerate(source.lines):
         text = line.strip().strip('"')
@@ -195,10 +196,7 @@ def _columns(
     width = max(dialect.usual_width(table), len(header), 2)
     if options.columns:
         return columns.requested(source, options.columns, header, max(width, *map(len, table)))
-    ends = columns.ends_in(header) or _first_columns([header] if header else table)
-    if header and not columns.ends_in(header) and len(header) > 2:
-        picked = columns.listed([header[ends.source], header[ends.target]])
-        source.notes.append(f"columns {picked} were read as source and target")
+    ends = columns.ends_under(source, header) if header else _first_columns(table)
     if any(text.startswith("{") for text in table[0][2:3]):  # NetworkX's attributes
         return ends
     numeric = [weighted and _mostly_numbers(table, place) for place in range(width)]

@@ -58,11 +58,11 @@ def _scanned(block: bytes, layout: Layout, edges: Edges) -> Iterable[tuple[int, 
     """Add the plain lines and return the others; or None if a record spans several lines."""
     from eegraph_tune.formats.text import scanner
 
-    *columns, left = scanner.scan(block, layout)
+    sources, targets, weights, left = scanner.scan(block, layout)
     lines = [(at, decode(block[at : _end(block, at)])) for at in left.tolist()]
     if any(fields.quote_is_open(line, layout.delimiter) for _, line in lines):
         return None
-    edges.add(*columns)
+    edges.add(sources, targets, weights)
     return lines
 
 

@@ -1,0 +1,171 @@
+"""What the formats share that store a graph row by row: checks, building, and writing arrays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import IO
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from eegraph_tune import progress
+from eegraph_tune.formats.base import History, Read, ReadOptions
+from eegraph_tune.formats.source import Source
+from eegraph_tune.graph import parallel
+from eegraph_tune.graph.arcs import arcs_in, rows_of
+from eegraph_tune.graph.build import Builder
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.ids import VertexIds
+
+WEIGHT_VARIANTS = ("integer", "real")
+"""For formats that do not record the type of their weights."""
+
+WEIGHTED_ARC = np.dtype([("target", "<u4"), ("weight", "<u4")])
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An array in a binary file, which knows the byte of each of its values."""
+
+    source: Source
+    values: np.ndarray
+    at: int
+
+    @staticmethod
+    def of(source: Source, dtype: DTypeLike, count: int, at: int) -> "Stored":
+        return Stored(source, source.array(dtype, count, at), at)
+
+    @property
+    def end(self) -> int:
+        return self.at + self.values.nbytes
+
+    def split(self, weight_type: DTypeLike) -> tuple["Stored", "Stored"]:
+        """Interleaved arcs as targets and weights."""
+        weights = self.values["weight"].view(weight_type)
+        return replace(self, values=self.values["target"]), Stored(
+            self.source, weights, self.at + 4
+        )
+
+    def require(self, holds: Callable[[np.ndarray], np.ndarray], cause: str) -> None:
+        """Refuse the first value for which `holds` is false. `{}` in `cause` is that value."""
+
+        def check(span: slice) -> None:
+            if not (good := holds(self.values[span])).all():
+                self.refuse(span.start + int(good.argmin()), cause)
+
+        parallel.each(check, parallel.spans(len(self.values)), "Checking")
+
+    def refuse(self, place: int, cause: str) -> None:
+        byte = self.at + place * self.values.strides[0]
+        raise self.source.error(cause.format(self.values[place]), byte=byte)
+
+
+def read(
+    vertices: int,
+    offsets: Stored,
+    targets: Stored,
+    weights: Stored | None,
+    row_ends: bool = False,
+) -> Read:
+    """Check a file's arrays and build its graph, as directed.
+
+    `offsets` holds row starts, with or without the closing entry, or else `row_ends`.
+    """
+    offsets.source.expect_vertices(vertices)
+    arcs, stored = len(targets.values), offsets.values
+    offsets.require(lambda v: (v >= 0) & (v <= arcs), f"offset {{}} is outside 0 to {arcs:,}")
+    if (falls := stored[1:] < stored[:-1]).any():
+        offsets.refuse(int(falls.argmax()) + 1, "the offsets decrease, to {}")
+    if not row_ends and stored[0]:
+        offsets.refuse(0, "the first offset is {}, not 0")
+    if (row_ends or len(stored) > vertices) and stored[-1] != arcs:
+        offsets.refuse(len(stored) - 1, f"the last offset is {{}}, but there are {arcs:,} arcs")
+    out_of_range = f"target {{}} is out of range: the vertices are 0 to {vertices - 1:,}"
+    targets.require(lambda v: (v >= 0) & (v < vertices), out_of_range)
+    if weights and weights.values.dtype.kind == "f":
+        weights.require(np.isfinite, "the weight {} is not a finite number")
+    starts = np.full(vertices + 1, arcs, np.int64)
+    starts[0] = 0
+    starts[row_ends : row_ends + len(stored)] = stored
+    return build(starts, targets.values, weights.values if weights else None)
+
+
+def build(offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> Read:
+    """The graph of checked rows, which may be unsorted and have repeats. Ids count from 0."""
+    builder = Builder(directed=True)
+
+    def add(span: slice) -> None:
+        builder.add(
+            rows_of(offsets, span), targets[span], None if weights is None else weights[span]
+        )
+
+    parallel.each(add, parallel.spans(len(targets)), "Sorting edges")
+    built = builder.finish(VertexIds(len(offsets) - 1))
+    return Read(built.graph, History(repeats=built.repeats))
+
+
+def paired(read: Read, options: ReadOptions) -> Read:
+    """For a format with only arcs: undirected if each has its reverse, unless told otherwise."""
+    if options.directed or not is_symmetric(read.graph):
+        return read
+    return replace(read, graph=replace(read.graph, directed=False))
+
+
+def is_symmetric(graph: Graph) -> bool:
+    """Whether the arcs and their reverses have equal sums of 64-bit hashes."""
+
+    def imbalance(span: slice) -> int:
+        sources, targets, weights = arcs_in(graph, span)
+        keys = np.minimum(sources, targets).astype(np.uint64) << 32 | np.maximum(sources, targets)
+        if weights is not None:
+            keys = _scrambled(keys) + weights.view(f"u{weights.itemsize}")
+        signs = (sources < targets).astype(np.int8) - (sources > targets)
+        return int((_scrambled(keys).view(np.int64) * signs).sum())
+
+    return sum(parallel.each(imbalance, parallel.spans(graph.edges, 1 << 17))) % 2**64 == 0
+
+
+def _scrambled(words: np.ndarray) -> np.ndarray:
+    for odd in (0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53, 0x9E3779B97F4A7C15):
+        words = (words + 1) * odd
+        words ^= words >> 32
+    return words
+
+
+def typed(weights: Stored, options: ReadOptions, name: str) -> Stored:
+    """Weights whose type the file does not record, as integers or reals, with a note on a guess."""
+    size = weights.values.itemsize
+    real = options.variant == "real" if options.variant else looks_real(weights.values)
+    if not options.variant and weights.values.any():
+        chosen, other = WEIGHT_VARIANTS[:: -1 if real else 1]
+        weights.source.notes.append(
+            f"the file does not record the type of its weights: they look {chosen}, "
+            f"and --format {name}:{other} overrules that"
+        )
+    values = weights.values.view(f"<{'f' if real else 'i'}{size}")
+    if not real and size == 4 and len(values) and values.min() < -(2**30):
+        values = values.view("<u4")  # far more likely large than so negative
+    return replace(weights, values=values)
+
+
+def looks_real(weights: np.ndarray) -> bool:
+    """As reals, the bits of everyday integers are tiny, huge or NaN."""
+    probe = weights[:: max(1, len(weights) >> 16)]
+    probe = probe.view(f"<u{weights.itemsize}")
+    with np.errstate(invalid="ignore"):
+        sizes = np.abs(probe[probe != 0].view(f"<f{weights.itemsize}"))
+        return bool(len(sizes)) and bool(np.mean((sizes > 1e-20) & (sizes < 1e20)) >= 0.9)
+
+
+def rising_from_zero(source: Source, dtype: DTypeLike, count: int, at: int, arcs: int) -> bool:
+    """Whether a damaged file still starts like `count` offsets of a graph with so many arcs."""
+    count = min(count, 64, (source.size - at) // np.dtype(dtype).itemsize)
+    starts = source.numbers(dtype, max(count, 0), at)
+    return bool(starts) and starts[0] == 0 and starts == sorted(starts) and starts[-1] <= arcs
+
+
+def write(file: IO[bytes], dtype: DTypeLike, *columns: np.ndarray) -> None:
+    """Write an array, or several interleaved, in another type."""
+    with progress.step("Writing", len(columns[0])) as advance:
+        for span in parallel.spans(len(columns[0])):
+            file.write(np.stack([column[span].astype(dtype) for column in columns], axis=1).data)
+            advance(span.stop - span.start)
