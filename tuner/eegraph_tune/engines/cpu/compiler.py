@@ -57,7 +57,7 @@ def source_digest() -> str:
 
 
 def is_cached(name: str) -> bool:
-    return any(_folder(name).glob("*.nbc"))
+    return any(file.endswith(".nbc") for _, _, files in os.walk(_folder(name)) for file in files)
 
 
 def entry_point(function: Callable[..., None], name: str, types: tuple) -> Callable[..., None]:

@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eegraph_tune import host
 from eegraph_tune.engines.cpu.compiler import compiled
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.parallel import frozen
+from eegraph_tune.graph.parallel import BLOCK, frozen
 from eegraph_tune.graph.transform import symmetrised, transposed
 
-_BUILDING_BYTES = 20
-"""An arc's cost while it is reversed: 8 bytes to sort, as many to merge, and 4 in the result."""
+# What reversing costs an arc: its sort key and its place in the result, and the temporary arrays
+# of the blocks that are being sorted, one a core.
+_REVERSED_BYTES = 12
+_SORTING_BYTES = 36
 
 
 class Rows(NamedTuple):
@@ -38,11 +41,14 @@ class Layout:
     weighted: bool = False
 
     def host_bytes(self, graph: Graph) -> int:
-        """The most that `build` takes beyond the graph itself."""
+        """About the most that `build` takes beyond the graph itself."""
         rows = 8 * (graph.vertices + 1)
         reversed_arcs = graph.edges * (self.transposed + 2 * self.symmetrised)
         ones = graph.edges if self.weighted and graph.weights is None else 0
-        return rows + ones + (2 * rows + reversed_arcs * _BUILDING_BYTES if reversed_arcs else 0)
+        if not reversed_arcs:
+            return rows + ones
+        sorting = _SORTING_BYTES * min(reversed_arcs, host.cores() * BLOCK)
+        return 3 * rows + ones + _REVERSED_BYTES * reversed_arcs + sorting
 
     def build(self, graph: Graph) -> Arcs:
         outward = _rows(symmetrised(_bare(graph)).graph if self.symmetrised else graph)
