@@ -9,6 +9,8 @@ import numpy as np
 from eegraph_tune.algorithms.base import infinity
 
 _DIGITS = 15
+_LARGEST = 1.79769313486231e308
+"""Anything larger would round up to a numeral that reads back as infinity."""
 _PLAIN_EXPONENTS = range(-4, _DIGITS)
 """Outside these powers of ten a real is written with an exponent."""
 
@@ -20,7 +22,7 @@ def cells(numbers: np.ndarray, end: int, has_infinity: bool = False) -> np.ndarr
         infinite = numbers == infinity(numbers.dtype)
         numbers = np.where(infinite, 0, numbers)
     if numbers.dtype.kind == "f":
-        columns = _real(np.abs(numbers))
+        columns = _real(np.minimum(np.abs(numbers), _LARGEST))
     else:
         columns = _integer(np.abs(numbers).astype(np.uint64))  # right for the least int64 too
     columns = [_mark(numbers < 0, "-"), *columns]

@@ -9,6 +9,9 @@ import pynvml
 
 from eegraph_tune.measure.energy.window import Sensor, SensorError
 
+# The second kind, for a driver older than the bindings, is absent from early versions of them.
+_ERRORS = (pynvml.NVMLError, getattr(pynvml, "NVMLLibraryMismatchError", pynvml.NVMLError))
+
 
 class Card:
     """Found by PCI bus id, because NVML numbers cards differently from CUDA."""
@@ -88,7 +91,7 @@ class PowerSampler:
 def _required(function: Callable[..., Any], *arguments: object) -> Any:
     try:
         return function(*arguments)
-    except (pynvml.NVMLError, pynvml.NVMLLibraryMismatchError) as error:
+    except _ERRORS as error:
         raise SensorError(f"NVML cannot read the card: {error}") from error
 
 

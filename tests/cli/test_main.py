@@ -1,0 +1,57 @@
+import os
+import subprocess
+import sys
+
+from cli.invoking import invoke
+from eegraph_tune import __version__, recommend
+from eegraph_tune.cli.display import ProgressBars
+from eegraph_tune.engines.cuda import probe
+
+COMMAND = [sys.executable, "-m", "eegraph_tune"]
+
+
+def test_version(capsys):
+    assert invoke(capsys, "--version") == (0, f"eegraph-tune {__version__}\n", "")
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "recommend", "--help"]
+    ended = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in ended.stderr.splitlines()}
+    assert "--objective" in ended.stdout
+    assert "typer" in imported
+    assert not imported & {"numpy", "numba", "scipy", "cupy", "pynvml"}
+
+
+def test_a_closed_pipe_ends_a_command_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*COMMAND, "configs", "--backend", "cpu"]
+    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (1, "")
+
+
+def test_ctrl_c_says_that_the_run_can_be_resumed(capsys, monkeypatch, tmp_path):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(recommend, "recommend", interrupted)
+    (tmp_path / "g.txt").write_text("1 2\n")
+    ended = invoke(capsys, "recommend", tmp_path / "g.txt", "--backend", "cpu")
+    assert (ended.status, "resumes" in ended.err) == (130, True)
+
+
+def test_asking_for_a_gpu_that_is_absent_is_refused_before_reading(capsys, monkeypatch):
+    monkeypatch.setattr(probe, "probe", lambda: probe.Probe(0, None, "no driver"))
+    ended = invoke(capsys, "recommend", "unread.txt", "--backend", "cuda")
+    assert ended == (2, "", "Error: the cuda backend cannot run: no driver\n")
+
+
+def test_progress_on_a_terminal_shows_names_as_they_are(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    with ProgressBars().step("Reading [/bold].txt", 2) as advance:
+        advance(1)
+    out, err = capsys.readouterr()
+    assert (out, "Reading [/bold].txt" in err) == ("", True)

@@ -1,0 +1,125 @@
+import pytest
+
+from eegraph_tune.engines.base import DeviceInfo
+from eegraph_tune.measure.energy import rapl
+from eegraph_tune.measure.energy.meter import Meter
+from eegraph_tune.measure.energy.window import SensorError
+from measure.scripted_card import BUS_ID, READ_SECONDS, ScriptedCard
+
+GPU = DeviceInfo("cuda", "card", "1", ("device",), {}, BUS_ID)
+
+
+@pytest.fixture
+def card(monkeypatch):
+    return ScriptedCard(monkeypatch)
+
+
+@pytest.mark.parametrize("delay", [0, 0.013, 0.05, 0.0629, 0.099])
+@pytest.mark.parametrize(("seconds", "error"), [(0.3, 0.015), (1.0, 0.005)])
+def test_a_window_finds_the_power_wherever_it_starts_between_steps(card, delay, seconds, error):
+    card.watts = 120
+    card.sleep(delay)
+    card.watts = 431
+    power = Meter(GPU).window(seconds)
+    assert power.watts == pytest.approx(431, rel=error)
+    assert power.window_seconds == pytest.approx(seconds, abs=0.01)
+    assert power.spread < 0.05 * 431
+    assert power.host_watts is None
+
+
+def test_most_of_a_window_is_slept_through(card):
+    Meter(GPU).window(2.0)
+    assert card.reads * READ_SECONDS < 0.4 * 2.0
+
+
+def test_a_step_seen_late_is_not_used_as_an_end(card, monkeypatch):
+    sleep, naps = card.sleep, []
+
+    def oversleep(seconds):
+        naps.append(seconds > 0.05)
+        sleep(seconds + (0.095 if naps[-1] and sum(naps) == 3 else 0))
+
+    monkeypatch.setattr(card, "sleep", oversleep)
+    assert Meter(GPU).window(0.3).watts == pytest.approx(200, rel=0.015)
+
+
+@pytest.mark.parametrize("also_missing", ["nothing", "instant", "FieldValues"])
+def test_a_card_without_the_counter_is_sampled(card, also_missing):
+    card.unsupported = {"TotalEnergyConsumption", also_missing}
+    meter = Meter(GPU)
+    assert meter.sensor.name == "nvml-power"
+    assert meter.window(0.3).watts == pytest.approx(200)
+
+
+def test_a_card_with_no_reading_at_all_says_so(card):
+    card.unsupported = {"TotalEnergyConsumption", "FieldValues", "PowerUsage"}
+    meter = Meter(GPU)
+    assert meter.window(0.3) is None
+    assert "Not Supported" in meter.obstacle
+
+
+def test_a_stuck_counter_ends_the_metering(card):
+    card.stuck = True
+    meter = Meter(GPU)
+    assert meter.window(0.3) is None
+    assert "does not advance" in meter.obstacle
+
+
+def test_a_mig_slice_is_not_given_the_whole_cards_energy(card):
+    card.mig = True
+    assert "MIG" in Meter(GPU).obstacle
+
+
+def test_the_card_is_found_by_its_bus_id(card):
+    assert Meter(GPU).card.power_limit_watts() == 700
+    assert "Not Found" in Meter(DeviceInfo("cuda", "card", "1", (), {}, "0000:01:00.0")).obstacle
+
+
+@pytest.mark.parametrize(("processes", "shared"), [(0, False), (1, False), (2, True)])
+def test_processes_are_counted(card, processes, shared):
+    card.processes = processes
+    assert Meter(GPU).card_is_shared() is shared
+
+
+def test_no_process_list_means_unknown(card):
+    card.unsupported = {"ComputeRunningProcesses", "MigMode", "EnforcedPowerLimit"}
+    meter = Meter(GPU)
+    assert (meter.card.processes(), meter.card.power_limit_watts()) == (None, None)
+    assert not meter.card_is_shared()
+    assert meter.obstacle is None
+
+
+@pytest.fixture
+def zones(tmp_path, monkeypatch):
+    monkeypatch.setattr(rapl, "POWERCAP", tmp_path)
+    names = {
+        "intel-rapl:0": "package-0",
+        "intel-rapl:0:0": "core",
+        "intel-rapl:0:1": "dram",
+        "intel-rapl:1": "psys",
+        "intel-rapl-mmio:0": "package-0",
+    }
+    for zone, name in names.items():
+        (tmp_path / zone).mkdir()
+        (tmp_path / zone / "name").write_text(f"{name}\n")
+        (tmp_path / zone / "max_energy_range_uj").write_text("10000000\n")
+        (tmp_path / zone / "energy_uj").write_text("9000000\n")
+    return [tmp_path / zone / "energy_uj" for zone in names]
+
+
+def test_rapl_counts_packages_and_memory_once_across_a_wrap(zones):
+    sensor = rapl.Rapl()
+    for zone in zones:
+        zone.write_text("2000000\n")
+    assert sensor.joules() == pytest.approx(2 * 3.0)
+
+
+def test_rapl_is_the_cpus_sensor_and_the_gpus_companion(card, zones):
+    assert Meter(DeviceInfo("cpu", "cpu", "", (), {})).sensor.name == "rapl"
+    assert Meter(GPU).window(0.3).host_watts == 0
+
+
+def test_rapl_that_cannot_be_read_says_why(zones):
+    zones[0].unlink()
+    with pytest.raises(SensorError, match="energy_uj"):
+        rapl.Rapl()
