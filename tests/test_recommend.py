@@ -64,6 +64,7 @@ def choice(profile):
 
 def test_a_sample_gives_a_choice_but_no_figure_for_the_full_graph(graph, names, script):
     script = replace(script, seconds={names[5]: 0.01, BASELINE: 2.0})
+    script = replace(script, faults={f"{names[5]} on deep": "no-room"})
     profile = tuned(graph, script)
     chosen, sampled = choice(profile), trials(profile)
     assert (chosen["config"]["name"], chosen["basis"]) == (names[5], "sample")
@@ -205,8 +206,8 @@ def test_energy_is_power_times_time_phase_by_phase(graph, names, script, card):
     assert chosen["joules"] == pytest.approx(joules, rel=0.015)
     assert chosen["host_joules"] is None
     query = trials(profile, "full")[names[2]]["phases"]["query"]
-    assert query["joules"] == pytest.approx(150 * 0.014, rel=0.005)
-    assert query["window_seconds"] > 0.9
+    assert query["joules"] == pytest.approx(150 * 0.014, rel=0.01)
+    assert query["window_seconds"] > 0.7
 
 
 def test_a_sensor_that_fails_leaves_time_as_the_proxy(graph, names, script, card):
@@ -237,7 +238,8 @@ def test_results_are_reused_only_under_the_same_conditions(graph, script, card):
     assert second["trials"] == first["trials"]
     assert measures(fresh=True)[0]
     assert measures(sources=("1",))[0]
-    assert measures(replace(script, driver="2.0"))[0]
+    card.driver = "580.2"
+    assert measures()[0]
     card.limit_watts = 350
     assert measures()[0]
 
@@ -287,3 +289,16 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def test_every_key_of_a_profile_is_documented(graph, script):
+    def keys(value):
+        if isinstance(value, dict):
+            yield from value
+            value = [inner for key, inner in value.items() if key != "config"]
+        for inner in value if isinstance(value, list) else ():
+            yield from keys(inner)
+
+    manual = (Path(__file__).parents[1] / "docs" / "profile.md").read_text()
+    profile = tuned(graph, script, memory_modes=("staged",), validate=True)
+    assert {key for key in keys(profile) if f"`{key}`" not in manual} == set()

@@ -15,6 +15,7 @@ class ScriptedCard:
     def __init__(self, monkeypatch):
         self.watts = 200.0
         self.limit_watts = 700
+        self.driver = "580.1"
         self.processes = 1
         self.mig = False
         self.stuck = False
@@ -50,6 +51,9 @@ class ScriptedCard:
 
     def Shutdown(self):
         pass
+
+    def SystemGetDriverVersion(self, text, size):
+        text.value = self.driver.encode()
 
     def HandleByPciBusId(self, bus_id, handle):
         return None if bus_id.value.decode() == BUS_ID else pynvml.NVML_ERROR_NOT_FOUND

@@ -30,7 +30,6 @@ class Script:
     seconds: dict = field(default_factory=dict)
     faults: dict = field(default_factory=dict)
     usual_seconds: float = 0.1
-    driver: str = "1.0"
     pci_bus_id: str | None = None
     diary: Path | None = None
 
@@ -55,9 +54,7 @@ class ScriptedEngine(Engine):
         modes, missing = ("device", "zero-copy", "staged"), {"unified": "add --managed"}
         if self.options.managed:
             modes, missing = (*modes, "unified"), {}
-        return DeviceInfo(
-            "cuda", "stand-in", self.script.driver, modes, missing, self.script.pci_bus_id
-        )
+        return DeviceInfo("cuda", "stand-in", "CUDA 13.0", modes, missing, self.script.pci_bus_id)
 
     def kernel_hash(self):
         return "scripted"

@@ -51,7 +51,6 @@ def _engine(options: EngineOptions) -> Iterator[tuple[str, str]]:
         with turn(options), Worker(open_engine, options) as worker:
             device, _ = worker.call(Session.identify)
             yield "device", device.name
-            yield "driver", device.driver
             yield "memory modes", ", ".join(device.memory_modes)
             for mode, reason in device.missing_modes.items():
                 yield f"no {mode}", reason
@@ -62,6 +61,7 @@ def _engine(options: EngineOptions) -> Iterator[tuple[str, str]]:
 
 def _sensors(device: DeviceInfo) -> Iterator[tuple[str, str]]:
     with Meter(device) as meter:
+        yield "driver", meter.driver
         power = meter.window(SHORT_WINDOW_SECONDS)
         if meter.sensor and power:
             yield "energy", f"{meter.sensor.name}, reading {power.watts:.0f} W now"

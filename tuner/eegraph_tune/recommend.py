@@ -29,7 +29,7 @@ def recommend(graph: Graph, name: str, request: Request, opener: Opener = open_e
         plans = [planning.plan(problem, backend, modes, lab.needs) for problem in problems]
         plans = planning.feasible(plans, backend, bool(request.algorithms), notes)
 
-        drawn = samples.draw(graph, sources, request, any(p.too_large for p in plans), notes)
+        drawn = samples.draw(plans, sources, request, notes)
         stages = tuning.stages(plans, sources, drawn, request)
         lab.start([(one, stage.plan.candidates) for stage in stages for one in stage.problems])
 

@@ -103,7 +103,7 @@ def _on_measuring(lab: Lab, findings: Sequence[Findings]) -> Iterator[str]:
     if hurried := [one.algorithm for one in findings if not one.outcome.complete]:
         yield (
             f"the budget ended before {', '.join(hurried)} had been searched in full; "
-            "the same command carries on from here"
+            "another run carries on from what this one stored"
         )
     if lab.reused:
         total = lab.reused + lab.made

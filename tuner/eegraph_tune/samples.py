@@ -7,6 +7,7 @@ from time import perf_counter
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sampling import sample
 from eegraph_tune.graph.sources import reach
+from eegraph_tune.planning import Plan
 from eegraph_tune.request import Request
 
 FRACTION = 0.05
@@ -28,14 +29,16 @@ class Samples:
 
 
 def draw(
-    graph: Graph, sources: Sequence[int], request: Request, too_large: bool, notes: list[str]
+    plans: Sequence[Plan], sources: Sequence[int], request: Request, notes: list[str]
 ) -> Samples:
+    """One set of samples serves every algorithm."""
+    graph = plans[0].problem.graph
+    if too_large := [plan.problem.algorithm.title for plan in plans if plan.too_large]:
+        notes.append(f"the graph does not fit in device memory for {', '.join(too_large)}")
     if request.sample_fraction is None and graph.edges <= SMALL_GRAPH_ARCS:
         notes.append("the graph is too small to sample usefully, so it is profiled whole")
         return Samples([], 1.0, 0.0)
     fraction = request.sample_fraction or (FRACTION_WHEN_TOO_LARGE if too_large else FRACTION)
-    if too_large:
-        notes.append("the graph does not fit the device, so only modes that stream it can run")
     began, drawn = perf_counter(), []
     for index in range(request.samples):
         one = sample(graph, fraction, request.seed + index, request.sampler, sources)
@@ -48,9 +51,7 @@ def draw(
         for part, starts in drawn
         for source in starts
     )
-    if not informative and not request.validates:
-        notes.append(
-            "the sample is uninformative: its sources reach almost none of it. "
-            "--validate measures on the full graph"
-        )
+    if not informative:
+        remedy = "" if request.validates else "; --validate measures on the full graph"
+        notes.append(f"the sample is uninformative, as its sources reach almost none of it{remedy}")
     return Samples(drawn, fraction, seconds, informative)

@@ -48,7 +48,7 @@ def stages(
         Stage(
             plan,
             [Case(replace(plan.problem, graph=part), starts) for part, starts in samples.drawn],
-            Case(plan.problem, sources) if on_full else None,
+            Case(plan.problem, sources, stands_in=False) if on_full else None,
             Case(replace(plan.problem, graph=deep), [checkgraph.SOURCE]),
         )
         for plan in plans
@@ -66,7 +66,7 @@ def tune(lab: Lab, stage: Stage, request: Request, budget: Budget) -> Findings:
     shares = {config: plan.needs[config].resident_share for config in candidates}
     shares |= dict.fromkeys(outsiders, 1.0)
     benches = [LiveBench(lab, case, stage.deep, shares) for case in stage.samples]
-    full = stage.full and LiveBench(lab, stage.full, stage.deep, dict.fromkeys(shares))
+    full = stage.full and LiveBench(lab, stage.full, stage.deep, shares)
     on_sample, on_full = (f"{algorithm.title} on the {what}" for what in ("sample", "full graph"))
 
     if full and not benches:  # the graph is its own sample, so one contest settles everything

@@ -2,9 +2,7 @@
 
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from eegraph_tune.cli import options
 from eegraph_tune.cli.display import note
@@ -15,10 +13,7 @@ if TYPE_CHECKING:
 
 
 def configs(
-    algorithm: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="bfs, cc, pr, sssp or sswp. Repeatable; all by default."),
-    ] = None,
+    algorithm: options.Algorithms = None,
     backend: options.Backend = "auto",
     as_json: options.Json = False,
 ) -> None:

@@ -1,9 +1,13 @@
-"""The options that `recommend` and `run` share."""
+"""The options that several commands share."""
 
 from typing import Annotated
 
 import typer
 
+Algorithms = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="bfs, cc, pr, sssp or sswp. Repeatable; all by default."),
+]
 Backend = Annotated[
     str, typer.Option(metavar="auto|cuda|cpu", help="The engine; auto takes a GPU if there is one.")
 ]

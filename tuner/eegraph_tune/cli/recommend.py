@@ -11,10 +11,7 @@ from eegraph_tune.cli.display import note
 
 def recommend(
     graph: graph_input.GraphArgument,
-    algorithm: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="bfs, cc, pr, sssp or sswp. Repeatable; all by default."),
-    ] = None,
+    algorithm: options.Algorithms = None,
     objective: Annotated[
         str, typer.Option(metavar="time|energy|edp", help="What to minimise; edp is their product.")
     ] = "time",
@@ -102,7 +99,8 @@ def recommend(
     try:
         profile = pipeline.recommend(loaded.graph, str(graph), request)
     except KeyboardInterrupt:
-        note("interrupted; finished trials are kept, and the same command resumes")
+        again = "the same command without --fresh" if fresh else "the same command"
+        note(f"interrupted; finished trials are kept, and {again} resumes")
         raise
     if output:
         with replacing(output, [graph]) as partial:

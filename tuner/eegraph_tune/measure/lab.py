@@ -60,7 +60,7 @@ class Lab:
         self.rig = Rig(
             self.device.backend,
             self.device.name,
-            self.device.driver,
+            self.meter.driver,
             (card.uuid() if card else None) or self.device.pci_bus_id,
             card.power_limit_watts() if card else None,
             options.memory_limit,

@@ -13,7 +13,7 @@ from eegraph_tune.measure.session import Session, Task, patience
 from eegraph_tune.space.config import Config
 
 SHORT_WINDOW_SECONDS = 0.3
-LONG_WINDOW_SECONDS = 1.0
+LONG_WINDOW_SECONDS = 0.8
 
 _BOUND_SLACK = 0.7
 """A known bound stands in for a new try if it reaches this share of the new deadline."""
@@ -25,19 +25,23 @@ class Case:
 
     problem: Problem
     sources: Sequence[int]
+    stands_in: bool = True
+    """For the full graph, whose resident share it then borrows."""
 
 
 class LiveBench:
     """Measures `case`, and checks on `deep`. `shares` gives each candidate's resident share."""
 
-    def __init__(
-        self, lab: Lab, case: Case, deep: Case, shares: Mapping[Config, float | None]
-    ) -> None:
+    def __init__(self, lab: Lab, case: Case, deep: Case, shares: Mapping[Config, float]) -> None:
         self._lab = lab
         self._patience = patience(case.problem.graph)
         self._job = lab.job(case.problem, case.sources)
         self._deep_job = lab.job(deep.problem, deep.sources)
-        self._tasks = {config: Task(self._job, config, share) for config, share in shares.items()}
+        self._shares = shares
+        self._tasks = {
+            config: Task(self._job, config, share if case.stands_in else None)
+            for config, share in shares.items()
+        }
         names = lab.worker.call(Session.placements, list(self._tasks.values()))
         self._placements = dict(zip(self._tasks, names, strict=True))
         self._verdicts: dict[Config, Measurement] = {}
@@ -111,11 +115,12 @@ class LiveBench:
         if subject in self._done or not self._works(config):
             return
         self._done.add(subject)
-        task = replace(self._tasks[config], job=self._deep_job)
+        task = Task(self._deep_job, config, self._shares[config])
         found = self._lab.obtain(
             self._deep_job, subject, lambda: self._lab.worker.call(Session.check, task)
         )
-        if found.status != "ok":
+        # The check graph's hub can rule out a layout that suits the user's graph.
+        if found.status not in ("ok", "does-not-fit"):
             reason = f"on the deep check graph, {found.reason}"
             self._verdicts[config] = Measurement(found.status, reason)
 
@@ -127,15 +132,16 @@ class LiveBench:
         return config in self._verdicts and self._verdicts[config].status == "ok"
 
     def _owner(self, config: Config, phase: PhaseName) -> str:
-        return config.name if phase == "query" else self._placements[config]
+        """Whose measurement a phase is. The result is the same array whoever computed it."""
+        return {"setup": self._placements[config], "query": config.name, "download": "all"}[phase]
 
     def _phase(self, config: Config, phase: PhaseName) -> Phase | None:
         return self._phases.get((self._owner(config, phase), phase))
 
     def _subject(self, config: Config, phase: PhaseName, stage: str) -> str:
         """What a measurement is of, within its job."""
-        share = self._tasks[config].resident_share
-        partly = f" {share:.2g} resident" if share and share < 1 and phase == "query" else ""
+        share = self._shares[config]
+        partly = f" {share:.2g} resident" if 0 < share < 1 and phase == "query" else ""
         return f"{self._owner(config, phase)}{partly}: {phase}, {stage}"
 
     def _time(self, config: Config, phase: PhaseName, stage: str, effort: timing.Effort) -> None:

@@ -75,7 +75,7 @@ class Measurement:
 class Trial:
     """All that is known of one configuration on one graph.
 
-    Trials with the same `placement` share one measurement of setup and one of download.
+    Trials with the same `placement` share one measurement of setup, and all share the download.
     """
 
     config: Config

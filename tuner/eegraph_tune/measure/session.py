@@ -174,7 +174,7 @@ class Session:
             held[1].close()
 
     def _bound(self, task: Task) -> Runner:
-        problem, placement = self._started(task), self._placement(task)
+        problem, placement = self._started(task), (self._placement(task), task.resident_share)
         if self._held is None or self._held[0] != placement:
             self._release()
             self._held = placement, self._engine.place(problem, task.config)

@@ -22,6 +22,8 @@ ENERGY_MARGIN = 5.0
 """The same where energy counts: a slower kernel may draw a third of the power."""
 LEAST_DEADLINE_SECONDS = 0.002
 METERED = 8
+METERED_PLACEMENTS = 4
+"""Each placement's setup costs a window of its own."""
 MINOR_PHASE = 0.15
 """A shared phase under this share of the workload's time keeps its first measurement."""
 
@@ -153,6 +155,8 @@ class _Contest:
         certain = [*islice(workload.configs(), 3), resident.winner.config, *protected]
         slowest = MARGIN * self._goal.seconds(workload.winner)
         near = [t.config for t in workload.order if self._goal.seconds(t) <= slowest]
+        placements = list(dict.fromkeys(map(self._bench.placement, certain + near)))
+        near = [c for c in near if self._bench.placement(c) in placements[:METERED_PLACEMENTS]]
         return varied(certain, near[: 3 * METERED], METERED)
 
     def _meter(self, config: Config, budget: Budget) -> None:

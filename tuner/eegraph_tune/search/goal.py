@@ -54,7 +54,9 @@ class Goal:
 
     def noise(self, first: Trial, second: Trial) -> float:
         """The difference in cost that chance can explain. A shared measurement adds nothing."""
-        names = ("query",) if first.placement == second.placement else PHASES
+        names: list[PhaseName] = ["query"]
+        if first.placement != second.placement:
+            names.append("setup")
         parts = self.parts(first, names) + self.parts(second, names)
         seconds = math.hypot(*(count * (phase.spread or 0) for count, phase in parts))
         seconds = max(seconds, DRIFT * self.seconds(first, names))

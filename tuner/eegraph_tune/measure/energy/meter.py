@@ -18,9 +18,13 @@ class Meter(Resource):
         self.sensor: Sensor | None = None
         self.host_sensor: Sensor | None = None
         self.obstacle: str | None = None
+        self.driver = device.driver
+        """With the driver's own release, where NVML tells it: CUDA gives only its own version."""
         try:
             if device.pci_bus_id:
                 self.card = Card(device.pci_bus_id)
+                if release := self.card.driver_version():
+                    self.driver = f"{release}, {device.driver}"
                 self.sensor = self.card.sensor()
                 with suppress(SensorError):
                     self.host_sensor = Rapl()

@@ -27,6 +27,9 @@ class Card:
     def close(self) -> None:
         _optional(pynvml.nvmlShutdown)
 
+    def driver_version(self) -> str | None:
+        return _optional(pynvml.nvmlSystemGetDriverVersion)
+
     def uuid(self) -> str | None:
         return _optional(pynvml.nvmlDeviceGetUUID, self._handle)
 
