@@ -1,6 +1,7 @@
 """Collects edges under the user's ids, numbers the vertices, and hands them to the builder."""
 
 import threading
+import unicodedata
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -181,6 +182,11 @@ class Edges:
         except UnicodeError:
             names = _as_windows_text(names)
             source.notes.append("the names are not UTF-8, and were read as Windows-1252")
+        if pair := _lookalikes(names):
+            source.notes.append(
+                f"the names {pair[0]!a} and {pair[1]!a} differ only in case, spacing or Unicode "
+                "form; they are separate vertices"
+            )
         order = sorted(range(len(names)), key=names.__getitem__)
         numbers = np.empty(len(names), np.uint32)
         numbers[order] = np.arange(len(names))
@@ -200,6 +206,16 @@ def _distinct(parts: list[np.ndarray]) -> np.ndarray:
     values = np.concatenate(parts)
     values.sort()
     return values[np.append(True, values[1:] != values[:-1])]
+
+
+def _lookalikes(names: list[str]) -> tuple[str, str] | None:
+    """Two names that a reader would take for one."""
+    first: dict[str, str] = {}
+    for name in names:
+        other = first.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+        if other is not name:
+            return other[:60], name[:60]
+    return None
 
 
 def _as_windows_text(names: list[str]) -> list[str]:

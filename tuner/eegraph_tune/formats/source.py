@@ -54,7 +54,9 @@ class Source:
 
     @cached_property
     def is_text(self) -> bool:
-        return not _CONTROL.search(self.head[:4096])
+        """A stray control character does not make a file binary; its line is refused instead."""
+        start = self.head[:4096]
+        return 32 * len(_CONTROL.findall(start)) <= len(start)
 
     @cached_property
     def lines(self) -> list[str]:

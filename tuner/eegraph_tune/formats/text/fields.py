@@ -9,6 +9,9 @@ from eegraph_tune.formats.source import shown
 
 COMMENT_MARKS = ("#", "%", "//")
 
+SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!")
+"""These look like comments, but stand where an id should."""
+
 INTEGER = re.compile(r"[+-]?[0-9]{1,400}")
 REAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eEdD][+-]?[0-9]{1,4})?")
 GROUPED_BY_COMMAS = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
@@ -79,6 +82,8 @@ def weight(text: str, decimal: str | None = ".") -> int | float:
     """A finite number. `decimal` is the file's decimal mark, or None while that is unknown."""
     if text.isascii() and text.isdigit() and len(text) < 19:
         return int(text)
+    if not text:
+        raise BadLine("the weight is missing; --columns can leave the weights out")
     spelt = _with_point(text if text.isascii() and REAL.fullmatch(text) else _plain(text), decimal)
     if not REAL.fullmatch(spelt):
         if _NOT_FINITE.fullmatch(spelt):

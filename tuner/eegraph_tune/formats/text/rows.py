@@ -134,7 +134,7 @@ class Rows:
 def is_comment(line: str, layout: Layout) -> bool:
     """Among names, `#python #rust` is an edge: a comment has a space after its mark."""
     bare = line.lstrip()
-    if not bare.startswith(layout.comments):
+    if not bare.startswith(layout.comments) or bare.startswith(fields.SPREADSHEET_ERRORS):
         return False
     if not layout.named or not bare[1:].lstrip(" /")[:1] or bare[1] in " #%" or bare[1:3] == "/ ":
         return True

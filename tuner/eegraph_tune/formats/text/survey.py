@@ -9,7 +9,7 @@ from eegraph_tune.formats.base import ReadOptions, counted
 from eegraph_tune.formats.columns import Columns
 from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.text import dialect, fields
-from eegraph_tune.formats.text.fields import COMMENT_MARKS
+from eegraph_tune.formats.text.fields import COMMENT_MARKS, SPREADSHEET_ERRORS
 from eegraph_tune.formats.text.rows import Layout, without_remark
 
 _SURVEYED = 400
@@ -83,8 +83,8 @@ def _data_lines(source: Source) -> list[tuple[int, str]]:
     tags = []
     quote_open = False
     for number, line in enumerate(source.lines):
-        text = line.strip().strip('"')
-        if text.startswith(COMMENT_MARKS) and not line.startswith('"#'):
+        text = line.strip()
+        if text.startswith(COMMENT_MARKS) and not text.startswith(SPREADSHEET_ERRORS):
             tags += [(number, line)] if text[1:2].isalnum() else []
         elif quote_open:
             lines[-1] = (lines[-1][0], f"{lines[-1][1]}\n{line}")
@@ -153,8 +153,10 @@ def _first_edge(rows: list[Row], mark: str | None) -> int:
 
 
 def _is_spoilt_edge(row: list[str], width: int, ends: Columns) -> bool:
-    if len(row) != width or len(row) <= ends.target or row[0].endswith((":", "=")):
+    if len(row) <= ends.target or row[0].endswith((":", "=")):
         return False
+    if len(row) != width:
+        return len(row) == width + 1 and all(map(fields.is_number, row[1:]))
     return fields.is_number(row[ends.source]) or fields.is_number(row[ends.target])
 
 
