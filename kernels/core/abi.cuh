@@ -16,7 +16,7 @@ enum Outcome { RUNNING, PAUSED, DONE, LATE, CAPPED, STALLED };
 
 constexpr u32 STATE_BYTES = 128;
 constexpr u32 CONTROL_BYTES = 512;
-constexpr u32 BLOCK_SHARED_BYTES = 1280;
+constexpr u32 BLOCK_SHARED_BYTES = 3840;
 constexpr u32 WARP_QUEUE_SLOTS = 256;
 constexpr u32 TILE_ARCS = 128;
 
@@ -83,6 +83,8 @@ struct Args {
   u32 sample;
   u32 alpha;
   u32 beta;
+  u32 momentum;
+  u32 warm;
   u32 fixed_steps;  // run exactly round_cap rounds
   double width;
   double first_key;
@@ -122,7 +124,7 @@ struct State {
       double bound, last_bound, width;
     };
     struct {
-      double base, mass, in_sinks, published, threshold;
+      double base, mass, in_sinks, published, threshold, distance, rate, stretch;
     };
   };
 };

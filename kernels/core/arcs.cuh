@@ -100,14 +100,16 @@ template <class Op> DEVICE Row<typename Op::Message> open_entry(Op& op, bool val
   return open_row(op, valid && op.awake(v), v);
 }
 
-// Deals the round's vertices out to the warps, at most 32 at a time. A short list is dealt thinly
-// and across blocks, so that every multiprocessor gets some.
+// Deals the round's vertices out to the warps, at most 32 at a time. A short list is dealt one by
+// one and across blocks, so that every multiprocessor gets some, and a run of heavy vertices is
+// spread over many warps.
 template <class Op, class Expand> DEVICE void for_each_batch(Op& op, Expand expand) {
-  u32 count = op.count(), batch = smaller(32u, divide_up(count, warp_count())), calls = 0;
-  u32 turn = batch == 32 ? warp_index() : (threadIdx.x >> 5) * gridDim.x + blockIdx.x;
-  for (u32 first = turn * batch; first < count; first += warp_count() * batch) {
-    expand(open_entry(op, lane() < batch && first + lane() < count, first + lane()));
-    if (overdue(op.s, calls)) return;
+  const u32 count = op.count();
+  const bool thin = count <= thread_count();
+  u32 first = thin ? turn_across_blocks() : warp_index() * 32, calls = 0;
+  for (; first < count && !overdue(op.s, calls); first += thread_count()) {
+    const u32 index = first + lane() * (thin ? warp_count() : 1);
+    expand(open_entry(op, index < count, index));
   }
 }
 

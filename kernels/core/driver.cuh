@@ -29,6 +29,7 @@ struct Tally {
 };
 
 constexpr u32 TALLY_WORDS = sizeof(Tally) / 4;
+constexpr u32 BEST_FIELD = 3, TALLY_FIELDS = BEST_FIELD + 1 + SUMS;
 
 struct Control {
   u64 mail[32];
@@ -39,6 +40,7 @@ struct Control {
 struct BlockShared {
   union { State state; u32 state_words[32]; };
   union { Tally tally; u32 tally_words[TALLY_WORDS]; };
+  union { Tally of_warps[32]; u64 warp_fields[32][TALLY_WORDS / 2]; };
   u64 scratch[128];
 };
 
@@ -50,11 +52,20 @@ DEVICE BlockShared& block() { return *reinterpret_cast<BlockShared*>(shared_byte
 DEVICE Control& control(const Args& a) { return *static_cast<Control*>(a.control); }
 DEVICE Tally& grid_tally(const Args& a, const State& s) { return control(a).tallies[s.epoch & 1]; }
 
-// Adds every lane's value to a field of `block().tally`.
+// Each warp counts apart, because 64-bit atomics on shared memory are slow retry loops.
+DEVICE Tally& warp_tally() { return block().of_warps[threadIdx.x >> 5]; }
+
+// Adds every lane's value to a field of `warp_tally()`.
 template <class Total, class T> DEVICE void count_into(Total& total, T value) {
   if (!any_lane(value != 0)) return;
   Total sum = warp_sum(Total(value));
-  if (lane() == 0) atomicAdd(&total, sum);
+  if (lane() == 0) total += sum;
+}
+
+DEVICE void tally_best(u64 value) {
+  if (!any_lane(value)) return;
+  value = fold_lanes(value, 32, [](u64 x, u64 y) { return larger(x, y); });
+  if (lane() == 0) warp_tally().best = value;
 }
 
 // True, for the whole warp, once the deadline has passed. Looks at the clock now and then.
@@ -62,15 +73,12 @@ DEVICE bool overdue(const State& s, u32& calls) {
   return (++calls & 31) == 0 && any_lane(now() > s.deadline);
 }
 
-DEVICE u64 read_mail(const Args& a) {
-  return static_cast<volatile u64*>(control(a).mail)[lane()];
-}
+DEVICE u64 read_mail(const Args& a) { return load_acquire(control(a).mail + lane()); }
 
 DEVICE void open_state(const Args& a) {
   BlockShared& own = block();
   u32 word = u32(read_mail(a));
   own.state_words[lane()] = a.fresh && lane() >= 2 ? 0 : word;  // generation and epoch carry on
-  if (lane() < TALLY_WORDS) own.tally_words[lane()] = 0;
   __syncwarp();
   if (lane() == 0) {
     if (a.fresh) own.state.deadline = now() + a.nanoseconds;
@@ -78,18 +86,25 @@ DEVICE void open_state(const Args& a) {
   }
 }
 
-// Hands in the block's tally, and says whether this block was the last.
+// Hands in the warps' tallies, a field a lane, and says whether this block was the last.
 DEVICE bool arrive(const Args& a) {
-  Tally &own = block().tally, &total = grid_tally(a, block().state);
+  if (lane() < TALLY_FIELDS) {
+    u64 count = 0, best = 0;
+    double sum = 0;
+#pragma unroll 8
+    for (u32 warp = 0; warp < blockDim.x >> 5; ++warp) {
+      u64 field = block().warp_fields[warp][lane()];
+      count += field, best = larger(best, field), sum += __longlong_as_double(field);
+    }
+    u64* total = reinterpret_cast<u64*>(&grid_tally(a, block().state)) + lane();
+    if (best && lane() < BEST_FIELD) atomicAdd(total, count);
+    if (best && lane() == BEST_FIELD) atomicMax(total, best);
+    if (best && lane() > BEST_FIELD) atomicAdd(reinterpret_cast<double*>(total), sum);
+  }
+  __syncwarp();
   u32 before = 0;
   if (lane() == 0) {
-    if (own.arcs) atomicAdd(&total.arcs, own.arcs);
-    if (own.active) atomicAdd(&total.active, own.active);
-    if (own.found) atomicAdd(&total.found, own.found);
-    if (own.best) atomicMax(&total.best, own.best);
-    for (u32 i = 0; i < SUMS; ++i)
-      if (own.sums[i] != 0) atomicAdd(total.sums + i, own.sums[i]);
-    __threadfence();
+    fence();
     before = atomicInc(&control(a).arrivals, gridDim.x - 1);
   }
   __syncwarp();
@@ -100,7 +115,7 @@ template <class Method> DEVICE void lead(const Args& a) {
   BlockShared& own = block();
   State& s = own.state;
   volatile u32* total = reinterpret_cast<volatile u32*>(&grid_tally(a, s));
-  __threadfence();
+  fence();
   if (lane() < TALLY_WORDS) own.tally_words[lane()] = total[lane()];
   __syncwarp();
   u32 closed = 0;
@@ -130,19 +145,19 @@ DEVICE void follow(const Args& a) {
   }
   __syncwarp();
   own.state_words[lane()] = u32(mail);
-  __threadfence();
 }
 
 template <class Method> DEVICE void drive(const Args& a) {
   if (threadIdx.x < 32) open_state(a);
   __syncthreads();
   while (block().state.outcome == RUNNING) {
+    if (lane() < TALLY_FIELDS) block().warp_fields[threadIdx.x >> 5][lane()] = 0;
+    __syncwarp();
     Method::work(a, block().state);
     __syncthreads();
     if (threadIdx.x < 32) {
       if (arrive(a)) lead<Method>(a);
       else if (a.persistent) follow(a);
-      if (lane() < TALLY_WORDS) block().tally_words[lane()] = 0;
     }
     if (!a.persistent) return;
     __syncthreads();

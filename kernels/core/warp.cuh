@@ -14,6 +14,9 @@ DEVICE u32 thread_count() { return gridDim.x * blockDim.x; }
 DEVICE u32 warp_index() { return thread_index() >> 5; }
 DEVICE u32 warp_count() { return thread_count() >> 5; }
 
+// Numbers the warps so that neighbours lie in different blocks.
+DEVICE u32 turn_across_blocks() { return (threadIdx.x >> 5) * gridDim.x + blockIdx.x; }
+
 DEVICE u32 lanes_with(bool vote) { return __ballot_sync(ALL_LANES, vote); }
 DEVICE bool any_lane(bool vote) { return lanes_with(vote) != 0; }
 

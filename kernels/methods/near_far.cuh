@@ -59,8 +59,6 @@ template <class Rule> struct NearFar {
       if (had) *waiting = stay;
     }
     near.flush(a, s, s.round, [](u32) {});
-    if (!any_lane(best)) return;
-    best = fold_lanes(best, 32, [](u64 x, u64 y) { return larger(x, y); });
-    if (lane() == 0) atomicMax(&block().tally.best, best);
+    tally_best(best);
   }
 };

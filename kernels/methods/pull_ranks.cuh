@@ -1,81 +1,141 @@
 // PageRank by power iteration that pulls: each vertex sums the shares of its in-neighbours.
 //
-// Shares are of type Real, which is float unless the tolerance is tight; ranks and long sums are
-// always double. Synchronous rounds gather, then settle. Asynchronous ones settle each vertex as
-// soon as it is gathered (Gauss-Seidel).
+// A vertex's rank is held only as its share, of type Real, which is float unless the tolerance is
+// tight; long sums are always double. Synchronous rounds gather, then settle. Asynchronous ones
+// settle each vertex as soon as it is gathered (Gauss-Seidel).
+//
+// On an undirected graph the iteration's eigenvalues are real, so it can be extrapolated from the
+// last two iterates (`a.momentum`; Chebyshev's method in its stationary form). How far to stretch
+// follows from the rate of convergence seen so far. The stopping rule holds for any published
+// ranks, so a poor guess costs rounds and never accuracy.
 #pragma once
 #include "methods/ranks.cuh"
 #include "schedules/pull.cuh"
 #include "schedules/tiles.cuh"
 
 template <class Rule, class Real, bool tiled> struct PullRanks {
-  enum Phase { RESET, GATHER, SETTLE, NORMALISE };
+  enum Phase { RESET, SEED, GATHER, SETTLE, NORMALISE };
 
   struct Gatherer : Operator {
     using Total = double;
     RankSums sums;
+    const double undamping = 1 / a.damping;
 
     using Operator::Operator;
-    DEVICE double* ranks() const { return static_cast<double*>(a.values); }
-    DEVICE Real* shares() const { return static_cast<Real*>(a.previous); }
+    DEVICE Real* shares(u32 round) const {
+      return static_cast<Real*>(a.previous) + u64(round & a.sync) * a.vertices;
+    }
+    DEVICE double* received(u32 round) const { return a.received + u64(round & tiled) * a.vertices; }
+    // A sink keeps its rank as if it had one arc.
+    DEVICE double rank_of(Real share, Offset degree) const {
+      return undamping * share * larger<Offset>(degree, 1);
+    }
+
     static DEVICE double nothing() { return 0; }
     static DEVICE double combine(double x, double y) { return x + y; }
-    DEVICE double term(const Edges& edges, Offset arc) const { return shares()[edges.target(arc)]; }
+    DEVICE double term(const Edges& edges, Offset arc) const {
+      return shares(s.round)[edges.target(arc)];
+    }
 
     DEVICE void settle(u32 v, double total) {
-      if (a.sync) a.received[v] = total;
-      else set_rank(v, total + s.base, ranks()[v]);
+      if (a.sync) received(s.round)[v] = total;
+      else update(v, out_degree(a, v), total + s.base, shares(s.round)[v], 0);
     }
 
-    DEVICE void set_rank(u32 v, double rank, double old) {
-      const Offset degree = out_degree(a, v);
-      ranks()[v] = rank;
-      sums.add_rank(rank, !degree);
-      if (!degree) return;
-      sums.add_residual(rank - old);
-      shares()[v] = Rule::share(a, Real(rank), degree);
+    DEVICE void update(u32 v, Offset degree, double rank, Real last, Real before_last) {
+      sums.sums[MASS] += rank;
+      if (degree) sums.add_residual(rank - rank_of(last, degree));
+      if (s.stretch > 1) rank += (s.stretch - 1) * (rank - rank_of(before_last, degree));
+      publish(v, degree, rank, s.round + 1);
     }
 
-    DEVICE double take_received(u32 v) {
-      if (!tiled) return a.received[v];
+    DEVICE void publish(u32 v, Offset degree, double rank, u32 round) {
+      sums.sums[IN_SINKS] += degree ? 0 : rank, sums.sums[PUBLISHED] += degree ? rank : 0;
+      shares(round)[v] = Rule::share(a, Real(rank), larger<Offset>(degree, 1));
+    }
+
+    DEVICE double gathered(u32 v, u32 round) const {
+      if (!tiled) return received(round)[v] + s.base;
       const Offset row = a.row_rank[v];
-      if (row == a.row_rank[v + 1]) return 0;
-      const double total = a.received[row];
-      a.received[row] = 0;
-      return total;
+      return (row == a.row_rank[v + 1] ? 0 : received(round)[row]) + s.base;
+    }
+
+    // Loads for two vertices before it stores for either, to overlap their latencies.
+    DEVICE void settle_all() {
+      for (u32 first = thread_index(); first < a.vertices; first += 2 * thread_count()) {
+        Offset degree[2];
+        double rank[2];
+        Real last[2], before_last[2];
+#pragma unroll
+        for (u32 k = 0; k < 2; ++k) {
+          const u32 v = smaller(first + k * thread_count(), a.vertices - 1);
+          degree[k] = out_degree(a, v), rank[k] = gathered(v, s.round);
+          last[k] = shares(s.round)[v], before_last[k] = s.stretch > 1 ? shares(s.round + 1)[v] : 0;
+        }
+#pragma unroll
+        for (u32 k = 0; k < 2; ++k) {
+          const u32 v = first + k * thread_count();
+          if (v < a.vertices) update(v, degree[k], rank[k], last[k], before_last[k]);
+        }
+      }
     }
   };
 
   static DEVICE void work(const Args& a, const State& s) {
     Gatherer own(a, s);
     if (s.phase == GATHER) {
-      if constexpr (tiled) return Tiles::sum(a, s, own.shares(), a.received);
+      if constexpr (tiled)
+        return Tiles::sum(a, s, own.shares(s.round), own.received(s.round), own.received(s.round + 1));
       else PullGroups::sweep(own);
     } else if (s.phase == SETTLE) {
-      for_each(a.vertices, [&](u32 v) {
-        double old = own.ranks()[v];
-        own.set_rank(v, own.take_received(v) + s.base, old);
-      });
+      own.settle_all();
     } else if (s.phase == NORMALISE) {
-      for_each(a.vertices, [&](u32 v) { own.ranks()[v] /= s.mass; });
-    } else {
       for_each(a.vertices, [&](u32 v) {
-        own.set_rank(v, 1.0 / a.vertices, 0);
-        if (tiled) a.received[v] = 0;
+        double rank = a.sync ? own.gathered(v, s.round - 1)
+                             : own.rank_of(own.shares(0)[v], out_degree(a, v));
+        static_cast<double*>(a.values)[v] = rank / s.mass;
       });
+    } else if (s.phase == SEED) {
+      // With no damping, the ranks of an undirected graph are proportional to the degrees.
+      const double per_arc = a.damping * s.count / larger(a.arcs, 1ull);
+      for_each(a.vertices, [&](u32 v) {
+        const Offset degree = out_degree(a, v);
+        own.publish(v, degree, (a.warm ? 1 - a.damping + per_arc * degree : 1) / a.vertices, 0);
+      });
+    } else {
+      u32 with_arcs = 0;
+      for_each(a.vertices, [&](u32 v) {
+        if (tiled) own.received(0)[v] = 0;
+        if (a.warm) with_arcs += out_degree(a, v) != 0;
+      });
+      count_into(warp_tally().active, with_arcs);
     }
     own.sums.hand_in();
   }
 
   static DEVICE bool advance(const Args& a, State& s, const Tally& tally) {
+    if (s.phase == RESET) return s.count = tally.active, s.stretch = 1, s.phase = SEED, true;
     if (s.phase == NORMALISE) return s.outcome = DONE, true;
     if (s.phase == GATHER && a.sync) return s.phase = SETTLE, true;
-    if (s.phase != RESET) close_round(s, a.vertices), s.arcs += a.arcs;
-    s.mass = tally.sums[MASS];
-    s.base = teleport(a, tally.sums[IN_SINKS], s.mass - tally.sums[IN_SINKS]);
-    // In place, a vertex may have read either rank of a neighbour, so the drift is not known.
-    double drift = a.sync ? fabs(tally.sums[DRIFT]) : tally.sums[DISTANCE];
-    s.phase = ranks_settled(a, s, tally, drift) ? NORMALISE : GATHER;
+    if (s.phase != SEED) {
+      close_round(s, a.vertices);
+      s.arcs += a.arcs, s.mass = tally.sums[MASS];
+      // In place, a vertex may have read either rank of a neighbour, so the drift is not known.
+      double drift = a.sync ? fabs(tally.sums[DRIFT]) : tally.sums[DISTANCE];
+      if (ranks_settled(a, s, tally, drift)) return s.phase = NORMALISE, true;
+      if (a.momentum) adapt(a, s, tally.sums[DISTANCE]);
+    }
+    s.base = teleport(a, tally.sums[IN_SINKS], tally.sums[PUBLISHED]), s.phase = GATHER;
     return true;
+  }
+
+  // If plain iteration shrinks the residual by `rate` a round, the stretched one shrinks it by the
+  // larger root q of q^2 - stretch rate q + (stretch - 1). Seeing q thus gives the rate.
+  static DEVICE void adapt(const Args& a, State& s, double distance) {
+    const float q = s.distance ? float(distance) / float(s.distance) : 0, stretch = s.stretch;
+    s.distance = distance;
+    if (q * q <= stretch - 1) return;
+    const float rate = smaller<float>(a.damping, (q * q + stretch - 1) / (stretch * q));
+    if (rate > s.rate) s.rate = rate, s.stretch = 2 / (1 + sqrtf(1 - rate * rate));
   }
 };

@@ -76,9 +76,9 @@ template <class Rule, class Schedule> struct PushRanks {
       for_each(a.vertices, [&](u32 v) { a.received[v] = 0; });
       for_each(slots(a), [&](Offset slot) { a.sent[slot] = 0; });
     }
-    count_into(block().tally.arcs, pusher.arcs_read);
-    count_into(block().tally.active, pusher.active);
-    count_into(block().tally.sums[PUBLISHED], pusher.published);
+    count_into(warp_tally().arcs, pusher.arcs_read);
+    count_into(warp_tally().active, pusher.active);
+    count_into(warp_tally().sums[PUBLISHED], pusher.published);
   }
 
   // Sums the residuals. A synchronous round also fixes its messages here.
@@ -88,7 +88,7 @@ template <class Rule, class Schedule> struct PushRanks {
     for_each(a.vertices, [&](u32 v) {
       const Offset degree = out_degree(a, v);
       const double rank = a.received[v] + pusher.s.base;
-      sums.add_rank(rank, !degree);
+      sums.sums[MASS] += rank, sums.sums[IN_SINKS] += degree ? 0 : rank;
       if (by_parts(a)) return;
       const double residual = degree ? rank - a.sent[v] : 0;
       sums.add_residual(residual);

@@ -11,11 +11,6 @@ enum RankSum { MASS, IN_SINKS, DISTANCE, DRIFT, PUBLISHED };
 struct RankSums {
   double sums[SUMS] = {};
 
-  DEVICE void add_rank(double rank, bool sink) {
-    sums[MASS] += rank;
-    if (sink) sums[IN_SINKS] += rank;
-  }
-
   DEVICE void add_residual(double residual) {
     sums[DISTANCE] += fabs(residual);
     sums[DRIFT] += residual;
@@ -23,7 +18,7 @@ struct RankSums {
 
   DEVICE void hand_in() const {
 #pragma unroll
-    for (u32 i = 0; i < SUMS; ++i) count_into(block().tally.sums[i], sums[i]);
+    for (u32 i = 0; i < SUMS; ++i) count_into(warp_tally().sums[i], sums[i]);
   }
 };
 

@@ -74,7 +74,7 @@ template <class Rule, class Schedule> struct PushRelax {
     const bool saw_everyone = s.everyone;
     close_round(s, saw_everyone ? a.vertices : a.activation == QUEUE ? s.count : tally.active);
     s.count = tally.queued, s.everyone = a.activation == TOPOLOGY;
-    const bool changed = tally.best, pending = a.activation == QUEUE ? s.count > 0 : changed;
+    const bool changed = tally.found, pending = a.activation == QUEUE ? s.count > 0 : changed;
     if (pending) {
       s.phase = a.sync ? COMMIT : RELAX;
     } else if (a.far) {
@@ -124,8 +124,8 @@ template <class Rule> struct PullRelax {
     if (s.phase == RESET) return reset_values<Rule>(a);
     Gatherer gatherer(a, s);
     PullGroups::sweep(gatherer, Rule::both_ways && a.directed);
-    count_into(block().tally.arcs, gatherer.arcs_read);
-    count_into(block().tally.found, gatherer.changed);
+    count_into(warp_tally().arcs, gatherer.arcs_read);
+    count_into(warp_tally().found, gatherer.changed);
   }
 
   static DEVICE bool advance(const Args& a, State& s, const Tally& tally) {

@@ -113,8 +113,8 @@ template <class Rule> struct Relaxation : Operator {
 
   DEVICE void finish() {
     if (found.size) flush();
-    count_into(block().tally.arcs, arcs_read);
-    if (a.activation == FLAGS) count_into(block().tally.active, active);
-    if (any_lane(changed) && lane() == 0) atomicMax(&block().tally.best, 1ull);
+    count_into(warp_tally().arcs, arcs_read);
+    if (a.activation == FLAGS) count_into(warp_tally().active, active);
+    if (any_lane(changed) && lane() == 0) warp_tally().found = 1;
   }
 };

@@ -94,8 +94,8 @@ template <class Rule> struct Switching {
     if (s.phase == PUSH) ByDegree::sweep(search);
     else search.pull();
     search.flush();
-    count_into(block().tally.arcs, search.arcs_read);
-    count_into(block().tally.found, search.found_arcs);
+    count_into(warp_tally().arcs, search.arcs_read);
+    count_into(warp_tally().found, search.found_arcs);
   }
 
   static DEVICE void reset(const Args& a) {

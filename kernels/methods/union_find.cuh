@@ -91,7 +91,7 @@ template <class Schedule> struct UnionFind {
       if (s.phase == ELECT && warp_index() == warp_count() - 1 && a.arcs) elect(a, forest);
       for_each(a.vertices, [&](u32 v) { forest.flatten(v); });
     }
-    count_into(block().tally.arcs, linker.arcs_read);
+    count_into(warp_tally().arcs, linker.arcs_read);
   }
 
   // Tallies the commonest root among the ends of 32 evenly spaced arcs.
@@ -99,7 +99,7 @@ template <class Schedule> struct UnionFind {
     u32 root = a.targets[a.arcs * (2 * lane() + 1) / 64], votes = 0;
     while (forest.parent[root] != root) root = __ldcg(forest.parent + root);
     for (u32 other = 0; other < 32; ++other) votes += from_lane(root, other) == root;
-    atomicMax(&block().tally.best, u64(votes) << 32 | root);
+    tally_best(u64(votes) << 32 | root);
   }
 
   static DEVICE bool advance(const Args& a, State& s, const Tally& tally) {

@@ -76,8 +76,8 @@ struct ByDegree {
   template <class Op> static DEVICE void sweep_pieces(Op& op) {
     const Args& a = op.a;
     auto* pieces = static_cast<const Piece<typename Op::Message>*>(a.hub_pieces);
-    u32 turn = (threadIdx.x >> 5) * gridDim.x + blockIdx.x, calls = 0;
-    for (u32 i = turn; i < op.s.pieces && !overdue(op.s, calls); i += warp_count()) {
+    u32 calls = 0;
+    for (u32 i = turn_across_blocks(); i < op.s.pieces && !overdue(op.s, calls); i += warp_count()) {
       auto piece = pieces[i];
       Offset begin = a.offsets[piece.vertex] + Offset(piece.number) * a.hub_degree;
       Offset arcs = smaller<Offset>(a.offsets[piece.vertex + 1] - begin, a.hub_degree);

@@ -2,7 +2,8 @@
 // rows they belong to, so no degree can unbalance it. A bit an arc marks where rows start.
 //
 // Sums are stored by the row's rank among the rows that have arcs. Only a row that crosses a
-// tile's border is added to atomically; the caller clears the sums between rounds.
+// tile's border is added to atomically, and only such a row must start at 0. So there are two arrays
+// of sums, and each round clears those rows in the next round's.
 #pragma once
 #include "core/arcs.cuh"
 
@@ -10,7 +11,8 @@ struct Tiles {
   static_assert(TILE_ARCS == 32 * 4, "a lane reads four arcs in one load");
 
   template <class Real>
-  static DEVICE void sum(const Args& a, const State& s, const Real* terms, double* sums) {
+  static DEVICE void sum(const Args& a, const State& s, const Real* terms, double* sums,
+                         double* next_sums) {
     const Offset tiles = divide_up<u64>(a.arcs, TILE_ARCS);
     u32 calls = 0;
     uint4 ahead = neighbours(a, warp_index());
@@ -22,7 +24,7 @@ struct Tiles {
       u32 heads = a.row_heads[arc >> 5] >> (arc & 31) & (lane() ? 15 : 14);
       u32 first_row = a.tile_row[tile];
       ahead = neighbours(a, tile + warp_count());
-      add_up(own, heads, first_row, sums);
+      add_up(own, heads, first_row, sums, next_sums);
     }
   }
 
@@ -33,7 +35,8 @@ struct Tiles {
   }
 
   template <class Real>
-  static DEVICE void add_up(const Real (&own)[4], u32 heads, u32 first_row, double* sums) {
+  static DEVICE void add_up(const Real (&own)[4], u32 heads, u32 first_row, double* sums,
+                            double* next_sums) {
     Real tail = 0;
     u32 row = first_row, with_heads = 0;
     EACH_ARC(k) {
@@ -46,12 +49,12 @@ struct Tiles {
     if (lane() == 0) run = 0;
     EACH_ARC(k) {
       if (heads >> k & 1) {
-        if (row == first_row) atomicAdd(sums + row, double(run));
+        if (row == first_row) atomicAdd(sums + row, double(run)), next_sums[row] = 0;
         else sums[row] = run;
         ++row, run = 0;
       }
       run += own[k];
     }
-    if (lane() == 31) atomicAdd(sums + row, double(run));
+    if (lane() == 31) atomicAdd(sums + row, double(run)), next_sums[row] = 0;
   }
 };

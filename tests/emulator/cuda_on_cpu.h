@@ -28,7 +28,8 @@ template <class To, class From> To same_bits(From from) {
 
 inline void __syncthreads() { __syncthreads_or(0); }
 inline void __syncwarp() { exchange(0); }
-inline void __threadfence() {}
+inline void fence() {}
+inline unsigned long long load_acquire(const volatile unsigned long long* place) { return *place; }
 
 inline unsigned __ballot_sync(unsigned, bool vote) {
   const unsigned long long* votes = exchange(vote);

@@ -39,8 +39,11 @@ def resolve(backend: str, algorithm: Algorithm, name: str) -> Config:
 def unsuited(problem: Problem, config: Config) -> str | None:
     """Why a valid configuration does not apply to this problem, or None."""
     stepped = problem.iterations is not None and "power" in problem.algorithm.methods
-    if stepped and (config.method, config.update) != ("power", "sync"):
-        return "--iterations admits only synchronous power iteration"
+    hastened = config.momentum or config.warm
+    if stepped and (hastened or (config.method, config.update) != ("power", "sync")):
+        return "--iterations admits only plain synchronous power iteration"
+    if hastened and problem.graph.directed:
+        return "momentum and a warm start are sound only on an undirected graph"
     in_host_memory = config.memory in ("zero-copy", "staged")
     if in_host_memory and config.direction != "push" and problem.graph.directed:
         return "pulling on a directed graph needs its transpose, which is built in device memory"

@@ -49,6 +49,10 @@ class Config:
     """Pull starts when the frontier holds over 1/alpha of the unexplored arcs."""
     beta: int = 0
     """Pull ends when the frontier shrinks under 1/beta of the vertices."""
+    momentum: int = 0
+    """1 to speed power iteration up by Chebyshev extrapolation."""
+    warm: int = 0
+    """1 to start power iteration from ranks that follow the degrees."""
     threads: int = 0
     """Threads in a block."""
     prefetch: int = 0

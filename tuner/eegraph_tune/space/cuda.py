@@ -20,6 +20,7 @@ def standard(algorithm: Algorithm) -> list[Config]:
     """Each proposal below, under each of the algorithm's methods that can run it."""
     proposals = [*_specialists(), *_on_device(), *_off_device()]
     configs = [replace(config, method=m) for config in proposals for m in algorithm.methods]
+    configs.sort(key=lambda config: config.method != "union-find")  # it has no close rival
     configs += aliases(algorithm).values()
     return [config for config in dict.fromkeys(configs) if not refusal(algorithm, config)]
 
@@ -37,21 +38,26 @@ def aliases(algorithm: Algorithm) -> dict[str, Config]:
 
 
 def _specialists() -> Iterator[Config]:
-    """The fast paths, most of which suit one method only."""
+    """The fast paths, most of which suit one method only. Each idea's best guess comes first."""
     queued = Config("async", "queue", "degree", "persistent")
-    swept = Config("async", "topology", "degree", "persistent")
-    for alpha, beta in ((16, 32), (4, 32), (64, 128)):
-        yield replace(queued, update="sync", direction="switch", alpha=alpha, beta=beta)
-    yield replace(queued, update="sync", direction="switch", driver="host", alpha=16, beta=32)
-    for width, local in product((4, 16, 64, 1024), (0, 4, 32)):
+    swept = replace(queued, activation="topology")
+    switching = replace(queued, update="sync", direction="switch", alpha=16, beta=32)
+    tiled = Config("sync", "topology", "edge", "persistent", direction="pull")
+    pulls = [tiled, replace(tiled, balance="thread"), replace(tiled, balance="lanes", lanes=8)]
+    split = Config("async", "flags", "split", "persistent", split=8)
+    yield from (switching, replace(queued, width=4), replace(swept, sample=1))
+    yield from (replace(pull, momentum=1) for pull in pulls[:2])
+    yield from (replace(pull, momentum=1, warm=1) for pull in pulls[::2])
+    yield from (tiled, split, replace(queued, local=16))
+    for width, local in product((16, 1, 4, 256), (0, 16)):
         yield replace(queued, width=width, local=local)
-    for balance, sample in product(("degree", "thread"), (2, 1)):
-        yield replace(swept, balance=balance, sample=sample)
-    yield replace(swept, driver="host", sample=2)
-    for driver in ("persistent", "host"):
-        yield Config("sync", "topology", "edge", driver, direction="pull")
-    for local in (4, 16, 64):
-        yield replace(queued, local=local)
+    for alpha, beta in ((4, 32), (2, 4)):
+        yield replace(switching, alpha=alpha, beta=beta)
+    yield from (replace(swept, sample=1, threads=256), replace(swept, sample=2))
+    yield from (replace(swept, balance="thread", sample=1), replace(swept, driver="host", sample=1))
+    yield from (replace(switching, driver="host"), replace(tiled, driver="host"))
+    yield from (replace(split, split=arcs) for arcs in (4, 16))
+    yield from (replace(queued, local=local) for local in (4, 8, 32))
 
 
 def _on_device() -> Iterator[Config]:
@@ -82,8 +88,9 @@ def _off_device() -> Iterator[Config]:
     merged = replace(mapped, balance="degree")
     yield replace(merged, update="sync", direction="switch", alpha=16, beta=32)
     yield replace(merged, width=4)
-    yield replace(merged, activation="topology", sample=2)
-    yield replace(merged, update="sync", activation="topology", balance="edge", direction="pull")
+    yield replace(merged, activation="topology", sample=1)
+    tiled = replace(merged, update="sync", activation="topology", balance="edge", direction="pull")
+    yield from (replace(tiled, momentum=1), tiled)
     yield replace(merged, local=16)
     yield merged
     yield mapped

@@ -9,6 +9,7 @@ Rule = tuple[bool, str]
 """Whether a requirement holds, and the requirement in words."""
 
 _GROUPS = ("thread", "lanes", "warp")
+_SWITCHES = ("momentum", "warm", "prefetch")
 
 
 def refusal(algorithm: Algorithm, config: Config) -> str | None:
@@ -71,6 +72,8 @@ def _numbers(c: Config) -> Iterator[Rule]:
     allowed = required | {
         "local": (c.update, c.activation, c.balance) == ("async", "queue", "degree"),
         "sample": c.method == "union-find",
+        "momentum": (c.method, c.update, c.direction) == ("power", "sync", "pull"),
+        "warm": (c.method, c.direction) == ("power", "pull"),
         "prefetch": c.memory == "unified",
         "threads": True,
     }
@@ -81,4 +84,4 @@ def _numbers(c: Config) -> Iterator[Rule]:
     yield c.lanes in (0, 2, 4, 8, 16), "lanes is 2, 4, 8 or 16"
     yield c.threads in (0, 64, 128, 256, 512, 1024), "threads is a power of two from 64 to 1024"
     yield c.sample <= 4, "sample is at most 4"
-    yield c.prefetch <= 1, "prefetch is 0 or 1"
+    yield from ((getattr(c, key) <= 1, f"{key} is 0 or 1") for key in _SWITCHES)

@@ -45,7 +45,7 @@ def plan_program(problem: Problem, config: Config) -> Program:
     }
     if config.balance == "degree":
         # Chosen so that the pieces take 3 bytes a vertex at most, for 4-byte values.
-        hub = 128 * max(2, -(-graph.edges // (16 * graph.vertices)))
+        hub = 128 * max(1, -(-graph.edges // (16 * graph.vertices)))
         pieces = 2 * graph.edges // hub if graph.max_degree > hub else 0
         program.state["hub_pieces"] = pieces * (8 + value_bytes)
         program.fields["hub_degree"] = hub
@@ -107,8 +107,10 @@ def _ranks(problem: Problem, config: Config) -> Program:
     else:
         precise = tolerance < 10 * _FLOAT32_ERROR
         program.kernel += "_precise" if precise else ""
-        program.state["previous"] = (8 if precise else 4) * graph.vertices
-        program.state["received"] = 8 * graph.vertices if sync else 0
+        copies = 2 if config.balance == "edge" else int(sync)
+        program.state["received"] = copies * 8 * graph.vertices
+        program.state["previous"] = (1 + sync) * (8 if precise else 4) * graph.vertices
+        program.fields |= {"momentum": config.momentum, "warm": config.warm}
         program.phases = 2 if sync else 1
         tolerance -= 0 if precise else _FLOAT32_ERROR
     steps = problem.iterations

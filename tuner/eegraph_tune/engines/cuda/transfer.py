@@ -17,8 +17,9 @@ from eegraph_tune import host
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.engines.cuda.memory import Allocator, host_view
 
-CHUNK_BYTES = 2 << 20
-MAX_THREADS = 12
+CHUNK_BYTES = 4 << 20
+"""Smaller chunks, or more threads, only queue for the interpreter's lock."""
+MAX_THREADS = 8
 
 T = TypeVar("T")
 
