@@ -1,0 +1,69 @@
+import random
+from dataclasses import replace
+
+import pytest
+
+from contract.graphs import graph_named
+from contract.sweep import every_algorithm
+from eegraph_tune import space
+from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.space import wide
+from eegraph_tune.space.config import AXES, NUMBERS, Config
+
+every_backend = pytest.mark.parametrize("backend", space.SPACES)
+
+
+def undirected(algorithm, **options):
+    return Problem(graph_named("skewed-undirected"), algorithm, **options)
+
+
+def test_every_number_has_a_grid_whose_values_are_all_used():
+    configs = [c for one in ALGORITHMS.values() for c in wide.configs("cuda", undirected(one))]
+    for key in NUMBERS:
+        assert set(wide.GRIDS[key]) <= {getattr(config, key) for config in configs}
+
+
+@every_algorithm
+@every_backend
+def test_it_opens_with_the_standard_list_and_each_name_finds_its_own_entry(backend, algorithm):
+    configs = wide.configs(backend, undirected(algorithm))
+    standard = space.candidates(backend, undirected(algorithm), AXES["memory"])
+    assert configs[: len(standard)] == standard
+    assert len({config.name for config in configs}) == len(configs)
+    for config in random.Random(0).sample(configs, min(200, len(configs))):
+        assert space.resolve(backend, algorithm, config.name) == config
+
+
+@every_algorithm
+def test_no_entry_spells_out_its_default_block_size(algorithm):
+    configs = wide.configs("cuda", undirected(algorithm))
+    assert all(config.threads != wide.default_threads(config) for config in configs)
+
+
+@every_algorithm
+def test_a_valid_change_of_one_axis_or_number_stays_in_the_space(algorithm):
+    configs = wide.configs("cuda", undirected(algorithm))
+    on_grid = [c for c in configs if all(n in wide.GRIDS[key] for key, n in c.numbers.items())]
+    choices = AXES | {key: (0, *wide.GRIDS[key]) for key in NUMBERS if key != "threads"}
+    members = set(configs)
+    for config in random.Random(0).sample(on_grid, 60):
+        for key, values in choices.items():
+            for changed in (replace(config, threads=0, **{key: value}) for value in values):
+                assert changed in members or space.cuda.refusal(algorithm, changed)
+
+
+@every_algorithm
+def test_the_device_part_is_small_enough_to_record_whole(algorithm):
+    configs = wide.configs("cuda", undirected(algorithm), ("device",))
+    assert {config.memory for config in configs} == {"device"}
+    assert 400 <= len(configs) <= 900
+
+
+def test_what_does_not_suit_the_problem_is_left_out():
+    stepped = wide.configs("cuda", undirected(ALGORITHMS["pr"], iterations=5))
+    assert {(config.method, config.update) for config in stepped} == {("power", "sync")}
+    pulled = Config.parse("zero-copy-sync-topology-warp-host-pull")
+    assert pulled in wide.configs("cuda", undirected(ALGORITHMS["bfs"]))
+    directed = Problem(graph_named("skewed-directed"), ALGORITHMS["bfs"])
+    assert pulled not in wide.configs("cuda", directed)

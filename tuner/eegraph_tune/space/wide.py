@@ -1,0 +1,89 @@
+"""The wide space: every valid combination of the axes, with a grid of values for each number."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import product
+from typing import Any
+
+from eegraph_tune.algorithms.base import Algorithm, Problem
+from eegraph_tune.space import SPACES, unsuited
+from eegraph_tune.space.config import AXES, Config
+
+GRIDS: dict[str, tuple[int, ...]] = {
+    "lanes": (2, 4, 8, 16),
+    "split": (4, 8, 16, 32),
+    "width": (1, 4, 16, 64),
+    "local": (4, 8, 16, 32),
+    "sample": (1, 2, 4),
+    "alpha": (2, 4, 16, 64, 256),
+    "beta": (4, 32, 128, 512),
+    "threads": (128, 256, 512),
+    "prefetch": (1,),
+    "momentum": (1,),
+    "warm": (1,),
+}
+"""The values of each number, besides 0 where the number may be left out."""
+
+_NEEDED_BY = {
+    "lanes": ("balance", "lanes"),
+    "split": ("balance", "split"),
+    "width": ("method", "near-far"),
+    "alpha": ("direction", "switch"),
+    "beta": ("direction", "switch"),
+}
+_OTHER_BLOCK_SIZES = 2
+
+
+def configs(backend: str, problem: Problem, modes: Sequence[str] = AXES["memory"]) -> list[Config]:
+    """All that suits the problem in these memory modes. The standard list comes first."""
+    listed = list(SPACES[backend].standard(problem.algorithm))
+    for memory in modes:
+        listed += _in_mode(backend, problem.algorithm, memory)
+    return [c for c in dict.fromkeys(listed) if c.memory in modes and not unsuited(problem, c)]
+
+
+def default_threads(config: Config) -> int:
+    """The block size that the CUDA engine takes when `threads` is 0."""
+    cooperative = config.driver == "persistent" or config.memory == "staged"
+    return 1024 if cooperative and config.balance != "block" else 256
+
+
+@cache
+def _in_mode(backend: str, algorithm: Algorithm, memory: str) -> tuple[Config, ...]:
+    def valid(config: Config) -> bool:
+        return not SPACES[backend].refusal(algorithm, config)
+
+    axes = AXES | {"memory": (memory,), "method": tuple(algorithm.methods)}
+    shapes = (_shape(dict(zip(axes, values, strict=True))) for values in product(*axes.values()))
+    return tuple(config for shape in filter(valid, shapes) for config in _numbered(shape, valid))
+
+
+def _shape(axes: dict[str, Any]) -> Config:
+    """The configuration with these axes and only the numbers that they cannot do without."""
+    needed = {
+        key: GRIDS[key][0] for key, (axis, value) in _NEEDED_BY.items() if axes[axis] == value
+    }
+    return _with(Config(**axes), needed)
+
+
+def _numbered(shape: Config, valid: Callable[[Config], bool]) -> Iterator[Config]:
+    grids = {}
+    for key in GRIDS:
+        grid = _block_sizes(shape) if key == "threads" else GRIDS[key]
+        if getattr(shape, key):
+            grids[key] = grid
+        elif valid(_with(shape, {key: grid[0]})):
+            grids[key] = (0, *grid)
+    numbers = (dict(zip(grids, values, strict=True)) for values in product(*grids.values()))
+    return filter(valid, (_with(shape, chosen) for chosen in numbers))
+
+
+def _with(config: Config, numbers: dict[str, Any]) -> Config:
+    return replace(config, **numbers)
+
+
+def _block_sizes(shape: Config) -> tuple[int, ...]:
+    """The largest besides the default. The default itself would repeat `threads=0`."""
+    others = tuple(size for size in GRIDS["threads"] if size != default_threads(shape))
+    return others[-_OTHER_BLOCK_SIZES:]
