@@ -49,6 +49,14 @@ def requested_names(request: str | None) -> list[str]:
     return [_key(word) for word in _words(request) if not _is_place(word)] if request else []
 
 
+def numbered(request: str | None) -> Columns | None:
+    """The columns that `--columns` asks for, if it gives them all by number."""
+    words = _words(request or "")
+    if len(words) in (2, 3) and all(_is_place(word) and int(word) for word in words):
+        return Columns(*(int(word) - 1 for word in words))
+    return None
+
+
 def has_names(header: Sequence[str], names: Sequence[str]) -> bool:
     return bool(names) and set(names) <= set(map(_key, header))
 

@@ -11,11 +11,16 @@ from eegraph_tune.formats.text.survey import Survey
 _SNAP = re.compile(r"#\s*Nodes:\s*(?P<n>[0-9]{1,19})\s+Edges:\s*(?P<m>[0-9]{1,19})\b")
 _KONECT = re.compile(r"%\s*(?P<m>[0-9]{1,19})\s+(?P<n>[0-9]{1,19})\s+[0-9]+$")
 
+# In a very short list, an edge is often equal to the counts by chance.
+_FEWEST = 3
+_NO_ACCIDENT = 8
+
 
 def read_body(source: Source, options: ReadOptions, found: Survey) -> Edges:
     """Every edge, and not the line of counts if there is one."""
     line, first = found.body[0]
-    numbers = fields.counts(" ".join(first)) if len(first) <= 3 and all(first) else None
+    numbers = fields.counts(" ".join(first)) if len(first) <= 3 else None
+    numbers = numbers if numbers and len(numbers) == len(first) else None
     declared = _commented_counts(source, found)
     if options.variant == "counted" and not numbers:
         raise source.error(f"{shown(source.lines[line].strip())} is not a line of counts", line + 1)
@@ -86,14 +91,17 @@ def _holds_counts(
             f"with the {counted(edges.count, 'edge')} after it",
             line,
         )
-    if not edges.count:
+    if edges.count < _FEWEST:
         return False
-    if count != edges.count or not _has_room(source, edges, vertices):
-        if not layout.named and edges.high <= vertices < count and edges.count > 8:
+    if count != edges.count:
+        if not layout.named and edges.high <= vertices < count and edges.count > _NO_ACCIDENT:
             source.notes.append(
                 f"line {line} ({text}) was read as an edge: it looks like a line of counts, "
                 f"but {edges.count:,} edges follow, so the file may be cut short"
             )
+        return False
+    exact = edges.vertices(source)[0].count == vertices
+    if not exact and not (edges.count > _NO_ACCIDENT and _has_room(source, edges, vertices)):
         return False
     if not layout.named and numbers[1] <= edges.high and numbers[0] != numbers[1]:
         raise source.error(

@@ -70,7 +70,7 @@ def _recognise(source: Source) -> bool:
         return False
     if read.graph.directed:
         return len(rows) >= min(header.vertices, 2000) and (len(widths) > 1 or usual == 1)
-    return not count_loops(read.graph) or len(rows) >= min(header.vertices, 2000)
+    return len(widths) > 1 or not count_loops(read.graph)
 
 
 def _read(source: Source, options: ReadOptions) -> Read:

@@ -52,7 +52,7 @@ class VertexIds:
     def find(self, label: int | str) -> int | None:
         """The number of the vertex with this id, or None if there is none."""
         if self.named:
-            found = np.flatnonzero(self.listed == str(label))
+            found = np.flatnonzero(self.listed == np.array(str(label), np.dtypes.StringDType()))
             return int(found[0]) if found.size else None
         try:
             number = int(label)

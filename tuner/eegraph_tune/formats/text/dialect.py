@@ -9,20 +9,19 @@ from eegraph_tune.formats.text.fields import GROUPED_BY_COMMAS, GROUPED_BY_POINT
 _DELIMITERS = ("\t", ";", "|", ",", None)
 
 
-def delimiter(lines: Sequence[str]) -> str | None:
+def delimiter(lines: Sequence[str], named: bool = False) -> str | None:
     """The delimiter under which most lines start with two integers, or else are equally wide."""
     tables = {mark: [row_of(line, mark) for line in lines] for mark in _DELIMITERS}
     best = max(_DELIMITERS, key=lambda mark: _score(tables[mark]))
-    if best is None:
+    if best is None or not lines:
         return None
     by_space, rows = tables[None], tables[best]
     if best == "\t":
         # Integers may be parted by tabs here and by spaces further on; names may hold spaces.
         numeric = [pair for pair in zip(rows, by_space, strict=True) if _has_ids(pair[1])]
-        if numeric and all(a == b or all(map(fields.is_number, b)) > ("" in a) for a, b in numeric):
-            return None
-        if not numeric and min(map(len, rows)) < 2 and len(set(map(len, by_space))) == 1:
-            return None
+        if 2 * len(numeric) >= len(rows) and not named:
+            return None if all(_space_will_do(*pair) for pair in numeric) else best
+        return None if _agreement(by_space) > _agreement(rows) else best
     if best == "," and all(len(row) == 3 and fields.is_number(row[2]) for row in by_space):
         return None if all("," not in row[0] + row[1] for row in by_space) else best
     return best
@@ -53,6 +52,20 @@ def usual_width(rows: Sequence[Sequence[str]]) -> int:
     """The commonest number of fields. A tie goes to the earliest row that has two or more."""
     tally = Counter(len(row) for row in rows)
     return max(tally, key=lambda width: (width > 1, tally[width]), default=0)
+
+
+def _agreement(rows: Sequence[Sequence[str]]) -> int:
+    width = usual_width(rows)
+    return sum(len(row) == width for row in rows)
+
+
+def _space_will_do(by_tab: list[str], by_space: list[str]) -> bool:
+    """Not if a tab-separated field is empty or is text with spaces: columns would shift."""
+    if by_tab == by_space or not _has_ids([text for text in by_tab if text]):
+        return True
+    if "" in by_tab[2:]:
+        return "" in by_tab[:2]
+    return all(" " not in text or fields.is_number(text.split()[0]) for text in by_tab[2:])
 
 
 def _has_ids(row: Sequence[str]) -> bool:

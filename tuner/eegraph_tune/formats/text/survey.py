@@ -37,12 +37,12 @@ class Survey:
 def survey(source: Source, options: ReadOptions, weighted: bool = True) -> Survey:
     """Pass `weighted=False` if the file says that a third column is no weight."""
     lines = _data_lines(source)
-    mark = dialect.delimiter([text for _, text in lines])
+    mark = dialect.delimiter([text for _, text in lines], options.variant == "names")
     rows = [Row(number, row) for number, text in lines if (row := _fields(text, mark))]
     if not rows:
         raise source.error("the file holds no edges")
     place = _known_header(rows, options)
-    start = _first_edge(rows, mark) if place is None else place + 1
+    start = _first_edge(rows, mark, options) if place is None else place + 1
     body = rows[start:]
     if not body:
         raise source.error("the file holds a header and no edges", rows[-1].line + 1)
@@ -63,10 +63,13 @@ def survey(source: Source, options: ReadOptions, weighted: bool = True) -> Surve
     if named and not names and not options.columns:
         _doubt_names(source, body, mark)
     weights = [row[chosen.weight] for row in table if chosen.weight and chosen.weight < len(row)]
+    widest = _widest(header, table, chosen, mark)
+    if header and mark == ",":  # a field with no name may be the rest of a decimal
+        widest = max(len(header), source.lines[rows[start - 1].line].count(",") + 1)
     layout = Layout(
         *chosen,
         delimiter=mark,
-        width=None if options.columns or not weighted else _widest(header, table, chosen, mark),
+        width=None if options.columns or not weighted else widest,
         advice="" if options.columns else _ADVICE,
         decimal=dialect.decimal_mark(weights, mark),
         named=named,
@@ -117,7 +120,10 @@ def _known_header(rows: list[Row], options: ReadOptions) -> int | None:
             is_prose = len(row) > 2 + dialect.usual_width(others[place:] or [row])
             if not (in_use or after_edges or (is_prose and _has_sentence(row))):
                 return place
-    return None
+    some = (
+        any(columns.has_names(row, [name]) for name in wanted) for _, row in rows[:_MOST_TITLES]
+    )
+    return next((place for place, found in enumerate(some) if found), None)
 
 
 def _has_sentence(row: list[str]) -> bool:
@@ -126,11 +132,11 @@ def _has_sentence(row: list[str]) -> bool:
     return ends is not None and abs(ends.source - ends.target) > 1
 
 
-def _first_edge(rows: list[Row], mark: str | None) -> int:
+def _first_edge(rows: list[Row], mark: str | None, options: ReadOptions) -> int:
     """How many rows are titles, or a header with names of its own."""
     table = [row.fields for row in rows]
     width = dialect.usual_width(table[1:] or table)
-    ends = _first_columns(table)
+    ends = columns.numbered(options.columns) or _first_columns(table)
     numeric = [_has_integers(row, ends) for row in table]
     if any(numeric[:_MOST_TITLES]):
         first = numeric.index(True)
@@ -141,10 +147,10 @@ def _first_edge(rows: list[Row], mark: str | None) -> int:
             while first and _is_spoilt_edge(table[first - 1], width, ends):
                 first -= 1
             return first
-    third = ends.target + 1
+    third = ends.target + 1 if ends.weight is None else ends.weight
     weighted = _mostly_numbers(table[1:], third)
     for place, row in enumerate(table[:_MOST_TITLES]):
-        fits = len(row) == width if mark is None else len(row) > ends.target
+        fits = len(row) == width if mark is None else len(row) > max(ends[:2])
         if fits and weighted and len(row) > third:
             fits = fields.is_number(row[third])
         if fits or all(map(fields.INTEGER.fullmatch, row)):
@@ -153,7 +159,7 @@ def _first_edge(rows: list[Row], mark: str | None) -> int:
 
 
 def _is_spoilt_edge(row: list[str], width: int, ends: Columns) -> bool:
-    if len(row) <= ends.target or row[0].endswith((":", "=")):
+    if len(row) <= max(ends[:2]) or row[0].endswith((":", "=")):
         return False
     if len(row) != width:
         return len(row) == width + 1 and all(map(fields.is_number, row[1:]))

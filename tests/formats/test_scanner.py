@@ -1,0 +1,96 @@
+"""The compiled scanner, and reading in many blocks, change nothing but the speed."""
+
+import random
+
+import numpy as np
+import pytest
+
+from eegraph_tune.errors import InputError
+from eegraph_tune.formats.text import blocks, scanner, table
+from eegraph_tune.formats.text.rows import Layout
+from formats.samples import FILES, arcs, expected
+
+ODD_FIELDS = [
+    *("0", "00", "07", "-0", "-5", "+5", "1.0", "1e2", "1.", ".5", "1,5", "1,234", "1e", "-", ""),
+    *("nan", "1e999", "1e-400", "0.1234567890123456789", "9007199254740993", "1d2", "x", "é"),
+    *("#", "% x", '"3"', '"3', '"a""b"', '"a,b"', "1 1", "1\t1", "\u00a0", "\x0b", "\0", "3\r"),
+    *map(str, (10**7, 10**8, 10**18, 2**63, -(2**63), -(2**63) - 1, 2**64 - 1, 2**64, 10**20)),
+]
+
+
+def outcome(load, content, **options):
+    try:
+        return arcs(load(content, **options).graph)
+    except InputError as error:
+        return str(error)
+
+
+@pytest.fixture
+def scanned(monkeypatch, load):
+    def scanned(content, **options):
+        with monkeypatch.context() as patch:
+            patch.setattr(table, "SCANNER_FROM", 0)
+            patch.setattr(blocks, "BLOCK_BYTES", 40)
+            return outcome(load, content, **options)
+
+    return scanned
+
+
+@pytest.mark.parametrize("delimiter", [" ", "\t", ",", ";"])
+@pytest.mark.parametrize(("width", "columns"), [(2, None), (3, None), (4, None), (4, "3,2")])
+def test_an_odd_field_means_the_same_to_both_readers(load, scanned, delimiter, width, columns):
+    rng = random.Random(width)
+    for odd in ODD_FIELDS:
+        rows = [[str(rng.randrange(1, 50)) for _ in range(width)] for _ in range(6)]
+        place = rng.randrange(width + 1)
+        rows[4][place : place + 1] = [odd]
+        content = "".join(delimiter.join(row) + rng.choice(["\n", "\r\n"]) for row in rows)
+        options = {"columns": columns, "format": "edges:plain"}
+        assert scanned(content, **options) == outcome(load, content, **options), content
+
+
+@pytest.mark.parametrize("case", [case for case in FILES if FILES[case][1].isascii()])
+def test_every_text_format_in_small_blocks(scanned, case):
+    _, content, weighted, first = FILES[case]
+    assert scanned(content) == expected(weighted, first)
+
+
+def test_plain_lines_are_all_taken_and_reals_are_rounded_correctly():
+    rng = np.random.default_rng(0)
+    ids = rng.integers(2**64, size=(2, 3000), dtype=np.uint64) >> rng.integers(
+        64, size=3000, dtype="u8"
+    )
+    reals = (rng.normal(size=3000) * 10.0 ** rng.integers(-40, 12, 3000)).tolist()
+    spelt = [f"{real:.{n % 20}{'efg'[n % 3]}}" for n, real in enumerate(reals)]
+    lines = zip(*ids.tolist(), spelt, strict=True)
+    block = "".join(f'{u},"{v}", {w}\r\n' for u, v, w in lines).encode()
+    found = scanner.scan(block, Layout(0, 1, 2, ",", width=3))
+    assert not len(found.left)
+    assert [found.sources.tolist(), found.targets.tolist()] == ids.tolist()
+    assert found.weights.tolist() == [float(word) for word in spelt]
+
+
+def test_the_first_fault_is_reported_with_its_line(scanned):
+    lines = [f"{n} {n + 1}" for n in range(1, 500)]
+    lines[300], lines[450] = "7 x", "8"
+    assert "line 301: the id 'x'" in scanned("\n".join(lines))
+    head = "%%MatrixMarket matrix coordinate pattern general\n200 200 499\n"
+    assert "line 202: vertex '201' is outside" in scanned(head + "\n".join(lines))
+
+
+def test_a_quoted_line_break_survives_the_cut_between_blocks(scanned):
+    content = "u,v,note\n" + "".join(f'{n},{n + 1},"a\n8,9,b\nc"\n' for n in range(40))
+    assert scanned(content) == [(n, n + 1) for n in range(40)]
+
+
+def test_huge_integer_weights_meet_other_weights_in_other_blocks(scanned):
+    start = f"1 2 {2**53 + 1}\n" + "2 3 1\n" * 20
+    assert scanned(start) == [(1, 2, 2**53 + 1), (2, 3, 1)]
+    assert scanned(start + "3 4 0.5\n") == [(1, 2, 2.0**53), (2, 3, 1), (3, 4, 0.5)]
+
+
+def test_hashed_ids_over_many_blocks(scanned):
+    rng = random.Random(1)
+    pool = [rng.getrandbits(rng.choice([8, 40, 64])) for _ in range(80)]
+    edges = {(rng.choice(pool), rng.choice(pool)) for _ in range(200)}
+    assert scanned("".join(f"{u} {v}\n" for u, v in edges)) == sorted(edges)
