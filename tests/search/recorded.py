@@ -23,6 +23,10 @@ class Truth:
 
 
 def trial(index, query, setup=1.0, watts=None, spread=0.0):
+    return trial_of(CONFIGS[index], query, setup, watts, spread)
+
+
+def trial_of(config, query, setup=1.0, watts=None, spread=0.0):
     """Equal setups are one shared measurement, whose spread is `spread`."""
     power = watts and Power(watts, 0.0, 1.0)
     shared = watts and Power(100.0, 0.0, 1.0)
@@ -31,12 +35,12 @@ def trial(index, query, setup=1.0, watts=None, spread=0.0):
         Phase(query, 0.0, 9, power),
         Phase(1e-12, 0.0, 9, shared),
     )
-    return Trial(CONFIGS[index], "ok", None, str(setup), *phases)
+    return Trial(config, "ok", None, str(setup), *phases)
 
 
 class RecordedBench:
-    def __init__(self, truths, has_sensor=True):
-        self.truths = dict(zip(CONFIGS, truths, strict=False))
+    def __init__(self, truths, has_sensor=True, configs=CONFIGS):
+        self.truths = dict(zip(configs, truths, strict=False))
         self.has_sensor = has_sensor
         self.known, self.timed, self.windows, self.retimed = {}, [], set(), []
 
@@ -51,7 +55,7 @@ class RecordedBench:
             return
         truth = self.truths[config]
         self.timed.append(config)
-        found = trial(CONFIGS.index(config), truth.query * truth.lucky, truth.setup)
+        found = trial_of(config, truth.query * truth.lucky, truth.setup)
         if (deadline := allowance(truth.setup)) < truth.query:
             found = replace(found, status="cut-off", query=Phase(deadline, None, 0))
         self.known[config] = found
@@ -66,7 +70,7 @@ class RecordedBench:
         if self.known[config].status == "ok":
             self.windows.add((config, long))
             truth = self.truths[config]
-            self.known[config] = trial(CONFIGS.index(config), truth.query, truth.setup, truth.watts)
+            self.known[config] = trial_of(config, truth.query, truth.setup, truth.watts)
 
     def check(self, config):
         if self.truths[config].wrong_when_deep:

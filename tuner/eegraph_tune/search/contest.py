@@ -1,7 +1,6 @@
 """Finds the best of some configurations on one bench: time them all, meter the likeliest, then
 check the finalists and measure them again."""
 
-import math
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,21 +11,18 @@ from eegraph_tune import progress
 from eegraph_tune.measure.bench import Bench
 from eegraph_tune.measure.records import PHASES, Trial
 from eegraph_tune.search.budget import Budget
-from eegraph_tune.search.goal import Goal, Ranking, rank
-from eegraph_tune.search.variety import varied
+from eegraph_tune.search.cutoff import MARGIN, allowance, within
+from eegraph_tune.search.goal import Goal, Ranking, rank, within_factor
+from eegraph_tune.search.variety import leaders, varied
 from eegraph_tune.space.config import Config
 
-MARGIN = 2.5
-"""A query is cut off at this multiple of the time with which it could still win."""
-ENERGY_MARGIN = 5.0
-"""The same where energy counts: a slower kernel may draw a third of the power."""
-LEAST_DEADLINE_SECONDS = 0.002
 METERED = 8
 METERED_PLACEMENTS = 4
 """Each placement's setup costs a window of its own."""
 MINOR_PHASE = 0.15
 """A shared phase under this share of the workload's time keeps its first measurement."""
 
+_POWER_AXES = ("method", "direction", "memory", "balance", "activation", "driver")
 _IDLE_DISCOUNT = 0.9
 """A card that has just been working reads high when idle."""
 
@@ -74,7 +70,7 @@ class _Contest:
             self._time_all([*configs, *self._rules.outsiders])
             working = len(self._working())
             if working and self._metering:
-                self._meter_field()
+                self._meter_field(configs)
             self._hold_finals()
             # If a leader has dropped out, those that were cut off against it get another chance.
             if len(self._working()) == working:
@@ -108,30 +104,18 @@ class _Contest:
 
     def _time(self, config: Config, budget: Budget) -> None:
         rivals = self._working()
-        if not rivals:
-            self._bench.time(config, lambda _: math.inf)
-        elif self._affords(budget):
-            spared = self._rules.exhaustive or config in self._rules.protected
-
-            def allowance(setup: float) -> float:
-                deadline = math.inf if spared else self._deadline(rivals, setup)
-                return max(min(deadline, budget.left), LEAST_DEADLINE_SECONDS)
-
-            self._bench.time(config, allowance)
+        if rivals and not self._affords(budget):
+            return
+        if rivals and (self._rules.exhaustive or config in self._rules.protected):
+            self._bench.time(config, lambda _: within(budget))
+        else:
+            self._bench.time(config, allowance(rivals, self._goal, self._bench.has_sensor, budget))
+        if rivals:
             self._affords(budget)
 
-    def _deadline(self, rivals: Sequence[Trial], setup: float) -> float:
-        """A multiple of the slowest query that wins the workload, or wins on a resident graph."""
-        goal = self._goal
-        leader = min(rivals, key=goal.seconds)
-        left = goal.seconds(leader) - setup - goal.seconds(leader, ["download"])
-        quickest = min(goal.seconds(trial, ["query"]) for trial in rivals)
-        by_energy = goal.objective != "time" and self._bench.has_sensor
-        return max(left, quickest) / goal.queries * (ENERGY_MARGIN if by_energy else MARGIN)
-
-    def _meter_field(self) -> None:
+    def _meter_field(self, configs: Sequence[Config]) -> None:
         working = [trial.config for trial in self._working()]
-        field = self._likeliest(working)
+        field = self._likeliest(working, configs)
         rest = [config for config in working if config not in field]
         budget = self._budget.part(0.7)
         if self._rules.exhaustive:
@@ -148,16 +132,19 @@ class _Contest:
                         self._meter(config, budget)
                     advance(1)
 
-    def _likeliest(self, working: Sequence[Config]) -> list[Config]:
+    def _likeliest(self, working: Sequence[Config], expected: Sequence[Config]) -> list[Config]:
+        """The quickest, the caller's favourites, and a variety of those close behind."""
         workload, resident = self._rankings(self._goal.for_time())
         present = [*working, *self._rules.outsiders]
         protected = [config for config in self._rules.protected if config in present]
-        certain = [*islice(workload.configs(), 3), resident.winner.config, *protected]
-        slowest = MARGIN * self._goal.seconds(workload.winner)
-        near = [t.config for t in workload.order if self._goal.seconds(t) <= slowest]
+        near = [trial.config for trial in within_factor(workload, MARGIN)]
+        certain = [*varied((), near, 3), resident.winner.config, *protected]
+        certain += [config for config in expected if config in near][:3]
         placements = list(dict.fromkeys(map(self._bench.placement, certain + near)))
         near = [c for c in near if self._bench.placement(c) in placements[:METERED_PLACEMENTS]]
-        return varied(certain, near[: 3 * METERED], METERED)
+        close = varied((), near, 3 * METERED)
+        others = [config for axis in _POWER_AXES for config in leaders(close, axis, 3)]
+        return varied(certain, list(dict.fromkeys(others + close)), METERED)
 
     def _meter(self, config: Config, budget: Budget) -> None:
         if self._affords(budget):
@@ -191,14 +178,14 @@ class _Contest:
                 advance(1)
             # Measuring again takes the luck out of the finalists' figures, so others may now lead.
             spare = 1 if self._metering else 3
-            while leaders := self._unchecked_leaders():
-                again = spare > 0 and leaders[0] == self._rankings()[0].winner.config
+            while unchecked := self._unchecked_leaders():
+                again = spare > 0 and unchecked[0] == self._rankings()[0].winner.config
                 spare -= again
-                self._confirm(leaders[0], again)
+                self._confirm(unchecked[0], again)
 
     def _unchecked_leaders(self) -> list[Config]:
-        leaders = [ranking.winner.config for ranking in self._rankings() if ranking.order]
-        return [config for config in leaders if config not in self._checked]
+        winners = [ranking.winner.config for ranking in self._rankings() if ranking.order]
+        return [config for config in winners if config not in self._checked]
 
     def _confirm(self, config: Config, again: bool) -> None:
         self._checked.add(config)

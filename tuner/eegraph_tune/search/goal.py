@@ -105,6 +105,12 @@ def rank(trials: Iterable[Trial], goal: Goal) -> Ranking:
     return Ranking(goal, order, tuple(trial.config for trial in tied if trial is not winner))
 
 
+def within_factor(ranking: Ranking, factor: float) -> list[Trial]:
+    """Those that cost at most `factor` times what the winner does, in order."""
+    cost = ranking.goal.cost
+    return [trial for trial in ranking.order if cost(trial) <= factor * cost(ranking.winner)]
+
+
 def break_even(goal: Goal, chosen: Trial, other: Trial) -> int | None:
     """The fewest queries, above the goal's, from which `other` is cheaper; None if it never is."""
 

@@ -7,12 +7,18 @@ from itertools import islice
 from eegraph_tune.measure.bench import Bench
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.contest import Outcome, Rules, hold
-from eegraph_tune.search.goal import rank
-from eegraph_tune.search.variety import varied
+from eegraph_tune.search.explore import explore
+from eegraph_tune.search.goal import Goal, rank, within_factor
+from eegraph_tune.search.variety import leaders, varied
 from eegraph_tune.space.config import Config
 
-SHORTLIST = 14
-_FROM_EACH = 4
+SHORTLIST = 16
+
+_CERTAIN = 3
+_LEADING = {"memory": 3, "method": 2, "direction": 3, "balance": 4}
+"""How many values of each axis send their best."""
+_MODE_REACH = 3.0
+_SEARCH_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -33,28 +39,48 @@ def race(
     rules: Rules,
     budget: Budget,
     title: str,
+    wide: Sequence[Config] = (),
 ) -> Outcome:
-    """Race a shortlist of the `standard` list, or all of it. What was wrong before stays out."""
+    """Race a shortlist of the `standard` list, or all of it. What was wrong before stays out.
+
+    If `wide` is given, Optuna first searches it from the shortlist, and what it finds races too.
+    """
     barred = {t.config for t in predicted.trials if t.status in ("wrong", "failed")}
     allowed = [config for config in standard if config not in barred]
     favourite = predicted.ranking.winner.config
     rules = replace(rules, protected=(favourite, *rules.protected), thorough=everyone)
-    # A shattered sample says little, so the standard list's own favourites always run.
-    certain = [
-        favourite,
-        *allowed[:_FROM_EACH],
-        *islice(predicted.ranking.configs(), _FROM_EACH),
-        predicted.resident.winner.config,
-        *(config for config in rules.protected if config in allowed),
-    ]
-    contenders = (trial for trial in predicted.trials if trial.config in allowed)
-    by_time = rank(contenders, rules.goal.for_time()).configs()
-    field = varied(certain, list(dict.fromkeys([*by_time, *allowed])), SHORTLIST)
+    field = shortlist(allowed, predicted, rules)
+    if searched := [config for config in wide if config not in barred]:
+        explore(bench, searched, field, rules, budget.part(_SEARCH_SHARE), title)
     reserves = [config for config in allowed if config not in field]
     outcome = hold(bench, field + reserves if everyone else field, rules, budget, title)
     if not outcome.ranking.order and not everyone:
         outcome = hold(bench, reserves, rules, budget, title)
     return outcome
+
+
+def shortlist(allowed: Sequence[Config], predicted: Outcome, rules: Rules) -> list[Config]:
+    """The predicted best and the likeliest ways for the prediction to be wrong, likeliest first."""
+    contenders = [trial for trial in predicted.trials if trial.config in allowed]
+    by_time = rank(contenders, Goal(queries=rules.goal.queries))
+    ranked = list(dict.fromkeys([*predicted.ranking.configs(), *by_time.configs(), *allowed]))
+    ranked = [config for config in ranked if config in allowed]
+    favourite = predicted.ranking.winner.config
+    # Setup in another mode can take longer than the whole race, so that mode must stand a chance.
+    modes = {t.config.memory for t in within_factor(by_time, _MODE_REACH)} | {favourite.memory}
+    if favourite.memory == "device":
+        ranked = [config for config in ranked if config.memory in modes]
+    certain = [
+        favourite,
+        *ranked[:_CERTAIN],
+        predicted.resident.winner.config,
+        *islice(by_time.configs(), 1),
+        *(config for axis, count in _LEADING.items() for config in leaders(ranked, axis, count)),
+        *allowed[:_CERTAIN],  # a prediction from a shattered sample may say nothing at all
+        *(config for config in rules.protected if config in allowed),
+    ]
+    place = {config: at for at, config in enumerate(dict.fromkeys([favourite, *ranked]))}
+    return sorted(varied(certain, ranked, SHORTLIST), key=lambda c: place.get(c, len(place)))
 
 
 def judge(favourite: Config, measured: Outcome, everyone: bool) -> Validation:

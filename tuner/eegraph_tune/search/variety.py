@@ -1,20 +1,37 @@
-"""Widens a shortlist, so that it does not hold one idea many times over."""
+"""Keeps a shortlist from holding one idea many times over."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 
 from eegraph_tune.space.config import Config
 
-_AXES = ("method", "direction", "memory", "balance", "activation", "driver")
+COPIES = 2
+"""Of one idea, while other ideas are waiting."""
+
+
+def idea(config: Config) -> Hashable:
+    """Equal for near-copies: those that differ only in update, driver or the size of a number."""
+    c = config
+    options = frozenset(c.numbers) - {"threads"}
+    return c.memory, c.method, c.direction, c.balance, c.activation, c.layout, options
+
+
+def leaders(ranked: Sequence[Config], axis: str, count: int | None = None) -> list[Config]:
+    """The first with each of the first `count` values that an axis takes."""
+    firsts: dict[str, Config] = {}
+    for config in ranked:
+        firsts.setdefault(getattr(config, axis), config)
+    return list(firsts.values())[:count]
 
 
 def varied(chosen: Iterable[Config], ranked: Sequence[Config], size: int) -> list[Config]:
-    """`chosen`, filled up to `size` from `ranked`: first by the best with each unseen value of an
-    axis, then by the best of the rest."""
-    picked = list(dict.fromkeys(chosen))
-    for axis in _AXES:
-        for config in ranked:
-            unseen = all(getattr(config, axis) != getattr(other, axis) for other in picked)
-            if unseen and len(picked) < size:
-                picked.append(config)
-    rest = [config for config in ranked if config not in picked]
-    return picked + rest[: max(0, size - len(picked))]
+    """`chosen`, filled up to `size` from `ranked` in order, except that near-copies come last."""
+    picked = dict.fromkeys(chosen)
+    seen = Counter(map(idea, picked))
+    fresh: list[Config] = []
+    copies: list[Config] = []
+    for config in ranked:
+        if config not in picked:
+            seen[idea(config)] += 1
+            (fresh if seen[idea(config)] <= COPIES else copies).append(config)
+    return [*picked, *(fresh + copies)[: max(0, size - len(picked))]]

@@ -1,0 +1,148 @@
+import math
+import random
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cache
+from statistics import geometric_mean
+
+import pytest
+
+from contract.graphs import graph_named
+from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.base import Needs
+from eegraph_tune.search.budget import Budget
+from eegraph_tune.search.contest import Rules, hold
+from eegraph_tune.search.explore import admitted, default_trials, discoveries, explore
+from eegraph_tune.search.goal import Goal
+from eegraph_tune.search.race import race
+from eegraph_tune.space import candidates, wide
+from eegraph_tune.space.config import AXES
+from search.recorded import RecordedBench, Truth
+
+RULES = Rules(Goal("time", 1000))
+
+
+def problem():
+    return Problem(graph_named("skewed-undirected"), ALGORITHMS["sssp"])
+
+
+@cache
+def spaces():
+    return candidates("cuda", problem(), ("device",)), wide.configs("cuda", problem(), ("device",))
+
+
+def landscape(seed=0):
+    """Each value of each axis and number slows a query by a random factor of its own."""
+    draw = random.Random(seed)
+    factor = cache(lambda key, value: math.exp(draw.uniform(0, 0.6)))
+    configs = spaces()[1]
+    queries = [math.prod(factor(k, getattr(c, k)) for k in (*AXES, *wide.GRIDS)) for c in configs]
+    return RecordedBench([Truth(query) for query in queries], configs=configs)
+
+
+def search(bench, favourites=(), seed=0, budget=None, trials=None):
+    rules = replace(RULES, seed=seed)
+    return explore(bench, list(bench.truths), favourites, rules, budget or Budget(), "", trials)
+
+
+class CountedBudget(Budget):
+    """Ends when the bench has made so many trials."""
+
+    def __init__(self, bench, trials):
+        self.bench, self.trials = bench, trials
+
+    @property
+    def left(self):
+        return 1e9 if len(self.bench.timed) < self.trials else 0.0
+
+
+def test_it_starts_from_the_favourites_repeats_nothing_and_cuts_losers_off():
+    bench, favourites = landscape(), spaces()[0][:10]
+    foreign = replace(favourites[0], memory="unified")
+    found = search(bench, [foreign, *favourites, *favourites])
+    assert bench.timed[:10] == favourites
+    assert len(bench.timed) == len(set(bench.timed)) == len(bench.truths) // 5
+    assert {trial.status for trial in bench.trials()} == {"ok", "cut-off"}
+    queries = [trial.query.seconds for trial in found]
+    assert queries == sorted(t.query.seconds for t in bench.trials() if t.status == "ok")
+
+
+def test_it_beats_random_search():
+    def regret(seed, shuffled):
+        bench = landscape(seed)
+        starts = random.Random(seed).sample(list(bench.truths), 90) if shuffled else ()
+        found = search(bench, starts, seed, trials=90)
+        return found[0].query.seconds / min(truth.query for truth in bench.truths.values())
+
+    guided, blind = (geometric_mean(regret(s, how) for s in range(6)) for how in (False, True))
+    assert guided < 1.03 < blind
+
+
+def test_a_seed_fixes_the_order_so_a_longer_search_retraces_a_shorter_one():
+    short, long, other = landscape(), landscape(), landscape()
+    search(short, trials=31)
+    search(long, trials=60)
+    search(other, trials=31, seed=-1)
+    assert long.timed[:31] == short.timed != other.timed
+
+
+def test_a_budget_is_used_up_and_ends_the_search_within_a_batch():
+    bench = landscape()
+    found = search(bench, budget=CountedBudget(bench, 250))
+    assert len(bench.timed) == 250
+    assert found[0].query.seconds == min(bench.truths[config].query for config in bench.timed)
+
+
+def test_a_spent_budget_still_finds_one_that_works():
+    bench, favourites = landscape(), spaces()[0][:5]
+    for config in favourites[:2]:
+        bench.known[config] = replace(search(landscape(), [config], trials=1)[0], status="wrong")
+    assert [trial.config for trial in search(bench, favourites, budget=Budget(0))] == [
+        favourites[2]
+    ]
+
+
+@pytest.mark.parametrize("size", [0, 1, 20])
+def test_a_small_space_is_tried_whole(size):
+    bench = RecordedBench([Truth(1.0)] * size)
+    assert len(search(bench)) == default_trials(size) == size
+
+
+def test_the_search_is_silent_and_optuna_is_imported_only_for_it(capfd):
+    search(landscape(), trials=3)
+    assert capfd.readouterr() == ("", "")
+    code = "import sys, eegraph_tune.search.race; sys.exit('optuna' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_only_what_fits_in_an_allowed_mode_is_admitted():
+    def planner(_, configs):
+        return [Needs(1, 0, 1.0, "too large" if c.layout == "coo" else None) for c in configs]
+
+    found = admitted("cuda", problem(), ("device", "staged"), planner)
+    assert {config.memory for config in found} == {"device", "staged"}
+    assert {config.layout for config in found} == {"csr", "ell", "hyb"}
+
+
+def test_discoveries_are_new_and_beat_all_that_is_known():
+    standard = spaces()[0]
+    found = search(landscape(), standard)
+    known = min(trial.query.seconds for trial in found if trial.config in standard)
+    new = discoveries(found, standard)
+    assert new[0] == found[0]
+    assert all(trial.config not in standard and trial.query.seconds <= known for trial in new)
+    assert discoveries(found, [found[0].config]) == []
+
+
+def test_a_race_with_the_wide_space_checks_what_the_search_finds():
+    standard, configs = spaces()
+    predicted = hold(landscape(1), standard, RULES, Budget(), "")
+    bench = landscape()
+    first, second = sorted(configs, key=lambda config: bench.truths[config].query)[:2]
+    bench.truths[first] = replace(bench.truths[first], wrong_when_deep=True)
+    outcome = race(bench, standard, predicted, False, RULES, Budget(), "", configs)
+    assert bench.known[first].status == "wrong"
+    assert second not in standard
+    assert second in (outcome.ranking.winner.config, *outcome.ranking.ties)
