@@ -12,7 +12,7 @@ from eegraph_tune.graph.traversal import Traversal, traverse
 
 _TRAVERSAL_BUDGET = 1 << 27
 _PROBED_ARCS = 1 << 14
-_NEAR = 1024  # vertices whose 4-byte values fill one page
+NEAR = 1024  # vertices whose 4-byte values fill one page
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Features:
 def measure(graph: Graph) -> Features:
     """Measure a graph, in one pass over its offsets and a bounded read of its arcs."""
     with progress.step("Measuring the graph"):
-        largest, empty, squares = _degree_sums(graph)
-        gaps = _probed_gaps(graph)
+        largest, empty, squares = degree_sums(graph)
+        gaps = np.abs(np.subtract(*probed_arcs(graph, _PROBED_ARCS)))
         search = Traversal(0, 0, 0, complete=True)
         if graph.vertices:
             search = traverse(graph, choose_sources(graph, 1)[0], _TRAVERSAL_BUDGET)
@@ -55,7 +55,7 @@ def measure(graph: Graph) -> Features:
         max_degree=largest,
         degree_skew=max(0.0, squares / vertices - mean**2) ** 0.5 / mean if mean else 0.0,
         empty_share=empty / vertices,
-        locality=float(np.mean(gaps < _NEAR)) if graph.edges else 0.0,
+        locality=float(np.mean(gaps < NEAR)) if graph.edges else 0.0,
         mean_log_gap=float(np.log2(1 + gaps).mean()) if graph.edges else 0.0,
         depth=search.depth,
         widest_level=search.widest_level,
@@ -64,7 +64,7 @@ def measure(graph: Graph) -> Features:
     )
 
 
-def _degree_sums(graph: Graph) -> tuple[int, int, float]:
+def degree_sums(graph: Graph) -> tuple[int, int, float]:
     """The largest degree, the number of empty rows, and the sum of the squared degrees."""
 
     def sums(span: slice) -> tuple[int, int, float]:
@@ -77,11 +77,11 @@ def _degree_sums(graph: Graph) -> tuple[int, int, float]:
     return max(largest), sum(empty), sum(squares)
 
 
-def _probed_gaps(graph: Graph) -> np.ndarray:
-    """The distance between the ends of every arc, or of a fixed random choice of many."""
-    if graph.edges <= _PROBED_ARCS:
+def probed_arcs(graph: Graph, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The two ends of every arc, or of a fixed random choice of `most` if there are more."""
+    if graph.edges <= most:
         places = np.arange(graph.edges)
     else:
-        places = np.sort(np.random.PCG64(0).random_raw(_PROBED_ARCS) % graph.edges)
+        places = np.sort(np.random.PCG64(0).random_raw(most) % graph.edges)
     rows = np.searchsorted(graph.offsets, places.astype(graph.offsets.dtype), side="right") - 1
-    return np.abs(rows - graph.targets[places])
+    return rows, graph.targets[places].astype(np.int64)

@@ -45,8 +45,39 @@ def _uniform(total: int, count: int, given: np.ndarray, rng: np.random.Generator
     return np.concatenate([given, ranks + skipped])
 
 
+def _degree(graph: Graph, count: int, sources: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """In proportion to degree, so that hubs stay hubs, until the cap on arcs; then uniformly."""
+    places = rng.integers(max(1, graph.edges), size=2 * count if graph.edges else 0)
+    places.sort()  # searching is far quicker in order
+    rows = np.searchsorted(graph.offsets, places.astype(graph.offsets.dtype), side="right") - 1
+    drawn = np.concatenate([sources, rng.permutation(rows)])
+    drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])][:count]
+    arcs = np.cumsum(graph.offsets[drawn + 1] - graph.offsets[drawn], dtype=np.int64)
+    kept = max(len(sources), int(np.searchsorted(arcs, _arc_cap(graph, count), side="right")))
+    return _uniform(graph.vertices, count, np.sort(drawn[:kept]), rng)
+
+
+def _fire(graph: Graph, count: int, sources: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A fire from the sources, which keeps paths whole, until the cap on arcs; then uniformly."""
+    from eegraph_tune.graph.fire import burn  # Numba is slow to import
+
+    first = sources if len(sources) else rng.integers(graph.vertices, size=1)
+    burnt = burn(graph, first, count, _arc_cap(graph, count), rng)
+    return _uniform(graph.vertices, count, np.sort(burnt), rng)
+
+
+def _arc_cap(graph: Graph, count: int) -> int:
+    """The most arcs in the rows that a sampler picks by the graph's structure.
+
+    Rows with a share s of the arcs induce about s squared of them, so this keeps the mean degree.
+    """
+    return int(graph.edges * (count / graph.vertices) ** 0.5)
+
+
 SAMPLERS: dict[str, Sampler] = {
     "thesis": _thesis,
+    "degree": _degree,
+    "fire": _fire,
 }
 
 

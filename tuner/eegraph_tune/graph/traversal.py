@@ -33,6 +33,13 @@ class Traversal:
 
 def traverse(graph: Graph, source: int, budget: int | None = None) -> Traversal:
     """Search along out-arcs from `source`, for at most the work of reading `budget` arcs."""
+    order, starts, complete = by_level(graph, source, budget)
+    widest = int(np.diff(starts, append=len(order)).max())
+    return Traversal(len(order), len(starts) - 1, widest, complete)
+
+
+def by_level(graph: Graph, source: int, budget: int | None) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The vertices found, where each level starts among them, and whether the search ended."""
     if not 0 <= source < graph.vertices:
         raise IndexError(f"vertex {source} is not among the {graph.vertices} vertices")
     rows = parallel.frozen(graph.offsets), parallel.frozen(graph.targets)
@@ -41,17 +48,18 @@ def traverse(graph: Graph, source: int, budget: int | None = None) -> Traversal:
     seen = np.zeros(graph.vertices // 8 + 1, np.uint8)
     queue = np.empty(graph.vertices, np.uint32)
     seen[source // 8], queue[0] = 1 << source % 8, source
-    head, tail, depth, widest = 0, 1, 0, 1
+    starts = np.zeros(graph.vertices, np.uint32)
+    head, tail, depth = 0, 1, 0
     while head < tail and left >= 0:
-        head, tail, depth, widest, left = _push(
-            *rows, seen, queue, head, tail, depth, widest, left, wide
-        )
+        head, tail, depth, left = _push(*rows, seen, queue, starts, head, tail, depth, left, wide)
         if head < tail and left >= 0:
             found, seen, left = _pull_level(rows, seen, left)
             head, tail = tail, tail + len(found)
             queue[head:tail] = found
-            depth, widest = depth + (head < tail), max(widest, len(found))
-    return Traversal(tail, depth, widest, complete=left >= 0 or tail == graph.vertices)
+            if head < tail:
+                depth += 1
+                starts[depth] = head
+    return queue[:tail], starts[: depth + 1], left >= 0 or tail == graph.vertices
 
 
 def _pull_level(
@@ -82,13 +90,13 @@ def _push(
     targets: np.ndarray,
     seen: np.ndarray,
     queue: np.ndarray,
+    starts: np.ndarray,
     head: int,
     tail: int,
     depth: int,
-    widest: int,
     left: int,
     wide: int,
-) -> tuple[int, int, int, int, int]:
+) -> tuple[int, int, int, int]:
     """Expand levels, from `queue[head:tail]`, until one is empty or wide or `left` is negative."""
     while head < tail and left >= 0:
         arcs = 0
@@ -109,9 +117,8 @@ def _push(
                     tail += 1
         if tail > level_end:
             depth += 1
-        if tail - level_end > widest:
-            widest = tail - level_end
-    return head, tail, depth, widest, left
+            starts[depth] = level_end
+    return head, tail, depth, left
 
 
 @njit(cache=True, nogil=True)

@@ -1,0 +1,142 @@
+"""What the cost model knows of a graph: its degrees, its ids and how searches unfold in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from eegraph_tune.graph import parallel
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.features import NEAR, degree_sums, probed_arcs
+from eegraph_tune.graph.traversal import by_level
+
+HEAVY_DEGREES = (8, 32, 256, 4096)
+
+_WALK_BUDGET = 1 << 27
+_MOST_WALKS = 3
+_MOST_STRETCHES = 16
+_PROBED_ARCS = 1 << 16
+_PROBED_WARPS = 1 << 12
+
+
+class Stretch(NamedTuple):
+    """Consecutive levels of a breadth-first search, summed."""
+
+    levels: int
+    vertices: int
+    arcs: int
+    longest_rows: int
+    """The sum of each level's largest out-degree."""
+
+
+@dataclass(frozen=True)
+class Walk:
+    """One search. Unless it is `complete`, its budget of work ended first."""
+
+    stretches: tuple[Stretch, ...]
+    complete: bool
+
+
+@dataclass(frozen=True)
+class Traits:
+    """Shares of arcs, and in-degrees, are estimated from a fixed random choice of arcs."""
+
+    vertices: int
+    edges: int
+    directed: bool
+    max_degree: int
+    degree_skew: float
+    max_in_degree: float
+    in_degree_skew: float
+    empty_share: float
+    heavy_shares: tuple[float, ...]
+    """Of the arcs, those in rows longer than each of `HEAVY_DEGREES`."""
+    warp_padding: float
+    """The longest of 32 consecutive rows over their mean: what a thread a vertex wastes."""
+    locality: float
+    mean_log_gap: float
+    forward_share: float
+    """Of the arcs, those that lead to a higher id."""
+    weight_bytes: int
+    weight_skew: float
+    """The weights' standard deviation over their mean."""
+    walks: tuple[Walk, ...]
+
+
+def examine(graph: Graph, sources: Sequence[int]) -> Traits:
+    """One pass over the offsets, and bounded work on the arcs. The graph must have a vertex."""
+    largest, empty, squares = degree_sums(graph)
+    tails, heads = probed_arcs(graph, _PROBED_ARCS)
+    gaps, row_lengths = np.abs(tails - heads), graph.offsets[tails + 1] - graph.offsets[tails]
+    largest_in, squares_in = _in_degrees(graph, heads) if graph.directed else (largest, squares)
+    return Traits(
+        vertices=graph.vertices,
+        edges=graph.edges,
+        directed=graph.directed,
+        max_degree=largest,
+        degree_skew=_skew(graph, squares),
+        max_in_degree=largest_in,
+        in_degree_skew=_skew(graph, squares_in),
+        empty_share=empty / graph.vertices,
+        heavy_shares=tuple(_mean(row_lengths > degree) for degree in HEAVY_DEGREES),
+        warp_padding=_warp_padding(graph),
+        locality=_mean(gaps < NEAR),
+        mean_log_gap=_mean(np.log2(1 + gaps)),
+        forward_share=_mean(heads > tails),
+        weight_bytes=0 if graph.weights is None else graph.weights.itemsize,
+        weight_skew=_weight_skew(graph),
+        walks=tuple(parallel.each(lambda source: _walk(graph, source), sources[:_MOST_WALKS])),
+    )
+
+
+def _mean(values: np.ndarray) -> float:
+    return float(values.mean()) if len(values) else 0.0
+
+
+def _skew(graph: Graph, squares: float) -> float:
+    return max(0.0, squares * graph.vertices / max(1, graph.edges) ** 2 - 1) ** 0.5
+
+
+def _in_degrees(graph: Graph, heads: np.ndarray) -> tuple[float, float]:
+    """The largest in-degree and the sum of their squares, by how often probed arcs meet."""
+    counts = np.unique(heads, return_counts=True)[1].astype(np.float64)
+    if len(heads) == graph.edges:
+        return float(counts.max(initial=0)), float(counts @ counts)
+    scale = graph.edges / len(heads)
+    beyond_chance = (counts.max() - 3) * scale
+    squares = float(counts @ (counts - 1)) * scale**2
+    return float(max(beyond_chance, 2 * squares / graph.edges, 1)), squares
+
+
+def _warp_padding(graph: Graph) -> float:
+    warps = -(-graph.vertices // 32)
+    firsts = 32 * np.arange(0, warps, -(-warps // _PROBED_WARPS) | 1)
+    bounds = np.minimum(firsts[:, None] + np.arange(33), graph.vertices)
+    degrees = np.diff(graph.offsets[bounds].astype(np.int64))
+    return max(1.0, float(32 * degrees.max(axis=1).sum() / max(1, degrees.sum())))
+
+
+def _weight_skew(graph: Graph) -> float:
+    if graph.weights is None or not graph.edges:
+        return 0.0
+    probe = np.abs(graph.weights[:: max(1, graph.edges // _PROBED_WARPS)].astype(np.float64))
+    probe = probe[np.isfinite(probe)]
+    if not probe.any():
+        return 0.0
+    probe /= probe.max()  # squares of the largest reals would overflow
+    return float(probe.std() / probe.mean())
+
+
+def _walk(graph: Graph, source: int) -> Walk:
+    order, starts, complete = by_level(graph, source, _WALK_BUDGET)
+    degrees, starts = graph.offsets[1:][order] - graph.offsets[order], starts.astype(np.int64)
+    columns = (
+        np.ones(len(starts), np.int64),
+        np.diff(starts, append=len(order)),
+        np.add.reduceat(degrees, starts, dtype=np.int64),
+        np.maximum.reduceat(degrees, starts).astype(np.int64),
+    )
+    cuts = np.unique(np.arange(_MOST_STRETCHES) * len(starts) // _MOST_STRETCHES)
+    sums = np.add.reduceat(np.column_stack(columns), cuts)
+    return Walk(tuple(Stretch(*row) for row in sums.tolist()), complete)
