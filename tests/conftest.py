@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -7,12 +8,20 @@ from eegraph_tune.engines.cuda.probe import probe
 
 SHARED = Path(os.environ.get("EEGRAPH_TUNE_SHARED") or Path(__file__).parents[2] / "shared")
 
+# Compiled kernels are kept between runs, but apart from the user's.
+os.environ.setdefault("EEGRAPH_TUNE_CACHE", str(Path(tempfile.gettempdir()) / "eegraph-tune-tests"))
+
 
 def pytest_addoption(parser):
     parser.addoption(
         "--managed",
         action="store_true",
         help="also run the tests that allocate managed memory; only on a GPU that is yours alone",
+    )
+    parser.addoption(
+        "--separate-arrays",
+        action="store_true",
+        help="allocate each GPU array by itself, so that compute-sanitizer sees every overrun",
     )
 
 

@@ -8,25 +8,45 @@ import pytest
 from contract.sweep import ENGINES, Subject
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.cuda.memory import Arena
 
 
-def _open(name):
+def _open(name, separate_arrays):
+    if name == "cpu":
+        return open_engine(EngineOptions("cpu"))
     if name == "emulated":
         from emulator import emulated_engine
 
-        return emulated_engine(EngineOptions("cuda"))
-    if name == "cpu":
-        return open_engine(EngineOptions("cpu"))
-    return open_engine(EngineOptions("cuda", managed=name == "gpu-managed"))
+        return _with_separate_arrays(emulated_engine(EngineOptions("cuda")))
+    engine = open_engine(EngineOptions("cuda", managed=name == "gpu-managed"))
+    return _with_separate_arrays(engine) if separate_arrays else engine
+
+
+def _with_separate_arrays(engine):
+    """Give each array its own allocation, so that running past one cannot land in the next."""
+    device, allocator = engine.context.device, engine.context.allocator
+
+    def separately(allocate, release):
+        def arena(sizes):
+            pointers = {
+                name: allocate(max(16, -(-size // 16) * 16)) for name, size in sizes.items()
+            }
+            return Arena(pointers, lambda: list(map(release, pointers.values())))
+
+        return arena
+
+    allocator.on_device = separately(device.allocate, device.release)
+    allocator.pinned = separately(device.allocate_pinned, device.release_pinned)
+    return engine
 
 
 @pytest.fixture(scope="session")
-def subject_named():
+def subject_named(pytestconfig):
     with ExitStack() as opened:
 
         @cache
         def subject(name):
-            engine = opened.enter_context(_open(name))
+            engine = opened.enter_context(_open(name, pytestconfig.getoption("--separate-arrays")))
             return Subject(engine, ("unified",) if name == "gpu-managed" else None)
 
         yield subject

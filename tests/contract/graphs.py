@@ -8,8 +8,8 @@ import numpy as np
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 
-HUB_DEGREE = 2100
-"""More than twice the threads of the largest block."""
+HUB_DEGREE = 270
+"""More than two tiles, and than two pieces of a hub."""
 
 
 def graph_of(vertices, tails, heads, weights=None, directed=True):
@@ -43,12 +43,12 @@ def skewed(vertices=150, edges=700, directed=True, weigh=_bytes, seed=1):
     return graph_of(vertices, *ends, weigh(rng, edges) if weigh else None, directed)
 
 
-def star(directed=True, inwards=False):
+def star(directed=True, inwards=False, degree=HUB_DEGREE):
     hub = 7
-    leaves = np.delete(np.arange(HUB_DEGREE + 1), hub)
-    ends = [np.full(HUB_DEGREE, hub), leaves][:: -1 if inwards else 1]
-    weights = _few_values(np.random.default_rng(2), HUB_DEGREE)
-    return graph_of(HUB_DEGREE + 1, *ends, weights, directed)
+    leaves = np.delete(np.arange(degree + 1), hub)
+    ends = [np.full(degree, hub), leaves][:: -1 if inwards else 1]
+    weights = _few_values(np.random.default_rng(2), degree)
+    return graph_of(degree + 1, *ends, weights, directed)
 
 
 def chain(vertices=36, directed=True, descending=False, weigh=_bytes):
@@ -132,6 +132,8 @@ WEIGHTINGS = {
 }
 
 MEDIUM = {
+    "big-star-inwards": partial(star, inwards=True, degree=4500),
+    "big-star-undirected": partial(star, directed=False, degree=4500),
     "medium-skewed-directed": partial(skewed, 20_000, 160_000, weigh=_few_values),
     "medium-skewed-undirected": partial(skewed, 20_000, 100_000, False, _few_values),
     "medium-grid": partial(grid, 90, 110),

@@ -10,7 +10,7 @@ from eegraph_tune.engines.cuda import sources, staged
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.engines.cuda.layouts import Shape, plan_layout
-from eegraph_tune.engines.cuda.memory import arena_bytes
+from eegraph_tune.engines.cuda.memory import arena_bytes, footprint
 from eegraph_tune.engines.cuda.placed import CudaPlaced
 from eegraph_tune.engines.cuda.programs import plan_program
 from eegraph_tune.errors import DoesNotFit, InputError
@@ -66,21 +66,20 @@ class CudaEngine(Engine):
     def needs(self, problem: Problem, config: Config) -> Needs:
         layout = plan_layout(problem.graph, Shape.of(problem, config))
         edges, capacity = arena_bytes(layout.edges), self.context.allocator.capacity
-        on_device = arena_bytes(layout.device) + arena_bytes(plan_program(problem, config).state)
+        resident = layout.device | (layout.edges if config.memory == "device" else {})
+        on_device = footprint(resident) + footprint(plan_program(problem, config).state)
         on_host, share, remedy = 0, 1.0, ""
         if config.memory == "zero-copy":
             on_host, share = edges, 0.0
         elif config.memory == "staged":
             pieces = staged.plan_pieces(problem, layout.edge_arrays, capacity - on_device)
-            on_device += arena_bytes(pieces.sizes)
+            on_device += footprint(pieces.sizes)
             share = min(1.0, 2 * pieces.arcs / max(1, problem.graph.edges))
-        elif config.memory == "device":
-            on_device += edges
-        elif not self._options.oversubscribe:
-            on_device, on_host = on_device + edges, edges
-            remedy = "; asking for more managed memory than that needs --oversubscribe"
-        else:
+        elif config.memory == "unified" and self._options.oversubscribe:
             on_host, share = edges, min(1.0, max(0, capacity - on_device) / edges)
+        elif config.memory == "unified":
+            on_device, on_host = on_device + footprint(layout.edges), edges
+            remedy = "; asking for more managed memory than that needs --oversubscribe"
         shortfall = layout.refusal
         if not shortfall and on_device > capacity:
             shortfall = _lacking(on_device, capacity, "on the device") + remedy

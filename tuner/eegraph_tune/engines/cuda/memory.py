@@ -20,12 +20,20 @@ Sizes = dict[str, int]
 _ALIGNMENT = 256
 """Also the padding that lets kernels read 16 bytes at a time up to an array's end."""
 
+_PAGE = 2 << 20
+
 _RESERVE_SHARE = 0.02
-"""Of the free memory, for the driver's rounding and for kernels that are loaded later."""
+"""Of the free memory, for kernels that are loaded later."""
 
 
 def arena_bytes(sizes: Sizes) -> int:
     return sum(_padded(size) for size in sizes.values())
+
+
+def footprint(sizes: Sizes) -> int:
+    """What an arena takes on the device, where a large allocation is rounded up to whole pages."""
+    size = arena_bytes(sizes)
+    return size if size <= _PAGE // 2 else -(-size // _PAGE) * _PAGE
 
 
 def _padded(size: int) -> int:
@@ -83,7 +91,7 @@ class Allocator:
         return self._counted(sizes, self._device.allocate_managed)
 
     def _counted(self, sizes: Sizes, allocate: Callable[[int], int]) -> Arena:
-        size = arena_bytes(sizes)
+        size = footprint(sizes)
         if self.held + size > self.capacity:
             raise DoesNotFit(
                 f"needs {format_bytes(self.held + size)} on the device, "

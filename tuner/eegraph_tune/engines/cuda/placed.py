@@ -8,7 +8,7 @@ from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
 from eegraph_tune.engines.cuda.layouts import SCAN_WARPS, Layout, Pass, Shape
-from eegraph_tune.engines.cuda.memory import Arena, arena_bytes
+from eegraph_tune.engines.cuda.memory import Arena, arena_bytes, footprint
 from eegraph_tune.engines.cuda.programs import plan_program
 from eegraph_tune.engines.cuda.runner import CudaRunner
 from eegraph_tune.engines.cuda.sources import layouts_module
@@ -37,7 +37,7 @@ class CudaPlaced(Placed):
 
     def _hold(self, arena: Arena) -> dict[str, int]:
         self._held.callback(arena.close)
-        return arena.pointers
+        return dict(arena.pointers)
 
     def _store_arrays(self) -> dict[str, int]:
         context, layout, mode = self._context, self._layout, self._shape.memory
@@ -80,7 +80,7 @@ class CudaPlaced(Placed):
             raise TuneError(f"the graph is not placed as {config.name} needs it")
         program = plan_program(problem, config)
         if config.memory == "staged":
-            room = context.allocator.capacity - context.allocator.held - arena_bytes(program.state)
+            room = context.allocator.capacity - context.allocator.held - footprint(program.state)
             arrays = self._layout.edge_arrays
             pieces = plan_pieces(problem, arrays, room)
             runner: CudaRunner = StagedRunner(

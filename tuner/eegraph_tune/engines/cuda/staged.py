@@ -13,7 +13,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
-from eegraph_tune.engines.cuda.memory import Sizes, arena_bytes
+from eegraph_tune.engines.cuda.memory import Sizes, footprint
 from eegraph_tune.engines.cuda.programs import Program
 from eegraph_tune.engines.cuda.runner import CudaRunner
 from eegraph_tune.engines.cuda.transfer import Upload
@@ -49,7 +49,7 @@ def plan_pieces(problem: Problem, edge_arrays: dict[str, np.ndarray], room: int)
     high = min(int(graph.edges * share / 2) + 1, _MAX_PIECE_ARCS)
     while low < high:
         middle = (low + high + 1) // 2
-        fits = arena_bytes(holding(middle).sizes) <= room
+        fits = footprint(holding(middle).sizes) <= room
         low, high = (middle, high) if fits else (low, middle - 1)
     return holding(low)
 
