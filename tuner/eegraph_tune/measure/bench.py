@@ -30,8 +30,8 @@ class Bench(Protocol):
     def time(self, config: Config, allowance: Allowance) -> None:
         """Verify and time a configuration. One that was cut off much sooner is tried again."""
 
-    def retime(self, config: Config, phase: PhaseName) -> None:
-        """Time one phase of a working configuration with more care."""
+    def retime(self, config: Config, phase: PhaseName, long: bool = True) -> None:
+        """Time one phase of a working configuration with more care, briefly or at length."""
 
     def meter(self, config: Config, phase: PhaseName, long: bool) -> None:
         """Measure the power and time of one phase of a working configuration, in a window."""
@@ -67,9 +67,9 @@ class Averaged:
         for bench in self._benches:  # one sample alone must take this long to spoil the mean
             bench.time(config, lambda setup: allowance(setup) * len(self._benches))
 
-    def retime(self, config: Config, phase: PhaseName) -> None:
+    def retime(self, config: Config, phase: PhaseName, long: bool = True) -> None:
         for bench in self._benches:
-            bench.retime(config, phase)
+            bench.retime(config, phase, long)
 
     def meter(self, config: Config, phase: PhaseName, long: bool) -> None:
         for bench in self._benches:

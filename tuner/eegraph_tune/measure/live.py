@@ -13,6 +13,8 @@ from eegraph_tune.measure.session import Session, Task, patience
 from eegraph_tune.space.config import Config
 
 SHORT_WINDOW_SECONDS = 0.3
+SAMPLE_WINDOW_SECONDS = 0.2
+"""A short window on a sample, whose power says little of the full graph's."""
 LONG_WINDOW_SECONDS = 0.8
 
 _BOUND_SLACK = 0.7
@@ -38,6 +40,7 @@ class LiveBench:
         self._job = lab.job(case.problem, case.sources)
         self._deep_job = lab.job(deep.problem, deep.sources)
         self._shares = shares
+        self._short_window = SAMPLE_WINDOW_SECONDS if case.stands_in else SHORT_WINDOW_SECONDS
         self._tasks = {
             config: Task(self._job, config, share if case.stands_in else None)
             for config, share in shares.items()
@@ -90,9 +93,10 @@ class LiveBench:
         if verdict.status == "ok":
             self._time(config, "download", "first", timing.SHARED)
 
-    def retime(self, config: Config, phase: PhaseName) -> None:
+    def retime(self, config: Config, phase: PhaseName, long: bool = True) -> None:
         if self._works(config):
-            self._time(config, phase, "final", timing.FINAL)
+            stage, effort = ("final", timing.FINAL) if long else ("heat", timing.HEAT)
+            self._time(config, phase, stage, effort)
 
     def meter(self, config: Config, phase: PhaseName, long: bool) -> None:
         known, sensor = self._phase(config, phase), self._lab.meter.sensor
@@ -100,7 +104,7 @@ class LiveBench:
             return
         # Power varies within one repeat, so a window spans whole repeats as nearly as it can.
         cycle = known.seconds * (len(self._job.sources) if phase == "query" else 1)
-        wanted = LONG_WINDOW_SECONDS if long else SHORT_WINDOW_SECONDS
+        wanted = LONG_WINDOW_SECONDS if long else self._short_window
         seconds = max(1, round(wanted / cycle)) * cycle
         self._refine(
             config,
@@ -133,7 +137,9 @@ class LiveBench:
 
     def _owner(self, config: Config, phase: PhaseName) -> str:
         """Whose measurement a phase is. The result is the same array whoever computed it."""
-        return {"setup": self._placements[config], "query": config.name, "download": "all"}[phase]
+        if phase == "query":
+            return config.name
+        return self._placements[config] if phase == "setup" else "all"
 
     def _phase(self, config: Config, phase: PhaseName) -> Phase | None:
         return self._phases.get((self._owner(config, phase), phase))
