@@ -90,6 +90,12 @@ def test_mistakes_get_one_message_and_no_file(tune, tmp_path, line, words):
     assert [path.name for path in tmp_path.iterdir()] == ["in.txt"]
 
 
+def test_no_file_of_the_input_is_replaced(tune):
+    tune("convert in.txt g.bel")
+    assert "is the input" in tune("convert g.bel g.bel --undirected", status=2).err
+    assert "is the input" in tune("sample g.bel.col g.bel.val --to csv", status=2).err
+
+
 def test_text_that_looks_like_markup_is_printed_as_it_is(tune, tmp_path):
     (tmp_path / "[bold].txt").write_text("[red]a [/x]\nb c\n")
     output = tune("info [bold].txt")

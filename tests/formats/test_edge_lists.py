@@ -125,6 +125,7 @@ def test_an_integer_weight_may_be_spelt_as_a_real(load, weight):
         ("a b\nb 1\n", ["1", "a", "b"]),
         ("u v\nv w\n", ["u", "v", "w"]),
         ("# tags\n#rust #go\n#go #c\n", ["#c", "#go", "#rust"]),
+        ("from,to\n#rust,#go\n", ["#go", "#rust"]),
         ("New York\tSão Paulo\nRome\tNew York\n", ["New York", "Rome", "São Paulo"]),
         ('"Doe, J.","say ""hi"""\nx,"Doe, J."\n', ["Doe, J.", 'say "hi"', "x"]),
         ("Zürich;Genève\nGenève;Köln\n".encode("cp1252"), ["Genève", "Köln", "Zürich"]),

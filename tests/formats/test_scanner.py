@@ -5,48 +5,59 @@ import random
 import numpy as np
 import pytest
 
-from eegraph_tune.errors import InputError
-from eegraph_tune.formats.text import blocks, scanner, table
+from eegraph_tune.formats.text import scanner
 from eegraph_tune.formats.text.rows import Layout
-from formats.samples import FILES, arcs, expected
+from formats.samples import FILES, expected
+from formats.soundness import outcome, scanned_outcome
 
 ODD_FIELDS = [
-    *("0", "00", "07", "-0", "-5", "+5", "1.0", "1e2", "1.", ".5", "1,5", "1,234", "1e", "-", ""),
+    *(
+        "0",
+        "00",
+        "07",
+        "-0",
+        "-5",
+        "+5",
+        "1.0",
+        "1.05",
+        "1e2",
+        "1.",
+        ".5",
+        "1,5",
+        "1,234",
+        "1e",
+        "-",
+        "",
+    ),
     *("nan", "1e999", "1e-400", "0.1234567890123456789", "9007199254740993", "1d2", "x", "é"),
     *("#", "% x", '"3"', '"3', '"a""b"', '"a,b"', "1 1", "1\t1", "\u00a0", "\x0b", "\0", "3\r"),
     *map(str, (10**7, 10**8, 10**18, 2**63, -(2**63), -(2**63) - 1, 2**64 - 1, 2**64, 10**20)),
 ]
 
 
-def outcome(load, content, **options):
-    try:
-        return arcs(load(content, **options).graph)
-    except InputError as error:
-        return str(error)
-
-
 @pytest.fixture
-def scanned(monkeypatch, load):
+def scanned(tmp_path):
     def scanned(content, **options):
-        with monkeypatch.context() as patch:
-            patch.setattr(table, "SCANNER_FROM", 0)
-            patch.setattr(blocks, "BLOCK_BYTES", 40)
-            return outcome(load, content, **options)
+        (tmp_path / "g").write_bytes(content.encode() if isinstance(content, str) else content)
+        return scanned_outcome(tmp_path / "g", **options)
 
     return scanned
 
 
 @pytest.mark.parametrize("delimiter", [" ", "\t", ",", ";"])
 @pytest.mark.parametrize(("width", "columns"), [(2, None), (3, None), (4, None), (4, "3,2")])
-def test_an_odd_field_means_the_same_to_both_readers(load, scanned, delimiter, width, columns):
+@pytest.mark.parametrize("format", ["edges:plain", "edges:names"])
+def test_an_odd_field_means_the_same_to_both_readers(
+    tmp_path, scanned, delimiter, width, columns, format
+):
     rng = random.Random(width)
     for odd in ODD_FIELDS:
         rows = [[str(rng.randrange(1, 50)) for _ in range(width)] for _ in range(6)]
         place = rng.randrange(width + 1)
         rows[4][place : place + 1] = [odd]
         content = "".join(delimiter.join(row) + rng.choice(["\n", "\r\n"]) for row in rows)
-        options = {"columns": columns, "format": "edges:plain"}
-        assert scanned(content, **options) == outcome(load, content, **options), content
+        options = {"columns": columns, "format": format}
+        assert scanned(content, **options) == outcome(tmp_path / "g", **options), content
 
 
 @pytest.mark.parametrize("case", [case for case in FILES if FILES[case][1].isascii()])

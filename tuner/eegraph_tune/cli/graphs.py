@@ -1,6 +1,7 @@
 """The commands that work on graph files: info, convert, generate and sample."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -83,7 +84,7 @@ def convert(
 
     output_format(output, to, [graph])
     loaded = read_graph(graph, format, columns, directed, drop_loops, random_weights)
-    _write(loaded.graph, output, to, [graph], loaded.history)
+    _write(loaded.graph, output, to, loaded.inputs, loaded.history)
 
 
 def generate(
@@ -135,13 +136,18 @@ def sample(
     from eegraph_tune.graph import sampling
 
     output_format(output, to, [graph])
-    full = read_graph(graph, format, columns, directed, drop_loops, random_weights).graph
-    sources = [full.ids.require(label) for label in source or ()]
-    _write(sampling.sample(full, fraction, seed, sampler, sources).graph, output, to, [graph])
+    loaded = read_graph(graph, format, columns, directed, drop_loops, random_weights)
+    sources = [loaded.graph.ids.require(label) for label in source or ()]
+    part = sampling.sample(loaded.graph, fraction, seed, sampler, sources)
+    _write(part.graph, output, to, loaded.inputs)
 
 
 def _write(
-    graph: "Graph", path: Path, to: str | None, inputs: list[Path], history: "History | None" = None
+    graph: "Graph",
+    path: Path,
+    to: str | None,
+    inputs: Sequence[Path],
+    history: "History | None" = None,
 ) -> None:
     from eegraph_tune import formats
     from eegraph_tune.formats.base import size_of

@@ -26,7 +26,8 @@ def load(path: Path | str, options: ReadOptions = ReadOptions()) -> Loaded:  # n
     with opening.opened(path) as source:
         found = asked or registry.detect(source, tabular=bool(options.columns))
         read = found.load(source, options)
-    return adjusted(read, options, found.name, source.notes)
+    loaded = adjusted(read, options, found.name, source.notes)
+    return replace(loaded, inputs=tuple(source.inputs))
 
 
 def adjusted(read: Read, options: ReadOptions, format: str, notes: Sequence[str] = ()) -> Loaded:

@@ -55,7 +55,8 @@ class Loaded:
     """A graph, and what was understood of its file.
 
     `loops` counts the self-loops found, which are gone from `graph` if `loops_dropped`. `repeats`
-    counts the exact repeats that were merged.
+    counts the exact repeats that were merged. `inputs` are the files that were read, which no
+    output may replace.
     """
 
     graph: Graph
@@ -65,6 +66,7 @@ class Loaded:
     notes: tuple[str, ...] = ()
     loops_dropped: bool = False
     weight_seed: int | None = None
+    inputs: tuple[Path, ...] = ()
 
     @property
     def history(self) -> History:

@@ -1,6 +1,6 @@
 """ECL's .egr, which is also Gunrock 0.4's .bin: two counts, offsets, targets, optional weights."""
 
-from eegraph_tune.formats import compressed_rows
+from eegraph_tune.formats import compressed_rows, subway
 from eegraph_tune.formats.base import Format, Read, ReadOptions
 from eegraph_tune.formats.compressed_rows import WEIGHT_VARIANTS, Stored
 from eegraph_tune.formats.source import Source
@@ -19,6 +19,9 @@ def _resembles(source: Source) -> bool:
 
 
 def _recognise(source: Source) -> bool:
+    """With one arc, Subway's layout may fit as well, and only the name is left to go by."""
+    if subway.FORMAT.recognises(source) and source.filename.endswith(subway.FORMAT.suffixes):
+        return False
     return source.size in _sizes(source) and _resembles(source)
 
 
@@ -26,6 +29,8 @@ def _read(source: Source, options: ReadOptions) -> Read:
     vertices, arcs = source.numbers("<u4", 2)
     claim = f"an ECL graph of {vertices:,} vertices and {arcs:,} arcs"
     source.expect_size(*_sizes(source), claim=claim)
+    if not options.format and subway.FORMAT.recognises(source):
+        source.notes.append("the file fits Subway's layout too; --format subway reads it as that")
     offsets = Stored.of(source, "<i4", vertices + 1, 8)
     targets = Stored.of(source, "<i4", arcs, offsets.end)
     weights = None

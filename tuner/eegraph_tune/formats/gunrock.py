@@ -6,16 +6,21 @@ from eegraph_tune.formats.compressed_rows import Stored
 from eegraph_tune.formats.source import Source
 
 
-def _recognise(source: Source) -> bool:
+def _fits(source: Source) -> bool:
     rows, _, arcs, first = source.numbers("<u4", 4)
     closed = source.numbers("<u4", 1, 12 + 4 * rows) == [arcs]
     return rows > 0 and first == 0 and source.size == 16 + 4 * rows + 8 * arcs and closed
 
 
+def _recognise(source: Source) -> bool:
+    rows, columns = source.numbers("<u4", 2)
+    return rows == columns and _fits(source)
+
+
 def _resembles(source: Source) -> bool:
     rows, columns, arcs = source.numbers("<u4", 3)
     rising = compressed_rows.rising_from_zero(source, "<u4", rows + 1, 12, arcs)
-    return rows == columns > 0 and arcs > 0 and rising
+    return _fits(source) or (rows == columns > 0 and arcs > 0 and rising)
 
 
 def _read(source: Source, options: ReadOptions) -> Read:

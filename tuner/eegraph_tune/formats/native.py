@@ -171,7 +171,10 @@ def _recognise(source: Source) -> bool:
 
 
 def _load(source: Source, options: ReadOptions) -> Read:
-    return _read(source, verify=True)
+    found = _read(source, verify=True)
+    if not found.graph.vertices:
+        raise source.error("the graph has no vertices")
+    return found
 
 
 def _save(graph: Graph, destination: Destination) -> None:

@@ -30,6 +30,7 @@ ALWAYS_UNPACKED = 256 << 20
 """Packed input may grow to this size, or to `MAX_EXPANSION` times its own if that is more."""
 
 _MAX_LAYERS = 4
+_STDIN = Path("/dev/stdin")
 _BLOCK = 1 << 20
 DAMAGE = (
     *(OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile),
@@ -57,7 +58,8 @@ def expansion_limit(packed_size: int) -> int:
 
 def _open(path: Path, stack: ExitStack) -> Source:
     if str(path) == "-":
-        return Source("standard input", _copy(_blocks(sys.stdin.buffer), stack))
+        redirected = [_STDIN] if _STDIN.is_file() else []
+        return Source("standard input", _copy(_blocks(sys.stdin.buffer), stack), inputs=redirected)
     try:
         if path.suffix == ".bel" and not path.exists() and Path(f"{path}.col").exists():
             path = Path(f"{path}.col")  # EMOGI's name for the files of one graph
@@ -75,9 +77,13 @@ def _open(path: Path, stack: ExitStack) -> Source:
     def companion(name: str) -> Source | None:
         beside = (path.parent / (name + suffix) for suffix in ("", *COMPRESSORS))
         found = next(filter(os.path.isfile, beside), None)
-        return stack.enter_context(opened(found)) if found else None
+        if found is None:
+            return None
+        inputs.append(found)
+        return stack.enter_context(opened(found))
 
-    return Source(str(path), file, path.name, path, companion)
+    inputs = [path]
+    return Source(str(path), file, path.name, path, companion, inputs=inputs)
 
 
 def _unwrap(source: Source, limit: int, stack: ExitStack) -> Source:
@@ -124,7 +130,9 @@ def _extract(
 
     file = _unpack(archive, members[member](), limit, stack)
     label = f"{archive.name} ({member if member.isprintable() else ascii(member)})"
-    return Source(label, file, PurePosixPath(member).name, None, companion, [*archive.notes])
+    return Source(
+        label, file, PurePosixPath(member).name, None, companion, [*archive.notes], archive.inputs
+    )
 
 
 def _damaged(source: Source, error: Exception) -> InputError:
@@ -163,6 +171,8 @@ def _as_utf8(source: Source, stack: ExitStack) -> Source:
         raise source.error(f"the {encoding.upper()} text is damaged or cut short") from None
     finally:
         text.detach()
+    if not file.tell():
+        raise source.error("the file is empty")
     return replace(source, file=file, path=None)
 
 

@@ -33,7 +33,8 @@ class Source:
     """`name` is what messages call it, and `filename` what its companions are named after.
 
     `path` is set only if the file there holds exactly these bytes. `companion` opens a file that
-    lies beside this one, in its folder or archive, or gives None.
+    lies beside this one, in its folder or archive, or gives None. `inputs` are the user's files
+    that have been opened for it.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Source:
     path: Path | None = None
     companion: Callable[[str], "Source | None"] = lambda _: None
     notes: list[str] = field(default_factory=list)
+    inputs: list[Path] = field(default_factory=list)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     @cached_property

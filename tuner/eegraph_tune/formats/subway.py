@@ -23,7 +23,8 @@ def _resembles(source: Source) -> bool:
 
 def _recognise(source: Source) -> bool:
     vertices, _, first = source.numbers("<u4", 3)
-    return vertices > 0 and first == 0 and source.size in _sizes(source)
+    fits = vertices > 0 and first == 0 and source.size in _sizes(source)
+    return fits and not source.filename.endswith(".egr")  # ECL's layout, less its last 4 bytes
 
 
 def _read(source: Source, options: ReadOptions) -> Read:

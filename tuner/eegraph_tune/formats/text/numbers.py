@@ -41,7 +41,7 @@ class Block:
         values = self.values[which]
         wrong = (values < low) | (values > high)
         if values.dtype.kind == "f":
-            wrong |= values != np.rint(values)
+            wrong |= (values != np.rint(values)) | (np.abs(values) >= 2.0**63)
         if wrong.any():
             place = int(np.arange(len(self.values))[which][wrong.argmax()])
             value = f"{self.values[place]:.19g}"

@@ -3,8 +3,10 @@
 The compiled scanner takes the plain lines of a large file, and leaves all others to this module.
 """
 
+import csv
 import re
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from eegraph_tune.formats.text.fields import COMMENT_MARKS, BadLine
 
 MAX_LINE = 1 << 20
 
+_MAYBE_COMMENT = re.compile(r'(?<![^\s",;|])(?:#|%|//)')
 _PYTHON_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
 
 
@@ -59,8 +62,8 @@ class Rows:
     layout: Layout
     ends: list[int | str] = field(default_factory=list)
     weights: list[int | float] = field(default_factory=list)
-    respelt: str = ""
-    """An id that was not written as a plain integer, if there was one."""
+    respelt: bool = False
+    """Whether an id was written as a real."""
 
     def add(self, line: str) -> None:
         layout = self.layout
@@ -85,6 +88,25 @@ class Rows:
             self.weights.append(fields.weight(found[1].strip()))
         elif layout.weight is not None:
             self.weights.append(fields.weight(row[layout.weight], layout.decimal))
+
+    def add_regular(self, text: str) -> bool:
+        """Add a block of named edges by columns, if no line needs a closer look. It is quicker."""
+        layout = self.layout
+        table = None if layout.attributes else _regular_table(text, layout.delimiter)
+        if not table or not layout.needed <= len(table) <= (layout.width or len(table)):
+            return False
+        sources, targets = table[layout.source], table[layout.target]
+        if not (all(sources) and all(targets)):
+            return False
+        if any(name in sources for name in layout.header[layout.source :][:1]):
+            return False
+        try:
+            spelt = [] if layout.weight is None else table[layout.weight]
+            self.weights += [fields.weight(cell, layout.decimal) for cell in spelt]
+        except BadLine:
+            return False
+        self.ends += chain.from_iterable(zip(sources, targets, strict=True))
+        return True
 
     def _fields(self, line: str) -> list[str]:
         """The fields of an edge line, and none for any other line."""
@@ -124,11 +146,43 @@ class Rows:
                 f"the id {shown(text)} is not an integer like the others; correct the line, "
                 "or pass --format edges:names to read every id as text"
             )
+        if not -(2**63) <= number < 2**64:
+            raise NeedsNames
         if str(number) != text:
             if fields.INTEGER.fullmatch(text):  # 007 and +4930123 are labels
                 raise NeedsNames
-            self.respelt = text
+            self.respelt = True
         return number
+
+
+def _regular_table(text: str, delimiter: str | None) -> list[list[str]] | None:
+    """The columns, if every line has as many and nothing looks like a comment or damage."""
+    if any(mark in text for mark in COMMENT_MARKS) and _MAYBE_COMMENT.search(text):
+        return None
+    lines = text.removesuffix("\n").split("\n")
+    if any(character in text for character in "\0\ufeff\x1a") or max(map(len, lines)) > MAX_LINE:
+        return None
+    if '"' not in text:
+        if delimiter is None:
+            widths, cells = {len(line.split()) for line in lines}, text.split()
+        else:
+            widths = {line.count(delimiter) + 1 for line in lines}
+            cells = delimiter.join(lines).split(delimiter)
+    elif delimiter is None:
+        return None
+    else:
+        widths, cells, rows = set(), [], 0
+        try:
+            for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
+                widths.add(len(row))
+                cells += row
+                rows += 1
+        except csv.Error:
+            return None
+        if rows != len(lines):
+            return None
+    width = widths.pop()
+    return None if widths else [list(map(str.strip, cells[at::width])) for at in range(width)]
 
 
 def is_comment(line: str, layout: Layout) -> bool:

@@ -25,8 +25,8 @@ from eegraph_tune.formats.text.rows import Layout, NeedsNames
 
 _SOURCE, _TARGET, _WEIGHT, _TAG, _IGNORED = range(5)
 _TAB, _NEWLINE, _RETURN, _SPACE, _QUOTE, _MINUS, _ZERO = b'\t\n\r "-0'
-_HASH, _PERCENT, _SLASH = b"#%/"
-_NEGATIVE, _HUGE = 1, 2
+_HASH, _PERCENT, _SLASH, _POINT = b"#%/."
+_NEGATIVE, _HUGE, _RESPELT = 1, 2, 4
 
 _local = threading.local()
 
@@ -37,6 +37,7 @@ class Scanned(NamedTuple):
     weights: np.ndarray | None
     left: np.ndarray
     """Where each line starts that the scanner did not take."""
+    respelt: bool
 
 
 def scan(block: bytes, layout: Layout) -> Scanned:
@@ -57,11 +58,11 @@ def scan(block: bytes, layout: Layout) -> Scanned:
         *(roles, *letters, layout.width is None, *map(U, limits), ends, weights, left),
         *(np.zeros(LONGEST_REAL + 1, np.uint8), np.zeros(1, np.uintp)),
     )
-    if seen == _NEGATIVE | _HUGE:
+    if seen & _NEGATIVE and seen & _HUGE:
         raise NeedsNames
-    sources, targets = ends.view(np.uint64 if seen == _HUGE else np.int64)[:, :count]
+    sources, targets = ends.view(np.uint64 if seen & _HUGE else np.int64)[:, :count]
     kept = None if layout.weight is None else weights[:count]
-    return Scanned(sources, targets, kept, left[:others])
+    return Scanned(sources, targets, kept, left[:others], bool(seen & _RESPELT))
 
 
 def _buffers(size: int) -> list[np.ndarray]:
@@ -117,6 +118,9 @@ def _scan(  # type: ignore[no-untyped-def]
                     plain = False
                 if value < low or value > high:
                     plain = False
+                if text[at] == _POINT and text[at + ONE] == _ZERO:
+                    at += U(2)
+                    signs |= _RESPELT
                 ends[role, count] = value
             elif role == _WEIGHT:
                 point = -1 if decimal == delimiter and not quoted else decimal

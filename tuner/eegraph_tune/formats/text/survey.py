@@ -8,7 +8,7 @@ from eegraph_tune.formats import columns
 from eegraph_tune.formats.base import ReadOptions, counted
 from eegraph_tune.formats.columns import Columns
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.text import dialect, fields
+from eegraph_tune.formats.text import dialect, doubts, fields
 from eegraph_tune.formats.text.fields import COMMENT_MARKS, SPREADSHEET_ERRORS
 from eegraph_tune.formats.text.rows import Layout, without_remark
 
@@ -60,8 +60,12 @@ def survey(source: Source, options: ReadOptions, weighted: bool = True) -> Surve
     names = header or _commented_header(comments, mark, width, options)
     chosen = _columns(source, options, names, table, weighted)
     named = options.variant == "names" or not _mostly_integers(table, chosen)
-    if named and not names and not options.columns:
-        _doubt_names(source, body, mark)
+    if not (options.columns or options.variant):
+        rest = [row.fields for row in body]
+        if named:
+            doubts.about_names(source, body[0].line, rest, mark, headed=bool(names))
+        elif not names:
+            doubts.about_matrix(source, body[0].line, rest)
     weights = [row[chosen.weight] for row in table if chosen.weight and chosen.weight < len(row)]
     widest = _widest(header, table, chosen, mark)
     if header and mark == ",":  # a field with no name may be the rest of a decimal
@@ -98,6 +102,8 @@ def _data_lines(source: Source) -> list[tuple[int, str]]:
             lines.append((number, line))
             quote_open = any(fields.quote_is_open(line, mark) for mark in ",;\t")
             quote_open = quote_open and line.count('"') % 2 == 1
+    if len(lines) == 1 and not lines[0][1].lstrip()[:1].isdigit():  # a header above hashtags
+        return lines + [tag for tag in tags if tag[0] > lines[0][0]][:_SURVEYED]
     return lines or (tags[:_SURVEYED] if len(tags) > 1 else [])
 
 
@@ -142,7 +148,7 @@ def _first_edge(rows: list[Row], mark: str | None, options: ReadOptions) -> int:
         first = numeric.index(True)
         while first and all(map(fields.INTEGER.fullmatch, table[first - 1])):
             first -= 1  # a count, alone on its line
-        alike = sum(len(row) == width for row in table[:first])
+        alike = sum(len(row) == width and not row[0].endswith(":") for row in table[:first])
         if 2 * sum(numeric) >= len(table) - first and (alike <= 1 or sum(numeric) > 3 * alike):
             while first and _is_spoilt_edge(table[first - 1], width, ends):
                 first -= 1
@@ -244,21 +250,3 @@ def _widest(
     if width > used and mark is None and not all(map(fields.is_number, extras)):
         return None
     return width
-
-
-def _doubt_names(source: Source, body: list[Row], mark: str | None) -> None:
-    """Any text could pass for a list of names, so ask where this one is not plainly edges."""
-    line, first = body[0]
-    worded = len(first) > 2 and not (fields.is_number(first[2]) or first[2].startswith("{"))
-    if mark is None and worded:
-        raise source.error(
-            f"{shown(source.lines[line].strip())} is not an edge in any known format; "
-            "if it is one, say with --columns which fields are source and target",
-            line + 1,
-        )
-    later = {text for _, row in body[1:] for text in row}
-    if len(first) > 1 and len(body) > 1 and not later.intersection(first[:2]):
-        source.notes.append(
-            f"line {line + 1} ({columns.listed(first[:2])}) was read as an edge; "
-            "if it is a header, give its names to --columns"
-        )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from eegraph_tune.formats.edges import Edges
-from eegraph_tune.formats.source import Source, decode, shown
+from eegraph_tune.formats.source import Source, decode
 from eegraph_tune.formats.text import blocks, fields
 from eegraph_tune.formats.text.fields import BadLine
 from eegraph_tune.formats.text.rows import MAX_LINE, Layout, Rows, id_array, weight_array
@@ -18,19 +18,23 @@ def read(source: Source, layout: Layout, first_line: int) -> Edges:
     start = source.start_of(first_line)
     quoted = layout.delimiter is not None and b'"' in source.head
     spans = blocks.cut(source, start, MAX_LINE, quoted)
-    compiled = source.size - start >= SCANNER_FROM and not (layout.named or layout.attributes)
+    quick = source.size - start >= SCANNER_FROM
     edges = Edges()
-    respelt = parallel.each(lambda s: add(source, layout, s, edges, compiled), spans, "Reading")
-    if example := next(filter(None, respelt), None):
-        source.notes.append(f"ids written like {shown(example)} were read as integers")
+    respelt = parallel.each(lambda s: add(source, layout, s, edges, quick), spans, "Reading")
+    if any(respelt):
+        source.notes.append("ids written as reals, like 7.0, were read as integers")
     return edges
 
 
-def add(source: Source, layout: Layout, span: slice, edges: Edges, compiled: bool = False) -> str:
-    """Add the edges in a span of whole lines. Returns an id that was spelt as a real, if any."""
+def add(source: Source, layout: Layout, span: slice, edges: Edges, quick: bool = False) -> bool:
+    """Add the edges in a span of whole lines. Returns whether an id was spelt as a real."""
     block = blocks.content(source, span)
-    lines = _scanned(block, layout, edges) if compiled else None
     rows = Rows(layout)
+    lines: Iterable[tuple[int, str]] | None = None
+    if quick and layout.named:
+        lines = [] if rows.add_regular(decode(block)) else None
+    elif quick and not layout.attributes:
+        lines = _scanned(block, rows, edges)
     for at, line in _records(block, layout) if lines is None else lines:
         try:
             if fields.quote_is_open(line, layout.delimiter) and not _is_remark(line, layout):
@@ -54,15 +58,17 @@ def expect_count(source: Source, found: int, declared: int, what: str, line: int
         )
 
 
-def _scanned(block: bytes, layout: Layout, edges: Edges) -> Iterable[tuple[int, str]] | None:
+def _scanned(block: bytes, rows: Rows, edges: Edges) -> Iterable[tuple[int, str]] | None:
     """Add the plain lines and return the others; or None if a record spans several lines."""
     from eegraph_tune.formats.text import scanner
 
-    sources, targets, weights, left = scanner.scan(block, layout)
+    layout = rows.layout
+    sources, targets, weights, left, respelt = scanner.scan(block, layout)
     lines = [(at, decode(block[at : _end(block, at)])) for at in left.tolist()]
     if any(fields.quote_is_open(line, layout.delimiter) for _, line in lines):
         return None
     edges.add(sources, targets, weights)
+    rows.respelt = respelt and layout.last_id is None
     return lines
 
 

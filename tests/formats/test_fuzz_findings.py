@@ -1,0 +1,50 @@
+"""Inputs that once crashed a reader or were misread, found by fuzzing and random round trips."""
+
+import numpy as np
+import pytest
+
+from formats.samples import arcs
+
+
+def words(*values):
+    return np.array(values, "<u4").tobytes()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"\xef\xbb\xbf", "the file is empty"),
+        (b"\xff\xfe", "the file is empty"),
+        (b"%%MatrixMarke\n", "holds no edges"),
+        (b"0 1 2 5\n1 3\n2 9223372036854775808\n3 4\n4\n5 4\n", "line 3: id 9223372036854775808"),
+    ],
+)
+def test_refused(refusal, content, cause):
+    assert cause in refusal(content)
+
+
+def test_two_subway_arcs_fit_gunrocks_size(load):
+    assert arcs(load(words(4, 2, 0, 0, 0, 1, 3, 0)).graph) == [(2, 3), (3, 0)]
+
+
+def test_one_subway_arc_fits_ecls_layout(load):
+    content = words(4, 1, 0, 0, 0, 0, 1, 3)
+    assert arcs(load(content, "g.bwcsr").graph) == [(3, 1, 3)]
+    assert arcs(load(content, "g.egr").graph) == [(3, 3)]
+    assert "--format subway" in load(content).notes[0]
+
+
+def test_an_ecl_file_less_one_word_fits_subways_size(refusal):
+    assert "cut short" in refusal(words(4, 2, 0, 1, 2, 2, 2, 1), "g.egr")
+
+
+def test_ids_become_names_at_the_first_that_is_too_large(load):
+    assert load(f"1 2\n2 3\n3 {2**64}\n4 x\n").graph.ids.named
+
+
+def test_a_weight_with_a_space_is_not_a_line_of_counts(load):
+    assert arcs(load("1;2;1 234\n2;3;5\n").graph) == [(1, 2, 1234), (2, 3, 5)]
+
+
+def test_names_may_be_parted_by_tabs_here_and_spaces_there(load):
+    assert load("a\tb\nb\tc\nc\ta\na  c\n").graph.edges == 4
