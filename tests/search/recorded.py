@@ -60,8 +60,8 @@ class RecordedBench:
             found = replace(found, status="cut-off", query=Phase(deadline, None, 0))
         self.known[config] = found
 
-    def retime(self, config, phase):
-        self.retimed.append(config)
+    def retime(self, config, phase, long=True):
+        self.retimed.append((config, phase, long))
         if phase == "query":
             query = replace(self.known[config].query, seconds=self.truths[config].query)
             self.known[config] = replace(self.known[config], query=query)
@@ -81,3 +81,6 @@ class RecordedBench:
 
     def metered(self, long=False):
         return {config for config, was_long in self.windows if was_long == long}
+
+    def requeried(self, long):
+        return [config for config, *how in self.retimed if how == ["query", long]]

@@ -68,6 +68,34 @@ def test_a_lucky_first_timing_does_not_survive_the_finals():
     assert best(contest([Truth(1.0), Truth(1.3, lucky=0.5), Truth(1.2)])[1]) == 0
 
 
+def test_the_field_halves_and_each_round_is_shuffled():
+    bench, outcome = contest([Truth(1 + index / 100) for index in range(12)])
+    heat, finals = bench.requeried(long=False), bench.requeried(long=True)
+    assert heat != CONFIGS[:6] and set(heat) == set(CONFIGS[:6])
+    assert set(finals) == set(CONFIGS[:3])
+    assert best(outcome) == 0
+    orders = {
+        tuple(contest([Truth(1.0)] * 3, replace(TIME, seed=seed))[0].requeried(long=True))
+        for seed in range(6)
+    }
+    assert len(orders) > 1
+
+
+def test_a_clear_winner_needs_no_heat_and_no_rival_in_the_finals():
+    bench, _ = contest([Truth(1.0), *[Truth(1.5)] * 11])
+    assert (bench.requeried(long=False), bench.requeried(long=True)) == ([], CONFIGS[:1])
+
+
+def test_the_heat_rescues_one_whose_first_timing_was_unlucky():
+    truths = [Truth(1 + index / 100) for index in range(11)] + [Truth(0.9, lucky=1.15)]
+    assert best(contest(truths)[1]) == 11
+
+
+def test_the_caller_s_favourite_is_metered_even_if_many_are_quicker():
+    truths = [Truth(2.0, watts=110)] + [Truth(1 + index / 100) for index in range(40)]
+    assert best(contest(truths, ENERGY)[1]) == 0
+
+
 def test_auto_meters_the_likeliest_briefly_and_the_top_two_at_length():
     bench, outcome = contest([Truth(1 + index / 20) for index in range(30)], ENERGY)
     assert len(bench.metered()) == METERED

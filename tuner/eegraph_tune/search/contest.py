@@ -1,5 +1,5 @@
-"""Finds the best of some configurations on one bench: time them all, meter the likeliest, then
-check the finalists and measure them again."""
+"""Finds the best of some configurations on one bench: a first look at all, a heat (or an energy
+window) for the better half, then finals in which the leaders are checked and measured again."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -12,16 +12,20 @@ from eegraph_tune.measure.bench import Bench
 from eegraph_tune.measure.records import PHASES, Trial
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.cutoff import MARGIN, allowance, within
-from eegraph_tune.search.goal import Goal, Ranking, rank, within_factor
+from eegraph_tune.search.goal import Goal, Ranking, rank, within_factor, within_noise
 from eegraph_tune.search.variety import leaders, varied
 from eegraph_tune.space.config import Config
 
+HEAT = 8
+FINALISTS = 3
 METERED = 8
 METERED_PLACEMENTS = 4
 """Each placement's setup costs a window of its own."""
 MINOR_PHASE = 0.15
 """A shared phase under this share of the workload's time keeps its first measurement."""
 
+_HEAT_REACH, _FINAL_REACH = 8, 4
+"""Multiples of the noise by which one may trail the leader and still go on."""
 _POWER_AXES = ("method", "direction", "memory", "balance", "activation", "driver")
 _IDLE_DISCOUNT = 0.9
 """A card that has just been working reads high when idle."""
@@ -71,6 +75,8 @@ class _Contest:
             working = len(self._working())
             if working and self._metering:
                 self._meter_field(configs)
+            elif working:
+                self._hold_heat()
             self._hold_finals()
             # If a leader has dropped out, those that were cut off against it get another chance.
             if len(self._working()) == working:
@@ -112,6 +118,19 @@ class _Contest:
             self._bench.time(config, allowance(rivals, self._goal, self._bench.has_sensor, budget))
         if rivals:
             self._affords(budget)
+
+    def _hold_heat(self) -> None:
+        """Give more repeats to the better half of the field, less those that are clearly behind."""
+        half = min(HEAT, (len(self._bench.trials()) + 1) // 2)
+        survivors = [t.config for t in within_noise(self._rankings()[0], _HEAT_REACH)[:half]]
+        if len(survivors) <= FINALISTS:
+            return
+        budget = self._budget.part(0.5)
+        with progress.step(f"{self._title}: heat", len(survivors)) as advance:
+            for config in self._shuffled(survivors):
+                if budget.left:
+                    self._bench.retime(config, "query", long=False)
+                advance(1)
 
     def _meter_field(self, configs: Sequence[Config]) -> None:
         working = [trial.config for trial in self._working()]
@@ -168,8 +187,10 @@ class _Contest:
 
     def _hold_finals(self) -> None:
         workload, resident = self._rankings()
-        finalists = list(islice(workload.configs(), 2 if self._metering else 3))
-        if not self._metering:
+        if self._metering:
+            finalists = list(islice(workload.configs(), 2))
+        else:
+            finalists = [t.config for t in within_noise(workload, _FINAL_REACH)[:FINALISTS]]
             finalists += islice(resident.configs(), 1)
         finalists = self._shuffled(c for c in dict.fromkeys(finalists) if c not in self._checked)
         with progress.step(f"{self._title}: finals", len(finalists)) as advance:
@@ -200,7 +221,7 @@ class _Contest:
             if self._metering:
                 self._bench.meter(config, phase, long=True)
             else:
-                self._bench.retime(config, phase)
+                self._bench.retime(config, phase, long=True)
 
     def _trial(self, config: Config) -> Trial:
         return next(trial for trial in self._bench.trials() if trial.config == config)

@@ -111,6 +111,16 @@ def within_factor(ranking: Ranking, factor: float) -> list[Trial]:
     return [trial for trial in ranking.order if cost(trial) <= factor * cost(ranking.winner)]
 
 
+def within_noise(ranking: Ranking, times: float) -> list[Trial]:
+    """Those behind the winner by at most `times` what chance can explain, in order."""
+    goal = ranking.goal
+    return [
+        trial
+        for trial in ranking.order
+        if goal.cost(trial) - goal.cost(ranking.winner) <= times * goal.noise(ranking.winner, trial)
+    ]
+
+
 def break_even(goal: Goal, chosen: Trial, other: Trial) -> int | None:
     """The fewest queries, above the goal's, from which `other` is cheaper; None if it never is."""
 
