@@ -116,6 +116,12 @@ def test_a_pipeline_through_standard_input_and_output():
     assert (done.returncode, done.stdout) == (0, b"source,target\n2,1\n")
 
 
+def test_a_name_that_the_terminal_cannot_show_is_escaped(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    command = [sys.executable, "-c", "from eegraph_tune.cli import main; main()", "info", "-"]
+    assert b"'\\xe9'" in subprocess.check_output(command, input="é b\né c\n".encode())
+
+
 def test_the_commands_import_nothing_heavy_until_they_run():
     code = "import sys, eegraph_tune.cli.graphs; print({'numpy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,6 +1,7 @@
 """The commands that work on graph files: info, convert, generate and sample."""
 
 import json
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -65,7 +66,7 @@ def info(
         return
     for name, value in (facts | features).items():
         if value is not None:
-            shown = _for_reading(value) if name != "max_degree_vertex" else repr(value)
+            shown = _as_id(value) if name == "max_degree_vertex" else _for_reading(value)
             print(f"{name.replace('_', ' '):<20}{shown}")
 
 
@@ -155,6 +156,12 @@ def _write(
 
     notes = formats.save(graph, path, to, inputs, history)
     tell(f"Wrote {path} as {output_format(path, to).name}: {size_of(graph)}", notes)
+
+
+def _as_id(value: object) -> str:
+    """An id without thousands marks, escaped where the terminal's encoding lacks a letter."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return repr(value).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _for_reading(value: object) -> str:
