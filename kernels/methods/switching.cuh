@@ -51,12 +51,13 @@ template <class Rule> struct Switching {
       return hits[0] | hits[1] | hits[2] | hits[3];
     }
 
-    // Lanes search their own lists while many are at it; then the warp helps each that is left.
+    // Lanes search their own lists while many are at it, and the longer that takes the more must be.
+    // Then the whole warp helps each lane that is left.
     DEVICE bool has_seen_parent(Offset begin, Offset end) {
       Offset group = begin & ~Offset(3);
       bool hit = false;
       u32 searching = lanes_with(begin < end), calls = 0;
-      for (u32 turn = 0; __popc(searching) > (turn < 2 ? 0 : 2); ++turn) {
+      for (u32 turn = 0; __popc(searching) > (turn < 2 ? 0 : 1 + turn / 2); ++turn) {
         if (searching >> lane() & 1) hit = probe(group, begin, end), group += 4;
         searching &= lanes_with(!hit && group < end);
         if (overdue(s, calls)) return false;

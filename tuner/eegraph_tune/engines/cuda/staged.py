@@ -76,8 +76,8 @@ class StagedRunner(CudaRunner):
         self._edge_arrays = {name: _read_only(array) for name, array in edge_arrays.items()}
         self._args.wanted = self._buffers.pointers["wanted"]
         self._args.piece_rows = self._buffers.pointers["piece_rows"]
-        self._rows = np.empty(pieces.rows, np.uint32)
-        self._starts = np.empty(pieces.rows + 1, np.uint32)
+        self._rows = np.empty(pieces.rows + 1, np.uint32)
+        self._starts = np.empty(pieces.rows + 2, np.uint32)
 
     def _run(self) -> int:
         context, sent, words = self._context, 0, -(-self._vertices // 32)
@@ -157,20 +157,25 @@ def _next_rows(
     rows: np.ndarray,
     starts: np.ndarray,
 ) -> tuple[int, int]:
-    """List wanted vertices from `vertex` on. Returns how many, and the first that did not fit."""
-    count, arcs = 0, 0
+    """List wanted vertices from `vertex` on. Returns how many, and the first that did not fit.
+
+    `rows` and `starts` have one spare place each.
+    """
+    count, arcs, vertices = 0, 0, len(offsets) - 1
     starts[0] = 0
     for word in range(vertex >> 5, len(wanted)):
-        bits, candidate = np.int64(wanted[word]), word << 5
-        while bits:
-            if bits & 1 and candidate >= vertex:
-                arcs += int(np.int64(offsets[candidate + 1]) - np.int64(offsets[candidate]))
-                if arcs > most_arcs or count == len(rows):
-                    return count, candidate
-                rows[count], starts[count + 1] = candidate, arcs
-                count += 1
-            bits, candidate = bits >> 1, candidate + 1
-    return count, len(offsets) - 1
+        bits = int(np.int64(wanted[word]))
+        if not bits:
+            continue
+        # Which vertices are wanted cannot be predicted, so each is written and few are kept.
+        for candidate in range(max(vertex, word << 5), min(vertices, (word + 1) << 5)):
+            keep = bits >> (candidate & 31) & 1
+            arcs += keep * int(np.int64(offsets[candidate + 1]) - np.int64(offsets[candidate]))
+            if arcs > most_arcs or count + keep == len(rows):
+                return count, candidate
+            rows[count], starts[count + 1] = candidate, arcs
+            count += keep
+    return count, vertices
 
 
 @numba.njit(cache=True, nogil=True)
@@ -190,10 +195,17 @@ def _pack(
     filled = 0
     while filled < len(out):
         place = first + filled
-        count = min(int(starts[row + 1]) - place, len(out) - filled)
-        begin = np.int64(offsets[rows[row]]) + place - np.int64(starts[row])
-        source, into = array[begin : begin + count], out[filled : filled + count]
-        for index in range(count):
-            into[index] = source[index]
-        filled += count
+        shift = int(np.int64(offsets[rows[row]]) - np.int64(starts[row]))
         row += 1
+        while (
+            starts[row] < first + len(out) and np.int64(offsets[rows[row]]) - starts[row] == shift
+        ):
+            row += 1  # rows that adjoin in the graph are copied as one
+        count = min(int(starts[row]) - place, len(out) - filled)
+        into, source = (
+            np.uint64(filled),
+            np.uint64(place + shift),
+        )  # unsigned, so that it vectorises
+        for index in range(np.uint64(count)):
+            out[into + index] = array[source + index]
+        filled += count
