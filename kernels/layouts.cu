@@ -52,7 +52,8 @@ PASS(scan_stretches) {
 // moves that to its end, which is the next row's start. The counts must be cleared first.
 
 PASS(count_transpose) {
-  for_each(Offset(a.arcs), [&](Offset arc) { atomicAdd(a.counts + a.targets[arc] + 1, Offset(1)); });
+  for_each(Offset(a.arcs),
+           [&](Offset arc) { atomicAdd(a.counts + a.targets[arc] + 1, Offset(1)); });
 }
 
 PASS(fill_transpose) {

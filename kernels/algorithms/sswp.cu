@@ -2,7 +2,9 @@
 #include "methods/relax.cuh"
 
 struct Width : Largest<VALUE> {
-  static DEVICE Value initial(u32 v, u32 source) { return v == source ? Code::infinity() : worst(); }
+  static DEVICE Value initial(u32 v, u32 source) {
+    return v == source ? Code::infinity() : worst();
+  }
   static DEVICE Value offer(Value width, Value weight) { return smaller(width, weight); }
 };
 

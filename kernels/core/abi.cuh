@@ -63,8 +63,8 @@ struct Args {
   // Working state. Those marked "two" have a half for this round and a half for the next.
   void* values;
   void* previous;
-  u16* marks;   // two
-  u32* queues;  // two
+  u16* marks;    // two
+  u32* queues;   // two
   u32* bitmaps;  // two
   u32* far;
   void* hub_pieces;
@@ -118,7 +118,7 @@ struct State {
   u32 bucket_round;
   u64 deadline;
   u64 arcs;  // read so far
-  union {  // the method's own, which the host does not read
+  union {    // the method's own, which the host does not read
     struct {
       u64 earlier_arcs, bucket_arcs;
       double bound, last_bound, width;

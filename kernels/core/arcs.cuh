@@ -114,9 +114,9 @@ template <class Op, class Expand> DEVICE void for_each_batch(Op& op, Expand expa
 }
 
 // Each lane visits arcs `index`, `index + stride`, ... of its row, skipping any before its start.
-template <class Op>
-DEVICE void walk(Op& op, const Edges& edges, const Row<typename Op::Message>& row, Offset index,
-                 u32 stride) {
+template <class Op> DEVICE void walk(Op& op, const Edges& edges,
+                                     const Row<typename Op::Message>& row, Offset index,
+                                     u32 stride) {
   for (u32 calls = 0; any_lane(index < row.end) && !overdue(op.s, calls);) {
     Arc<typename Op::Message> arcs[UNROLL];
     EACH_ARC(k) {

@@ -38,13 +38,23 @@ struct Control {
 };
 
 struct BlockShared {
-  union { State state; u32 state_words[32]; };
-  union { Tally tally; u32 tally_words[TALLY_WORDS]; };
-  union { Tally of_warps[32]; u64 warp_fields[32][TALLY_WORDS / 2]; };
+  union {
+    State state;
+    u32 state_words[32];
+  };
+  union {
+    Tally tally;
+    u32 tally_words[TALLY_WORDS];
+  };
+  union {
+    Tally of_warps[32];
+    u64 warp_fields[32][TALLY_WORDS / 2];
+  };
   u64 scratch[128];
 };
 
-static_assert(sizeof(State) <= STATE_BYTES && STATE_BYTES == 32 * 4, "a warp passes the state on, a word a lane");
+static_assert(sizeof(State) <= STATE_BYTES && STATE_BYTES == 32 * 4,
+              "a warp passes the state on, a word a lane");
 static_assert(sizeof(Control) <= CONTROL_BYTES, "the host allocates CONTROL_BYTES");
 static_assert(sizeof(BlockShared) <= BLOCK_SHARED_BYTES, "the warps' queues follow it");
 
@@ -170,5 +180,7 @@ DEVICE void close_round(State& s, u64 active) {
   s.peak = larger(s.peak, u32(active));
 }
 
-#define KERNEL(name, ...) \
-  extern "C" __global__ void __launch_bounds__(1024, 1) name(const Args a) { drive<__VA_ARGS__>(a); }
+#define KERNEL(name, ...)                                                    \
+  extern "C" __global__ void __launch_bounds__(1024, 1) name(const Args a) { \
+    drive<__VA_ARGS__>(a);                                                   \
+  }

@@ -25,7 +25,9 @@ template <class Rule, class Real, bool tiled> struct PullRanks {
     DEVICE Real* shares(u32 round) const {
       return static_cast<Real*>(a.previous) + u64(round & a.sync) * a.vertices;
     }
-    DEVICE double* received(u32 round) const { return a.received + u64(round & tiled) * a.vertices; }
+    DEVICE double* received(u32 round) const {
+      return a.received + u64(round & tiled) * a.vertices;
+    }
     // A sink keeps its rank as if it had one arc.
     DEVICE double rank_of(Real share, Offset degree) const {
       return undamping * share * larger<Offset>(degree, 1);
@@ -85,14 +87,15 @@ template <class Rule, class Real, bool tiled> struct PullRanks {
     Gatherer own(a, s);
     if (s.phase == GATHER) {
       if constexpr (tiled)
-        return Tiles::sum(a, s, own.shares(s.round), own.received(s.round), own.received(s.round + 1));
+        return Tiles::sum(a, s, own.shares(s.round), own.received(s.round),
+                          own.received(s.round + 1));
       else PullGroups::sweep(own);
     } else if (s.phase == SETTLE) {
       own.settle_all();
     } else if (s.phase == NORMALISE) {
       for_each(a.vertices, [&](u32 v) {
-        double rank = a.sync ? own.gathered(v, s.round - 1)
-                             : own.rank_of(own.shares(0)[v], out_degree(a, v));
+        double rank =
+            a.sync ? own.gathered(v, s.round - 1) : own.rank_of(own.shares(0)[v], out_degree(a, v));
         static_cast<double*>(a.values)[v] = rank / s.mass;
       });
     } else if (s.phase == SEED) {

@@ -1,9 +1,10 @@
 // PageRank by pushing: power iteration, and the residual method.
 //
-// A vertex's rank is y = received + base. It has published x (`sent`), and its residual y - x, which
-// may be negative, is what it has yet to push. Power iteration pushes every residual in every round.
-// The residual method skips those that are small for their degree (flags), or pushes them as they
-// grow within the round (async). Sums are in double, since a hub adds up millions of tiny terms.
+// A vertex's rank is y = received + base. It has published x (`sent`), and its residual y - x,
+// which may be negative, is what it has yet to push. Power iteration pushes every residual in every
+// round. The residual method skips those that are small for their degree (flags), or pushes them as
+// they grow within the round (async). Sums are in double, since a hub adds up millions of tiny
+// terms.
 //
 // `base` is the teleport share of what has been published. That makes the iteration indifferent to
 // scale, so the ranks' total may drift without slowing it; they are normalised at the end.
@@ -54,7 +55,8 @@ template <class Rule, class Schedule> struct PushRanks {
     DEVICE void visit(const Arc<double> (&arcs)[UNROLL], const Edges& edges) {
       u32 ends[UNROLL];
       EACH_ARC(k) ends[k] = arcs[k].live ? edges.target(arcs[k].index) : 0;
-      EACH_ARC(k) if (arcs[k].live) atomicAdd(a.received + ends[k], arcs[k].message);
+      EACH_ARC(k)
+        if (arcs[k].live) atomicAdd(a.received + ends[k], arcs[k].message);
     }
   };
 
@@ -71,7 +73,8 @@ template <class Rule, class Schedule> struct PushRanks {
     } else if (s.phase == MEASURE) {
       measure(pusher);
     } else if (s.phase == NORMALISE) {
-      for_each(a.vertices, [&](u32 v) { pusher.messages()[v] = (a.received[v] + s.base) / s.mass; });
+      for_each(a.vertices,
+               [&](u32 v) { pusher.messages()[v] = (a.received[v] + s.base) / s.mass; });
     } else {
       for_each(a.vertices, [&](u32 v) { a.received[v] = 0; });
       for_each(slots(a), [&](Offset slot) { a.sent[slot] = 0; });

@@ -5,7 +5,9 @@
 
 // A vertex is active in a round if that round's half of the marks holds the round's stamp. Stamps
 // need no clearing: when one comes round again, a vertex is merely relaxed once too often.
-DEVICE u16* marks_of_round(const Args& a, u32 round) { return a.marks + u64(round & 1) * a.vertices; }
+DEVICE u16* marks_of_round(const Args& a, u32 round) {
+  return a.marks + u64(round & 1) * a.vertices;
+}
 DEVICE u16 stamp_of_round(u32 round) { return 0x8000 | round >> 1; }
 
 template <class Rule> struct Relaxation : Operator {
@@ -80,7 +82,8 @@ template <class Rule> struct Relaxation : Operator {
     changed |= any;
     if (a.activation != QUEUE) {
       EACH_ARC(k)
-      if (won[k] && a.marks) marks_of_round(a, s.round + 1)[ends[k]] = stamp_of_round(s.round + 1);
+        if (won[k] && a.marks)
+          marks_of_round(a, s.round + 1)[ends[k]] = stamp_of_round(s.round + 1);
       return;
     }
     if (!any_lane(any)) return;

@@ -51,8 +51,8 @@ template <class Rule> struct Switching {
       return hits[0] | hits[1] | hits[2] | hits[3];
     }
 
-    // Lanes search their own lists while many are at it, and the longer that takes the more must be.
-    // Then the whole warp helps each lane that is left.
+    // Lanes search their own lists while many are at it, and the longer that takes the more must
+    // be. Then the whole warp helps each lane that is left.
     DEVICE bool has_seen_parent(Offset begin, Offset end) {
       Offset group = begin & ~Offset(3);
       bool hit = false;

@@ -66,7 +66,8 @@ template <class Schedule> struct UnionFind {
         bool wanted = arcs[k].live && !(seen_twice && ends[k] >= arcs[k].origin);
         ends[k] = wanted ? forest().parent[ends[k]] : arcs[k].message;
       }
-      EACH_ARC(k) if (ends[k] != arcs[k].message) forest().link(arcs[k].message, ends[k]);
+      EACH_ARC(k)
+        if (ends[k] != arcs[k].message) forest().link(arcs[k].message, ends[k]);
     }
   };
 

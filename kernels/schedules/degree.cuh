@@ -67,7 +67,8 @@ struct ByDegree {
         for (u32 gap = 16; gap; gap >>= 1)
           if (from_lane(until, owner + gap - 1) <= place) owner += gap;
         arcs[k] = {place < total, from_lane(shift, owner) + place,
-                   Op::uses_origin ? from_lane(row.vertex, owner) : 0, from_lane(row.message, owner)};
+                   Op::uses_origin ? from_lane(row.vertex, owner) : 0,
+                   from_lane(row.message, owner)};
       }
       op.visit(arcs, csr_edges(op.a));
     }
@@ -77,11 +78,13 @@ struct ByDegree {
     const Args& a = op.a;
     auto* pieces = static_cast<const Piece<typename Op::Message>*>(a.hub_pieces);
     u32 calls = 0;
-    for (u32 i = turn_across_blocks(); i < op.s.pieces && !overdue(op.s, calls); i += warp_count()) {
+    for (u32 i = turn_across_blocks(); i < op.s.pieces && !overdue(op.s, calls);
+         i += warp_count()) {
       auto piece = pieces[i];
       Offset begin = a.offsets[piece.vertex] + Offset(piece.number) * a.hub_degree;
       Offset arcs = smaller<Offset>(a.offsets[piece.vertex + 1] - begin, a.hub_degree);
-      walk(op, csr_edges(a), {begin, begin + arcs, piece.vertex, piece.message}, begin + lane(), 32);
+      walk(op, csr_edges(a), {begin, begin + arcs, piece.vertex, piece.message}, begin + lane(),
+           32);
     }
   }
 };

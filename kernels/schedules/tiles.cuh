@@ -2,17 +2,16 @@
 // rows they belong to, so no degree can unbalance it. A bit an arc marks where rows start.
 //
 // Sums are stored by the row's rank among the rows that have arcs. Only a row that crosses a
-// tile's border is added to atomically, and only such a row must start at 0. So there are two arrays
-// of sums, and each round clears those rows in the next round's.
+// tile's border is added to atomically, and only such a row must start at 0. So there are two
+// arrays of sums, and each round clears those rows in the next round's.
 #pragma once
 #include "core/arcs.cuh"
 
 struct Tiles {
   static_assert(TILE_ARCS == 32 * 4, "a lane reads four arcs in one load");
 
-  template <class Real>
-  static DEVICE void sum(const Args& a, const State& s, const Real* terms, double* sums,
-                         double* next_sums) {
+  template <class Real> static DEVICE void sum(const Args& a, const State& s, const Real* terms,
+                                               double* sums, double* next_sums) {
     const Offset tiles = divide_up<u64>(a.arcs, TILE_ARCS);
     u32 calls = 0;
     uint4 ahead = neighbours(a, warp_index());
@@ -34,9 +33,8 @@ struct Tiles {
     return arc < a.arcs ? __ldcs(reinterpret_cast<const uint4*>(a.in_targets + arc)) : uint4{};
   }
 
-  template <class Real>
-  static DEVICE void add_up(const Real (&own)[4], u32 heads, u32 first_row, double* sums,
-                            double* next_sums) {
+  template <class Real> static DEVICE void add_up(const Real (&own)[4], u32 heads, u32 first_row,
+                                                  double* sums, double* next_sums) {
     Real tail = 0;
     u32 row = first_row, with_heads = 0;
     EACH_ARC(k) {

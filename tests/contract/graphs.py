@@ -65,6 +65,13 @@ def grid(rows, columns):
     return graph_of(cells.size, tails, heads, weights, directed=False)
 
 
+def _ever_smaller_labels(length=11):
+    """Ever smaller ids reach the middle against the arcs, and each must then travel down a tail."""
+    head, tail = np.arange(length)[::-1], np.arange(length, 2 * length)
+    starts = np.concatenate([head[:-1], head[:1], tail[:-1]])
+    return graph_of(2 * length, starts, np.concatenate([head[1:], tail]))
+
+
 def _disconnected(directed):
     """Five interleaved clusters, and isolated vertices at both ends of the ids."""
     rng = np.random.default_rng(5)
@@ -110,6 +117,7 @@ SHAPES = {
     "star-undirected": partial(star, directed=False),
     "chain": chain,
     "chain-against-ids": partial(chain, descending=True),
+    "ever-smaller-labels": _ever_smaller_labels,
     "disconnected-directed": partial(_disconnected, True),
     "disconnected-undirected": partial(_disconnected, False),
     "edgeless": partial(graph_of, 37, [], []),

@@ -10,8 +10,12 @@
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 
-struct Index { unsigned x; };
-struct alignas(16) uint4 { unsigned x, y, z, w; };
+struct Index {
+  unsigned x;
+};
+struct alignas(16) uint4 {
+  unsigned x, y, z, w;
+};
 extern Index threadIdx, blockIdx, blockDim, gridDim;
 
 unsigned long long now();
@@ -54,12 +58,24 @@ template <class T, class Change> T update(T* place, Change change) {
   return old;
 }
 
-template <class T, class U> T atomicAdd(T* p, U x) { return update(p, [&](T o) { return o + x; }); }
-template <class T> T atomicOr(T* p, T x) { return update(p, [&](T o) { return o | x; }); }
-template <class T> T atomicMin(T* p, T x) { return update(p, [&](T o) { return x < o ? x : o; }); }
-template <class T> T atomicMax(T* p, T x) { return update(p, [&](T o) { return x > o ? x : o; }); }
-template <class T> T atomicInc(T* p, T top) { return update(p, [&](T o) { return o < top ? o + 1 : 0; }); }
-template <class T> T atomicCAS(T* p, T was, T x) { return update(p, [&](T o) { return o == was ? x : o; }); }
+template <class T, class U> T atomicAdd(T* p, U x) {
+  return update(p, [&](T o) { return o + x; });
+}
+template <class T> T atomicOr(T* p, T x) {
+  return update(p, [&](T o) { return o | x; });
+}
+template <class T> T atomicMin(T* p, T x) {
+  return update(p, [&](T o) { return x < o ? x : o; });
+}
+template <class T> T atomicMax(T* p, T x) {
+  return update(p, [&](T o) { return x > o ? x : o; });
+}
+template <class T> T atomicInc(T* p, T top) {
+  return update(p, [&](T o) { return o < top ? o + 1 : 0; });
+}
+template <class T> T atomicCAS(T* p, T was, T x) {
+  return update(p, [&](T o) { return o == was ? x : o; });
+}
 
 template <class T> T __ldg(const T* place) { return *place; }
 template <class T> T __ldcg(const T* place) { return *place; }

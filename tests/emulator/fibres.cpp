@@ -124,7 +124,8 @@ extern "C" int launch(void (*function)(Args), u32 grid, u32 threads, const Args*
       if (++idle > 1000000) fault = 2;
       continue;
     }
-    for (u32 steps = 1 + (random >> 8 & 3); steps-- && !warp.finished && !warp.at_barrier && !fault;) {
+    for (u32 steps = 1 + (random >> 8 & 3);
+         steps-- && !warp.finished && !warp.at_barrier && !fault;) {
       idle = warp.brought = 0, ++warp.turn;
       current = index * 32, blockIdx.x = index / each, threadIdx.x = index % each * 32;
       pass(scheduler, fibres[current].resume);

@@ -18,6 +18,7 @@ from eegraph_tune.space.config import Config
 _FLOAT32_ERROR = 5e-6
 """What rounding PageRank's shares to float32 can add to the L1 error."""
 
+_MOST_ROUNDS = 2**32 - 2
 _MAX_RANK_ROUNDS = 20_000
 
 
@@ -36,7 +37,7 @@ def plan_program(problem: Problem, config: Config) -> Program:
     value_bytes = problem.algorithm.value_type(graph).itemsize
     program.state |= {"values": value_bytes * graph.vertices, "control": abi.CONTROL_BYTES}
     # Between two rounds that settle a vertex there is at most one that does not.
-    program.fields.setdefault("round_cap", min(2 * graph.vertices + 16, 2**32 - 2))
+    program.fields.setdefault("round_cap", min(2 * graph.vertices + 16, _MOST_ROUNDS))
     program.fields |= {
         "sync": config.update == "sync",
         "activation": abi.Activation[config.activation.upper()],
@@ -73,6 +74,9 @@ def _relax(problem: Problem, config: Config) -> Program:
         program.state |= {"queues": 2 * 4 * graph.vertices, "bitmaps": 2 * _bitmap(graph)}
     if config.activation == "flags" or (config.memory, config.update) == ("staged", "async"):
         program.state["marks"] = 2 * 2 * graph.vertices
+    if graph.directed and not problem.algorithm.takes_source:
+        # Each step against the arcs takes a full round, and may set off a whole wave along them.
+        program.fields["round_cap"] = min(2 * graph.vertices**2 + 16, _MOST_ROUNDS)
     if config.direction == "switch":
         program.fields |= {"alpha": config.alpha, "beta": config.beta}
     elif config.update == "sync":

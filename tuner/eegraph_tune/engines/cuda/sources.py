@@ -6,11 +6,10 @@ from pathlib import Path
 
 import xxhash
 
+from eegraph_tune import shipped
 from eegraph_tune.algorithms.base import Problem
 
-_PACKAGE = Path(__file__).parents[2]
-_INSTALLED = _PACKAGE / "data" / "kernels"
-KERNELS = _INSTALLED if _INSTALLED.is_dir() else _PACKAGE.parents[1] / "kernels"
+KERNELS = shipped.folder("kernels")
 
 _C_TYPES = {"uint32": "u32", "uint64": "u64", "float64": "double"}
 
