@@ -42,6 +42,8 @@ _WINDOW_SECONDS = 0.1
 _LONGER_WINDOWS = 4
 """So many of the quickest get a window of twice the length."""
 _SLOWEST_METERED_SECONDS = 0.06
+_THESIS_SHARE = 0.4
+"""Of the metered cases, those in which all of the thesis's variants are metered too."""
 
 
 @cache
@@ -127,6 +129,9 @@ class Studio:
         source = prepared.full.source(case.algorithm) if problem.algorithm.takes_source else None
         resident, once = _by_time(case, 0), _by_time(case, 1)
         field = self._field(case, resident, once)
+        if random.Random(case.graph + case.algorithm).random() < _THESIS_SHARE:
+            thesis = (space.resolve(self._backend, problem.algorithm, name) for name in THESIS)
+            field += [config for config in thesis if config in resident and config not in field]
         self._engine.start(problem, field)
         queries, download = {}, None
         for config in random.Random(0).sample(field, len(field)):
