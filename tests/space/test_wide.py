@@ -3,13 +3,17 @@ from dataclasses import replace
 
 import pytest
 
-from contract.graphs import graph_named
-from contract.sweep import every_algorithm
+from contract.graphs import graph_named, sources_of
+from contract.oracles import assert_solves
+from contract.sweep import PATIENCE_SECONDS, Subject, every_algorithm
 from eegraph_tune import space
 from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines import open_engine
+from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.space import wide
 from eegraph_tune.space.config import AXES, NUMBERS, Config
+from emulator import emulated_engine
 
 every_backend = pytest.mark.parametrize("backend", space.SPACES)
 
@@ -67,3 +71,26 @@ def test_what_does_not_suit_the_problem_is_left_out():
     assert pulled in wide.configs("cuda", undirected(ALGORITHMS["bfs"]))
     directed = Problem(graph_named("skewed-directed"), ALGORITHMS["bfs"])
     assert pulled not in wide.configs("cuda", directed)
+
+
+class BeyondTheStandardList(Subject):
+    def configs(self, problem):
+        standard, modes = super().configs(problem), self.engine.info().memory_modes
+        others = [c for c in wide.configs("cuda", problem, modes) if c not in standard]
+        return random.Random(0).sample(others, 40)
+
+
+@every_algorithm
+@pytest.mark.parametrize(
+    "opener", [emulated_engine, pytest.param(open_engine, marks=pytest.mark.gpu)]
+)
+def test_entries_beyond_the_standard_list_give_right_answers(opener, algorithm):
+    problem = undirected(algorithm)
+    source = sources_of(problem.graph, algorithm)[0]
+
+    def check(runner, _):
+        runner.query(source, PATIENCE_SECONDS)
+        assert_solves(problem, source, runner.download())
+
+    with opener(EngineOptions("cuda")) as engine:
+        BeyondTheStandardList(engine).sweep(problem, check)
