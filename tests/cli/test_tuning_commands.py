@@ -113,7 +113,7 @@ RUN = "run roads.txt --algorithm bfs --output r.csv"
         ("recommend absent.txt", "absent.txt"),
         ("recommend roads.txt --algorithm dfs", "unknown algorithm 'dfs'"),
         ("recommend roads.txt --objective speed", "unknown objective"),
-        ("recommend roads.txt --search optuna", "unknown search"),
+        ("recommend roads.txt --search genetic", "unknown search"),
         ("recommend roads.txt --sampler ball", "unknown sampler"),
         ("recommend roads.txt --source 11", "source '11' is not a vertex"),
         ("recommend roads.txt --queries 0", "--queries"),

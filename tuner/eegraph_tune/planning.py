@@ -19,6 +19,7 @@ class Plan:
     """A problem on the full graph, and what each standard configuration needs there."""
 
     problem: Problem
+    modes: tuple[str, ...]
     needs: dict[Config, Needs]
     on_device: list[Config]
     """Those that fit in device memory, even if that mode is not wanted."""
@@ -88,7 +89,7 @@ def plan(problem: Problem, backend: str, modes: tuple[str, ...], planner: Planne
     asked = list(dict.fromkeys(configs + on_device))
     needs = dict(zip(asked, planner(problem, asked), strict=True))
     fitting = [config for config in on_device if needs[config].shortfall is None]
-    return Plan(problem, {config: needs[config] for config in configs}, fitting)
+    return Plan(problem, modes, {config: needs[config] for config in configs}, fitting)
 
 
 def feasible(plans: Sequence[Plan], backend: str, by_name: bool, notes: list[str]) -> list[Plan]:

@@ -6,6 +6,7 @@ from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sources import choose_sources
 from eegraph_tune.measure.lab import open_lab
 from eegraph_tune.measure.session import Opener
+from eegraph_tune.predict import storage
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.reporting import write_up
@@ -33,12 +34,14 @@ def recommend(graph: Graph, name: str, request: Request, opener: Opener = open_e
         stages = tuning.stages(plans, sources, drawn, request)
         lab.start([(one, stage.plan.candidates) for stage in stages for one in stage.problems])
 
+        model = storage.find(backend, notes) if drawn.drawn else None
         budget = Budget(request.budget_seconds)
         findings = [
-            tuning.tune(lab, stage, request, budget.part(1 / (len(stages) - done)))
+            tuning.tune(lab, stage, model, request, budget.part(1 / (len(stages) - done)))
             for done, stage in enumerate(stages)
         ]
 
+        tuning.keep_validated(lab, graph, findings, notes)
         profile = write_up(lab, graph, name, sources, request, drawn, findings, notes)
         store.log(profile)
     return profile

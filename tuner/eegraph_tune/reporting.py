@@ -24,9 +24,10 @@ def write_up(
     notes: Sequence[str],
 ) -> entries.Profile:
     goal, rig, meter = request.goal, lab.rig, lab.meter
-    metered = any(trial.metered for one in findings for trial in one.every_trial())
+    metered = any(t.query and t.query.power for one in findings for t in one.every_trial())
     sensor = meter.sensor if metered or not meter.obstacle else None
     parts = [part for part, _ in samples.drawn] or [graph]
+    model = _model_entry(findings)
     return entries.Profile(
         schema_version=entries.SCHEMA_VERSION,
         tool_version=__version__,
@@ -69,11 +70,44 @@ def write_up(
             samples.seconds if samples.drawn else None,
             samples.informative,
         ),
+        model=model,
         startup_seconds=lab.startup_seconds,
         recommendations=[one.recommendation() for one in findings],
         trials=[entry for one in findings for entry in one.trial_entries(goal)],
-        notes=[*notes, *_on_energy(lab, request, findings), *_on_measuring(lab, findings)],
+        predictions=[entry for one in findings for entry in one.prediction_entries(goal)],
+        notes=[
+            *notes,
+            *_on_predicting(model, findings),
+            *_on_energy(lab, request, findings),
+            *_on_measuring(lab, findings),
+        ],
     )
+
+
+def _model_entry(findings: Sequence[Findings]) -> entries.ModelEntry | None:
+    forecasts = [one.forecast for one in findings if one.forecast]
+    if not forecasts:
+        return None
+    origin, own = forecasts[0].model.origin, forecasts[0].model.calibration
+    doubts = [doubt.text for made in forecasts for doubt in made.doubts]
+    doubts += (
+        f"the model has not seen {made.outcome.ranking.winner.config.name}, so the sample ranks it"
+        for made in forecasts
+        if not made.model.knows(made.evidence.algorithm, made.outcome.ranking.winner.config)
+    )
+    return entries.ModelEntry(
+        origin.device, origin.kernel_hash, own.cases if own else 0, list(dict.fromkeys(doubts))
+    )
+
+
+def _on_predicting(model: entries.ModelEntry | None, findings: Sequence[Findings]) -> Iterator[str]:
+    if model and model.doubts and any(one.basis == "model" for one in findings):
+        yield f"{'; '.join(model.doubts)}. So the intervals are wider, and --validate is advisable"
+    if unmodelled := [one.algorithm for one in findings if one.basis == "sample"]:
+        yield (
+            f"no model covers the candidates for {', '.join(unmodelled)}, so they are ranked as on "
+            "the sample, which is a poor guide; --validate measures on the full graph"
+        )
 
 
 def _on_energy(lab: Lab, request: Request, findings: Sequence[Findings]) -> Iterator[str]:

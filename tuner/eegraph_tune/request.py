@@ -11,12 +11,12 @@ from eegraph_tune.engines import choose_backend
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.sampling import SAMPLERS
+from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
 from eegraph_tune.search.goal import OBJECTIVES, Goal
 from eegraph_tune.space.config import AXES
 from eegraph_tune.units import parse_bytes
 
-SEARCHES = ("auto", "exhaustive")
+SEARCHES = ("auto", "exhaustive", "optuna")
 
 _MOST_ITERATIONS = 1_000_000
 _MOST_QUERIES = 10**11
@@ -57,7 +57,7 @@ class Request:
     sources: tuple[str, ...] = ()
     accuracy: Accuracy = field(default_factory=Accuracy)
     memory_modes: tuple[str, ...] = ()
-    sampler: str = "thesis"
+    sampler: str = DEFAULT_SAMPLER
     sample_fraction: float | None = None
     samples: int = 1
     search: str = "auto"

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from time import perf_counter
 
+from eegraph_tune import progress
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sampling import sample
 from eegraph_tune.graph.sources import reach
+from eegraph_tune.graph.traits import Traits, examine
 from eegraph_tune.planning import Plan
 from eegraph_tune.request import Request
 
@@ -26,6 +28,8 @@ class Samples:
     seconds: float
     informative: bool = True
     """Whether the sources reach more than almost nothing."""
+    traits: tuple[Traits, Traits] | None = None
+    """Of the full graph and of the first sample."""
 
 
 def draw(
@@ -54,4 +58,6 @@ def draw(
     if not informative:
         remedy = "" if request.validates else "; --validate measures on the full graph"
         notes.append(f"the sample is uninformative, as its sources reach almost none of it{remedy}")
-    return Samples(drawn, fraction, seconds, informative)
+    with progress.step("Examining the graph"):
+        traits = examine(graph, sources), examine(*drawn[0])
+    return Samples(drawn, fraction, seconds, informative, traits)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from eegraph_tune import __version__, progress
-from eegraph_tune.cli import graphs, listings, recommend, run
+from eegraph_tune.cli import graphs, learning, listings, recommend, run
 from eegraph_tune.cli.display import ProgressBars
 from eegraph_tune.errors import TuneError
 
@@ -44,6 +44,8 @@ graphs.register(app)
 app.command()(listings.configs)
 app.command()(listings.history)
 app.command()(listings.doctor)
+app.command()(learning.train)
+app.command()(learning.evaluate)
 
 
 def main(arguments: list[str] | None = None) -> None:

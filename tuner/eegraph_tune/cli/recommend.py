@@ -34,7 +34,10 @@ def recommend(
     memory: options.Memory = None,
     managed: options.Managed = False,
     oversubscribe: options.Oversubscribe = False,
-    sampler: Annotated[str, typer.Option(metavar="NAME", help="How to draw a sample.")] = "thesis",
+    sampler: Annotated[
+        str | None,
+        typer.Option(metavar="fire|degree|thesis", help="How to draw a sample; fire by default."),
+    ] = None,
     sample_fraction: Annotated[
         float | None,
         typer.Option(metavar="F", help="The share of vertices: 0.05, or 0.01 if too large to fit."),
@@ -42,7 +45,10 @@ def recommend(
     samples: Annotated[int, typer.Option(metavar="N", help="Average over N samples.")] = 1,
     search: Annotated[
         str,
-        typer.Option(metavar="auto|exhaustive", help="exhaustive cuts none off, and meters all."),
+        typer.Option(
+            metavar="auto|exhaustive|optuna",
+            help="exhaustive cuts none off and meters all; optuna explores the wide space.",
+        ),
     ] = "auto",
     budget: Annotated[
         float | None,
@@ -72,6 +78,7 @@ def recommend(
     from eegraph_tune import recommend as pipeline
     from eegraph_tune.cli import summary
     from eegraph_tune.files import check_destination, replacing
+    from eegraph_tune.graph.sampling import DEFAULT_SAMPLER
     from eegraph_tune.request import Accuracy, Request, engine_options
     from eegraph_tune.search.goal import Goal
 
@@ -82,7 +89,7 @@ def recommend(
         sources=tuple(source or ()),
         accuracy=Accuracy().overridden(tolerance, iterations),
         memory_modes=tuple(memory or ()),
-        sampler=sampler,
+        sampler=DEFAULT_SAMPLER if sampler is None else sampler,
         sample_fraction=sample_fraction,
         samples=samples,
         search=search,

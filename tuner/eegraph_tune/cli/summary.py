@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import DEFAULT_TOLERANCE
 from eegraph_tune.cli.text import counted, print_facts, quantity
+from eegraph_tune.predict.forecast import Interval
 from eegraph_tune.profiles.profile import Profile, Recommendation, Rival
 from eegraph_tune.space import BASELINE
 
@@ -13,6 +14,11 @@ Flags = dict[str, str | int | float | bool | None]
 """Options of a command. True is a bare flag; None and False are left out."""
 
 _MEASURES = {"time": "time", "energy": "energy", "edp": "energy x time"}
+_WHERE = {
+    "sample": "on the sample",
+    "model": "predicted for the full graph",
+    "measured": "on the full graph",
+}
 
 
 def show(profile: Profile, same_run: Flags) -> None:
@@ -21,7 +27,12 @@ def show(profile: Profile, same_run: Flags) -> None:
     for entry in profile.recommendations:
         print()
         title = f"{ALGORITHMS[entry.algorithm].title}: {entry.config['name']}"
-        facts = [*_cost(profile, entry), *_rivals(entry), *_validation(profile, entry)]
+        facts = [
+            *_cost(profile, entry),
+            *_rivals(entry),
+            *_tradeoffs(entry),
+            *_validation(profile, entry),
+        ]
         print_facts(title, [*facts, ("run", _command(profile, entry, same_run))])
 
 
@@ -38,31 +49,47 @@ def _overview(profile: Profile) -> Iterator[tuple[str, str]]:
         size = f"{sample.vertices:,} vertices and {sample.edges:,} arcs"
         several = f"the first of {sample.count}, all " if sample.count > 1 else ""
         built = f"{several}built in {quantity(sample.build_seconds, 's')}"
-        yield "sample", f"{100 * sample.fraction:g}%: {size}, {built}"
+        yield "sample", f"{sample.sampler}, {100 * sample.fraction:g}%: {size}, {built}"
 
 
 def _cost(profile: Profile, entry: Recommendation) -> Iterator[tuple[str, str]]:
     cost = entry.sample_cost or entry.cost
-    where = "on the sample" if entry.sample_cost else "on the full graph"
+    where = _WHERE[entry.basis]
     if cost.seconds is not None:
-        yield "time", f"{_figure(cost.seconds, cost.seconds_spread, 's')} {where}"
+        figure = _figure(cost.seconds, cost.seconds_spread, entry.seconds_interval, "s")
+        yield "time", f"{figure} {where}"
     if cost.joules is not None:
-        sensor = str(profile.device.energy_sensor)
+        remarks = [] if entry.basis == "model" else [str(profile.device.energy_sensor)]
         if cost.host_joules is not None:
-            sensor += f"; the CPU adds {quantity(cost.host_joules, 'J')}"
+            remarks.append(f"the CPU adds {quantity(cost.host_joules, 'J')}")
         elif profile.device.backend == "cuda":
-            sensor += ", GPU only"
-        yield "energy", f"{_figure(cost.joules, cost.joules_spread, 'J')} {where} ({sensor})"
+            remarks.append("GPU only")
+        figure = _figure(cost.joules, cost.joules_spread, entry.joules_interval, "J")
+        sensor = f" ({', '.join(remarks)})" if remarks else ""
+        yield "energy", f"{figure} {where}{sensor}"
     if entry.ranked_by != profile.objective:
         yield "energy", "not measured; ranked by time as its proxy"
+    if entry.reason:
+        yield "why", entry.reason
     if entry.rounds is not None and entry.peak_active_share is not None:
         active = f"at most {entry.peak_active_share:.1%} of the vertices active"
-        yield "shape", f"{counted(entry.rounds, 'round')}, {active} {where}"
+        seen = _WHERE["measured" if entry.basis == "measured" else "sample"]
+        yield "shape", f"{counted(entry.rounds, 'round')}, {active} {seen}"
 
 
-def _figure(value: float, spread: float | None, unit: str) -> str:
+def _figure(value: float, spread: float | None, interval: Interval | None, unit: str) -> str:
     margin = "(spread unknown)" if spread is None else f"+/- {spread / value:.1%}"
+    if interval:
+        margin = f"(90%: {quantity(interval[0], unit)} to {quantity(interval[1], unit)})"
     return f"{quantity(value, unit)} {margin}"
+
+
+def _tradeoffs(entry: Recommendation) -> Iterator[tuple[str, str]]:
+    """A front of one point is no trade."""
+    for place, point in enumerate(entry.pareto if len(entry.pareto) > 1 else ()):
+        figures = f"{quantity(point.seconds, 's')}, {quantity(point.joules, 'J')}"
+        kind = " predicted" if entry.basis == "model" else ""
+        yield "" if place else "pareto", f"{figures}{kind}: {point.config}"
 
 
 def _rivals(entry: Recommendation) -> Iterator[tuple[str, str]]:
@@ -97,6 +124,9 @@ def _validation(profile: Profile, entry: Recommendation) -> Iterator[tuple[str, 
     if found is None or profile.sample.build_seconds is None:
         if entry.basis == "sample":
             yield "basis", "the sample's ranking; --validate measures on the full graph"
+        elif entry.validation_seconds is not None:
+            cost = quantity(float(f"{entry.validation_seconds:.1g}"), "s")
+            yield "basis", f"the model's ranking; --validate would measure it in about {cost} more"
     elif found.selection_error is None:
         yield "prediction", f"{found.predicted}, which has no figure on the full graph"
     else:

@@ -10,6 +10,9 @@ from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.graph.transform import symmetrised, with_random_weights
 
+THESIS = ("async-dd", "async-td", "sync-dd", "sync-td")
+"""The thesis's variants, baseline first. They are measured however badly they do."""
+
 _ALL = " ".join(ALGORITHMS)
 _PATHS = "sssp sswp"
 

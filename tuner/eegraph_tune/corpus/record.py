@@ -7,11 +7,9 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from eegraph_tune import host
 from eegraph_tune.corpus import records
 from eegraph_tune.corpus.booth import Booth
 from eegraph_tune.corpus.catalogue import CATALOGUES, Recipe
@@ -27,6 +25,7 @@ from eegraph_tune.measure.session import Opener
 from eegraph_tune.search.budget import Budget
 
 _CLOSING_SECONDS = 4.0
+_IDLE_SECONDS = 0.2
 _PREPARING_SHARE = {"cuda": 0.16, "cpu": 0.5}
 _ENERGY_SHARE = 0.34
 _WIDE_SHARE = 0.055
@@ -57,7 +56,7 @@ def record(
         device, kernel_hash = booth.result(budget)
         with open_meter(device) as meter:
             booth.window = meter.window
-            origin = _origin(device, kernel_hash, meter)
+            origin = records.origin_of(device, kernel_hash, meter, meter.window(_IDLE_SECONDS))
             corpus = _resumed(earlier, origin, output)
             records.write(output, corpus)
             _say(f"{len(prepared)} graphs are ready, and {budget.left:.0f} s are left")
@@ -66,21 +65,6 @@ def record(
                 _say(f"energy is not metered: {meter.obstacle}")
         records.write(output, corpus)
     return corpus
-
-
-def _origin(device: DeviceInfo, kernel_hash: str, meter: Meter) -> Origin:
-    idle = meter.window(0.2)
-    return Origin(
-        records.VERSION,
-        device.backend,
-        device.name,
-        meter.driver,
-        kernel_hash,
-        host.cores(),
-        meter.sensor.name if meter.sensor and idle else None,
-        idle.watts if idle else None,
-        datetime.now(UTC).date().isoformat(),
-    )
 
 
 def _resumed(earlier: Corpus | None, origin: Origin, output: Path) -> Corpus:

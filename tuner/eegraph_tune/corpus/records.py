@@ -8,15 +8,21 @@ import json
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from eegraph_tune import host, shipped
+from eegraph_tune.engines.base import DeviceInfo
 from eegraph_tune.errors import InputError
 from eegraph_tune.files import replacing
 from eegraph_tune.graph.traits import Stretch, Traits, Walk
-from eegraph_tune.measure.records import Status
+from eegraph_tune.measure.energy.meter import Meter
+from eegraph_tune.measure.records import Power, Status
 
 VERSION = 1
+
+_SHIPPED = {"cuda": "h100.jsonl.gz", "cpu": "cpu.jsonl.gz"}
 
 Key = tuple[str, str, bool]
 """A case's graph, its algorithm, and whether memory was capped."""
@@ -128,6 +134,28 @@ class Corpus:
 
     def records(self) -> list[Record]:
         return [self.origin, *self.cases.values(), *self.energy.values(), *self.wide.values()]
+
+
+def origin_of(
+    device: DeviceInfo, kernel_hash: str, meter: Meter, idle: Power | None = None
+) -> Origin:
+    return Origin(
+        VERSION,
+        device.backend,
+        device.name,
+        meter.driver,
+        kernel_hash,
+        host.cores(),
+        meter.sensor.name if meter.sensor and not meter.obstacle else None,
+        idle.watts if idle else None,
+        datetime.now(UTC).date().isoformat(),
+    )
+
+
+def shipped_path(backend: str) -> Path:
+    if backend not in _SHIPPED:
+        raise InputError(f"unknown backend {backend!r}; choose from {', '.join(_SHIPPED)}")
+    return shipped.folder("profiles") / _SHIPPED[backend]
 
 
 def append(path: Path, record: Record) -> None:

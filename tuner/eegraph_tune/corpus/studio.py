@@ -15,6 +15,7 @@ from eegraph_tune import space
 from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.corpus import shapes
+from eegraph_tune.corpus.catalogue import THESIS
 from eegraph_tune.corpus.prepare import Prepared, Stored
 from eegraph_tune.corpus.records import Case, Energy, Wide, Window
 from eegraph_tune.corpus.sweep import Care, Sweep
@@ -30,8 +31,6 @@ from eegraph_tune.space.config import Config
 
 Watch = Callable[[float, Callable[[], object]], Power | None]
 """Repeats some work while another process meters a window of so many seconds."""
-
-THESIS = ("async-dd", "async-td", "sync-dd", "sync-td")
 
 _ON_FULL = {"cuda": Care((2.0, 4.0), 5, 0.015), "cpu": Care((2.0, 4.0), 7, 0.06, noisy=True)}
 _ON_SAMPLE = {"cuda": Care((1.5, 4.0), 2, 0.008), "cpu": Care((2.5, 4.0), 4, 0.01, noisy=True)}

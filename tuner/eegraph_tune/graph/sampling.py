@@ -74,6 +74,9 @@ def _arc_cap(graph: Graph, count: int) -> int:
     return int(graph.edges * (count / graph.vertices) ** 0.5)
 
 
+DEFAULT_SAMPLER = "fire"
+"""The one that tuning uses unless it is told otherwise."""
+
 SAMPLERS: dict[str, Sampler] = {
     "thesis": _thesis,
     "degree": _degree,

@@ -12,6 +12,11 @@ Allowance = Callable[[float], float]
 """The seconds that a candidate's query may take, given the seconds that its setup took."""
 
 
+def until(seconds: float) -> Allowance:
+    """The same deadline whatever the setup took."""
+    return lambda _: seconds
+
+
 class Bench(Protocol):
     """One algorithm on one graph. A repeated request costs nothing.
 

@@ -7,16 +7,21 @@ from itertools import chain
 
 from eegraph_tune.engines.base import Needs
 from eegraph_tune.measure.records import PHASES, Phase, Trial
+from eegraph_tune.predict import explain
+from eegraph_tune.predict.forecast import Forecast
 from eegraph_tune.profiles.profile import (
     Cost,
     PhaseEntry,
+    PredictionEntry,
     Recommendation,
     Resident,
     Rival,
+    Tradeoff,
     TrialEntry,
 )
-from eegraph_tune.search.contest import Outcome
+from eegraph_tune.search.contest import Outcome, Rules
 from eegraph_tune.search.goal import Goal, break_even
+from eegraph_tune.search.pareto import front
 from eegraph_tune.search.race import Validation
 from eegraph_tune.space.config import Config
 
@@ -27,11 +32,13 @@ _RUNNERS_UP = 3
 class Findings:
     algorithm: str
     needs: Mapping[Config, Needs]
-    baseline: Config
+    rules: Rules
+    """Its one protected configuration is the baseline."""
     basis: str
     outcome: Outcome
-    """The one that decides: on the full graph if `basis` is `measured`."""
+    """The one that decides: the sample's, the model's or the full graph's, as `basis` says."""
     sample_trials: Sequence[Sequence[Trial]]
+    forecast: Forecast | None
     validation: Validation | None
 
     @property
@@ -49,18 +56,40 @@ class Findings:
             yield from (_entry(self.algorithm, trial, index, goal) for trial in trials)
         yield from (_entry(self.algorithm, trial, None, goal) for trial in self.full_trials)
 
+    def prediction_entries(self, goal: Goal) -> Iterator[PredictionEntry]:
+        made = self.forecast
+        for trial in made.outcome.trials if made else ():
+            if made and trial.status == "ok" and trial.setup and trial.query and trial.download:
+                yield PredictionEntry(
+                    self.algorithm,
+                    trial.config.name,
+                    trial.setup.seconds,
+                    trial.query.seconds,
+                    trial.download.seconds,
+                    goal.seconds(trial),
+                    made.seconds_interval(trial, goal),
+                    goal.joules(trial) if trial.metered else None,
+                    made.joules_interval(trial, goal),
+                )
+
     def recommendation(self) -> Recommendation:
         ranking = self.outcome.ranking
-        winner, measured = ranking.winner, self.basis == "measured"
+        winner, sampled = ranking.winner, self.basis == "sample"
+        made = self.forecast if self.basis == "model" else None
+        tradeoffs = [] if sampled else front(self._eligible(), ranking.goal)
         cost, needs = _cost(winner, ranking.goal), self.needs[winner.config]
-        baseline = next((t for t in self.outcome.trials if t.config == self.baseline), None)
+        baseline = next((t for t in self.outcome.trials if t.config in self.rules.protected), None)
         return Recommendation(
             algorithm=self.algorithm,
             config=winner.config.describe(),
             basis=self.basis,
             ranked_by=ranking.goal.objective,
-            cost=cost if measured else Cost(),
-            sample_cost=None if measured else cost,
+            cost=Cost() if sampled else cost,
+            sample_cost=cost if sampled else None,
+            seconds_interval=made.seconds_interval(winner, ranking.goal) if made else None,
+            joules_interval=made.joules_interval(winner, ranking.goal) if made else None,
+            reason=explain.reason(made) if made else None,
+            validation_seconds=explain.validation_seconds(made, self.rules) if made else None,
             device_bytes=needs.device_bytes,
             host_bytes=needs.host_bytes,
             rounds=winner.shape.rounds if winner.shape else None,
@@ -68,8 +97,15 @@ class Findings:
             baseline=self._rival(baseline) if baseline and self._comparable(baseline) else None,
             runners_up=[self._rival(trial) for trial in ranking.order[1 : 1 + _RUNNERS_UP]],
             resident=self._resident(),
+            pareto=[
+                Tradeoff(t.config.name, ranking.goal.seconds(t), ranking.goal.joules(t))
+                for t in tradeoffs
+            ],
             validation=self.validation,
         )
+
+    def _eligible(self) -> list[Trial]:
+        return [trial for trial in self.outcome.trials if trial.config not in self.rules.outsiders]
 
     def _comparable(self, trial: Trial) -> bool:
         by_time = self.outcome.ranking.goal.objective == "time"

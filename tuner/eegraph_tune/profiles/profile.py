@@ -7,6 +7,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from eegraph_tune.predict.forecast import Interval
 from eegraph_tune.search.race import Validation
 
 SCHEMA_VERSION = 1
@@ -79,6 +80,13 @@ class Resident:
 
 
 @dataclass(frozen=True)
+class Tradeoff:
+    config: str
+    seconds: float
+    joules: float
+
+
+@dataclass(frozen=True)
 class Recommendation:
     algorithm: str
     config: dict[str, Any]
@@ -88,6 +96,10 @@ class Recommendation:
     """On the full graph. Its keys stand directly in the recommendation's JSON."""
     sample_cost: Cost | None
     """For the terminal only: in JSON, a sample's figures stand in `trials` alone."""
+    seconds_interval: Interval | None
+    joules_interval: Interval | None
+    reason: str | None
+    validation_seconds: float | None
     device_bytes: int
     host_bytes: int
     rounds: int | None
@@ -95,6 +107,7 @@ class Recommendation:
     baseline: Rival | None
     runners_up: list[Rival]
     resident: Resident
+    pareto: list[Tradeoff]
     validation: Validation | None
 
 
@@ -132,6 +145,27 @@ class TrialEntry:
 
 
 @dataclass(frozen=True)
+class PredictionEntry:
+    algorithm: str
+    config: str
+    setup_seconds: float
+    query_seconds: float
+    download_seconds: float
+    seconds: float
+    seconds_interval: Interval
+    joules: float | None
+    joules_interval: Interval | None
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    device: str
+    kernel_hash: str
+    validated_runs: int
+    doubts: list[str]
+
+
+@dataclass(frozen=True)
 class Profile:
     schema_version: int
     tool_version: str
@@ -144,9 +178,11 @@ class Profile:
     kernel_hash: str
     device: DeviceEntry
     sample: SampleEntry
+    model: ModelEntry | None
     startup_seconds: float
     recommendations: list[Recommendation]
     trials: list[TrialEntry]
+    predictions: list[PredictionEntry]
     notes: list[str]
 
     def to_json(self) -> str:

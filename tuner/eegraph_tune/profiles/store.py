@@ -82,8 +82,8 @@ class Store:
             )
 
     def log(self, profile: Profile) -> None:
-        """Keep a finished run's profile, less its trials, which the measurements hold."""
-        kept = json.dumps(json.loads(profile.to_json()) | {"trials": []})
+        """Keep a finished run's profile, less its long lists. The measurements hold its trials."""
+        kept = json.dumps(json.loads(profile.to_json()) | {"trials": [], "predictions": []})
         with self._connection as transaction:
             transaction.execute("INSERT INTO runs (profile) VALUES (?)", (kept,))
 

@@ -1,0 +1,118 @@
+"""The `train` and `evaluate` commands."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from eegraph_tune.cli import options
+from eegraph_tune.cli.display import note
+from eegraph_tune.cli.text import counted, print_table
+
+if TYPE_CHECKING:
+    from eegraph_tune.predict.evaluation import Evaluation, Row, Table
+
+CorpusOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A recorded corpus, instead of the shipped one.")
+]
+
+_TITLES = {
+    "predicted": "Predicted only",
+    "validated": "With --validate",
+    "sample": "The sample's winner",
+    "thesis-sample": "The thesis sample's winner",
+    "fixed": "The best fixed configuration",
+    "no-sample": "The model without a sample",
+}
+
+
+def train(
+    backend: options.Backend = "auto",
+    corpus: CorpusOption = None,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the model here, and do not use it.")
+    ] = None,
+) -> None:
+    """Refit the model with your validated runs, for recommend to use."""
+    from eegraph_tune.corpus import records
+    from eegraph_tune.engines import BACKENDS, choose_backend
+    from eegraph_tune.files import check_destination
+    from eegraph_tune.predict import notebook, storage, training
+
+    if corpus is None:
+        corpus = records.shipped_path(backend if backend in BACKENDS else choose_backend(backend))
+    recorded = records.read(corpus)
+    own = notebook.latest(recorded.origin.backend)
+    if output is None:
+        output = storage.trained_path(recorded.origin.backend)
+        output.parent.mkdir(parents=True, exist_ok=True)
+    check_destination(output, [corpus])
+    if own is None:
+        note("there is no validated run to add; recommend --validate makes one")
+    storage.save(training.train(recorded, own), output)
+    learnt = f"{counted(len(recorded.cases), 'case')} from {recorded.origin.device}"
+    if own:
+        learnt += f" and {counted(len(own.cases), 'validated run')} from {own.origin.device}"
+    print(f"Trained on {learnt}\nWrote {output}")
+
+
+def evaluate(
+    backend: Annotated[
+        str, typer.Option(metavar="cuda|cpu", help="Whose shipped corpus. Neither needs a GPU.")
+    ] = "cuda",
+    corpus: CorpusOption = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score the model on recorded graphs that it was not trained on."""
+    from eegraph_tune.corpus import records
+    from eegraph_tune.predict import evaluation
+
+    found = evaluation.evaluate(records.read(corpus or records.shipped_path(backend)))
+    if as_json:
+        print(json.dumps(asdict(found), indent=2, allow_nan=False))
+    else:
+        _show(found)
+
+
+def _show(found: "Evaluation") -> None:
+    print(f"{found.origin.device}, kernels {found.origin.kernel_hash}")
+    print(f"{found.graphs} graphs of {found.families} families, held out in {found.folds} folds.")
+    print("Figures are the choice's cost over the lowest measured cost, as geometric means.")
+    print("Assumed: choices with no measured cost. A lower bound counts as twice itself, and an")
+    print("unmetered query at the highest power metered in its case.")
+    for table in found.tables:
+        cap = ", under a memory cap" if table.capped else ""
+        workload = "1 query" if table.queries == 1 else f"{table.queries:,} queries"
+        title = f"{table.objective.capitalize()}, {workload}{cap}: {counted(table.cases, 'case')}"
+        _show_rows(title, table.rows)
+        _show_remarks(table)
+    if found.samplers:
+        _show_rows("Samplers, for time at 1,000 queries", found.samplers)
+
+
+def _show_rows(title: str, rows: list["Row"]) -> None:
+    def figure(value: float | None) -> str:
+        return "-" if value is None else f"{value:.3f}"
+
+    print()
+    typer.secho(title, bold=True)
+    lines = [["", "", "All", "Real", "Generated", "Assumed", "Worst"]]
+    for row in rows:
+        means = map(figure, (row.mean, row.real, row.generated))
+        worst = f"{row.worst:.2f} ({row.worst_case})"
+        lines.append(["", _TITLES.get(row.way, row.way), *means, str(row.assumed), worst])
+    print_table(lines)
+
+
+def _show_remarks(table: "Table") -> None:
+    if table.median_error is not None:
+        error = f"{table.median_error:.0%} off in the median"
+        print(f"  The predicted cost is {error}; its 90% interval covers {table.coverage:.0%}.")
+    if table.thesis_cases:
+        print(
+            f"  The thesis's experiment, on {counted(table.thesis_cases, 'case')}: mean selection "
+            f"error {table.thesis_selection_error:.1%}, "
+            f"mean speed-up difference {table.thesis_speedup_difference:.1%}."
+        )

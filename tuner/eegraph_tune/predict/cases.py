@@ -1,0 +1,82 @@
+"""Recorded cases as evidence, and validated runs as recorded cases."""
+
+from collections.abc import Sequence
+
+from eegraph_tune.corpus.records import Case, Energy, Origin, Run, Sheet, Window
+from eegraph_tune.corpus.replay import ReplayBench
+from eegraph_tune.engines.base import Needs
+from eegraph_tune.graph.traits import Traits
+from eegraph_tune.measure.bench import until
+from eegraph_tune.measure.records import Phase, PhaseName, Trial
+from eegraph_tune.predict.evidence import Evidence
+from eegraph_tune.space.config import Config
+
+
+def evidence_of(case: Case, origin: Origin, sampler: str | None) -> Evidence:
+    """With a sampler, it holds all that was recorded on that sample."""
+    needs = {Config.parse(name): Needs(*row, None) for name, row in case.needs.items()}
+    name = sampler or next(iter(case.samples))
+    sheet = case.samples[name]
+    bench = ReplayBench(sheet)
+    for config in needs if sampler else ():
+        if run := sheet.runs.get(config.name):
+            bench.time(config, until(run.seconds))
+    return Evidence(
+        case.algorithm,
+        case.full.traits,
+        needs,
+        {config: bench.placement(config) for config in needs},
+        origin.device,
+        origin.kernel_hash,
+        name,
+        sheet.traits,
+        {trial.config: trial for trial in bench.trials()},
+    )
+
+
+def case_of(
+    evidence: Evidence, fingerprint: str, memory_limit: int | None, trials: Sequence[Trial]
+) -> tuple[Case, Energy]:
+    """What a race on the full graph measured. Each graph is a family of its own."""
+    needs = {
+        config.name: (one.device_bytes, one.host_bytes, one.resident_share)
+        for config, one in evidence.needs.items()
+    }
+    trials = [trial for trial in trials if trial.config in evidence.needs]
+    full = _sheet(evidence.traits, trials)
+    samples = {evidence.sampler: _sheet(evidence.sample_traits, list(evidence.sample.values()))}
+    case = Case(
+        fingerprint, evidence.algorithm, memory_limit, fingerprint, "", needs, full, samples
+    )
+
+    def windows(name: PhaseName) -> dict[str, Window]:
+        found = {trial.config.name: _window(trial.phase(name)) for trial in trials}
+        return {config: window for config, window in found.items() if window}
+
+    download = next(iter(windows("download").values()), None)
+    return case, Energy(fingerprint, case.algorithm, windows("query"), windows("setup"), download)
+
+
+def _window(phase: Phase | None) -> Window | None:
+    if phase is None or phase.power is None:
+        return None
+    return Window(phase.power.watts, phase.power.window_seconds, phase.seconds)
+
+
+def _sheet(traits: Traits, trials: Sequence[Trial]) -> Sheet:
+    setups: dict[str | None, float] = {}
+    runs, download = {}, None
+    for trial in trials:
+        if trial.status in ("ok", "cut-off") and trial.setup and trial.query:
+            setups.setdefault(trial.placement, trial.setup.seconds)
+            shape, place = trial.shape, list(setups).index(trial.placement)
+            runs[trial.config.name] = Run(
+                trial.status,
+                place,
+                trial.query.seconds,
+                trial.query.repeats,
+                shape.rounds if shape else None,
+                round(shape.peak_active_share * traits.vertices) if shape else None,
+            )
+            download = trial.download.seconds if trial.download else download
+    return Sheet(traits, list(setups.values()), download, runs)

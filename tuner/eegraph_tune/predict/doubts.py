@@ -1,0 +1,51 @@
+"""The ways in which a run can lie outside what the model has seen."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from eegraph_tune.predict.evidence import Evidence
+from eegraph_tune.predict.model import Model, extents
+
+UNKNOWN_WIDENING = math.log(2)
+"""For a configuration that the model has no rates for."""
+
+_SLACK = 2.0
+"""A graph is unlike the corpus from this multiple of its largest figure, or part of its least."""
+_ENOUGH_OWN_CASES = 10
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """The widenings are judgements, not measurements: the corpus holds no such run."""
+
+    text: str
+    widening: float
+    """The logarithm of the factor that it adds to an interval, in quadrature."""
+    lean: float = 0.0
+    """How far the ranking moves from the model's to the sample's."""
+
+
+def is_calibrated(model: Model, evidence: Evidence) -> bool:
+    return model.calibration is not None and model.calibration.device == evidence.device
+
+
+def doubts(model: Model, evidence: Evidence) -> Iterator[Doubt]:
+    origin, own = model.origin, model.calibration if is_calibrated(model, evidence) else None
+    if evidence.device != origin.device and not own:
+        text = f"the model learnt on {origin.device}, so the sample sets the scale of its figures"
+        yield Doubt(text, math.log(2.5), 0.25)
+    elif evidence.device != origin.device and own and own.cases < _ENOUGH_OWN_CASES:
+        text = f"the model has only {own.cases} validated runs from this device"
+        yield Doubt(text, math.log(1.6), 0.15)
+    if evidence.kernel_hash not in (origin.kernel_hash, own and own.kernel_hash):
+        yield Doubt("the kernels have changed since the model was trained", math.log(1.25))
+    for name, value in extents(evidence.traits).items():
+        least, most = model.ranges[name]
+        if value > _SLACK * most or value < least / _SLACK:
+            side = "above" if value > most else "below"
+            yield Doubt(f"the graph's {name} is far {side} any that the model has seen", 0.3, 0.15)
+    if not all(walk.complete for walk in evidence.traits.walks):
+        yield Doubt("the graph is too large to search whole, so its depth is a guess", 0.3, 0.15)
+    if not evidence.usual_accuracy:
+        yield Doubt("the model learnt PageRank at the default tolerance only", 0.3, 0.25)

@@ -1,0 +1,211 @@
+"""Fits a model to recorded cases."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import median
+
+import numpy as np
+
+from eegraph_tune.corpus.records import Case, Energy, Origin, Sheet
+from eegraph_tune.errors import TuneError
+from eegraph_tune.predict import rates, work
+from eegraph_tune.predict.cases import evidence_of
+from eegraph_tune.predict.evidence import Evidence
+from eegraph_tune.predict.forest import Forest
+from eegraph_tune.predict.model import BLIND, POWER, Model, extents
+from eegraph_tune.space.config import Config
+
+_SAMPLE_WEIGHT = 0.25
+_USUAL_STEPS = 30
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A case, in the forms that every fit needs."""
+
+    case: Case
+    energy: Energy | None
+    origin: Origin
+    weight: float = 1.0
+
+    @cached_property
+    def evidence(self) -> dict[str, Evidence]:
+        """By sampler, and under `BLIND` with no trial."""
+        sampled = {name: evidence_of(self.case, self.origin, name) for name in self.case.samples}
+        return sampled | {BLIND: evidence_of(self.case, self.origin, None)}
+
+    @cached_property
+    def timed(self) -> list[Config]:
+        """Those with a time or a bound on the full graph."""
+        runs = self.case.full.runs
+        known = (c for c in self.evidence[BLIND].needs if c.name in runs)
+        return [c for c in known if runs[c.name].status in ("ok", "cut-off")]
+
+
+def fit(origin: Origin, lessons: Sequence[Lesson], samplers: Sequence[str]) -> Model:
+    """With trees for each of `samplers`. The spreads are left to `training`."""
+    cases = [lesson.case for lesson in lessons]
+    downloads = [case for case in cases if case.full.download]
+    reach = [extents(case.full.traits) for case in cases]
+    model = Model(
+        origin,
+        {},
+        _step_weights(cases),
+        _setup_rates(lessons),
+        rates.fit_sum(
+            np.array([work.download_amounts(c.algorithm, c.full.traits) for c in downloads]),
+            np.array([case.full.download for case in downloads]),
+        ),
+        {key: [pick(row[key] for row in reach) for pick in (min, max)] for key in reach[0]},
+    )
+    for algorithm in dict.fromkeys(case.algorithm for case in cases):
+        own = [lesson for lesson in lessons if lesson.case.algorithm == algorithm]
+        model.rates[algorithm] = _query_rates(model, own)
+    for sampler in (BLIND, *samplers):
+        if shown := [lesson for lesson in lessons if sampler in lesson.evidence]:
+            model.forests[sampler] = _corrections(model, shown, sampler)
+    metered = [lesson for lesson in lessons if lesson.energy]
+    if watts := _shared_watts([lesson.energy for lesson in metered if lesson.energy], model):
+        model.forests[POWER] = _power(model, metered)
+    return replace(model, watts=watts)
+
+
+def _steps(sheet: Sheet) -> float | None:
+    """Of plain power iteration."""
+    plain = (
+        run.rounds
+        for name, run in sheet.runs.items()
+        if name.startswith(("power-sync", "zero-copy-power-sync", "staged-power-sync"))
+        and not {"momentum", "warm"} & Config.parse(name).numbers.keys()
+    )
+    counts = [rounds for rounds in plain if rounds]
+    return median(counts) if counts else None
+
+
+def _step_weights(cases: Sequence[Case]) -> list[float]:
+    size = len(work.step_clues(cases[0].full.traits))
+    known = [(case.full.traits, steps) for case in cases if (steps := _steps(case.full))]
+    clues = np.array([work.step_clues(traits) for traits, _ in known]).reshape(-1, size)
+    logs = np.log([steps / _USUAL_STEPS for _, steps in known])
+    weights = np.linalg.solve(clues.T @ clues + 0.1 * np.eye(size), clues.T @ logs)
+    weights[0] += math.log(_USUAL_STEPS)
+    return weights.tolist()
+
+
+def _setup_rates(lessons: Sequence[Lesson]) -> dict[str, list[float]]:
+    seen: dict[str, list[tuple[np.ndarray, float]]] = {}
+    for lesson in lessons:
+        case, needs = lesson.case, lesson.evidence[BLIND].needs
+        firsts = {case.full.runs[config.name].placement: config for config in lesson.timed[::-1]}
+        for placement, config in firsts.items():
+            amounts = work.setup_amounts(case.algorithm, case.full.traits, config, needs[config])
+            seen.setdefault(config.memory, []).append((amounts, case.full.setups[placement]))
+    return {
+        mode: rates.fit_sum(np.array([a for a, _ in rows]), np.array([s for _, s in rows]))
+        for mode, rows in seen.items()
+    }
+
+
+def _query_rates(model: Model, lessons: Sequence[Lesson]) -> dict[str, list[float]]:
+    """Samples are small graphs too, and on them the losers have times and not bounds."""
+    configs = list(dict.fromkeys(config for lesson in lessons for config in lesson.timed))
+    places = {config.name: place for place, config in enumerate(configs)}
+
+    def timings(lesson: Lesson) -> Iterator[rates.Timings]:
+        case = lesson.case
+        largest = max(case.samples.values(), key=lambda sheet: sheet.traits.edges)
+        for sheet, weight in ((case.full, lesson.weight), (largest, _SAMPLE_WEIGHT)):
+            runs = {
+                places[name]: run
+                for name, run in sheet.runs.items()
+                if name in places and run.status in ("ok", "cut-off")
+            }
+            steps = _steps(sheet) or model.steps(sheet.traits)
+            yield rates.Timings(
+                work.query_amounts(case.algorithm, sheet.traits, steps),
+                np.array(list(runs), np.intp),
+                np.array([run.seconds for run in runs.values()]),
+                np.array([run.status == "cut-off" for run in runs.values()], bool),
+                weight,
+            )
+
+    fitted = rates.fit_queries(configs, [one for lesson in lessons for one in timings(lesson)])
+    return dict(zip(places, fitted.tolist(), strict=True))
+
+
+def _corrections(model: Model, lessons: Sequence[Lesson], sampler: str) -> Forest:
+    """Trees on what the rates leave unexplained. Those near the winner count most."""
+    rows, targets, weights = [], [], []
+    for lesson in lessons:
+        evidence, runs = lesson.evidence[sampler], lesson.case.full.runs
+        configs = lesson.timed
+        expected = np.log(model.parts(evidence.algorithm, evidence.traits, configs).sum(axis=1))
+        logs = np.log([runs[config.name].seconds for config in configs])
+        bounds = np.array([runs[config.name].status == "cut-off" for config in configs])
+        logs = np.where(bounds, rates.beyond(logs, expected), logs)
+        closeness = np.exp(-np.minimum(logs - logs.min(), expected - expected.min()))
+        telling = ~bounds | (closeness > 0.25)
+        rows.append(model.rows(evidence, configs, sampler != BLIND)[telling])
+        targets.append((logs - expected)[telling])
+        weights.append(lesson.weight * closeness[telling])
+    table, column, weighting = map(np.concatenate, (rows, targets, weights))
+    return _trees(table, column, weighting, count=100, leaves=24)
+
+
+def _shared_watts(metered: Sequence[Energy], model: Model) -> dict[str, float]:
+    setups = [(Config.parse(n).memory, w.watts) for one in metered for n, w in one.setups.items()]
+    downloads = [one.download.watts for one in metered if one.download]
+    if not (setups and downloads and any(one.queries for one in metered)):
+        return {}
+    watts = {
+        mode: median([w for own, w in setups if own == mode] or [w for _, w in setups])
+        for mode in model.setup_rates
+    }
+    return watts | {"download": median(downloads)}
+
+
+def _power(model: Model, lessons: Sequence[Lesson]) -> Forest:
+    rows, watts = [], []
+    for lesson in lessons:
+        windows = lesson.energy.queries if lesson.energy else {}
+        if configs := [config for config in lesson.timed if config.name in windows]:
+            rows.append(model.rows(lesson.evidence[BLIND], configs, sampled=False))
+            watts += [windows[config.name].watts for config in configs]
+    return _trees(np.concatenate(rows), np.log(watts), np.ones(len(watts)), count=120, leaves=8)
+
+
+def _trees(
+    rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, count: int, leaves: int
+) -> Forest:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    boosted = HistGradientBoostingRegressor(
+        learning_rate=0.06,
+        max_iter=count,
+        max_leaf_nodes=leaves,
+        min_samples_leaf=8,
+        max_features=0.3,
+        max_bins=32,
+        l2_regularization=2.0,
+        early_stopping=False,
+        random_state=0,
+    ).fit(rows, targets, weights)
+    # scikit-learn has no public view of these trees, so the copy is checked against the original.
+    trees = [predictor.nodes for (predictor,) in boosted._predictors]
+    sizes = [len(tree) for tree in trees]
+    nodes, roots = np.concatenate(trees), np.cumsum([0, *sizes[:-1]])
+    children = np.column_stack([nodes["left"], nodes["right"]]) + np.repeat(roots, sizes)[:, None]
+    children = np.where(nodes["is_leaf"][:, None], np.arange(len(nodes))[:, None], children)
+    values = nodes["value"] + boosted._baseline_prediction.item() / len(trees)
+    forest = Forest(
+        roots.astype(np.int32),
+        nodes["feature_idx"].astype(np.int16),
+        nodes["num_threshold"].astype(np.float64),
+        children.astype(np.int32),
+        values.astype(np.float32),
+    )
+    if not np.allclose(forest.predict(rows[:50]), boosted.predict(rows[:50]), atol=1e-4):
+        raise TuneError("this version of scikit-learn lays its trees out in an unknown way")
+    return forest

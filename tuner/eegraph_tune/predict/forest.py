@@ -1,0 +1,26 @@
+"""A sum of regression trees as plain arrays, so that using it needs only NumPy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Forest:
+    """All the trees' nodes, end to end. A leaf is its own child; other children come later."""
+
+    roots: np.ndarray
+    features: np.ndarray
+    thresholds: np.ndarray
+    children: np.ndarray
+    """For each node, where a row goes if its feature is at most the threshold, and if above."""
+    values: np.ndarray
+
+    def predict(self, rows: np.ndarray) -> np.ndarray:
+        nodes, numbers = np.tile(self.roots, (len(rows), 1)), np.arange(len(rows))[:, None]
+        while True:
+            above = rows[numbers, self.features[nodes]] > self.thresholds[nodes]
+            following = self.children[nodes, above.astype(np.intp)]
+            if not (following > nodes).any():
+                return self.values[nodes].sum(axis=1, dtype=np.float64)
+            nodes = np.maximum(nodes, following)
