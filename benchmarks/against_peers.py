@@ -42,6 +42,11 @@ RECORDED_MILLISECONDS: dict[tuple[str, str], tuple[float, ...]] = {
 LEAST_RATIO = {"bfs": 4, "cc": 1.5, "pr": 1.5, "sssp": 3, "sswp": 3}
 
 
+def recorded(algorithm: str, peer: str, graph: str) -> float | None:
+    milliseconds = dict(zip(GRAPHS, RECORDED_MILLISECONDS[algorithm, peer], strict=False))
+    return milliseconds[graph] / 1e3 if graph in milliseconds else None
+
+
 def copy_rate(engine: CudaEngine) -> float:
     """Bytes a second, read and written, of a large copy within the device."""
     context, size = engine.context, 2**30
@@ -71,9 +76,9 @@ def peer_seconds(
     """Every peer's time. One whose answer is wrong is reported and left out."""
     graph, algorithm = problem.graph, problem.algorithm.name
     found = {
-        f"{peer} (recorded)": times[GRAPHS.index(name)] / 1e3
-        for (timed_one, peer), times in RECORDED_MILLISECONDS.items()
-        if timed_one == algorithm and name in GRAPHS[: len(times)]
+        f"{peer} (recorded)": seconds
+        for key, peer in RECORDED_MILLISECONDS
+        if key == algorithm and (seconds := recorded(key, peer, name))
     }
     tigr, ecl = (folder and folder / file for file in (f"tigr-{algorithm}", "ecl-cc"))
     try:
@@ -102,11 +107,13 @@ def compare(
     """Print one graph's rows, and return each algorithm's ratio to its fastest peer."""
     graph, ratios = formats.load(path).graph, {}
     hub = graph.max_degree_vertex
-    problems = {key: Problem(graph, algorithm) for key, algorithm in ALGORITHMS.items()}
+    rivalled = {key for key, peer in RECORDED_MILLISECONDS if recorded(key, peer, name)} | {"pr"}
+    problems = {key: Problem(graph, one) for key, one in ALGORITHMS.items() if key in rivalled}
     with ThreadPoolExecutor() as pool, tempfile.TemporaryDirectory() as work:
         checks = {key: pool.submit(p.algorithm.verifier, p, hub) for key, p in problems.items()}
         tuning = "--queries", 1000, "--validate", "--source", graph.ids.label(hub)
-        wall, profile = harness.recommend(path, "--backend", "cuda", *tuning)
+        chosen_ones = (f"--algorithm={key}" for key in problems)
+        wall, profile = harness.recommend(path, "--backend", "cuda", *tuning, *chosen_ones)
         print(f"{name}: {graph.edges:,} arcs, tuned in {wall:.0f} s")
         for chosen in profile["recommendations"]:
             problem, verify = problems[chosen["algorithm"]], checks[chosen["algorithm"]].result()
@@ -116,14 +123,13 @@ def compare(
             if fault := verify(values) or verify(theirs):
                 sys.exit(f"{algorithm.title} is wrong on {name}: {fault}")
             rivals = peer_seconds(name, problem, values, verify, peers, Path(work))
-            if rivals:
-                ratios[algorithm.name] = min(rivals.values()) / seconds
+            ratios[algorithm.name] = min(rivals.values(), default=0) / seconds
             # Each arc read costs its target, its weight and one value at its far end.
             moved = arcs * (8 + algorithm.uses_weights) + graph.offsets.nbytes + values.nbytes
             print(
                 f"  {algorithm.title:9}{seconds * 1e3:7.3f} ms {graph.edges / seconds / 1e9:6.1f} "
                 f"G arcs/s {moved / seconds / rate:4.0%} of bandwidth  {config.name}\n"
-                f"  {'':9}{ratios.get(algorithm.name, np.nan):7.1f} x  sync-dd {thesis * 1e3:.3g}",
+                f"  {'':9}{ratios[algorithm.name]:7.1f} x  sync-dd {thesis * 1e3:.3g}",
                 *(f"{peer} {theirs * 1e3:.3g}" for peer, theirs in rivals.items()),
                 f"selection error {chosen['validation']['selection_error']}",
                 sep="; ",
@@ -155,7 +161,7 @@ def one_bfs(engine: CudaEngine, path: Path, verdict: harness.Verdict) -> None:
 def main() -> int:
     parser = harness.parser(__doc__)
     parser.add_argument("--peers", type=Path, help="a folder of peers' programs")
-    parser.add_argument("--graphs", nargs="+", default=GRAPHS)
+    parser.add_argument("--graphs", nargs="+", choices=GRAPHS, default=GRAPHS)
     options, verdict = parser.parse_args(), harness.Verdict()
     with open_engine(EngineOptions("cuda")) as engine:
         assert isinstance(engine, CudaEngine)

@@ -30,7 +30,11 @@ SPACES: dict[str, Space] = {"cuda": cuda, "cpu": cpu}
 def resolve(backend: str, algorithm: Algorithm, name: str) -> Config:
     """The configuration that a name or an alias stands for."""
     space = SPACES[backend]
-    config = space.aliases(algorithm).get(name.lower()) or Config.parse(name.lower())
+    aliases = cuda.aliases(algorithm) | space.aliases(algorithm)  # a foreign one gets its reason
+    try:
+        config = aliases.get(name.lower()) or Config.parse(name.lower())
+    except InputError as error:
+        raise InputError(f"{error}; `eegraph-tune configs` lists them") from None
     if reason := space.refusal(algorithm, config):
         raise InputError(f"{name} cannot run {algorithm.title} on the {backend} engine: {reason}")
     return config
