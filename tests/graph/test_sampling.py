@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from eegraph_tune.errors import InputError
+from eegraph_tune.graph.generators import generate
 from eegraph_tune.graph.sampling import SAMPLERS, sample
+from eegraph_tune.graph.traversal import traverse
 from graph.examples import arcs_of, graph_of, mapped, untidy_graph
 
 every_sampler = pytest.mark.parametrize("sampler", SAMPLERS)
@@ -49,6 +51,21 @@ def test_the_thesis_takes_half_from_the_lowest_fifth_and_each_part_evenly():
     shares = np.bincount(draws.ravel()) / len(draws)
     assert np.delete(shares[:20], 5) == pytest.approx(9 / 19, abs=0.08)
     assert shares[20:] == pytest.approx(10 / 80, abs=0.06)
+
+
+@pytest.mark.parametrize("sampler", ["degree", "fire"])
+def test_a_skewed_graph_keeps_its_hubs_and_about_its_mean_degree(sampler):
+    graph = generate("kron", 14)
+    part = sample(graph, 0.05, 0, sampler, [graph.max_degree_vertex]).graph
+    assert 0.03 < part.edges / graph.edges < 0.08
+    assert part.max_degree > 5 * part.edges / part.vertices
+
+
+def test_a_fire_keeps_a_road_like_graph_connected_and_deep():
+    graph, source = generate("grid", 14), 8256
+    drawn = sample(graph, 0.05, 0, "fire", [source])
+    search = traverse(drawn.graph, int(drawn.vertices.searchsorted(source)))
+    assert (search.reached, search.depth > 20) == (drawn.graph.vertices, True)
 
 
 @pytest.mark.parametrize(

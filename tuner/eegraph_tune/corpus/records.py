@@ -179,10 +179,10 @@ def read(path: Path) -> Corpus:
         corpus = Corpus(Origin(**first))
         for line in lines:
             corpus.add(_record(line))
+    except (StopIteration, ValueError, KeyError, TypeError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path} is not a corpus, or is damaged") from error
     except OSError as error:
         raise InputError(f"cannot read the corpus {path}: {error.strerror or error}") from error
-    except (StopIteration, ValueError, KeyError, TypeError, zlib.error) as error:
-        raise InputError(f"{path} is not a corpus, or is damaged") from error
     return corpus
 
 

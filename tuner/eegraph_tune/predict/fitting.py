@@ -7,6 +7,8 @@ from functools import cached_property
 from statistics import median
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
+from threadpoolctl import threadpool_limits
 
 from eegraph_tune.corpus.records import Case, Energy, Origin, Sheet
 from eegraph_tune.errors import TuneError
@@ -46,6 +48,11 @@ class Lesson:
 
 def fit(origin: Origin, lessons: Sequence[Lesson], samplers: Sequence[str]) -> Model:
     """With trees for each of `samplers`. The spreads are left to `training`."""
+    with threadpool_limits(1):  # on a busy machine, OpenMP's barriers make a fit many times slower
+        return _fit(origin, lessons, samplers)
+
+
+def _fit(origin: Origin, lessons: Sequence[Lesson], samplers: Sequence[str]) -> Model:
     cases = [lesson.case for lesson in lessons]
     downloads = [case for case in cases if case.full.download]
     reach = [extents(case.full.traits) for case in cases]
@@ -179,8 +186,6 @@ def _power(model: Model, lessons: Sequence[Lesson]) -> Forest:
 def _trees(
     rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, count: int, leaves: int
 ) -> Forest:
-    from sklearn.ensemble import HistGradientBoostingRegressor
-
     boosted = HistGradientBoostingRegressor(
         learning_rate=0.06,
         max_iter=count,
