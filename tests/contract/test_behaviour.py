@@ -7,7 +7,7 @@ from contract.oracles import assert_solves
 from contract.sweep import PATIENCE_SECONDS, every_algorithm
 from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.errors import CutOff
+from eegraph_tune.errors import CutOff, InputError
 
 RELAXING = {name: each for name, each in ALGORITHMS.items() if "relax" in each.methods}
 LONG_CHAIN = chain(70, descending=True)
@@ -83,3 +83,37 @@ def test_the_engine_describes_itself(subject):
     assert ("unified" in info.memory_modes) == (subject.modes == ("unified",))
     assert not set(info.memory_modes) & set(info.missing_modes)
     assert subject.engine.kernel_hash() == subject.engine.kernel_hash() != ""
+
+
+@every_algorithm
+def test_a_trace_has_each_rounds_active_vertices(subject, algorithm):
+    graph = chain(12)
+    problem, source = Problem(graph, algorithm, 0.01), 0 if algorithm.takes_source else None
+
+    def check(runner, config):
+        counts = runner.trace(source)
+        assert_solves(problem, source, runner.download())
+        assert 0 < max(counts) <= graph.vertices, f"{counts}"
+        stats = runner.query(source)
+        if config.update == "sync":  # the others need not repeat exactly
+            assert (len(counts), max(counts)) == (stats.rounds, stats.peak_active), f"{counts}"
+        if config.update == "sync" and config.activation != "topology" and source is not None:
+            assert counts[: graph.edges] == [1] * graph.edges, f"{counts}"
+        if config.activation == "flags" and config.update == "sync" and algorithm.name == "cc":
+            assert min(counts) < counts[0], f"{counts}"
+
+    subject.sweep(problem, check)
+
+
+def test_a_result_can_stay_on_the_device(subject):
+    problem = Problem(chain(12), ALGORITHMS["bfs"])
+    config = subject.configs(problem)[0]
+    with subject.engine.place(problem, config) as placed, placed.bind(config) as runner:
+        runner.query(0)
+        if subject.engine.info().backend == "cpu":
+            with pytest.raises(InputError, match="only the cuda backend"):
+                runner.on_device()
+            return
+        kept = runner.on_device()
+        runner.query(5)
+    assert kept.tolist() == list(range(12))

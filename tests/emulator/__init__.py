@@ -12,6 +12,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 import xxhash
 from filelock import FileLock
@@ -78,6 +79,10 @@ class EmulatedDevice:
 
     def allocate_pinned(self, size):
         return self._map(size, False)
+
+    def new_array(self, count, dtype):
+        array = np.empty(count, dtype)
+        return array, array.ctypes.data
 
     def allocate_managed(self, size):
         raise AssertionError("a managed allocation was reached")

@@ -6,17 +6,19 @@
             runner.query(source)                        query, with the reset of its state
             values = runner.download()                  download
 
-Every call returns only when the device has finished, so a host clock times it.
+Every call returns only when the device has finished, so a host clock times it. Any thread may make
+the calls, one at a time.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.errors import InputError
 from eegraph_tune.space.config import Config
 
 LONGEST_QUERY_SECONDS = 3600.0
@@ -92,6 +94,14 @@ class Runner(Resource):
     @abstractmethod
     def download(self) -> np.ndarray:
         """The last query's result as a new array in ordinary host memory."""
+
+    def on_device(self) -> Any:
+        """The last query's result as a new CuPy array."""
+        raise InputError("only the cuda backend can leave a result on the device")
+
+    def trace(self, source: int | None) -> list[int]:
+        """Query slowly, and give the active vertices of each round. Empty if they are unknown."""
+        return []
 
 
 class Placed(Resource):

@@ -49,10 +49,10 @@ def function_bundle(bundle: Any) -> Any:
 
 @cache
 def source_digest() -> str:
-    """A digest of all that goes into a kernel: the source, its constants and the compiler."""
-    digest = xxhash.xxh3_64(f"{numba.__version__} {DAMPING}".encode())
+    """A digest of all that goes into a kernel: the source and its constants."""
+    digest = xxhash.xxh3_64(f"{DAMPING}".encode())
     for path in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(path.read_bytes())
+        digest.update(path.read_text("utf-8").encode())
     return digest.hexdigest()
 
 
@@ -73,7 +73,7 @@ def entry_point(function: Callable[..., None], name: str, types: tuple) -> Calla
 
 
 def _folder(name: str) -> Path:
-    return host.cache_folder() / "cpu" / source_digest() / name
+    return host.cache_folder() / "cpu" / f"{source_digest()}-numba{numba.__version__}" / name
 
 
 def _cache_in(folder: Path, kernel: Any) -> None:

@@ -1,15 +1,13 @@
 """The CPU engine: the engine contract, met by schedules and a team of threads."""
 
-import inspect
 import platform
 import time
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numba
 import numpy as np
-import xxhash
 
 from eegraph_tune import host, space
 from eegraph_tune.algorithms.base import Problem
@@ -29,7 +27,6 @@ from eegraph_tune.engines.cpu.layout import Arcs
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.team import Team
 from eegraph_tune.errors import DoesNotFit, InputError
-from eegraph_tune.graph import build, transform
 from eegraph_tune.space.config import Config
 from eegraph_tune.units import format_bytes
 
@@ -51,8 +48,7 @@ class CpuEngine(Engine):
         return DeviceInfo("cpu", name, f"Numba {numba.__version__}", _MODES, {})
 
     def kernel_hash(self) -> str:
-        setup = b"".join(Path(inspect.getfile(each)).read_bytes() for each in (build, transform))
-        return xxhash.xxh3_64_hexdigest(compiler.source_digest().encode() + setup)
+        return compiler.source_digest()
 
     def start(self, problem: Problem, configs: Sequence[Config]) -> None:
         for config in configs:
@@ -113,6 +109,14 @@ class _CpuRunner(Runner):
         self._board = np.zeros(rounds.SLOTS, np.int64)
 
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
+        return self._query(self._kernel, source, seconds)
+
+    def trace(self, source: int | None) -> list[int]:
+        counts: list[int] = []
+        self._query(rounds.traced(self._kernel, counts), source, LONGEST_QUERY_SECONDS)
+        return counts
+
+    def _query(self, kernel: Callable, source: int | None, seconds: float) -> QueryStats:
         deadline = time.perf_counter() + seconds
         problem, board = self._schedule.problem, self._board
         if not problem.algorithm.takes_source:
@@ -122,7 +126,7 @@ class _CpuRunner(Runner):
         board.fill(0)
         board[rounds.WIDE] = self._team.wide(self._schedule.least_threads())
         self._schedule.reset(self._state, board, source)
-        self._team.run(self._kernel, self._state, board, deadline)
+        self._team.run(kernel, self._state, board, deadline)
         return QueryStats(int(board[rounds.ROUNDS]), int(board[rounds.PEAK_ACTIVE]))
 
     def download(self) -> np.ndarray:

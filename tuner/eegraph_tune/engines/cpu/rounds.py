@@ -64,6 +64,20 @@ def kernel_of(work: Callable[..., None], advance: Callable[..., None], rule: Any
     return kernel
 
 
+def traced(kernel: Callable, counts: list[int]) -> Callable:
+    """The kernel, made to return after every round and to add its active vertices to `counts`."""
+
+    def stepped(state: Any, board: np.ndarray, buffers: np.ndarray, shared: bool) -> None:
+        if not shared:
+            board[SPENT] = _SLICE
+        kernel(state, board, buffers, shared)
+        if not shared and board[ROUNDS] > len(counts):
+            counts.append(int(board[PEAK_ACTIVE]))
+            board[PEAK_ACTIVE] = 0
+
+    return stepped
+
+
 @compiled
 def flush(
     buffer: np.ndarray, count: Any, into: np.ndarray, board: np.ndarray, slot: int, shared: bool

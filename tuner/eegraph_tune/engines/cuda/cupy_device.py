@@ -1,9 +1,11 @@
-"""A real GPU, through CuPy's bindings. No CuPy array or memory pool is used."""
+"""A real GPU, through CuPy's bindings. Only results that stay on it are CuPy arrays."""
 
 import ctypes
 from collections.abc import Callable
 from typing import Any
 
+import cupy
+import numpy as np
 from cupy.cuda import driver, runtime
 
 from eegraph_tune.engines.cuda import compiler
@@ -59,6 +61,12 @@ class CupyDevice:
 
     def release(self, pointer: int) -> None:
         runtime.free(pointer)
+
+    def new_array(self, count: int, dtype: np.dtype) -> tuple[Any, int]:
+        array = cupy.empty(count, dtype)
+        # CuPy's pool may hand out memory that the caller's queued work still reads.
+        cupy.cuda.get_current_stream().synchronize()
+        return array, array.data.ptr
 
     def allocate_pinned(self, size: int) -> int:
         return _allocated(runtime.hostAlloc, size, runtime.hostAllocMapped)

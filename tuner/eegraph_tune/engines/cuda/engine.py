@@ -98,6 +98,7 @@ class CudaEngine(Engine):
         if shortfall := self.needs(problem, config).shortfall:
             raise DoesNotFit(f"{config.name} does not fit: {shortfall}")
         shape = Shape.of(problem, config)
+        self.context.device.activate()
         return CudaPlaced(self.context, problem, shape, plan_layout(problem.graph, shape))
 
     def close(self) -> None:

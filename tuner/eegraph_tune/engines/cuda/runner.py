@@ -23,6 +23,8 @@ class CudaRunner(Runner):
     ) -> None:
         self._context, self._problem, self._phases = context, problem, program.phases
         self._vertices, self._takes_source = problem.graph.vertices, problem.algorithm.takes_source
+        self._value_type = problem.algorithm.value_type(problem.graph)
+        self._trace: list[int] | None = None
         self._kernel = context.device.kernel(algorithm_module(problem), program.kernel)
         self._grid = self._choose_grid(config)
         self._arc_bytes = 4 + graph_args.weight_bytes if config.memory == "zero-copy" else None
@@ -46,9 +48,7 @@ class CudaRunner(Runner):
         return Grid(blocks, threads, shared, cooperative)
 
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
-        args, report = self._args, self._context.report
-        if args is None:
-            raise TuneError("this runner is closed")
+        args, report = self._open_args(), self._context.report
         if self._takes_source:
             if source is None or not 0 <= source < self._vertices:
                 raise InputError(f"{source} is not a vertex of this graph")
@@ -81,6 +81,8 @@ class CudaRunner(Runner):
     def _launch(self) -> None:
         self._context.device.launch(self._kernel, self._grid, self._args, self._context.stream)
         self._args.fresh = 0
+        if self._trace is not None:
+            self._note_round(self._trace)
 
     def _clear_control(self) -> None:
         """A query that stops within a phase leaves its counts behind."""
@@ -88,10 +90,41 @@ class CudaRunner(Runner):
         self._context.wait()
 
     def download(self) -> np.ndarray:
+        values = self._open_args().values
+        return self._context.transfers.download(values, self._vertices, self._value_type)
+
+    def on_device(self) -> Any:
+        values, context = self._open_args().values, self._context
+        array, pointer = context.device.new_array(self._vertices, self._value_type)
+        size = self._vertices * self._value_type.itemsize
+        context.device.copy(pointer, values, size, context.stream)
+        context.wait()
+        return array
+
+    def trace(self, source: int | None) -> list[int]:
+        """Launches each phase by itself. A staged kernel pauses every round as it is."""
+        args, self._trace = self._open_args(), []
+        persistent, args.persistent = args.persistent, args.wanted != 0
+        try:
+            self.query(source)
+            return self._trace
+        finally:
+            args.persistent, self._trace = persistent, None
+
+    def _note_round(self, trace: list[int]) -> None:
+        """Take the peak as the round's count, and clear it in the state that the kernel keeps."""
+        context = self._context
+        context.wait()
+        if (closed := context.report.round - len(trace)) > 0:
+            trace += [context.report.peak] + [0] * (closed - 1)
+            # The control block opens with the state, each word of which takes 8 bytes there.
+            context.device.clear(self._args.control + 2 * abi.State.peak.offset, 4, context.stream)
+
+    def _open_args(self) -> Any:
         if self._args is None:
             raise TuneError("this runner is closed")
-        value_type = self._problem.algorithm.value_type(self._problem.graph)
-        return self._context.transfers.download(self._args.values, self._vertices, value_type)
+        self._context.device.activate()
+        return self._args
 
     @property
     def is_open(self) -> bool:

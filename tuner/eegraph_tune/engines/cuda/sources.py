@@ -11,6 +11,7 @@ from eegraph_tune.algorithms.base import Problem
 
 KERNELS = shipped.folder("kernels")
 
+_SPEED_DECIDING = ("layouts", "placed", "programs", "staged", "transfer")
 _C_TYPES = {"uint32": "u32", "uint64": "u64", "float64": "double"}
 
 
@@ -51,6 +52,7 @@ def kernel_digest() -> str:
 
 @cache
 def engine_digest() -> str:
-    """Covers the host code too, which chooses grids and moves the data."""
-    host_code = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
+    """Covers the host code that plans the kernels' work and moves their data, too."""
+    here = Path(__file__).parent
+    host_code = [(here / f"{name}.py").read_text("utf-8") for name in _SPEED_DECIDING]
     return xxhash.xxh3_64_hexdigest(repr([kernel_digest(), *host_code]).encode())
