@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from eegraph_tune.files import replacing
 from eegraph_tune.graph.traits import Stretch, Traits, Walk
 from eegraph_tune.measure.energy.meter import Meter
 from eegraph_tune.measure.records import Power, Status
+from eegraph_tune.space.config import Config
 
 VERSION = 1
 
@@ -26,6 +28,9 @@ _SHIPPED = {"cuda": "h100.jsonl.gz", "cpu": "cpu.jsonl.gz"}
 
 Key = tuple[str, str, bool]
 """A case's graph, its algorithm, and whether memory was capped."""
+
+parsed = cache(Config.parse)
+"""A corpus spells the same few hundred names tens of thousands of times."""
 
 
 class Run(NamedTuple):
@@ -71,6 +76,10 @@ class Sheet:
     setups: list[float]
     download: float | None
     runs: dict[str, Run]
+
+    @cached_property
+    def by_config(self) -> dict[Config, Run]:
+        return {parsed(name): run for name, run in self.runs.items()}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from eegraph_tune.corpus.records import Energy, Run, Sheet, Window
+from eegraph_tune.corpus.records import Energy, Run, Sheet, Window, parsed
 from eegraph_tune.measure.bench import Allowance
 from eegraph_tune.measure.records import PHASES, Phase, PhaseName, Power, Shape, Trial
 from eegraph_tune.space.config import Config
@@ -28,10 +28,7 @@ class ReplayBench:
         )
 
     def _run(self, config: Config) -> Run:
-        return self._sheet.runs.get(config.name, self._absent)
-
-    def is_bound(self, config: Config) -> bool:
-        return self._run(config).status == "cut-off"
+        return self._sheet.by_config.get(config, self._absent)
 
     def trials(self) -> list[Trial]:
         return list(self._trials.values())
@@ -75,7 +72,7 @@ class ReplayBench:
             return (
                 self._energy.queries.get(config.name) if phase == "query" else self._energy.download
             )
-        setups = {Config.parse(name): window for name, window in self._energy.setups.items()}
+        setups = {parsed(name): window for name, window in self._energy.setups.items()}
 
         def distance(other: Config) -> tuple[bool, bool]:
             return self.placement(other) != self.placement(config), other.memory != config.memory

@@ -41,6 +41,7 @@ class LiveBench:
         self._deep_job = lab.job(deep.problem, deep.sources)
         self._shares = shares
         self._short_window = SAMPLE_WINDOW_SECONDS if case.stands_in else SHORT_WINDOW_SECONDS
+        self._shared_effort = timing.QUICK if case.stands_in else timing.SHARED
         self._tasks = {
             config: Task(self._job, config, share if case.stands_in else None)
             for config, share in shares.items()
@@ -70,7 +71,7 @@ class LiveBench:
         known = self._verdicts.get(config)
         if known and known.status != "cut-off":
             return
-        self._time(config, "setup", "first", timing.SHARED)
+        self._time(config, "setup", "first", self._shared_effort)
         if (setup := self._phase(config, "setup")) is None:
             return
         deadline = min(allowance(setup.seconds), self._patience)
@@ -91,7 +92,7 @@ class LiveBench:
         if verdict.phase:
             self._phases[config.name, "query"] = verdict.phase
         if verdict.status == "ok":
-            self._time(config, "download", "first", timing.SHARED)
+            self._time(config, "download", "first", self._shared_effort)
 
     def retime(self, config: Config, phase: PhaseName, long: bool = True) -> None:
         if self._works(config):

@@ -2,24 +2,23 @@
 
 from collections.abc import Sequence
 
-from eegraph_tune.corpus.records import Case, Energy, Origin, Run, Sheet, Window
+from eegraph_tune.corpus.records import Case, Energy, Origin, Run, Sheet, Window, parsed
 from eegraph_tune.corpus.replay import ReplayBench
 from eegraph_tune.engines.base import Needs
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.bench import until
 from eegraph_tune.measure.records import Phase, PhaseName, Trial
 from eegraph_tune.predict.evidence import Evidence
-from eegraph_tune.space.config import Config
 
 
 def evidence_of(case: Case, origin: Origin, sampler: str | None) -> Evidence:
     """With a sampler, it holds all that was recorded on that sample."""
-    needs = {Config.parse(name): Needs(*row, None) for name, row in case.needs.items()}
+    needs = {parsed(name): Needs(*row, None) for name, row in case.needs.items()}
     name = sampler or next(iter(case.samples))
     sheet = case.samples[name]
     bench = ReplayBench(sheet)
     for config in needs if sampler else ():
-        if run := sheet.runs.get(config.name):
+        if run := sheet.by_config.get(config):
             bench.time(config, until(run.seconds))
     return Evidence(
         case.algorithm,

@@ -38,14 +38,20 @@ def doubts(model: Model, evidence: Evidence) -> Iterator[Doubt]:
     elif evidence.device != origin.device and own and own.cases < _ENOUGH_OWN_CASES:
         text = f"the model has only {own.cases} validated runs from this device"
         yield Doubt(text, math.log(1.6), 0.15)
-    if evidence.kernel_hash not in (origin.kernel_hash, own and own.kernel_hash):
+    relearnt = own and own.kernel_hash == evidence.kernel_hash and own.cases >= _ENOUGH_OWN_CASES
+    if evidence.kernel_hash != origin.kernel_hash and not relearnt:
         yield Doubt("the kernels have changed since the model was trained", math.log(1.25))
-    for name, value in extents(evidence.traits).items():
-        least, most = model.ranges[name]
-        if value > _SLACK * most or value < least / _SLACK:
-            side = "above" if value > most else "below"
-            yield Doubt(f"the graph's {name} is far {side} any that the model has seen", 0.3, 0.15)
+    unlike = [
+        name
+        for name, value in extents(evidence.traits).items()
+        if not model.ranges[name][0] / _SLACK <= value <= model.ranges[name][1] * _SLACK
+    ]
+    if unlike:
+        text = f"the graph is unlike any that the model has seen in its {', '.join(unlike)}"
+        yield Doubt(text, math.log(1.8), 0.15)
     if not all(walk.complete for walk in evidence.traits.walks):
-        yield Doubt("the graph is too large to search whole, so its depth is a guess", 0.3, 0.15)
+        yield Doubt(
+            "the graph is too large to search whole, so its depth is a guess", math.log(1.35), 0.15
+        )
     if not evidence.usual_accuracy:
-        yield Doubt("the model learnt PageRank at the default tolerance only", 0.3, 0.25)
+        yield Doubt("the model learnt PageRank at the default tolerance only", math.log(1.35), 0.25)

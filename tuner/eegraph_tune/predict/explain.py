@@ -3,55 +3,65 @@
 from collections.abc import Sequence
 
 from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.live import LONG_WINDOW_SECONDS, SHORT_WINDOW_SECONDS
 from eegraph_tune.measure.records import Trial
 from eegraph_tune.measure.timing import FINAL, QUICK
-from eegraph_tune.predict.features import by_kind
 from eegraph_tune.predict.forecast import Forecast
-from eegraph_tune.predict.work import KINDS, Search, iterates
+from eegraph_tune.predict.work import Search, iterates
 from eegraph_tune.search.contest import METERED, Rules
 from eegraph_tune.search.cutoff import MARGIN
 from eegraph_tune.search.race import shortlist
+from eegraph_tune.space.config import Config
 
 _PASSES = 4
 """Of a setup or a query in a race: a warm-up, a verified run, and repeats."""
-_VERIFYING_SECONDS_PER_ARC = 4e-9
+_CLEARLY = 1.03
+_VERIFYING_SECONDS_PER_ARC = 1.5e-8
+_STEPS_A_VERIFICATION = 3
+"""Steps of PageRank's reference that take as long as verifying any other answer."""
 _WINDOW_LEAD_SECONDS = 0.2
 
 
 def reason(made: Forecast) -> str:
-    """The kind of work on which the winner saves most, against the median candidate."""
-    ranking, evidence, model = made.outcome.ranking, made.evidence, made.model
-    goal, winner, usual = ranking.goal, ranking.winner, ranking.order[len(ranking.order) // 2]
-    if winner is usual:
-        return "it is the only candidate"
-    if not model.knows(evidence.algorithm, winner.config):
-        return "it beat its nearest known relative on the sample"
+    """What decides the predicted ranking: power, setup, or else how the query suits the graph."""
+    ranking, evidence = made.outcome.ranking, made.evidence
+    goal, winner = ranking.goal, ranking.winner
+    if len(ranking.order) == 1:
+        return "no other candidate is eligible"
+    if not made.model.knows(evidence.algorithm, winner.config):
+        return "on the sample it did well against the most similar one that the model knows"
     quickest = min(ranking.order, key=goal.seconds)
-    if goal.objective != "time" and goal.seconds(winner) > 1.03 * goal.seconds(quickest):
+    if goal.objective != "time" and goal.seconds(winner) > _CLEARLY * goal.seconds(quickest):
         return f"it is slower than {quickest.config.name}, but draws less power"
-    nimblest = made.outcome.resident.winner
-    if goal.seconds(winner, ["setup"]) < 0.9 * goal.seconds(nimblest, ["setup"]):
-        share = goal.seconds(winner, ["setup"]) / goal.seconds(winner)
-        return (
-            f"its setup is cheaper than the quickest query's, and setup is {share:.0%} of the time"
-        )
-    if not model.knows(evidence.algorithm, usual.config):
-        return "its query is quicker than the others'"
-    parts = model.parts(evidence.algorithm, evidence.traits, [winner.config, usual.config])
-    own, other = by_kind(parts)
-    traits, search = evidence.traits, Search.of(evidence.traits)
-    stepped = iterates(ALGORITHMS[evidence.algorithm])
-    depth = "there are many steps" if stepped else f"a search is {search.levels:,.0f} levels deep"
-    hub = max(traits.max_degree, traits.max_in_degree)
-    savings = {
-        "launch": "the graph is small, and it starts up quickly",
-        "rounds": f"{depth}, and it spends less than most on starting rounds",
-        "scans": f"{depth}, and it spends less than most on scanning vertices",
-        "arcs": f"it spends less than most on reading the {traits.edges:,} arcs",
-        "hubs": f"degrees reach {hub:,.0f}, and it waits less than most for long rows",
-    }
-    return savings[KINDS[(other - own).argmax()]]
+    nimblest = min(ranking.order, key=lambda trial: goal.seconds(trial, ["query"]))
+    if goal.seconds(winner, ["query"]) > _CLEARLY * goal.seconds(nimblest, ["query"]):
+        return f"{nimblest.config.name} has a quicker query, but loses more than that in setup"
+    return _suitability(winner.config, evidence.traits)
+
+
+def _suitability(config: Config, traits: Traits) -> str:
+    search, hub = Search.of(traits), max(traits.max_degree, traits.max_in_degree)
+    skewed = max(traits.degree_skew, traits.in_degree_skew) > 1
+    peak = search.peak_arcs / max(1, search.arcs)
+    mean_degree = traits.edges / traits.vertices
+    if config.method == "union-find":
+        return "union-find joins the components in a pass or two, however deep they are"
+    if config.direction == "switch" and peak > 1 / config.alpha:
+        return f"one level holds {peak:.0%} of the arcs, and pulling skips most of them"
+    if config.local:
+        return f"a search is {search.levels:,.0f} levels deep, and it runs several between barriers"
+    if config.method == "near-far":
+        return f"taking near vertices first saves reading the {traits.edges:,} arcs many times"
+    if config.momentum:
+        return "momentum cuts the number of steps, and pulling needs no atomic additions"
+    if skewed and config.balance not in ("thread", "lanes"):
+        return f"degrees reach about {hub:,.0f}, and it shares long rows among many threads"
+    if config.direction == "pull":
+        return "pulling needs no atomic operations"
+    if config.activation == "topology":
+        return "so many vertices are active that keeping track of them does not pay"
+    return f"it reads only the rows of active vertices, which average {mean_degree:.0f} arcs"
 
 
 def validation_seconds(made: Forecast, rules: Rules) -> float:
@@ -62,7 +72,7 @@ def validation_seconds(made: Forecast, rules: Rules) -> float:
     field = [working[config] for config in shortlist(allowed, outcome, rules)]
     algorithm = ALGORITHMS[evidence.algorithm]
     sources = len(evidence.traits.walks) if algorithm.takes_source else 1
-    passes = made.model.steps(evidence.traits) if iterates(algorithm) else sources
+    passes = made.model.steps(evidence.traits) / _STEPS_A_VERIFICATION if iterates(algorithm) else 1
     seconds = passes * evidence.traits.edges * _VERIFYING_SECONDS_PER_ARC
     seconds += _timing_seconds(field, sources) + 6 * FINAL.least_seconds
     if outcome.ranking.goal.objective != "time":

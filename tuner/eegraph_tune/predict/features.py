@@ -18,11 +18,6 @@ _BALANCES = ("thread", "lanes", "warp", "block", "degree", "split", "edge")
 _OF_KIND = np.array([[kind == one for one in KINDS] for kind in TERMS.values()], np.float64)
 
 
-def by_kind(parts: np.ndarray) -> np.ndarray:
-    """Sums seconds by term into seconds by kind of work."""
-    return parts @ _OF_KIND
-
-
 def graph_row(algorithm: str, traits: Traits) -> list[float]:
     search, arcs = Search.of(traits), max(1, traits.edges)
     return [
@@ -64,7 +59,7 @@ def plain_rows(evidence: Evidence, configs: Sequence[Config], parts: np.ndarray)
             np.tile(graph_row(evidence.algorithm, evidence.traits), (len(configs), 1)),
             [_config_row(config) for config in configs],
             np.log(seconds),
-            by_kind(parts) / seconds[:, None],
+            parts @ _OF_KIND / seconds[:, None],
         ]
     )
 

@@ -8,7 +8,7 @@ from statistics import median
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from eegraph_tune.corpus.records import Case, Energy, Origin, Sheet
 from eegraph_tune.errors import TuneError
@@ -21,6 +21,8 @@ from eegraph_tune.space.config import Config
 
 _SAMPLE_WEIGHT = 0.25
 _USUAL_STEPS = 30
+_LEAST_CLOSENESS = 0.25
+"""A bound teaches the trees nothing if the rates too put it this far behind."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,8 @@ class Lesson:
     @cached_property
     def timed(self) -> list[Config]:
         """Those with a time or a bound on the full graph."""
-        runs = self.case.full.runs
-        known = (c for c in self.evidence[BLIND].needs if c.name in runs)
-        return [c for c in known if runs[c.name].status in ("ok", "cut-off")]
+        runs = self.case.full.by_config
+        return [config for config, run in runs.items() if run.status in ("ok", "cut-off")]
 
 
 def fit(origin: Origin, lessons: Sequence[Lesson], samplers: Sequence[str]) -> Model:
@@ -83,9 +84,8 @@ def _steps(sheet: Sheet) -> float | None:
     """Of plain power iteration."""
     plain = (
         run.rounds
-        for name, run in sheet.runs.items()
-        if name.startswith(("power-sync", "zero-copy-power-sync", "staged-power-sync"))
-        and not {"momentum", "warm"} & Config.parse(name).numbers.keys()
+        for c, run in sheet.by_config.items()
+        if (c.method, c.update, c.momentum, c.warm) == ("power", "sync", 0, 0)
     )
     counts = [rounds for rounds in plain if rounds]
     return median(counts) if counts else None
@@ -105,7 +105,7 @@ def _setup_rates(lessons: Sequence[Lesson]) -> dict[str, list[float]]:
     seen: dict[str, list[tuple[np.ndarray, float]]] = {}
     for lesson in lessons:
         case, needs = lesson.case, lesson.evidence[BLIND].needs
-        firsts = {case.full.runs[config.name].placement: config for config in lesson.timed[::-1]}
+        firsts = {case.full.by_config[config].placement: config for config in lesson.timed[::-1]}
         for placement, config in firsts.items():
             amounts = work.setup_amounts(case.algorithm, case.full.traits, config, needs[config])
             seen.setdefault(config.memory, []).append((amounts, case.full.setups[placement]))
@@ -115,19 +115,19 @@ def _setup_rates(lessons: Sequence[Lesson]) -> dict[str, list[float]]:
     }
 
 
-def _query_rates(model: Model, lessons: Sequence[Lesson]) -> dict[str, list[float]]:
+def _query_rates(model: Model, lessons: Sequence[Lesson]) -> dict[Config, list[float]]:
     """Samples are small graphs too, and on them the losers have times and not bounds."""
     configs = list(dict.fromkeys(config for lesson in lessons for config in lesson.timed))
-    places = {config.name: place for place, config in enumerate(configs)}
+    places = {config: place for place, config in enumerate(configs)}
 
     def timings(lesson: Lesson) -> Iterator[rates.Timings]:
         case = lesson.case
         largest = max(case.samples.values(), key=lambda sheet: sheet.traits.edges)
         for sheet, weight in ((case.full, lesson.weight), (largest, _SAMPLE_WEIGHT)):
             runs = {
-                places[name]: run
-                for name, run in sheet.runs.items()
-                if name in places and run.status in ("ok", "cut-off")
+                places[config]: run
+                for config, run in sheet.by_config.items()
+                if config in places and run.status in ("ok", "cut-off")
             }
             steps = _steps(sheet) or model.steps(sheet.traits)
             yield rates.Timings(
@@ -143,22 +143,32 @@ def _query_rates(model: Model, lessons: Sequence[Lesson]) -> dict[str, list[floa
 
 
 def _corrections(model: Model, lessons: Sequence[Lesson], sampler: str) -> Forest:
-    """Trees on what the rates leave unexplained. Those near the winner count most."""
-    rows, targets, weights = [], [], []
+    """Trees on what the rates leave unexplained. Those near the winner count most.
+
+    What a case's configurations have in common is learnt apart, since it is larger than the
+    differences between them and would take up the trees that are needed for ranking.
+    """
+    rows, targets, weights, levels = [], [], [], []
     for lesson in lessons:
-        evidence, runs = lesson.evidence[sampler], lesson.case.full.runs
+        evidence, runs = lesson.evidence[sampler], lesson.case.full.by_config
         configs = lesson.timed
         expected = np.log(model.parts(evidence.algorithm, evidence.traits, configs).sum(axis=1))
-        logs = np.log([runs[config.name].seconds for config in configs])
-        bounds = np.array([runs[config.name].status == "cut-off" for config in configs])
+        logs = np.log([runs[config].seconds for config in configs])
+        bounds = np.array([runs[config].status == "cut-off" for config in configs])
         logs = np.where(bounds, rates.beyond(logs, expected), logs)
         closeness = np.exp(-np.minimum(logs - logs.min(), expected - expected.min()))
-        telling = ~bounds | (closeness > 0.25)
+        telling = ~bounds | (closeness > _LEAST_CLOSENESS)
+        misses = (logs - expected)[telling]
+        levels.append(np.average(misses, weights=closeness[telling]))
         rows.append(model.rows(evidence, configs, sampler != BLIND)[telling])
-        targets.append((logs - expected)[telling])
+        targets.append(misses - levels[-1])
         weights.append(lesson.weight * closeness[telling])
     table, column, weighting = map(np.concatenate, (rows, targets, weights))
-    return _trees(table, column, weighting, count=100, leaves=24)
+    shared = np.all([(one == one[0]).all(axis=0) for one in rows], axis=0)
+    by_case = np.array([one[0] * shared for one in rows])
+    importance = np.array([lesson.weight for lesson in lessons])
+    level = _trees(by_case, np.array(levels), importance, count=40, leaves=4)
+    return level.plus(_trees(table, column, weighting, count=100, leaves=24))
 
 
 def _shared_watts(metered: Sequence[Energy], model: Model) -> dict[str, float]:

@@ -24,3 +24,14 @@ class Forest:
             if not (following > nodes).any():
                 return self.values[nodes].sum(axis=1, dtype=np.float64)
             nodes = np.maximum(nodes, following)
+
+    def plus(self, other: "Forest") -> "Forest":
+        """The forest that predicts the sum of the two."""
+        shift = len(self.values)
+        return Forest(
+            np.concatenate([self.roots, other.roots + shift]),
+            np.concatenate([self.features, other.features]),
+            np.concatenate([self.thresholds, other.thresholds]),
+            np.concatenate([self.children, other.children + shift]),
+            np.concatenate([self.values, other.values]),
+        )

@@ -36,7 +36,7 @@ class Calibration:
 @dataclass(frozen=True)
 class Model:
     origin: Origin
-    rates: dict[str, dict[str, list[float]]]
+    rates: dict[str, dict[Config, list[float]]]
     """By algorithm and configuration, the seconds for a unit of each of `work.TERMS`."""
     step_weights: list[float]
     setup_rates: dict[str, list[float]]
@@ -53,7 +53,7 @@ class Model:
     calibration: Calibration | None = None
 
     def knows(self, algorithm: str, config: Config) -> bool:
-        return config.name in self.rates.get(algorithm, ()) and config.memory in self.setup_rates
+        return config in self.rates.get(algorithm, ()) and config.memory in self.setup_rates
 
     def steps(self, traits: Traits) -> float:
         """Of plain power iteration, at the default tolerance."""
@@ -61,7 +61,7 @@ class Model:
 
     def parts(self, algorithm: str, traits: Traits, configs: Sequence[Config]) -> np.ndarray:
         """Each configuration's seconds for each term, before the trees correct them."""
-        rates = np.array([self.rates[algorithm][config.name] for config in configs])
+        rates = np.array([self.rates[algorithm][config] for config in configs])
         return rates * work.query_amounts(algorithm, traits, self.steps(traits))
 
     def rows(self, evidence: Evidence, configs: Sequence[Config], sampled: bool) -> np.ndarray:

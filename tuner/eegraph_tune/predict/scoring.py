@@ -66,8 +66,8 @@ def _replayed(sheet: Sheet, configs: list[Config], energy: Energy | None = None)
 def _scores(truth: list[Trial], sheet: Sheet, goal: Goal) -> dict[Config, Score]:
     """The lowest cost is always a measured one. A query that has no window of its own is charged
     the highest power metered in its case, so a choice gains nothing by being unmetered."""
-    timed = {name for name, run in sheet.runs.items() if run.status == "ok"}
-    exact = {t.config for t in truth if t.config.name in timed and t.status == "ok"}
+    timed = {config for config, run in sheet.by_config.items() if run.status == "ok"}
+    exact = {t.config for t in truth if t.config in timed and t.status == "ok"}
     costs = {trial.config: goal.cost(trial) for trial in truth}
     if goal.objective != "time":
         exact &= {trial.config for trial in truth if trial.metered}

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from eegraph_tune import host, shipped
-from eegraph_tune.corpus.records import Origin
+from eegraph_tune.corpus.records import Origin, parsed
 from eegraph_tune.errors import InputError
 from eegraph_tune.files import replacing
 from eegraph_tune.predict.forest import Forest
@@ -31,7 +31,10 @@ def trained_path(backend: str) -> Path:
 
 
 def save(model: Model, path: Path) -> None:
-    header = asdict(replace(model, forests={})) | {"forests": list(model.forests)}
+    header = asdict(replace(model, forests={}, rates={}))
+    header["forests"] = list(model.forests)
+    for algorithm, rates in model.rates.items():
+        header["rates"][algorithm] = {config.name: row for config, row in rates.items()}
     text = json.dumps({"version": VERSION} | header, allow_nan=False)
     arrays = {
         f"{name}.{array}": getattr(forest, array)
@@ -52,6 +55,8 @@ def load(path: Path) -> Model:
                 name: Forest(*(archive[f"{name}.{array}"] for array in _ARRAYS))
                 for name in header["forests"]
             }
+        for algorithm, rates in header["rates"].items():
+            header["rates"][algorithm] = {parsed(name): row for name, row in rates.items()}
         header["origin"] = Origin(**header["origin"])
         header["calibration"] = header["calibration"] and Calibration(**header["calibration"])
         return Model(**header)

@@ -128,7 +128,7 @@ def _misses(model: Model, lessons: Iterable[Lesson]) -> Misses:
         queries = model.query_seconds(evidence, configs)
         leaders = [configs[place] for place in queries.argsort()[:_LEADERS]]
         for config, seconds in zip(leaders, np.sort(queries), strict=False):
-            run = sheet.runs[config.name]
+            run = sheet.by_config[config]
             setup = model.setup_seconds(evidence, config)
             misses[case.algorithm].append(math.log(run.seconds / seconds))
             misses["setup"].append(math.log(sheet.setups[run.placement] / setup))

@@ -11,6 +11,9 @@ from eegraph_tune.engines.base import Needs
 from eegraph_tune.graph.traits import Traits, Walk
 from eegraph_tune.space.config import Config
 
+_ALPHAS = (2, 4, 16)
+"""The thresholds at which a search may start to pull."""
+
 KINDS = ("launch", "rounds", "scans", "arcs", "hubs")
 
 TERMS = {
@@ -31,6 +34,8 @@ TERMS = {
     "rounds x longest row": "hubs",
     "rounds x longest column": "hubs",
     "rounds x mean row": "rounds",
+    "rounds x long rows": "hubs",
+    **{f"{what} at alpha {alpha}": "arcs" for alpha in _ALPHAS for what in ("missed", "hubs")},
 }
 """The amounts of a query, each with the kind of work that it is."""
 
@@ -65,6 +70,21 @@ def _totals(traits: Traits, walk: Walk) -> tuple[float, ...]:
     more = min(levels * (grown**0.5 - 1), (traits.edges - arcs) / max(1.0, peak)) + 1
     reached = max(vertices, traits.vertices * (1 - traits.empty_share))
     return levels + more, reached, traits.edges, longest * (1 + more / levels), peak * grown**0.5
+
+
+def _wasted_pulls(traits: Traits, walk: Walk, alpha: int) -> tuple[float, float]:
+    """A search pulls while a level has over 1/alpha of the unexplored arcs. A vertex that lies
+    beyond the next level then reads its row in vain: those arcs, and the longest such rows."""
+    missed = longest = 0.0
+    left = traits.edges if walk.complete else 0
+    for place, stretch in enumerate(walk.stretches):
+        later = walk.stretches[place + 1 :]
+        left -= stretch.arcs
+        if left > 0 and stretch.arcs / stretch.levels * alpha > left:
+            missed += stretch.levels * (left - (later[0].arcs / later[0].levels if later else 0))
+            rows = (one.longest_rows / one.levels for one in later[1:])
+            longest += stretch.levels * max(rows, default=0)
+    return missed, longest
 
 
 def iterates(algorithm: Algorithm) -> bool:
@@ -110,6 +130,12 @@ def query_amounts(algorithm: str, traits: Traits, steps: float) -> np.ndarray:
         rounds * traits.max_degree,
         rounds * traits.max_in_degree,
         rounds * arcs / max(1.0, reached),
+        rounds * traits.heavy_shares[1],
+        *(
+            ALGORITHMS[algorithm].levelled * amount
+            for alpha in _ALPHAS
+            for amount in np.mean([_wasted_pulls(traits, walk, alpha) for walk in traits.walks], 0)
+        ),
     )
     return np.array(amounts, np.float64)
 
