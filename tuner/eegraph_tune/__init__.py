@@ -1,6 +1,69 @@
 """Finds the fastest or least energy-hungry way to run graph algorithms on a given graph.
 
-The public surface is the command line and the files it writes. Every module is internal.
+    profile = eegraph_tune.recommend("graph.bin", algorithms="bfs", queries=1000)
+    with eegraph_tune.prepare("graph.bin", "bfs", profile=profile) as graph:
+        hops = graph.query(17).to_dict()
+
+The public surface is the names in `__all__`, the command line and the files it writes. Every module
+is internal. The names are imported on first use, so that importing the package is instant.
 """
 
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from eegraph_tune.errors import CutOff, DoesNotFit, InputError, TuneError
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "CutOff",
+    "DoesNotFit",
+    "InputError",
+    "PreparedGraph",
+    "Profile",
+    "Result",
+    "TuneError",
+    "prepare",
+    "recommend",
+    "run",
+]
+
+_HOMES = {
+    "PreparedGraph": "prepared",
+    "Profile": "profile",
+    "Result": "result",
+    "prepare": "running",
+    "recommend": "tuning",
+    "run": "running",
+}
+
+if TYPE_CHECKING:
+    from eegraph_tune.api.prepared import PreparedGraph
+    from eegraph_tune.api.profile import Profile
+    from eegraph_tune.api.result import Result
+    from eegraph_tune.api.running import prepare, run
+    from eegraph_tune.api.tuning import recommend
+else:  # hidden from type checkers, which would otherwise accept any name
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        found = globals()[name] = getattr(import_module(f"{__name__}.api.{_HOMES[name]}"), name)
+        if name == "recommend":  # the command line reaches the pipeline's module by this name
+            found.recommend = sys.modules[f"{__name__}.recommend"].recommend
+        return found
+
+    class _Package(ModuleType):
+        """Importing the module `recommend` must not hide the function of that name."""
+
+        def __setattr__(self, name: str, value: object) -> None:
+            if name != "recommend" or not isinstance(value, ModuleType):
+                super().__setattr__(name, value)
+
+    sys.modules[__name__].__class__ = _Package
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

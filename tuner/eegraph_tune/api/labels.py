@@ -1,0 +1,110 @@
+"""Goes between the caller's own vertex ids and vertex numbers."""
+
+import numbers
+import reprlib
+from bisect import bisect_left
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph.ids import VertexIds
+
+
+class Labels:
+    """Integers or names, which the graph itself holds."""
+
+    def __init__(self, ids: VertexIds) -> None:
+        self.ids = ids
+        self._first = ids.first
+        self._consecutive = ids.count if ids.listed is None else 0
+        self._names: Any = ids.listed if ids.named else None
+
+    @cached_property
+    def array(self) -> np.ndarray:
+        """Every id, by vertex number. Read-only, since all results share it."""
+        array = self._all()
+        array.flags.writeable = False
+        return array
+
+    def _all(self) -> np.ndarray:
+        return self.ids.of(np.arange(self.ids.count))
+
+    def label(self, vertex: int) -> Any:
+        return self.ids.label(vertex)
+
+    def vertex(self, label: object) -> int:
+        """The number of the vertex with this id. Every query pays for it, so it scans nothing."""
+        if type(label) is int and 0 <= label - self._first < self._consecutive:
+            return label - self._first
+        vertex = self._find(label)
+        if vertex is None:
+            first, last = (reprlib.repr(self.label(end)) for end in (0, self.ids.count - 1))
+            raise InputError(
+                f"{reprlib.repr(label)} is not a vertex of the graph, "
+                f"whose ids run from {first} to {last}"
+            )
+        return vertex
+
+    def _find(self, label: Any) -> int | None:
+        if (names := self._names) is not None:
+            if not isinstance(label, str):
+                return None
+            place = bisect_left(names, label)
+            return place if place < len(names) and names[place] == label else None
+        whole = isinstance(label, float | np.floating) and label.is_integer()
+        return self.ids.find(int(label)) if whole or _is_integer(label) else None
+
+
+class ObjectLabels(Labels):
+    """Any hashable objects. The graph knows them by their places, from 0."""
+
+    def __init__(self, objects: Sequence[Hashable]) -> None:
+        super().__init__(VertexIds(len(objects)))
+        self._objects, self._consecutive = objects, 0
+        self._places = {label: place for place, label in enumerate(objects)}
+
+    def _all(self) -> np.ndarray:
+        return np.fromiter(self._objects, object, len(self._objects))
+
+    def label(self, vertex: int) -> Any:
+        return self._objects[vertex]
+
+    def _find(self, label: Any) -> int | None:
+        try:
+            return self._places.get(label)
+        except TypeError:  # not hashable
+            return None
+
+
+def numbered(distinct: Sequence[Any]) -> tuple[Labels, np.ndarray]:
+    """Labels for these ids, and the vertex number of each.
+
+    Integers and names go in ascending order, so the graph is the same as one from a file.
+    """
+    kinds = set(map(type, distinct))
+    if all(kind is int or issubclass(kind, np.integer) for kind in kinds):
+        low, high = int(min(distinct)), int(max(distinct))
+        if low >= -(2**63) and high < (2**63 if low < 0 else 2**64):
+            values = np.array(list(map(int, distinct)), np.int64 if high < 2**63 else np.uint64)
+            order = values.argsort()
+            return Labels(VertexIds.ascending(values[order])), order.argsort()
+    elif kinds <= {str, np.str_} and _is_plain_text("".join(distinct)):
+        order = np.array(sorted(range(len(distinct)), key=distinct.__getitem__))
+        names = np.array(distinct, np.dtypes.StringDType())[order]
+        return Labels(VertexIds(len(names), listed=names)), order.argsort()
+    return ObjectLabels(distinct), np.arange(len(distinct))
+
+
+def _is_integer(label: object) -> bool:
+    return isinstance(label, int | numbers.Integral) and not isinstance(label, bool)
+
+
+def _is_plain_text(text: str) -> bool:
+    """NumPy's strings cannot hold a lone surrogate, and its comparisons stop at a null."""
+    try:
+        return b"\0" not in text.encode()
+    except UnicodeError:
+        return False

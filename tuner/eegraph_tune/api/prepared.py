@@ -1,0 +1,84 @@
+"""The public `PreparedGraph`: a graph that stays on its device for many queries."""
+
+import threading
+import weakref
+from collections.abc import Hashable
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from eegraph_tune.api.result import Origin, Result
+from eegraph_tune.engines.base import Runner
+from eegraph_tune.errors import InputError
+
+
+class PreparedGraph:
+    """What `prepare` returns. It holds device memory until it is closed or its block ends."""
+
+    def __init__(self, runner: Runner, held: ExitStack, origin: Origin, hub: int) -> None:
+        self._runner: Runner | None = runner
+        self._lock = threading.Lock()
+        self._release = weakref.finalize(self, held.close)
+        self._release.atexit = False  # a daemon thread may still be in a query
+        self._origin, self._vertex = origin, origin.labels.vertex
+        self._takes_source, self._hub = origin.algorithm.takes_source, hub
+        if self._takes_source:
+            remark = f"starting from {origin.labels.label(hub)}, the vertex of largest degree"
+        else:
+            remark = f"{origin.algorithm.title} has no source, so giving one changes nothing"
+        self._remarked = replace(origin, notes=(*origin.notes, remark))
+
+    def query(self, source: Hashable | None = None, *, on_device: bool = False) -> Result:
+        """Run the algorithm from the vertex with this id, by default that of largest degree.
+
+        With `on_device`, the result's `raw` is a CuPy array of its own and nothing is downloaded.
+        Calls from several threads take turns.
+        """
+        vertex: int | None
+        if source is None:
+            takes = self._takes_source
+            vertex, origin = (self._hub, self._remarked) if takes else (None, self._origin)
+        else:
+            vertex, origin = self._vertex(source), self._origin
+            if not self._takes_source:
+                vertex, origin = None, self._remarked
+        with self._lock:
+            runner = self._runner
+            if runner is None:
+                raise InputError("this prepared graph is closed")
+            rounds = runner.query(vertex).rounds
+            raw = runner.on_device() if on_device else runner.download()
+        return Result(origin, vertex, rounds, raw)
+
+    @property
+    def ids(self) -> np.ndarray:
+        """Your vertex ids, in the order of every result's values. Read-only."""
+        return self._origin.labels.array
+
+    @property
+    def config(self) -> str:
+        """The name of the configuration that answers the queries."""
+        return self._origin.config
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Warnings about the graph and the profile. Every result repeats them."""
+        return self._origin.notes
+
+    def close(self) -> None:
+        """Free the device, once any query in progress has ended. Results stay valid."""
+        with self._lock:
+            self._runner = None
+            self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        state = "closed" if self._runner is None else "resident"
+        return f"<PreparedGraph for {self._origin.algorithm.name} by {self.config}, {state}>"

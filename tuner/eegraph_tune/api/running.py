@@ -1,0 +1,127 @@
+"""The public `prepare` and `run`. They follow the same `Order` as the command line's `run`."""
+
+import os
+import tempfile
+from collections.abc import Hashable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, Unpack
+
+from eegraph_tune import execution
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.api import graphs
+from eegraph_tune.api.options import Options, Settings, as_path, optional, own_errors, plain
+from eegraph_tune.api.prepared import PreparedGraph
+from eegraph_tune.api.profile import Profile
+from eegraph_tune.api.result import Origin, Result
+from eegraph_tune.engines import open_engine
+from eegraph_tune.errors import InputError, TuneError
+from eegraph_tune.measure.turns import turn
+from eegraph_tune.order import Order
+
+
+def prepare(
+    graph: Any,
+    algorithm: str,
+    *,
+    profile: Profile | str | os.PathLike[str] | None = None,
+    config: str | None = None,
+    **options: Unpack[Options],
+) -> PreparedGraph:
+    """Set a graph up once, for many queries. Use it in a `with` block, or `close` it.
+
+    `graph` is a path, a SciPy or CuPy sparse matrix, an array or list of edges, a pandas data frame
+    or a NetworkX graph. `algorithm` is `bfs`, `cc`, `pr`, `sssp` or `sswp`. Give a `profile`, or
+    the name of a `config`; with neither, the first standard configuration that fits is used.
+    """
+    with own_errors():
+        settings = Settings(options)
+        order = _order(algorithm, profile, config, settings)
+        given = graphs.read(graph, settings)
+        problem, notes = _problem(order, given)
+        with _turn(order):
+            return _placed(order, problem, given, notes)
+
+
+def run(
+    graph: Any,
+    algorithm: str,
+    *,
+    profile: Profile | str | os.PathLike[str] | None = None,
+    config: str | None = None,
+    source: Hashable | None = None,
+    on_device: bool = False,
+    verify: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """Run one algorithm once: `prepare`, one query from `source`, and `close`.
+
+    With `on_device` the result stays on the GPU. With `verify` it is checked on the CPU, and a
+    wrong one raises TuneError.
+    """
+    with own_errors():
+        settings, verify = Settings(options), plain("verify", verify, bool)
+        order = _order(algorithm, profile, config, settings)
+        if plain("on_device", on_device, bool) and order.engine.backend != "cuda":
+            raise InputError("on_device applies to a GPU, and this run is on the cpu backend")
+        given = graphs.read(graph, settings)
+        if source is not None:
+            given.labels.vertex(source)  # refused before the long work
+        problem, notes = _problem(order, given)
+        with _turn(order), _placed(order, problem, given, notes) as prepared:
+            result = prepared.query(source, on_device=on_device)
+        if verify:
+            start = given.labels.vertex(result.source) if order.algorithm.takes_source else None
+            values = result.raw.get() if on_device else result.raw
+            if fault := order.algorithm.verifier(problem, start)(values):
+                raise TuneError(f"{result.config} gave a wrong answer: {fault}")
+        return result
+
+
+def _order(algorithm: str, profile: object, config: str | None, settings: Settings) -> Order:
+    with _as_file(profile) as path:
+        return Order.settle(
+            plain("algorithm", algorithm, str),
+            path,
+            optional("config", config, str),
+            settings.backend,
+            settings.engine,
+            settings.modes,
+            settings.tolerance,
+            settings.iterations,
+        )
+
+
+@contextmanager
+def _as_file(profile: object) -> Iterator[Path | None]:
+    """An order reads its profile from a file. Refusals do not name a temporary one."""
+    if not isinstance(profile, Profile):
+        yield None if profile is None else as_path("profile, unless it is a Profile,", profile)
+        return
+    with tempfile.TemporaryDirectory(prefix="eegraph-tune-") as folder:
+        profile.save(path := Path(folder, "profile.json"))
+        try:
+            yield path
+        except InputError as error:
+            raise type(error)(str(error).replace(str(path), "the profile")) from None
+
+
+def _problem(order: Order, given: graphs.Given) -> tuple[Problem, list[str]]:
+    """Each query settles its own source, so any vertex will do here."""
+    notes = list(given.notes)
+    anywhere = str(given.graph.ids.label(0)) if order.algorithm.takes_source else None
+    return order.apply(given.graph, anywhere, notes)[0], notes
+
+
+def _turn(order: Order) -> AbstractContextManager[None]:
+    return turn(order.engine) if order.engine.backend == "cuda" else nullcontext()
+
+
+def _placed(order: Order, problem: Problem, given: graphs.Given, notes: list[str]) -> PreparedGraph:
+    with ExitStack() as held:
+        engine = held.enter_context(open_engine(order.engine))
+        config, _ = execution._fitting(engine, problem, order.config, order.modes)
+        engine.start(problem, [config])
+        runner = held.enter_context(held.enter_context(engine.place(problem, config)).bind(config))
+        origin = Origin(order.algorithm, config.name, given.labels, tuple(notes))
+        return PreparedGraph(runner, held.pop_all(), origin, given.graph.max_degree_vertex)
