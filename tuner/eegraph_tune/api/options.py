@@ -4,6 +4,7 @@ import numbers
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -81,13 +82,11 @@ def as_path(name: str, value: object) -> Path:
 
 
 class Settings:
-    """`Options` whose names and types have been checked."""
+    """`Options` whose names and types have been checked. `others` are the caller's own keywords."""
 
-    def __init__(self, options: Mapping[str, object]) -> None:
+    def __init__(self, options: Mapping[str, object], others: Sequence[str] = ()) -> None:
         if unknown := sorted(options.keys() - Options.__optional_keys__):
-            from difflib import get_close_matches
-
-            near = get_close_matches(unknown[0], Options.__optional_keys__, 1, 0.7)
+            near = get_close_matches(unknown[0], [*Options.__optional_keys__, *others], 1, 0.7)
             hint = f"; did you mean {near[0]!r}?" if near else ""
             raise InputError(f"unknown option {unknown[0]!r}{hint}")
 

@@ -45,6 +45,9 @@ class Profile:
             entries = data["recommendations"]
             self._choices = {entry["algorithm"]: entry["config"]["name"] for entry in entries}
             self._notes = tuple(data.get("notes") or ())
+            texts = (*self._choices, *self._choices.values(), *self._notes)
+            if not all(isinstance(text, str) for text in texts):
+                raise TypeError("an algorithm, a configuration or a note is not text")
         except KeyError as error:
             raise InputError(f"{name} is not a profile: it lacks {error}") from error
         except (TypeError, ValueError, RecursionError) as error:

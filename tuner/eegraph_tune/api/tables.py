@@ -132,7 +132,7 @@ def _integers(source: Source, ends: np.ndarray) -> np.ndarray:
         raise source.error(f"ids cannot be of type {ends.dtype}")
     if ends.dtype.kind != "f":
         return ends
-    exact = (ends == np.rint(ends)) & (np.abs(ends) <= 2 ** min(53, np.finfo(ends.dtype).nmant + 1))
+    exact = (ends == np.rint(ends)) & (np.abs(ends) < 2 ** min(53, np.finfo(ends.dtype).nmant + 1))
     if not exact.all():
         at = exact.argmin()
         raise source.error(

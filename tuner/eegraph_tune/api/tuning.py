@@ -40,7 +40,7 @@ def recommend(
     minimised is setup + `queries` x (query + download), and `budget` is in seconds.
     """
     with own_errors():
-        settings, starts = Settings(options), several("sources", sources)
+        settings, starts = Settings(options, ("algorithms", "sources")), several("sources", sources)
         request = Request(
             engine=settings.engine(settings.backend),
             goal=Goal(
