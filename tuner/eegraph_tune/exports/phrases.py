@@ -1,0 +1,46 @@
+"""What the Markdown and the report both say about a profile."""
+
+from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.exports.loading import Document
+from eegraph_tune.wording import MEASURES, counted, quantity
+
+BASES = {
+    "measured": "measured on the full graph",
+    "model": "predicted for the full graph",
+    "sample": "measured on the sample",
+}
+
+
+def title(algorithm: str) -> str:
+    return ALGORITHMS[algorithm].title if algorithm in ALGORITHMS else algorithm.capitalize()
+
+
+def workload(profile: Document) -> str:
+    text = f"setup + {profile['queries']:,} x (query + download)"
+    if program := profile.get("program"):
+        text = f"{counted(profile['queries'], 'run')} of the program in {program['file']}"
+    if limit := profile["max_slowdown"]:
+        text += f", at most {limit:g} times as slow as the fastest"
+    return f"the {MEASURES[profile['objective']]} of {text}"
+
+
+def size(graph: Document) -> str:
+    return f"{graph['vertices']:,} vertices and {graph['edges']:,} arcs"
+
+
+def margin(entry: Document, key: str, unit: str) -> str:
+    """How sure a figure that is there is."""
+    if ends := entry.get(f"{key}_interval"):
+        return f"90%: {quantity(ends[0], unit)} to {quantity(ends[1], unit)}"
+    spread = entry.get(f"{key}_spread")
+    return "spread unknown" if spread is None else f"± {spread / entry[key]:.1%}"
+
+
+def selection_error(entry: Document) -> str | None:
+    """None if the recommendation was not validated."""
+    found = entry["validation"]
+    if found is None:
+        return None
+    if found["selection_error"] is None:
+        return "unknown"
+    return f"{found['selection_error']:.1%}{'' if found['scope'] == 'all' else ' or more'}"

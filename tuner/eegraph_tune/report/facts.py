@@ -1,0 +1,148 @@
+"""The report's text: each recommendation, and the method and hardware."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.exports import phrases
+from eegraph_tune.exports.loading import Document
+from eegraph_tune.units import format_bytes
+from eegraph_tune.wording import MEASURES, counted, quantity
+
+Facts = Iterator[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Cell:
+    figure: str
+    remark: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    title: str
+    config: str
+    obtained: str
+    remarks: list[str]
+    cells: list[Cell]
+    """Time, energy, gain over the baseline, and selection error."""
+    command: str | None
+
+
+def choice(profile: Document, entry: Document, path: str) -> Choice:
+    cells = [_cost(entry, "seconds", "s"), _cost(entry, "joules", "J"), _gain(entry), _error(entry)]
+    return Choice(
+        phrases.title(entry["algorithm"]),
+        entry["config"]["name"],
+        {"model": "predicted", "sample": "sample only"}.get(entry["basis"], "measured"),
+        list(_remarks(profile, entry)),
+        cells,
+        _command(profile, entry, path),
+    )
+
+
+def hardware(profile: Document) -> Facts:
+    device = profile["device"]
+    yield "Device", f"{device['name']} ({device['backend']})"
+    yield "Driver", device["driver"]
+    covers = ", for the whole card and not the host" if device["backend"] == "cuda" else ""
+    yield "Energy sensor", device["energy_sensor"] + covers if device["energy_sensor"] else "none"
+    if device["host_energy_sensor"]:
+        yield "Host's sensor", device["host_energy_sensor"]
+    if device["power_limit_watts"]:
+        yield "Power limit", quantity(device["power_limit_watts"], "W")
+    if device["memory_limit"]:
+        yield "Memory cap", format_bytes(device["memory_limit"])
+    if device["shared"]:
+        yield "Shared", "another process used the card, and the figures include its work"
+    yield "Program's digest" if profile.get("program") else "Kernels", profile["kernel_hash"]
+    yield "Graph's fingerprint", profile["graph"]["fingerprint"]
+    yield "Start-up", f"{quantity(profile['startup_seconds'], 's')}, which no cost includes"
+
+
+def method(profile: Document) -> Facts:
+    sample, model, workload = profile["sample"], profile["model"], profile["workload"]
+    yield "Objective", phrases.workload(profile)
+    if program := profile.get("program"):
+        yield "Command", shlex.join(program["command"])
+        yield "Time", "as the program reports it" if program["time_pattern"] else "the process's"
+    if workload["sources"]:
+        yield "Sources", ", ".join(map(str, workload["sources"]))
+    if any(entry["algorithm"] == "pr" for entry in profile["recommendations"]):
+        steps = workload["iterations"]
+        yield "PageRank", counted(steps, "step") if steps else f"to {workload['tolerance']:g} (L1)"
+    if sample["sampler"] == "whole":
+        yield "Sample", "none: the whole graph was profiled"
+    else:
+        drawn = f"{sample['count']} x {sample['sampler']}, seed {sample['seed']}"
+        yield "Sample", f"{100 * sample['fraction']:g}% of the vertices ({drawn})"
+    if model:
+        own = counted(model["validated_runs"], "validated run")
+        yield "Model", "; ".join([f"learnt on {model['device']}, with {own}", *model["doubts"]])
+    else:
+        yield "Model", "none was used"
+    for on, label in (("sample", "Sample trials"), ("full", "Full-graph trials")):
+        statuses = Counter(trial["status"] for trial in profile["trials"] if trial["on"] == on)
+        yield label, ", ".join(f"{n:,} {status}" for status, n in statuses.items()) or "none"
+
+
+def _cost(entry: Document, key: str, unit: str) -> Cell:
+    if entry[key] is None:
+        return Cell(
+            "", "unknown for the full graph" if entry["basis"] == "sample" else "not measured"
+        )
+    return Cell(quantity(entry[key], unit), phrases.margin(entry, key, unit))
+
+
+def _gain(entry: Document) -> Cell:
+    baseline = entry["baseline"]
+    if baseline is None:
+        return Cell("", "it has no figure")
+    if baseline["config"] == entry["config"]["name"]:
+        return Cell("1x", "this is the baseline")
+    remark = f"the {MEASURES[entry['ranked_by']]}"
+    remark += " on the sample" if entry["basis"] == "sample" else ""
+    return Cell(f"{baseline['relative_cost']:.2f}x", "a tie" if baseline["tie"] else remark)
+
+
+def _error(entry: Document) -> Cell:
+    found = entry["validation"]
+    if found is None:
+        return Cell("", "not validated")
+    if found["selection_error"] is None:
+        return Cell("", "the prediction has no figure")
+    return Cell(
+        f"{found['selection_error']:.1%}", "exact" if found["scope"] == "all" else "a lower bound"
+    )
+
+
+def _remarks(profile: Document, entry: Document) -> Iterator[str]:
+    if entry["ranked_by"] != profile["objective"]:
+        yield "Energy was not measured, so time stands in for it."
+    if ties := sum(rival["tie"] for rival in entry["runners_up"]):
+        yield f"Within noise of {counted(ties, 'other')}."
+    resident = entry["resident"]
+    if resident["config"] != entry["config"]["name"]:
+        queries = resident["break_even_queries"]
+        when = f"From {queries:,} queries" if queries else "On a resident graph"
+        yield f"{when}: {resident['config']}."
+
+
+def _command(profile: Document, entry: Document, path: str) -> str | None:
+    algorithm, workload = ALGORITHMS.get(entry["algorithm"]), profile["workload"]
+    if algorithm is None:
+        return None
+    graph = profile["graph"]["name"]
+    words = [
+        "eegraph-tune",
+        "run",
+        f"./{graph}" if graph.startswith("-") and graph != "-" else graph,
+    ]
+    words += ["--algorithm", algorithm.name, "--profile", path]
+    if algorithm.takes_source and workload["sources"]:
+        words += ["--source", str(workload["sources"][0])]
+    if workload["weight_seed"] is not None:
+        words += ["--random-weights", str(workload["weight_seed"])]
+    return shlex.join([*words, "--output", f"{algorithm.name}.csv"])

@@ -1,0 +1,108 @@
+"""Puts the report's parts in order, and fills the template with them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from eegraph_tune.exports import phrases
+from eegraph_tune.exports.loading import Document
+from eegraph_tune.exports.rows import rows
+from eegraph_tune.report import costs, facts, graphs
+from eegraph_tune.report.canvas import Panel, styled
+from eegraph_tune.report.power import power
+from eegraph_tune.wording import printable
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    title: str
+    lead: str
+    panels: Sequence[Panel]
+    absence: str
+    """Stands for the whole section if no panel has a chart."""
+    table: Sequence[Sequence[str]] = ()
+
+
+def page(profile: Document, path: str) -> str:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    with styled():
+        sections = list(_sections(profile))
+    return templates.get_template("page.html").render(
+        profile=profile,
+        size=phrases.size(profile["graph"]),
+        workload=phrases.workload(profile),
+        choices=[facts.choice(profile, entry, path) for entry in profile["recommendations"]],
+        sections=sections,
+        lists={"Method": facts.method(profile), "Hardware": facts.hardware(profile)},
+    )
+
+
+def _sections(profile: Document) -> Iterator[Section]:
+    entries, found, queries = profile["recommendations"], rows(profile), profile["queries"]
+    unmetered = "This machine had no energy sensor."
+    if profile["device"]["energy_sensor"]:
+        unmetered = "Energy was not measured; tuning with --objective energy measures it."
+
+    yield Section(
+        "tradeoff",
+        "Time against energy",
+        "The whole workload's cost. No configuration beats one on the front in both.",
+        [costs.tradeoff(entry, found) for entry in entries],
+        unmetered,
+    )
+    by_energy = [costs.phases(entry, found, queries, "J") for entry in entries]
+    yield Section(
+        "phases",
+        "Cost by phase",
+        "The recommendation, its closest rivals and the baseline, over the whole workload.",
+        [costs.phases(entry, found, queries, "s") for entry in entries]
+        + [panel for panel in by_energy if panel.svg],
+        "The profile holds no time of a phase.",
+    )
+    by_energy = [costs.accuracy(entry, found, "energy") for entry in entries]
+    yield Section(
+        "accuracy",
+        "Predicted against measured",
+        "On the full graph. A right prediction lies on the dashed line; bars are its 90% interval.",
+        [costs.accuracy(entry, found, "time") for entry in entries]
+        + [panel for panel in by_energy if panel.svg],
+        "Nothing was measured on the full graph; tuning with --validate does that."
+        if profile["predictions"]
+        else "No model predicted a cost, so there is nothing to compare.",
+    )
+    sampled = profile["sample"]["sampler"] != "whole"
+    yield Section(
+        "sample",
+        "Sample against full graph",
+        "How far the sample keeps the graph's degrees and depth."
+        if sampled
+        else "The graph was profiled whole, so there is no sample to compare.",
+        [graphs.degrees(profile), graphs.depth(profile)],
+        "The profile holds neither degrees nor depth.",
+        graphs.comparison(profile),
+    )
+    yield Section(
+        "activity",
+        "Active vertices a round",
+        "One query of the recommended configuration, from the first source.",
+        [graphs.activity(entry) for entry in entries],
+        "Active vertices were not counted.",
+    )
+    yield Section(
+        "power",
+        "Power over time",
+        "Each window repeats one phase without pause. Pale windows ran on the sample.",
+        [power(profile)] if profile["power_windows"] else [],
+        "The profile holds no power readings." if any(row.joules for row in found) else unmetered,
+    )
