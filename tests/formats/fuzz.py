@@ -14,7 +14,7 @@ from pathlib import Path
 import atheris
 
 # Numba cannot compile instrumented code.
-_COMPILED = [f"eegraph_tune.formats.text.{name}" for name in ("scanner", "digits")]
+_COMPILED = [f"eegraph_tune.formats.text.{name}" for name in ("scanner", "digits", "names")]
 with atheris.instrument_imports(include=["eegraph_tune"], exclude=_COMPILED):
     from eegraph_tune.formats.registry import FORMATS
 

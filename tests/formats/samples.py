@@ -2,8 +2,10 @@
 
 import io
 import struct
+import zipfile
 
 import numpy as np
+import pyarrow.parquet
 from hypothesis import HealthCheck, Phase, settings
 from scipy import sparse
 
@@ -79,6 +81,20 @@ def gap(weighted):
     for half in (matrix, matrix.T.tocsr()):
         parts += [raw("<i8", half.indptr), raw("<i4", *(half.indices, half.data)[: 1 + weighted])]
     return b"".join(parts)
+
+
+def zipped(members):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def parquet(**columns):
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table(columns), file)
+    return file.getvalue()
 
 
 def npz(kind="csr", matrix=None):

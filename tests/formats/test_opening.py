@@ -9,13 +9,13 @@ import struct
 import sys
 import tarfile
 import threading
-import zipfile
 
 import pytest
 
 from eegraph_tune import formats
+from eegraph_tune.errors import InputError
 from eegraph_tune.formats import opening
-from formats.samples import FILES, arcs, expected, labels
+from formats.samples import FILES, arcs, expected, labels, zipped
 
 EDGES = FILES["edges"][1]
 MATRIX = FILES["matrix-market"][1]
@@ -28,14 +28,6 @@ def tar(members):
             member = tarfile.TarInfo(name)
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
-    return file.getvalue()
-
-
-def zipped(members):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
     return file.getvalue()
 
 
@@ -89,6 +81,9 @@ def test_a_count_that_looks_like_a_signature(load, vertices):
 
 
 def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    with pytest.raises(InputError, match="standard input is closed"):
+        formats.load("-")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(EDGES))))
     assert arcs(formats.load("-").graph) == expected()
 

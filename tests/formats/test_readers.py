@@ -9,7 +9,18 @@ import pytest
 from scipy import io as scipy_io
 
 from formats import samples
-from formats.samples import FILES, OFFSETS, SOURCES, TARGETS, WEIGHTS, arcs, expected, labels, raw
+from formats.samples import (
+    FILES,
+    OFFSETS,
+    SOURCES,
+    TARGETS,
+    WEIGHTS,
+    arcs,
+    expected,
+    labels,
+    parquet,
+    raw,
+)
 
 
 @pytest.mark.parametrize("case", FILES)
@@ -125,13 +136,6 @@ def test_gexf_as_networkx_writes_it(load):
     theirs.add_node("alone")
     graph = load("\n".join(networkx.generate_gexf(theirs))).graph
     assert (labels(graph), arcs(graph)) == (["<b>", "alone", "é"], [("é", "<b>", 2.5)])
-
-
-def parquet(**columns):
-    arrow = pytest.importorskip("pyarrow")
-    file = io.BytesIO()
-    pytest.importorskip("pyarrow.parquet").write_table(arrow.table(columns), file)
-    return file.getvalue()
 
 
 def test_parquet(load):

@@ -105,3 +105,17 @@ def test_hashed_ids_over_many_blocks(scanned):
     pool = [rng.getrandbits(rng.choice([8, 40, 64])) for _ in range(80)]
     edges = {(rng.choice(pool), rng.choice(pool)) for _ in range(200)}
     assert scanned("".join(f"{u} {v}\n" for u, v in edges)) == sorted(edges)
+
+
+@pytest.mark.parametrize("delimiter", [" ", "\t", ","])
+def test_names_over_many_blocks(scanned, delimiter):
+    rng = random.Random(2)
+    pool = ["".join(rng.choices("ab/é北\u2019", k=rng.randint(1, 5))) + "x" for _ in range(150)]
+    edges = {("n" + rng.choice(pool), rng.choice(pool)) for _ in range(300)} | {("from", "ax")}
+    rows = [("from", "to"), *edges, ("from", "to"), ("\u3000nax", "ax\u00a0")]
+    content = "".join(delimiter.join(row) + "\n" for row in rows)
+    assert scanned(content, columns="from,to") == sorted(edges | {("nax", "ax")})
+
+
+def test_a_tab_before_a_quoted_name(tmp_path, scanned):
+    assert scanned('a;b\nb;c\nc;\t"q"\n') == outcome(tmp_path / "g")

@@ -11,10 +11,11 @@ from typing import IO, Any
 from eegraph_tune.formats.source import Source, shown
 
 _PAPERWORK = re.compile(
-    r"\..*|(readme|licen[cs]e|copying|citation|changelog)\b.*|(meta|ent|rel)\..*"
-    r"|.*\.(md|pdf|html?|png|jpe?g|bib|md5|sha256)",
+    r"\..*|.*readme.*|(licen[cs]e|copying|citation|changelog)\b.*|(meta|ent|rel)\..*"
+    r"|thumbs\.db|desktop\.ini|.*\.(md|pdf|html?|png|jpe?g|bib|md5|sha256)",
     re.IGNORECASE,
 )
+_EDGES = re.compile(r"(.*[_-])?edge(s|_?list)\.(csv|tsv|txt)(\.gz)?", re.IGNORECASE)
 _COMPANION = re.compile(r".*\.(v|properties|dst|val|weights)")
 
 
@@ -49,6 +50,7 @@ def choose(source: Source, names: dict[str, Callable[[], IO[bytes]]]) -> str:
     for is_graph in (
         lambda path: True,
         lambda path: path.name.startswith("out.") or path.suffix in (".e", ".edges"),
+        lambda path: _EDGES.fullmatch(path.name),
         # SuiteSparse: name.mtx, with name_b.mtx, name_coord.mtx and the like beside it
         lambda path: (
             path.suffix in (".mtx", ".rb")

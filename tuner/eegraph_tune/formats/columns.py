@@ -6,16 +6,22 @@ from typing import NamedTuple
 
 from eegraph_tune.formats.source import Source, shown
 
-_DRESSING = r"(?:node|vertex|n)?(?:id|name|label|index)?"
+_DRESSING = r"(?:node|vertex|n)?(?:id|name|label|index|idx|address|account|user)?(?:id)?"
 _FIRST = r"(?:node|vertex|id|user|protein|gene|v|n|u)(?:id)?"
 _SOURCE = re.compile(
-    rf"(?:source|src|from|start|origin|u|i|row|follower|parent){_DRESSING}|{_FIRST}[1a]|startid"
+    rf"(?:source|src|from|start|origin|u|i|row|follower|parent|sender|subject){_DRESSING}"
+    rf"|{_FIRST}(?:[1a]|from)"
 )
 _TARGET = re.compile(
-    rf"(?:target|tgt|dst|dest|destination|to|end|v|j|col|followee|child){_DRESSING}|{_FIRST}[2b]"
+    r"(?:target|tgt|dst|dest|destination|to|end|v|j|col|followe[ed]|child|receiver|recipient"
+    rf"|object){_DRESSING}|{_FIRST}(?:[2b]|to)"
 )
 _WEIGHT = re.compile(r"(?:edge)?weights?|w|wt|value|val|cost|length|dist|distance|capacity")
-_NO_WEIGHT = re.compile(r".*(?:time|timestamp|date|year|id)|ts|t|type|label|key|index|line|row|")
+_NO_END = re.compile(r"|unnamed:? \d+|__index_level_\d+__|index|edge.?id|date|time|timestamp")
+_NO_WEIGHT = re.compile(
+    rf"{_NO_END.pattern}|.*(?:time|timestamp|date|year|id|_at)|ts|t|since|type|label|key|line|row"
+)
+_TYPED = re.compile(r"(?<=\w):(?:int|long|float|double)$")
 
 
 class Columns(NamedTuple):
@@ -33,10 +39,13 @@ def ends_in(header: Sequence[str]) -> Columns | None:
 
 
 def ends_under(source: Source, header: Sequence[str]) -> Columns:
-    """The columns with the usual names, or else the first two that have a name."""
+    """The columns with the usual names, or else the first two that could be vertices."""
     if ends := ends_in(header):
         return ends
-    places = [place for place, name in enumerate(header) if name]
+    keys = [_key(name) for name in header]
+    places = [place for place, key in enumerate(keys) if not _NO_END.fullmatch(key)]
+    if len(places) > 2 and keys[places[0]] == "id":  # the row's own, if two others follow
+        places = places[all(keys[place].endswith("id") for place in places[1:3]) :]
     ends = Columns(*places[:2]) if len(places) > 1 else Columns(0, 1)
     if len(header) > 2:
         picked = listed([header[ends.source], header[ends.target]])
@@ -100,7 +109,7 @@ def with_weight(
             weight = likely[0]
             source.notes.append(f"column {shown(names[weight])} was read as the weight")
         left = [p for p in others if p != weight and p != direction]
-        ignored = listed([names[p] or f"column {p + 1}" for p in left])
+        ignored = ", ".join(shown(names[p]) if names[p] else f"column {p + 1}" for p in left[:8])
     else:
         after = ends.target + 1
         weight = after if after in others and numeric[after] else None
@@ -139,4 +148,5 @@ def _is_place(word: str) -> bool:
 
 
 def _key(name: str) -> str:
-    return name.strip().casefold()
+    """A name without its case, or the type that Neo4j puts after it."""
+    return _TYPED.sub("", name.strip().casefold())

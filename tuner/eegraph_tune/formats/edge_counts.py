@@ -93,7 +93,8 @@ def _holds_counts(
         )
     if edges.count < _FEWEST:
         return False
-    if count != edges.count:
+    both_ways = 2 * count == edges.count and not layout.named and count > edges.high
+    if count != edges.count and not both_ways:
         if not layout.named and edges.high <= vertices < count and edges.count > _NO_ACCIDENT:
             source.notes.append(
                 f"line {line} ({text}) was read as an edge: it looks like a line of counts, "

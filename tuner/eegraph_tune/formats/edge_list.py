@@ -9,8 +9,8 @@ from eegraph_tune.formats import columns, edge_counts
 from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions, counted
 from eegraph_tune.formats.edges import Edges, Renumber
 from eegraph_tune.formats.source import Source
-from eegraph_tune.formats.text import writing
-from eegraph_tune.formats.text.rows import NeedsNames
+from eegraph_tune.formats.text import blocks, writing
+from eegraph_tune.formats.text.rows import MAX_LINE, NeedsNames
 from eegraph_tune.formats.text.survey import Survey, survey
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
@@ -20,7 +20,7 @@ _KONECT = re.compile(r"%\s*(sym|asym|bip)\b\s*(\w*)")
 _DIRECTION = re.compile(r"[#%/\s]*(un)?directed\b(?!\s*[:=]\s*(?:false|no|0))", re.IGNORECASE)
 _NAMES_ARE_TEXT = "# Ids are names"
 _NEEDS_QUOTES = re.compile(r'[\s",;|]|^(?:#|%|//)')
-_UNIX_TIMES = (6 * 10**8, 22 * 10**8)  # 1989 to 2039
+_UNIX_TIMES = (6 * 10**8, 22 * 10**8)  # 1989 to 2039, in seconds
 
 
 def parse(source: Source, options: ReadOptions) -> tuple[Edges, Survey]:
@@ -54,7 +54,8 @@ def _read(source: Source, options: ReadOptions) -> Read:
     edge_counts.note_isolated(source, found, read.graph.vertices)
     if read.graph.weights is not None and not (options.columns or found.header):
         weights = read.graph.weight_range
-        if _UNIX_TIMES[0] < weights.low <= weights.high < _UNIX_TIMES[1]:
+        earliest, latest = _UNIX_TIMES
+        if any(earliest * k < weights.low <= weights.high < latest * k for k in (1, 1000)):
             source.notes.append("the weights look like Unix times; --columns 1,2 leaves them out")
     return read
 
@@ -71,6 +72,11 @@ def _declared_direction(source: Source, found: Survey) -> bool | None:
             return not said[1]
     if (place := columns.direction_in(found.header, found.body[0].fields)) is not None:
         kinds = {"".join(row[place : place + 1]).lower() for _, row in found.body}
+        kinds |= {
+            kind.lower()
+            for kind in ("Directed", "Undirected")
+            if kind.lower() not in kinds and _occurs(source, kind, place, found.layout.delimiter)
+        }
         if kinds == {"directed", "undirected"}:
             raise source.error(
                 "its Type column has both directed and undirected edges; "
@@ -79,6 +85,16 @@ def _declared_direction(source: Source, found: Survey) -> bool | None:
         if kinds in ({"directed"}, {"undirected"}):
             return kinds == {"directed"}
     return None
+
+
+def _occurs(source: Source, word: str, place: int, delimiter: str | None) -> bool:
+    """Whether any row of the whole file has this word in this column."""
+    gap = re.escape(delimiter or " \t")
+    cell = re.compile(
+        rf'^(?:(?:"[^"\n]*"|[^"\n{gap}]*)[{gap}]){{{place}}}"?{word}\b'.encode(), re.M
+    )
+    texts = (blocks.content(source, span) for span in blocks.cut(source, 0, MAX_LINE))
+    return any(word.encode() in text and cell.search(text) for text in texts)
 
 
 def _two_sided(source: Source, edges: Edges, found: Survey) -> Edges:

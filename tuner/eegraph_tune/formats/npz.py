@@ -76,7 +76,10 @@ def _matrix(source: Source) -> Any:
         matrix.check_format(full_check=True)
         if (np.diff(matrix.indptr) < 0).any():
             raise source.error("the offsets decrease")
-    return matrix.tocoo()
+    entries = matrix.tocoo()
+    if matrix.format == "bsr":  # its blocks are padded with zeros
+        entries.eliminate_zeros()
+    return entries
 
 
 FORMAT = Format("npz", lambda source: source.head.startswith(b"PK\3\4"), _read, aliases=("scipy",))

@@ -58,6 +58,8 @@ def expansion_limit(packed_size: int) -> int:
 
 def _open(path: Path, stack: ExitStack) -> Source:
     if str(path) == "-":
+        if sys.stdin is None:
+            raise InputError("standard input is closed")
         redirected = [_STDIN] if _STDIN.is_file() else []
         return Source("standard input", _copy(_blocks(sys.stdin.buffer), stack), inputs=redirected)
     try:

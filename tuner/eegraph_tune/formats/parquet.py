@@ -1,5 +1,6 @@
 """A table of edges in Parquet, through PyArrow."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -44,17 +45,21 @@ def _edges(source: Source, options: ReadOptions, file: Any) -> Edges:
     numeric = [_is_number(kind) for kind in schema.types]
     chosen = _columns(source, options, schema.names, numeric)
     if chosen.weight is not None and not numeric[chosen.weight]:
-        raise source.error(f"the weight column {shown(schema.names[chosen.weight])} is not numeric")
+        raise source.error(
+            f"the weight column {shown(schema.names[chosen.weight])} is not numeric; "
+            "--columns can leave the weights out"
+        )
     names = [schema.names[place] for place in chosen if place is not None]
+    for place in chosen[:2]:
+        if pa.types.is_nested(kind := schema.types[place]):
+            raise source.error(f"column {shown(schema.names[place])} holds {kind}, not ids")
     named = not (numeric[chosen.source] and numeric[chosen.target])
     edges = Edges()
     with progress.step("Reading", total) as advance:
         for batch in file.iter_batches(_BATCH, columns=names):
             values = [_filled(source, batch[name], name, edges.count) for name in names]
             if named:
-                ends = [
-                    edges.numbered(column.cast(pa.string()).to_pylist()) for column in values[:2]
-                ]
+                ends = [edges.numbered(_names(source, column)) for column in values[:2]]
             else:
                 ends = [_integers(source, column) for column in values[:2]]
             edges.add(
@@ -92,14 +97,45 @@ def _filled(source: Source, column: Any, name: str, done: int) -> Any:
 def _integers(source: Source, column: Any) -> np.ndarray:
     import pyarrow as pa
 
+    if pa.types.is_integer(column.type):
+        return column.to_numpy()
+    if (ids := _whole(column)) is None:
+        raise source.error("an id is neither an integer nor text")
+    if pa.types.is_floating(column.type):
+        exact = 2 << np.finfo(column.to_numpy().dtype).nmant
+        if ids.min(initial=0) < -exact or ids.max(initial=0) > exact:
+            raise source.error("its ids are stored as reals, and are so large that digits are lost")
+    return ids
+
+
+def _whole(column: Any) -> np.ndarray | None:
+    """Reals or decimals as integers, if that keeps them all."""
+    import pyarrow as pa
+
+    for kind in (pa.int64(), pa.uint64()):
+        with suppress(pa.ArrowInvalid):
+            return column.cast(kind).to_numpy()
+    return None
+
+
+def _names(source: Source, column: Any) -> list[str]:
+    import pyarrow as pa
+
     try:
-        return (column if pa.types.is_integer(column.type) else column.cast(pa.int64())).to_numpy()
-    except pa.ArrowInvalid as error:
-        raise source.error(f"an id is neither an integer nor text: {error}") from None
+        names = column.cast(pa.large_string()).to_pylist()
+    except pa.ArrowInvalid:
+        raise source.error("an id is neither an integer nor text") from None
+    if not all(names):
+        raise source.error("an id is empty")
+    return names
 
 
 def _weights(source: Source, column: Any, done: int) -> np.ndarray:
-    weights = column.to_numpy(zero_copy_only=False)
+    from pyarrow import types
+
+    weights = _whole(column) if types.is_decimal(column.type) else None
+    if weights is None:
+        weights = column.to_numpy(zero_copy_only=False)
     if weights.dtype.kind not in "iu" or weights.max(initial=0) >= 2**63:
         weights = weights.astype(np.float64)
     if not (finite := np.isfinite(weights)).all():

@@ -20,6 +20,10 @@ def delimiter(lines: Sequence[str], named: bool = False) -> str | None:
         # Integers may be parted by tabs here and by spaces further on; names may hold spaces.
         numeric = [pair for pair in zip(rows, by_space, strict=True) if _has_ids(pair[1])]
         if 2 * len(numeric) >= len(rows) and not named:
+            # Among three columns, an empty cell further on would shift the rest unseen.
+            strict = all(len(tabs) > 2 and tabs == spaces for tabs, spaces in numeric)
+            if strict and min(map(len, rows)) > 1:
+                return best
             return None if all(_space_will_do(*pair) for pair in numeric) else best
         return None if _agreement(by_space) > _agreement(rows) else best
     if best == "," and all(len(row) == 3 and fields.is_number(row[2]) for row in by_space):

@@ -3,10 +3,8 @@
 The compiled scanner takes the plain lines of a large file, and leaves all others to this module.
 """
 
-import csv
 import re
 from dataclasses import dataclass, field
-from itertools import chain
 
 import numpy as np
 
@@ -17,7 +15,6 @@ from eegraph_tune.formats.text.fields import COMMENT_MARKS, BadLine
 
 MAX_LINE = 1 << 20
 
-_MAYBE_COMMENT = re.compile(r'(?<![^\s",;|])(?:#|%|//)')
 _PYTHON_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
 
 
@@ -87,26 +84,7 @@ class Rows:
                 raise BadLine("it has no weight, and other lines have one; pass --columns 1,2")
             self.weights.append(fields.weight(found[1].strip()))
         elif layout.weight is not None:
-            self.weights.append(fields.weight(row[layout.weight], layout.decimal))
-
-    def add_regular(self, text: str) -> bool:
-        """Add a block of named edges by columns, if no line needs a closer look. It is quicker."""
-        layout = self.layout
-        table = None if layout.attributes else _regular_table(text, layout.delimiter)
-        if not table or not layout.needed <= len(table) <= (layout.width or len(table)):
-            return False
-        sources, targets = table[layout.source], table[layout.target]
-        if not (all(sources) and all(targets)):
-            return False
-        if any(name in sources for name in layout.header[layout.source :][:1]):
-            return False
-        try:
-            spelt = [] if layout.weight is None else table[layout.weight]
-            self.weights += [fields.weight(cell, layout.decimal) for cell in spelt]
-        except BadLine:
-            return False
-        self.ends += chain.from_iterable(zip(sources, targets, strict=True))
-        return True
+            self.weights.append(self._weight(row[layout.weight]))
 
     def _fields(self, line: str) -> list[str]:
         """The fields of an edge line, and none for any other line."""
@@ -117,9 +95,17 @@ class Rows:
         if is_comment(line, layout):
             return []
         row = fields.split(line, layout.delimiter)
+        if layout.delimiter == "\t" and not layout.named and _is_spaced(row, layout):
+            row = fields.split(line, None)
         if "#" in line or "%" in line or "//" in line:
             row = without_remark(row, layout.needed, layout.named, layout.delimiter)
         return [] if layout.header and tuple(row) == layout.header else row
+
+    def _weight(self, text: str) -> int | float:
+        decimal = self.layout.decimal
+        if decimal is None and self.layout.delimiter == ";" and "." not in text:
+            decimal = ","
+        return fields.weight(text, decimal)
 
     def _id(self, text: str) -> int | str:
         layout = self.layout
@@ -146,6 +132,16 @@ class Rows:
                 f"the id {shown(text)} is not an integer like the others; correct the line, "
                 "or pass --format edges:names to read every id as text"
             )
+        if _may_be_rounded(text, number):
+            raise BadLine(
+                f"the id {shown(text)} was saved as a real, and may have lost digits; "
+                "save the ids as integers, or pass --format edges:names to read them as text"
+            )
+        if self.layout.delimiter == ";" and fields.GROUPED_BY_POINTS.fullmatch(text):
+            raise BadLine(
+                f"the point in the id {shown(text)} may mark decimals or thousands; "
+                "save the ids without it, or pass --format edges:names to read them as text"
+            )
         if not -(2**63) <= number < 2**64:
             raise NeedsNames
         if str(number) != text:
@@ -155,34 +151,16 @@ class Rows:
         return number
 
 
-def _regular_table(text: str, delimiter: str | None) -> list[list[str]] | None:
-    """The columns, if every line has as many and nothing looks like a comment or damage."""
-    if any(mark in text for mark in COMMENT_MARKS) and _MAYBE_COMMENT.search(text):
-        return None
-    lines = text.removesuffix("\n").split("\n")
-    if any(character in text for character in "\0\ufeff\x1a") or max(map(len, lines)) > MAX_LINE:
-        return None
-    if '"' not in text:
-        if delimiter is None:
-            widths, cells = {len(line.split()) for line in lines}, text.split()
-        else:
-            widths = {line.count(delimiter) + 1 for line in lines}
-            cells = delimiter.join(lines).split(delimiter)
-    elif delimiter is None:
-        return None
-    else:
-        widths, cells, rows = set(), [], 0
-        try:
-            for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
-                widths.add(len(row))
-                cells += row
-                rows += 1
-        except csv.Error:
-            return None
-        if rows != len(lines):
-            return None
-    width = widths.pop()
-    return None if widths else [list(map(str.strip, cells[at::width])) for at in range(width)]
+def _is_spaced(row: list[str], layout: Layout) -> bool:
+    """Whether a line among tab-separated integers has spaces in place of some tabs."""
+    if "" in row:
+        return False
+    return len(row) < layout.needed or " " in row[layout.source] + row[layout.target]
+
+
+def _may_be_rounded(text: str, number: int) -> bool:
+    """Reals hold integers up to 2^53, and spreadsheets show those of 12 digits as 1.23457E+11."""
+    return abs(number) >= 2**53 if "e" in text else "E" in text and abs(number) >= 10**11
 
 
 def is_comment(line: str, layout: Layout) -> bool:

@@ -23,7 +23,8 @@ from eegraph_tune.formats.text.digits import (
 )
 from eegraph_tune.formats.text.rows import Layout, NeedsNames
 
-_SOURCE, _TARGET, _WEIGHT, _TAG, _IGNORED = range(5)
+_SOURCE, _TARGET, _WEIGHT, _TAG, _IGNORED, _NAMED = range(6)
+"""The role of a column. One of names is `_NAMED` plus `_SOURCE` or `_TARGET`."""
 _TAB, _NEWLINE, _RETURN, _SPACE, _QUOTE, _MINUS, _ZERO = b'\t\n\r "-0'
 _HASH, _PERCENT, _SLASH, _POINT = b"#%/."
 _NEGATIVE, _HUGE, _RESPELT = 1, 2, 4
@@ -41,13 +42,18 @@ class Scanned(NamedTuple):
 
 
 def scan(block: bytes, layout: Layout) -> Scanned:
-    """The plain edges in a block of whole lines. The arrays last until this thread's next scan."""
+    """The plain edges in a block of whole lines. The arrays last until this thread's next scan.
+
+    Names are given as the spans that a `NameTable` takes.
+    """
     roles = np.full(max(layout.needed, layout.width or 0), _IGNORED, np.uint8)
     if layout.tag:
         roles[0] = _TAG
     if layout.weight is not None:
         roles[layout.weight] = _WEIGHT
-    roles[[layout.source, layout.target]] = _SOURCE, _TARGET
+    roles[[layout.source, layout.target]] = np.array([_SOURCE, _TARGET]) + _NAMED * layout.named
+    # A line that has this as its source may be the header again.
+    heading = "".join(layout.header[layout.source :][:1]).encode("utf-8", "surrogateescape")
     text, ends, weights, left = _buffers(len(block))
     text[: len(block)] = np.frombuffer(block, np.uint8)
     text[len(block) :] = _NEWLINE
@@ -55,7 +61,16 @@ def scan(block: bytes, layout: Layout) -> Scanned:
     limits = (0, 2**64 - 1) if layout.last_id is None else (1, layout.last_id)
     count, others, seen = _scan(
         text,
-        *(roles, *letters, layout.width is None, *map(U, limits), ends, weights, left),
+        *(
+            roles,
+            np.frombuffer(heading, np.uint8),
+            *letters,
+            layout.width is None,
+            *map(U, limits),
+            ends,
+            weights,
+            left,
+        ),
         *(np.zeros(LONGEST_REAL + 1, np.uint8), np.zeros(1, np.uintp)),
     )
     if seen & _NEGATIVE and seen & _HUGE:
@@ -81,9 +96,12 @@ def _buffers(size: int) -> list[np.ndarray]:
 
 @compiled
 def _scan(  # type: ignore[no-untyped-def]
-    text, roles, delimiter, tag, decimal, open_ended, low, high, ends, weights, left, spelling, stop
-):
+    text, roles, heading, delimiter, tag, decimal, open_ended, low, high,
+    ends, weights, left, spelling, stop,
+):  # fmt: skip
     blank = _SPACE if delimiter == _TAB else _TAB
+    for role in roles:  # a tab before a quoted name would make the quotes part of it
+        blank = _SPACE if delimiter and role >= _NAMED else blank
     bare = len(roles) == 2 and roles[0] == _SOURCE
     at, size, count, others, seen = NONE, U(len(text) - SLACK), NONE, 0, 0
     while at < size:
@@ -133,8 +151,12 @@ def _scan(  # type: ignore[no-untyped-def]
             else:
                 at = _past_text(text, at, delimiter, quoted)
                 mark = text[first]
-                plain = mark != _HASH and mark != _PERCENT and mark != _SLASH and mark < 128
+                plain = mark != _HASH and mark != _PERCENT
+                plain = plain and not (mark == _SLASH and text[first + ONE] == _SLASH)
                 plain = plain and (delimiter != 0 or at > first)
+                if role >= _NAMED:
+                    plain = plain and _is_bare_name(text[first:at], heading)
+                    ends[role - _NAMED, count] = first << U(32) | (at - first)
             if quoted:
                 plain = plain and text[at] == _QUOTE
                 at += U(plain)
@@ -189,14 +211,31 @@ def _bare_pairs(text, start, delimiter, low, high, ends, count):  # type: ignore
 
 @compiled
 def _past_text(text, at, delimiter, quoted):  # type: ignore[no-untyped-def]
-    """The end of an ignored field, or the first byte in it that needs a closer look."""
+    """The end of a field of text, or the first byte in it that needs a closer look."""
     while text[at] >= _SPACE and text[at] != _QUOTE:
         if not quoted and text[at] == (delimiter or _SPACE):
             break
-        if not quoted and not delimiter and text[at] >= 128:  # it may be a kind of space
+        if text[at] >= 128 and _may_be_space(text[at], text[at + ONE]):
             break
         at += ONE
     return at
+
+
+@compiled
+def _may_be_space(lead, second):  # type: ignore[no-untyped-def]
+    """Whether these two bytes of UTF-8 start one of Unicode's spaces, or a byte-order mark."""
+    return (lead << 8 | second) in (0xC285, 0xC2A0, 0xE19A, 0xE280, 0xE281, 0xE380, 0xEFBB)
+
+
+@compiled
+def _is_bare_name(name, heading):  # type: ignore[no-untyped-def]
+    """Not empty, not padded, and not the heading."""
+    if not len(name) or name[0] == _SPACE or name[-1] == _SPACE:
+        return False
+    same = len(name) == len(heading)
+    for at in range(len(name) if same else 0):
+        same = same and name[at] == heading[at]
+    return not same
 
 
 @compiled

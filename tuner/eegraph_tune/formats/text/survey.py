@@ -1,6 +1,5 @@
 """Works out how an edge list is laid out: title, header row, columns and the kind of ids."""
 
-import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,12 +7,11 @@ from eegraph_tune.formats import columns
 from eegraph_tune.formats.base import ReadOptions, counted
 from eegraph_tune.formats.columns import Columns
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.text import dialect, doubts, fields
+from eegraph_tune.formats.text import dialect, doubts, fields, headers
 from eegraph_tune.formats.text.fields import COMMENT_MARKS, SPREADSHEET_ERRORS
 from eegraph_tune.formats.text.rows import Layout, without_remark
 
 _SURVEYED = 400
-_MOST_TITLES = 30
 _ADVICE = "; --columns 1,2 reads just the first two, and --format names another format"
 
 
@@ -41,7 +39,10 @@ def survey(source: Source, options: ReadOptions, weighted: bool = True) -> Surve
     rows = [Row(number, row) for number, text in lines if (row := _fields(text, mark))]
     if not rows:
         raise source.error("the file holds no edges")
-    place = _known_header(rows, options)
+    cells = [row.fields for row in rows]
+    place = known = headers.known(cells, options)
+    if known is None and headers.by_shape([source.lines[r.line] for r in rows[:2]], cells):
+        place = 0
     start = _first_edge(rows, mark, options) if place is None else place + 1
     body = rows[start:]
     if not body:
@@ -50,23 +51,25 @@ def survey(source: Source, options: ReadOptions, weighted: bool = True) -> Surve
     width = dialect.usual_width(table)
     header: list[str] = []
     if start and (place is not None or len(rows[start - 1].fields) >= max(width, 2)):
-        header = _aligned(source.lines[rows[start - 1].line], rows[start - 1].fields, table)
+        above, below = (source.lines[row.line] for row in rows[start - 1 : start + 1])
+        header = headers.aligned(above, below, cells[start - 1], table)
     if titles := rows[: start - bool(header)]:
         first = shown(source.lines[titles[0].line].strip())
         source.notes.append(f"skipped {counted(len(titles), 'title line')}, starting with {first}")
-    if header and place is None:
+    if header and known is None:
         source.notes.append(f"line {rows[start - 1].line + 1} was read as a header row")
     comments = [(n, text.strip()) for n, text in enumerate(source.lines[: body[0].line]) if text]
-    names = header or _commented_header(comments, mark, width, options)
+    names = header or headers.in_comment(comments[-1][1] if comments else "", mark, width, options)
     chosen = _columns(source, options, names, table, weighted)
     named = options.variant == "names" or not _mostly_integers(table, chosen)
     if not (options.columns or options.variant):
-        rest = [row.fields for row in body]
-        if named:
-            doubts.about_names(source, body[0].line, rest, mark, headed=bool(names))
-        elif not names:
-            doubts.about_matrix(source, body[0].line, rest)
+        doubts.question(source, body[0].line, cells[start:], names, mark, named)
+    if named and not names:
+        doubts.about_first_row(source, body[0].line, cells[start:], chosen)
     weights = [row[chosen.weight] for row in table if chosen.weight and chosen.weight < len(row)]
+    decimal = dialect.decimal_mark(weights, mark)
+    if decimal is None and mark == ";" and (pointed := [w for w in weights if "." in w]):
+        source.notes.append(f"the point in {shown(pointed[0])} was read as a decimal point")
     widest = _widest(header, table, chosen, mark)
     if header and mark == ",":  # a field with no name may be the rest of a decimal
         widest = max(len(header), source.lines[rows[start - 1].line].count(",") + 1)
@@ -75,10 +78,10 @@ def survey(source: Source, options: ReadOptions, weighted: bool = True) -> Surve
         delimiter=mark,
         width=None if options.columns or not weighted else widest,
         advice="" if options.columns else _ADVICE,
-        decimal=dialect.decimal_mark(weights, mark),
+        decimal=decimal,
         named=named,
         header=tuple(rows[start - 1].fields if header else _uncommented(names)),
-        attributes=not options.columns and "'weight':" in source.lines[body[0].line],
+        attributes=not options.columns and _has_weight_attribute(source, body),
     )
     first_line = rows[start - 1].line + 1 if start else 0
     return Survey(layout, first_line, body, names, comments)
@@ -111,40 +114,13 @@ def _fields(line: str, mark: str | None) -> list[str]:
     return without_remark(dialect.row_of(line, mark), 2, False, mark)
 
 
-def _known_header(rows: list[Row], options: ReadOptions) -> int | None:
-    """The row that has the names given in `--columns`, or else usual names for both ends."""
-    wanted = columns.requested_names(options.columns)
-    for place, (_, row) in enumerate(rows[:_MOST_TITLES]):
-        if columns.has_names(row, wanted):
-            return place
-    for place, (_, row) in enumerate(rows[:_MOST_TITLES]):
-        if (ends := columns.ends_in(row)) and not any(map(fields.is_number, row)):
-            words = {row[ends.source], row[ends.target]}
-            others = [other for _, other in rows if other != row]
-            in_use = any(words.intersection(other) for other in others[place:])
-            after_edges = place > 1 and all(len(other) == len(row) for other in others[:place])
-            is_prose = len(row) > 2 + dialect.usual_width(others[place:] or [row])
-            if not (in_use or after_edges or (is_prose and _has_sentence(row))):
-                return place
-    some = (
-        any(columns.has_names(row, [name]) for name in wanted) for _, row in rows[:_MOST_TITLES]
-    )
-    return next((place for place, found in enumerate(some) if found), None)
-
-
-def _has_sentence(row: list[str]) -> bool:
-    """`Links from blogs to blogs` has both `from` and `to`, but not as its first two words."""
-    ends = columns.ends_in(row)
-    return ends is not None and abs(ends.source - ends.target) > 1
-
-
 def _first_edge(rows: list[Row], mark: str | None, options: ReadOptions) -> int:
     """How many rows are titles, or a header with names of its own."""
     table = [row.fields for row in rows]
     width = dialect.usual_width(table[1:] or table)
     ends = columns.numbered(options.columns) or _first_columns(table)
     numeric = [_has_integers(row, ends) for row in table]
-    if any(numeric[:_MOST_TITLES]):
+    if any(numeric[: headers.MOST_TITLES]):
         first = numeric.index(True)
         while first and all(map(fields.INTEGER.fullmatch, table[first - 1])):
             first -= 1  # a count, alone on its line
@@ -155,7 +131,7 @@ def _first_edge(rows: list[Row], mark: str | None, options: ReadOptions) -> int:
             return first
     third = ends.target + 1 if ends.weight is None else ends.weight
     weighted = _mostly_numbers(table[1:], third)
-    for place, row in enumerate(table[:_MOST_TITLES]):
+    for place, row in enumerate(table[: headers.MOST_TITLES]):
         fits = len(row) == width if mark is None else len(row) > max(ends[:2])
         if fits and weighted and len(row) > third:
             fits = fields.is_number(row[third])
@@ -178,26 +154,15 @@ def _starts_with_counts(body: list[Row]) -> bool:
     return whole and len(body) > 2 and len(first) != len(body[1].fields) == len(body[2].fields)
 
 
-def _aligned(line: str, header: list[str], table: list[list[str]]) -> list[str]:
-    """The header, with one name a column."""
-    width = dialect.usual_width(table)
-    if len(header) > width:  # names with spaces, above integers that any white space may part
-        for parts in (fields.split(line, "\t"), re.split(r"\s{2,}", line.strip())):
-            if len(parts) == width:
-                return parts
-    row_names = [row[0] for row in table] == [str(n + 1) for n in range(len(table))]
-    if len(header) == width - 1 and row_names and line.startswith('"'):  # R's write.table
-        return ["", *header]
-    return header
-
-
-def _commented_header(
-    comments: list[tuple[int, str]], mark: str | None, width: int, options: ReadOptions
-) -> list[str]:
-    """Column names in the last comment, as SNAP writes them."""
-    row = dialect.row_of(comments[-1][1].lstrip("#% "), mark) if comments else []
-    wanted = columns.has_names(row, columns.requested_names(options.columns))
-    return row if len(row) == width and (wanted or columns.ends_in(row)) else []
+def _has_weight_attribute(source: Source, body: list[Row]) -> bool:
+    """Whether NetworkX's dictionaries hold weights. A note tells if they hold only other things."""
+    if not "".join(body[0].fields[2:3]).startswith("{"):
+        return False
+    if any("'weight':" in source.lines[row.line] for row in body):
+        return True
+    if any(row.fields[2:] != ["{}"] for row in body):
+        source.notes.append("ignored the attributes, since none is called 'weight'")
+    return False
 
 
 def _uncommented(names: list[str]) -> list[str]:
@@ -247,6 +212,6 @@ def _widest(
     width = max(dialect.usual_width(table), len(header), 2)
     used = max(place for place in chosen if place is not None) + 1
     extras = [text for row in table for text in row[used:]]
-    if width > used and mark is None and not all(map(fields.is_number, extras)):
+    if width > used and mark is None and not all(fields.is_number(t) or t == "{}" for t in extras):
         return None
     return width

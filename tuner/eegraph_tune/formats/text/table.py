@@ -1,6 +1,6 @@
 """Reads a table with one edge a line, in threads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, decode
@@ -12,29 +12,30 @@ from eegraph_tune.graph import parallel
 SCANNER_FROM = 1 << 20
 """Below this many bytes, Python is done before the compiled scanner would have loaded."""
 
+_Scan = Callable[[bytes, Rows], list[tuple[int, str]] | None]
+
 
 def read(source: Source, layout: Layout, first_line: int) -> Edges:
     """The edges from this line on, counting lines from 0."""
     start = source.start_of(first_line)
     quoted = layout.delimiter is not None and b'"' in source.head
     spans = blocks.cut(source, start, MAX_LINE, quoted)
-    quick = source.size - start >= SCANNER_FROM
     edges = Edges()
-    respelt = parallel.each(lambda s: add(source, layout, s, edges, quick), spans, "Reading")
+    quick = source.size - start >= SCANNER_FROM and not layout.attributes
+    scan = _scanner(edges) if quick else None
+    respelt = parallel.each(lambda s: add(source, layout, s, edges, scan), spans, "Reading")
     if any(respelt):
         source.notes.append("ids written as reals, like 7.0, were read as integers")
     return edges
 
 
-def add(source: Source, layout: Layout, span: slice, edges: Edges, quick: bool = False) -> bool:
+def add(
+    source: Source, layout: Layout, span: slice, edges: Edges, scan: _Scan | None = None
+) -> bool:
     """Add the edges in a span of whole lines. Returns whether an id was spelt as a real."""
     block = blocks.content(source, span)
     rows = Rows(layout)
-    lines: Iterable[tuple[int, str]] | None = None
-    if quick and layout.named:
-        lines = [] if rows.add_regular(decode(block)) else None
-    elif quick and not layout.attributes:
-        lines = _scanned(block, rows, edges)
+    lines = scan(block, rows) if scan else None
     for at, line in _records(block, layout) if lines is None else lines:
         try:
             if fields.quote_is_open(line, layout.delimiter) and not _is_remark(line, layout):
@@ -58,18 +59,25 @@ def expect_count(source: Source, found: int, declared: int, what: str, line: int
         )
 
 
-def _scanned(block: bytes, rows: Rows, edges: Edges) -> Iterable[tuple[int, str]] | None:
-    """Add the plain lines and return the others; or None if a record spans several lines."""
-    from eegraph_tune.formats.text import scanner
+def _scanner(edges: Edges) -> _Scan:
+    from eegraph_tune.formats.text import names, scanner
 
-    layout = rows.layout
-    sources, targets, weights, left, respelt = scanner.scan(block, layout)
-    lines = [(at, decode(block[at : _end(block, at)])) for at in left.tolist()]
-    if any(fields.quote_is_open(line, layout.delimiter) for _, line in lines):
-        return None
-    edges.add(sources, targets, weights)
-    rows.respelt = respelt and layout.last_id is None
-    return lines
+    known = names.NameTable(edges)
+
+    def scan(block: bytes, rows: Rows) -> list[tuple[int, str]] | None:
+        """Add the plain lines and return the others; or None if a record spans several lines."""
+        layout = rows.layout
+        sources, targets, weights, left, respelt = scanner.scan(block, layout)
+        lines = [(at, decode(block[at : _end(block, at)])) for at in left.tolist()]
+        if any(fields.quote_is_open(line, layout.delimiter) for _, line in lines):
+            return None
+        if layout.named:
+            sources, targets = known.codes(block, sources), known.codes(block, targets)
+        edges.add(sources, targets, weights)
+        rows.respelt = respelt and layout.last_id is None
+        return lines
+
+    return scan
 
 
 def _records(block: bytes, layout: Layout) -> Iterator[tuple[int, str]]:
