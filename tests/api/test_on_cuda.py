@@ -1,0 +1,68 @@
+import gc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from filelock import FileLock
+from scipy import sparse
+
+from api.answers import hops
+from eegraph_tune import DoesNotFit, host, prepare, request, run
+from eegraph_tune.api import running
+from emulator import EmulatedDevice, emulated_engine
+
+
+@pytest.fixture
+def device(monkeypatch):
+    """Makes the emulator the cuda backend."""
+    made = EmulatedDevice()
+    monkeypatch.setattr(request, "choose_backend", lambda *_: "cuda")
+    monkeypatch.setattr(running, "open_engine", lambda options: emulated_engine(options, made))
+    return made
+
+
+def test_a_resident_graph_leaves_the_turn_to_others(device, network, hub):
+    with prepare(network, "bfs") as graph:
+        (lock,) = (host.data_folder() / "locks").glob("gpu-*")
+        with FileLock(lock, timeout=0):
+            assert graph.query(hub).to_dict() == hops(network, hub)
+    assert not device.live
+
+
+def test_a_result_on_the_device_is_not_overwritten(device, network, hub):
+    with prepare(network, "bfs") as graph:
+        first, second = graph.query(hub, on_device=True), graph.query(2000, on_device=True)
+    assert (first.to_dict(), second.to_dict()) == (hops(network, hub), hops(network, 2000))
+
+
+def test_a_forgotten_graph_frees_the_device(device, network, hub):
+    graph = prepare(network, "bfs")
+    result = graph.query(hub)
+    assert device.live
+    del graph
+    gc.collect()
+    assert not device.live
+    assert result.to_dict() == hops(network, hub)
+
+
+def test_what_cannot_fit_is_refused_and_holds_nothing(device, network):
+    with pytest.raises(DoesNotFit, match="does not fit"):
+        prepare(network, "bfs", config="async-dd", device_memory=512)
+    assert not device.live
+
+
+@pytest.mark.gpu
+def test_cupy_goes_in_and_comes_out():
+    import cupy
+    from cupyx.scipy import sparse as cupy_sparse
+
+    matrix = sparse.random(300, 300, 0.01, "csr", random_state=1)
+    expected = sparse.csgraph.dijkstra(matrix, unweighted=True)
+    on_device = cupy_sparse.csr_matrix(matrix)
+    with prepare(on_device, "bfs", backend="cuda") as graph, ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda v: graph.query(v, on_device=True), range(300)))
+    assert isinstance(results[0].raw, cupy.ndarray)
+    assert np.array_equal([result.values for result in results], expected)
+    edges = cupy.asarray([[5, 6], [6, 7]])
+    result = run(edges, "bfs", source=5, on_device=True, verify=True)
+    assert (result.value_of(7), result.to_dict()) == (2, {5: 0, 6: 1, 7: 2})
