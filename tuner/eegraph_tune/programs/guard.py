@@ -1,0 +1,27 @@
+"""A small process that ends the user's program if the tuner is killed before it can.
+
+Each line of its input is the process group now running, or 0 for none. It is run as a script, and
+imports nothing of the package.
+"""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+
+
+def end_group(group: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
+def main() -> None:
+    group = 0
+    for line in sys.stdin:
+        group = int(line)
+    if group:
+        end_group(group)
+
+
+if __name__ == "__main__":
+    main()

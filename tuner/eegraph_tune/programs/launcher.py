@@ -1,0 +1,158 @@
+"""Runs the user's program once: with no shell, in a process group that never outlasts the run."""
+
+import math
+import os
+import selectors
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from time import perf_counter
+
+from eegraph_tune.engines.base import Resource
+from eegraph_tune.errors import CutOff, TuneError
+from eegraph_tune.programs import guard
+from eegraph_tune.programs.output import Output
+from eegraph_tune.programs.program import UNITS, Program
+
+_POLL_SECONDS = 0.05
+_DRAIN_SECONDS = 1.0
+"""How long to read on after the end. Only a process that left the group can hold the pipes."""
+_CHUNK = 1 << 16
+
+
+class Abandoned(Exception):
+    """The caller wanted no more of a run. That says nothing of the program."""
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    """What the program reported, if its file has a pattern; else the same as `process_seconds`."""
+    process_seconds: float
+
+
+class Launcher(Resource):
+    def __init__(self, program: Program, environment: Mapping[str, str]) -> None:
+        self.program = program
+        self._environment = environment
+        self._waiter = ThreadPoolExecutor(1)
+        self._guard = subprocess.Popen(
+            [sys.executable, "-I", "-S", guard.__file__],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    def close(self) -> None:
+        self._guard.communicate()
+        self._waiter.shutdown()
+
+    def run(self, arguments: Sequence[str], abandon: Callable[[], bool] = lambda: False) -> Run:
+        """Raises CutOff at the time limit, TuneError for a failure, or Abandoned."""
+        if abandon():
+            raise Abandoned
+        out, err = Output(self.program.pattern), Output(self.program.pattern)
+        began = perf_counter()
+        with self._start(arguments) as child, selectors.DefaultSelector() as streams:
+            try:
+                self._entrust(child.pid)
+                ended = self._waiter.submit(_wait, child)
+                assert child.stdout and child.stderr
+                streams.register(child.stdout, selectors.EVENT_READ, out)
+                streams.register(child.stderr, selectors.EVENT_READ, err)
+                in_time = _follow(streams, ended, began + self.program.time_limit, abandon)
+            finally:
+                guard.end_group(child.pid)
+                self._entrust(0)
+        words = err.last_words or out.last_words
+        words = f": {words}" if words else ""
+        if not in_time:
+            raise CutOff(f"reached the time limit of {self.program.time_limit:g} s{words}")
+        if child.returncode < 0:
+            raise TuneError(f"ended by a signal ({signal.strsignal(-child.returncode)}){words}")
+        if child.returncode:
+            raise TuneError(f"exited with status {child.returncode}{words}")
+        seconds = ended.result() - began
+        if self.program.unit is None:
+            return Run(seconds, seconds)
+        found = err.found if out.found is None else out.found
+        if found is None:
+            raise TuneError(f"no line of its output matches `time.pattern`{words}")
+        return Run(_number(found) * UNITS[self.program.unit], seconds)
+
+    def _start(self, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
+        try:
+            return subprocess.Popen(
+                arguments,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=self.program.folder,
+                env=self._environment,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise TuneError(f"{arguments[0]} cannot be started: {error.strerror}") from error
+
+    def _entrust(self, group: int) -> None:
+        assert self._guard.stdin
+        with suppress(BrokenPipeError):  # someone has ended the guard, which is only a fallback
+            self._guard.stdin.write(b"%d\n" % group)
+
+
+def _wait(child: subprocess.Popen[bytes]) -> float:
+    """The moment at which the program ended. Whatever it left running ends with it."""
+    child.wait()
+    moment = perf_counter()
+    guard.end_group(child.pid)
+    return moment
+
+
+def _follow(
+    streams: selectors.BaseSelector,
+    ended: Future[float],
+    deadline: float,
+    abandon: Callable[[], bool],
+) -> bool:
+    """Read the output until the program has ended. False if the deadline comes first."""
+    while not ended.done():
+        if perf_counter() > deadline:
+            return False
+        if abandon():
+            raise Abandoned
+        if streams.get_map():
+            _read(streams)
+        else:
+            with suppress(TimeoutError):
+                ended.result(_POLL_SECONDS)
+    last = perf_counter() + _DRAIN_SECONDS
+    while streams.get_map() and _read(streams) and perf_counter() < last:
+        pass
+    for key in streams.get_map().values():
+        key.data.feed(b"")
+    return True
+
+
+def _read(streams: selectors.BaseSelector) -> bool:
+    ready = streams.select(_POLL_SECONDS)
+    for key, _ in ready:
+        chunk = os.read(key.fd, _CHUNK)
+        key.data.feed(chunk)
+        if not chunk:
+            streams.unregister(key.fileobj)
+    return bool(ready)
+
+
+def _number(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not 1e-15 < number < 1e18:
+        raise TuneError(f"`time.pattern` found {text[:40]!r}, which is not a time above 0")
+    return number

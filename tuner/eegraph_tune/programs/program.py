@@ -1,0 +1,123 @@
+"""A user's program: its command, and the settings to try."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from eegraph_tune.errors import InputError
+from eegraph_tune.programs.digests import file_digest
+from eegraph_tune.space.config import Config
+
+Value = str | int | float | bool
+
+GIVEN = ("graph", "source")
+"""The placeholders that the tuner fills."""
+UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+
+_BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
+
+
+@dataclass(frozen=True)
+class Setting(Config):
+    """A value for each parameter. It is ranked like a configuration, and has none of the axes."""
+
+    update: str = ""
+    activation: str = ""
+    balance: str = ""
+    values: tuple[tuple[str, Value], ...] = ()
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {key: as_text(value) for key, value in self.values}
+
+    @property
+    def name(self) -> str:
+        return " ".join(f"{k}={shlex.quote(text)}" for k, text in self.texts.items()) or "default"
+
+    def describe(self) -> dict[str, Any]:
+        return {"name": self.name, "parameters": dict(self.values)}
+
+
+@dataclass(frozen=True)
+class Program:
+    path: Path
+    text: str
+    command: list[str]
+    parameters: dict[str, list[Value]]
+    format: str
+    time_limit: float
+    pattern: re.Pattern[str] | None
+    unit: str | None
+
+    @cached_property
+    def folder(self) -> Path:
+        """Where the program runs."""
+        return self.path.absolute().parent
+
+    @cached_property
+    def settings(self) -> list[Setting]:
+        """Every combination. The first, of each parameter's first value, is the baseline."""
+        combinations = product(*self.parameters.values())
+        return [Setting(values=tuple(zip(self.parameters, c, strict=True))) for c in combinations]
+
+    @property
+    def takes_source(self) -> bool:
+        return any("source" in placeholders(word) for word in self.command)
+
+    def arguments(self, setting: Setting, graph: str, source: str) -> list[str]:
+        """The command, filled in one pass, so that a value is never read as a placeholder.
+
+        An argument that an empty value leaves empty is dropped, which makes a flag optional.
+        """
+        texts = setting.texts | {"graph": graph, "source": source}
+        filled = [(word, _fill(word, texts)) for word in self.command]
+        return [text for word, text in filled if text or not word]
+
+    def check_executables(self) -> None:
+        for name in {_fill(self.command[0], setting.texts) for setting in self.settings}:
+            if not shutil.which(self.folder / name if os.sep in name else name):
+                place = f"from {self.folder}" if os.sep in name else "on PATH"
+                if os.sep not in name and _is_file(self.folder / name):
+                    place += f"; write ./{name} for the one beside this file"
+                raise InputError(f"{self.path}: no executable {name!r} is found {place}")
+
+    def digest(self) -> str:
+        """Of the program file, and of each file or command that an argument names.
+
+        An interpreter says little of a program, so the script after it has to count too.
+        """
+        words = {word for one in self.settings for word in self.arguments(one, "", "")}
+        parts = [self.text, str(self.folder)]
+        parts += (file_digest(path) or "" for word in sorted(words) for path in self._named(word))
+        return xxhash.xxh3_64_hexdigest(os.fsencode("\0".join(parts)))
+
+    def _named(self, word: str) -> Iterator[Path]:
+        if _is_file(self.folder / word):
+            yield self.folder / word
+        if os.sep not in word and (command := shutil.which(word)):
+            yield Path(command)
+
+
+def as_text(value: Value) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def placeholders(word: str) -> list[str]:
+    return [found[1] for found in _BRACES.finditer(word) if found[1] is not None]
+
+
+def _fill(word: str, texts: Mapping[str, str]) -> str:
+    return _BRACES.sub(lambda found: found[0][0] if found[1] is None else texts[found[1]], word)
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises for a name that is too long)

@@ -1,0 +1,62 @@
+"""Spreads the jobs on one host over its devices, whichever workers and threads they come from."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from filelock import FileLock, Timeout
+
+from eegraph_tune import host
+from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.cuda.probe import probe
+from eegraph_tune.programs.station import visible_name
+from eegraph_tune.request import engine_options
+from eegraph_tune.units import parse_bytes
+
+_POLL_SECONDS = 0.2
+
+
+def wanted(backend: str, device_memory: str | None, managed: bool, here: bool) -> EngineOptions:
+    """The options of a sweep. Unless it runs `here`, only a worker can tell if there is a GPU."""
+    if here or backend not in ("auto", "cuda"):
+        return engine_options(backend, 0, device_memory, managed, False)
+    limit = None if device_memory is None else parse_bytes(device_memory)
+    return EngineOptions(backend, 0, limit, managed)
+
+
+def settle(options: EngineOptions) -> EngineOptions:
+    """The options with their backend chosen for this host."""
+    limit = None if options.memory_limit is None else str(options.memory_limit)
+    return wanted(options.backend, limit, options.managed, here=True)
+
+
+def count(options: EngineOptions) -> int:
+    return probe().devices if options.backend == "cuda" else 1
+
+
+@contextmanager
+def claim(options: EngineOptions) -> Iterator[EngineOptions]:
+    """Wait for a device that no other job has, and hold it until the block or the process ends.
+
+    Tuning still takes its turn on that device, which keeps it apart from every other command.
+    """
+    folder = host.data_folder() / "locks"
+    folder.mkdir(parents=True, exist_ok=True)
+    names = ["cpu"] if options.backend == "cpu" else map(visible_name, range(count(options)))
+    safe = (re.sub(r"\W", "-", name) for name in names)
+    device, lock = _first_free([FileLock(folder / f"sweep-{name}.lock") for name in safe])
+    try:
+        yield replace(options, device=device)
+    finally:
+        lock.release()
+
+
+def _first_free(locks: list[FileLock]) -> tuple[int, FileLock]:
+    while True:
+        for device, lock in enumerate(locks):
+            with suppress(Timeout):
+                lock.acquire(blocking=False)
+                return device, lock
+        time.sleep(_POLL_SECONDS)

@@ -1,0 +1,145 @@
+"""A sweep's output: a folder of profiles for each device model, and an index of them."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import xxhash
+from filelock import FileLock, Timeout
+
+from eegraph_tune.errors import InputError
+from eegraph_tune.files import replacing
+from eegraph_tune.programs.digests import file_digest
+from eegraph_tune.sweep.job import Job, Result
+
+INDEX = "sweep.json"
+INDEX_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One graph in the index. Its fields are the keys that docs/sweeps.md describes."""
+
+    graph: str
+    status: str
+    options: str
+    device: str | None = None
+    profile: str | None = None
+    error: str | None = None
+    digests: dict[str, str | None] = field(default_factory=dict)
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._entries = _read_index(path / INDEX)
+
+    def finished(self, job: Job) -> Entry | None:
+        """The job's entry, if its options, its files and its profile are all as they were."""
+        entry = self._entries.get(str(job.path))
+        if not entry or entry.status != "done" or entry.options != _options_digest(job):
+            return None
+        same = all(file_digest(self.path / name) == was for name, was in entry.digests.items())
+        return entry if same and entry.profile in entry.digests else None
+
+    def record(self, job: Job, result: Result) -> Entry:
+        """Replace what was known of the graph.
+
+        The old profile goes first and the new one comes last, so that whenever this is killed, no
+        profile is left that the index does not list.
+        """
+        entry = Entry(str(job.path), "failed", _options_digest(job), error=result.error)
+        if (old := self._entries.get(entry.graph)) and old.device:
+            stale = self.path / _profile_name(old.device, job.path)
+            stale.unlink(missing_ok=True)
+            with suppress(OSError):
+                stale.parent.rmdir()
+        if result.profile is None:
+            return self._index(entry)
+        content = f"{result.profile}\n".encode()
+        device = json.loads(content)["device"]["name"]
+        name = _profile_name(device, job.path)
+        digests = result.inputs | {name: xxhash.xxh3_128_hexdigest(content)}
+        entry = self._index(
+            replace(entry, status="done", device=device, profile=name, digests=digests)
+        )
+        (self.path / name).parent.mkdir(exist_ok=True)
+        with replacing(self.path / name) as partial:
+            partial.write_bytes(content)
+        return entry
+
+    def profile(self, entry: Entry) -> dict[str, Any]:
+        assert entry.profile
+        return json.loads((self.path / entry.profile).read_bytes())
+
+    def _index(self, entry: Entry) -> Entry:
+        self._entries[entry.graph] = entry
+        graphs = [vars(self._entries[graph]) for graph in sorted(self._entries)]
+        with replacing(self.path / INDEX) as partial:
+            text = json.dumps({"sweep_version": INDEX_VERSION, "graphs": graphs}, indent=2)
+            partial.write_text(text + "\n")
+        return entry
+
+
+@contextmanager
+def open_folder(path: Path) -> Iterator[Folder]:
+    """Make the folder if need be, and keep other sweeps out of it."""
+    lock = FileLock(path / ".lock")
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(f"another sweep is writing to {path}") from error
+    except FileExistsError as error:
+        raise InputError(f"{path} is a file; name a folder for the profiles") from error
+    except OSError as error:
+        raise InputError(f"cannot write to {path}: {error.strerror}") from error
+    try:
+        yield Folder(path)
+    finally:
+        lock.release()
+
+
+def _options_digest(job: Job) -> str:
+    options = [asdict(job.reading), asdict(replace(job.request, fresh=False)), job.version]
+    return xxhash.xxh3_64_hexdigest(json.dumps(options, sort_keys=True).encode())
+
+
+def _profile_name(device: str, graph: Path) -> str:
+    """The digest of the whole path keeps two graphs of one name apart."""
+    digest = xxhash.xxh3_64_hexdigest(os.fsencode(graph))
+    return f"{_plain(device)}/{_plain(graph.name)}-{digest}.json"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._]+", "-", text)[:100].strip("-.") or "unnamed"
+
+
+def _read_index(path: Path) -> dict[str, Entry]:
+    try:
+        index = json.loads(path.read_bytes())
+        if index["sweep_version"] > INDEX_VERSION:
+            raise InputError(f"{path} is from a newer eegraph-tune; upgrade it")
+        known = Entry.__dataclass_fields__
+        entries = [Entry(**{key: one[key] for key in known}) for one in index["graphs"]]
+        if not all(map(_is_sound, entries)):
+            raise ValueError
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not a sweep's index; remove it, or name another folder"
+        ) from error
+    return {entry.graph: entry for entry in entries}
+
+
+def _is_sound(entry: Entry) -> bool:
+    texts = entry.graph, entry.device or "", entry.profile or ""
+    return all(isinstance(text, str) for text in texts) and isinstance(entry.digests, dict)

@@ -1,0 +1,81 @@
+"""One graph's tuning. It runs in a process of its own, here or on a cluster's worker."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from eegraph_tune import __version__
+from eegraph_tune.formats import ReadOptions
+from eegraph_tune.request import Request
+
+ATTEMPTS = 2
+"""A process that dies without an answer is a lost worker, and its job runs again."""
+
+_POLL_SECONDS = 0.1
+_GRACE_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class Job:
+    path: Path
+    """Absolute, since a worker has a working folder of its own."""
+    reading: ReadOptions
+    request: Request
+    """Its device is chosen where the job runs, and so is its backend if that is `auto`."""
+    version: str = __version__
+
+
+@dataclass(frozen=True)
+class Result:
+    """A profile's JSON with the digest of each file that was read, or else an error."""
+
+    profile: str | None = None
+    inputs: dict[str, str | None] = field(default_factory=dict)
+    error: str | None = None
+    exit_status: int = 1
+
+
+def perform(job: Job, stop: threading.Event | None = None) -> Result:
+    """Tune the graph on a free device of this host. Setting `stop` ends the attempt."""
+    if job.version != __version__:
+        return Result(error=f"a worker has eegraph-tune {__version__}, not {job.version}")
+    stop = stop or threading.Event()
+    for _ in range(ATTEMPTS):
+        status, answer, last_words = _attempt(job, stop)
+        if status == 0:
+            return pickle.loads(answer)
+        if stop.is_set():
+            break
+    cause = signal.strsignal(-status) if status < 0 else f"status {status}"
+    return Result(error=": ".join([f"the process that tunes it died ({cause})", *last_words]))
+
+
+def _attempt(job: Job, stop: threading.Event) -> tuple[int, bytes, list[str]]:
+    with tempfile.TemporaryFile() as answer, tempfile.TemporaryFile() as log:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "eegraph_tune.sweep.serve"],
+            stdin=subprocess.PIPE,
+            stdout=answer,
+            stderr=log,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,
+        )
+        assert child.stdin
+        with suppress(BrokenPipeError), child.stdin:  # closing its input tells it to stop
+            pickle.dump(job, child.stdin)
+            child.stdin.flush()
+            while child.poll() is None and not stop.wait(_POLL_SECONDS):
+                pass
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(_GRACE_SECONDS)
+        child.kill()
+        answer.seek(0)
+        log.seek(max(0, log.seek(0, os.SEEK_END) - 400))
+        return child.wait(), answer.read(), log.read().decode(errors="replace").splitlines()[-1:]
