@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from eegraph_tune import formats
 from formats.samples import arcs, parquet, zipped
 
 NUMBERS = [(7 * n % 11 + 1, 3 * n % 13 + 1, n + 0.5) for n in range(12)]
@@ -53,6 +54,8 @@ def test_a_pandas_frame_with_its_index(load, edges, names):
         ("2020-01-01,{},{}", PAIRS, "date,caller,callee\n"),
         ("0xab,{},{},{}", NAMES, "hash,from_address,to_address,value\n"),
         ("{},{}", [("aldi", "target"), ("target", "lidl")], "source,target\n"),
+        ("{},{}", [("source", "a"), ("source", "target"), ("a", "target")], "source,target\n"),
+        ("{},{},x|y;z", [edge[:2] for edge in NAMES], "source,target,tags\n"),
         ("{} {}", [("a", "b"), ("i", "j"), ("c", "d")], ""),
         ("{} {}", [("host1", "host2"), ("host3", "host4")], ""),
         ("{} {} {}", [(n, n + 1, 5) for n in range(1, 9)], "My chain\n"),
@@ -76,6 +79,7 @@ def test_counts_above_edges_that_are_listed_both_ways(load):
         ("start,end\nstart,a\na,end\n", {}, "if it is a header"),
         ("1;2;1.234\n2;3;950\n", {}, "'1.234' was read as a decimal"),
         ("2 1 {'length': 4}\n", {}, "ignored the attributes"),
+        ("from,to\na,b\nfrom,to\nb,c\n", {}, "repeat the header"),
         ("2 1 1700000000000\n", {}, "Unix times"),
     ],
 )
@@ -124,6 +128,11 @@ def test_networkx_adjacency_lists(load, refusal):
     assert arcs(load(content).graph) == sorted(graph.edges)
     content = written(lambda file: networkx.write_multiline_adjlist(graph, file))
     assert "use NetworkX's write_edgelist" in refusal(content)
+
+
+def test_padded_names_are_reported_when_written(load, tmp_path):
+    graph = load(parquet(a=[" x"], b=["x"])).graph
+    assert "white space around" in formats.save(graph, tmp_path / "out.csv")[0]
 
 
 def test_the_padding_of_a_block_matrix_is_no_edge(load):

@@ -129,16 +129,18 @@ def _write(graph: Graph, destination: Destination) -> None:
                 destination.notes.append("each edge is written once; read it with --undirected")
     with destination.open() as file:
         file.write(head.encode())
-        writing.write_edges(file, graph, template, _labels(graph.ids))
+        writing.write_edges(file, graph, template, _labels(graph.ids, destination))
     if isolated := _isolated(graph):
         lost = counted(isolated, "vertex", "vertices")
         destination.notes.append(f"an edge list cannot hold the {lost} without any edge")
 
 
-def _labels(ids: VertexIds) -> Renumber:
+def _labels(ids: VertexIds, destination: Destination) -> Renumber:
     if not ids.named:
         return ids.of
     names = ids.of(np.arange(ids.count)).tolist()
+    if any(name != name.strip() for name in names):
+        destination.notes.append("the white space around some names is lost when this is read")
     quoted = ['"' + n.replace('"', '""') + '"' if _NEEDS_QUOTES.search(n) else n for n in names]
     return np.array(quoted, object).__getitem__
 

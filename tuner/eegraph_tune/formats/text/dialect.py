@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from eegraph_tune.formats import columns
 from eegraph_tune.formats.text import fields
 from eegraph_tune.formats.text.fields import GROUPED_BY_COMMAS, GROUPED_BY_POINTS, BadLine
 
@@ -12,7 +13,9 @@ _DELIMITERS = ("\t", ";", "|", ",", None)
 def delimiter(lines: Sequence[str], named: bool = False) -> str | None:
     """The delimiter under which most lines start with two integers, or else are equally wide."""
     tables = {mark: [row_of(line, mark) for line in lines] for mark in _DELIMITERS}
-    best = max(_DELIMITERS, key=lambda mark: _score(tables[mark]))
+    best = max(
+        _DELIMITERS, key=lambda mark: (*_score(tables[mark]), _is_headed(tables[mark], mark))
+    )
     if best is None or not lines:
         return None
     by_space, rows = tables[None], tables[best]
@@ -74,6 +77,11 @@ def _space_will_do(by_tab: list[str], by_space: list[str]) -> bool:
 
 def _has_ids(row: Sequence[str]) -> bool:
     return len(row) > 1 and all(fields.INTEGER.fullmatch(text) for text in row[:2])
+
+
+def _is_headed(rows: list[list[str]], mark: str | None) -> bool:
+    """A header settles it when another delimiter occurs in the cells, as in `ann,bo,red|blue`."""
+    return mark is not None and bool(rows) and columns.ends_in(rows[0]) is not None
 
 
 def _score(rows: list[list[str]]) -> tuple[bool, int]:

@@ -14,6 +14,7 @@ from eegraph_tune.formats.text import fields
 from eegraph_tune.formats.text.fields import COMMENT_MARKS, BadLine
 
 MAX_LINE = 1 << 20
+RESPELT = "ids written as reals, like 7.0, were read as integers"
 
 _PYTHON_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
 
@@ -59,8 +60,7 @@ class Rows:
     layout: Layout
     ends: list[int | str] = field(default_factory=list)
     weights: list[int | float] = field(default_factory=list)
-    respelt: bool = False
-    """Whether an id was written as a real."""
+    notes: set[str] = field(default_factory=set)
 
     def add(self, line: str) -> None:
         layout = self.layout
@@ -99,7 +99,10 @@ class Rows:
             row = fields.split(line, None)
         if "#" in line or "%" in line or "//" in line:
             row = without_remark(row, layout.needed, layout.named, layout.delimiter)
-        return [] if layout.header and tuple(row) == layout.header else row
+        if layout.header and tuple(row) == layout.header:
+            self.notes.add("skipped the lines that repeat the header")
+            return []
+        return row
 
     def _weight(self, text: str) -> int | float:
         decimal = self.layout.decimal
@@ -147,7 +150,7 @@ class Rows:
         if str(number) != text:
             if fields.INTEGER.fullmatch(text):  # 007 and +4930123 are labels
                 raise NeedsNames
-            self.respelt = True
+            self.notes.add(RESPELT)
         return number
 
 

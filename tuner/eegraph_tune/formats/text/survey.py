@@ -73,6 +73,9 @@ def survey(source: Source, options: ReadOptions, weighted: bool = True) -> Surve
     widest = _widest(header, table, chosen, mark)
     if header and mark == ",":  # a field with no name may be the rest of a decimal
         widest = max(len(header), source.lines[rows[start - 1].line].count(",") + 1)
+    recurring = cells[start - 1] if header else _uncommented(names)
+    if named and set(recurring) <= {text for row in table if row != recurring for text in row}:
+        recurring = []  # they are vertices too, so such a line is an edge
     layout = Layout(
         *chosen,
         delimiter=mark,
@@ -80,7 +83,7 @@ def survey(source: Source, options: ReadOptions, weighted: bool = True) -> Surve
         advice="" if options.columns else _ADVICE,
         decimal=decimal,
         named=named,
-        header=tuple(rows[start - 1].fields if header else _uncommented(names)),
+        header=tuple(recurring),
         attributes=not options.columns and _has_weight_attribute(source, body),
     )
     first_line = rows[start - 1].line + 1 if start else 0

@@ -6,7 +6,7 @@ from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, decode
 from eegraph_tune.formats.text import blocks, fields
 from eegraph_tune.formats.text.fields import BadLine
-from eegraph_tune.formats.text.rows import MAX_LINE, Layout, Rows, id_array, weight_array
+from eegraph_tune.formats.text.rows import MAX_LINE, RESPELT, Layout, Rows, id_array, weight_array
 from eegraph_tune.graph import parallel
 
 SCANNER_FROM = 1 << 20
@@ -23,16 +23,15 @@ def read(source: Source, layout: Layout, first_line: int) -> Edges:
     edges = Edges()
     quick = source.size - start >= SCANNER_FROM and not layout.attributes
     scan = _scanner(edges) if quick else None
-    respelt = parallel.each(lambda s: add(source, layout, s, edges, scan), spans, "Reading")
-    if any(respelt):
-        source.notes.append("ids written as reals, like 7.0, were read as integers")
+    notes = parallel.each(lambda s: add(source, layout, s, edges, scan), spans, "Reading")
+    source.notes += sorted(set().union(*notes))
     return edges
 
 
 def add(
     source: Source, layout: Layout, span: slice, edges: Edges, scan: _Scan | None = None
-) -> bool:
-    """Add the edges in a span of whole lines. Returns whether an id was spelt as a real."""
+) -> set[str]:
+    """Add the edges in a span of whole lines. Returns notes on how they were read."""
     block = blocks.content(source, span)
     rows = Rows(layout)
     lines = scan(block, rows) if scan else None
@@ -46,7 +45,7 @@ def add(
     if rows.ends:
         ends = edges.numbered(rows.ends) if layout.named else id_array(rows.ends)
         edges.add(ends[::2], ends[1::2], weight_array(rows.weights) if rows.weights else None)
-    return rows.respelt
+    return rows.notes
 
 
 def expect_count(source: Source, found: int, declared: int, what: str, line: int) -> None:
@@ -74,7 +73,8 @@ def _scanner(edges: Edges) -> _Scan:
         if layout.named:
             sources, targets = known.codes(block, sources), known.codes(block, targets)
         edges.add(sources, targets, weights)
-        rows.respelt = respelt and layout.last_id is None
+        if respelt and layout.last_id is None:
+            rows.notes.add(RESPELT)
         return lines
 
     return scan
