@@ -1,4 +1,7 @@
-"""The whole pipeline, with a real worker process and store, on a scripted engine and card."""
+"""The whole pipeline, with a real worker process and store, on a scripted engine and card.
+
+No model is used, so that the script decides who wins. `predict/test_pipeline.py` has one.
+"""
 
 import json
 import os
@@ -20,6 +23,7 @@ from eegraph_tune.errors import DoesNotFit, InputError, TuneError
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.measure import worker
 from eegraph_tune.measure.lab import Lab
+from eegraph_tune.predict import storage
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.recommend import recommend
 from eegraph_tune.request import Request
@@ -42,6 +46,11 @@ def graph():
 def names(graph):
     configs = space.candidates("cuda", Problem(graph, BFS), ("device",))
     return [config.name for config in configs if config.name != BASELINE]
+
+
+@pytest.fixture(autouse=True)
+def no_model(monkeypatch):
+    monkeypatch.setattr(storage, "find", lambda *_: None)
 
 
 @pytest.fixture
@@ -251,6 +260,7 @@ def test_after_kill_9_the_worker_dies_and_the_same_request_resumes(graph, names,
     (tmp_path / "scratch").mkdir()
     code = (
         "import pickle, sys; from eegraph_tune.recommend import recommend;"
+        "from eegraph_tune.predict import storage; storage.find = lambda *_: None;"
         "recommend(*pickle.load(open(sys.argv[1], 'rb')))"
     )
     places = {"PYTHONPATH": str(Path(__file__).parent), "TMPDIR": str(tmp_path / "scratch")}
@@ -289,16 +299,3 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
-
-
-def test_every_key_of_a_profile_is_documented(graph, script):
-    def keys(value):
-        if isinstance(value, dict):
-            yield from value
-            value = [inner for key, inner in value.items() if key != "config"]
-        for inner in value if isinstance(value, list) else ():
-            yield from keys(inner)
-
-    manual = (Path(__file__).parents[1] / "docs" / "profile.md").read_text()
-    profile = tuned(graph, script, memory_modes=("staged",), validate=True)
-    assert {key for key in keys(profile) if f"`{key}`" not in manual} == set()

@@ -1,9 +1,10 @@
 import os
 import subprocess
 import sys
+from importlib import import_module
 
 from cli.invoking import invoke
-from eegraph_tune import __version__, recommend
+from eegraph_tune import __version__
 from eegraph_tune.cli.display import ProgressBars
 from eegraph_tune.engines.cuda import probe
 
@@ -36,7 +37,7 @@ def test_ctrl_c_says_that_the_run_can_be_resumed(capsys, monkeypatch, tmp_path):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(recommend, "recommend", interrupted)
+    monkeypatch.setattr(import_module("eegraph_tune.recommend"), "recommend", interrupted)
     (tmp_path / "g.txt").write_text("1 2\n")
     ended = invoke(capsys, "recommend", tmp_path / "g.txt", "--backend", "cpu")
     assert (ended.status, "resumes" in ended.err) == (130, True)

@@ -37,7 +37,7 @@ class SteadyMeter(Meter):
 
 def test_a_recording_on_the_emulated_gpu_survives_failures_and_resumes(tmp_path, capsys):
     emulated_engine(EngineOptions("cuda")).close()  # skips if there is no compiler
-    recipes = [Recipe("wiki-Vote"), Recipe("urand:6:8", "bfs", capped="bfs", metered="bfs")]
+    recipes = [Recipe("wiki-Vote"), Recipe("urand:7:16", "bfs", capped="bfs", metered="bfs")]
     path = tmp_path / "corpus.jsonl.gz"
 
     def recorded():
@@ -46,17 +46,17 @@ def test_a_recording_on_the_emulated_gpu_survives_failures_and_resumes(tmp_path,
 
     corpus = recorded()
     assert "wiki-Vote is left out" in capsys.readouterr().err
-    free, capped = (corpus.cases["urand:6:8", "bfs", cap] for cap in (False, True))
+    free, capped = (corpus.cases["urand:7:16", "bfs", cap] for cap in (False, True))
     assert free.full.runs.keys() == free.needs.keys()
     assert free.samples.keys() == SAMPLERS.keys()
     assert {run.status for run in free.full.runs.values()} <= {"ok", "cut-off"}
     assert {name.split("-")[0] for name in capped.needs} == {"zero", "staged"}
-    assert len(corpus.energy["urand:6:8", "bfs", False].queries) >= 10
+    assert len(corpus.energy["urand:7:16", "bfs", False].queries) >= 10
 
     recipes = [replace(recipes[1], timed="bfs cc")]
     resumed = recorded()
     assert resumed.cases[free.key] == free
-    assert resumed.cases.keys() - corpus.cases.keys() == {("urand:6:8", "cc", False)}
+    assert resumed.cases.keys() - corpus.cases.keys() == {("urand:7:16", "cc", False)}
 
 
 def test_a_sweep_bounds_losers_spares_the_named_and_compares_answers(monkeypatch):

@@ -52,7 +52,7 @@ def test_time_extrapolates_to_twenty_times_the_largest_graph_and_says_so():
         trial = trial_of(made, config)
         assert trial.setup.seconds == pytest.approx(invented.setup_seconds(config, 2e9), rel=0.05)
         assert trial.query.seconds == pytest.approx(invented.query_seconds(config, 2e9, 8), rel=0.5)
-    assert "number of arcs is far above" in made.doubts[0].text
+    assert "unlike any that the model has seen in its number of arcs" in made.doubts[0].text
 
 
 def test_one_that_was_only_ever_a_bound_is_predicted_beyond_it():
@@ -110,7 +110,7 @@ def test_an_unknown_mode_follows_its_nearest_relative_as_the_sample_did():
 
 def test_the_reason_names_what_decides():
     assert "900 levels deep" in explain.reason(predicted(evidence(3 * 10**6, 900)))
-    assert "arcs" in explain.reason(predicted(evidence(10**8, 5)))
+    assert "holds 20% of the arcs" in explain.reason(predicted(evidence(10**8, 5)))
 
 
 def test_validating_a_larger_graph_costs_more():

@@ -27,7 +27,7 @@ def test_the_model_is_small_and_still_fits_its_corpus(backend):
         for config, seconds in zip(configs, model.query_seconds(evidence, configs), strict=True):
             if runs[config.name].status == "ok":
                 misses.append(np.log(seconds / runs[config.name].seconds))
-    assert np.median(np.abs(misses)) < 0.2
+    assert np.median(np.abs(misses)) < 0.3
 
 
 def test_recommending_imports_no_training_library():

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so `--help` stays quick."""
 
+import io
 import os
 import signal
 import sys
@@ -50,6 +51,9 @@ app.command()(learning.evaluate)
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. Always ends in SystemExit."""
+    for stream in (sys.stdout, sys.stderr):  # a vertex's or a file's name may be in any script
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     # Being told to stop unwinds like Ctrl-C, so that partial files are removed.
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -75,10 +75,10 @@ def recommend(
     random_weights: graph_input.RandomWeightsOption = None,
 ) -> None:
     """Find the best configuration of each algorithm for a graph."""
-    from eegraph_tune import recommend as pipeline
     from eegraph_tune.cli import summary
     from eegraph_tune.files import check_destination, replacing
     from eegraph_tune.graph.sampling import DEFAULT_SAMPLER
+    from eegraph_tune.recommend import recommend as tune
     from eegraph_tune.request import Accuracy, Request, engine_options
     from eegraph_tune.search.goal import Goal
 
@@ -103,8 +103,10 @@ def recommend(
     if output:
         check_destination(output, [graph])
     loaded = graph_input.read_graph(graph, format, columns, directed, drop_loops, random_weights)
+    if output:
+        check_destination(output, loaded.inputs)
     try:
-        profile = pipeline.recommend(loaded.graph, str(graph), request)
+        profile = tune(loaded.graph, str(graph), request)
     except KeyboardInterrupt:
         again = "the same command without --fresh" if fresh else "the same command"
         note(f"interrupted; finished trials are kept, and {again} resumes")

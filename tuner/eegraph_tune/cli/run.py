@@ -68,6 +68,8 @@ def run(
     if str(output) != "-":
         check_destination(output, [graph, profile] if profile else [graph])
     loaded = graph_input.read_graph(graph, format, columns, directed, drop_loops, random_weights)
+    if str(output) != "-":
+        check_destination(output, loaded.inputs)
     notes: list[str] = []
     problem, start = order.apply(loaded.graph, source, notes)
     for text in notes:
