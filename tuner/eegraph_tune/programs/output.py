@@ -2,6 +2,8 @@
 
 import re
 
+from eegraph_tune.wording import printable
+
 LONGEST_LINE = 1 << 16
 
 _TAIL_BYTES = 1000
@@ -33,5 +35,4 @@ class Output:
     def last_words(self) -> str:
         """As one line that is safe to show in a terminal."""
         lines = [line.strip() for line in self._tail.decode(errors="replace").splitlines()]
-        words = " | ".join([line for line in lines if line][-_LAST_LINES:])
-        return "".join(letter if letter.isprintable() else " " for letter in words)
+        return printable(" | ".join([line for line in lines if line][-_LAST_LINES:]))

@@ -9,12 +9,11 @@ from pathlib import Path
 from eegraph_tune import samples
 from eegraph_tune.algorithms import algorithm_named
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import Needs
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sources import choose_sources
-from eegraph_tune.measure.session import Job, Opener
+from eegraph_tune.measure.session import Job
 from eegraph_tune.planning import Plan
 from eegraph_tune.profiles.findings import Findings
 from eegraph_tune.profiles.profile import Profile
@@ -43,7 +42,6 @@ _SAMPLE_SHARE = 0.4
 @dataclass(frozen=True)
 class ProgramTuner:
     program: Program
-    opener: Opener = open_engine
 
     def check(self, request: Request) -> None:
         """Refuse the options that only the built-in algorithms could follow."""
@@ -74,7 +72,7 @@ class ProgramTuner:
         with (
             tempfile.TemporaryDirectory(prefix="eegraph-tune-") as folder,
             open_store() as store,
-            open_station(self.opener, engine, store, request.fresh, program.digest()) as lab,
+            open_station(engine, store, request.fresh, program.digest()) as lab,
             Launcher(program, environment(engine)) as launcher,
         ):
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.measure.energy.meter import Meter
 from eegraph_tune.measure.lab import Lab, Ledger, open_lab
-from eegraph_tune.measure.session import Opener
 
 
 class _MeterWithoutWorker(Meter):
@@ -18,14 +18,15 @@ class _MeterWithoutWorker(Meter):
 
 
 @contextmanager
-def open_station(
-    opener: Opener, options: EngineOptions, ledger: Ledger, fresh: bool, digest: str
-) -> Iterator[Lab]:
+def open_station(options: EngineOptions, ledger: Ledger, fresh: bool, digest: str) -> Iterator[Lab]:
     """A lab whose measurements are of the program with this `digest`, not of our kernels.
 
     Its worker only names the device. A context left open would take memory and draw power.
     """
-    with open_lab(opener, options, ledger, fresh) as lab, _MeterWithoutWorker(lab.device) as meter:
+    with (
+        open_lab(open_engine, options, ledger, fresh) as lab,
+        _MeterWithoutWorker(lab.device) as meter,
+    ):
         lab.worker.close()
         lab.meter, lab.rig = meter, replace(lab.rig, kernel_hash=digest)
         yield lab

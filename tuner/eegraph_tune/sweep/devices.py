@@ -1,10 +1,10 @@
 """Spreads the jobs on one host over its devices, whichever workers and threads they come from."""
 
 import re
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from time import sleep
 
 from filelock import FileLock, Timeout
 
@@ -59,4 +59,4 @@ def _first_free(locks: list[FileLock]) -> tuple[int, FileLock]:
             with suppress(Timeout):
                 lock.acquire(blocking=False)
                 return device, lock
-        time.sleep(_POLL_SECONDS)
+        sleep(_POLL_SECONDS)

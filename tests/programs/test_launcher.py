@@ -1,0 +1,129 @@
+"""One run of a real process: its output, its failures, and that nothing of it is left."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tracemalloc
+
+import pytest
+
+from eegraph_tune.errors import CutOff, TuneError
+from eegraph_tune.programs.launcher import Abandoned, Launcher
+from eegraph_tune.programs.output import Output
+from programs.stand_ins import TIME, describe, eventually, has_ended, program
+
+FAMILY = "trap '' TERM INT HUP; sleep 600 & echo $$ $! > new; mv new pids\n"
+
+
+def run(folder, script, abandon=lambda: False, **options):
+    read = program(folder, script, **options)
+    with Launcher(read, os.environ) as launcher:
+        return launcher.run(read.arguments(read.settings[0], "graph", ""), abandon)
+
+
+def assert_family_ends(folder):
+    pids = (folder / "pids").read_text().split()
+    assert len(pids) == 2
+    eventually(lambda: all(map(has_ended, pids)))
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo took 1 ms; echo took 2 ms, took 2.5e1 ms; echo bye",
+        "printf 'took 1 ms\\rtook 25 ms'",
+        "printf '\\377\\ntook 25 ms\\n' >&2",
+        "echo took 25 ms; echo took 1 ms >&2",
+        "cat; echo took 25 ms; exec >&- 2>&-; sleep 0.1",
+    ],
+)
+def test_the_last_match_is_the_time(tmp_path, script):
+    assert run(tmp_path, script, rest=TIME).seconds == pytest.approx(0.025)
+
+
+def test_a_number_that_comes_in_two_pieces_is_read_whole():
+    output = Output(re.compile(r"took (\d+)"))
+    for chunk in (b"a\nto", b"ok 12", b"34\nb", b""):
+        output.feed(chunk)
+    assert output.found == "1234"
+
+
+def test_without_a_pattern_the_time_is_the_processes(tmp_path):
+    done = run(tmp_path, "sleep 0.05; echo took 1 ms")
+    assert done.seconds == done.process_seconds >= 0.05
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        ("echo took 1 ms; echo no memory >&2; exit 3", "^exited with status 3: no memory$"),
+        ("printf 'a\\nb\\n\\nc\\033[2J\\nd'; exit 1", r"status 1: b \| c\\x1b\[2J \| d$"),
+        ("kill -KILL $$", r"ended by a signal \(Killed"),
+        ("echo done", "no line of its output matches `time.pattern`: done"),
+        ("echo took 0.00 ms", "'0.00', which is not a time above 0"),
+        ("echo took nan ms", "not a time above 0"),
+        ("echo took some ms", "not a time above 0"),
+    ],
+)
+def test_a_failure_has_its_reason_and_last_words(tmp_path, script, reason):
+    with pytest.raises(TuneError, match=reason):
+        run(tmp_path, script, rest=TIME)
+
+
+def test_a_script_with_no_interpreter_is_not_given_to_a_shell(tmp_path):
+    read = program(tmp_path, "touch ran")
+    (tmp_path / "script.sh").chmod(0o755)
+    with Launcher(read, os.environ) as launcher, pytest.raises(TuneError, match="be started"):
+        launcher.run(["./script.sh"])
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_flood_of_output_takes_little_memory(tmp_path):
+    tracemalloc.start()
+    try:
+        done = run(tmp_path, "head -c 40000000 /dev/zero; echo; echo took 3 ms", rest=TIME)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert done.seconds == pytest.approx(0.003)
+    assert peak < 4_000_000
+
+
+def test_the_group_ends_at_the_time_limit(tmp_path):
+    with pytest.raises(CutOff, match="time limit of 1 s: working"):
+        run(tmp_path, FAMILY + "while :; do echo working; sleep 0.1; done", time_limit=1)
+    assert_family_ends(tmp_path)
+
+
+def test_the_group_ends_when_the_program_exits(tmp_path):
+    run(tmp_path, FAMILY)
+    assert_family_ends(tmp_path)
+
+
+def test_the_group_ends_when_the_run_is_abandoned(tmp_path):
+    with pytest.raises(Abandoned):
+        run(tmp_path, FAMILY + "wait", (tmp_path / "pids").exists)
+    assert_family_ends(tmp_path)
+
+
+TUNER = """
+import os, pathlib, signal, sys
+from eegraph_tune.programs.launcher import Launcher
+from eegraph_tune.programs.reading import read_program
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with Launcher(read_program(pathlib.Path(sys.argv[1])), os.environ) as launcher:
+    launcher.run(["sh", "script.sh"], lambda: print(flush=True))
+"""
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_the_group_ends_with_the_tuner(tmp_path, ending):
+    path = describe(tmp_path, FAMILY + "wait", time_limit=600)
+    with subprocess.Popen([sys.executable, "-c", TUNER, path], stdout=subprocess.PIPE) as tuner:
+        assert tuner.stdout.read(2) == b"\n\n"  # it is following the run
+        eventually((tmp_path / "pids").exists)
+        tuner.send_signal(ending)
+        assert tuner.wait() == -ending
+    assert_family_ends(tmp_path)

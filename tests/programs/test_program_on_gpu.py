@@ -1,0 +1,39 @@
+"""A program that opens the card, metered by the card's own sensor."""
+
+import shlex
+import sys
+
+import pytest
+
+from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.graph.generators import generate
+from eegraph_tune.programs import bench
+from eegraph_tune.programs.pipeline import ProgramTuner
+from eegraph_tune.request import Request
+from eegraph_tune.search.goal import Goal
+from programs.stand_ins import TIME, program
+
+pytestmark = pytest.mark.gpu
+
+OPEN_THE_CARD = """
+from eegraph_tune.engines import EngineOptions, open_engine
+open_engine(EngineOptions("cuda")).close()
+print("took 5 ms")
+"""
+
+
+def test_the_sensor_meters_the_whole_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(bench, "FINAL_PASSES", 0)
+    script = shlex.join([sys.executable, "-c", OPEN_THE_CARD])
+    tuner = ProgramTuner(program(tmp_path, script, rest=TIME))
+    profile = tuner.recommend(
+        generate("kron", 8), "kron", Request(EngineOptions("cuda"), Goal("edp"))
+    )
+    (trial,), (chosen,) = profile.trials, profile.recommendations
+    assert trial.status == "ok", trial.reason
+    assert chosen.cost.seconds == pytest.approx(0.005)
+    if not any("MIG" in note or "no PCI bus id" in note for note in profile.notes):
+        assert chosen.ranked_by == "edp", profile.notes
+        watts = trial.phases["query"].watts
+        assert 5 < watts < 1500
+        assert chosen.cost.joules > 10 * watts * chosen.cost.seconds

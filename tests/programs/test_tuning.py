@@ -1,0 +1,196 @@
+"""The pipeline on scripts that report what they are told to, with a real store."""
+
+import json
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from filelock import FileLock, Timeout
+
+from eegraph_tune.cli import programs as text
+from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.errors import InputError, TuneError
+from eegraph_tune.graph.generators import generate
+from eegraph_tune.measure import lab, timing
+from eegraph_tune.measure.energy import meter
+from eegraph_tune.profiles.store import open_store
+from eegraph_tune.programs import bench, station
+from eegraph_tune.programs.launcher import Launcher
+from eegraph_tune.programs.pipeline import ProgramTuner
+from eegraph_tune.request import Accuracy, Request
+from eegraph_tune.search.goal import Goal
+from programs.stand_ins import TIME, Nameplate, program
+
+WHOLE = Request(EngineOptions("cpu"))
+SAMPLED = replace(WHOLE, sampler="thesis", sample_fraction=0.5)
+MISLEADING = """
+echo "$1 $2 $3" >> diary
+case $1 in *sample*) ms=$3 ;; *) ms=$((70 - $3)) ;; esac
+echo took $ms ms
+"""
+"""The quicker a setting is on the sample, the slower it is on the full graph."""
+
+
+@pytest.fixture(autouse=True)
+def brief(monkeypatch):
+    monkeypatch.setattr(lab, "Worker", Nameplate)
+    monkeypatch.setattr(bench, "FIRST", timing.Effort(0, 0, 1))
+    monkeypatch.setattr(bench, "FINAL", timing.Effort(0, 0, 1))
+    monkeypatch.setattr(bench, "WINDOW_SECONDS", 0.1)
+
+
+def tuner(folder, script, values, rest=TIME, arguments=("{graph}", "{source}", "{x}"), **options):
+    rest = f"{rest}[parameters]\nx = {json.dumps(values)}\n"
+    return ProgramTuner(program(folder, script, arguments, rest, **options))
+
+
+def tune(own, request, name="graph.bin"):
+    profile = json.loads(own.recommend(generate("kron", 7), name, request).to_json())
+    return profile, profile["recommendations"][0]
+
+
+def runs(folder):
+    lines = (folder / "diary").read_text().splitlines()
+    (folder / "diary").write_text("")
+    return [line.split() for line in lines]
+
+
+def test_without_validation_only_the_sample_runs_and_the_limits_are_said(tmp_path):
+    own = tuner(tmp_path, MISLEADING, [30, 10, 20], format="mtx")
+    profile, chosen = tune(own, replace(SAMPLED, samples=2), "--delete")
+    assert chosen["config"] == {"name": "x=10", "parameters": {"x": 10}}
+    assert (chosen["basis"], chosen["seconds"], chosen["device_bytes"]) == ("sample", None, None)
+    assert chosen["baseline"] == {"config": "x=30", "relative_cost": pytest.approx(3), "tie": False}
+    assert profile["program"]["parameters"] == {"x": [30, 10, 20]}
+    assert profile["kernel_hash"] == own.program.digest()
+    assert "no learned model applies" in profile["notes"][0]
+    assert "not verified" in profile["notes"][0]
+    files = {Path(graph) for graph, *_ in runs(tmp_path)}
+    assert {path.name for path in files} == {"sample.mtx", "sample1.mtx"}
+    assert all(path.is_absolute() and not path.exists() for path in files)
+
+
+def test_validation_finds_the_real_winner_and_logs_the_error(tmp_path, capsys):
+    own = tuner(tmp_path, MISLEADING, [50, 10, 20, 30, 40, 60])
+    _, chosen = tune(own, replace(SAMPLED, validate=True, goal=Goal(queries=10)))
+    assert (chosen["config"]["name"], chosen["basis"]) == ("x=50", "measured")
+    assert chosen["seconds"] == pytest.approx(0.2)
+    profile = own.recommend(generate("kron", 7), "g", replace(SAMPLED, validate_all=True))
+    with open_store() as store:
+        logged = [(c.config, c.scope, c.predicted, c.selection_error) for c in store.history()]
+    assert logged == [
+        ("x=50", "top", "x=10", pytest.approx(2)),
+        ("x=60", "all", "x=10", pytest.approx(5)),
+    ]
+    text.show(profile, own)
+    shown = capsys.readouterr().out
+    assert "x=10; selection error 500.0%\n" in shown
+    assert "sh script.sh GRAPH SOURCE 60\n" in shown
+
+
+def test_the_store_is_used_until_the_program_changes(tmp_path):
+    own = tuner(tmp_path, MISLEADING, [10, 20])
+    tune(own, WHOLE)
+    made = len(runs(tmp_path))
+    tune(own, WHOLE)
+    assert made and not runs(tmp_path)
+    tune(own, replace(WHOLE, fresh=True))
+    assert len(runs(tmp_path)) == made
+    tune(tuner(tmp_path, MISLEADING + "# rebuilt", [10, 20]), WHOLE)
+    assert len(runs(tmp_path)) == made
+
+
+def test_the_budget_ends_a_run_in_progress_and_another_run_carries_on(tmp_path):
+    script = 'if [ $3 = 1 ] && [ ! -e awake ]; then sleep 600; fi; echo took "$3" ms'
+    own = tuner(tmp_path, script, [2, 1], time_limit=600)
+    profile, chosen = tune(own, replace(WHOLE, budget_seconds=0.3, validate_all=True))
+    assert [trial["config"] for trial in profile["trials"]] == ["x=2"]
+    assert chosen["validation"]["scope"] == "top"
+    assert any("budget ended" in note for note in profile["notes"])
+    (tmp_path / "awake").touch()
+    assert tune(own, WHOLE)[1]["config"]["name"] == "x=1"
+
+
+def test_failures_are_recorded_and_cannot_win(tmp_path):
+    script = "case $3 in crash) echo oops >&2; exit 4 ;; hang) sleep 600 ;; esac"
+    profile, chosen = tune(
+        tuner(tmp_path, script, ["crash", "hang", "ok"], "", time_limit=2), WHOLE
+    )
+    assert [(trial["status"], trial["reason"]) for trial in profile["trials"]] == [
+        ("failed", "exited with status 4: oops"),
+        ("cut-off", "reached the time limit of 2 s"),
+        ("ok", None),
+    ]
+    assert (chosen["config"]["name"], chosen["baseline"]) == ("x=ok", None)
+    assert "x=hang reached the time limit of 2 s" in profile["notes"]
+
+
+def test_if_the_shortlist_fails_on_the_full_graph_the_rest_run(tmp_path):
+    script = "case $1 in *sample*) ;; *) [ $3 = 5 ] || exit 9 ;; esac; echo took $3 ms"
+    validated = replace(SAMPLED, validate=True)
+    _, chosen = tune(tuner(tmp_path, script, [1, 2, 3, 4, 5]), validated)
+    assert (chosen["config"]["name"], chosen["validation"]["selection_error"]) == ("x=5", None)
+    with pytest.raises(TuneError, match="worked on the full graph; 2 of 2: exited with status 9"):
+        tune(tuner(tmp_path, script, [1, 2]), validated)
+
+
+def test_values_reach_the_program_as_text(tmp_path):
+    values = ["$(touch x); touch y", "{graph}", "=1+1", "<script>", "a  'b\"", "*"]
+    script = 'printf "%s\\n" "$#$2" >> diary; echo took 1 ms'
+    tune(tuner(tmp_path, script, values, arguments=("{graph}", "{x}")), WHOLE)
+    assert set((tmp_path / "diary").read_text().splitlines()) == {f"2{v}" for v in values}
+    assert not {"x", "y"} & {path.name for path in tmp_path.iterdir()}
+
+
+def test_energy_covers_the_whole_process_whatever_time_it_reports(tmp_path, monkeypatch):
+    class Steady:
+        name, stepped = "rapl", False
+
+        def joules(self):
+            return 50 * time.perf_counter()
+
+    monkeypatch.setattr(meter, "Rapl", Steady)
+    script = "if [ $2 = 1 ]; then sleep 0.5; fi; echo took $2 ms"
+    own = tuner(tmp_path, script, [1, 2], arguments=("{graph}", "{x}"))
+    monkeypatch.setattr(bench, "FINAL_PASSES", 0)
+    profile, chosen = tune(own, replace(WHOLE, goal=Goal("energy")))
+    assert (chosen["config"]["name"], chosen["ranked_by"]) == ("x=2", "energy")
+    sleeper = profile["trials"][0]
+    assert sleeper["seconds"] == pytest.approx(0.001)
+    assert sleeper["joules"] > 0.5 * 25
+    assert [point["config"] for point in chosen["pareto"]] == ["x=1", "x=2"]
+    assert any("whole process" in note for note in profile["notes"])
+
+
+def test_the_program_runs_during_our_turn_and_sees_only_the_metered_gpu(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,GPU-abc")
+    run = Launcher.run
+
+    def run_in_turn(*arguments):
+        (lock,) = (tmp_path / "home" / "locks").glob("gpu-*")
+        with pytest.raises(Timeout):
+            FileLock(lock).acquire(blocking=False)
+        return run(*arguments)
+
+    monkeypatch.setattr(Launcher, "run", run_in_turn)
+    script = "echo $CUDA_VISIBLE_DEVICES >> diary; echo took 1 ms"
+    tune(tuner(tmp_path, script, [1]), Request(EngineOptions("cuda", 1)))
+    assert {seen for (seen,) in runs(tmp_path)} == {"GPU-abc"}
+    assert station.environment(EngineOptions("cpu"))["CUDA_VISIBLE_DEVICES"] == "3,GPU-abc"
+
+
+@pytest.mark.parametrize(
+    ("flag", "change"),
+    [
+        ("--algorithm", {"algorithms": ("bfs",)}),
+        ("--iterations", {"accuracy": Accuracy(iterations=3)}),
+        ("--memory", {"memory_modes": ("device",)}),
+        ("--device-memory", {"engine": EngineOptions("cuda", memory_limit=1)}),
+        ("--search optuna", {"search": "optuna"}),
+        ("--source", {"sources": ("1",)}),
+    ],
+)
+def test_an_option_that_would_be_ignored_is_refused(tmp_path, flag, change):
+    with pytest.raises(InputError, match=flag):
+        ProgramTuner(program(tmp_path, "")).check(replace(WHOLE, **change))
