@@ -98,6 +98,7 @@ REFUSED = [
     (lines("{} {};", PAIRS), "attached"),
     ("from,to\n1.23457E+11,5\n", "line 2: the id '1.23457E+11' was saved as a real"),
     (f"{2.0**60} 5\n", "may have lost digits"),
+    ("payer,payee,sum\nann,bo,n/a\nbo,cy,5\ncy,ann,6\n", "line 2: the weight 'n/a'"),
     ("1;2\n1.000;2\n", "line 2: the point in the id"),
     ("1 2 {}\n2 3 {'weight': 5}\n", "line 1: it has no weight"),
     (lines("{} {} {{}}", PLAIN) + "2 3 {'weight': 5}\n", "line 451"),

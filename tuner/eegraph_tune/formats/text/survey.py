@@ -137,7 +137,10 @@ def _first_edge(rows: list[Row], mark: str | None, options: ReadOptions) -> int:
     for place, row in enumerate(table[: headers.MOST_TITLES]):
         fits = len(row) == width if mark is None else len(row) > max(ends[:2])
         if fits and weighted and len(row) > third:
-            fits = fields.is_number(row[third])
+            # If one of its ends is a vertex, it is an edge with a bad weight, not a header.
+            later = {text for other in table[place + 1 :] if other != row for text in other}
+            in_use = any(text in later for at, text in enumerate(row) if at in ends[:2])
+            fits = in_use or fields.is_number(row[third])
         if fits or all(map(fields.INTEGER.fullmatch, row)):
             return place
     return 0
