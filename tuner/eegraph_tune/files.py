@@ -23,18 +23,21 @@ def check_destination(path: Path, inputs: Sequence[Path] = ()) -> None:
 def replacing(path: Path, inputs: Sequence[Path] = ()) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` if the block ends without error."""
     check_destination(path, inputs)
-    if path.exists() and not path.is_file():  # a pipe or a terminal cannot be replaced
-        yield path
-        return
     final = path.resolve()
     partial = final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
-        yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
-        partial.replace(final)
+        if path.exists() and not path.is_file():  # a pipe or a terminal cannot be replaced
+            yield path
+            return
+        try:
+            yield partial
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+            partial.replace(final)
+        finally:
+            partial.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         kind = InputError if isinstance(error, PermissionError) else TuneError
         raise kind(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        partial.unlink(missing_ok=True)
