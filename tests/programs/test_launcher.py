@@ -92,8 +92,13 @@ def test_a_flood_of_output_takes_little_memory(tmp_path):
 
 
 def test_the_group_ends_at_the_time_limit(tmp_path):
+    started = iter([False])
+
+    def wait_for_the_family():  # so that a busy machine cannot reach the limit before it exists
+        return next(started, True) and not eventually((tmp_path / "pids").exists)
+
     with pytest.raises(CutOff, match="time limit of 1 s: working"):
-        run(tmp_path, FAMILY + "while :; do echo working; sleep 0.1; done", time_limit=1)
+        run(tmp_path, f"echo working; {FAMILY}wait", wait_for_the_family, time_limit=1)
     assert_family_ends(tmp_path)
 
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eegraph_tune.cli.text import print_facts, quantity
+from eegraph_tune.cli.text import print_facts
+from eegraph_tune.wording import MEASURES, quantity
 
 if TYPE_CHECKING:
     from eegraph_tune.profiles.profile import Profile, Recommendation
@@ -38,7 +39,7 @@ def show(profile: "Profile", tuner: "ProgramTuner") -> None:
         ("sample", "none: the whole graph was profiled" if sample.sampler == "whole" else drawn),
         ("limits", "no learned model applies, and the program's answers are not verified"),
     ]
-    print_facts(f"Tuned {program.path} for {profile.objective}", overview)
+    print_facts(f"Tuned {program.path} for {MEASURES[profile.objective]}", overview)
     print()
     chosen = next(one for one in program.settings if one.name == entry.config["name"])
     command = shlex.join(program.arguments(chosen, "GRAPH", "SOURCE"))

@@ -9,8 +9,9 @@ import typer
 
 from eegraph_tune.cli import graph_input, options
 from eegraph_tune.cli.display import note
-from eegraph_tune.cli.text import print_table, quantity
+from eegraph_tune.cli.text import print_table
 from eegraph_tune.errors import TuneError
+from eegraph_tune.wording import printable, quantity
 
 if TYPE_CHECKING:
     from eegraph_tune.sweep.pipeline import Swept
@@ -22,7 +23,7 @@ def _as_recommend(metavar: str | None = None, *flag: str) -> Any:
 
 def sweep(
     graphs: Annotated[
-        list[Path], typer.Argument(metavar="GRAPH...", help="Graph files.", show_default=False)
+        list[Path], typer.Argument(metavar="GRAPH", help="Graph files.", show_default=False)
     ],
     output: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder of profiles; the same command resumes.")
@@ -99,12 +100,13 @@ def sweep(
 
 
 def _tell(one: "Swept") -> None:
+    name = printable(one.name)
     if one.exit_status:
-        print(f"Failed {one.name}: {one.entry.error}", file=sys.stderr)
+        print(f"Failed {name}: {printable(one.entry.error or '')}", file=sys.stderr)
     elif one.resumed:
-        print(f"Kept {one.name}, which is already tuned", file=sys.stderr)
+        print(f"Kept {name}, which is already tuned", file=sys.stderr)
     else:
-        graph_input.tell(f"Tuned {one.name} on {one.entry.device}", one.notes)
+        graph_input.tell(f"Tuned {name} on {one.entry.device}", one.notes)
 
 
 def _show(swept: Sequence["Swept"]) -> None:
@@ -113,7 +115,7 @@ def _show(swept: Sequence["Swept"]) -> None:
     for place, device in enumerate(sorted({one.entry.device or "" for one in swept} - {""})):
         typer.secho("\n" * bool(place) + device, bold=True)
         rows = [
-            (one.name, *_cells(chosen))
+            (printable(one.name), *_cells(chosen))
             for one in swept
             for chosen in one.recommendations
             if one.entry.device == device

@@ -13,8 +13,8 @@ from dataclasses import replace
 
 from eegraph_tune import formats
 from eegraph_tune.errors import TuneError
+from eegraph_tune.pipeline import recommend
 from eegraph_tune.programs.digests import file_digest
-from eegraph_tune.recommend import recommend
 from eegraph_tune.sweep.devices import claim, settle
 from eegraph_tune.sweep.job import Job, Result
 
