@@ -23,9 +23,9 @@ from eegraph_tune.errors import DoesNotFit, InputError, TuneError
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.measure import worker
 from eegraph_tune.measure.lab import Lab
+from eegraph_tune.pipeline import recommend
 from eegraph_tune.predict import storage
 from eegraph_tune.profiles.store import open_store
-from eegraph_tune.recommend import recommend
 from eegraph_tune.request import Request
 from eegraph_tune.search.goal import Goal
 from measure.scripted_card import BUS_ID, ScriptedCard
@@ -259,7 +259,7 @@ def test_after_kill_9_the_worker_dies_and_the_same_request_resumes(graph, names,
     (tmp_path / "call").write_bytes(pickle.dumps((graph, "g", REQUEST, stalling)))
     (tmp_path / "scratch").mkdir()
     code = (
-        "import pickle, sys; from eegraph_tune.recommend import recommend;"
+        "import pickle, sys; from eegraph_tune.pipeline import recommend;"
         "from eegraph_tune.predict import storage; storage.find = lambda *_: None;"
         "recommend(*pickle.load(open(sys.argv[1], 'rb')))"
     )

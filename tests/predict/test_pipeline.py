@@ -9,8 +9,8 @@ import pytest
 from eegraph_tune.cli import summary
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.graph.generators import generate
+from eegraph_tune.pipeline import recommend
 from eegraph_tune.predict import notebook
-from eegraph_tune.recommend import recommend
 from eegraph_tune.request import Request
 from eegraph_tune.search.goal import Goal
 from measure.scripted_card import BUS_ID, ScriptedCard

@@ -32,7 +32,7 @@ def test_the_model_is_small_and_still_fits_its_corpus(backend):
 
 def test_recommending_imports_no_training_library():
     code = (
-        "import sys, eegraph_tune.recommend; from eegraph_tune.predict import storage;"
+        "import sys, eegraph_tune.pipeline; from eegraph_tune.predict import storage;"
         "assert storage.find('cuda', []);"
         "assert not {'sklearn', 'joblib', 'optuna'} & set(sys.modules)"
     )

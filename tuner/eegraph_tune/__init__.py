@@ -8,9 +8,7 @@ The public surface is the names in `__all__`, the command line and the files it 
 is internal. The names are imported on first use, so that importing the package is instant.
 """
 
-import sys
 from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from eegraph_tune.errors import CutOff, DoesNotFit, InputError, TuneError
@@ -51,18 +49,7 @@ else:  # hidden from type checkers, which would otherwise accept any name
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         found = globals()[name] = getattr(import_module(f"{__name__}.api.{_HOMES[name]}"), name)
-        if name == "recommend":  # the command line reaches the pipeline's module by this name
-            found.recommend = sys.modules[f"{__name__}.recommend"].recommend
         return found
-
-    class _Package(ModuleType):
-        """Importing the module `recommend` must not hide the function of that name."""
-
-        def __setattr__(self, name: str, value: object) -> None:
-            if name != "recommend" or not isinstance(value, ModuleType):
-                super().__setattr__(name, value)
-
-    sys.modules[__name__].__class__ = _Package
 
 
 def __dir__() -> list[str]:

@@ -18,7 +18,7 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.execution import execute
-from eegraph_tune.recommend import recommend
+from eegraph_tune.pipeline import recommend
 from eegraph_tune.request import Request
 from emulator import EmulatedDevice, emulated_engine
 

@@ -78,7 +78,7 @@ def recommend(
     from eegraph_tune.cli import summary
     from eegraph_tune.files import check_destination, replacing
     from eegraph_tune.graph.sampling import DEFAULT_SAMPLER
-    from eegraph_tune.recommend import recommend as tune
+    from eegraph_tune.pipeline import recommend as tune
     from eegraph_tune.request import Accuracy, Request, engine_options
     from eegraph_tune.search.goal import Goal
 
