@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from typing import Any
 
 from eegraph_tune.errors import InputError
@@ -58,7 +59,7 @@ class Config:
     prefetch: int = 0
     """1 to prefetch unified memory to the device during setup."""
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Such as `zero-copy-sync-flags-warp-host`. Default values go unsaid."""
         words = []

@@ -19,6 +19,16 @@ def refusal(algorithm: Algorithm, config: Config) -> str | None:
     return next((words for holds, words in rules if not holds), None)
 
 
+def is_cooperative(config: Config) -> bool:
+    """Whether the kernel's blocks wait for each other within a launch."""
+    return config.driver == "persistent" or config.memory == "staged"
+
+
+def default_threads(config: Config) -> int:
+    """The block size when `threads` is 0. A barrier among few, large blocks is cheapest."""
+    return 1024 if is_cooperative(config) and config.balance != "block" else 256
+
+
 def _structure(c: Config) -> Iterator[Rule]:
     if c.layout != "csr":
         balance = "edge" if c.layout == "coo" else "thread"

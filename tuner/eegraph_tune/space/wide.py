@@ -9,6 +9,7 @@ from typing import Any
 from eegraph_tune.algorithms.base import Algorithm, Problem
 from eegraph_tune.space import SPACES, unsuited
 from eegraph_tune.space.config import AXES, Config
+from eegraph_tune.space.cuda_rules import default_threads
 
 GRIDS: dict[str, tuple[int, ...]] = {
     "lanes": (2, 4, 8, 16),
@@ -41,12 +42,6 @@ def configs(backend: str, problem: Problem, modes: Sequence[str] = AXES["memory"
     for memory in modes:
         listed += _in_mode(backend, problem.algorithm, memory)
     return [c for c in dict.fromkeys(listed) if c.memory in modes and not unsuited(problem, c)]
-
-
-def default_threads(config: Config) -> int:
-    """The block size that the CUDA engine takes when `threads` is 0."""
-    cooperative = config.driver == "persistent" or config.memory == "staged"
-    return 1024 if cooperative and config.balance != "block" else 256
 
 
 @cache

@@ -13,6 +13,7 @@ from eegraph_tune.engines.cuda.programs import Program
 from eegraph_tune.engines.cuda.sources import algorithm_module
 from eegraph_tune.errors import CutOff, InputError, TuneError
 from eegraph_tune.space.config import Config
+from eegraph_tune.space.cuda_rules import default_threads, is_cooperative
 
 _DONE, _RUNNING = int(abi.Outcome.DONE), int(abi.Outcome.RUNNING)
 
@@ -36,16 +37,13 @@ class CudaRunner(Runner):
     def _choose_grid(self, config: Config) -> Grid:
         """As many blocks as the device holds at once, unless the graph has no use for them."""
         device, graph = self._context.device, self._problem.graph
-        cooperative = config.driver == "persistent" or config.memory == "staged"
-        # A barrier among few, large blocks is cheapest.
-        default = 1024 if cooperative and config.balance != "block" else 256
-        threads = min(config.threads or default, device.hardware.max_threads)
+        threads = min(config.threads or default_threads(config), device.hardware.max_threads)
         queues = threads // 32 * abi.WARP_QUEUE_SLOTS * 4 if config.activation == "queue" else 0
         shared = abi.BLOCK_SHARED_BYTES + queues
         resident = device.resident_blocks(self._kernel, threads, shared)
         useful = -(-(graph.vertices + graph.edges) // 128)
         blocks = min(resident * device.hardware.multiprocessors, useful)
-        return Grid(blocks, threads, shared, cooperative)
+        return Grid(blocks, threads, shared, is_cooperative(config))
 
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
         args, report = self._open_args(), self._context.report
