@@ -144,6 +144,9 @@ class ScriptedRunner(Runner):
         self.source = source
         return QueryStats(rounds=7, peak_active=self.problem.graph.vertices // 2)
 
+    def trace(self, source):
+        return [1, *range(500), 2]
+
     def download(self):
         self.engine.now += DOWNLOAD_SECONDS
         values = self.engine.answer(self.problem, self.source)

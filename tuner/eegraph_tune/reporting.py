@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 from eegraph_tune import __version__
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.structure import structure
+from eegraph_tune.graph.traits import examine
 from eegraph_tune.measure.lab import Lab
 from eegraph_tune.profiles import profile as entries
 from eegraph_tune.profiles.findings import Findings
@@ -28,6 +30,7 @@ def write_up(
     sensor = meter.sensor if metered or not meter.obstacle else None
     parts = [part for part, _ in samples.drawn] or [graph]
     model = _model_entry(findings)
+    traits = samples.traits[0] if samples.traits else examine(graph, sources)
     return entries.Profile(
         schema_version=entries.SCHEMA_VERSION,
         tool_version=__version__,
@@ -42,6 +45,7 @@ def write_up(
             graph.directed,
             graph.weights is not None,
             lab.fingerprint(graph),
+            structure(graph, traits),
         ),
         workload=entries.Workload(
             [graph.ids.label(source) for source in sources],
@@ -69,6 +73,7 @@ def write_up(
             request.seed,
             samples.seconds if samples.drawn else None,
             samples.informative,
+            structure(parts[0], samples.traits[1]) if samples.traits else None,
         ),
         model=model,
         startup_seconds=lab.startup_seconds,
@@ -81,6 +86,7 @@ def write_up(
             *_on_energy(lab, request, findings),
             *_on_measuring(lab, findings),
         ],
+        power_windows=[window for one in findings for window in one.windows],
     )
 
 

@@ -1,8 +1,8 @@
 """Tunes one algorithm: profile the samples, predict, and race on the full graph if asked."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
 
@@ -25,6 +25,7 @@ from eegraph_tune.predict.forecast import Forecast
 from eegraph_tune.predict.model import Model
 from eegraph_tune.predict.survey import survey
 from eegraph_tune.profiles.findings import Findings
+from eegraph_tune.profiles.profile import WindowEntry
 from eegraph_tune.request import Request
 from eegraph_tune.samples import Samples
 from eegraph_tune.search.budget import Budget
@@ -88,7 +89,7 @@ def tune(lab: Lab, stage: Stage, model: Model | None, request: Request, budget: 
     )
     shares = {config: one.resident_share for config, one in needs.items() if not one.shortfall}
     benches = [LiveBench(lab, case, stage.deep, shares) for case in stage.samples]
-    full = stage.full and LiveBench(lab, stage.full, stage.deep, shares)
+    full = LiveBench(lab, stage.full, stage.deep, shares) if stage.full else None
     on_sample, on_full = (f"{algorithm.title} on the {what}" for what in ("sample", "full graph"))
     forecast = None
 
@@ -123,7 +124,18 @@ def tune(lab: Lab, stage: Stage, model: Model | None, request: Request, budget: 
         [bench.trials() for bench in benches],
         forecast,
         judge(favourite, outcome, everyone) if request.validates else None,
+        (full or benches[0]).trace(outcome.ranking.winner.config),
+        list(_windows(algorithm.name, benches, full)),
     )
+
+
+def _windows(
+    algorithm: str, samples: Sequence[LiveBench], full: LiveBench | None
+) -> Iterator[WindowEntry]:
+    for bench in (*samples, full):
+        on = "full" if bench is full else "sample"
+        for config, phase, readings in bench.windows if bench else ():
+            yield WindowEntry(algorithm, config.name, on, phase, **asdict(readings))
 
 
 def _predict(

@@ -8,7 +8,15 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.measure import timing
 from eegraph_tune.measure.bench import Allowance
 from eegraph_tune.measure.lab import Lab
-from eegraph_tune.measure.records import PHASES, Measurement, Phase, PhaseName, Trial
+from eegraph_tune.measure.records import (
+    PHASES,
+    Activity,
+    Measurement,
+    Phase,
+    PhaseName,
+    Readings,
+    Trial,
+)
 from eegraph_tune.measure.session import Session, Task, patience
 from eegraph_tune.space.config import Config
 
@@ -51,6 +59,8 @@ class LiveBench:
         self._verdicts: dict[Config, Measurement] = {}
         self._phases: dict[tuple[str, PhaseName], Phase] = {}
         self._done: set[str] = set()
+        self.windows: list[tuple[Config, PhaseName, Readings]] = []
+        """Every metered window behind the trials, new or from the store."""
 
     @property
     def has_sensor(self) -> bool:
@@ -129,6 +139,14 @@ class LiveBench:
             reason = f"on the deep check graph, {found.reason}"
             self._verdicts[config] = Measurement(found.status, reason)
 
+    def trace(self, config: Config) -> Activity | None:
+        """How a query unfolds. It is only for show, so a failure counts against nobody."""
+        return self._lab.obtain(
+            self._job,
+            self._subject(config, "query", "trace"),
+            lambda: self._lab.worker.call(Session.trace, self._tasks[config]),
+        ).activity
+
     def idle_watts(self) -> float | None:
         power = self._lab.meter.window(SHORT_WINDOW_SECONDS)
         return power.watts if power else None
@@ -174,6 +192,8 @@ class LiveBench:
             self._verdicts[config] = found
             return
         self._done.add(subject)
+        if found.phase.power and found.phase.power.readings:
+            self.windows.append((config, phase, found.phase.power.readings))
         earlier = self._phase(config, phase) or found.phase
         timed = found.phase if found.phase.repeats >= earlier.repeats else earlier
         power = found.phase.power or earlier.power

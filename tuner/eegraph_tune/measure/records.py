@@ -4,7 +4,8 @@ A spread is half the width of a 95% interval, in the unit of its figure; None me
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from eegraph_tune.space.config import Config
@@ -13,6 +14,18 @@ Status = Literal["ok", "cut-off", "wrong", "does-not-fit", "failed"]
 PhaseName = Literal["setup", "query", "download"]
 
 PHASES: tuple[PhaseName, ...] = ("setup", "query", "download")
+
+_MOST_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Readings:
+    """The intervals into which the sensor's updates divide a window."""
+
+    began: float
+    """Unix time."""
+    seconds: list[float]
+    watts: list[float]
 
 
 @dataclass(frozen=True)
@@ -24,6 +37,7 @@ class Power:
     window_seconds: float
     host_watts: float | None = None
     """The CPU's, where the device is a GPU and the CPU has a sensor."""
+    readings: Readings | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -62,6 +76,22 @@ class Shape:
 
 
 @dataclass(frozen=True)
+class Activity:
+    """The vertices that were active in the rounds of one query."""
+
+    rounds: int
+    stride: int
+    active: list[int]
+    """The most in each stretch of `stride` rounds."""
+
+    @staticmethod
+    def thinned(counts: Sequence[int]) -> "Activity":
+        stride = max(1, math.ceil(len(counts) / _MOST_POINTS))
+        peaks = [int(max(counts[at : at + stride])) for at in range(0, len(counts), stride)]
+        return Activity(len(counts), stride, peaks)
+
+
+@dataclass(frozen=True)
 class Measurement:
     """The outcome of one request to the worker: the unit that the store keeps."""
 
@@ -69,6 +99,7 @@ class Measurement:
     reason: str | None = None
     phase: Phase | None = None
     shape: Shape | None = None
+    activity: Activity | None = None
 
 
 @dataclass(frozen=True)

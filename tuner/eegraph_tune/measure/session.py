@@ -26,7 +26,7 @@ from eegraph_tune.errors import CutOff
 from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.measure import timing
-from eegraph_tune.measure.records import Measurement, Phase, PhaseName, Shape
+from eegraph_tune.measure.records import Activity, Measurement, Phase, PhaseName, Shape
 from eegraph_tune.space.config import Config
 
 Opener = Callable[[EngineOptions], Engine]
@@ -135,6 +135,11 @@ class Session:
             self._link.expect(4 * limit)
             phase = timing.repeat(lambda: _sweep(runner, job, limit), timing.QUICK, [first])
         return Measurement("ok", phase=phase, shape=shape)
+
+    def trace(self, task: Task) -> Measurement:
+        """Count the active vertices of each round, from the first source."""
+        with self._bound(task) as runner:
+            return Measurement("ok", activity=Activity.thinned(runner.trace(task.job.sources[0])))
 
     def time(self, task: Task, phase: PhaseName, effort: timing.Effort) -> Measurement:
         with self._warmed(task, phase) as work:

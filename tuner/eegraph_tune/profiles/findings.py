@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from eegraph_tune.engines.base import Needs
-from eegraph_tune.measure.records import PHASES, Phase, Trial
+from eegraph_tune.measure.records import PHASES, Activity, Phase, Trial
 from eegraph_tune.predict import explain
 from eegraph_tune.predict.forecast import Forecast
 from eegraph_tune.profiles.profile import (
@@ -18,6 +18,7 @@ from eegraph_tune.profiles.profile import (
     Rival,
     Tradeoff,
     TrialEntry,
+    WindowEntry,
 )
 from eegraph_tune.search.contest import Outcome, Rules
 from eegraph_tune.search.goal import Goal, break_even
@@ -40,6 +41,9 @@ class Findings:
     sample_trials: Sequence[Sequence[Trial]]
     forecast: Forecast | None
     validation: Validation | None
+    activity: Activity | None = None
+    """Of the choice: on the full graph if `basis` is `measured`, else on the first sample."""
+    windows: Sequence[WindowEntry] = ()
 
     @property
     def full_trials(self) -> list[Trial]:
@@ -70,6 +74,9 @@ class Findings:
                     made.seconds_interval(trial, goal),
                     goal.joules(trial) if trial.metered else None,
                     made.joules_interval(trial, goal),
+                    self.needs[trial.config].device_bytes,
+                    self.needs[trial.config].host_bytes,
+                    self.needs[trial.config].resident_share,
                 )
 
     def recommendation(self) -> Recommendation:
@@ -102,6 +109,7 @@ class Findings:
                 for t in tradeoffs
             ],
             validation=self.validation,
+            activity=self.activity,
         )
 
     def _eligible(self) -> list[Trial]:

@@ -4,13 +4,18 @@ Other programs read these keys: add to them freely, but change none within a sch
 """
 
 import json
-from dataclasses import asdict, dataclass
+import re
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from eegraph_tune.graph.structure import Structure
+from eegraph_tune.measure.records import Activity
 from eegraph_tune.predict.forecast import Interval
 from eegraph_tune.search.race import Validation
 
 SCHEMA_VERSION = 1
+
+_LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\s]+\]")  # no JSON string holds a line break
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,7 @@ class GraphEntry:
     directed: bool
     weighted: bool
     fingerprint: str
+    structure: Structure | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,7 @@ class SampleEntry:
     seed: int
     build_seconds: float | None
     informative: bool
+    structure: Structure | None = None
 
 
 @dataclass(frozen=True)
@@ -109,6 +116,7 @@ class Recommendation:
     resident: Resident
     pareto: list[Tradeoff]
     validation: Validation | None
+    activity: Activity | None = None
 
 
 @dataclass(frozen=True)
@@ -155,6 +163,20 @@ class PredictionEntry:
     seconds_interval: Interval
     joules: float | None
     joules_interval: Interval | None
+    device_bytes: int
+    host_bytes: int
+    resident_share: float
+
+
+@dataclass(frozen=True)
+class WindowEntry:
+    algorithm: str
+    config: str
+    on: str
+    phase: str
+    began: float
+    seconds: list[float]
+    watts: list[float]
 
 
 @dataclass(frozen=True)
@@ -184,9 +206,11 @@ class Profile:
     trials: list[TrialEntry]
     predictions: list[PredictionEntry]
     notes: list[str]
+    power_windows: list[WindowEntry] = field(default_factory=list)
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self, dict_factory=_as_written), indent=2, allow_nan=False)
+        text = json.dumps(asdict(self, dict_factory=_as_written), indent=2, allow_nan=False)
+        return _LIST_OF_NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text)
 
 
 def _as_written(fields: list[tuple[str, Any]]) -> dict[str, Any]:

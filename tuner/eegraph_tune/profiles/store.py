@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from eegraph_tune import host
 from eegraph_tune.errors import TuneError
-from eegraph_tune.measure.records import Measurement, Phase, Power, Shape
+from eegraph_tune.measure.records import Activity, Measurement, Phase, Power, Readings, Shape
 from eegraph_tune.profiles.profile import Profile
 
 STORE_VERSION = 1
@@ -126,10 +126,21 @@ def _connect(path: Path, remedy: str) -> sqlite3.Connection:
 
 
 def _measurement(stored: dict[str, Any]) -> Measurement:
-    phase, shape = stored["phase"], stored["shape"]
-    if phase:
-        phase = Phase(**phase | {"power": phase["power"] and Power(**phase["power"])})
-    return Measurement(stored["status"], stored["reason"], phase, shape and Shape(**shape))
+    phase, shape, activity = stored["phase"], stored["shape"], stored.get("activity")
+    return Measurement(
+        stored["status"],
+        stored["reason"],
+        Phase(**phase | {"power": _power(phase["power"])}) if phase else None,
+        Shape(**shape) if shape else None,
+        Activity(**activity) if activity else None,
+    )
+
+
+def _power(stored: dict[str, Any] | None) -> Power | None:
+    if stored is None:
+        return None
+    readings = stored.pop("readings", None)
+    return Power(**stored, readings=Readings(**readings) if readings else None)
 
 
 def _choices(run: int, profile: dict[str, Any]) -> Iterator[PastChoice]:

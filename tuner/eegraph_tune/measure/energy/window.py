@@ -8,12 +8,13 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import pairwise
 from statistics import stdev
 from typing import Protocol
 
 from eegraph_tune.errors import TuneError
-from eegraph_tune.measure.records import Power
+from eegraph_tune.measure.records import Power, Readings
 
 _INTERVAL_SECONDS = 0.08
 """The shortest interval that is told apart. The first one of a window is dropped."""
@@ -57,7 +58,12 @@ def mean_power(sensor: Sensor, seconds: float, host: Sensor | None = None) -> Po
         raise SensorError(f"the {sensor.name} sensor does not count upwards")
     spread = 2 * stdev(each) / math.sqrt(len(each)) if len(each) > 1 else None
     length = marks[-1].moment - marks[0].moment
-    return Power(_watts(marks[0], marks[-1]), spread, length, host_watts)
+    readings = Readings(
+        round(datetime.now(UTC).timestamp() - length, 3),
+        [round(last.moment - first.moment, 3) for first, last in pairwise(marks)],
+        [round(watts, 2) for watts in each],
+    )
+    return Power(_watts(marks[0], marks[-1]), spread, length, host_watts, readings)
 
 
 def _watts(first: _Mark, last: _Mark) -> float:
