@@ -104,7 +104,8 @@ def _meter(bench: Bench, made: Forecast, rules: Rules, budget: Budget, title: st
             bench.time(config, until(within(budget)))
             bench.meter(config, "query", long=config in finalists)
             if rules.exhaustive or bench.placement(config) in placements:
-                bench.meter(config, "setup", long=False)
+                final = bench.placement(config) in map(bench.placement, finalists)
+                bench.meter(config, "setup", long=final)
                 bench.meter(config, "download", long=False)
             advance(1)
     return True
