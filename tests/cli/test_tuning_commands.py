@@ -91,8 +91,8 @@ def test_run_can_write_to_standard_output_and_names_its_default_source(capsys):
 def test_a_wrong_answer_fails_verification_and_replaces_nothing(capsys, monkeypatch):
     execute = execution.execute
 
-    def corrupted(*arguments):
-        done = execute(*arguments)
+    def corrupted(*arguments, **keywords):
+        done = execute(*arguments, **keywords)
         done.values[1] += 1
         return done
 

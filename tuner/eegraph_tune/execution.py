@@ -1,5 +1,6 @@
 """Runs one configuration once, in this process."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
@@ -39,8 +40,12 @@ def execute(
     options: EngineOptions,
     modes: tuple[str, ...] = (),
     opener: Opener = open_engine,
+    opened: Callable[[Engine], None] = lambda _: None,
 ) -> Execution:
-    """Without a configuration, run the first standard one in these memory modes that fits."""
+    """Without a configuration, run the first standard one in these memory modes that fits.
+
+    `opened` is shown the engine before anything is planned or run.
+    """
     if reason := problem.algorithm.refusal(problem.graph):
         raise InputError(reason)
     if config and (reason := space.unsuited(problem, config)):
@@ -48,6 +53,7 @@ def execute(
     with turn(options) if options.backend == "cuda" else nullcontext():
         moments = [perf_counter()]
         with progress.step(f"Running {problem.algorithm.title}"), opener(options) as engine:
+            opened(engine)
             config, needs = _fitting(engine, problem, config, modes)
             engine.start(problem, [config])
             moments.append(perf_counter())
@@ -87,5 +93,7 @@ def _fitting(
     planning.memory_modes(device, [config.memory], [])
     needs = engine.needs(problem, config)
     if needs.shortfall:
-        raise DoesNotFit(f"{config.name} does not fit: {needs.shortfall}")
+        raise DoesNotFit(
+            f"{config.name} does not fit: {needs.shortfall}; `recommend` looks for one that does"
+        )
     return config, needs

@@ -7,12 +7,14 @@ from pathlib import Path
 from eegraph_tune import planning, space
 from eegraph_tune.algorithms import algorithm_named
 from eegraph_tune.algorithms.base import Algorithm, Problem
-from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.profiles.advice import Advice, read_advice
 from eegraph_tune.request import Accuracy, check_memory_modes, find_source
 from eegraph_tune.space.config import Config
+from eegraph_tune.wording import printable
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,11 @@ class Order:
         if tuned and (tuned.vertices, tuned.edges) != (graph.vertices, graph.edges):
             size = f"{tuned.vertices:,} vertices and {tuned.edges:,} arcs"
             notes.append(f"the profile was tuned on another graph, of {size}")
+        elif tuned and tuned.fingerprint and tuned.fingerprint != fingerprint(graph):
+            notes.append(
+                "the profile was tuned on another graph of the same size: "
+                "its arcs, weights, direction or ids differ"
+            )
         source = None if label is None else find_source(graph, label)
         if not self.algorithm.takes_source:
             if source is not None:
@@ -80,3 +87,12 @@ class Order:
             source = graph.max_degree_vertex
             notes.append(f"starting from {graph.ids.label(source)}, the vertex of largest degree")
         return self.accuracy.problem(graph, self.algorithm), source
+
+    def warnings(self, engine: Engine) -> list[str]:
+        """How this engine differs from the one on which the profile was tuned."""
+        tuned, found = self.advice, []
+        if tuned and tuned.device and tuned.device != (here := engine.info().name):
+            found.append(f"the profile was tuned on {printable(tuned.device)}, and this is {here}")
+        if tuned and tuned.kernel_hash and tuned.kernel_hash != engine.kernel_hash():
+            found.append("the profile was tuned with other kernels; `recommend` tunes for these")
+        return found

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from eegraph_tune import __version__, progress
-from eegraph_tune.cli import graphs, learning, listings, recommend, run
+from eegraph_tune.cli import graphs, learning, listings, recommend, run, sharing, sweep
 from eegraph_tune.cli.display import ProgressBars
 from eegraph_tune.errors import TuneError
 
@@ -41,6 +41,8 @@ def _root(
 
 app.command()(recommend.recommend)
 app.command()(run.run)
+app.command()(sweep.sweep)
+sharing.register(app)
 graphs.register(app)
 app.command()(listings.configs)
 app.command()(listings.history)

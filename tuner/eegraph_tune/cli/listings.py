@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from eegraph_tune.cli import options
 from eegraph_tune.cli.display import note
 from eegraph_tune.cli.text import print_facts, print_table
+from eegraph_tune.wording import printable
 
 if TYPE_CHECKING:
     from eegraph_tune.profiles.store import PastChoice
@@ -46,8 +47,9 @@ def history(as_json: options.Json = False) -> None:
     if as_json:
         print(json.dumps([asdict(choice) for choice in choices], indent=2))
     elif choices:
-        header = "when (UTC)", "graph", "objective", "queries", "algorithm", "configuration"
-        print_table([(*header, "basis", "selection error"), *map(_history_row, choices)])
+        header = "when (UTC)", "graph", "device", "objective", "queries", "algorithm"
+        rows = map(_history_row, choices)
+        print_table([(*header, "configuration", "basis", "selection error"), *rows])
     else:
         note("no run of `recommend` has finished yet")
 
@@ -57,8 +59,8 @@ def _history_row(choice: "PastChoice") -> tuple[str, ...]:
     if choice.selection_error is not None:
         error = f"{choice.selection_error:.1%}{'' if choice.scope == 'all' else ' or more'}"
     when = choice.created[:16].replace("T", " ")
-    workload = choice.graph, choice.objective, str(choice.queries), choice.algorithm
-    return when, *workload, choice.config, choice.basis, error
+    workload = choice.graph, choice.device, choice.objective, str(choice.queries), choice.algorithm
+    return tuple(map(printable, (when, *workload, choice.config, choice.basis, error)))
 
 
 def doctor() -> None:

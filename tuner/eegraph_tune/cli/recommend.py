@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from eegraph_tune.cli import graph_input, options
+from eegraph_tune.cli import graph_input, options, programs
 from eegraph_tune.cli.display import note
 
 
 def recommend(
     graph: graph_input.GraphArgument,
     algorithm: options.Algorithms = None,
+    program: programs.ProgramOption = None,
     objective: Annotated[
         str, typer.Option(metavar="time|energy|edp", help="What to minimise; edp is their product.")
     ] = "time",
@@ -60,6 +61,10 @@ def recommend(
     validate_all: Annotated[
         bool, typer.Option("--validate-all", help="Race every candidate on the full graph.")
     ] = False,
+    max_error: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="Exit with 3 if a selection error is over X; 0.1 is 10%."),
+    ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Seeds the sources and samples.")] = 0,
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Measure again what the store already has.")
@@ -77,6 +82,7 @@ def recommend(
     """Find the best configuration of each algorithm for a graph."""
     from eegraph_tune.cli import summary
     from eegraph_tune.files import check_destination, replacing
+    from eegraph_tune.gate import Gate
     from eegraph_tune.graph.sampling import DEFAULT_SAMPLER
     from eegraph_tune.pipeline import recommend as tune
     from eegraph_tune.request import Accuracy, Request, engine_options
@@ -100,13 +106,15 @@ def recommend(
         fresh=fresh,
         weight_seed=random_weights,
     )
+    gate = None if max_error is None else Gate.of(max_error, request)
+    own = programs.read(program, request) if program else None
     if output:
-        check_destination(output, [graph])
+        check_destination(output, [graph, program] if program else [graph])
     loaded = graph_input.read_graph(graph, format, columns, directed, drop_loops, random_weights)
     if output:
         check_destination(output, loaded.inputs)
     try:
-        profile = tune(loaded.graph, str(graph), request)
+        profile = (own.recommend if own else tune)(loaded.graph, str(graph), request)
     except KeyboardInterrupt:
         again = "the same command without --fresh" if fresh else "the same command"
         note(f"interrupted; finished trials are kept, and {again} resumes")
@@ -116,9 +124,6 @@ def recommend(
             partial.write_text(profile.to_json() + "\n")
     for text in profile.notes:
         note(text)
-    if as_json:
-        print(profile.to_json())
-        return
     same_run: summary.Flags = {
         "--format": format,
         "--columns": columns,
@@ -132,4 +137,11 @@ def recommend(
         "--managed": managed,
         "--oversubscribe": oversubscribe,
     }
-    summary.show(profile, same_run)
+    if as_json:
+        print(profile.to_json())
+    elif own:
+        programs.show(profile, own)
+    else:
+        summary.show(profile, same_run)
+    if gate:
+        gate.enforce(profile, note)

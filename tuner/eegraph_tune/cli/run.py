@@ -12,6 +12,7 @@ from eegraph_tune.cli.text import counted, quantity
 from eegraph_tune.units import format_bytes
 
 if TYPE_CHECKING:
+    from eegraph_tune.engines.base import Engine
     from eegraph_tune.execution import Execution
 
 
@@ -74,7 +75,12 @@ def run(
     problem, start = order.apply(loaded.graph, source, notes)
     for text in notes:
         note(text)
-    done = execution.execute(problem, order.config, start, order.engine, order.modes)
+
+    def warn(engine: "Engine") -> None:
+        for text in order.warnings(engine):
+            note(text)
+
+    done = execution.execute(problem, order.config, start, order.engine, order.modes, opened=warn)
     _report(done, order.engine.backend)
     if verify:
         execution.verify(problem, start, done)

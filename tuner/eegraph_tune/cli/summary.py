@@ -9,11 +9,11 @@ from eegraph_tune.cli.text import counted, print_facts, quantity
 from eegraph_tune.predict.forecast import Interval
 from eegraph_tune.profiles.profile import Profile, Recommendation, Rival
 from eegraph_tune.space import BASELINE
+from eegraph_tune.wording import MEASURES
 
 Flags = dict[str, str | int | float | bool | None]
 """Options of a command. True is a bare flag; None and False are left out."""
 
-_MEASURES = {"time": "time", "energy": "energy", "edp": "energy x time"}
 _WHERE = {
     "sample": "on the sample",
     "model": "predicted for the full graph",
@@ -23,7 +23,7 @@ _WHERE = {
 
 def show(profile: Profile, same_run: Flags) -> None:
     """`same_run` are the options with which `run` reads the same graph onto the same device."""
-    print_facts(f"Tuned for {_MEASURES[profile.objective]}", _overview(profile))
+    print_facts(f"Tuned for {MEASURES[profile.objective]}", _overview(profile))
     for entry in profile.recommendations:
         print()
         title = f"{ALGORITHMS[entry.algorithm].title}: {entry.config['name']}"
@@ -100,7 +100,7 @@ def _rivals(entry: Recommendation) -> Iterator[tuple[str, str]]:
         yield "baseline", f"this is the baseline, {BASELINE}"
     else:
         tie = ", a tie" if baseline.tie else ""
-        measure = _MEASURES[entry.ranked_by]
+        measure = MEASURES[entry.ranked_by]
         yield "baseline", f"{BASELINE} takes {baseline.relative_cost:.2f}x the {measure}{tie}"
     for place, rival in enumerate(entry.runners_up):
         yield "" if place else "runners-up", _rival(rival)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.exports import markdown, shell, t4, table
-from eegraph_tune.exports.loading import Document
+from eegraph_tune.profiles.loading import Document
 
 FORMATS: dict[str, Callable[[Document], str]] = {
     "csv": table.render,

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.exports import phrases
-from eegraph_tune.exports.loading import Document
 from eegraph_tune.exports.rows import Row, rows, select
+from eegraph_tune.profiles.loading import Document
 from eegraph_tune.space import BASELINE, SPACES
 from eegraph_tune.wording import MEASURES, printable, quantity
 

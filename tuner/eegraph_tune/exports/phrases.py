@@ -1,7 +1,7 @@
 """What the Markdown and the report both say about a profile."""
 
 from eegraph_tune.algorithms import ALGORITHMS
-from eegraph_tune.exports.loading import Document
+from eegraph_tune.profiles.loading import Document
 from eegraph_tune.wording import MEASURES, counted, quantity
 
 BASES = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from eegraph_tune.exports.loading import Document
+from eegraph_tune.profiles.loading import Document
 
 PHASES = ("setup", "query", "download")
 

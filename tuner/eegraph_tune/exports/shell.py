@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.exports.loading import Document
+from eegraph_tune.profiles.loading import Document
 
 
 def render(profile: Document) -> str:

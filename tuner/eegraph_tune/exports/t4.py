@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from eegraph_tune.exports.loading import Document
 from eegraph_tune.exports.rows import PHASES
+from eegraph_tune.profiles.loading import Document
 
 _INVALIDITY = {
     "ok": "correct",

@@ -3,8 +3,8 @@
 import csv
 import io
 
-from eegraph_tune.exports.loading import Document
 from eegraph_tune.exports.rows import PHASES, Row, rows
+from eegraph_tune.profiles.loading import Document
 
 COLUMNS = (
     *("graph", "device", "algorithm", "config", "recommended", "on", "sample_index"),

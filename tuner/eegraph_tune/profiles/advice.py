@@ -1,12 +1,11 @@
 """Reads from a profile file what it takes to follow its advice. Unknown keys are ignored."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.profiles.profile import SCHEMA_VERSION
+from eegraph_tune.profiles.loading import parse
 
 
 @dataclass(frozen=True)
@@ -18,10 +17,13 @@ class Advice:
     iterations: int | None
     vertices: int
     edges: int
+    fingerprint: str | None = None
+    device: str | None = None
+    kernel_hash: str | None = None
 
 
 def read_advice(path: Path, algorithm: str) -> Advice:
-    profile = _parse(path)
+    profile = parse(path)
 
     def field(holder: Any, keys: str, *kinds: type) -> Any:
         for key in keys.split("."):
@@ -30,10 +32,10 @@ def read_advice(path: Path, algorithm: str) -> Advice:
             raise InputError(f"{path} is not a profile: its {keys} is missing or of the wrong type")
         return holder
 
-    if (version := field(profile, "schema_version", int)) > SCHEMA_VERSION:
+    if profile.get("program") is not None:
         raise InputError(
-            f"{path} is a profile of version {version}, and this eegraph-tune reads up to "
-            f"version {SCHEMA_VERSION}; upgrade it"
+            f"{path} tunes your own program, and a profile never runs code; "
+            "run the program yourself with its recommended parameters"
         )
     configs = {
         field(entry, "algorithm", str): field(entry, "config.name", str)
@@ -50,15 +52,7 @@ def read_advice(path: Path, algorithm: str) -> Advice:
         field(profile, "workload.iterations", int, type(None)),
         field(profile, "graph.vertices", int),
         field(profile, "graph.edges", int),
+        field(profile, "graph.fingerprint", str, type(None)),
+        field(profile, "device.name", str, type(None)),
+        field(profile, "kernel_hash", str, type(None)),
     )
-
-
-def _parse(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path} is not a profile: line {error.lineno}: {error.msg}") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a profile: it is not JSON text") from error

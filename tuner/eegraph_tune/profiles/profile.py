@@ -107,8 +107,8 @@ class Recommendation:
     joules_interval: Interval | None
     reason: str | None
     validation_seconds: float | None
-    device_bytes: int
-    host_bytes: int
+    device_bytes: int | None
+    host_bytes: int | None
     rounds: int | None
     peak_active_share: float | None
     baseline: Rival | None
@@ -188,6 +188,17 @@ class ModelEntry:
 
 
 @dataclass(frozen=True)
+class ProgramEntry:
+    file: str
+    command: list[str]
+    parameters: dict[str, list[str | int | float | bool]]
+    format: str
+    time_limit_seconds: float
+    time_pattern: str | None
+    time_unit: str | None
+
+
+@dataclass(frozen=True)
 class Profile:
     schema_version: int
     tool_version: str
@@ -207,6 +218,7 @@ class Profile:
     predictions: list[PredictionEntry]
     notes: list[str]
     power_windows: list[WindowEntry] = field(default_factory=list)
+    program: ProgramEntry | None = None
 
     def to_json(self) -> str:
         text = json.dumps(asdict(self, dict_factory=_as_written), indent=2, allow_nan=False)

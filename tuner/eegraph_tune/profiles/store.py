@@ -17,6 +17,7 @@ from filelock import FileLock
 from eegraph_tune import host
 from eegraph_tune.errors import TuneError
 from eegraph_tune.measure.records import Activity, Measurement, Phase, Power, Readings, Shape
+from eegraph_tune.profiles.loading import Document
 from eegraph_tune.profiles.profile import Profile
 
 STORE_VERSION = 1
@@ -82,15 +83,25 @@ class Store:
             )
 
     def log(self, profile: Profile) -> None:
-        """Keep a finished run's profile, less its long lists. The measurements hold its trials."""
-        kept = json.dumps(json.loads(profile.to_json()) | {"trials": [], "predictions": []})
         with self._connection as transaction:
+            kept = _abridged(json.loads(profile.to_json()))
             transaction.execute("INSERT INTO runs (profile) VALUES (?)", (kept,))
+
+    def adopt(self, profile: Document) -> bool:
+        """Log a run from a file. False if the store already has it."""
+        with self._connection as transaction:
+            added = transaction.execute(
+                "INSERT INTO runs (profile) SELECT :kept"
+                " WHERE NOT EXISTS (SELECT 1 FROM runs WHERE profile = :kept)",
+                {"kept": _abridged(profile)},
+            )
+        return added.rowcount > 0
 
     def history(self) -> list[PastChoice]:
         """Oldest first."""
         rows = self._connection.execute("SELECT id, profile FROM runs ORDER BY id").fetchall()
-        return [choice for run, text in rows for choice in _choices(run, json.loads(text))]
+        choices = (choice for run, text in rows for choice in _choices(run, json.loads(text)))
+        return sorted(choices, key=lambda choice: choice.created)
 
 
 def store_path() -> Path:
@@ -123,6 +134,12 @@ def _connect(path: Path, remedy: str) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout=_BUSY_SECONDS)
     connection.execute("PRAGMA synchronous = NORMAL")  # safe under WAL, and no wait for the disk
     return connection
+
+
+def _abridged(profile: Document) -> str:
+    """One spelling of a profile, less its long lists. The measurements hold its trials."""
+    emptied: Document = {key: [] for key in ("trials", "predictions", "power_windows", "notes")}
+    return json.dumps(profile | emptied, sort_keys=True)
 
 
 def _measurement(stored: dict[str, Any]) -> Measurement:

@@ -16,11 +16,10 @@ from eegraph_tune.graph.sources import choose_sources
 from eegraph_tune.measure.session import Job
 from eegraph_tune.planning import Plan
 from eegraph_tune.profiles.findings import Findings
-from eegraph_tune.profiles.profile import Profile
+from eegraph_tune.profiles.profile import Profile, ProgramEntry
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.programs.bench import ProgramBench
 from eegraph_tune.programs.contest import hold, in_order
-from eegraph_tune.programs.entry import ProgramEntry, ProgramProfile
 from eegraph_tune.programs.inputs import write_input
 from eegraph_tune.programs.launcher import Launcher
 from eegraph_tune.programs.program import Program, Setting
@@ -167,6 +166,5 @@ def _as_program(profile: Profile, program: Program) -> Profile:
         program.pattern.pattern if program.pattern else None,
         program.unit,
     )
-    unknown: dict = {"device_bytes": None, "host_bytes": None}
-    chosen = [replace(one, **unknown) for one in profile.recommendations]
-    return replace(ProgramProfile(**vars(profile)), recommendations=chosen, program=entry)
+    chosen = [replace(one, device_bytes=None, host_bytes=None) for one in profile.recommendations]
+    return replace(profile, recommendations=chosen, program=entry)

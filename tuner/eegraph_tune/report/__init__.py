@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 from eegraph_tune.errors import TuneError
-from eegraph_tune.exports.loading import Document
+from eegraph_tune.profiles.loading import Document
 
 _EXTRA = ("matplotlib", "jinja2")
 

@@ -8,8 +8,8 @@ from typing import Any
 from matplotlib import ticker
 
 from eegraph_tune.exports import phrases
-from eegraph_tune.exports.loading import Document
 from eegraph_tune.exports.rows import PHASES, Row, select
+from eegraph_tune.profiles.loading import Document
 from eegraph_tune.report.canvas import BLUE, FAINT, INK, MUTED, ORANGE, PHASE_COLOURS, Canvas, Panel
 from eegraph_tune.wording import counted, printable, quantity
 
@@ -46,8 +46,8 @@ def tradeoff(entry: Document, found: Sequence[Row]) -> Panel:
 
 def phases(entry: Document, found: Sequence[Row], queries: int, unit: str) -> Panel:
     """Of the choice, its closest rivals and the baseline. `unit` is `s` or `J`."""
-    title, basis = phrases.title(entry["algorithm"]), entry["basis"]
     measure = "time" if unit == "s" else "energy"
+    title, basis = f"{phrases.title(entry['algorithm'])}: {measure}", entry["basis"]
     own = select(found, entry["algorithm"], basis)
     rivals = [*entry["runners_up"][: _BARS - 2], entry["baseline"]]
     names = [entry["config"]["name"], *(rival["config"] for rival in rivals if rival)]
@@ -71,13 +71,14 @@ def phases(entry: Document, found: Sequence[Row], queries: int, unit: str) -> Pa
     axes.spines["left"].set_visible(False)
     axes.xaxis.set_major_locator(ticker.MaxNLocator(4))
     axes.xaxis.set_major_formatter(lambda value, _: quantity(value, unit) if value else "0")
-    caption = f"{measure.capitalize()}, {phrases.BASES[basis]}."
-    return Panel(title, _obtained(basis), caption, canvas.svg(f"{title}: {measure} by phase"))
+    caption = f"{phrases.BASES[basis].capitalize()}."
+    return Panel(title, _obtained(basis), caption, canvas.svg(f"{title} by phase"))
 
 
 def accuracy(entry: Document, found: Sequence[Row], objective: str) -> Panel:
     """`objective` is `time` or `energy`."""
-    title, unit = phrases.title(entry["algorithm"]), "s" if objective == "time" else "J"
+    title = f"{phrases.title(entry['algorithm'])}: {objective}"
+    unit = "s" if objective == "time" else "J"
     predicted, measured = (select(found, entry["algorithm"], b) for b in ("model", "measured"))
     pairs = [
         (predicted[name], guess, row, truth)
@@ -112,7 +113,7 @@ def accuracy(entry: Document, found: Sequence[Row], objective: str) -> Panel:
             f"Predictions are {median(misses):.0%} off in the median; "
             f"{held} of {len(misses)} intervals hold the measurement."
         )
-    return Panel(title, "", caption, canvas.svg(f"{title}: predicted against measured {objective}"))
+    return Panel(title, "", caption, canvas.svg(f"{title}, predicted against measured"))
 
 
 def _obtained(basis: str) -> str:

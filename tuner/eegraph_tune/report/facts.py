@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.exports import phrases
-from eegraph_tune.exports.loading import Document
+from eegraph_tune.profiles.loading import Document
 from eegraph_tune.units import format_bytes
 from eegraph_tune.wording import MEASURES, counted, quantity
 

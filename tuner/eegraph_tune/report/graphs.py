@@ -6,7 +6,7 @@ from itertools import accumulate
 from matplotlib import ticker
 
 from eegraph_tune.exports import phrases
-from eegraph_tune.exports.loading import Document
+from eegraph_tune.profiles.loading import Document
 from eegraph_tune.report.canvas import BLUE, ROSE, Canvas, Panel
 from eegraph_tune.wording import counted
 

@@ -8,8 +8,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from eegraph_tune.exports import phrases
-from eegraph_tune.exports.loading import Document
 from eegraph_tune.exports.rows import rows
+from eegraph_tune.profiles.loading import Document
 from eegraph_tune.report import costs, facts, graphs
 from eegraph_tune.report.canvas import Panel, styled
 from eegraph_tune.report.power import power

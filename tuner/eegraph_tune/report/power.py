@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
 from eegraph_tune.exports import phrases
-from eegraph_tune.exports.loading import Document
+from eegraph_tune.profiles.loading import Document
 from eegraph_tune.report.canvas import FAINT, MUTED, ORANGE, PHASE_COLOURS, Canvas, Panel
 from eegraph_tune.wording import counted, printable
 
