@@ -57,4 +57,5 @@ def test_no_module_can_hide_a_public_name():
 def test_recommend_takes_the_options_of_its_command():
     keywords = {*inspect.signature(eegraph_tune.recommend).parameters, *Options.__annotations__}
     flags = set(inspect.signature(recommend_command).parameters)
-    assert flags - keywords == {"algorithm", "source", "output", "as_json"}
+    renamed, command_only = {"algorithm", "source"}, {"output", "as_json", "program", "max_error"}
+    assert flags - keywords == renamed | command_only

@@ -38,7 +38,8 @@ def test_run_warns_as_the_command_line_does(profile, tmp_path, capsys):
     result = run(graph, "bfs", profile=elsewhere)
     printed = [line[6:] for line in ended.err.splitlines() if line.startswith("Note: ")]
     assert sorted(result.notes) == sorted(printed)
-    assert any("another graph" in note for note in result.notes)
+    for difference in ("another graph", "tuned on Other", "other kernels"):
+        assert any(difference in note for note in result.notes)
     assert {str(v): str(value) for v, value in result.to_dict().items()} == result_rows(out)
 
 
@@ -94,6 +95,8 @@ def test_a_newer_version_and_a_missing_place_are_refused(profile, tmp_path):
     (path := tmp_path / "profile.json").write_text('{"schema_version": 2}')
     with pytest.raises(InputError, match="version 2"):
         Profile.load(path)
+    with pytest.raises(InputError, match="version 2"):
+        Profile(profile.to_dict() | {"schema_version": 2})
     with pytest.raises(InputError, match="cannot read"):
         Profile.load(tmp_path / "missing.json")
     with pytest.raises(InputError, match="does not exist"):

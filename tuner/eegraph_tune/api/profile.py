@@ -8,6 +8,7 @@ from typing import Any, Self
 from eegraph_tune.api.options import as_path, own_errors
 from eegraph_tune.errors import InputError
 from eegraph_tune.files import replacing
+from eegraph_tune.profiles.loading import parse
 from eegraph_tune.profiles.profile import SCHEMA_VERSION
 
 
@@ -24,13 +25,7 @@ class Profile:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a profile. This runs no code, and refuses a version newer than this release's."""
         file, profile = as_path("path", path), cls.__new__(cls)
-        try:
-            data = json.loads(file.read_bytes())
-        except OSError as error:
-            raise InputError(f"cannot read {file}: {error.strerror}") from error
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{file} is not a profile: {error}") from error
-        profile._adopt(data, str(file))
+        profile._adopt(parse(file), str(file))
         return profile
 
     def _adopt(self, data: Any, name: str) -> None:
