@@ -2,7 +2,7 @@
 
 An example is a `python`, `sh` or `console` block, or an indented `eegraph-tune` command. A small
 graph stands in for each graph file that a page names, and its profile for each JSON file. To keep
-this quick, generated graphs are shrunk and every search is given a short budget.
+this quick, generated graphs and the shipped corpus are shrunk, and every search has a short budget.
 """
 
 import importlib
@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from cli.invoking import invoke
 from eegraph_tune import formats
 from eegraph_tune.cli import app
 from eegraph_tune.engines.cuda import probe
+from eegraph_tune.predict import training
 from eegraph_tune.search.budget import Budget
 
 ROOT = Path(__file__).parents[1]
@@ -38,22 +40,24 @@ NOT_RUN = (
     "pytest",
     "compute-sanitizer ",
     "python benchmarks/",
+    "python -m eegraph_tune.corpus.record ",
+    "mv new.jsonl.gz ",
     "dask ",
 )
-"""Commands that install, test, benchmark or start a cluster."""
+"""Commands that install, test, benchmark, record a GPU's corpus or start a cluster."""
 
 RUN = ("eegraph-tune ", "python examples/", "eval ", "echo ", "cat ", "head ", ". ")
 """Any other command fails, so that no example reaches beyond its folder unnoticed."""
 
 ONLY_PARSED = re.compile(
-    r"--(scheduler|device|managed|memory)|(?<!configs )--backend cuda|cupy|on_device=True"
+    r"--(scheduler|device|managed|memory|corpus)|(?<!configs )--backend cuda|cupy|on_device=True"
 )
-"""An `eegraph-tune` command or a Python example that needs a GPU or a cluster."""
+"""An `eegraph-tune` command or a Python example that needs a GPU, its corpus or a cluster."""
 
 EXCERPTS = {"cpu-engine.md": "eegraph_tune.engines.cpu.algorithms.sswp"}
 """Pages whose Python is part of a module, and runs among that module's names."""
 
-SCALE, BUDGET_SECONDS = 7, 0.4
+SCALE, BUDGET_SECONDS, FAMILIES = 7, 0.4, 2
 
 _FENCED = r"^(?P<indent> *)```(?P<language>\w*)\n(?P<code>(?s:.*?))^(?P=indent)```"
 _INDENTED = r"^ {4,}(?P<command>eegraph-tune (?:.*\\\n)*.*)"
@@ -97,8 +101,14 @@ def stock(tmp_path_factory):
     def briefly(budget, seconds=None):
         begin(budget, BUDGET_SECONDS if seconds is None else min(seconds, BUDGET_SECONDS))
 
+    def on_few_families(corpus, own=None, train=training.train):
+        kept = sorted({case.family for case in corpus.cases.values()})[:FAMILIES]
+        cases = {key: case for key, case in corpus.cases.items() if case.family in kept}
+        return train(replace(corpus, cases=cases), own)
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Budget, "__init__", briefly)
+        patch.setattr(training, "train", on_few_families)
         patch.setattr(probe, "probe", lambda: absent)
         patch.setenv("CUDA_VISIBLE_DEVICES", "")
         patch.setenv("EEGRAPH_TUNE_HOME", str(folder / "home"))
