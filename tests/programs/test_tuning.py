@@ -14,6 +14,7 @@ from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.measure import lab, timing
 from eegraph_tune.measure.energy import meter
+from eegraph_tune.profiles import loading
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.programs import bench, station
 from eegraph_tune.programs.launcher import Launcher
@@ -46,7 +47,9 @@ def tuner(folder, script, values, rest=TIME, arguments=("{graph}", "{source}", "
 
 
 def tune(own, request, name="graph.bin"):
-    profile = json.loads(own.recommend(generate("kron", 7), name, request).to_json())
+    path = own.program.folder / "profile.json"
+    path.write_text(own.recommend(generate("kron", 7), name, request).to_json())
+    profile = loading.load(path)  # which checks it against the schema
     return profile, profile["recommendations"][0]
 
 

@@ -16,8 +16,8 @@ from eegraph_tune.programs.inputs import Input
 from eegraph_tune.programs.launcher import Abandoned, Launcher, Run
 from eegraph_tune.programs.program import Setting
 
-FIRST = timing.Effort(0.0, 0.25, 0.02)
-FINAL = timing.Effort(0.0, 1.0, 0.01)
+FIRST = timing.Effort(0.05, 0.25, 0.02)
+FINAL = timing.Effort(0.3, 1.0, 0.01)
 FINAL_PASSES = 3
 WINDOW_SECONDS = 1.0
 
