@@ -23,8 +23,9 @@ CUDA = EngineOptions("cuda")
 REQUEST = Request(CUDA, Goal("energy", 100), algorithms=("bfs",), memory_modes=("device",))
 REQUESTS = {
     "validated": replace(REQUEST, validate_all=True),
-    "predicted": replace(REQUEST, samples=2, goal=Goal("edp", 1, max_slowdown=1.5)),
+    "predicted": replace(REQUEST, samples=2, goal=Goal("edp", 1, max_slowdown=1e99), seed=10**35),
     "sampled": replace(REQUEST, engine=replace(CUDA, memory_limit=200_000), memory_modes=()),
+    "searched": replace(REQUEST, search="optuna", memory_modes=("staged",), budget_seconds=1),
     "unmetered": replace(
         REQUEST, algorithms=("cc",), sample_fraction=1, accuracy=Accuracy(iterations=3)
     ),

@@ -23,7 +23,7 @@ def test_the_schema_is_a_schema_of_this_version():
     assert schema()["properties"]["schema_version"] == {"const": SCHEMA_VERSION}
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, "searched"])
 def test_every_written_key_is_described_and_right(made, kind):
     Draft202012Validator(closed(schema())).validate(made(kind))
 
@@ -44,12 +44,15 @@ def test_a_real_engine_on_the_least_graph_writes_a_good_profile(capsys, saved):
     assert "=1+1" in invoke(capsys, "report", saved(profile), "--output", "-").out
 
 
-def test_a_profile_records_degrees_and_power(made):
+def test_a_profile_records_degrees_activity_and_power(made):
     profile = made("validated")
     for graph in (profile["graph"], profile["sample"]):
         structure = graph["structure"]
         assert sum(structure["degrees"]) == graph["vertices"]
         assert len(structure["degrees"]) == structure["traits"]["max_degree"].bit_length() + 1
+    traced = profile["recommendations"][0]["activity"]
+    assert (traced["rounds"], traced["stride"], len(traced["active"])) == (502, 3, 168)
+    assert max(traced["active"]) == 499  # thinning keeps the peak
     windows = profile["power_windows"]
     assert {(one["on"], one["phase"]) for one in windows} >= {
         ("sample", "query"),
@@ -65,6 +68,7 @@ def test_a_profile_records_degrees_and_power(made):
         (["schema_version"], "1", "no schema_version"),
         (["queries"], 0, "queries: 0 is less"),
         (["queries"], 10**400, "holds the number"),
+        (["trials", 0, "seconds"], 1e300, "trials[0].seconds: 1e+300 is greater"),
         (["graph"], {}, "graph: 'name' is a required"),
         (["trials"], {"a": "b" * 9999}, "is not of type 'array'"),
         (["recommendations", 0, "seconds"], float("nan"), "holds the number NaN"),

@@ -52,7 +52,7 @@ def _recommendations(profile: Document) -> str:
             f"{MEASURES[entry['ranked_by']]}, {phrases.BASES[entry['basis']]}",
             figure(entry, "seconds", "s"),
             figure(entry, "joules", "J"),
-            phrases.selection_error(entry) or _UNKNOWN,
+            ", ".join(filter(None, phrases.selection_error(profile, entry))),
         ]
         for entry in profile["recommendations"]
     ]

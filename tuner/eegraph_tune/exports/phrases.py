@@ -36,11 +36,15 @@ def margin(entry: Document, key: str, unit: str) -> str:
     return "spread unknown" if spread is None else f"± {spread / entry[key]:.1%}"
 
 
-def selection_error(entry: Document) -> str | None:
-    """None if the recommendation was not validated."""
+def selection_error(profile: Document, entry: Document) -> tuple[str, str]:
+    """The figure, which may be empty, and what it is or why there is none."""
     found = entry["validation"]
+    if profile["sample"]["sampler"] == "whole":
+        return "", "nothing was predicted"
     if found is None:
-        return None
+        return "", "not validated"
     if found["selection_error"] is None:
-        return "unknown"
-    return f"{found['selection_error']:.1%}{'' if found['scope'] == 'all' else ' or more'}"
+        return "", "the prediction has no figure"
+    return f"{found['selection_error']:.1%}", "exact" if found[
+        "scope"
+    ] == "all" else "a lower bound"

@@ -1,6 +1,7 @@
 """Reads a profile file as plain data, and checks it against the schema. Runs no code from it."""
 
 import json
+import math
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,6 @@ Document = dict[str, Any]
 """A profile's JSON, or an object in it."""
 
 _LONGEST_MESSAGE = 120
-_LARGEST = 1e30
-"""No real figure comes near, and products of two or three such stay finite."""
 
 
 @cache
@@ -41,7 +40,7 @@ def parse(path: Path) -> Document:
     """A JSON object that claims to be a profile of a version that we read."""
     try:
         document = json.loads(
-            path.read_bytes(), parse_float=_real, parse_int=_whole, parse_constant=_real
+            path.read_bytes(), parse_float=_finite, parse_int=_whole, parse_constant=_finite
         )
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
@@ -62,13 +61,12 @@ def parse(path: Path) -> Document:
     return document
 
 
-def _real(text: str) -> float:
-    value = float(text)
-    if value and not 1 / _LARGEST < abs(value) < _LARGEST:
+def _finite(text: str) -> float:
+    if not math.isfinite(value := float(text)):
         raise OverflowError(text[:40])
     return value
 
 
 def _whole(text: str) -> int:
-    _real(text)
+    _finite(text)
     return int(text)

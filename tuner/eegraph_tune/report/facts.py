@@ -32,7 +32,8 @@ class Choice:
 
 
 def choice(profile: Document, entry: Document, path: str) -> Choice:
-    cells = [_cost(entry, "seconds", "s"), _cost(entry, "joules", "J"), _gain(entry), _error(entry)]
+    cells = [_cost(entry, "seconds", "s"), _cost(entry, "joules", "J"), _gain(entry)]
+    cells.append(Cell(*phrases.selection_error(profile, entry)))
     return Choice(
         phrases.title(entry["algorithm"]),
         entry["config"]["name"],
@@ -107,22 +108,11 @@ def _gain(entry: Document) -> Cell:
     return Cell(f"{baseline['relative_cost']:.2f}x", "a tie" if baseline["tie"] else remark)
 
 
-def _error(entry: Document) -> Cell:
-    found = entry["validation"]
-    if found is None:
-        return Cell("", "not validated")
-    if found["selection_error"] is None:
-        return Cell("", "the prediction has no figure")
-    return Cell(
-        f"{found['selection_error']:.1%}", "exact" if found["scope"] == "all" else "a lower bound"
-    )
-
-
 def _remarks(profile: Document, entry: Document) -> Iterator[str]:
     if entry["ranked_by"] != profile["objective"]:
         yield "Energy was not measured, so time stands in for it."
     if ties := sum(rival["tie"] for rival in entry["runners_up"]):
-        yield f"Within noise of {counted(ties, 'other')}."
+        yield f"Ties with {ties} of its runners-up."
     resident = entry["resident"]
     if resident["config"] != entry["config"]["name"]:
         queries = resident["break_even_queries"]

@@ -93,6 +93,8 @@ def activity(entry: Document) -> Panel:
     axes.yaxis.set_major_formatter(ticker.EngFormatter(sep=""))
     caption = f"{counted(traced['rounds'], 'round')} on the {_NAMES[key]}"
     caption += f"; a point is the peak of {stride:,}." if stride > 1 else "."
+    if entry["config"].get("activation") == "topology":
+        caption += " It is topology-driven, so every vertex is active."
     return Panel(title, "measured", caption, canvas.svg(f"{title}: active vertices a round"))
 
 

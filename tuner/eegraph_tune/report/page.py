@@ -50,7 +50,7 @@ def page(profile: Document, path: str) -> str:
 
 def _sections(profile: Document) -> Iterator[Section]:
     entries, found, queries = profile["recommendations"], rows(profile), profile["queries"]
-    unmetered = "This machine had no energy sensor."
+    unmetered = "Energy was not measured: the device had no working sensor."
     if profile["device"]["energy_sensor"]:
         unmetered = "Energy was not measured; tuning with --objective energy measures it."
 
