@@ -82,7 +82,7 @@ class Canvas:
         if high / low > _LINEAR_RANGE:
             room = (high / low) ** 0.07
             self.axes.set(**{f"{which}scale": "log", f"{which}lim": (low / room, high * room)})
-            steps = (1, 3) if high / low < 200 else (1,)
+            steps = (1, 2, 5) if high / low < 30 else (1, 3) if high / low < 200 else (1,)
             axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=6))
             axis.set_minor_locator(ticker.NullLocator())
             label += " (log scale)"

@@ -57,7 +57,7 @@ def _sections(profile: Document) -> Iterator[Section]:
     yield Section(
         "tradeoff",
         "Time against energy",
-        "The whole workload's cost. No configuration beats one on the front in both.",
+        "Nothing beats a point on the Pareto front in both.",
         [costs.tradeoff(entry, found) for entry in entries],
         unmetered,
     )
@@ -74,7 +74,7 @@ def _sections(profile: Document) -> Iterator[Section]:
     yield Section(
         "accuracy",
         "Predicted against measured",
-        "On the full graph. A right prediction lies on the dashed line; bars are its 90% interval.",
+        "On the full graph. A right prediction lies on the dashed line. Bars are 90% intervals.",
         [costs.accuracy(entry, found, "time") for entry in entries]
         + [panel for panel in by_energy if panel.svg],
         "Nothing was measured on the full graph; tuning with --validate does that."
@@ -95,7 +95,7 @@ def _sections(profile: Document) -> Iterator[Section]:
     yield Section(
         "activity",
         "Active vertices a round",
-        "One query of the recommended configuration, from the first source.",
+        "One query of the recommended configuration.",
         [graphs.activity(entry) for entry in entries],
         "Active vertices were not counted.",
     )
