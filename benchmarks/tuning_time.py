@@ -14,11 +14,11 @@ import harness
 _CACHES = ("EEGRAPH_TUNE_CACHE", "NUMBA_CACHE_DIR", "CUDA_CACHE_PATH")
 
 
-def finalists(profile: Any, algorithm: str) -> dict[str, float]:
-    """The joules of the two trials whose query was metered longest."""
+def finalists(profile: Any, algorithm: str) -> dict[str, Any]:
+    """The two trials whose query was metered longest."""
     metered = [t for t in profile["trials"] if t["algorithm"] == algorithm and t["joules"]]
     metered.sort(key=lambda trial: -trial["phases"]["query"]["window_seconds"])
-    return {trial["config"]: trial["joules"] for trial in metered[:2]}
+    return {trial["config"]: trial for trial in metered[:2]}
 
 
 def main() -> int:
@@ -49,8 +49,11 @@ def main() -> int:
         before, after = finalists(first, one), finalists(again, one)
         verdict.holds("the two runs share a finalist", bool(before.keys() & after.keys()))
         for config in sorted(before.keys() & after.keys()):
-            change = abs(after[config] / before[config] - 1)
-            verdict.at_most(f"{config}: {before[config]:.4g} J changes by", 100 * change, 3, "%")
+            pair = before[config], after[config]
+            queries = [trial["phases"]["query"] for trial in pair]
+            for what, (one_run, other) in (("the workload", pair), ("a query", queries)):
+                change = 100 * abs(other["joules"] / one_run["joules"] - 1)
+                verdict.at_most(f"{config}: the energy of {what} changes by", change, 3, "%")
     return verdict.status
 
 

@@ -37,7 +37,7 @@ NOT_RUN = (
     "cd ",
     "python3 -m venv ",
     ". .venv/",
-    "pytest",
+    ".venv/bin/pytest ",
     "compute-sanitizer ",
     "python benchmarks/",
     "python -m eegraph_tune.corpus.record ",

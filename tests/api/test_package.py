@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import eegraph_tune
+from eegraph_tune import host
 from eegraph_tune.api.options import Options
 from eegraph_tune.cli.recommend import recommend as recommend_command
 
@@ -59,3 +60,8 @@ def test_recommend_takes_the_options_of_its_command():
     flags = set(inspect.signature(recommend_command).parameters)
     renamed, command_only = {"algorithm", "source"}, {"output", "as_json", "program", "max_error"}
     assert flags - keywords == renamed | command_only
+
+
+def test_a_path_object_on_the_import_path_does_not_stop_a_child(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "path", ["/first", tmp_path, "/last"])
+    assert host.child_environment()["PYTHONPATH"] == "/first:/last"

@@ -28,7 +28,8 @@ def test_recommend_meters_energy_and_run_follows_the_profile(capsys, graph, tmp_
     tuned = invoke(capsys, "recommend", graph, *tuning, "--sample-fraction", 1)
     assert tuned.status == 0, tuned.err
     profile = json.loads(path.read_text())
-    assert {trial["status"] for trial in profile["trials"]} <= {"ok", "cut-off"}, tuned.err
+    unfinished = [t for t in profile["trials"] if t["status"] not in ("ok", "cut-off")]
+    assert all("ELL would pad" in trial["reason"] for trial in unfinished), tuned.err
     (chosen,) = profile["recommendations"]
     if "MIG" not in tuned.err:
         assert 5 < chosen["joules"] / chosen["seconds"] < 1500

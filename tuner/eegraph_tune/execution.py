@@ -54,7 +54,7 @@ def execute(
         moments = [perf_counter()]
         with progress.step(f"Running {problem.algorithm.title}"), opener(options) as engine:
             opened(engine)
-            config, needs = _fitting(engine, problem, config, modes)
+            config, needs = fitting_config(engine, problem, config, modes)
             engine.start(problem, [config])
             moments.append(perf_counter())
             with engine.place(problem, config) as placed, placed.bind(config) as runner:
@@ -75,7 +75,7 @@ def verify(problem: Problem, source: int | None, execution: Execution) -> None:
         raise TuneError(f"{execution.config.name} gave a wrong answer: {fault}")
 
 
-def _fitting(
+def fitting_config(
     engine: Engine, problem: Problem, config: Config | None, modes: tuple[str, ...]
 ) -> tuple[Config, Needs]:
     device = engine.info()

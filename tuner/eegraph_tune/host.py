@@ -1,6 +1,7 @@
 """What this machine offers: cores, memory, and the folders that the product writes to."""
 
 import os
+import sys
 from pathlib import Path
 
 import platformdirs
@@ -26,6 +27,12 @@ def available_memory() -> int | None:
         return min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     except (OSError, ValueError):  # no container limit
         return available
+
+
+def child_environment() -> dict[str, str]:
+    """For a Python child that must import what this process can. Imports ignore all but strings."""
+    folders = (entry for entry in sys.path if isinstance(entry, str))
+    return os.environ | {"PYTHONPATH": os.pathsep.join(folders)}
 
 
 def data_folder() -> Path:

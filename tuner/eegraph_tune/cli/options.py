@@ -38,3 +38,36 @@ Iterations = Annotated[
     int | None, typer.Option(metavar="N", help="Run exactly N steps of PageRank instead.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+Objective = Annotated[
+    str, typer.Option(metavar="time|energy|edp", help="What to minimise; edp is their product.")
+]
+MaxSlowdown = Annotated[
+    float | None,
+    typer.Option(metavar="X", help="Choose among those at most X times as slow as the fastest."),
+]
+Queries = Annotated[int, typer.Option(metavar="N", help="Queries that share one setup.")]
+Sources = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ID", help="A vertex to start from. Repeatable; seeded by default."),
+]
+Sampler = Annotated[
+    str | None,
+    typer.Option(metavar="fire|degree|thesis", help="How to draw a sample; fire by default."),
+]
+SampleFraction = Annotated[
+    float | None,
+    typer.Option(metavar="F", help="The share of vertices: 0.05, or 0.01 if too large to fit."),
+]
+Samples = Annotated[int, typer.Option(metavar="N", help="Average over N samples.")]
+Search = Annotated[
+    str,
+    typer.Option(
+        metavar="auto|exhaustive|optuna",
+        help="exhaustive cuts none off and meters all; optuna explores the wide space.",
+    ),
+]
+Validate = Annotated[bool, typer.Option("--validate", help="Race the likeliest on the full graph.")]
+ValidateAll = Annotated[
+    bool, typer.Option("--validate-all", help="Race every candidate on the full graph.")
+]
+Seed = Annotated[int, typer.Option(metavar="N", help="Seeds the sources and samples.")]

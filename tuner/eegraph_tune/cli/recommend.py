@@ -13,20 +13,10 @@ def recommend(
     graph: graph_input.GraphArgument,
     algorithm: options.Algorithms = None,
     program: programs.ProgramOption = None,
-    objective: Annotated[
-        str, typer.Option(metavar="time|energy|edp", help="What to minimise; edp is their product.")
-    ] = "time",
-    max_slowdown: Annotated[
-        float | None,
-        typer.Option(
-            metavar="X", help="Choose among those at most X times as slow as the fastest."
-        ),
-    ] = None,
-    queries: Annotated[int, typer.Option(metavar="N", help="Queries that share one setup.")] = 1,
-    source: Annotated[
-        list[str] | None,
-        typer.Option(metavar="ID", help="A vertex to start from. Repeatable; seeded by default."),
-    ] = None,
+    objective: options.Objective = "time",
+    max_slowdown: options.MaxSlowdown = None,
+    queries: options.Queries = 1,
+    source: options.Sources = None,
     tolerance: options.Tolerance = None,
     iterations: options.Iterations = None,
     backend: options.Backend = "auto",
@@ -35,37 +25,21 @@ def recommend(
     memory: options.Memory = None,
     managed: options.Managed = False,
     oversubscribe: options.Oversubscribe = False,
-    sampler: Annotated[
-        str | None,
-        typer.Option(metavar="fire|degree|thesis", help="How to draw a sample; fire by default."),
-    ] = None,
-    sample_fraction: Annotated[
-        float | None,
-        typer.Option(metavar="F", help="The share of vertices: 0.05, or 0.01 if too large to fit."),
-    ] = None,
-    samples: Annotated[int, typer.Option(metavar="N", help="Average over N samples.")] = 1,
-    search: Annotated[
-        str,
-        typer.Option(
-            metavar="auto|exhaustive|optuna",
-            help="exhaustive cuts none off and meters all; optuna explores the wide space.",
-        ),
-    ] = "auto",
+    sampler: options.Sampler = None,
+    sample_fraction: options.SampleFraction = None,
+    samples: options.Samples = 1,
+    search: options.Search = "auto",
     budget: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="Stop measuring after this, with the best so far."),
     ] = None,
-    validate: Annotated[
-        bool, typer.Option("--validate", help="Race the likeliest on the full graph.")
-    ] = False,
-    validate_all: Annotated[
-        bool, typer.Option("--validate-all", help="Race every candidate on the full graph.")
-    ] = False,
+    validate: options.Validate = False,
+    validate_all: options.ValidateAll = False,
     max_error: Annotated[
         float | None,
         typer.Option(metavar="X", help="Exit with 3 if a selection error is over X; 0.1 is 10%."),
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Seeds the sources and samples.")] = 0,
+    seed: options.Seed = 0,
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Measure again what the store already has.")
     ] = False,

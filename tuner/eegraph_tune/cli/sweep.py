@@ -17,10 +17,6 @@ if TYPE_CHECKING:
     from eegraph_tune.sweep.pipeline import Swept
 
 
-def _as_recommend(metavar: str | None = None, *flag: str) -> Any:
-    return typer.Option(*flag, metavar=metavar, help="As for `recommend`.")
-
-
 def sweep(
     graphs: Annotated[
         list[Path], typer.Argument(metavar="GRAPH", help="Graph files.", show_default=False)
@@ -33,26 +29,26 @@ def sweep(
         typer.Option(metavar="ADDRESS", help="A Dask scheduler; by default, this machine works."),
     ] = None,
     algorithm: options.Algorithms = None,
-    objective: Annotated[str, _as_recommend("time|energy|edp")] = "time",
-    max_slowdown: Annotated[float | None, _as_recommend("X")] = None,
-    queries: Annotated[int, _as_recommend("N")] = 1,
-    source: Annotated[list[str] | None, _as_recommend("ID")] = None,
+    objective: options.Objective = "time",
+    max_slowdown: options.MaxSlowdown = None,
+    queries: options.Queries = 1,
+    source: options.Sources = None,
     tolerance: options.Tolerance = None,
     iterations: options.Iterations = None,
     backend: options.Backend = "auto",
     device_memory: options.DeviceMemory = None,
     memory: options.Memory = None,
     managed: options.Managed = False,
-    sampler: Annotated[str | None, _as_recommend("NAME")] = None,
-    sample_fraction: Annotated[float | None, _as_recommend("F")] = None,
-    samples: Annotated[int, _as_recommend("N")] = 1,
-    search: Annotated[str, _as_recommend("auto|exhaustive|optuna")] = "auto",
+    sampler: options.Sampler = None,
+    sample_fraction: options.SampleFraction = None,
+    samples: options.Samples = 1,
+    search: options.Search = "auto",
     budget: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="The time to measure each graph.")
     ] = None,
-    validate: Annotated[bool, _as_recommend(None, "--validate")] = False,
-    validate_all: Annotated[bool, _as_recommend(None, "--validate-all")] = False,
-    seed: Annotated[int, _as_recommend("N")] = 0,
+    validate: options.Validate = False,
+    validate_all: options.ValidateAll = False,
+    seed: options.Seed = 0,
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Measure every graph again, even those that are done.")
     ] = False,

@@ -100,7 +100,7 @@ class PackedNames(VertexIds):
         return True
 
     @cached_property
-    def listed(self) -> np.ndarray:  # type: ignore[override]
+    def listed(self) -> np.ndarray:
         return self._decoded(np.arange(self.count))
 
     def of(self, vertices: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
+from eegraph_tune import host
 from eegraph_tune.engines.base import EngineOptions, Resource
 from eegraph_tune.errors import CutOff, InputError, TuneError
 from eegraph_tune.formats import native
@@ -148,7 +149,7 @@ def _spawn() -> _Process:
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=host.child_environment(),
             start_new_session=True,  # Ctrl-C is the parent's to handle
         )
     return _Process(child, ours, output, set())

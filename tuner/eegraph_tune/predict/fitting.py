@@ -8,7 +8,7 @@ from statistics import median
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits
 
 from eegraph_tune.corpus.records import Case, Energy, Origin, Sheet
 from eegraph_tune.errors import TuneError

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import xxhash
+from filelock import FileLock
 
 from eegraph_tune import host
 from eegraph_tune.corpus import records
@@ -19,11 +20,12 @@ def keep(origin: Origin, case: Case, energy: Energy) -> None:
     digest = xxhash.xxh3_64_hexdigest(f"{origin.device}\n{origin.kernel_hash}".encode())
     path = _folder(origin.backend) / f"{digest}.jsonl.gz"
     path.parent.mkdir(parents=True, exist_ok=True)
-    corpus = records.read(path) if path.exists() else Corpus(origin)
-    corpus.add(case)
-    if energy.queries and case.memory_limit is None:
-        corpus.add(energy)
-    records.write(path, replace(corpus, origin=origin))
+    with FileLock(path.with_suffix(".lock")):  # two cards of one model share the file
+        corpus = records.read(path) if path.exists() else Corpus(origin)
+        corpus.add(case)
+        if energy.queries and case.memory_limit is None:
+            corpus.add(energy)
+        records.write(path, replace(corpus, origin=origin))
 
 
 def latest(backend: str) -> Corpus | None:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from eegraph_tune import __version__
+from eegraph_tune import __version__, host
 from eegraph_tune.formats import ReadOptions
 from eegraph_tune.request import Request
 
@@ -64,7 +64,7 @@ def _attempt(job: Job, stop: threading.Event) -> tuple[int, bytes, list[str]]:
             stdin=subprocess.PIPE,
             stdout=answer,
             stderr=log,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=host.child_environment(),
             start_new_session=True,
         )
         assert child.stdin
