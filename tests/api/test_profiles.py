@@ -77,7 +77,7 @@ def test_unknown_keys_survive_and_nothing_changes_a_profile(profile, tmp_path):
         {"queries": float("nan")},
         {"later": object()},
     ],
-    ids=str,
+    ids=lambda change: next(iter(change)),
 )
 def test_bad_data_is_no_profile(profile, change):
     with pytest.raises(InputError, match="not a profile"):
