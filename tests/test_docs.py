@@ -37,7 +37,7 @@ NOT_RUN = (
     "cd ",
     "python3 -m venv ",
     ". .venv/",
-    ".venv/bin/pytest ",
+    "pytest",
     "compute-sanitizer ",
     "python benchmarks/",
     "python -m eegraph_tune.corpus.record ",

@@ -137,7 +137,7 @@ def test_a_source_outside_the_graph_never_reaches_a_kernel(engine, source):
 
 def test_configurations_that_cannot_run_are_refused(engine):
     problem, config = job("chain", "pr", "async-dd", iterations=3)
-    with pytest.raises(InputError, match="only synchronous power iteration"):
+    with pytest.raises(InputError, match="only plain synchronous power iteration"):
         engine.place(problem, config)
     with pytest.raises(InputError, match="its balance is thread"):
         engine.place(problem, Config("sync", "topology", "warp", method="power"))
