@@ -41,8 +41,9 @@ def reason(made: Forecast) -> str:
 
 
 def _suitability(config: Config, traits: Traits) -> str:
-    search, hub = Search.of(traits), max(traits.max_degree, traits.max_in_degree)
-    skewed = max(traits.degree_skew, traits.in_degree_skew) > 1
+    search, pulls = Search.of(traits), config.direction == "pull"
+    hub = traits.max_in_degree if pulls else traits.max_degree
+    skewed = (traits.in_degree_skew if pulls else traits.degree_skew) > 1
     peak = search.peak_arcs / max(1, search.arcs)
     mean_degree = traits.edges / traits.vertices
     if config.method == "union-find":
@@ -57,7 +58,7 @@ def _suitability(config: Config, traits: Traits) -> str:
         return "momentum cuts the number of steps, and pulling needs no atomic additions"
     if skewed and config.balance not in ("thread", "lanes"):
         return f"degrees reach about {hub:,.0f}, and it shares long rows among many threads"
-    if config.direction == "pull":
+    if pulls:
         return "pulling needs no atomic operations"
     if config.activation == "topology":
         return "so many vertices are active that keeping track of them does not pay"
