@@ -19,7 +19,7 @@ import numpy as np
 import harness
 import peer_programs
 from eegraph_tune import formats, space
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import CORE
 from eegraph_tune.algorithms.base import Problem, Verifier
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
@@ -108,7 +108,7 @@ def compare(
     graph, ratios = formats.load(path).graph, {}
     hub = graph.max_degree_vertex
     rivalled = {key for key, peer in RECORDED_MILLISECONDS if recorded(key, peer, name)} | {"pr"}
-    problems = {key: Problem(graph, one) for key, one in ALGORITHMS.items() if key in rivalled}
+    problems = {key: Problem(graph, one) for key, one in CORE.items() if key in rivalled}
     with ThreadPoolExecutor() as pool, tempfile.TemporaryDirectory() as work:
         checks = {key: pool.submit(p.algorithm.verifier, p, hub) for key, p in problems.items()}
         tuning = "--queries", 1000, "--validate", "--source", graph.ids.label(hub)
@@ -141,7 +141,7 @@ def compare(
 def one_bfs(engine: CudaEngine, path: Path, verdict: harness.Verdict) -> None:
     """From a graph in ordinary host memory to hops in ordinary host memory."""
     graph = formats.load(path).graph
-    problem, times = Problem(graph, ALGORITHMS["bfs"]), []
+    problem, times = Problem(graph, CORE["bfs"]), []
     config = space.candidates("cuda", problem, ("device",))[0]
     allocator, hub = engine.context.allocator, graph.max_degree_vertex
     engine.start(problem, [config])

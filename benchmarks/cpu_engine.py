@@ -23,7 +23,7 @@ import numpy as np
 from scipy.sparse import csgraph, csr_array
 
 from eegraph_tune import host, space
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import CORE
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import Engine, EngineOptions, Runner
 from eegraph_tune.engines.cpu.engine import CpuEngine
@@ -90,8 +90,8 @@ def race(scale: int, threads: int, repeats: int, everything: bool) -> bool:
     peers = scipy_calls(graph)
     with CpuEngine(EngineOptions("cpu"), Team(threads)) as engine:
         print(f"kron{scale}: {graph.edges:,} arcs; {engine.info().name}")
-        for name in ALGORITHMS if everything else peers:
-            algorithm = ALGORITHMS[name]
+        for name in CORE if everything else peers:
+            algorithm = CORE[name]
             seconds = engine_seconds(engine, Problem(graph, algorithm), repeats)
             for config in list(seconds)[: None if everything else 1]:
                 print(f"{algorithm.title:9}{seconds[config] * 1e3:9.1f} ms  {config}")
@@ -109,7 +109,7 @@ def start_up_seconds(cache: str, threads: int) -> float:
     """The time until every standard configuration can run, with kernels kept in `cache`."""
     os.environ["EEGRAPH_TUNE_CACHE"] = cache
     graph = kronecker(4)
-    problems = [Problem(graph, algorithm) for algorithm in ALGORITHMS.values()]
+    problems = [Problem(graph, algorithm) for algorithm in CORE.values()]
     start = time.perf_counter()
     with CpuEngine(EngineOptions("cpu"), Team(threads)) as engine:
         engine.precompile(problems)

@@ -12,7 +12,7 @@ from itertools import groupby
 
 import harness
 from eegraph_tune import formats, space
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import CORE
 from eegraph_tune.algorithms.base import Problem, Verifier
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
@@ -100,7 +100,7 @@ def main() -> int:
     parser.add_argument("--graph", default="kron22")
     options, verdict = parser.parse_args(), harness.Verdict()
     graph = formats.load(harness.graph_file(options.graph, options)).graph
-    problems = [Problem(graph, algorithm) for algorithm in ALGORITHMS.values()]
+    problems = [Problem(graph, algorithm) for algorithm in CORE.values()]
     with ThreadPoolExecutor() as pool, cuda_engine(None) as roomy:
         checks = list(
             pool.map(lambda p: p.algorithm.verifier(p, graph.max_degree_vertex), problems)

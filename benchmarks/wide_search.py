@@ -21,7 +21,7 @@ import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import CORE
 from eegraph_tune.corpus import records
 from eegraph_tune.corpus.replay import ReplayBench
 from eegraph_tune.errors import InputError
@@ -49,7 +49,7 @@ class Case:
     @staticmethod
     def of(wide: records.Wide, backend: str) -> "Case":
         runs = wide.full.runs
-        listed = SPACES[backend].standard(ALGORITHMS[wide.algorithm])
+        listed = SPACES[backend].standard(CORE[wide.algorithm])
         configs = [Config.parse(name) for name in sorted(runs)]
         standard = [config for config in listed if config.name in runs]
         return Case(f"{wide.graph} {wide.algorithm}", wide.full, configs, standard)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS, algorithm_named
+from eegraph_tune.algorithms import CORE, algorithm_named
 from eegraph_tune.algorithms.base import Algorithm, Problem
 from eegraph_tune.engines.base import DeviceInfo, Needs
 from eegraph_tune.errors import DoesNotFit, InputError
@@ -45,9 +45,9 @@ class Plan:
 
 
 def applicable(graph: Graph, names: Sequence[str], notes: list[str]) -> list[Algorithm]:
-    """The algorithms named, or all that are defined on this graph."""
+    """The algorithms named, or those of the default five that are defined on this graph."""
     algorithms = []
-    for algorithm in dict.fromkeys(map(algorithm_named, names or ALGORITHMS)):
+    for algorithm in dict.fromkeys(map(algorithm_named, names or CORE)):
         reason = algorithm.refusal(graph)
         if reason and names:
             raise InputError(reason)

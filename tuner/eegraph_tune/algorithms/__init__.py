@@ -1,23 +1,45 @@
 """The algorithms: one module each, with its definition and its verifier."""
 
+from eegraph_tune.algorithms import (
+    apsp,
+    bc,
+    bfs,
+    cc,
+    coloring,
+    friends,
+    mis,
+    msf,
+    pr,
+    spmv,
+    sssp,
+    sswp,
+)
 from eegraph_tune.algorithms.base import Algorithm
-from eegraph_tune.algorithms.bfs import BreadthFirstSearch
-from eegraph_tune.algorithms.cc import ConnectedComponents
-from eegraph_tune.algorithms.pr import PageRank
-from eegraph_tune.algorithms.sssp import ShortestPaths
-from eegraph_tune.algorithms.sswp import WidestPaths
 from eegraph_tune.errors import InputError
 
-ALGORITHMS: dict[str, Algorithm] = {
-    algorithm.name: algorithm
-    for algorithm in (
-        BreadthFirstSearch(),
-        ConnectedComponents(),
-        PageRank(),
-        ShortestPaths(),
-        WidestPaths(),
-    )
-}
+
+def _by_name(*algorithms: Algorithm) -> dict[str, Algorithm]:
+    return {algorithm.name: algorithm for algorithm in algorithms}
+
+
+CORE = _by_name(
+    bfs.BreadthFirstSearch(),
+    cc.ConnectedComponents(),
+    pr.PageRank(),
+    sssp.ShortestPaths(),
+    sswp.WidestPaths(),
+)
+"""The thesis's five: the default, and what the model learns. Stored models rely on this order."""
+
+ALGORITHMS = CORE | _by_name(
+    bc.Betweenness(),
+    coloring.Coloring(),
+    mis.IndependentSet(),
+    msf.SpanningForest(),
+    spmv.Product(),
+    apsp.AllPairs(),
+    friends.Friends(),
+)
 
 
 def algorithm_named(name: str) -> Algorithm:

@@ -1,11 +1,14 @@
 """What every algorithm declares, and the problem that an engine is given.
 
-A result is one value a vertex. In an unsigned integer result the type's largest value is `inf`.
+A result is an array with a row for each vertex, most often of one value. In an unsigned integer
+result the type's largest value is `inf`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,10 +19,30 @@ DEFAULT_TOLERANCE = 1e-4
 Verifier = Callable[[np.ndarray], str | None]
 """Says what is wrong with a result, or None if it is right. Cheap when called again."""
 
+Parameters = tuple[tuple[str, int], ...]
+"""Values of an algorithm's own parameters, by name."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A whole number, 1 or more, that changes an algorithm's answer."""
+
+    name: str
+    default: int | None
+    most: int
+
+
+class Pairs(NamedTuple):
+    """Rows of a result that gives values to pairs of vertices."""
+
+    vertices: np.ndarray
+    others: np.ndarray
+    values: np.ndarray
+
 
 @dataclass(frozen=True)
 class Problem:
-    """An algorithm on a graph.
+    """An algorithm on a graph. `graph` becomes the algorithm's view of the one that is given.
 
     `resident_share` is the share of the edge bytes that a mode which keeps only part of them on
     the device may hold there. A sample borrows it from the full graph; None means what fits.
@@ -30,6 +53,16 @@ class Problem:
     tolerance: float = DEFAULT_TOLERANCE
     iterations: int | None = None
     resident_share: float | None = None
+    parameters: Parameters = ()
+    vector: np.ndarray | None = field(default=None, compare=False)
+    """A float64 for each vertex, for an algorithm that takes them. None means seeded ones."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "graph", self.algorithm.view(self.graph))
+
+    def parameter(self, name: str) -> int | None:
+        defaults = {one.name: one.default for one in self.algorithm.parameters}
+        return (defaults | dict(self.parameters))[name]
 
 
 class Algorithm(ABC):
@@ -39,10 +72,17 @@ class Algorithm(ABC):
     title: str
     methods: tuple[str, ...]
     """Values of the `method` axis that compute it."""
+    listed: Mapping[str, tuple[str, ...]] = MappingProxyType({})
+    """Names of all its configurations, by backend, likeliest winners first. With none, it has
+    every combination of the axes that its methods allow, and the thesis's variants among them."""
+    parameters: tuple[Parameter, ...] = ()
     takes_source = False
+    takes_vector = False
     uses_weights = False
     values_are_vertices = False
     """The result holds vertex numbers, which users see as their own ids."""
+    pairwise = False
+    """The result is read through `pairs`."""
     levelled = False
     """The first value to reach a vertex in a synchronous round is final."""
 
@@ -50,9 +90,32 @@ class Algorithm(ABC):
         """Why the algorithm is not defined on this graph, or None."""
         return None
 
+    def view(self, graph: Graph) -> Graph:
+        """The graph as the algorithm reads it, with the same vertices. A view is its own view."""
+        return graph
+
+    def unsuited(self, graph: Graph, method: str) -> str | None:
+        """Why one of its methods cannot be trusted on this graph, or None."""
+        return None
+
+    def assumed(self, graph: Graph) -> Parameters:
+        """Values to tune with, where the defaults make a query too long to repeat."""
+        return ()
+
+    def rehearsal(self, problem: Problem, graph: Graph) -> Problem:
+        """A problem like this one on the check graph, which is quick and well defined."""
+        return replace(problem, graph=graph, vector=None)
+
     @abstractmethod
     def value_type(self, graph: Graph) -> np.dtype:
         """The type of the result's values."""
+
+    def result_shape(self, problem: Problem) -> tuple[int, ...]:
+        return (problem.graph.vertices,)
+
+    def pairs(self, result: np.ndarray) -> Iterator[Pairs]:
+        """A pairwise result in blocks of rows, in order of vertex. There is at least one block."""
+        raise TypeError(f"{self.title} gives one value for each vertex")
 
     @abstractmethod
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
@@ -62,3 +125,31 @@ class Algorithm(ABC):
 def infinity(value_type: np.dtype) -> np.generic:
     """The value that stands for `inf` in a result of this type."""
     return value_type.type(np.inf if value_type.kind == "f" else np.iinfo(value_type).max)
+
+
+def result_bytes(problem: Problem) -> int:
+    algorithm = problem.algorithm
+    values = np.prod(algorithm.result_shape(problem), dtype=np.int64)
+    return int(values) * algorithm.value_type(problem.graph).itemsize
+
+
+def compared_with(
+    problem: Problem, expected: np.ndarray, slack: np.ndarray | None = None
+) -> Verifier:
+    """A verifier that wants these values: exactly, or each to within its `slack`."""
+
+    def verify(values: np.ndarray) -> str | None:
+        if (values.shape, values.dtype) != (expected.shape, expected.dtype):
+            size = " by ".join(map(str, expected.shape))
+            return f"the result is not {size} values of type {expected.dtype}"
+        right = values == expected
+        if slack is not None and not right.all():
+            with np.errstate(invalid="ignore"):
+                right |= np.isfinite(expected) & (np.abs(values - expected) <= slack)
+        if right.all():
+            return None
+        place = np.unravel_index(right.argmin(), right.shape)
+        label = problem.graph.ids.label(int(place[0]))
+        return f"vertex {label} has the value {values[place]}, not {expected[place]}"
+
+    return verify

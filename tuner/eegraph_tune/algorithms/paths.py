@@ -35,7 +35,7 @@ class PathAlgorithm(Algorithm):
                 return None
             vertex = source
             if values[source] == start:
-                vertex = _first_fault(
+                vertex = first_fault(
                     graph.offsets, graph.targets, weights, values, source, unreached, self.widest
                 )
             if vertex is not None and vertex >= 0:
@@ -47,7 +47,7 @@ class PathAlgorithm(Algorithm):
 
 
 @numba.njit(cache=True, nogil=True)
-def _first_fault(
+def first_fault(
     offsets: np.ndarray,
     targets: np.ndarray,
     weights: np.ndarray | None,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eegraph_tune import formats
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import CORE
 from eegraph_tune.corpus import shapes
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.generators import generate
@@ -13,7 +13,7 @@ from eegraph_tune.graph.transform import symmetrised, with_random_weights
 THESIS = ("async-dd", "async-td", "sync-dd", "sync-td")
 """The thesis's variants, baseline first. They are measured however badly they do."""
 
-_ALL = " ".join(ALGORITHMS)
+_ALL = " ".join(CORE)
 _PATHS = "sssp sswp"
 
 _SNAP = "SNAP, Stanford University"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eegraph_tune import host
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import CORE
 from eegraph_tune.corpus.catalogue import Recipe
 from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
@@ -33,7 +33,7 @@ class Stored:
         return replace(self.traits, walks=(self.traits.walks[self._turn(algorithm)],))
 
     def _turn(self, algorithm: str) -> int:
-        sourced = [name for name, one in ALGORITHMS.items() if one.takes_source]
+        sourced = [name for name, one in CORE.items() if one.takes_source]
         return sourced.index(algorithm) % len(self.sources) if algorithm in sourced else 0
 
 

@@ -12,7 +12,7 @@ from time import perf_counter
 import numpy as np
 
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import CORE
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.corpus import shapes
 from eegraph_tune.corpus.catalogue import THESIS
@@ -51,7 +51,7 @@ def _graph(path: Path) -> Graph:
 
 
 def _problem(stored: Stored, algorithm: str) -> Problem:
-    return Problem(_graph(stored.path), ALGORITHMS[algorithm])
+    return Problem(_graph(stored.path), CORE[algorithm])
 
 
 class Studio:
@@ -64,12 +64,12 @@ class Studio:
         """Compile for the types that the corpus's graphs have."""
         tiny = with_random_weights(shapes.draw("powerlaw", 8, 4), 1)
         heavy = replace(tiny, weights=np.full(tiny.edges, 1 << 30, np.uint32))
-        problems = [Problem(tiny, one) for one in ALGORITHMS.values()]
-        problems += [Problem(heavy, one) for one in ALGORITHMS.values() if one.uses_weights]
+        problems = [Problem(tiny, one) for one in CORE.values()]
+        problems += [Problem(heavy, one) for one in CORE.values() if one.uses_weights]
         self._engine.precompile(problems)
         for problem in problems:
             self._engine.start(problem, self._candidates(problem))
-        return self._engine.info(), self._engine.kernel_hash()
+        return self._engine.info(), self._engine.modelled_hash()
 
     def _candidates(self, problem: Problem) -> list[Config]:
         return space.candidates(self._backend, problem, self._modes)
@@ -160,7 +160,7 @@ class Studio:
         unlike = [c for c in resident if (c.balance, c.activation, c.memory) not in kinds]
         mode = random.Random(str(case.key)).choice(("device", *self._modes))
         unlike.sort(key=lambda config: config.memory != mode)
-        baseline = space.resolve(self._backend, ALGORITHMS[case.algorithm], space.BASELINE)
+        baseline = space.resolve(self._backend, CORE[case.algorithm], space.BASELINE)
         others = [c for c in (baseline, *unlike) if c in resident and c not in field]
         brief = (c for c in others if case.full.runs[c.name].seconds < _SLOWEST_METERED_SECONDS)
         return field + list(dict.fromkeys(brief))[:2]

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import CORE
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.predict.evidence import Evidence
 from eegraph_tune.predict.work import KINDS, TERMS, Search, is_weighted
@@ -21,7 +21,7 @@ _OF_KIND = np.array([[kind == one for one in KINDS] for kind in TERMS.values()],
 def graph_row(algorithm: str, traits: Traits) -> list[float]:
     search, arcs = Search.of(traits), max(1, traits.edges)
     return [
-        *(algorithm == name for name in ALGORITHMS),
+        *(algorithm == name for name in CORE),
         math.log(traits.vertices),
         math.log(arcs),
         math.log(arcs / traits.vertices),

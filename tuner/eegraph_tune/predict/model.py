@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import CORE
 from eegraph_tune.algorithms.base import DEFAULT_TOLERANCE
 from eegraph_tune.corpus.records import Origin
 from eegraph_tune.graph.traits import Traits
@@ -75,7 +75,7 @@ class Model:
 
     def query_seconds(self, evidence: Evidence, configs: Sequence[Config]) -> np.ndarray:
         seconds = self.parts(evidence.algorithm, evidence.traits, configs).sum(axis=1)
-        if work.iterates(ALGORITHMS[evidence.algorithm]):
+        if work.iterates(CORE[evidence.algorithm]):
             seconds *= self._accuracy_factor(evidence)
         timed = sum(evidence.sample_seconds(config) is not None for config in configs)
         sampled = evidence.sampler in self.forests and timed >= _LEAST_TIMED_SHARE * len(configs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import CORE
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.engines.base import Needs
 from eegraph_tune.graph.traits import Traits, Walk
@@ -93,7 +93,7 @@ def iterates(algorithm: Algorithm) -> bool:
 
 
 def is_weighted(algorithm: str, traits: Traits) -> bool:
-    return ALGORITHMS[algorithm].uses_weights and traits.weight_skew > 0
+    return CORE[algorithm].uses_weights and traits.weight_skew > 0
 
 
 def query_amounts(algorithm: str, traits: Traits, steps: float) -> np.ndarray:
@@ -105,10 +105,10 @@ def query_amounts(algorithm: str, traits: Traits, steps: float) -> np.ndarray:
         search.arcs,
         search.longest_rows,
     )
-    if iterates(ALGORITHMS[algorithm]):
+    if iterates(CORE[algorithm]):
         rounds, reached, arcs = steps, steps * vertices, steps * edges
         longest = steps * traits.max_degree
-    elif not ALGORITHMS[algorithm].takes_source:
+    elif not CORE[algorithm].takes_source:
         reached, arcs, longest = vertices, edges, max(longest, traits.max_degree)
     weighted = is_weighted(algorithm, traits)
     scattered = arcs * (1 - traits.locality)
@@ -132,7 +132,7 @@ def query_amounts(algorithm: str, traits: Traits, steps: float) -> np.ndarray:
         rounds * arcs / max(1.0, reached),
         rounds * traits.heavy_shares[1],
         *(
-            ALGORITHMS[algorithm].levelled * amount
+            CORE[algorithm].levelled * amount
             for alpha in _ALPHAS
             for amount in np.mean([_wasted_pulls(traits, walk, alpha) for walk in traits.walks], 0)
         ),
@@ -156,11 +156,11 @@ def step_clues(traits: Traits) -> np.ndarray:
 
 def setup_amounts(algorithm: str, traits: Traits, config: Config, needs: Needs) -> np.ndarray:
     vertices, edges = traits.vertices, traits.edges
-    weighs = ALGORITHMS[algorithm].uses_weights
+    weighs = CORE[algorithm].uses_weights
     edge_bytes = edges * (4 + weighs * traits.weight_bytes)
     copied = 4 * vertices + (0 if config.memory == "staged" else edge_bytes)
     turned = config.direction != "push" and traits.directed
-    both_ways = ALGORITHMS[algorithm].values_are_vertices and config.method == "relax"
+    both_ways = CORE[algorithm].values_are_vertices and config.method == "relax"
     parts = config.split if config.memory != "staged" else 0
     tiled = config.direction == "pull" and config.balance == "edge"
     built = [turned, parts > 0, tiled, *(config.layout == one for one in ("coo", "ell", "hyb"))]
@@ -171,7 +171,7 @@ def setup_amounts(algorithm: str, traits: Traits, config: Config, needs: Needs) 
         *(min(copied, size) for size in _THREADED_BYTES),
         needs.device_bytes,
         min(needs.device_bytes, _THREADED_BYTES[0]),
-        iterates(ALGORITHMS[algorithm]) * vertices,
+        iterates(CORE[algorithm]) * vertices,
         (both_ways and traits.directed) * edges,
         turned * traits.max_in_degree,
         traits.max_degree / parts if parts else 0,
@@ -181,8 +181,8 @@ def setup_amounts(algorithm: str, traits: Traits, config: Config, needs: Needs) 
 
 
 def download_amounts(algorithm: str, traits: Traits) -> np.ndarray:
-    weighs = ALGORITHMS[algorithm].uses_weights
-    long = iterates(ALGORITHMS[algorithm]) or (weighs and traits.weight_bytes > 1)
+    weighs = CORE[algorithm].uses_weights
+    long = iterates(CORE[algorithm]) or (weighs and traits.weight_bytes > 1)
     size = traits.vertices * (8 if long else 4)
     threaded = size > _THREADED_BYTES[0]
     return np.array([1, threaded, size, *(min(size, one) for one in _THREADED_BYTES)], np.float64)

@@ -40,8 +40,15 @@ def resolve(backend: str, algorithm: Algorithm, name: str) -> Config:
     return config
 
 
+def baseline(backend: str, algorithm: Algorithm) -> Config | None:
+    """None for an algorithm that the thesis does not have."""
+    return SPACES[backend].aliases(algorithm).get(BASELINE)
+
+
 def unsuited(problem: Problem, config: Config) -> str | None:
     """Why a valid configuration does not apply to this problem, or None."""
+    if reason := problem.algorithm.unsuited(problem.graph, config.method):
+        return reason
     stepped = problem.iterations is not None and "power" in problem.algorithm.methods
     hastened = config.momentum or config.warm
     if stepped and (hastened or (config.method, config.update) != ("power", "sync")):

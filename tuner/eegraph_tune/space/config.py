@@ -5,11 +5,16 @@ from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any
 
+from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.errors import InputError
+
+_FIRST_METHODS = ("relax", "near-far", "union-find", "power", "residual")
+"""Stored models know these by their places."""
+_METHODS = (method for algorithm in ALGORITHMS.values() for method in algorithm.methods)
 
 AXES: dict[str, tuple[str, ...]] = {
     "memory": ("device", "zero-copy", "staged", "unified"),
-    "method": ("relax", "near-far", "union-find", "power", "residual"),
+    "method": tuple(dict.fromkeys([*_FIRST_METHODS, *_METHODS])),
     "update": ("sync", "async"),
     "activation": ("topology", "flags", "queue"),
     "balance": ("thread", "lanes", "warp", "block", "split", "edge", "degree"),
@@ -58,6 +63,10 @@ class Config:
     """Threads in a block."""
     prefetch: int = 0
     """1 to prefetch unified memory to the device during setup."""
+    batch: int = 0
+    """Sources, or vertices, that are worked on at once, each with arrays of its own."""
+    tile: int = 0
+    """The side of a square of distances that is worked on at once."""
 
     @cached_property
     def name(self) -> str:

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import product
 
 from eegraph_tune.algorithms.base import Algorithm
-from eegraph_tune.space import cuda_rules
+from eegraph_tune.space import cuda_rules, listed
 from eegraph_tune.space.config import Config
 
 _UPDATES = ("async", "sync")
@@ -16,11 +16,15 @@ _NUMBERS = ("width", "sample", "alpha", "beta")
 @cache
 def standard(algorithm: Algorithm) -> list[Config]:
     """Each proposal below, under each of the algorithm's methods that can run it."""
+    if algorithm.listed:
+        return listed.standard("cpu", algorithm)
     configs = [replace(config, method=m) for config in _proposals() for m in algorithm.methods]
     return [config for config in configs if not refusal(algorithm, config)]
 
 
 def aliases(algorithm: Algorithm) -> dict[str, Config]:
+    if algorithm.listed:
+        return {}
     named = {}
     for update, (suffix, activation) in product(_UPDATES, (("dd", "flags"), ("td", "topology"))):
         options = (Config(update, activation, "thread", method=m) for m in algorithm.methods)
@@ -29,6 +33,8 @@ def aliases(algorithm: Algorithm) -> dict[str, Config]:
 
 
 def refusal(algorithm: Algorithm, config: Config) -> str | None:
+    if algorithm.listed:
+        return listed.refusal("cpu", algorithm, config)
     if (config.memory, config.layout) != ("device", "csr"):
         return "it reads CSR from ordinary memory"
     if (config.balance, config.driver) != ("thread", "host"):

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import product
 
 from eegraph_tune.algorithms.base import Algorithm
+from eegraph_tune.space import listed
 from eegraph_tune.space.config import Config
 from eegraph_tune.space.cuda_rules import refusal
 
@@ -18,6 +19,8 @@ _ALIAS_PREFIXES = {"device": "", "zero-copy": "zc-", "staged": "subway-", "unifi
 @cache
 def standard(algorithm: Algorithm) -> list[Config]:
     """Each proposal below, under each of the algorithm's methods that can run it."""
+    if algorithm.listed:
+        return listed.standard("cuda", algorithm)
     proposals = [*_specialists(), *_on_device(), *_off_device()]
     configs = [replace(config, method=m) for config in proposals for m in algorithm.methods]
     configs.sort(key=lambda config: config.method != "union-find")  # it has no close rival
@@ -26,6 +29,8 @@ def standard(algorithm: Algorithm) -> list[Config]:
 
 
 def aliases(algorithm: Algorithm) -> dict[str, Config]:
+    if algorithm.listed:
+        return {}
     named = {}
     for (memory, prefix), update in product(_ALIAS_PREFIXES.items(), _UPDATES):
         for suffix, activation in (("dd", "flags"), ("td", "topology")):

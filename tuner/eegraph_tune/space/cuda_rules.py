@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from eegraph_tune.algorithms.base import Algorithm
-from eegraph_tune.space.config import Config
+from eegraph_tune.space import listed
+from eegraph_tune.space.config import NUMBERS, Config
 
 Rule = tuple[bool, str]
 """Whether a requirement holds, and the requirement in words."""
@@ -13,6 +14,8 @@ _SWITCHES = ("momentum", "warm", "prefetch")
 
 
 def refusal(algorithm: Algorithm, config: Config) -> str | None:
+    if algorithm.listed:
+        return listed.refusal("cuda", algorithm, config)
     if config.method not in algorithm.methods:
         return f"its methods are {' and '.join(algorithm.methods)}"
     rules = (*_structure(config), *_method(algorithm, config), *_numbers(config))
@@ -87,8 +90,8 @@ def _numbers(c: Config) -> Iterator[Rule]:
         "prefetch": c.memory == "unified",
         "threads": True,
     }
-    for key, applies in allowed.items():
-        yield applies or not getattr(c, key), f"{key} has no meaning here"
+    for key in NUMBERS:
+        yield allowed.get(key) or not getattr(c, key), f"{key} has no meaning here"
         yield not required.get(key) or getattr(c, key) > 0, f"{key} needs a number, as in {key}8"
         yield getattr(c, key) <= 65_536, f"{key} is at most 65536"
     yield c.lanes in (0, 2, 4, 8, 16), "lanes is 2, 4, 8 or 16"

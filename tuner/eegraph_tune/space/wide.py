@@ -39,7 +39,7 @@ _OTHER_BLOCK_SIZES = 2
 def configs(backend: str, problem: Problem, modes: Sequence[str] = AXES["memory"]) -> list[Config]:
     """All that suits the problem in these memory modes. The standard list comes first."""
     listed = list(SPACES[backend].standard(problem.algorithm))
-    for memory in modes:
+    for memory in () if problem.algorithm.listed else modes:
         listed += _in_mode(backend, problem.algorithm, memory)
     return [c for c in dict.fromkeys(listed) if c.memory in modes and not unsuited(problem, c)]
 

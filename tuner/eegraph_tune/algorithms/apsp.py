@@ -1,0 +1,152 @@
+"""All-pairs shortest paths: row v holds the distances from v along out-arcs, `inf` if unreachable.
+
+Weights may be negative if no cycle is. Engines may let half of an integer type's range stand for
+`inf` while they work, so that two distances can be added without overflow.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from types import MappingProxyType
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import (
+    Algorithm,
+    Pairs,
+    Problem,
+    Verifier,
+    compared_with,
+    infinity,
+)
+from eegraph_tune.algorithms.paths import first_fault
+from eegraph_tune.graph import parallel
+from eegraph_tune.graph.arcs import arcs_in
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.simple import simple
+
+MOST_VERTICES = 16_384
+"""The result is then 1 or 2 GiB, and Floyd-Warshall takes 4 * 10^12 steps."""
+
+_CUDA = (
+    "bellman-ford-async-flags-warp-persistent",
+    "floyd-warshall-sync-topology-block-persistent-tile64",
+    "floyd-warshall-sync-topology-block-host-tile64",
+    "floyd-warshall-sync-topology-block-persistent-tile32",
+    "floyd-warshall-sync-topology-thread-persistent",
+)
+_CPU = ("floyd-warshall-sync-topology-thread-host-tile64",)
+
+_BLOCK_PAIRS = 1 << 20
+_ROUNDING = 1e-9
+
+_negative_cycles: WeakKeyDictionary[Graph, bool] = WeakKeyDictionary()
+
+
+class AllPairs(Algorithm):
+    name = "apsp"
+    title = "APSP"
+    methods = ("floyd-warshall", "bellman-ford")
+    listed = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
+    uses_weights = True
+    pairwise = True
+
+    def refusal(self, graph: Graph) -> str | None:
+        if graph.vertices > MOST_VERTICES:
+            return (
+                f"APSP takes up to {MOST_VERTICES:,} vertices, and this graph has "
+                f"{graph.vertices:,}; use sssp from the sources that you need, or `sample` it"
+            )
+        real = graph.weights is not None and graph.weights.dtype.kind == "f"
+        most = 1e300 if real else 2**53 if graph.weight_range.low < 0 else 2**63 - 1
+        if _longest_path(graph) >= most:
+            return "a path of these weights is too long to add up exactly; scale the weights down"
+        if graph.weight_range.low < 0 and _has_negative_cycle(graph):
+            edge = "" if graph.directed else " (an undirected edge is one, there and back)"
+            return f"APSP needs a graph with no cycle of negative weight, and this has one{edge}"
+        return None
+
+    def view(self, graph: Graph) -> Graph:
+        return simple(graph)
+
+    def unsuited(self, graph: Graph, method: str) -> str | None:
+        if method != "floyd-warshall" and graph.weight_range.low < 0:
+            return "only Floyd-Warshall takes negative weights"
+        return None
+
+    def rehearsal(self, problem: Problem, graph: Graph) -> Problem:
+        """The check graph's cycles could be negative."""
+        weights = None if graph.weights is None else np.abs(graph.weights)
+        return replace(problem, graph=replace(graph, weights=weights))
+
+    def value_type(self, graph: Graph) -> np.dtype:
+        real = graph.weights is not None and graph.weights.dtype.kind == "f"
+        if real or graph.weight_range.low < 0:
+            return np.dtype(np.float64)
+        return np.dtype(np.uint32 if _longest_path(graph) < 2**31 - 1 else np.uint64)
+
+    def result_shape(self, problem: Problem) -> tuple[int, ...]:
+        return (problem.graph.vertices,) * 2
+
+    def pairs(self, result: np.ndarray) -> Iterator[Pairs]:
+        everyone = np.arange(len(result), dtype=np.uint32)
+        for span in parallel.spans(len(result), max(1, _BLOCK_PAIRS // len(result))):
+            starts = everyone[span]
+            yield Pairs(
+                starts.repeat(len(result)), np.tile(everyone, len(starts)), result[span].ravel()
+            )
+
+    def verifier(self, problem: Problem, source: int | None) -> Verifier:
+        graph, value_type = problem.graph, self.value_type(problem.graph)
+        if value_type.kind == "f":  # sums depend on their order, so no certificate holds exactly
+            expected = _distances(graph)
+            cancelled = -min(0, graph.weight_range.low) * graph.vertices
+            return compared_with(problem, expected, _ROUNDING * (np.abs(expected) + cancelled))
+        arrays, inf = (graph.offsets, graph.targets, graph.weights), infinity(value_type)
+
+        def verify(values: np.ndarray) -> str | None:
+            def wrong_rows(span: slice) -> list[int]:
+                return [
+                    row
+                    for row in range(span.start, span.stop)
+                    if values[row, row] or first_fault(*arrays, values[row], row, inf, False) >= 0
+                ]
+
+            if (values.shape, values.dtype) != (self.result_shape(problem), value_type):
+                return f"the result is not {graph.vertices} squared values of type {value_type}"
+            for rows in parallel.each(wrong_rows, parallel.spans(graph.vertices, 64)):
+                if rows:
+                    return f"a distance from vertex {graph.ids.label(rows[0])} is wrong"
+            return None
+
+        return verify
+
+
+def _longest_path(graph: Graph) -> int | float:
+    return max(graph.weight_range.high, -graph.weight_range.low) * graph.vertices
+
+
+def _distances(graph: Graph, source: int | None = None) -> Any:
+    from scipy.sparse import csgraph, csr_array
+
+    weights = np.ones(graph.edges) if graph.weights is None else graph.weights.astype(np.float64)
+    rows = weights, graph.targets.astype(np.int32), graph.offsets.astype(np.int32)
+    solve = csgraph.johnson if graph.weight_range.low < 0 else csgraph.dijkstra
+    return solve(csr_array(rows, shape=(graph.vertices,) * 2), indices=source)
+
+
+def _has_negative_cycle(graph: Graph) -> bool:
+    from scipy.sparse.csgraph import NegativeCycleError
+
+    if graph not in _negative_cycles:
+        arcs = arcs_in(graph, slice(0, graph.edges))
+        loops = arcs.pick(arcs.sources == arcs.targets).weights
+        found = not graph.directed or (loops is not None and bool(np.any(loops < 0)))
+        try:
+            if not found:
+                _distances(simple(graph), source=0)  # Johnson's first step looks at every cycle
+        except NegativeCycleError:
+            found = True
+        _negative_cycles[graph] = found
+    return _negative_cycles[graph]

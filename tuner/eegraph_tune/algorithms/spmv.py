@@ -1,0 +1,72 @@
+"""The product of the graph's matrix and a vector, in float64.
+
+A vertex's value is the sum, over its out-arcs, of the arc's weight times the vector's entry at the
+arc's end.
+"""
+
+from functools import lru_cache
+from types import MappingProxyType
+
+import numba
+import numpy as np
+
+from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, compared_with
+from eegraph_tune.graph.csr import Graph
+
+_CUDA = (
+    "product-sync-topology-edge-host",
+    "product-sync-topology-thread-host",
+    "product-sync-topology-lanes2-host",
+    "product-sync-topology-lanes4-host",
+    "product-sync-topology-lanes8-host",
+    "product-sync-topology-warp-host",
+    "product-sync-topology-degree-persistent",
+    "product-sync-topology-edge-persistent-coo",
+    "product-sync-topology-thread-persistent-ell",
+    "product-sync-topology-thread-persistent-hyb",
+    "zero-copy-product-sync-topology-edge-host",
+)
+_CPU = ("product-sync-topology-thread-host",)
+
+_ROUNDING = 1e-9
+"""Of the sum of a row's terms without their signs."""
+
+
+class Product(Algorithm):
+    name = "spmv"
+    title = "SpMV"
+    methods = ("product",)
+    listed = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
+    takes_vector = True
+    uses_weights = True
+
+    def value_type(self, graph: Graph) -> np.dtype:
+        return np.dtype(np.float64)
+
+    def verifier(self, problem: Problem, source: int | None) -> Verifier:
+        graph = problem.graph
+        sums, sizes = _product(graph.offsets, graph.targets, graph.weights, vector_of(problem))
+        return compared_with(problem, sums, _ROUNDING * sizes)
+
+
+def vector_of(problem: Problem) -> np.ndarray:
+    """With none given, its entries all differ, so that reading the wrong one shows."""
+    return _seeded(problem.graph.vertices) if problem.vector is None else problem.vector
+
+
+@lru_cache(maxsize=1)  # so that setup does not time the drawing
+def _seeded(count: int) -> np.ndarray:
+    return np.random.default_rng(0).uniform(0.5, 1.5, count)
+
+
+@numba.njit(cache=True, nogil=True)
+def _product(
+    offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, vector: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    sums, sizes = np.zeros(len(vector)), np.zeros(len(vector))
+    for vertex in range(len(vector)):
+        for arc in range(np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])):
+            term = vector[targets[arc]] * (1.0 if weights is None else np.float64(weights[arc]))
+            sums[vertex] += term
+            sizes[vertex] += abs(term)
+    return sums, sizes
