@@ -34,7 +34,7 @@ def emulated_engine(options, device=None):
 @cache
 def library(module):
     own = b"".join((HERE / name).read_bytes() for name in ("cuda_on_cpu.h", "fibres.cpp"))
-    key = xxhash.xxh3_64_hexdigest(own + f"{sources.kernel_digest()}{module}".encode())
+    key = xxhash.xxh3_64_hexdigest(own + f"{sources.file_digest(module.file)}{module}".encode())
     path = Path(tempfile.gettempdir()) / "eegraph-tune-emulator" / f"{key}.so"
     path.parent.mkdir(exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
@@ -111,7 +111,13 @@ class EmulatedDevice:
 
     def launch(self, kernel, grid, args, stream):
         run = self._libraries[kernel].launch
-        fault = run(ctypes.c_void_p(kernel), grid.blocks, grid.threads, ctypes.byref(args))
+        fault = run(
+            ctypes.c_void_p(kernel),
+            grid.blocks,
+            grid.threads,
+            ctypes.byref(args),
+            ctypes.sizeof(args),
+        )
         assert not fault, FAULTS[fault]
 
     def create_stream(self):

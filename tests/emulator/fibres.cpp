@@ -12,7 +12,12 @@ Index threadIdx, blockIdx, blockDim, gridDim;
 
 namespace {
 
-constexpr u32 MAX_WARPS = 64, STACK_BYTES = 1 << 16, SHARED_BYTES = 1 << 14;
+constexpr u32 MAX_WARPS = 64, STACK_BYTES = 1 << 16, SHARED_BYTES = 48 << 10;
+
+// Room for any module's arguments, which are passed on the stack whatever their size.
+struct Arguments {
+  u64 words[128];
+};
 
 struct Fibre {
   void* resume[5];
@@ -36,8 +41,8 @@ Warp warps[MAX_WARPS];
 Block blocks[MAX_WARPS];
 void* scheduler[5];
 u32 current;
-void (*kernel)(Args);
-const Args* arguments;
+void (*kernel)(Arguments);
+Arguments arguments;
 
 __attribute__((noinline)) void jump(void** to) { __builtin_longjmp(to, 1); }
 
@@ -55,7 +60,7 @@ void yield() {
 void serve() {
   pass(fibres[current].resume, scheduler);
   while (true) {
-    kernel(*arguments);
+    kernel(arguments);
     ++warps[current / 32].finished;
     yield();
   }
@@ -104,10 +109,12 @@ int __syncthreads_or(int vote) {
 
 // Returns 0, or 1 if the lanes of a warp did not all reach the same kind of operation, or 2 if
 // part of a block waits at a barrier that the rest has left behind.
-extern "C" int launch(void (*function)(Args), u32 grid, u32 threads, const Args* args) {
+extern "C" int launch(void (*function)(Arguments), u32 grid, u32 threads, const void* args,
+                      u32 size) {
   static u32 random = 1;
   const u32 each = threads / 32, count = grid * each;
-  kernel = function, arguments = args, gridDim.x = grid, blockDim.x = threads;
+  memcpy(&arguments, args, size);
+  kernel = function, gridDim.x = grid, blockDim.x = threads;
   for (u32 i = 0; i < count * 32; ++i)
     if (!fibres[i].created) create(i);
   memset(warps, 0, count * sizeof(Warp));

@@ -49,7 +49,7 @@ def _installation() -> Iterator[tuple[str, str]]:
 def _engine(options: EngineOptions) -> Iterator[tuple[str, str]]:
     try:
         with turn(options), Worker(open_engine, options) as worker:
-            device, _ = worker.call(Session.identify)
+            device, *_ = worker.call(Session.identify)
             yield "device", device.name
             yield "memory modes", ", ".join(device.memory_modes)
             for mode, reason in device.missing_modes.items():

@@ -66,7 +66,7 @@ def stages(
             plan,
             [Case(replace(plan.problem, graph=part), starts) for part, starts in samples.drawn],
             Case(plan.problem, sources, stands_in=False) if on_full else None,
-            Case(replace(plan.problem, graph=deep), [checkgraph.SOURCE]),
+            Case(plan.problem.algorithm.rehearsal(plan.problem, deep), [checkgraph.SOURCE]),
             samples.traits,
         )
         for plan in plans
@@ -76,11 +76,10 @@ def stages(
 def tune(lab: Lab, stage: Stage, model: Model | None, request: Request, budget: Budget) -> Findings:
     plan, everyone, backend = stage.plan, request.validate_all, lab.device.backend
     algorithm, candidates = plan.problem.algorithm, plan.candidates
-    baseline = space.resolve(backend, algorithm, space.BASELINE)
-    outsiders = (baseline,) if baseline in plan.on_device and baseline not in candidates else ()
-    rules = Rules(
-        request.goal, request.seed, (baseline,), outsiders, request.search == "exhaustive"
-    )
+    baseline = space.baseline(backend, algorithm)
+    protected = (baseline,) if baseline else ()
+    outsiders = tuple(c for c in protected if c in plan.on_device and c not in candidates)
+    rules = Rules(request.goal, request.seed, protected, outsiders, request.search == "exhaustive")
     wide = {}
     if request.search == "optuna":
         wide = admitted(backend, plan.problem, plan.modes, lab.needs)
@@ -161,7 +160,7 @@ def _predict(
         needs={config: needs[config] for config in configs},
         placements={config: bench.placement(config) for config in configs},
         device=lab.rig.name,
-        kernel_hash=lab.rig.kernel_hash,
+        kernel_hash=lab.modelled_hash,
         sampler=sampler,
         sample_traits=stage.traits[1],
         tolerance=problem.tolerance,
@@ -179,7 +178,7 @@ def keep_validated(lab: Lab, graph: Graph, findings: Sequence[Findings], notes: 
         if evidence and one.basis == "measured" and evidence.usual_accuracy and not lab.disturbed:
             lesson = case_of(evidence, lab.fingerprint(graph), rig.memory_limit, one.outcome.trials)
             try:
-                notebook.keep(origin_of(lab.device, rig.kernel_hash, lab.meter), *lesson)
+                notebook.keep(origin_of(lab.device, lab.modelled_hash, lab.meter), *lesson)
             except (TuneError, OSError) as error:
                 notes.append(f"this run is not kept for `train`: {error}")
                 return

@@ -95,6 +95,10 @@ class Runner(Resource):
     def download(self) -> np.ndarray:
         """The last query's result as a new array in ordinary host memory."""
 
+    def load(self, vector: np.ndarray) -> None:
+        """Use these float64 entries from now on, in place of the problem's vector."""
+        raise InputError("this algorithm takes no vector")
+
     def on_device(self) -> Any:
         """The last query's result as a new CuPy array."""
         raise InputError("only the cuda backend can leave a result on the device")
@@ -121,6 +125,10 @@ class Engine(Resource):
     @abstractmethod
     def kernel_hash(self) -> str:
         """A digest of all the source that decides this engine's speed."""
+
+    def modelled_hash(self) -> str:
+        """The same for what the model predicts, so that adding an algorithm does not outdate it."""
+        return self.kernel_hash()
 
     @abstractmethod
     def start(self, problem: Problem, configs: Sequence[Config]) -> None:

@@ -54,7 +54,7 @@ class Lab:
     def __init__(self, worker: Worker, options: EngineOptions, ledger: Ledger, fresh: bool) -> None:
         began = perf_counter()
         self.worker = worker
-        self.device, kernel_hash = worker.call(Session.identify)
+        self.device, kernel_hash, self.modelled_hash = worker.call(Session.identify)
         self.meter = Meter(self.device)
         card = self.meter.card
         self.rig = Rig(
@@ -86,7 +86,8 @@ class Lab:
         graph, algorithm = self.fingerprint(problem.graph), problem.algorithm
         self.worker.share(graph, problem.graph)
         used = tuple(sources) if algorithm.takes_source else (None,)
-        return Job(graph, algorithm.name, used, problem.tolerance, problem.iterations)
+        accuracy = problem.tolerance, problem.iterations
+        return Job(graph, algorithm.name, used, *accuracy, problem.parameters)
 
     def needs(self, problem: Problem, configs: Sequence[Config]) -> list[Needs]:
         return self.worker.call(Session.plan, self.job(problem), configs)

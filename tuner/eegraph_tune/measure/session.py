@@ -12,7 +12,7 @@ import numpy as np
 
 from eegraph_tune import host
 from eegraph_tune.algorithms import ALGORITHMS
-from eegraph_tune.algorithms.base import Problem, Verifier
+from eegraph_tune.algorithms.base import Parameters, Problem, Verifier, result_bytes
 from eegraph_tune.engines.base import (
     LONGEST_QUERY_SECONDS,
     DeviceInfo,
@@ -46,6 +46,7 @@ class Job:
     sources: tuple[int | None, ...]
     tolerance: float
     iterations: int | None
+    parameters: Parameters = ()
 
 
 @dataclass(frozen=True)
@@ -84,8 +85,8 @@ class Session:
     def open(self, opener: Opener, options: EngineOptions) -> None:
         self._engine = opener(options)
 
-    def identify(self) -> tuple[DeviceInfo, str]:
-        return self._engine.info(), self._engine.kernel_hash()
+    def identify(self) -> tuple[DeviceInfo, str, str]:
+        return self._engine.info(), self._engine.kernel_hash(), self._engine.modelled_hash()
 
     def load(self, fingerprint: str, path: Path) -> None:
         self._graphs[fingerprint] = native.read(path, verify=False)
@@ -156,7 +157,8 @@ class Session:
 
     def _problem(self, job: Job, resident_share: float | None = None) -> Problem:
         graph, algorithm = self._graphs[job.graph], ALGORITHMS[job.algorithm]
-        return Problem(graph, algorithm, job.tolerance, job.iterations, resident_share)
+        accuracy = job.tolerance, job.iterations
+        return Problem(graph, algorithm, *accuracy, resident_share, job.parameters)
 
     def _patience(self, task: Task) -> float:
         return patience(self._graphs[task.job.graph])
@@ -213,7 +215,7 @@ class Session:
         for source in job.sources:
             if spent >= allowed:
                 raise CutOff("the deadline has passed")
-            self._link.expect(2 * allowed + graph.vertices * 1e-7)
+            self._link.expect(2 * allowed + 1e-8 * result_bytes(self._problem(job)) + 1)
             began = perf_counter()
             stats.append(runner.query(source, min(allowed - spent, LONGEST_QUERY_SECONDS)))
             spent += perf_counter() - began

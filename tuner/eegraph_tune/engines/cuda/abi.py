@@ -1,27 +1,29 @@
-"""The structures and constants of `kernels/core/abi.cuh`, read from that file."""
+"""The structures and constants of `kernels/core/abi.cuh`, and each module's own arguments, read
+from the CUDA source."""
 
 import ctypes
 import re
 from enum import IntEnum
+from functools import cache
 from typing import Any
 
-from eegraph_tune.engines.cuda.sources import kernel_files
+from eegraph_tune.engines.cuda.sources import files_of, kernel_files
 
 _TEXT = re.sub(r"//.*", "", kernel_files()["core/abi.cuh"])
 _SCALARS = {"u32": ctypes.c_uint32, "u64": ctypes.c_uint64, "double": ctypes.c_double}
 
 
-def _body(opening: str) -> str:
-    return re.split("}|union", _TEXT.split(opening + " {")[1])[0]
+def _body(opening: str, text: str = _TEXT) -> str:
+    return re.split("}|union", text.split(opening + " {")[1])[0]
 
 
-def _structure(name: str) -> Any:
+def _structure(name: str, text: str = _TEXT, base: type = ctypes.Structure) -> Any:
     fields = [
         (field, ctypes.c_uint64 if kind.endswith("*") else _SCALARS[kind])
-        for kind, field in re.findall(r"(\S+) (\w+);", _body(f"struct {name}"))
+        for kind, field in re.findall(r"(\S+) (\w+);", _body(f"struct {name}", text))
     ]
     # Without slots, setting a misspelt field would pass in silence.
-    return type(name, (ctypes.Structure,), {"_fields_": fields, "__slots__": ()})
+    return type(name.split()[0], (base,), {"_fields_": fields, "__slots__": ()})
 
 
 def _enumeration(name: str) -> Any:
@@ -44,9 +46,16 @@ WARP_QUEUE_SLOTS = _constant("WARP_QUEUE_SLOTS")
 TILE_ARCS = _constant("TILE_ARCS")
 
 
-def with_fields(args: Any, fields: dict[str, int | float]) -> Any:
-    """A copy of `args` with these fields set."""
-    copy = Args.from_buffer_copy(args)
+@cache
+def args_of(file: str) -> Any:
+    """`Args`, or the `struct OwnArgs : Args` that the file or one of its headers declares."""
+    text, own = re.sub(r"//.*", "", "\n".join(files_of(file).values())), "OwnArgs : Args"
+    return _structure(own, text, Args) if f"struct {own}" in text else Args
+
+
+def with_fields(args: Any, fields: dict[str, int | float], kind: Any = Args) -> Any:
+    """A copy of `args`, as a structure of this kind, with these fields set."""
+    copy = kind.from_buffer_copy(bytes(args).ljust(ctypes.sizeof(kind), b"\0"))
     for name, value in fields.items():
         setattr(copy, name, value)
     return copy

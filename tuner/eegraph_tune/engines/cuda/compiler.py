@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from eegraph_tune import host
-from eegraph_tune.engines.cuda.sources import Module, kernel_digest, kernel_files
+from eegraph_tune.engines.cuda.sources import Module, file_digest, files_of
 from eegraph_tune.errors import TuneError
 from eegraph_tune.files import replacing
 
@@ -15,7 +15,7 @@ def compiled(module: Module, capability: int) -> bytes:
 
     version = ".".join(map(str, nvrtc.getVersion()))
     name = f"{Path(module.file).stem}-{module.offset}-{module.value}-sm{capability}-nvrtc{version}"
-    path = host.cache_folder() / "cuda" / kernel_digest() / name
+    path = host.cache_folder() / "cuda" / file_digest(module.file) / name
     with contextlib.suppress(OSError):
         return path.read_bytes()
     image = compile_module(module, capability)
@@ -38,7 +38,7 @@ def compile_module(module: Module, capability: int) -> bytes:
         )
     native = capability in known
     target = f"sm_{capability}" if native else f"compute_{max(known)}"
-    files = kernel_files()
+    files = files_of(module.file)
     headers = [name for name in files if name.endswith(".cuh")]
     program = nvrtc.createProgram(
         files[module.file],

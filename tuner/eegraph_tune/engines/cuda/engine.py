@@ -47,6 +47,9 @@ class CudaEngine(Engine):
     def kernel_hash(self) -> str:
         return sources.engine_digest()
 
+    def modelled_hash(self) -> str:
+        return sources.modelled_digest()
+
     def precompile(self, problems: Sequence[Problem]) -> None:
         modules = {sources.algorithm_module(problem) for problem in problems}
         modules |= {sources.layouts_module(problem) for problem in problems}
@@ -67,7 +70,8 @@ class CudaEngine(Engine):
         layout = plan_layout(problem.graph, Shape.of(problem, config))
         edges, capacity = arena_bytes(layout.edges), self.context.allocator.capacity
         resident = layout.device | (layout.edges if config.memory == "device" else {})
-        on_device = footprint(resident) + footprint(plan_program(problem, config).state)
+        program = plan_program(problem, config)
+        on_device = footprint(resident) + footprint(program.state)
         on_host, share, remedy = 0, 1.0, ""
         if config.memory == "zero-copy":
             on_host, share = edges, 0.0
@@ -80,7 +84,7 @@ class CudaEngine(Engine):
         elif config.memory == "unified":
             on_device, on_host = on_device + footprint(layout.edges), edges
             remedy = "; asking for more managed memory than that needs --oversubscribe"
-        shortfall = layout.refusal
+        shortfall = layout.refusal or program.refusal
         if not shortfall and on_device > capacity:
             shortfall = _lacking(on_device, capacity, "on the device") + remedy
         if not shortfall and self._host_room is not None and on_host > self._host_room:

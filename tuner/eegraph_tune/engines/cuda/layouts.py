@@ -38,7 +38,7 @@ class Shape:
             weighted=problem.algorithm.uses_weights and problem.graph.weights is not None,
             split=0 if config.memory == "staged" else config.split,
             transposed=config.direction != "push" and problem.graph.directed,
-            tiled=config.direction == "pull" and config.balance == "edge",
+            tiled=config.layout == "csr" and config.balance == "edge",
             prefetch=bool(config.prefetch),
         )
 

@@ -1,25 +1,22 @@
 """Plans a configuration's run: its kernel, its working arrays and its settings.
 
-One function a method. An algorithm that uses an existing method needs nothing here.
+Each method has a module of its name in `methods`, with a function `plan(problem, config)`.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
 
-from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.paths import PathAlgorithm
-from eegraph_tune.algorithms.pr import DAMPING
+import numpy as np
+
+from eegraph_tune.algorithms.base import Problem, result_bytes
 from eegraph_tune.engines.cuda import abi
-from eegraph_tune.engines.cuda.layouts import most_parts
 from eegraph_tune.engines.cuda.memory import Sizes
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.space.config import Config
 
-_FLOAT32_ERROR = 5e-6
-"""What rounding PageRank's shares to float32 can add to the L1 error."""
-
-_MOST_ROUNDS = 2**32 - 2
-_MAX_RANK_ROUNDS = 20_000
+MOST_ROUNDS = 2**32 - 2
 
 
 @dataclass
@@ -29,32 +26,54 @@ class Program:
     fields: dict[str, int | float]
     phases: int = 1
     """In a typical round. The host driver launches as many before it looks at the outcome."""
+    inputs: dict[str, Callable[[], np.ndarray]] = field(default_factory=dict)
+    """What some arrays of the state are filled with during setup."""
+    zeroed: tuple[str, ...] = ()
+    """Arrays that a finished query leaves fit for the next. They start as zeros."""
+    setup_kernel: str | None = None
+    alternates: bool = False
+    """`values` holds two results, and each phase writes the one of its epoch's parity."""
+    threads: int = 0
+    """In a block, for a kernel that is written for one size."""
+    shared_bytes: int = 0
+    """A block's shared memory, beyond the driver's."""
+    copies: int = 1
+    """How many times over a phase may go through the graph."""
+    message_bytes: int = 0
+    """Of what a vertex sends along its arcs, if that is not a value."""
+    refusal: str | None = None
 
 
 def plan_program(problem: Problem, config: Config) -> Program:
-    graph = problem.graph
-    program = _METHODS[config.method](problem, config)
-    value_bytes = problem.algorithm.value_type(graph).itemsize
-    program.state |= {"values": value_bytes * graph.vertices, "control": abi.CONTROL_BYTES}
+    graph, program = problem.graph, _planner(config.method)(problem, config)
+    program.state["values"] = result_bytes(problem) * (1 + program.alternates)
+    program.state["control"] = abi.CONTROL_BYTES
     # Between two rounds that settle a vertex there is at most one that does not.
-    program.fields.setdefault("round_cap", min(2 * graph.vertices + 16, _MOST_ROUNDS))
+    program.fields.setdefault("round_cap", min(2 * graph.vertices + 16, MOST_ROUNDS))
     program.fields |= {
         "sync": config.update == "sync",
         "activation": abi.Activation[config.activation.upper()],
         "lanes": {"warp": 32, "lanes": config.lanes}.get(config.balance, 1),
         "split": config.split,
     }
-    if config.balance == "degree":
+    if program.kernel.endswith("_degree"):
         # Chosen so that the pieces take 3 bytes a vertex at most, for 4-byte values.
         hub = 128 * max(1, -(-graph.edges // (16 * graph.vertices)))
-        pieces = 2 * graph.edges // hub if graph.max_degree > hub else 0
-        program.state["hub_pieces"] = pieces * (8 + value_bytes)
+        pieces = 2 * graph.edges // hub * program.copies if graph.max_degree > hub else 0
+        message_bytes = program.message_bytes or problem.algorithm.value_type(graph).itemsize
+        program.state["hub_pieces"] = pieces * (8 + message_bytes)
         program.fields["hub_degree"] = hub
         program.phases += bool(pieces)
     return program
 
 
-def _schedule(config: Config) -> str:
+@cache
+def _planner(method: str) -> Callable[[Problem, Config], Program]:
+    return import_module(f"{__package__}.methods.{method.replace('-', '_')}").plan
+
+
+def schedule_of(config: Config) -> str:
+    """The end of the name of the kernel that has the configuration's schedule."""
     if config.memory == "staged":
         return "staged"
     if config.layout != "csr":
@@ -63,73 +82,5 @@ def _schedule(config: Config) -> str:
     return named.get(config.balance, "groups")
 
 
-def _bitmap(graph: Graph) -> int:
+def bitmap_bytes(graph: Graph) -> int:
     return -(-graph.vertices // 32) * 4
-
-
-def _relax(problem: Problem, config: Config) -> Program:
-    graph = problem.graph
-    program = Program(f"{config.direction}_{_schedule(config)}", {}, {"local": config.local})
-    if config.activation == "queue":
-        program.state |= {"queues": 2 * 4 * graph.vertices, "bitmaps": 2 * _bitmap(graph)}
-    if config.activation == "flags" or (config.memory, config.update) == ("staged", "async"):
-        program.state["marks"] = 2 * 2 * graph.vertices
-    if graph.directed and not problem.algorithm.takes_source:
-        # Each step against the arcs takes a full round, and may set off a whole wave along them.
-        program.fields["round_cap"] = min(2 * graph.vertices**2 + 16, _MOST_ROUNDS)
-    if config.direction == "switch":
-        program.fields |= {"alpha": config.alpha, "beta": config.beta}
-    elif config.update == "sync":
-        program.state["previous"] = problem.algorithm.value_type(graph).itemsize * graph.vertices
-        program.phases += config.direction == "push"
-    return program
-
-
-def _near_far(problem: Problem, config: Config) -> Program:
-    graph, algorithm = problem.graph, problem.algorithm
-    program = _relax(problem, config)
-    program.state["far"] = _bitmap(graph)
-    mean_degree = max(1.0, graph.edges / graph.vertices)
-    program.fields["width"] = config.width / 4 * graph.weight_range.mean / mean_degree
-    if isinstance(algorithm, PathAlgorithm) and algorithm.widest:
-        program.fields["first_key"] = -float(graph.weight_range.high)
-    return program
-
-
-def _union_find(problem: Problem, config: Config) -> Program:
-    return Program(f"unite_{_schedule(config)}", {}, {"sample": config.sample}, phases=5)
-
-
-def _ranks(problem: Problem, config: Config) -> Program:
-    graph, sync = problem.graph, config.update == "sync"
-    program = Program(f"{config.direction}_{_schedule(config)}", {}, {"damping": DAMPING}, 2)
-    tolerance = problem.tolerance
-    if config.direction == "push":
-        by_parts = config.split and not sync and config.memory != "staged"
-        slots = most_parts(graph, config.split) if by_parts else graph.vertices
-        program.state |= {"received": 8 * graph.vertices, "sent": 8 * slots}
-    else:
-        precise = tolerance < 10 * _FLOAT32_ERROR
-        program.kernel += "_precise" if precise else ""
-        copies = 2 if config.balance == "edge" else int(sync)
-        program.state["received"] = copies * 8 * graph.vertices
-        program.state["previous"] = (1 + sync) * (8 if precise else 4) * graph.vertices
-        program.fields |= {"momentum": config.momentum, "warm": config.warm}
-        program.phases = 2 if sync else 1
-        tolerance -= 0 if precise else _FLOAT32_ERROR
-    steps = problem.iterations
-    program.fields |= {
-        "tolerance": tolerance,
-        "fixed_steps": steps is not None,
-        "round_cap": _MAX_RANK_ROUNDS if steps is None else steps,
-    }
-    return program
-
-
-_METHODS: dict[str, Callable[[Problem, Config], Program]] = {
-    "relax": _relax,
-    "near-far": _near_far,
-    "union-find": _union_find,
-    "power": _ranks,
-    "residual": _ranks,
-}

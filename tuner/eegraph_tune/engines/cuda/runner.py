@@ -1,5 +1,6 @@
 """Runs queries for one configuration on a placed graph."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
 from eegraph_tune.engines.cuda.programs import Program
 from eegraph_tune.engines.cuda.sources import algorithm_module
+from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.errors import CutOff, InputError, TuneError
 from eegraph_tune.space.config import Config
 from eegraph_tune.space.cuda_rules import default_threads, is_cooperative
@@ -22,26 +24,50 @@ class CudaRunner(Runner):
     def __init__(
         self, context: Context, problem: Problem, config: Config, program: Program, graph_args: Any
     ) -> None:
-        self._context, self._problem, self._phases = context, problem, program.phases
+        self._context, self._problem, self._program = context, problem, program
         self._vertices, self._takes_source = problem.graph.vertices, problem.algorithm.takes_source
         self._value_type = problem.algorithm.value_type(problem.graph)
+        self._shape = problem.algorithm.result_shape(problem)
+        self._count, self._result_offset = math.prod(self._shape), 0
         self._trace: list[int] | None = None
-        self._kernel = context.device.kernel(algorithm_module(problem), program.kernel)
+        module = algorithm_module(problem)
+        self._kernel = context.device.kernel(module, program.kernel)
         self._grid = self._choose_grid(config)
         self._arc_bytes = 4 + graph_args.weight_bytes if config.memory == "zero-copy" else None
         self._arena = context.allocator.on_device(program.state)
         driver = {"persistent": self._grid.cooperative, "report": context.report_pointer}
-        self._args = abi.with_fields(graph_args, program.fields | self._arena.pointers | driver)
-        self._clear_control()
+        fields = program.fields | self._arena.pointers | driver
+        self._args = abi.with_fields(graph_args, fields, abi.args_of(module.file))
+        try:
+            for name, make in program.inputs.items():
+                self._upload(name, make())
+            if program.setup_kernel:
+                kernel = context.device.kernel(module, program.setup_kernel)
+                context.device.launch(kernel, self._grid, self._args, context.stream)
+            self._clear_control()
+        except BaseException:
+            self._arena.close()
+            raise
+
+    def _upload(self, name: str, array: np.ndarray) -> None:
+        if array.nbytes != self._program.state[name]:
+            raise TuneError(f"{len(array):,} entries do not fill the kernel's {name}")
+        self._context.transfers.upload([Upload.of(array, getattr(self._open_args(), name))])
+
+    def load(self, vector: np.ndarray) -> None:
+        if not self._problem.algorithm.takes_vector:
+            return super().load(vector)
+        self._upload("vector", vector)
 
     def _choose_grid(self, config: Config) -> Grid:
         """As many blocks as the device holds at once, unless the graph has no use for them."""
-        device, graph = self._context.device, self._problem.graph
-        threads = min(config.threads or default_threads(config), device.hardware.max_threads)
+        device, graph, program = self._context.device, self._problem.graph, self._program
+        usual = min(config.threads or default_threads(config), device.hardware.max_threads)
+        threads = program.threads or usual
         queues = threads // 32 * abi.WARP_QUEUE_SLOTS * 4 if config.activation == "queue" else 0
-        shared = abi.BLOCK_SHARED_BYTES + queues
+        shared = abi.BLOCK_SHARED_BYTES + queues + program.shared_bytes
         resident = device.resident_blocks(self._kernel, threads, shared)
-        useful = -(-(graph.vertices + graph.edges) // 128)
+        useful = -(-(graph.vertices + graph.edges) * program.copies // 128)
         blocks = min(resident * device.hardware.multiprocessors, useful)
         return Grid(blocks, threads, shared, is_cooperative(config))
 
@@ -64,13 +90,17 @@ class CudaRunner(Runner):
                 raise TuneError("the kernel's blocks did not all reach a barrier, so it gave up")
             limit = "its deadline" if report.outcome == abi.Outcome.LATE else "its round cap"
             raise CutOff(f"the query reached {limit} after {report.round} rounds")
+        if self._program.alternates and not report.epoch & 1:
+            self._result_offset = self._count * self._value_type.itemsize
+        else:
+            self._result_offset = 0
         return QueryStats(report.round, report.peak, link_bytes)
 
     def _run(self) -> int | None:
         """Take the query to an outcome, and return the edge bytes asked of host memory."""
         context = self._context
         while True:
-            for _ in range(1 if self._grid.cooperative else self._phases):
+            for _ in range(1 if self._grid.cooperative else self._program.phases):
                 self._launch()
             context.wait()
             if context.report.outcome != _RUNNING:
@@ -84,20 +114,22 @@ class CudaRunner(Runner):
 
     def _clear_control(self) -> None:
         """A query that stops within a phase leaves its counts behind."""
-        self._context.device.clear(self._args.control, abi.CONTROL_BYTES, self._context.stream)
-        self._context.wait()
+        context, sizes = self._context, self._program.state
+        for name in ("control", *self._program.zeroed):
+            context.device.clear(getattr(self._args, name), sizes[name], context.stream)
+        context.wait()
 
     def download(self) -> np.ndarray:
-        values = self._open_args().values
-        return self._context.transfers.download(values, self._vertices, self._value_type)
+        values, transfers = self._open_args().values + self._result_offset, self._context.transfers
+        return transfers.download(values, self._count, self._value_type).reshape(self._shape)
 
     def on_device(self) -> Any:
-        values, context = self._open_args().values, self._context
-        array, pointer = context.device.new_array(self._vertices, self._value_type)
-        size = self._vertices * self._value_type.itemsize
+        values, context = self._open_args().values + self._result_offset, self._context
+        array, pointer = context.device.new_array(self._count, self._value_type)
+        size = self._count * self._value_type.itemsize
         context.device.copy(pointer, values, size, context.stream)
         context.wait()
-        return array
+        return array.reshape(self._shape)
 
     def trace(self, source: int | None) -> list[int]:
         """Launches each phase by itself. A staged kernel pauses every round as it is."""

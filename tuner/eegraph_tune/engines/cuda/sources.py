@@ -1,5 +1,7 @@
-"""Where the CUDA source lies, and the modules that are compiled from it."""
+"""Where the CUDA source lies, the modules that are compiled from it, and its digests."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -7,12 +9,18 @@ from pathlib import Path
 import xxhash
 
 from eegraph_tune import shipped
+from eegraph_tune.algorithms import CORE
 from eegraph_tune.algorithms.base import Problem
 
 KERNELS = shipped.folder("kernels")
 
+_HERE = Path(__file__).parent
 _SPEED_DECIDING = ("layouts", "placed", "programs", "staged", "transfer")
-_C_TYPES = {"uint32": "u32", "uint64": "u64", "float64": "double"}
+_C_TYPES = {"uint32": "u32", "uint64": "u64", "int64": "i64", "float64": "double"}
+_INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
+
+_SAME_WORK: dict[str, str] = {}
+"""Digests of source that gives the machine code and the plans of an earlier one, with that one."""
 
 
 @dataclass(frozen=True)
@@ -46,13 +54,40 @@ def kernel_files() -> dict[str, str]:
 
 
 @cache
-def kernel_digest() -> str:
-    return xxhash.xxh3_64_hexdigest(repr(kernel_files()).encode())
+def files_of(file: str) -> dict[str, str]:
+    """A file and all that it includes."""
+    found = {file: kernel_files()[file]}
+    for included in _INCLUDE.findall(found[file]):
+        found |= files_of(included)
+    return found
+
+
+@cache
+def file_digest(file: str) -> str:
+    return _digest(files_of(file).values())
 
 
 @cache
 def engine_digest() -> str:
-    """Covers the host code that plans the kernels' work and moves their data, too."""
-    here = Path(__file__).parent
-    host_code = [(here / f"{name}.py").read_text("utf-8") for name in _SPEED_DECIDING]
-    return xxhash.xxh3_64_hexdigest(repr([kernel_digest(), *host_code]).encode())
+    """Of every kernel, and of the host code that plans their work and moves their data."""
+    packages = sorted(path for path in _HERE.glob("*/*.py"))
+    return _digest([*kernel_files().values(), *_host_code(packages)])
+
+
+@cache
+def modelled_digest() -> str:
+    """The same for the algorithms that the model learns, and for nothing else."""
+    modules = ["layouts.cu", *(f"algorithms/{name}.cu" for name in CORE)]
+    methods = sorted({method for algorithm in CORE.values() for method in algorithm.methods})
+    plans = [_HERE / "methods" / f"{method.replace('-', '_')}.py" for method in methods]
+    digest = _digest([*map(file_digest, modules), *_host_code(plans)])
+    return _SAME_WORK.get(digest, digest)
+
+
+def _host_code(more: Iterable[Path]) -> list[str]:
+    paths = [*(_HERE / f"{name}.py" for name in _SPEED_DECIDING), *more]
+    return [path.read_text("utf-8") for path in paths]
+
+
+def _digest(texts: Iterable[str]) -> str:
+    return xxhash.xxh3_64_hexdigest(repr(list(texts)).encode())

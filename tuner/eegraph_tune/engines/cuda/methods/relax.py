@@ -1,0 +1,23 @@
+"""Relaxation in rounds: `kernels/methods/relax.cuh` and `switching.cuh`."""
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, Program, bitmap_bytes, schedule_of
+from eegraph_tune.space.config import Config
+
+
+def plan(problem: Problem, config: Config) -> Program:
+    graph = problem.graph
+    program = Program(f"{config.direction}_{schedule_of(config)}", {}, {"local": config.local})
+    if config.activation == "queue":
+        program.state |= {"queues": 2 * 4 * graph.vertices, "bitmaps": 2 * bitmap_bytes(graph)}
+    if config.activation == "flags" or (config.memory, config.update) == ("staged", "async"):
+        program.state["marks"] = 2 * 2 * graph.vertices
+    if graph.directed and not problem.algorithm.takes_source:
+        # Each step against the arcs takes a full round, and may set off a whole wave along them.
+        program.fields["round_cap"] = min(2 * graph.vertices**2 + 16, MOST_ROUNDS)
+    if config.direction == "switch":
+        program.fields |= {"alpha": config.alpha, "beta": config.beta}
+    elif config.update == "sync":
+        program.state["previous"] = problem.algorithm.value_type(graph).itemsize * graph.vertices
+        program.phases += config.direction == "push"
+    return program
