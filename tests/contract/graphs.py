@@ -5,6 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 
@@ -109,6 +110,33 @@ def _reals(dtype):
 
 _weighted = partial(skewed, 50, 180)
 
+
+def _tilted(weigh, heights):
+    """Each arc also weighs the height that it climbs, so many are negative but no cycle is."""
+    graph = _weighted(weigh=weigh)
+    height = heights(np.random.default_rng(9), graph.vertices)
+    tails = np.repeat(np.arange(graph.vertices), graph.degrees())
+    return replace(graph, weights=graph.weights + (height[graph.targets] - height[tails]))
+
+
+def _eighths(low, high, dtype):
+    return lambda rng, count: (rng.integers(8 * low, 8 * high, count) / 8).astype(dtype)
+
+
+def countless_paths(start, width=8, layers=345):
+    """Over 1e308 shortest paths lead from `start` through full layers, and one runs beside them."""
+    vertices = np.roll(np.arange(layers * (width + 1) + 2), -start)
+    body = vertices[1:-1].reshape(layers, width + 1)
+    wide, thin = body[:, :-1], body[:, -1]
+    parts = [
+        (np.full(width + 1, start), body[0]),
+        (wide[:-1].repeat(width), np.tile(wide[1:], width).ravel()),
+        (thin[:-1], thin[1:]),
+        (body[-1], np.full(width + 1, vertices[-1])),
+    ]
+    return graph_of(len(vertices), *np.concatenate(parts, axis=1))
+
+
 SHAPES = {
     "skewed-directed": skewed,
     "skewed-undirected": partial(skewed, edges=400, directed=False),
@@ -139,6 +167,18 @@ WEIGHTINGS = {
     "float64": partial(_weighted, directed=False, weigh=_reals(np.float64)),
 }
 
+NEGATIVE_ARCS = {
+    "tilted-int64": partial(_tilted, _integers(0, 50, np.int64), _integers(0, 200, np.int64)),
+    "tilted-float32": partial(_tilted, _eighths(0, 9, np.float32), _eighths(0, 40, np.float32)),
+    "tilted-float64": partial(_tilted, _reals(np.float64), _reals(np.float64)),
+}
+
+NEGATIVE_CYCLES = {
+    "signed-ties": partial(_weighted, directed=False, weigh=_integers(-2, 2, np.int64)),
+    "signed-past-float64": partial(_weighted, weigh=_integers(-(2**60) - 9, -(2**60), np.int64)),
+    "signed-zeros": partial(_weighted, weigh=lambda rng, n: rng.choice([-1.5, -0.0, 0.0, 2.5], n)),
+}
+
 MEDIUM = {
     "big-star-inwards": partial(star, inwards=True, degree=4500),
     "big-star-undirected": partial(star, directed=False, degree=4500),
@@ -147,10 +187,41 @@ MEDIUM = {
     "medium-grid": partial(grid, 90, 110),
 }
 
+_FOR_ALL_PAIRS = {
+    "big-star-inwards": partial(star, inwards=True, degree=520),
+    "big-star-undirected": partial(star, directed=False, degree=520),
+    "medium-skewed-directed": partial(skewed, 700, 5000, weigh=_few_values),
+    "medium-skewed-undirected": partial(skewed, 640, 3000, False, _few_values),
+    "medium-grid": partial(grid, 23, 27),
+}
+_FOR_WEDGES = {
+    "big-star-inwards": partial(star, inwards=True, degree=1100),
+    "medium-skewed-directed": partial(skewed, 3000, 20_000),
+    "medium-skewed-undirected": partial(skewed, 9000, 30_000, False),
+}
+_SMALLER = {"apsp": _FOR_ALL_PAIRS, "friends": _FOR_WEDGES}
+
+_EXACT_BC_VERTICES = 24
+_FEW_PIVOTS = 3
+
 
 @cache
 def graph_named(name):
-    return (SHAPES | WEIGHTINGS | MEDIUM)[name]()
+    return (SHAPES | WEIGHTINGS | NEGATIVE_ARCS | NEGATIVE_CYCLES | MEDIUM)[name]()
+
+
+@cache
+def graph_for(algorithm, name):
+    """The named graph, or a smaller one like it if the algorithm's work is far from linear."""
+    smaller = _SMALLER.get(algorithm.name, {})
+    return smaller[name]() if name in smaller else graph_named(name)
+
+
+def quick_problem(graph, algorithm, **options):
+    """A problem with the defaults, but for a few pivots where exact BC would take long."""
+    if algorithm.name == "bc" and graph.vertices > _EXACT_BC_VERTICES:
+        options.setdefault("parameters", (("pivots", _FEW_PIVOTS),))
+    return Problem(graph, algorithm, **options)
 
 
 def sources_of(graph, algorithm):

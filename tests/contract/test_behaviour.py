@@ -2,16 +2,19 @@
 
 import pytest
 
-from contract.graphs import HUB_DEGREE, chain, graph_named, sources_of
+from contract.graphs import HUB_DEGREE, chain, graph_named, quick_problem, sources_of
 from contract.oracles import assert_solves
-from contract.sweep import PATIENCE_SECONDS, every_algorithm
-from eegraph_tune.algorithms import ALGORITHMS
+from contract.sweep import PATIENCE_SECONDS, every_algorithm, most_active
+from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.errors import CutOff, InputError
 
 RELAXING = {name: each for name, each in ALGORITHMS.items() if "relax" in each.methods}
 LONG_CHAIN = chain(70, descending=True)
 LONG_JOB_ROUNDS = 32
+ONE_PHASE = ("spmv", "friends")
+BY_FRONTIER = (*CORE, "coloring", "mis", "msf")
+"""Their synchronous rounds work on vertices, where others' work on sources, rows or tiles."""
 
 
 def is_sync(config):
@@ -34,13 +37,14 @@ def test_sync_moves_a_value_one_arc_a_round(subject, algorithm):
 
 @every_algorithm
 def test_a_wide_round_is_counted(subject, algorithm):
-    problem = Problem(graph_named("star-undirected"), algorithm)
+    problem = quick_problem(graph_named("star-undirected"), algorithm)
     hub = sources_of(problem.graph, algorithm)[0]
 
     def check(runner, config):
         stats = runner.query(hub, PATIENCE_SECONDS)
         assert stats.rounds >= 1, f"{stats}"
-        assert stats.peak_active >= (HUB_DEGREE if is_sync(config) else 1), f"{stats}"
+        wide = is_sync(config) and algorithm.name in BY_FRONTIER
+        assert stats.peak_active >= (HUB_DEGREE if wide else 1), f"{stats}"
 
     subject.sweep(problem, check)
 
@@ -48,7 +52,7 @@ def test_a_wide_round_is_counted(subject, algorithm):
 @every_algorithm
 def test_a_passed_deadline_cuts_off_and_leaves_the_runner_usable(subject, algorithm):
     """A job of a few rounds, as union-find always is, may finish before it looks at the clock."""
-    problem = Problem(LONG_CHAIN, algorithm, tolerance=1e-8)
+    problem = quick_problem(LONG_CHAIN, algorithm, tolerance=1e-8)
     source = LONG_CHAIN.vertices - 1 if algorithm.takes_source else None
     cut = []
 
@@ -60,10 +64,10 @@ def test_a_passed_deadline_cuts_off_and_leaves_the_runner_usable(subject, algori
             runner.query(source, PATIENCE_SECONDS)
         else:
             assert stats.rounds < LONG_JOB_ROUNDS, f"{stats.rounds} rounds past the deadline"
-        assert_solves(problem, source, runner.download())
+        assert_solves(problem, source, runner.download(), LONG_CHAIN)
 
     subject.sweep(problem, check)
-    assert cut
+    assert cut or algorithm.name in ONE_PHASE
 
 
 @every_algorithm
@@ -92,8 +96,8 @@ def test_a_trace_has_each_rounds_active_vertices(subject, algorithm):
 
     def check(runner, config):
         counts = runner.trace(source)
-        assert_solves(problem, source, runner.download())
-        assert 0 < max(counts) <= graph.vertices, f"{counts}"
+        assert_solves(problem, source, runner.download(), graph)
+        assert 0 < max(counts, default=0) <= most_active(problem, config), f"{counts}"
         stats = runner.query(source)
         if config.update == "sync":  # the others need not repeat exactly
             assert (len(counts), max(counts)) == (stats.rounds, stats.peak_active), f"{counts}"

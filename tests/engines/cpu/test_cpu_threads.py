@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from contract.graphs import MEDIUM, chain, graph_named, graph_of
+from contract.graphs import MEDIUM, chain, graph_for, graph_named, graph_of, quick_problem
 from contract.sweep import Subject, every_algorithm
 from contract.test_answers import solve_twice
 from eegraph_tune import space
@@ -68,24 +68,24 @@ def small_graphs(draw):
 @settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(graph=small_graphs())
 def test_any_small_graph(crowded, algorithm, graph):
-    solve_twice(crowded, Problem(graph, algorithm))
+    solve_twice(crowded, graph, algorithm)
 
 
 @pytest.mark.parametrize("graph", [*MEDIUM, "star-undirected"])
 @every_algorithm
 def test_shared_rounds(crowded, algorithm, graph):
-    solve_twice(crowded, Problem(graph_named(graph), algorithm))
+    solve_twice(crowded, graph_for(algorithm, graph), algorithm)
 
 
 @pytest.mark.parametrize("graph", ["float64", "int64-past-float64"])
 @pytest.mark.parametrize("algorithm", ["sssp", "sswp"])
 def test_shared_rounds_on_64_bit_values(crowded, algorithm, graph):
-    solve_twice(crowded, Problem(graph_named(graph), ALGORITHMS[algorithm]))
+    solve_twice(crowded, graph_named(graph), ALGORITHMS[algorithm])
 
 
 @every_algorithm
 def test_a_query_cut_off_halfway_leaves_nothing_behind(crowded, algorithm, monkeypatch):
-    problem = Problem(graph_named("medium-skewed-undirected"), algorithm)
+    problem = quick_problem(graph_for(algorithm, "medium-skewed-undirected"), algorithm)
     source = problem.graph.max_degree_vertex
     verify = algorithm.verifier(problem, source)
 
