@@ -12,6 +12,13 @@ struct Tiles {
 
   template <class Real> static DEVICE void sum(const Args& a, const State& s, const Real* terms,
                                                double* sums, double* next_sums) {
+    sum_terms<Real>(a, s, [&](Offset, u32 from) { return terms[from]; }, sums, next_sums);
+  }
+
+  // `term(arc, neighbour)` is what an arc adds. Sums are anything that indexes like a pointer.
+  template <class Real, class Term, class Sums>
+  static DEVICE void sum_terms(const Args& a, const State& s, Term term, Sums sums,
+                               Sums next_sums) {
     const Offset tiles = divide_up<u64>(a.arcs, TILE_ARCS);
     u32 calls = 0;
     uint4 ahead = neighbours(a, warp_index());
@@ -19,7 +26,7 @@ struct Tiles {
       const Offset arc = tile * TILE_ARCS + lane() * 4;
       const u32 from[4] = {ahead.x, ahead.y, ahead.z, ahead.w};
       Real own[4];
-      EACH_ARC(k) own[k] = arc + k < a.arcs ? terms[from[k]] : Real(0);
+      EACH_ARC(k) own[k] = arc + k < a.arcs ? term(arc + k, from[k]) : Real(0);
       u32 heads = a.row_heads[arc >> 5] >> (arc & 31) & (lane() ? 15 : 14);
       u32 first_row = a.tile_row[tile];
       ahead = neighbours(a, tile + warp_count());
@@ -33,8 +40,9 @@ struct Tiles {
     return arc < a.arcs ? __ldcs(reinterpret_cast<const uint4*>(a.in_targets + arc)) : uint4{};
   }
 
-  template <class Real> static DEVICE void add_up(const Real (&own)[4], u32 heads, u32 first_row,
-                                                  double* sums, double* next_sums) {
+  template <class Real, class Sums> static DEVICE void add_up(const Real (&own)[4], u32 heads,
+                                                              u32 first_row, Sums sums,
+                                                              Sums next_sums) {
     Real tail = 0;
     u32 row = first_row, with_heads = 0;
     EACH_ARC(k) {

@@ -61,6 +61,9 @@ template <class T, class Change> T update(T* place, Change change) {
 template <class T, class U> T atomicAdd(T* p, U x) {
   return update(p, [&](T o) { return o + x; });
 }
+template <class T> T atomicExch(T* p, T x) {
+  return update(p, [&](T) { return x; });
+}
 template <class T> T atomicOr(T* p, T x) {
   return update(p, [&](T o) { return o | x; });
 }

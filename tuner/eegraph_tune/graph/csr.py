@@ -66,6 +66,11 @@ class Graph:
         return int(self.offsets[hub + 1] - self.offsets[hub])
 
     @cached_property
+    def has_sinks(self) -> bool:
+        """Whether some vertex has no out-arcs."""
+        return not self.degrees().all()
+
+    @cached_property
     def weight_range(self) -> WeightRange:
         """The range of the weights; an unweighted graph's are all 1."""
         if self.weights is None or not self.edges:

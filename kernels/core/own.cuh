@@ -1,0 +1,26 @@
+// For a method with arguments of its own. It declares one OwnArgs that derives from Args, under the
+// rules of abi.cuh, and the host reads the fields from there.
+#pragma once
+#include "core/driver.cuh"
+
+using i64 = long long;
+
+struct OwnArgs;
+
+template <class Own = OwnArgs> DEVICE const Own& own_args(const Args& a) {
+  return static_cast<const Own&>(a);
+}
+
+// The method's part of the state, under names of its own.
+template <class Own> DEVICE Own& own_state(const State& s) {
+  static_assert(sizeof(Own) <= 8 * sizeof(double), "it must fit the state's union");
+  return *reinterpret_cast<Own*>(const_cast<u64*>(&s.earlier_arcs));
+}
+
+// For blocks of at most `threads`, of which a multiprocessor should hold `blocks`.
+#define SIZED_KERNEL(name, threads, blocks, ...)                                        \
+  extern "C" __global__ void __launch_bounds__(threads, blocks) name(const OwnArgs a) { \
+    drive<__VA_ARGS__>(a);                                                              \
+  }
+
+#define OWN_KERNEL(name, ...) SIZED_KERNEL(name, 1024, 1, __VA_ARGS__)
