@@ -72,3 +72,34 @@ def test_names_stay_text():
 def test_many_blocks_stay_in_order(monkeypatch):
     monkeypatch.setattr(results, "_ROWS", 7)
     assert rows(np.arange(500, dtype=np.uint32) * 3) == [[str(v), str(3 * v)] for v in range(500)]
+
+
+def pair_rows(algorithm, values, ids=None):
+    file = io.BytesIO()
+    ids = VertexIds(len(values), 1) if ids is None else VertexIds(len(ids), listed=ids)
+    results.write_rows(file, ALGORITHMS[algorithm], ids, values)
+    header, *body = file.getvalue().decode().splitlines()
+    assert header == "vertex,other,value"
+    return body
+
+
+def test_overflowed_reals_and_whole_ones_of_sixteen_digits_are_spelled_as_they_are():
+    texts = ["-inf", "nan", "inf", "-9007199254740991", "0.5"]
+    assert spelled(list(map(float, texts)), float) == texts
+
+
+def test_signed_weights_are_exact_and_never_infinite():
+    forest = np.array([[1, 2, 2**63 - 1], [0, 0, 0], [0, 2, -(2**63)]])
+    assert pair_rows("msf", forest) == [f"1,3,{-(2**63)}", f"2,3,{2**63 - 1}"]
+
+
+def test_pairs_have_safe_names_and_infinity(monkeypatch):
+    monkeypatch.setattr(results, "_ROWS", 3)
+    ids = np.array(["=a", "b,c"], np.dtypes.StringDType())
+    distances = np.array([[0, 5], [2**32 - 1, 0]], np.uint32)
+    wanted = ["'=a,'=a,0", '\'=a,"b,c",5', '"b,c",\'=a,inf', '"b,c","b,c",0']
+    assert pair_rows("apsp", distances, ids) == wanted
+
+
+def test_a_result_with_no_pairs_is_its_header():
+    assert pair_rows("friends", np.zeros((4, 10, 2), np.uint32)) == []

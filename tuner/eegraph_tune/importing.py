@@ -5,8 +5,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from eegraph_tune import space
-from eegraph_tune.algorithms import algorithm_named
+from eegraph_tune.algorithms import CORE
 from eegraph_tune.algorithms.base import DEFAULT_TOLERANCE
+from eegraph_tune.caveats import joined
 from eegraph_tune.corpus import records
 from eegraph_tune.corpus.records import Case, Energy, Origin
 from eegraph_tune.engines.base import Needs
@@ -70,6 +71,8 @@ def _keep(origin: Origin, lessons: Sequence[Lesson]) -> str | None:
 def _obstacle(profile: Document) -> str | None:
     if profile.get("program"):
         return "it tunes a program, to which no model applies"
+    if not any(entry["algorithm"] in CORE for entry in profile["recommendations"]):
+        return f"the model covers only {joined(CORE)}"
     if profile["device"]["shared"]:
         return "another process was using the GPU"
     sample = profile["sample"]
@@ -80,6 +83,11 @@ def _obstacle(profile: Document) -> str | None:
     return None
 
 
+def _modelled_hash(profile: Document) -> str:
+    """A profile that lacks it is from when the model covered every kernel."""
+    return profile.get("modelled_hash") or profile["kernel_hash"]
+
+
 def _origin(profile: Document) -> Origin:
     device = profile["device"]
     return Origin(
@@ -87,7 +95,7 @@ def _origin(profile: Document) -> Origin:
         backend=device["backend"],
         device=device["name"],
         driver=device["driver"],
-        kernel_hash=profile["kernel_hash"],
+        kernel_hash=_modelled_hash(profile),
         cores=0,
         sensor=device["energy_sensor"],
         idle_watts=None,
@@ -100,7 +108,7 @@ def _lessons(profile: Document) -> Iterator[Lesson]:
     usual = (workload["tolerance"], workload["iterations"]) == (DEFAULT_TOLERANCE, None)
     for entry in profile["recommendations"]:
         algorithm = entry["algorithm"]
-        if entry["basis"] == "measured" and (usual or algorithm != "pr"):
+        if algorithm in CORE and entry["basis"] == "measured" and (usual or algorithm != "pr"):
             case, energy = _lesson(profile, algorithm)
             if case.full.download and any(run.status == "ok" for run in case.full.runs.values()):
                 yield case, energy
@@ -108,7 +116,7 @@ def _lessons(profile: Document) -> Iterator[Lesson]:
 
 def _lesson(profile: Document, algorithm: str) -> Lesson:
     """What `recommend` itself keeps of a validated run."""
-    device, known = profile["device"], algorithm_named(algorithm)
+    device, known = profile["device"], CORE[algorithm]
     predictions = {
         one["config"]: one for one in profile["predictions"] if one["algorithm"] == algorithm
     }
@@ -133,7 +141,7 @@ def _lesson(profile: Document, algorithm: str) -> Lesson:
         },
         placements={},
         device=device["name"],
-        kernel_hash=profile["kernel_hash"],
+        kernel_hash=_modelled_hash(profile),
         sampler=profile["sample"]["sampler"],
         sample_traits=_traits(profile["sample"]),
         sample={trial.config: trial for trial in trials("sample")},

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from eegraph_tune import planning, space
+import numpy as np
+
+from eegraph_tune import parameters, planning, space
 from eegraph_tune.algorithms import algorithm_named
-from eegraph_tune.algorithms.base import Algorithm, Problem
+from eegraph_tune.algorithms.base import Algorithm, Parameters, Problem
 from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
@@ -25,6 +27,8 @@ class Order:
     modes: tuple[str, ...]
     accuracy: Accuracy
     advice: Advice | None
+    values: Parameters = ()
+    """Of the algorithms' own parameters."""
 
     @staticmethod
     def settle(
@@ -36,8 +40,9 @@ class Order:
         modes: tuple[str, ...],
         tolerance: float | None,
         iterations: int | None,
+        values: Parameters = (),
     ) -> "Order":
-        """A profile gives the backend, and defaults for the memory cap and PageRank's accuracy."""
+        """A profile gives the backend, and defaults for the memory cap, accuracy and parameters."""
         if profile and config_name:
             raise InputError("give --profile or --config, not both")
         algorithm, accuracy = algorithm_named(algorithm_name), Accuracy()
@@ -47,6 +52,8 @@ class Order:
                 raise InputError(f"{profile} is for the {advice.backend} backend, not {backend}")
             backend, config_name = advice.backend, advice.config
             accuracy = Accuracy(advice.tolerance, advice.iterations)
+            inherited = parameters.own(algorithm, advice.parameters)
+            values = parameters.given(**dict(inherited + values))
         engine = engine_for(backend)
         if advice and engine.memory_limit is None:
             engine = replace(engine, memory_limit=advice.memory_limit)
@@ -60,14 +67,13 @@ class Order:
                 raise InputError(
                     f"{config.name} uses {config.memory} memory, which --memory excludes"
                 )
-        return Order(
-            algorithm, config, engine, modes, accuracy.overridden(tolerance, iterations), advice
-        )
+        accuracy = accuracy.overridden(tolerance, iterations)
+        return Order(algorithm, config, engine, modes, accuracy, advice, values)
 
     def apply(
         self, graph: Graph, label: str | None, notes: list[str]
     ) -> tuple[Problem, int | None]:
-        """The problem on this graph, and the vertex to start from."""
+        """The problem on this graph, with ones for any vector, and the vertex to start from."""
         planning.applicable(graph, [self.algorithm.name], notes)
         tuned = self.advice
         if tuned and (tuned.vertices, tuned.edges) != (graph.vertices, graph.edges):
@@ -86,13 +92,24 @@ class Order:
         elif source is None:
             source = graph.max_degree_vertex
             notes.append(f"starting from {graph.ids.label(source)}, the vertex of largest degree")
-        return self.accuracy.problem(graph, self.algorithm), source
+        problem = self.accuracy.problem(graph, self.algorithm, self.values)
+        if self.algorithm.takes_vector:
+            problem = replace(problem, vector=np.ones(graph.vertices))
+        notes += parameters.on_unused([self.algorithm], self.values)
+        notes += parameters.on_running(problem)
+        return problem, source
 
     def warnings(self, engine: Engine) -> list[str]:
         """How this engine differs from the one on which the profile was tuned."""
         tuned, found = self.advice, []
         if tuned and tuned.device and tuned.device != (here := engine.info().name):
             found.append(f"the profile was tuned on {printable(tuned.device)}, and this is {here}")
-        if tuned and tuned.kernel_hash and tuned.kernel_hash != engine.kernel_hash():
+        # A profile from when the modelled kernels were the only ones has their hash.
+        if tuned and tuned.kernel_hash not in (
+            None,
+            "",
+            engine.kernel_hash(),
+            engine.modelled_hash(),
+        ):
             found.append("the profile was tuned with other kernels; `recommend` tunes for these")
         return found

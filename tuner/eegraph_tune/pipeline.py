@@ -1,6 +1,6 @@
 """The pipeline: plan the memory, sample, profile, predict, validate, and hand over a profile."""
 
-from eegraph_tune import planning, samples, tuning
+from eegraph_tune import parameters, planning, samples, tuning
 from eegraph_tune.engines import open_engine
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sources import choose_sources
@@ -21,16 +21,17 @@ def recommend(graph: Graph, name: str, request: Request, opener: Opener = open_e
     notes: list[str] = []
     backend = request.engine.backend
     algorithms = planning.applicable(graph, request.algorithms, notes)
+    values = parameters.for_tuning(graph, algorithms, request.parameters, notes)
     sources = list(dict.fromkeys(find_source(graph, label) for label in request.sources))
     sources = sources or choose_sources(graph, SOURCES, request.seed)
 
     with open_store() as store, open_lab(opener, request.engine, store, request.fresh) as lab:
         modes = planning.memory_modes(lab.device, request.memory_modes, notes)
-        problems = [request.accuracy.problem(graph, algorithm) for algorithm in algorithms]
+        problems = [request.accuracy.problem(graph, algorithm, values) for algorithm in algorithms]
         plans = [planning.plan(problem, backend, modes, lab.needs) for problem in problems]
         plans = planning.feasible(plans, backend, bool(request.algorithms), notes)
 
-        drawn = samples.draw(plans, sources, request, notes)
+        drawn = samples.draw(graph, plans, sources, request, notes)
         stages = tuning.stages(plans, sources, drawn, request)
         lab.start([(one, stage.plan.candidates) for stage in stages for one in stage.problems])
 
@@ -42,6 +43,6 @@ def recommend(graph: Graph, name: str, request: Request, opener: Opener = open_e
         ]
 
         tuning.keep_validated(lab, graph, findings, notes)
-        profile = write_up(lab, graph, name, sources, request, drawn, findings, notes)
+        profile = write_up(lab, graph, name, sources, request, drawn, findings, notes, values)
         store.log(profile)
     return profile

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from eegraph_tune import space
+from eegraph_tune import caveats, space
 from eegraph_tune.algorithms import CORE, algorithm_named
 from eegraph_tune.algorithms.base import Algorithm, Problem
 from eegraph_tune.engines.base import DeviceInfo, Needs
@@ -26,7 +26,7 @@ class Plan:
 
     @property
     def too_large(self) -> bool:
-        """The graph does not fit the device."""
+        """The algorithm's view of the graph, with its working state, does not fit the device."""
         return not self.on_device
 
     @property
@@ -55,12 +55,8 @@ def applicable(graph: Graph, names: Sequence[str], notes: list[str]) -> list[Alg
             notes.append(f"{algorithm.title} is left out: {reason}")
         else:
             algorithms.append(algorithm)
-    weighing = [algorithm.title for algorithm in algorithms if algorithm.uses_weights]
-    if weighing and graph.weights is None:
-        notes.append(
-            f"the graph has no weights, so every arc weighs 1 in {' and '.join(weighing)}; "
-            "--random-weights SEED draws some"
-        )
+    notes += caveats.on_weights(graph, algorithms)
+    notes += caveats.on_views(graph, algorithms)
     return algorithms
 
 
@@ -84,6 +80,9 @@ def plan(problem: Problem, backend: str, modes: tuple[str, ...], planner: Planne
     configs = space.candidates(backend, problem, modes)
     if not configs:
         title, listed = problem.algorithm.title, " or ".join(modes)
+        offered = dict.fromkeys(c.memory for c in space.SPACES[backend].standard(problem.algorithm))
+        if offered.keys().isdisjoint(modes):
+            raise InputError(f"{title} runs in {' or '.join(offered)} memory, not in {listed}")
         raise InputError(f"no configuration of {title} in {listed} memory suits this problem")
     on_device = space.candidates(backend, problem, ("device",))
     asked = list(dict.fromkeys(configs + on_device))

@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from eegraph_tune import __version__
+from eegraph_tune.algorithms import ALGORITHMS, CORE
+from eegraph_tune.algorithms.base import Parameters
+from eegraph_tune.caveats import joined
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.structure import structure
 from eegraph_tune.graph.traits import examine
@@ -24,7 +27,9 @@ def write_up(
     samples: Samples,
     findings: Sequence[Findings],
     notes: Sequence[str],
+    parameters: Parameters = (),
 ) -> entries.Profile:
+    """`parameters` are those that were tuned with, whether asked for or assumed."""
     goal, rig, meter = request.goal, lab.rig, lab.meter
     metered = any(t.query and t.query.power for one in findings for t in one.every_trial())
     sensor = meter.sensor if metered or not meter.obstacle else None
@@ -52,8 +57,11 @@ def write_up(
             request.accuracy.tolerance,
             request.accuracy.iterations,
             request.weight_seed,
+            dict(parameters),
+            [key for key, _ in parameters if key not in dict(request.parameters)],
         ),
         kernel_hash=rig.kernel_hash,
+        modelled_hash=lab.modelled_hash,
         device=entries.DeviceEntry(
             rig.backend,
             rig.name,
@@ -109,11 +117,23 @@ def _model_entry(findings: Sequence[Findings]) -> entries.ModelEntry | None:
 def _on_predicting(model: entries.ModelEntry | None, findings: Sequence[Findings]) -> Iterator[str]:
     if model and model.doubts and any(one.basis == "model" for one in findings):
         yield f"{'; '.join(model.doubts)}. So the intervals are wider, and --validate is advisable"
-    if unmodelled := [one.algorithm for one in findings if one.basis == "sample"]:
-        yield (
-            f"no model covers the candidates for {', '.join(unmodelled)}, so they are ranked as on "
-            "the sample, which is a poor guide; --validate measures on the full graph"
+    unmodelled = [one for one in findings if not one.forecast]
+    if not unmodelled:
+        return
+    if unmodelled[0].basis == "sample":
+        outcome = (
+            "so the candidates are ranked as on the sample, which is a poor guide; "
+            "--validate measures on the full graph"
         )
+    elif unmodelled[0].sample_trials:
+        outcome = "so the prediction that was validated is the sample's ranking"
+    else:
+        outcome = "but needs none here, since the whole graph was measured"
+    names = [one.algorithm for one in unmodelled]
+    if unseen := [name for name in names if name in ALGORITHMS and name not in CORE]:
+        yield f"the model has no data for {joined(ALGORITHMS[n].title for n in unseen)}, {outcome}"
+    if (others := [name for name in names if name not in unseen]) and unmodelled[0].sample_trials:
+        yield f"no model covers the candidates for {', '.join(others)}, {outcome}"
 
 
 def _on_energy(lab: Lab, request: Request, findings: Sequence[Findings]) -> Iterator[str]:

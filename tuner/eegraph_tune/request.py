@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from eegraph_tune.algorithms import algorithm_named
-from eegraph_tune.algorithms.base import DEFAULT_TOLERANCE, Algorithm, Problem
+from eegraph_tune.algorithms.base import DEFAULT_TOLERANCE, Algorithm, Parameters, Problem
 from eegraph_tune.algorithms.pr import MIN_TOLERANCE
 from eegraph_tune.engines import choose_backend
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
+from eegraph_tune.parameters import own
 from eegraph_tune.search.goal import OBJECTIVES, Goal
 from eegraph_tune.space.config import AXES
 from eegraph_tune.units import parse_bytes
@@ -41,10 +42,11 @@ class Accuracy:
             return self
         return Accuracy(DEFAULT_TOLERANCE if tolerance is None else tolerance, iterations)
 
-    def problem(self, graph: Graph, algorithm: Algorithm) -> Problem:
-        if "power" not in algorithm.methods:
-            return Problem(graph, algorithm)
-        return Problem(graph, algorithm, self.tolerance, self.iterations)
+    def problem(self, graph: Graph, algorithm: Algorithm, parameters: Parameters = ()) -> Problem:
+        """With only as much of this and of `parameters` as the algorithm has."""
+        used = self if "power" in algorithm.methods else Accuracy()
+        values = own(algorithm, parameters)
+        return Problem(graph, algorithm, used.tolerance, used.iterations, parameters=values)
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Request:
     fresh: bool = False
     weight_seed: int | None = None
     """Only recorded: the graph already has its weights."""
+    parameters: Parameters = ()
+    """From `parameters.given`, which checks them."""
 
     def __post_init__(self) -> None:
         for name in self.algorithms:

@@ -1,10 +1,12 @@
 """Draws the samples that a tuning run profiles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 
 from eegraph_tune import progress
+from eegraph_tune.algorithms.base import Algorithm, Problem, result_bytes
+from eegraph_tune.caveats import joined
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sampling import sample
 from eegraph_tune.graph.sources import reach
@@ -17,6 +19,7 @@ FRACTION_WHEN_TOO_LARGE = 0.01
 SMALL_GRAPH_ARCS = 50_000
 
 _LEAST_REACH = 0.01
+_SMALL_PAIRS_BYTES = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -27,19 +30,19 @@ class Samples:
     fraction: float
     seconds: float
     informative: bool = True
-    """Whether the sources reach more than almost nothing."""
+    """Whether every algorithm has more than almost nothing to do there."""
     traits: tuple[Traits, Traits] | None = None
     """Of the full graph and of the first sample."""
 
 
 def draw(
-    plans: Sequence[Plan], sources: Sequence[int], request: Request, notes: list[str]
+    graph: Graph, plans: Sequence[Plan], sources: Sequence[int], request: Request, notes: list[str]
 ) -> Samples:
-    """One set of samples serves every algorithm."""
-    graph = plans[0].problem.graph
+    """One set of samples serves every algorithm, each of which takes its own view of them."""
     if too_large := [plan.problem.algorithm.title for plan in plans if plan.too_large]:
-        notes.append(f"the graph does not fit in device memory for {', '.join(too_large)}")
-    if request.sample_fraction is None and graph.edges <= SMALL_GRAPH_ARCS:
+        notes.append(f"the graph does not fit in device memory for {joined(too_large)}")
+    small = graph.edges <= SMALL_GRAPH_ARCS and not any(_has_many_pairs(p.problem) for p in plans)
+    if request.sample_fraction is None and small:
         notes.append("the graph is too small to sample usefully, so it is profiled whole")
         return Samples([], 1.0, 0.0)
     fraction = request.sample_fraction or (FRACTION_WHEN_TOO_LARGE if too_large else FRACTION)
@@ -50,14 +53,31 @@ def draw(
             return Samples([], 1.0, 0.0)
         drawn.append((one.graph, one.vertices.searchsorted(sources).tolist()))
     seconds = perf_counter() - began
-    informative = any(
-        reach(part, source) > max(2, _LEAST_REACH * part.vertices)
-        for part, starts in drawn
-        for source in starts
-    )
-    if not informative:
-        remedy = "" if request.validates else "; --validate measures on the full graph"
-        notes.append(f"the sample is uninformative, as its sources reach almost none of it{remedy}")
+    faults = list(_faults(drawn, [plan.problem.algorithm for plan in plans]))
+    remedy = "" if request.validates else "; --validate measures on the full graph"
+    notes += (fault + remedy for fault in faults)
     with progress.step("Examining the graph"):
         traits = examine(graph, sources), examine(*drawn[0])
-    return Samples(drawn, fraction, seconds, informative, traits)
+    return Samples(drawn, fraction, seconds, not faults, traits)
+
+
+def _has_many_pairs(problem: Problem) -> bool:
+    """Then the work is great, however few the arcs."""
+    return problem.algorithm.pairwise and result_bytes(problem) > _SMALL_PAIRS_BYTES
+
+
+def _faults(
+    drawn: Sequence[tuple[Graph, list[int]]], algorithms: Sequence[Algorithm]
+) -> Iterator[str]:
+    """Why the samples are uninformative. The sources matter only to algorithms that take one."""
+
+    def is_little(amount: int, part: Graph) -> bool:
+        return amount <= max(2, _LEAST_REACH * part.vertices)
+
+    sourced = [algorithm.title for algorithm in algorithms if algorithm.takes_source]
+    mixed = len(sourced) < len(algorithms)
+    if mixed and all(is_little(part.edges, part) for part, _ in drawn):
+        yield "the sample is uninformative, as it has almost no arcs"
+    elif sourced and all(is_little(reach(part, s), part) for part, starts in drawn for s in starts):
+        whose = f" for {joined(sourced)}" if mixed else ""
+        yield f"the sample is uninformative{whose}, as its sources reach almost none of it"

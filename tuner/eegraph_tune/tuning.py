@@ -59,14 +59,17 @@ class Stage:
 def stages(
     plans: Sequence[Plan], sources: Sequence[int], samples: Samples, request: Request
 ) -> list[Stage]:
-    deep = checkgraph.like(plans[0].problem.graph)
+    deep = {view: checkgraph.like(view) for view in {plan.problem.graph for plan in plans}}
     on_full = request.validates or not samples.drawn
     return [
         Stage(
             plan,
             [Case(replace(plan.problem, graph=part), starts) for part, starts in samples.drawn],
             Case(plan.problem, sources, stands_in=False) if on_full else None,
-            Case(plan.problem.algorithm.rehearsal(plan.problem, deep), [checkgraph.SOURCE]),
+            Case(
+                plan.problem.algorithm.rehearsal(plan.problem, deep[plan.problem.graph]),
+                [checkgraph.SOURCE],
+            ),
             samples.traits,
         )
         for plan in plans

@@ -10,13 +10,14 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from eegraph_tune import parameters
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.request import engine_options
 
 
 class Options(TypedDict, total=False):
-    """How to read the graph, where to run, and when PageRank is done. `None` is the default."""
+    """How to read the graph, where to run, and what to compute. `None` is the default."""
 
     format: str | None
     columns: str | Sequence[str] | None
@@ -32,6 +33,8 @@ class Options(TypedDict, total=False):
     oversubscribe: bool | None
     tolerance: float | None
     iterations: int | None
+    pivots: int | None
+    top: int | None
 
 
 _KINDS: dict[type, tuple[str, Any]] = {
@@ -85,7 +88,9 @@ class Settings:
     """`Options` whose names and types have been checked. `others` are the caller's own keywords."""
 
     def __init__(self, options: Mapping[str, object], others: Sequence[str] = ()) -> None:
-        if unknown := sorted(options.keys() - Options.__optional_keys__):
+        if unknown := sorted(
+            options.keys() - Options.__optional_keys__ - parameters.DECLARED.keys()
+        ):
             near = get_close_matches(unknown[0], [*Options.__optional_keys__, *others], 1, 0.7)
             hint = f"; did you mean {near[0]!r}?" if near else ""
             raise InputError(f"unknown option {unknown[0]!r}{hint}")
@@ -104,6 +109,7 @@ class Settings:
         self.modes = words("memory", options.get("memory"))
         self.tolerance: float | None = given("tolerance", float)
         self.iterations: int | None = given("iterations", int)
+        self.parameters = parameters.given(**{key: given(key, int) for key in parameters.DECLARED})
         if size is not None and not isinstance(size, str):
             size = str(given("device_memory", int))
         opt_ins = bool(given("managed", bool)), bool(given("oversubscribe", bool))

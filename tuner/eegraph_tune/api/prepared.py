@@ -5,13 +5,15 @@ import weakref
 from collections.abc import Hashable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from eegraph_tune.api import vectors
 from eegraph_tune.api.result import Origin, Result
 from eegraph_tune.engines.base import Runner
 from eegraph_tune.errors import InputError
+from eegraph_tune.results.vectors import ALL_ONES
 
 
 class PreparedGraph:
@@ -24,15 +26,20 @@ class PreparedGraph:
         self._release.atexit = False  # a daemon thread may still be in a query
         self._origin, self._vertex = origin, origin.labels.vertex
         self._takes_source, self._hub = origin.algorithm.takes_source, hub
+        self._takes_vector = origin.algorithm.takes_vector
+        self._holds_ones = True  # as an order sets it up
         if self._takes_source:
             remark = f"starting from {origin.labels.label(hub)}, the vertex of largest degree"
         else:
             remark = f"{origin.algorithm.title} has no source, so giving one changes nothing"
         self._remarked = replace(origin, notes=(*origin.notes, remark))
 
-    def query(self, source: Hashable | None = None, *, on_device: bool = False) -> Result:
+    def query(
+        self, source: Hashable | None = None, *, vector: Any = None, on_device: bool = False
+    ) -> Result:
         """Run the algorithm from the vertex with this id, by default that of largest degree.
 
+        SpMV's `vector` is an array in the order of `ids` or a mapping by id, and by default ones.
         With `on_device`, the result's `raw` is a CuPy array of its own and nothing is downloaded.
         Calls from several threads take turns.
         """
@@ -44,13 +51,31 @@ class PreparedGraph:
             vertex, origin = self._vertex(source), self._origin
             if not self._takes_source:
                 vertex, origin = None, self._remarked
+        entries = None
+        if self._takes_vector or vector is not None:
+            entries, notes = self._entries(vector)
+            origin = replace(origin, notes=(*origin.notes, *notes))
         with self._lock:
             runner = self._runner
             if runner is None:
                 raise InputError("this prepared graph is closed")
+            if entries is not None:
+                self._holds_ones = False
+                runner.load(entries)
+            elif not self._holds_ones:
+                runner.load(np.ones(origin.labels.ids.count))
+                self._holds_ones = True
             rounds = runner.query(vertex).rounds
             raw = runner.on_device() if on_device else runner.download()
         return Result(origin, vertex, rounds, raw)
+
+    def _entries(self, vector: Any) -> tuple[np.ndarray | None, list[str]]:
+        if not self._takes_vector:
+            title = self._origin.algorithm.title
+            return None, [f"{title} takes no vector, so giving one changes nothing"]
+        return (
+            (None, [ALL_ONES]) if vector is None else vectors.entries(vector, self._origin.labels)
+        )
 
     @property
     def ids(self) -> np.ndarray:

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Algorithm, infinity
+from eegraph_tune.algorithms.base import Algorithm
+from eegraph_tune.api import conversion
 from eegraph_tune.api.labels import Labels
-
-_EXACT_IN_FLOAT64 = 2**53
+from eegraph_tune.api.pairwise import Pairwise
+from eegraph_tune.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,9 @@ class Origin:
 
 
 class Result:
-    """One value for each vertex, from `run` or `PreparedGraph.query`. It outlives the graph."""
+    """Values of vertices or pairs, from `run` or `PreparedGraph.query`. It outlives the graph."""
 
-    __slots__ = ("_origin", "_raw", "_rounds", "_source", "_values")
+    __slots__ = ("_origin", "_pairwise", "_raw", "_rounds", "_source", "_values")
 
     def __init__(self, origin: Origin, source: int | None, rounds: int, raw: Any) -> None:
         self._origin = origin
@@ -34,46 +35,69 @@ class Result:
         self._rounds = rounds
         self._raw = raw
         self._values: np.ndarray | None = None
+        self._pairwise: Pairwise | None = None
 
     @property
     def ids(self) -> np.ndarray:
-        """Your vertex ids, in the order of `values`. Read-only."""
+        """Your vertex ids, in the order of a value for each vertex. Read-only."""
         return self._origin.labels.array
 
     @property
     def values(self) -> np.ndarray:
-        """Hops, distances, widths or ranks as float64, with real `inf`; for CC, ids.
+        """A float64 for each vertex, with real `inf`. CC gives ids, and colouring and MIS int64.
 
-        If float64 would round an integer, the array holds Python integers and `inf` instead.
+        APSP gives an n by n matrix, and MSF and friends the third array of `pairs`. If float64
+        would round an integer, the array holds Python integers and `inf` instead.
         """
         if self._values is None:
             self._values = self._converted()
         return self._values
 
     @property
+    def pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows of MSF, APSP or friends, as arrays of ids, of other ids and of values."""
+        if (pairwise := self._paired()) is None:
+            title = self._origin.algorithm.title
+            raise InputError(f"{title} gives `values`, one for each vertex, and no pairs")
+        vertices, others, _ = pairwise.rows
+        return self.ids.take(vertices), self.ids.take(others), self.values.ravel()
+
+    @property
     def raw(self) -> Any:
         """The engine's own array: NumPy's, or CuPy's if it was left on the device.
 
-        An integer type's largest value stands for `inf`, and CC's labels are places in `ids`.
+        An unsigned type's largest value stands for `inf`, and a vertex is its place in `ids`.
         """
         return self._raw
 
     def value_of(self, vertex: Hashable) -> Any:
         """One vertex's value, as in `to_dict`, without converting the others."""
-        value = self._raw[self._origin.labels.vertex(vertex)].item()
+        place = self._origin.labels.vertex(vertex)
+        if pairwise := self._paired():
+            return pairwise.row(place, self.ids)
+        value = self._raw[place].item()
         if self._origin.algorithm.values_are_vertices:
             return self._origin.labels.label(value)
-        return math.inf if value == infinity(self._raw.dtype).item() else value
+        return math.inf if value == conversion.endless(self._raw.dtype) else value
 
     def to_dict(self) -> dict[Any, Any]:
-        """The value of each id. Integers are Python's, so exact, and infinity is `math.inf`."""
-        whole = self._raw.dtype.kind == "u" and not self._origin.algorithm.values_are_vertices
-        values = _with_infinity(self._on_host(), object) if whole else self.values
-        return dict(zip(self.ids.tolist(), values.tolist(), strict=True))
+        """The value of each id. Integers are Python's, so exact, and infinity is `math.inf`.
+
+        With `pairs`, an id's value is `{other: value}` for the rows that start with it. So an edge
+        of MSF stands under only one of its ends, the first in `ids`.
+        """
+        ids = self.ids
+        if pairwise := self._paired():
+            values = [pairwise.row(vertex, ids) for vertex in range(len(ids))]
+        elif self._origin.algorithm.values_are_vertices:
+            values = self.values.tolist()
+        else:
+            values = conversion.as_list(self._on_host())
+        return dict(zip(ids.tolist(), values, strict=True))
 
     @property
     def algorithm(self) -> str:
-        """`bfs`, `cc`, `pr`, `sssp` or `sswp`."""
+        """The algorithm's name, such as `bfs`."""
         return self._origin.algorithm.name
 
     @property
@@ -99,21 +123,25 @@ class Result:
     def _on_host(self) -> np.ndarray:
         return self._raw if isinstance(self._raw, np.ndarray) else self._raw.get()
 
+    def _paired(self) -> Pairwise | None:
+        if self._pairwise is None and self._origin.algorithm.pairwise:
+            self._pairwise = Pairwise(self._origin.algorithm, self._on_host())
+        return self._pairwise
+
     def _converted(self) -> np.ndarray:
-        raw = self._on_host()
-        if self._origin.algorithm.values_are_vertices:
-            return self.ids.take(raw)
-        if raw.dtype.kind == "f":
-            return raw.astype(np.float64, copy=False)
-        rounded = raw.itemsize > 4 and (raw[raw != infinity(raw.dtype)] > _EXACT_IN_FLOAT64).any()
-        return _with_infinity(raw, object if rounded else np.float64)
+        algorithm = self._origin.algorithm
+        if pairwise := self._paired():
+            return pairwise.values()
+        if algorithm.values_are_vertices:
+            return self.ids.take(self._on_host())
+        return conversion.as_array(self._on_host(), may_be_infinite=algorithm.takes_source)
 
     def __repr__(self) -> str:
         start = "" if self._source is None else f" from {self.source!r}"
-        return f"<Result of {self.algorithm}{start}: {len(self._raw):,} values, by {self.config}>"
-
-
-def _with_infinity(raw: np.ndarray, dtype: type) -> np.ndarray:
-    values: np.ndarray = raw.astype(dtype)
-    values[raw == infinity(raw.dtype)] = math.inf
-    return values
+        count = len(self._raw)
+        held = (
+            f"pairs of {count:,} vertices"
+            if self._origin.algorithm.pairwise
+            else f"{count:,} values"
+        )
+        return f"<Result of {self.algorithm}{start}: {held}, by {self.config}>"

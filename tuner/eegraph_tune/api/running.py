@@ -4,12 +4,13 @@ import os
 import tempfile
 from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 from eegraph_tune import execution
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.api import graphs
+from eegraph_tune.api import graphs, vectors
 from eegraph_tune.api.options import Options, Settings, as_path, optional, own_errors, plain
 from eegraph_tune.api.prepared import PreparedGraph
 from eegraph_tune.api.profile import Profile
@@ -31,8 +32,9 @@ def prepare(
     """Set a graph up once, for many queries. Use it in a `with` block, or `close` it.
 
     `graph` is a path, a SciPy or CuPy sparse matrix, an array or list of edges, a pandas data frame
-    or a NetworkX graph. `algorithm` is `bfs`, `cc`, `pr`, `sssp` or `sswp`. Give a `profile`, or
-    the name of a `config`; with neither, the first standard configuration that fits is used.
+    or a NetworkX graph. `algorithm` is `bfs`, `cc`, `pr`, `sssp`, `sswp`, `bc`, `coloring`, `mis`,
+    `msf`, `spmv`, `apsp` or `friends`. Give a `profile`, or the name of a `config`; with neither,
+    the first standard configuration that fits is used.
     """
     with own_errors():
         settings = Settings(options)
@@ -50,11 +52,12 @@ def run(
     profile: Profile | str | os.PathLike[str] | None = None,
     config: str | None = None,
     source: Hashable | None = None,
+    vector: Any = None,
     on_device: bool = False,
     verify: bool = False,
     **options: Unpack[Options],
 ) -> Result:
-    """Run one algorithm once: `prepare`, one query from `source`, and `close`.
+    """Run one algorithm once: `prepare`, one query from `source` or with `vector`, and `close`.
 
     With `on_device` the result stays on the GPU. With `verify` it is checked on the CPU, and a
     wrong one raises TuneError.
@@ -68,12 +71,16 @@ def run(
         if source is not None:
             given.labels.vertex(source)  # refused before the long work
         problem, notes = _problem(order, given)
+        asked = problem
+        if vector is not None and order.algorithm.takes_vector:
+            vector, remarks = vectors.entries(vector, given.labels)
+            asked, notes = replace(problem, vector=vector), notes + remarks
         with _turn(order), _placed(order, problem, given, notes) as prepared:
-            result = prepared.query(source, on_device=on_device)
+            result = prepared.query(source, vector=vector, on_device=on_device)
         if verify:
             start = given.labels.vertex(result.source) if order.algorithm.takes_source else None
             values = result.raw.get() if on_device else result.raw
-            if fault := order.algorithm.verifier(problem, start)(values):
+            if fault := order.algorithm.verifier(asked, start)(values):
                 raise TuneError(f"{result.config} gave a wrong answer: {fault}")
         return result
 
@@ -89,6 +96,7 @@ def _order(algorithm: str, profile: object, config: str | None, settings: Settin
             settings.modes,
             settings.tolerance,
             settings.iterations,
+            settings.parameters,
         )
 
 

@@ -61,6 +61,7 @@ def recommend(
             seed=plain("seed", seed, int),
             fresh=plain("fresh", fresh, bool),
             weight_seed=settings.weight_seed,
+            parameters=settings.parameters,
         )
         given = graphs.read(graph, settings)
         known_as = (str(given.graph.ids.label(given.labels.vertex(start))) for start in starts)

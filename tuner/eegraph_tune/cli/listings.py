@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def configs(
-    algorithm: options.Algorithms = None,
+    algorithm: options.ListedAlgorithms = None,
     backend: options.Backend = "auto",
     as_json: options.Json = False,
 ) -> None:

@@ -4,9 +4,16 @@ from typing import Annotated
 
 import typer
 
+_NAMES = "bfs, cc, pr, sssp, sswp, bc, coloring, mis, msf, spmv, apsp or friends"
+"""Spelt out, since importing the algorithms would slow `--help`."""
+
+Algorithm = Annotated[str, typer.Option(metavar="NAME", help=f"{_NAMES}.")]
 Algorithms = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME", help="bfs, cc, pr, sssp or sswp. Repeatable; all by default."),
+    typer.Option(metavar="NAME", help=f"{_NAMES}. Repeatable; the first five by default."),
+]
+ListedAlgorithms = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help=f"{_NAMES}. Repeatable; all by default.")
 ]
 Backend = Annotated[
     str, typer.Option(metavar="auto|cuda|cpu", help="The engine; auto takes a GPU if there is one.")
@@ -36,6 +43,12 @@ Tolerance = Annotated[
 ]
 Iterations = Annotated[
     int | None, typer.Option(metavar="N", help="Run exactly N steps of PageRank instead.")
+]
+Pivots = Annotated[
+    int | None, typer.Option(metavar="K", help="Estimate BC from K sources; exact by default.")
+]
+Top = Annotated[
+    int | None, typer.Option(metavar="K", help="Friends to suggest for each vertex; 10 by default.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 Objective = Annotated[

@@ -19,6 +19,8 @@ def recommend(
     source: options.Sources = None,
     tolerance: options.Tolerance = None,
     iterations: options.Iterations = None,
+    pivots: options.Pivots = None,
+    top: options.Top = None,
     backend: options.Backend = "auto",
     device: options.Device = 0,
     device_memory: options.DeviceMemory = None,
@@ -54,6 +56,7 @@ def recommend(
     random_weights: graph_input.RandomWeightsOption = None,
 ) -> None:
     """Find the best configuration of each algorithm for a graph."""
+    from eegraph_tune import parameters
     from eegraph_tune.cli import summary
     from eegraph_tune.files import check_destination, replacing
     from eegraph_tune.gate import Gate
@@ -79,6 +82,7 @@ def recommend(
         seed=seed,
         fresh=fresh,
         weight_seed=random_weights,
+        parameters=parameters.given(pivots=pivots, top=top),
     )
     gate = None if max_error is None else Gate.of(max_error, request)
     own = programs.read(program, request) if program else None

@@ -1,6 +1,7 @@
 """The `run` command."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ import typer
 from eegraph_tune.cli import graph_input, options
 from eegraph_tune.cli.display import note
 from eegraph_tune.cli.text import counted, quantity
+from eegraph_tune.errors import InputError
 from eegraph_tune.units import format_bytes
 
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 def run(
     graph: graph_input.GraphArgument,
-    algorithm: Annotated[str, typer.Option(metavar="NAME", help="bfs, cc, pr, sssp or sswp.")],
+    algorithm: options.Algorithm,
     output: Annotated[
         Path,
         typer.Option(metavar="FILE", help="The CSV file; - is standard output.", allow_dash=True),
@@ -33,11 +35,21 @@ def run(
         str | None,
         typer.Option(metavar="ID", help="The vertex to start from; of largest degree by default."),
     ] = None,
+    vector: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="SpMV's vector, as `vertex,value` rows; all ones by default.",
+            allow_dash=True,
+        ),
+    ] = None,
     verify: Annotated[
         bool, typer.Option("--verify", help="Check the result on the CPU before writing it.")
     ] = False,
     tolerance: options.Tolerance = None,
     iterations: options.Iterations = None,
+    pivots: options.Pivots = None,
+    top: options.Top = None,
     backend: options.Backend = "auto",
     device: options.Device = 0,
     device_memory: options.DeviceMemory = None,
@@ -50,11 +62,12 @@ def run(
     drop_loops: graph_input.DropLoopsOption = False,
     random_weights: graph_input.RandomWeightsOption = None,
 ) -> None:
-    """Run one algorithm and write its result as `vertex,value` rows."""
-    from eegraph_tune import execution, results
+    """Run one algorithm and write its result as `vertex,value` or `vertex,other,value` rows."""
+    from eegraph_tune import execution, parameters, results
     from eegraph_tune.files import check_destination
     from eegraph_tune.order import Order
     from eegraph_tune.request import engine_options
+    from eegraph_tune.results import vectors
 
     order = Order.settle(
         algorithm,
@@ -65,14 +78,27 @@ def run(
         tuple(memory or ()),
         tolerance,
         iterations,
+        parameters.given(pivots=pivots, top=top),
     )
+    if vector:
+        if str(vector) == str(graph) == "-":
+            raise InputError("standard input can hold the graph or the vector, not both")
+        vectors.check_source(vector)
     if str(output) != "-":
-        check_destination(output, [graph, profile] if profile else [graph])
+        vector_file = Path("/dev/stdin") if str(vector) == "-" else vector
+        check_destination(output, [path for path in (graph, profile, vector_file) if path])
     loaded = graph_input.read_graph(graph, format, columns, directed, drop_loops, random_weights)
     if str(output) != "-":
         check_destination(output, loaded.inputs)
     notes: list[str] = []
     problem, start = order.apply(loaded.graph, source, notes)
+    if not order.algorithm.takes_vector:
+        if vector:
+            notes.append(f"{order.algorithm.title} takes no vector, so --vector changes nothing")
+    elif vector:
+        problem = replace(problem, vector=vectors.read_vector(vector, loaded.graph.ids, notes))
+    else:
+        notes.append(f"{vectors.ALL_ONES}; --vector FILE gives one")
     for text in notes:
         note(text)
 

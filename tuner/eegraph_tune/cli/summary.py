@@ -3,7 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune import parameters, space
+from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.algorithms.base import DEFAULT_TOLERANCE
 from eegraph_tune.cli.text import counted, print_facts, quantity
 from eegraph_tune.predict.forecast import Interval
@@ -28,7 +29,9 @@ def show(profile: Profile, same_run: Flags) -> None:
         print()
         title = f"{ALGORITHMS[entry.algorithm].title}: {entry.config['name']}"
         facts = [
+            *_parameters(profile, entry),
             *_cost(profile, entry),
+            *_baseline(profile, entry),
             *_rivals(entry),
             *_tradeoffs(entry),
             *_validation(profile, entry),
@@ -50,6 +53,13 @@ def _overview(profile: Profile) -> Iterator[tuple[str, str]]:
         several = f"the first of {sample.count}, all " if sample.count > 1 else ""
         built = f"{several}built in {quantity(sample.build_seconds, 's')}"
         yield "sample", f"{sample.sampler}, {100 * sample.fraction:g}%: {size}, {built}"
+
+
+def _parameters(profile: Profile, entry: Recommendation) -> Iterator[tuple[str, str]]:
+    workload = profile.workload
+    for name, value in parameters.own(ALGORITHMS[entry.algorithm], workload.parameters):
+        remark = f", assumed for these figures; the command below runs without --{name}"
+        yield name, f"{value:,}{remark if name in workload.assumed else ''}"
 
 
 def _cost(profile: Profile, entry: Recommendation) -> Iterator[tuple[str, str]]:
@@ -92,8 +102,10 @@ def _tradeoffs(entry: Recommendation) -> Iterator[tuple[str, str]]:
         yield "" if place else "pareto", f"{figures}{kind}: {point.config}"
 
 
-def _rivals(entry: Recommendation) -> Iterator[tuple[str, str]]:
-    chosen, baseline, resident = entry.config["name"], entry.baseline, entry.resident
+def _baseline(profile: Profile, entry: Recommendation) -> Iterator[tuple[str, str]]:
+    if space.baseline(profile.device.backend, ALGORITHMS[entry.algorithm]) is None:
+        return
+    chosen, baseline = entry.config["name"], entry.baseline
     if baseline is None:
         yield "baseline", f"{BASELINE} in device memory has no figure here"
     elif baseline.config == chosen:
@@ -102,6 +114,10 @@ def _rivals(entry: Recommendation) -> Iterator[tuple[str, str]]:
         tie = ", a tie" if baseline.tie else ""
         measure = MEASURES[entry.ranked_by]
         yield "baseline", f"{BASELINE} takes {baseline.relative_cost:.2f}x the {measure}{tie}"
+
+
+def _rivals(entry: Recommendation) -> Iterator[tuple[str, str]]:
+    chosen, resident = entry.config["name"], entry.resident
     for place, rival in enumerate(entry.runners_up):
         yield "" if place else "runners-up", _rival(rival)
     if resident.config == chosen:
@@ -121,17 +137,21 @@ def _rival(rival: Rival) -> str:
 
 def _validation(profile: Profile, entry: Recommendation) -> Iterator[tuple[str, str]]:
     found = entry.validation
+    unseen = "" if entry.algorithm in CORE else ", as the model has no data for this algorithm"
     if found is None or profile.sample.build_seconds is None:
         if entry.basis == "sample":
-            yield "basis", "the sample's ranking; --validate measures on the full graph"
+            yield "basis", f"the sample's ranking{unseen}; --validate measures on the full graph"
         elif entry.validation_seconds is not None:
             cost = quantity(float(f"{entry.validation_seconds:.1g}"), "s")
             yield "basis", f"the model's ranking; --validate would measure it in about {cost} more"
-    elif found.selection_error is None:
+        return
+    if found.selection_error is None:
         yield "prediction", f"{found.predicted}, which has no figure on the full graph"
     else:
         bound = "" if found.scope == "all" else " or more"
         yield "prediction", f"{found.predicted}; selection error {found.selection_error:.1%}{bound}"
+    if unseen:
+        yield "", f"that is the sample's winner{unseen}"
 
 
 def _command(profile: Profile, entry: Recommendation, same_run: Flags) -> str:
@@ -142,6 +162,8 @@ def _command(profile: Profile, entry: Recommendation, same_run: Flags) -> str:
     if "power" in algorithm.methods:
         flags["--tolerance"] = workload.tolerance != DEFAULT_TOLERANCE and workload.tolerance
         flags["--iterations"] = workload.iterations
+    for name, given in parameters.own(algorithm, workload.parameters):
+        flags[f"--{name}"] = None if name in workload.assumed else given
     path = profile.graph.name
     words = ["eegraph-tune", "run", f"./{path}" if path.startswith("-") and path != "-" else path]
     for flag, value in (flags | same_run | {"--output": f"{entry.algorithm}.csv"}).items():

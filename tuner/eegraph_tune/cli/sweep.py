@@ -35,6 +35,8 @@ def sweep(
     source: options.Sources = None,
     tolerance: options.Tolerance = None,
     iterations: options.Iterations = None,
+    pivots: options.Pivots = None,
+    top: options.Top = None,
     backend: options.Backend = "auto",
     device_memory: options.DeviceMemory = None,
     memory: options.Memory = None,
@@ -59,6 +61,7 @@ def sweep(
     random_weights: graph_input.RandomWeightsOption = None,
 ) -> None:
     """Tune many graphs, on this machine's devices or on a Dask cluster."""
+    from eegraph_tune import parameters
     from eegraph_tune.formats import ReadOptions
     from eegraph_tune.request import Accuracy, Request
     from eegraph_tune.search.goal import Goal
@@ -81,6 +84,7 @@ def sweep(
         fresh=fresh,
         validate=validate,
         validate_all=validate_all,
+        parameters=parameters.given(pivots=pivots, top=top),
     )
     reading = ReadOptions(format, columns, directed, drop_loops, random_weights)
     try:

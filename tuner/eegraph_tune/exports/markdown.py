@@ -47,7 +47,7 @@ def _recommendations(profile: Document) -> str:
 
     lines = [
         [
-            _text(phrases.title(entry["algorithm"])),
+            _text(phrases.full_title(profile, entry["algorithm"])),
             _text(entry["config"]["name"]),
             f"{MEASURES[entry['ranked_by']]}, {phrases.BASES[entry['basis']]}",
             figure(entry, "seconds", "s"),
@@ -77,7 +77,7 @@ def _thesis_tables(profile: Document) -> Iterator[str]:
 def _variants(profile: Document, found: Sequence[Row], basis: str) -> Variants:
     space, variants = SPACES[profile["device"]["backend"]], {}
     for entry in profile["recommendations"]:
-        if algorithm := ALGORITHMS.get(entry["algorithm"]):
+        if (algorithm := ALGORITHMS.get(entry["algorithm"])) and space.aliases(algorithm):
             own = select(found, algorithm.name, basis)
             aliases = {config.name: alias for alias, config in space.aliases(algorithm).items()}
             named = [*aliases.items(), (entry["config"]["name"], _CHOICE)]

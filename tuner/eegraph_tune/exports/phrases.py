@@ -1,6 +1,7 @@
 """What the Markdown and the report both say about a profile."""
 
 from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.parameters import own
 from eegraph_tune.profiles.loading import Document
 from eegraph_tune.wording import MEASURES, counted, quantity
 
@@ -13,6 +14,25 @@ BASES = {
 
 def title(algorithm: str) -> str:
     return ALGORITHMS[algorithm].title if algorithm in ALGORITHMS else algorithm.capitalize()
+
+
+def parameters(profile: Document, algorithm: str) -> dict[str, int]:
+    """The algorithm's own options that its figures are for."""
+    known = ALGORITHMS.get(algorithm)
+    return dict(own(known, profile["workload"].get("parameters", {}))) if known else {}
+
+
+def assumed(profile: Document) -> list[str]:
+    return profile["workload"].get("assumed", [])
+
+
+def full_title(profile: Document, algorithm: str) -> str:
+    """With its own options, as in `BC (pivots 64, assumed)`."""
+    options = "; ".join(
+        f"{name} {value:,}{', assumed' * (name in assumed(profile))}"
+        for name, value in parameters(profile, algorithm).items()
+    )
+    return title(algorithm) + (f" ({options})" if options else "")
 
 
 def workload(profile: Document) -> str:

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from eegraph_tune.errors import InputError
+from eegraph_tune.exports import phrases
 from eegraph_tune.profiles.loading import Document
 
 
@@ -35,5 +36,7 @@ def _variables(profile: Document) -> Iterator[tuple[str, object]]:
         yield f"{algorithm}_config", entry["config"]["name"]
         for key, value in entry["config"].get("parameters", {}).items():
             yield f"parameter_{key}", str(value).lower() if isinstance(value, bool) else value
+        for key, value in phrases.parameters(profile, algorithm).items():
+            yield f"{algorithm}_{'assumed_' * (key in phrases.assumed(profile))}{key}", value
         for key in ("basis", "seconds", "joules"):
             yield f"{algorithm}_{key}", entry[key]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from eegraph_tune.exports import phrases
 from eegraph_tune.exports.rows import PHASES
 from eegraph_tune.profiles.loading import Document
 
@@ -31,9 +32,10 @@ def _result(profile: Document, trial: Document) -> Document:
     ]
     ranked_by = {one["algorithm"]: one["ranked_by"] for one in profile["recommendations"]}
     graph = "full" if trial["on"] == "full" else f"sample {trial['sample_index']}"
+    configuration = {"algorithm": trial["algorithm"], "graph": graph, "name": trial["config"]}
     return {
         "timestamp": profile["created"],
-        "configuration": {"algorithm": trial["algorithm"], "graph": graph, "name": trial["config"]},
+        "configuration": configuration | phrases.parameters(profile, trial["algorithm"]),
         "times": {
             "compilation_time": 0,  # configurations are arguments to kernels that are compiled once
             "compilation": 0,

@@ -3,6 +3,7 @@
 import csv
 import io
 
+from eegraph_tune.exports import phrases
 from eegraph_tune.exports.rows import PHASES, Row, rows
 from eegraph_tune.profiles.loading import Document
 
@@ -11,7 +12,7 @@ COLUMNS = (
     *("obtained", "status", "queries", "seconds", "seconds_low", "seconds_high"),
     *("joules", "joules_low", "joules_high", "energy_sensor", "host_joules"),
     *(f"{phase}_{unit}" for unit in ("seconds", "joules") for phase in PHASES),
-    *("rounds", "peak_active_share", "reason"),
+    *("rounds", "peak_active_share", "reason", "parameters"),
 )
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -30,6 +31,7 @@ def render(profile: Document) -> str:
 
 
 def _cells(profile: Document, row: Row) -> Document:
+    parameters = phrases.parameters(profile, row.algorithm)
     cells = row.entry | {
         "graph": profile["graph"]["name"],
         "device": profile["device"]["name"],
@@ -37,6 +39,7 @@ def _cells(profile: Document, row: Row) -> Document:
         "obtained": row.obtained,
         "queries": profile["queries"],
         "seconds": row.seconds,
+        "parameters": " ".join(f"{name}={value}" for name, value in parameters.items()),
     }
     for key, ends in (("seconds", row.seconds_interval), ("joules", row.joules_interval)):
         cells[f"{key}_low"], cells[f"{key}_high"] = ends or (None, None)

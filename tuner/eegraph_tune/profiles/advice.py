@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from eegraph_tune.algorithms.base import Parameters
 from eegraph_tune.errors import InputError
 from eegraph_tune.profiles.loading import parse
 
@@ -20,6 +21,8 @@ class Advice:
     fingerprint: str | None = None
     device: str | None = None
     kernel_hash: str | None = None
+    parameters: Parameters = ()
+    """Those that were asked for. One that tuning only assumed is no advice."""
 
 
 def read_advice(path: Path, algorithm: str) -> Advice:
@@ -44,6 +47,10 @@ def read_advice(path: Path, algorithm: str) -> Advice:
     if algorithm not in configs:
         covered = ", ".join(configs) or "nothing"
         raise InputError(f"{path} has no recommendation for {algorithm}; it covers {covered}")
+    values = field(profile, "workload.parameters", dict, type(None)) or {}
+    assumed = field(profile, "workload.assumed", list, type(None)) or []
+    if not all(type(value) is int for value in values.values()):
+        raise InputError(f"{path} is not a profile: its workload.parameters are not all integers")
     return Advice(
         configs[algorithm],
         field(profile, "device.backend", str),
@@ -55,4 +62,5 @@ def read_advice(path: Path, algorithm: str) -> Advice:
         field(profile, "graph.fingerprint", str, type(None)),
         field(profile, "device.name", str, type(None)),
         field(profile, "kernel_hash", str, type(None)),
+        tuple((name, value) for name, value in values.items() if name not in assumed),
     )

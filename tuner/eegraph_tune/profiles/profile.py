@@ -35,6 +35,9 @@ class Workload:
     tolerance: float
     iterations: int | None
     weight_seed: int | None
+    parameters: dict[str, int] = field(default_factory=dict)
+    assumed: list[str] = field(default_factory=list)
+    """The names of the parameters that tuning chose, and nobody asked for."""
 
 
 @dataclass(frozen=True)
@@ -219,6 +222,7 @@ class Profile:
     notes: list[str]
     power_windows: list[WindowEntry] = field(default_factory=list)
     program: ProgramEntry | None = None
+    modelled_hash: str | None = None
 
     def to_json(self) -> str:
         text = json.dumps(asdict(self, dict_factory=_as_written), indent=2, allow_nan=False)

@@ -47,6 +47,7 @@ class ProgramTuner:
         for flag, given in (
             ("--algorithm", request.algorithms),
             ("--tolerance or --iterations", request.accuracy != Accuracy()),
+            *((f"--{name}", value) for name, value in request.parameters),
             ("--memory", request.memory_modes),
             ("--device-memory", request.engine.memory_limit),
             ("--managed", request.engine.managed),
@@ -66,7 +67,7 @@ class ProgramTuner:
         sources = sources or choose_sources(graph, _SOURCES, request.seed)
         # A program's memory cannot be planned, so the graph is sampled as one that fits.
         plan = Plan(Problem(graph, algorithm_named("bfs")), (), {}, list(program.settings))
-        drawn = samples.draw([plan], sources, request, notes)
+        drawn = samples.draw(graph, [plan], sources, request, notes)
 
         with (
             tempfile.TemporaryDirectory(prefix="eegraph-tune-") as folder,
@@ -167,4 +168,4 @@ def _as_program(profile: Profile, program: Program) -> Profile:
         program.unit,
     )
     chosen = [replace(one, device_bytes=None, host_bytes=None) for one in profile.recommendations]
-    return replace(profile, recommendations=chosen, program=entry)
+    return replace(profile, recommendations=chosen, program=entry, modelled_hash=None)

@@ -16,20 +16,23 @@ _PLAIN_EXPONENTS = range(-4, _DIGITS)
 
 
 def cells(numbers: np.ndarray, end: int, has_infinity: bool = False) -> np.ndarray:
-    """The rows, each closed by the byte `end`. An integer type's largest value may mean `inf`."""
-    infinite = np.zeros(len(numbers), bool)
-    if has_infinity:
-        infinite = numbers == infinity(numbers.dtype)
-        numbers = np.where(infinite, 0, numbers)
+    """The rows, each closed by the byte `end`. An unsigned type's largest value may mean `inf`."""
+    sign, words = _mark(numbers < 0, "-"), {}
     if numbers.dtype.kind == "f":
-        columns = _real(np.minimum(np.abs(numbers), _LARGEST))
+        words = {"inf": np.isinf(numbers), "nan": np.isnan(numbers)}
+    elif has_infinity and numbers.dtype.kind == "u":
+        words = {"inf": numbers == infinity(numbers.dtype)}
+    words = {word: where for word, where in words.items() if where.any()}
+    for where in words.values():
+        numbers = np.where(where, 0, numbers)
+    if numbers.dtype.kind == "f":
+        columns = _real_or_whole(np.minimum(np.abs(numbers, dtype=np.float64), _LARGEST))
     else:
         columns = _integer(np.abs(numbers).astype(np.uint64))  # right for the least int64 too
-    columns = [_mark(numbers < 0, "-"), *columns]
-    if infinite.any():
-        columns = [column * ~infinite for column in columns]
-        columns += [_mark(infinite, letter) for letter in "inf"]
-    columns.append(np.full(len(numbers), end, np.uint8))
+    for word, where in words.items():
+        columns = [column * ~where for column in columns]
+        columns += [_mark(where, letter) for letter in word]
+    columns = [sign, *columns, np.full(len(numbers), end, np.uint8)]
     return np.stack([column for column in columns if column.any()], axis=1)
 
 
@@ -52,6 +55,15 @@ def _integer(numbers: np.ndarray) -> list[np.ndarray]:
     return [digit * (numbers >= 10 ** (len(upper) - at)) for at, digit in enumerate(upper)] + [
         units
     ]
+
+
+def _real_or_whole(numbers: np.ndarray) -> list[np.ndarray]:
+    """A float64 holds integers of one more digit than a real is given, and these stay exact."""
+    whole = (numbers >= 10**_DIGITS) & (numbers <= 2**53) & (numbers == np.rint(numbers))
+    if not whole.any():
+        return _real(numbers)
+    digits = _integer(np.where(whole, numbers, 0).astype(np.uint64))
+    return [column * ~whole for column in _real(numbers)] + [column * whole for column in digits]
 
 
 def _real(numbers: np.ndarray) -> list[np.ndarray]:

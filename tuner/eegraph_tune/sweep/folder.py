@@ -106,7 +106,10 @@ def open_folder(path: Path) -> Iterator[Folder]:
 
 
 def _options_digest(job: Job) -> str:
-    options = [asdict(job.reading), asdict(replace(job.request, fresh=False)), job.version]
+    request = asdict(replace(job.request, fresh=False))
+    if not job.request.parameters:  # as in an index from before there were any
+        del request["parameters"]
+    options = [asdict(job.reading), request, job.version]
     return xxhash.xxh3_64_hexdigest(json.dumps(options, sort_keys=True).encode())
 
 
