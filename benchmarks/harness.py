@@ -16,6 +16,7 @@ PUBLIC = {
     "loc-gowalla": "loc-gowalla.el.gz",
     "cnr-2000": "cnr-2000.mtx.xz",
     "USA-road-FLA": "USA-road-FLA.pace.gr.xz",
+    "mdual": "mdual.graph.gz",
 }
 COMMAND = (sys.executable, "-m", "eegraph_tune")
 _CONDITIONS = ("--undirected", "--drop-loops", "--random-weights", "1")
