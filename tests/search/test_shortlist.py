@@ -10,7 +10,7 @@ from eegraph_tune.space.config import Config
 from search.recorded import trial_of
 
 GOAL = Goal("time", 1000)
-STANDARD = [config for config in cuda.standard(ALGORITHMS["sssp"]) if config.memory != "unified"]
+STANDARD = [c for c in cuda.standard(ALGORITHMS["sssp"]) if c.memory not in ("unified", "hybrid")]
 
 
 def chosen(query, allowed=STANDARD):

@@ -138,7 +138,7 @@ def test_a_mode_that_the_platform_lacks_is_reported():
     device.hardware = replace(device.hardware, maps_host_memory=False, manages_memory=False)
     with emulated_engine(EngineOptions("cuda", managed=True), device) as engine:
         assert engine.info().memory_modes == ("device", "staged")
-        assert set(engine.info().missing_modes) == {"zero-copy", "unified"}
+        assert set(engine.info().missing_modes) == {"zero-copy", "unified", "hybrid"}
 
 
 def test_no_kernel_runs_on_freed_memory_or_from_a_bad_source():

@@ -58,7 +58,7 @@ class Studio:
     def __init__(self, opener: Opener, backend: str, watch: Watch) -> None:
         self._opener, self._backend, self._watch = opener, backend, watch
         self._engine = opener(EngineOptions(backend))
-        self._modes = self._engine.info().memory_modes
+        self._modes = tuple(mode for mode in self._engine.info().memory_modes if mode != "hybrid")
 
     def warm_up(self) -> tuple[DeviceInfo, str]:
         """Compile for the types that the corpus's graphs have."""

@@ -20,6 +20,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.errors import InputError
 from eegraph_tune.space.config import Config
+from eegraph_tune.space.schedule import Schedule
 
 LONGEST_QUERY_SECONDS = 3600.0
 
@@ -55,7 +56,7 @@ class Needs:
 
     device_bytes: int
     host_bytes: int
-    """Beyond the graph itself. On the CUDA engine this is pinned."""
+    """Beyond the graph itself. On the CUDA engine this is pinned, but for a hybrid transpose."""
     resident_share: float
     """The share of the edge bytes that is on the device at a time."""
     shortfall: str | None
@@ -110,6 +111,9 @@ class Runner(Resource):
 
 class Placed(Resource):
     """A graph laid out where the kernels read it."""
+
+    schedule: Schedule | None = None
+    """How the arcs are divided between the CPU and the GPU, if they are."""
 
     @abstractmethod
     def bind(self, config: Config) -> Runner:

@@ -1,19 +1,20 @@
 """A configuration: one value on every axis, a few numbers, and a name that spells them out."""
 
 import re
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
 from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.errors import InputError
+from eegraph_tune.space.schedule import Schedule
 
 _FIRST_METHODS = ("relax", "near-far", "union-find", "power", "residual")
 """Stored models know these by their places."""
 _METHODS = (method for algorithm in ALGORITHMS.values() for method in algorithm.methods)
 
 AXES: dict[str, tuple[str, ...]] = {
-    "memory": ("device", "zero-copy", "staged", "unified"),
+    "memory": ("device", "zero-copy", "staged", "unified", "hybrid"),
     "method": tuple(dict.fromkeys([*_FIRST_METHODS, *_METHODS])),
     "update": ("sync", "async"),
     "activation": ("topology", "flags", "queue"),
@@ -67,6 +68,10 @@ class Config:
     """Sources, or vertices, that are worked on at once, each with arrays of its own."""
     tile: int = 0
     """The side of a square of distances that is worked on at once."""
+    pinned: int = 0
+    """1 for the CPU and the GPU to exchange values through pinned memory, and not by copies."""
+    schedule: Schedule | None = field(default=None, compare=False, repr=False)
+    """For a hybrid configuration to follow on one graph. Without it, setup builds one."""
 
     @cached_property
     def name(self) -> str:
@@ -86,8 +91,7 @@ class Config:
 
     def describe(self) -> dict[str, Any]:
         """The name, every axis and the numbers that are set, as plain data."""
-        values = asdict(self)
-        return {"name": self.name} | {axis: values[axis] for axis in AXES} | self.numbers
+        return {"name": self.name} | {axis: getattr(self, axis) for axis in AXES} | self.numbers
 
     @staticmethod
     def parse(name: str) -> "Config":
@@ -106,4 +110,4 @@ class Config:
         return Config(**values)
 
 
-NUMBERS = tuple(field.name for field in fields(Config) if field.name not in AXES)
+NUMBERS = tuple(one.name for one in fields(Config) if one.compare and one.name not in AXES)

@@ -8,7 +8,7 @@ from itertools import product
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.space import listed
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.cuda_rules import refusal
+from eegraph_tune.space.cuda_rules import hybrids, refusal
 
 __all__ = ["aliases", "refusal", "standard"]
 
@@ -24,7 +24,7 @@ def standard(algorithm: Algorithm) -> list[Config]:
     proposals = [*_specialists(), *_on_device(), *_off_device()]
     configs = [replace(config, method=m) for config in proposals for m in algorithm.methods]
     configs.sort(key=lambda config: config.method != "union-find")  # it has no close rival
-    configs += aliases(algorithm).values()
+    configs += [*aliases(algorithm).values(), *hybrids(algorithm)]
     return [config for config in dict.fromkeys(configs) if not refusal(algorithm, config)]
 
 

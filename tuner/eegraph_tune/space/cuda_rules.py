@@ -1,6 +1,7 @@
 """Which combinations of axes and numbers the CUDA kernels can run."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.space import listed
@@ -11,15 +12,33 @@ Rule = tuple[bool, str]
 
 _GROUPS = ("thread", "lanes", "warp")
 _SWITCHES = ("momentum", "warm", "prefetch")
+_SEGMENTED = Config("async", "topology", "degree", direction="pull", memory="hybrid")
+_HYBRID = {"pr": replace(_SEGMENTED, method="power", update="sync"), "sssp": _SEGMENTED}
 
 
 def refusal(algorithm: Algorithm, config: Config) -> str | None:
+    if config.memory == "hybrid":
+        return _hybrid_refusal(algorithm, config)
     if algorithm.listed:
         return listed.refusal("cuda", algorithm, config)
     if config.method not in algorithm.methods:
         return f"its methods are {' and '.join(algorithm.methods)}"
     rules = (*_structure(config), *_method(algorithm, config), *_numbers(config))
     return next((words for holds, words in rules if not holds), None)
+
+
+def hybrids(algorithm: Algorithm) -> list[Config]:
+    """Its CPU+GPU schedules: with values exchanged by copies, and through pinned memory."""
+    copying = _HYBRID.get(algorithm.name)
+    return [copying, replace(copying, pinned=1)] if copying else []
+
+
+def _hybrid_refusal(algorithm: Algorithm, config: Config) -> str | None:
+    known = hybrids(algorithm)
+    if not known:
+        return "only PageRank and SSSP have CPU+GPU schedules"
+    names = " and ".join(one.name for one in known)
+    return None if config in known else f"its CPU+GPU schedules are {names}"
 
 
 def is_cooperative(config: Config) -> bool:

@@ -37,7 +37,11 @@ _OTHER_BLOCK_SIZES = 2
 
 
 def configs(backend: str, problem: Problem, modes: Sequence[str] = AXES["memory"]) -> list[Config]:
-    """All that suits the problem in these memory modes. The standard list comes first."""
+    """All that suits the problem in these memory modes. The standard list comes first.
+
+    CPU+GPU schedules stay out: each is a search of its own.
+    """
+    modes = [mode for mode in modes if mode != "hybrid"]
     listed = list(SPACES[backend].standard(problem.algorithm))
     for memory in () if problem.algorithm.listed else modes:
         listed += _in_mode(backend, problem.algorithm, memory)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from types import ModuleType
 
 from eegraph_tune import host
 from eegraph_tune.algorithms.base import Problem
@@ -31,6 +32,7 @@ class CudaEngine(Engine):
         hardware, missing = self.context.device.hardware, {}
         if not hardware.maps_host_memory:
             missing["zero-copy"] = "this device cannot read host memory in place"
+            missing["hybrid"] = missing["zero-copy"]
         if not hardware.manages_memory:
             missing["unified"] = "this platform has no demand-paged managed memory"
         elif not self._options.managed:
@@ -59,6 +61,9 @@ class CudaEngine(Engine):
     def start(self, problem: Problem, configs: Sequence[Config]) -> None:
         device = self.context.device
         for config in configs:
+            if config.memory == "hybrid":
+                _hybrid().start(device, problem)
+                continue
             layout = plan_layout(problem.graph, Shape.of(problem, config))
             device.kernel(sources.algorithm_module(problem), plan_program(problem, config).kernel)
             for name in (name for step in layout.passes for name in step.kernels):
@@ -67,6 +72,11 @@ class CudaEngine(Engine):
                 staged.compile_packing(problem.graph, layout.edge_arrays)
 
     def needs(self, problem: Problem, config: Config) -> Needs:
+        if config.memory == "hybrid":
+            from eegraph_tune.engines.cuda.hybrid.plan import plan_memory
+
+            plan = plan_memory(problem, config.schedule, self.context.allocator.capacity)
+            return self._judged(plan.device_bytes, plan.host_bytes, plan.resident_share)
         layout = plan_layout(problem.graph, Shape.of(problem, config))
         edges, capacity = arena_bytes(layout.edges), self.context.allocator.capacity
         resident = layout.device | (layout.edges if config.memory == "device" else {})
@@ -84,7 +94,18 @@ class CudaEngine(Engine):
         elif config.memory == "unified":
             on_device, on_host = on_device + footprint(layout.edges), edges
             remedy = "; asking for more managed memory than that needs --oversubscribe"
-        shortfall = layout.refusal or program.refusal
+        refusal = layout.refusal or program.refusal
+        return self._judged(on_device, on_host, share, refusal, remedy)
+
+    def _judged(
+        self,
+        on_device: int,
+        on_host: int,
+        share: float,
+        shortfall: str | None = None,
+        remedy: str = "",
+    ) -> Needs:
+        capacity = self.context.allocator.capacity
         if not shortfall and on_device > capacity:
             shortfall = _lacking(on_device, capacity, "on the device") + remedy
         if not shortfall and self._host_room is not None and on_host > self._host_room:
@@ -92,6 +113,8 @@ class CudaEngine(Engine):
         return Needs(on_device, on_host, share, shortfall)
 
     def placement(self, problem: Problem, config: Config) -> Hashable:
+        if config.memory == "hybrid":
+            return config, config.schedule
         return Shape.of(problem, config)
 
     def place(self, problem: Problem, config: Config) -> Placed:
@@ -101,12 +124,21 @@ class CudaEngine(Engine):
             raise InputError(f"{config.name} cannot run: {reason}")
         if shortfall := self.needs(problem, config).shortfall:
             raise DoesNotFit(f"{config.name} does not fit: {shortfall}")
-        shape = Shape.of(problem, config)
         self.context.device.activate()
+        if config.memory == "hybrid":
+            return _hybrid().HybridPlaced(self.context, problem, config)
+        shape = Shape.of(problem, config)
         return CudaPlaced(self.context, problem, shape, plan_layout(problem.graph, shape))
 
     def close(self) -> None:
         self.context.close()
+
+
+def _hybrid() -> ModuleType:
+    """Imported only when a CPU+GPU schedule is tried."""
+    from eegraph_tune.engines.cuda.hybrid import placed
+
+    return placed
 
 
 def _lacking(needed: int, available: int, where: str) -> str:

@@ -1,0 +1,1 @@
+"""CPU+GPU schedules (Bowen, 2022): both processors work on their own segments of one graph."""

@@ -1,0 +1,93 @@
+"""What the host knows of each algorithm: the values that are exchanged, and when to stop."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.pr import DAMPING
+from eegraph_tune.engines.cuda.sources import Module, algorithm_module
+
+SUMS = 5
+"""How many figures each processor adds up in a round."""
+MASS, IN_SINKS, DISTANCE, DRIFT = range(4)
+"""PageRank's, as in `kernels/methods/ranks.cuh`."""
+IMPROVED = 0
+
+_FLOAT32_ERROR = 5e-6
+"""What rounding PageRank's shares to float32 can add to the L1 error."""
+_MAX_RANK_ROUNDS = 20_000
+
+
+class Method(ABC):
+    arrays: tuple[str, ...]
+    """That the rounds write by turns. Each processor has its own copy of them."""
+    value_type: np.dtype
+    round_cap: int
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    @property
+    def module(self) -> Module:
+        module = replace(
+            algorithm_module(self.problem), file=f"hybrid/{self.problem.algorithm.name}.cu"
+        )
+        return replace(module, value="float") if self.value_type == np.float32 else module
+
+    @property
+    def in_place(self) -> bool:
+        return len(self.arrays) == 1
+
+    def array_after(self, rounds: int) -> str:
+        return self.arrays[rounds % len(self.arrays)]
+
+    def scalar(self, sums: np.ndarray) -> float:
+        """What a round needs to know of the one before."""
+        return 0.0
+
+    @abstractmethod
+    def done(self, sums: np.ndarray, rounds: int) -> bool:
+        """After 0 rounds, the sums are those of the reset."""
+
+
+class Ranks(Method):
+    """Power iteration, with the stopping rule of `kernels/methods/ranks.cuh`."""
+
+    arrays = ("even", "odd")
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        precise = problem.tolerance < 10 * _FLOAT32_ERROR
+        self.value_type = np.dtype(np.float64 if precise else np.float32)
+        self.round_cap = problem.iterations or _MAX_RANK_ROUNDS
+        self._tolerance = problem.tolerance - (0 if precise else _FLOAT32_ERROR)
+
+    def scalar(self, sums: np.ndarray) -> float:
+        teleported = (1 - DAMPING) * sums[MASS] + DAMPING * sums[IN_SINKS]
+        return float(teleported) / self.problem.graph.vertices
+
+    def done(self, sums: np.ndarray, rounds: int) -> bool:
+        if self.problem.iterations is not None:
+            return rounds == self.problem.iterations
+        error = DAMPING * (sums[DISTANCE] + abs(sums[DRIFT]))
+        return rounds > 0 and error <= self._tolerance * sums[MASS] * (1 - DAMPING)
+
+
+class Distances(Method):
+    """Bellman-Ford. In a round that improves nothing, both processors saw the final values."""
+
+    arrays = ("values",)
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.value_type = problem.algorithm.value_type(problem.graph)
+        self.round_cap = problem.graph.vertices + 1
+
+    def done(self, sums: np.ndarray, rounds: int) -> bool:
+        return rounds > 0 and not sums[IMPROVED]
+
+
+def method_of(problem: Problem) -> Method:
+    return Ranks(problem) if problem.algorithm.name == "pr" else Distances(problem)

@@ -1,0 +1,149 @@
+"""Runs a schedule: in each round the GPU's work is started, the CPU does its own, and they meet."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from eegraph_tune.engines.base import LONGEST_QUERY_SECONDS, QueryStats, Resource, Runner
+from eegraph_tune.engines.cuda.context import Context
+from eegraph_tune.engines.cuda.hybrid.cpu_side import CpuSide
+from eegraph_tune.engines.cuda.hybrid.exchange import exchange_of
+from eegraph_tune.engines.cuda.hybrid.gpu_side import DeviceArcs, GpuSide
+from eegraph_tune.engines.cuda.hybrid.methods import MASS, SUMS, Method
+from eegraph_tune.engines.cuda.hybrid.plan import Plan
+from eegraph_tune.engines.cuda.hybrid.segments import InArcs
+from eegraph_tune.errors import CutOff, InputError, TuneError
+from eegraph_tune.space.config import Config
+from eegraph_tune.space.schedule import Segment
+
+
+class Sides(Resource):
+    """Both processors and the exchange between them. Without `arcs` there is no CPU side."""
+
+    def __init__(
+        self,
+        context: Context,
+        method: Method,
+        config: Config,
+        plan: Plan,
+        held: DeviceArcs,
+        arcs: InArcs | None,
+    ) -> None:
+        self.context, self.method = context, method
+        with ExitStack() as opened:
+            self.gpu = opened.enter_context(GpuSide(context, method, held, plan))
+            exchange = exchange_of(config)(context, method, self.gpu, plan)
+            self.exchange = opened.enter_context(exchange)
+            self.cpu = opened.enter_context(CpuSide(method, arcs)) if arcs else None
+            self._opened = opened.pop_all()
+
+    def assign(self, segments: Sequence[Segment]) -> None:
+        self.gpu.assign(segments)
+        self.exchange.assign(segments)
+        if self.cpu:
+            self.cpu.assign(segments)
+
+    def reset(self, source: int, seconds: float) -> np.ndarray:
+        """Give both processors the first values, and return their sums."""
+        first = self.method.array_after(0)
+        self.gpu.reset(first, source, seconds)
+        if self.cpu:
+            self.exchange.publish_all(first)
+        self.context.wait()
+        return self.gpu.sums
+
+    def close(self) -> None:
+        self._opened.close()
+
+
+class HybridRunner(Runner):
+    def __init__(self, sides: Sides, segments: Sequence[Segment]) -> None:
+        self._sides: Sides | None = sides
+        self._problem = problem = sides.method.problem
+        self._result = problem.graph.vertices, problem.algorithm.value_type(problem.graph)
+        self._uses_gpu = any(segment.processor == "gpu" for segment in segments)
+        try:
+            sides.assign(segments)
+        except BaseException:
+            self.close()
+            raise
+
+    def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
+        deadline, sides, vertices = perf_counter() + seconds, self._open(), self._result[0]
+        if not self._problem.algorithm.takes_source:
+            source = 0
+        if source is None or not 0 <= source < vertices:
+            raise InputError(f"{source} is not a vertex of this graph")
+        method, rounds = sides.method, 0
+        try:
+            sums = sides.reset(source, seconds)
+            while not method.done(sums, rounds):
+                if rounds == method.round_cap:
+                    raise CutOff(f"the query reached its round cap after {rounds} rounds")
+                sums = self._round(sides, rounds, method.scalar(sums), deadline)
+                if perf_counter() >= deadline or not sides.gpu.completed:
+                    raise CutOff(f"the query reached its deadline after {rounds} rounds")
+                rounds += 1
+            if sides.cpu:
+                sides.exchange.fetch(method.array_after(rounds))
+            if not method.in_place:
+                sides.gpu.finish(method.array_after(rounds), sums[MASS])
+        finally:
+            sides.context.wait()
+        return QueryStats(rounds, vertices)
+
+    def _round(self, sides: Sides, number: int, scalar: float, deadline: float) -> np.ndarray:
+        """The stream is idle before and after, and by then the host has the GPU's values."""
+        old, new = sides.method.array_after(number), sides.method.array_after(number + 1)
+        gpu, cpu, exchange = sides.gpu, sides.cpu, sides.exchange
+        mixed, sums = cpu is not None and self._uses_gpu, np.zeros(SUMS)
+        if mixed and exchange.overlaps:
+            exchange.fetch(old)
+        if self._uses_gpu:
+            gpu.sweep(old, new, scalar, deadline - perf_counter())
+        if mixed and exchange.overlaps:
+            exchange.publish(new)
+        if cpu:
+            sums = cpu.sweep(exchange.values[old], exchange.values[new], scalar, deadline)
+        if mixed and not exchange.overlaps:  # the stream puts these after the GPU's sweep
+            exchange.fetch(new)
+            exchange.publish(new)
+        if not self._uses_gpu:
+            return sums
+        sides.context.wait()
+        return sums + gpu.sums
+
+    def download(self) -> np.ndarray:
+        sides = self._open()
+        return sides.context.transfers.download(sides.gpu.pointers["values"], *self._result)
+
+    def on_device(self) -> Any:
+        sides, (count, value_type) = self._open(), self._result
+        context, size = sides.context, count * value_type.itemsize
+        array, pointer = context.device.new_array(count, value_type)
+        context.device.copy(pointer, sides.gpu.pointers["values"], size, context.stream)
+        context.wait()
+        return array
+
+    def trace(self, source: int | None) -> list[int]:
+        """Every round visits every vertex."""
+        stats = self.query(source)
+        return [stats.peak_active] * stats.rounds
+
+    def _open(self) -> Sides:
+        if self._sides is None:
+            raise TuneError("this runner is closed")
+        self._sides.context.device.activate()
+        return self._sides
+
+    @property
+    def is_open(self) -> bool:
+        return self._sides is not None
+
+    def close(self) -> None:
+        sides, self._sides = self._sides, None
+        if sides:
+            sides.close()
