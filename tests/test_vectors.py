@@ -31,6 +31,7 @@ def read(tmp_path):
     "content",
     [
         b"vertex,value\n1,0.5\n2,-2\n3,1e3\n",
+        b",0\n1,0.5\n2,-2\n3,1000\n",
         b"3,1000\n1,.5\n2,-2",
         b'\xef\xbb\xbf"vertex","value"\r\n"1","0.5"\r\n2, -2\r\n3.0,1E+3,\r\n\r\n,\r\n \r\n',
         b"\nid;x\n1;0.5\n2;-2\n3;1000\n",
@@ -82,6 +83,7 @@ def test_vertices_that_are_not_listed_are_zero(read):
         (b"1,1\n2,\n", "line 2: .* no value"),
         (b"0.5\n0.25\n", "line 1: .* no value"),
         (b"vertex,other,value\n1,2,3\n", "line 1: .* 3 fields"),
+        (b"value,vertex\n2,1\n", "line 1: the vertex must come before"),
         (b"vertex,value\n", "no `vertex,value` rows"),
         (b"", "empty"),
         (bytes(range(32)) * 4, "is text"),

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from eegraph_tune import parameters, planning, space
-from eegraph_tune.algorithms import algorithm_named
+from eegraph_tune.algorithms import CORE, algorithm_named
 from eegraph_tune.algorithms.base import Algorithm, Parameters, Problem
 from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.errors import InputError
@@ -57,9 +57,7 @@ class Order:
         engine = engine_for(backend)
         if advice and engine.memory_limit is None:
             engine = replace(engine, memory_limit=advice.memory_limit)
-        config = (
-            None if config_name is None else space.resolve(engine.backend, algorithm, config_name)
-        )
+        config = None if config_name is None else _resolved(engine.backend, algorithm, config_name)
         check_memory_modes(modes, engine)
         if config:
             check_memory_modes([config.memory], engine)
@@ -113,3 +111,13 @@ class Order:
         ):
             found.append("the profile was tuned with other kernels; `recommend` tunes for these")
         return found
+
+
+def _resolved(backend: str, algorithm: Algorithm, name: str) -> Config:
+    aliases = space.SPACES[backend].aliases
+    if not aliases(algorithm) and any(name.lower() in aliases(one) for one in CORE.values()):
+        raise InputError(
+            f"{name} is one of the thesis's variants, and {algorithm.title} has none; "
+            f"`eegraph-tune configs --algorithm {algorithm.name}` lists its configurations"
+        )
+    return space.resolve(backend, algorithm, name)

@@ -45,7 +45,7 @@ def for_tuning(
             notes.append(
                 f"{algorithm.title}'s {figures}, by --{name}"
                 if name in dict(asked)
-                else f"exact {algorithm.title} is too long to repeat on this graph, so its "
+                else f"exact {algorithm.title} takes too long to repeat on this graph, so its "
                 f"{figures}; `run` is still exact unless it is given --{name}"
             )
     return tuple(sorted(values.items()))

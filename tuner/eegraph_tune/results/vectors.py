@@ -42,7 +42,9 @@ def read_vector(path: Path, ids: VertexIds, notes: list[str]) -> np.ndarray:
         find, listed = _finder(ids), 0
         for place, (line, label, text) in enumerate(_rows(source)):
             vertex, value = find(label), _number(text)
-            if not place and value is None and _is_header(label, text, vertex):
+            if not place and _is_header(label, text, vertex):
+                if label.lower() == "value" or text.lower() == "vertex":
+                    raise source.error("the vertex must come before the value", line)
                 continue
             if vertex is None:
                 raise source.error(f"the graph has no vertex {shown(label)}", line)
@@ -91,8 +93,10 @@ def _delimiter(line: str) -> str:
 
 
 def _is_header(label: str, text: str, vertex: int | None) -> bool:
-    worded = vertex is None and not fields.is_number(label.strip())
-    return (worded and not fields.is_number(text.strip())) or (label, text) == ("vertex", "value")
+    if vertex is not None:
+        return (label, text) == ("vertex", "value")
+    unnamed = (label, text) == ("", "0")  # as pandas heads a series
+    return unnamed or not any(fields.is_number(cell.strip()) for cell in (label, text))
 
 
 def _number(text: str) -> float | None:
