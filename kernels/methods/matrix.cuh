@@ -7,6 +7,7 @@
 
 struct OwnArgs : Args {
   u32* changed;
+  u32 has_hubs;
 };
 
 using Value = VALUE;

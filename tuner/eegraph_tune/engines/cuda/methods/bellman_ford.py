@@ -5,9 +5,11 @@ from eegraph_tune.engines.cuda.programs import Program
 from eegraph_tune.space.config import Config
 
 _STRIP = 128
+_HUB = 128
 
 
 def plan(problem: Problem, config: Config) -> Program:
-    vertices = problem.graph.vertices
+    graph, vertices = problem.graph, problem.graph.vertices
     strips = -(-vertices // _STRIP)
-    return Program("bellman_rows", {"changed": 4 * strips * vertices}, {}, copies=strips)
+    state, hubs = {"changed": 4 * strips * vertices}, graph.max_degree > _HUB
+    return Program("bellman_rows", state, {"has_hubs": hubs}, threads=256, copies=strips)
