@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.engines.base import Engine
 from eegraph_tune.errors import CutOff, DoesNotFit
 
@@ -21,6 +21,7 @@ PATIENCE_SECONDS = 60.0
 """A query that never converges fails its test instead of hanging the suite."""
 
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=ALGORITHMS)
+every_core_algorithm = pytest.mark.parametrize("algorithm", CORE.values(), ids=CORE)
 
 
 def most_active(problem, config):

@@ -14,7 +14,7 @@ from eegraph_tune import space
 from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu import compiler, kernels
-from eegraph_tune.engines.cpu.algorithms import SCHEDULES
+from eegraph_tune.engines.cpu.algorithms import schedule_of
 
 BFS_ON_ONE_ARC = """
 import numpy as np
@@ -67,7 +67,7 @@ def test_helper_processes_compile_their_share(tmp_path, monkeypatch):
     for name in ("cc", "pr"):
         problem = Problem(graph_named("chain"), ALGORITHMS[name])
         configs = space.SPACES["cpu"].standard(problem.algorithm)
-        wanted += [kernels.needed_by(SCHEDULES[name](problem, config)) for config in configs]
+        wanted += [kernels.needed_by(schedule_of(problem, config)) for config in configs]
     here = []
     monkeypatch.setenv("EEGRAPH_TUNE_CACHE", str(tmp_path))
     monkeypatch.setattr(kernels, "load", here.append)

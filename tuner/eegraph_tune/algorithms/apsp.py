@@ -36,7 +36,7 @@ _CUDA = (
     "floyd-warshall-sync-topology-block-persistent-tile32",
     "floyd-warshall-sync-topology-thread-persistent",
 )
-_CPU = ("floyd-warshall-sync-topology-thread-host-tile64",)
+_CPU = ("dijkstra-async-queue-thread-host", "floyd-warshall-sync-topology-thread-host-tile64")
 
 _BLOCK_PAIRS = 1 << 20
 _ROUNDING = 1e-9
@@ -47,7 +47,7 @@ _negative_cycles: WeakKeyDictionary[Graph, bool] = WeakKeyDictionary()
 class AllPairs(Algorithm):
     name = "apsp"
     title = "APSP"
-    methods = ("floyd-warshall", "bellman-ford")
+    methods = ("floyd-warshall", "bellman-ford", "dijkstra")
     listed = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     uses_weights = True
     pairwise = True

@@ -35,7 +35,7 @@ _CUDA = (
     "brandes-sync-flags-thread-host",
     "zero-copy-brandes-sync-queue-degree-persistent",
 )
-_CPU = ("brandes-sync-queue-thread-host",)
+_CPU = ("brandes-async-queue-thread-host", "brandes-sync-queue-thread-host")
 
 _LONGEST_EXACT_TUNING = 2 * 10**8
 """Vertices times arcs."""

@@ -23,7 +23,7 @@ _CUDA = (
     "luby-sync-flags-thread-host",
     "zero-copy-countdown-sync-queue-degree-persistent",
 )
-_CPU = ("countdown-sync-queue-thread-host",)
+_CPU = ("countdown-sync-queue-thread-host", "luby-async-queue-thread-host")
 
 
 class Coloring(GreedyAlgorithm):

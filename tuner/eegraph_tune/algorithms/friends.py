@@ -31,7 +31,7 @@ _CUDA = (
     "wedges-sync-topology-block-host-batch512",
     "wedges-sync-topology-thread-host",
 )
-_CPU = ("wedges-sync-topology-thread-host",)
+_CPU = ("wedges-sync-flags-thread-host", "wedges-sync-queue-thread-host")
 
 _DEFAULT_TOP = 10
 _BLOCK_VERTICES = 1 << 16

@@ -22,7 +22,7 @@ _CUDA = (
     "luby-sync-flags-thread-host",
     "zero-copy-luby-sync-queue-degree-persistent",
 )
-_CPU = ("luby-sync-queue-thread-host",)
+_CPU = ("luby-async-queue-thread-host", "luby-sync-queue-thread-host")
 
 
 class IndependentSet(GreedyAlgorithm):

@@ -27,7 +27,7 @@ _CUDA = (
     "boruvka-sync-topology-thread-host",
     "zero-copy-boruvka-sync-flags-degree-persistent",
 )
-_CPU = ("boruvka-sync-flags-thread-host",)
+_CPU = ("boruvka-sync-flags-thread-host", "boruvka-sync-topology-thread-host")
 
 
 class SpanningForest(Algorithm):

@@ -26,7 +26,7 @@ _CUDA = (
     "product-sync-topology-thread-persistent-hyb",
     "zero-copy-product-sync-topology-edge-host",
 )
-_CPU = ("product-sync-topology-thread-host",)
+_CPU = ("product-sync-topology-thread-host", "product-sync-topology-edge-host")
 
 _ROUNDING = 1e-9
 """Of the sum of a row's terms without their signs."""

@@ -4,13 +4,14 @@ import platform
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numba
 import numpy as np
 
 from eegraph_tune import host, space
-from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.base import Problem, result_bytes
 from eegraph_tune.engines.base import (
     LONGEST_QUERY_SECONDS,
     DeviceInfo,
@@ -21,8 +22,8 @@ from eegraph_tune.engines.base import (
     QueryStats,
     Runner,
 )
-from eegraph_tune.engines.cpu import compiler, kernels, rounds
-from eegraph_tune.engines.cpu.algorithms import SCHEDULES
+from eegraph_tune.engines.cpu import compiler, kernels, modelled, rounds
+from eegraph_tune.engines.cpu.algorithms import schedule_of
 from eegraph_tune.engines.cpu.layout import Arcs
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.team import Team
@@ -31,9 +32,6 @@ from eegraph_tune.space.config import Config
 from eegraph_tune.units import format_bytes
 
 _MODES = ("device",)
-
-_RESULT_BYTES = 8
-"""A vertex's share of a download, at most."""
 
 
 class CpuEngine(Engine):
@@ -50,6 +48,9 @@ class CpuEngine(Engine):
     def kernel_hash(self) -> str:
         return compiler.source_digest()
 
+    def modelled_hash(self) -> str:
+        return modelled.digest()
+
     def start(self, problem: Problem, configs: Sequence[Config]) -> None:
         for config in configs:
             kernels.load(kernels.needed_by(_schedule(problem, config)))
@@ -63,9 +64,9 @@ class CpuEngine(Engine):
         kernels.fill_cache(wanted, self._team.threads)
 
     def needs(self, problem: Problem, config: Config) -> Needs:
-        schedule, graph = _schedule(problem, config), problem.graph
-        wanted = schedule.state_bytes() + _RESULT_BYTES * graph.vertices
-        wanted += schedule.layout().host_bytes(graph)
+        schedule = _schedule(problem, config, self._team.threads)
+        wanted = schedule.state_bytes() + result_bytes(problem)
+        wanted += schedule.layout().host_bytes(problem.graph)
         available, shortfall = host.available_memory(), None
         if available is not None and wanted > available:
             shortfall = (
@@ -93,9 +94,10 @@ class _CpuPlaced(Placed):
         self._problem, self._arcs, self._team = problem, arcs, team
 
     def bind(self, config: Config) -> Runner:
-        schedule = _schedule(self._problem, config)
+        schedule = _schedule(self._problem, config, self._team.threads)
         with _fitting(config):
             state = schedule.allocate(self._arcs, self._problem.graph.vertices)
+            schedule.prepare(state)
         return _CpuRunner(schedule, state, self._team)
 
     def close(self) -> None:
@@ -110,6 +112,9 @@ class _CpuRunner(Runner):
 
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
         return self._query(self._kernel, source, seconds)
+
+    def load(self, vector: np.ndarray) -> None:
+        self._schedule.load(self._state, vector)
 
     def trace(self, source: int | None) -> list[int]:
         counts: list[int] = []
@@ -136,11 +141,11 @@ class _CpuRunner(Runner):
         vars(self).pop("_state", None)
 
 
-def _schedule(problem: Problem, config: Config) -> Schedule:
+def _schedule(problem: Problem, config: Config, threads: int = 1) -> Schedule:
     algorithm = problem.algorithm
     if reason := space.cpu.refusal(algorithm, config) or space.unsuited(problem, config):
         raise InputError(f"{config.name} cannot run {algorithm.title} on the cpu engine: {reason}")
-    return SCHEDULES[algorithm.name](problem, config)
+    return replace(schedule_of(problem, config), threads=threads)
 
 
 @contextmanager

@@ -83,8 +83,13 @@ def _ones(count: int) -> np.ndarray:
 def _weights(graph: Graph) -> np.ndarray:
     if graph.weights is None:
         return _ones(graph.edges)
-    # None is negative, and Numba would add a signed to an unsigned integer in float64.
+    # Numba would add a signed weight to an unsigned distance in float64.
     return graph.weights.view(np.uint64) if graph.weights.dtype == np.int64 else graph.weights
+
+
+def signed(weights: np.ndarray) -> np.ndarray:
+    """A layout's weights, for an algorithm that takes negative ones."""
+    return weights.view(np.int64) if weights.dtype == np.uint64 else weights
 
 
 @compiled

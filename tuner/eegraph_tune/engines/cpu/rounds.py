@@ -28,7 +28,7 @@ PEAK_ACTIVE = 9
 SPENT = 10  # effort since the kernel last returned
 WIDE = 11  # the least effort that is shared
 OWN = 12  # the first slot that is a schedule's to name
-SLOTS = 16
+SLOTS = 20
 
 BUFFER = 512
 """Vertices that a thread gathers in each of its two buffers before it claims room in a list."""
@@ -76,6 +76,17 @@ def traced(kernel: Callable, counts: list[int]) -> Callable:
             board[PEAK_ACTIVE] = 0
 
     return stepped
+
+
+def buffers_of(thread: int) -> np.ndarray:
+    """A thread's two buffers, above a row that holds its number in the team."""
+    return np.full((3, BUFFER), thread, np.uint32)
+
+
+@compiled
+def thread_of(buffers: np.ndarray) -> np.uint32:
+    """Which row is this thread's, in an array that has one for each."""
+    return buffers[2, 0]
 
 
 @compiled

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from eegraph_tune.engines.cpu.rounds import BUFFER, CHUNK, EFFORT, ITEMS, ROUNDS, WIDE
+from eegraph_tune.engines.cpu.rounds import CHUNK, EFFORT, ITEMS, ROUNDS, WIDE, buffers_of
 from eegraph_tune.errors import CutOff
 
 GRAIN = 25_000
@@ -23,7 +23,7 @@ class Team:
     def __init__(self, threads: int, grain: int = GRAIN) -> None:
         self.threads = threads
         self._grain = grain
-        self._buffers = [np.empty((2, BUFFER), np.uint32) for _ in range(threads)]
+        self._buffers = [buffers_of(thread) for thread in range(threads)]
         self._helpers = ThreadPoolExecutor(max(1, threads - 1), "eegraph-tune-cpu")
 
     def wide(self, least_threads: int) -> int:

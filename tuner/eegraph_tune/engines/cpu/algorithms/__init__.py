@@ -1,16 +1,11 @@
-"""One module an algorithm: its per-edge rule, and the schedule that runs each configuration."""
+"""A module for each algorithm, of its name, with a function `schedule(problem, config)`."""
 
-from collections.abc import Callable
+from importlib import import_module
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.cpu.algorithms import bfs, cc, pr, sssp, sswp
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.space.config import Config
 
-SCHEDULES: dict[str, Callable[[Problem, Config], Schedule]] = {
-    "bfs": bfs.schedule,
-    "cc": cc.schedule,
-    "pr": pr.schedule,
-    "sssp": sssp.schedule,
-    "sswp": sswp.schedule,
-}
+
+def schedule_of(problem: Problem, config: Config) -> Schedule:
+    return import_module(f"{__name__}.{problem.algorithm.name}").schedule(problem, config)

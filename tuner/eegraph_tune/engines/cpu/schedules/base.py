@@ -10,6 +10,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.layout import Arcs, Layout
 from eegraph_tune.engines.cpu.rounds import EFFORT, ITEMS
+from eegraph_tune.errors import InputError
 from eegraph_tune.space.config import Config
 
 State = TypeVar("State", bound=tuple)
@@ -25,6 +26,8 @@ class Schedule(ABC, Generic[State]):
     config: Config
     rule: Any = None
     """A named tuple of compiled functions, which `work` and `advance` are specialised on."""
+    threads: int = 1
+    """In the team that runs it."""
 
     work: ClassVar[Callable[..., None]]
     """Compiled: `(rule, state, board, begin, end, buffers, shared)` does a range of the items."""
@@ -40,7 +43,15 @@ class Schedule(ABC, Generic[State]):
 
     @abstractmethod
     def allocate(self, arcs: Arcs, vertices: int) -> State:
-        """New state. Its types must not depend on `vertices`, and its size only in proportion."""
+        """New state. Its types must not depend on `vertices`, and its size only linearly."""
+
+    def prepare(self, state: State) -> None:
+        """Fill the parts of new state that no query changes."""
+        return
+
+    def load(self, state: State, vector: np.ndarray) -> None:
+        """Replace the problem's vector."""
+        raise InputError(f"{self.problem.algorithm.title} takes no vector")
 
     @abstractmethod
     def reset(self, state: State, board: np.ndarray, source: int | None) -> None:
@@ -50,15 +61,18 @@ class Schedule(ABC, Generic[State]):
     def result(self, state: State, board: np.ndarray) -> np.ndarray:
         """A finished query's values, as a new array."""
 
-    def stand_in_state(self) -> State:
-        """The state for a small edgeless graph: the real types, and sizes in proportion."""
-        arcs = self.layout().stand_in(self.problem.graph, _STAND_IN_VERTICES)
-        return self.allocate(arcs, _STAND_IN_VERTICES)
+    def stand_in_state(self, vertices: int = 0) -> State:
+        """The state for a small edgeless graph, which has the real types."""
+        return self.allocate(self.layout().stand_in(self.problem.graph, vertices), vertices)
+
+    def stand_in_bytes(self, vertices: int) -> int:
+        parts = self.stand_in_state(vertices)
+        return sum({id(p): p.nbytes for p in parts if isinstance(p, np.ndarray)}.values())
 
     def state_bytes(self) -> int:
-        arrays = {id(part): part for part in self.stand_in_state() if isinstance(part, np.ndarray)}
-        size = sum(array.nbytes for array in arrays.values())
-        return size * self.problem.graph.vertices // _STAND_IN_VERTICES
+        fixed = self.stand_in_bytes(0)
+        growth = self.stand_in_bytes(_STAND_IN_VERTICES) - fixed
+        return fixed + growth * self.problem.graph.vertices // _STAND_IN_VERTICES
 
     def plan_sweep(self, board: np.ndarray) -> None:
         """Make the first round one over the whole graph."""

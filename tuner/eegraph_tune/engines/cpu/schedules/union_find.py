@@ -29,7 +29,7 @@ class Forest(NamedTuple):
 
 
 @compiled
-def _root(parents: np.ndarray, vertex: np.uint32) -> np.uint32:
+def root_of(parents: np.ndarray, vertex: np.uint32) -> np.uint32:
     """Halves the path as it climbs. A racing write leaves another ancestor, which is as good."""
     while True:
         parent = parents[vertex]
@@ -68,11 +68,11 @@ def _work(
         first, last = offsets[vertex], offsets[vertex + 1]
         middle = min(first + np.uint64(state.sample), last)
         first, last = (first, middle) if phase == _LINK_SAMPLE else (middle, last)
-        mine = _root(parents, vertex)
+        mine = root_of(parents, vertex)
         for arc in range(first, last):
             theirs = parents[targets[arc]]
             while mine != theirs:
-                mine, theirs = _root(parents, mine), _root(parents, theirs)
+                mine, theirs = root_of(parents, mine), root_of(parents, theirs)
                 mine, theirs = min(mine, theirs), max(mine, theirs)
                 if mine == theirs:
                     break

@@ -1,0 +1,252 @@
+"""APSP, by a search from each vertex or by blocked Floyd-Warshall.
+
+The searches are Dijkstra's, from the largest degree down. One that meets a vertex whose row is
+finished takes that row whole instead of going on from there (Peng et al., 2012).
+
+Floyd-Warshall takes `tile` pivots at a time. It closes their own square, then finishes their rows,
+then sends every other row through them, a panel of columns at a time so that they stay in cache.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import Problem, infinity
+from eegraph_tune.engines.cpu.atomics import fetch_add
+from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.layout import Arcs, Rows
+from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, ITEMS, PHASE, thread_of
+from eegraph_tune.engines.cpu.schedules.base import Schedule
+from eegraph_tune.engines.cpu.schedules.windows import FIRST, FREE, next_window, open_windows
+from eegraph_tune.graph import parallel
+from eegraph_tune.space.config import Config
+
+_ABSENT = -1
+_SEARCHES_A_THREAD = 16  # in a round: a search can use only the rows of earlier rounds
+
+_FILL, _SQUARE, _PIVOT_ROWS, _OTHER_ROWS = range(4)
+_PIVOT = FREE  # the tile's first
+_STRIP = 16  # rows that a thread takes at a time
+_PANEL = 1024
+_STEPS_AN_ARC = 16  # vectorised steps that take the time of an arc
+_DOWNLOAD_BLOCK = 1 << 16
+
+
+class Table(NamedTuple):
+    rows: Rows
+    weights: np.ndarray
+    """In the type of the distances."""
+    distances: np.ndarray
+    far: Any
+    """Stands for `inf`. Two of it can be added."""
+    sources: np.ndarray
+    turns: np.ndarray
+    """Each vertex's place among the sources."""
+    heaps: np.ndarray
+    keys: np.ndarray
+    places: np.ndarray
+    """For each thread: a binary heap of vertices, their keys, and each vertex's place in it."""
+    tile: int
+    threads: int
+
+
+@compiled
+def _shorten(row: np.ndarray, lead: Any, onward: np.ndarray) -> None:
+    """Shorten a row by the paths through a vertex that is `lead` away and has the row `onward`."""
+    for column in range(len(row)):
+        offer = row.dtype.type(lead + onward[column])
+        row[column] = offer if offer < row[column] else row[column]
+
+
+@compiled
+def _clear(row: np.ndarray, vertex: Any, far: Any) -> None:
+    for column in range(len(row)):
+        row[column] = far
+    row[vertex] = 0
+
+
+@compiled
+def _sift(heap: tuple, size: int, place: int, vertex: np.uint32, key: Any) -> None:
+    """Put a vertex into the heap, starting from a place that is free."""
+    vertices, keys, places = heap
+    while True:
+        other = (place - 1) >> 1
+        if not place or keys[other] <= key:
+            other = 2 * place + 1
+            other += other + 1 < size and keys[other + 1] < keys[other]
+            if other >= size or keys[other] >= key:
+                break
+        vertices[place], keys[place], places[vertices[other]] = vertices[other], keys[other], place
+        place = other
+    vertices[place], keys[place], places[vertex] = vertex, key, place
+
+
+@compiled
+def _search(
+    rule: None,
+    state: Table,
+    board: np.ndarray,
+    begin: int,
+    end: int,
+    buffers: np.ndarray,
+    shared: bool,
+) -> None:
+    offsets, targets = state.rows
+    thread, finished = thread_of(buffers), board[FIRST]
+    heap = vertices, keys, places = state.heaps[thread], state.keys[thread], state.places[thread]
+    for source in state.sources[finished + begin : finished + end]:
+        row, size = state.distances[source], 1
+        _clear(row, source, state.far)
+        vertices[0], keys[0] = source, 0
+        while size:
+            near, distance = vertices[0], keys[0]
+            size -= 1
+            _sift(heap, size, 0, vertices[size], keys[size])
+            places[near] = _ABSENT
+            if row[near] < distance:  # a finished row has reached it, and all beyond it
+                continue
+            if state.turns[near] < finished:
+                _shorten(row, distance, state.distances[near])
+                continue
+            for arc in range(offsets[near], offsets[near + 1]):
+                target, offer = targets[arc], row.dtype.type(distance + state.weights[arc])
+                if offer < row[target]:
+                    row[target], place = offer, int(places[target])
+                    if place == _ABSENT:
+                        place, size = size, size + 1
+                    _sift(heap, size, place, target, offer)
+    fetch_add(board, ACTIVE, end - begin, shared)
+
+
+@compiled
+def _next_sources(rule: None, state: Table, board: np.ndarray) -> None:
+    next_window(board)
+
+
+@compiled
+def _through_pivots(state: Table, vertex: int, pivots: range, left: int, right: int) -> None:
+    for pivot in pivots:
+        lead = state.distances[vertex, pivot]
+        if lead != state.far and pivot != vertex:
+            _shorten(state.distances[vertex, left:right], lead, state.distances[pivot, left:right])
+
+
+@compiled
+def _pivot(
+    rule: None,
+    state: Table,
+    board: np.ndarray,
+    begin: int,
+    end: int,
+    buffers: np.ndarray,
+    shared: bool,
+) -> None:
+    offsets, targets = state.rows
+    vertices, phase, low = len(state.distances), board[PHASE], board[_PIVOT]
+    high = min(low + state.tile, vertices)
+    first, last = _STRIP * (board[FIRST] + begin), min(_STRIP * (board[FIRST] + end), vertices)
+    if phase == _FILL:
+        for vertex in range(first, last):
+            row = state.distances[vertex]
+            _clear(row, vertex, state.far)
+            for arc in range(offsets[vertex], offsets[vertex + 1]):
+                row[targets[arc]] = state.weights[arc]
+    elif phase == _SQUARE:
+        first, last = low, high
+        for pivot in range(low, high):
+            for vertex in range(low, high):
+                _through_pivots(state, vertex, range(pivot, pivot + 1), low, high)
+    elif phase == _PIVOT_ROWS:  # the items are panels
+        first, last = low, high if begin == 0 else low
+        for left in range(begin * _PANEL, end * _PANEL, _PANEL):
+            for vertex in range(low, high):
+                _through_pivots(state, vertex, range(low, high), left, left + _PANEL)
+    else:
+        for left in range(0, vertices, _PANEL):
+            for vertex in range(first, last):
+                if not low <= vertex < high:
+                    _through_pivots(state, vertex, range(low, high), left, left + _PANEL)
+    fetch_add(board, ACTIVE, last - first, shared)
+
+
+@compiled
+def _next_phase(rule: None, state: Table, board: np.ndarray) -> None:
+    vertices, phase = len(state.distances), board[PHASE]
+    row_effort = state.tile * vertices // _STEPS_AN_ARC + 1
+    if phase == _SQUARE:
+        board[PHASE], board[ITEMS] = _PIVOT_ROWS, -(-vertices // _PANEL)
+        board[EFFORT] = state.tile * row_effort
+    elif phase == _PIVOT_ROWS:
+        board[PHASE] = _OTHER_ROWS
+        open_windows(board, -(-vertices // _STRIP), _STRIP * row_effort, state.threads)
+    else:
+        next_window(board)
+        if not board[ITEMS]:
+            board[_PIVOT] += state.tile if phase == _OTHER_ROWS else 0
+            board[PHASE], board[ITEMS] = _SQUARE, board[_PIVOT] < vertices
+
+
+class _AllPairs(Schedule[Table]):
+    def allocate(self, arcs: Arcs, vertices: int) -> Table:
+        graph = self.problem.graph
+        value_type = self.problem.algorithm.value_type(graph)
+        inf = infinity(value_type).item()
+        searched = 0 if self.config.tile else vertices
+        return Table(
+            rows=arcs.outward,
+            weights=np.empty(len(arcs.outward.targets), value_type),
+            distances=np.empty((vertices, vertices), value_type),
+            far=value_type.type(inf if value_type.kind == "f" else inf // 2),
+            sources=np.empty(searched, np.uint32),
+            turns=np.empty(searched, np.uint32),
+            heaps=np.empty((self.threads, searched), np.uint32),
+            keys=np.empty((self.threads, searched), value_type),
+            places=np.empty((self.threads, searched), np.int32),
+            tile=self.config.tile,
+            threads=self.threads,
+        )
+
+    def state_bytes(self) -> int:
+        graph = self.problem.graph
+        size = self.problem.algorithm.value_type(graph).itemsize
+        beside = self.stand_in_bytes(1) - size
+        return size * (graph.vertices**2 + graph.edges) + beside * graph.vertices
+
+    def prepare(self, state: Table) -> None:
+        weights = self.problem.graph.weights
+        state.weights[:] = 1 if weights is None else weights
+
+    def result(self, state: Table, board: np.ndarray) -> np.ndarray:
+        values = state.distances.copy()
+        if values.dtype.kind != "f":
+            for span in parallel.spans(values.size, _DOWNLOAD_BLOCK):
+                block = values.reshape(-1)[span]
+                np.putmask(block, block == state.far, infinity(values.dtype))
+        return values
+
+
+class Dijkstra(_AllPairs):
+    work, advance = _search, _next_sources
+
+    def prepare(self, state: Table) -> None:
+        super().prepare(state)
+        state.sources[:] = np.argsort(self.problem.graph.degrees(), kind="stable")[::-1]
+        state.turns[state.sources] = np.arange(len(state.sources))
+
+    def reset(self, state: Table, board: np.ndarray, source: int | None) -> None:
+        state.places.fill(_ABSENT)
+        graph = self.problem.graph
+        effort = graph.vertices + graph.edges
+        open_windows(board, graph.vertices, effort, self.threads, _SEARCHES_A_THREAD)
+
+
+class FloydWarshall(_AllPairs):
+    work, advance = _pivot, _next_phase
+
+    def reset(self, state: Table, board: np.ndarray, source: int | None) -> None:
+        vertices = len(state.distances)
+        open_windows(board, -(-vertices // _STRIP), _STRIP * vertices, self.threads)
+
+
+def schedule(problem: Problem, config: Config) -> Schedule:
+    return (Dijkstra if config.method == "dijkstra" else FloydWarshall)(problem, config)

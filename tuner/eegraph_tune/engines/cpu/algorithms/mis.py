@@ -1,0 +1,105 @@
+"""The greedy independent set in parallel: a vertex joins once its earlier neighbours are all out,
+and puts its other neighbours out (Luby, 1986, with priorities that never change).
+
+`async` puts them out at once, which the same round sees. `sync` does so in a round of its own.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.cpu.atomics import fetch_add
+from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.layout import Arcs, Rows
+from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, PHASE, ROUNDS, flush
+from eegraph_tune.engines.cpu.schedules.base import Schedule
+from eegraph_tune.engines.cpu.schedules.greedy import turn_of
+from eegraph_tune.engines.cpu.schedules.queues import gather, plan_round
+from eegraph_tune.space.config import Config
+
+_ORDER, _JOIN, _EXCLUDE = range(3)
+_OUT, _IN, _UNDECIDED = range(3)
+
+
+class Members(NamedTuple):
+    rows: Rows
+    turns: np.ndarray
+    standing: np.ndarray
+    queues: np.ndarray
+    """This round's vertices and the next one's, by the round's parity."""
+    sync: bool
+
+
+@compiled
+def _may_join(state: Members, vertex: np.uint32) -> bool:
+    offsets, targets = state.rows
+    for arc in range(offsets[vertex], offsets[vertex + 1]):
+        if state.standing[targets[arc]] != _OUT and state.turns[targets[arc]] < state.turns[vertex]:
+            return False
+    return True
+
+
+@compiled
+def _work(
+    rule: None,
+    state: Members,
+    board: np.ndarray,
+    begin: int,
+    end: int,
+    buffers: np.ndarray,
+    shared: bool,
+) -> None:
+    offsets, targets = state.rows
+    queue, next_queue = state.queues[board[ROUNDS] & 1], state.queues[1 - (board[ROUNDS] & 1)]
+    standing, phase, held = state.standing, board[PHASE], 0
+    excludes = phase == _EXCLUDE or not state.sync
+    for item in range(begin, end):
+        if phase == _ORDER:
+            state.turns[item] = turn_of(state.rows, item, False)
+            standing[item], next_queue[item] = _UNDECIDED, item
+            continue
+        vertex = queue[item]
+        if phase == _JOIN:
+            if standing[vertex] == _OUT:
+                continue
+            if _may_join(state, vertex):
+                standing[vertex] = _IN
+        if excludes and standing[vertex] == _IN:
+            for arc in range(offsets[vertex], offsets[vertex + 1]):
+                if standing[targets[arc]] != _OUT:  # a needless write would cost other cores a miss
+                    standing[targets[arc]] = _OUT
+        else:
+            held = gather(vertex, buffers[0], held, next_queue, board, shared)
+    flush(buffers[0], held, next_queue, board, FOUND, shared)
+    fetch_add(board, ACTIVE, end - begin, shared)
+
+
+@compiled
+def _advance(rule: None, state: Members, board: np.ndarray) -> None:
+    count = len(state.standing) if board[PHASE] == _ORDER else board[FOUND]
+    board[PHASE] = _EXCLUDE if state.sync and board[PHASE] == _JOIN else _JOIN
+    plan_round(state.rows, state.queues[board[ROUNDS] & 1, :count], board)
+
+
+class Luby(Schedule[Members]):
+    work, advance = _work, _advance
+
+    def allocate(self, arcs: Arcs, vertices: int) -> Members:
+        return Members(
+            rows=arcs.outward,
+            turns=np.empty(vertices, np.int64),
+            standing=np.empty(vertices, np.uint8),
+            queues=np.empty((2, vertices), np.uint32),
+            sync=self.config.update == "sync",
+        )
+
+    def reset(self, state: Members, board: np.ndarray, source: int | None) -> None:
+        self.plan_sweep(board)
+
+    def result(self, state: Members, board: np.ndarray) -> np.ndarray:
+        return state.standing.astype(np.uint32)
+
+
+def schedule(problem: Problem, config: Config) -> Schedule:
+    return Luby(problem, config)

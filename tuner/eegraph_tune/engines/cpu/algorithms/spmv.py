@@ -1,0 +1,113 @@
+"""SpMV. Threads take whole rows, or with `edge` equal spans of arcs, which divides a hub's row.
+
+A span writes the rows that start in it. What it holds of an earlier row is added afterwards.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.spmv import vector_of
+from eegraph_tune.engines.cpu.atomics import fetch_add
+from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, signed
+from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS
+from eegraph_tune.engines.cpu.schedules.base import Schedule
+from eegraph_tune.errors import InputError
+from eegraph_tune.space.config import Config
+
+_SPAN = 4096
+
+
+class Operands(NamedTuple):
+    rows: Rows
+    weights: np.ndarray
+    """Empty if they are all 1."""
+    vector: np.ndarray
+    sums: np.ndarray
+    first_rows: np.ndarray
+    """The first row that starts in each span or after it. Empty without spans."""
+    carries: np.ndarray
+    """Each span's part of the row before that one."""
+
+
+@compiled
+def _sum(state: Operands, first: np.uint64, last: np.uint64) -> float:
+    targets, total = state.rows.targets, 0.0
+    if len(state.weights):
+        for arc in range(first, last):
+            total += state.weights[arc] * state.vector[targets[arc]]
+    else:
+        for arc in range(first, last):
+            total += state.vector[targets[arc]]
+    return total
+
+
+@compiled
+def _work(
+    rule: None,
+    state: Operands,
+    board: np.ndarray,
+    begin: int,
+    end: int,
+    buffers: np.ndarray,
+    shared: bool,
+) -> None:
+    offsets, first, last, stop = state.rows.offsets, begin, end, state.rows.offsets[-1]
+    if len(state.carries):
+        first, last = state.first_rows[begin], state.first_rows[end]
+        stop = min(stop, np.uint64(end * _SPAN))
+        state.carries[begin] = _sum(state, np.uint64(begin * _SPAN), min(offsets[first], stop))
+    for row in range(np.uint32(first), np.uint32(last)):
+        state.sums[row] = _sum(state, offsets[row], min(offsets[row + np.uint32(1)], stop))
+    fetch_add(board, ACTIVE, last - first, shared)
+
+
+@compiled
+def _advance(rule: None, state: Operands, board: np.ndarray) -> None:
+    for span in range(1, len(state.carries)):
+        state.sums[state.first_rows[span] - 1] += state.carries[span]
+    board[ITEMS] = 0
+
+
+class Multiply(Schedule[Operands]):
+    work, advance = _work, _advance
+
+    def layout(self) -> Layout:
+        return Layout(weighted=self.problem.graph.weights is not None)
+
+    def allocate(self, arcs: Arcs, vertices: int) -> Operands:
+        by_span = self.config.balance == "edge"
+        spans = self.problem.graph.edges // _SPAN + 1 if by_span else 0  # the last has empty rows
+        return Operands(
+            rows=arcs.outward,
+            weights=signed(arcs.weights),
+            vector=np.empty(vertices),
+            sums=np.empty(vertices),
+            first_rows=np.empty(spans + by_span, np.int64),
+            carries=np.empty(spans),
+        )
+
+    def prepare(self, state: Operands) -> None:
+        starts = np.arange(len(state.first_rows), dtype=np.uint64) * _SPAN
+        state.first_rows[:] = np.searchsorted(state.rows.offsets[:-1], starts)
+        self.load(state, vector_of(self.problem))
+
+    def load(self, state: Operands, vector: np.ndarray) -> None:
+        if vector.shape != state.vector.shape:
+            raise InputError(f"the vector needs {len(state.vector):,} entries, one for each vertex")
+        state.vector[:] = vector
+
+    def reset(self, state: Operands, board: np.ndarray, source: int | None) -> None:
+        state.carries.fill(0)  # of the spans that a thread takes at once, only the first has one
+        self.plan_sweep(board)
+        if len(state.carries):
+            board[ITEMS] = len(state.carries)
+
+    def result(self, state: Operands, board: np.ndarray) -> np.ndarray:
+        return state.sums.copy()
+
+
+def schedule(problem: Problem, config: Config) -> Schedule:
+    return Multiply(problem, config)

@@ -1,0 +1,37 @@
+"""A digest of the source that runs the algorithms which the model learns, and of no other."""
+
+import ast
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import xxhash
+
+from eegraph_tune.algorithms import CORE
+from eegraph_tune.algorithms.pr import DAMPING
+
+_HERE = Path(__file__).parent
+
+
+@cache
+def digest() -> str:
+    texts = [path.read_text("utf-8") for path in files()]
+    return xxhash.xxh3_64_hexdigest(repr([DAMPING, *texts]).encode())
+
+
+def files() -> list[Path]:
+    """The engine, those algorithms' modules, and all of this package that they import."""
+    waiting = {_HERE / "engine.py", *(_HERE / "algorithms" / f"{name}.py" for name in CORE)}
+    found: set[Path] = set()
+    while waiting:
+        found |= waiting
+        waiting = {imported for path in waiting for imported in _imported_by(path)} - found
+    return sorted(found - {Path(__file__)})
+
+
+def _imported_by(path: Path) -> Iterator[Path]:
+    for node in ast.parse(path.read_text("utf-8")).body:
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(__package__):
+            module = _HERE.joinpath(*(node.module or "").removeprefix(__package__).split("."))
+            named = [module, *(module / alias.name for alias in node.names)]
+            yield from filter(Path.is_file, (stem.with_suffix(".py") for stem in named))

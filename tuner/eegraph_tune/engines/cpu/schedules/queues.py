@@ -1,0 +1,45 @@
+"""Rounds over a list of vertices that the round before has gathered."""
+
+import numpy as np
+
+from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.layout import Rows, degree
+from eegraph_tune.engines.cpu.prefetch import AHEAD, prefetch
+from eegraph_tune.engines.cpu.rounds import BUFFER, EFFORT, FOUND, ITEMS, WIDE, flush
+
+
+@compiled
+def gather(
+    vertex: np.uint32,
+    buffer: np.ndarray,
+    held: int,
+    into: np.ndarray,
+    board: np.ndarray,
+    shared: bool,
+) -> int:
+    """Add a vertex to those that a buffer holds for the list of FOUND ones. Returns their count."""
+    buffer[held] = vertex
+    if held + 1 < BUFFER:
+        return held + 1
+    flush(buffer, held + 1, into, board, FOUND, shared)
+    return 0
+
+
+@compiled
+def look_ahead(rows: Rows, queue: np.ndarray, item: int, end: int) -> None:
+    """Start loading the rows of the vertices that come soon after this one."""
+    if item + 2 * AHEAD < end:
+        prefetch(rows.offsets, queue[item + 2 * AHEAD])
+        prefetch(rows.targets, rows.offsets[queue[item + AHEAD]])
+
+
+@compiled
+def plan_round(rows: Rows, queue: np.ndarray, board: np.ndarray) -> None:
+    """Make the next round one over these vertices and their arcs."""
+    effort = len(queue)
+    for item in range(len(queue)):
+        effort += int(degree(rows, queue[item]))
+        if effort >= board[WIDE]:  # it will be shared: an estimate will do for the rest
+            effort += (len(queue) - item) * (len(rows.targets) // (len(rows.offsets) - 1))
+            break
+    board[ITEMS], board[EFFORT] = len(queue), effort
