@@ -1,45 +1,25 @@
 import shlex
 import sys
-from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
 
+from character.pages import Page
 from cli.invoking import invoke
+from eegraph_tune import formats
+from eegraph_tune.graph.generators import generate
 from eegraph_tune.report import render
 from sharing.known import QUICK
 
 SECTIONS = ["recommendation", "tradeoff", "phases", "accuracy", "sample", "activity", "power"]
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.links, self.charted, self.texts = set(), [], set(), {}
-        self.section = self.tag = None
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tag = tag
-        self.tags.add(tag)
-        self.links += [value for key, value in attributes if key in ("href", "src")]
-        self.section = dict(attributes)["id"] if tag == "section" else self.section
-        if tag == "svg":
-            self.charted.add(self.section)
-
-    def handle_data(self, data):
-        for key in (self.section, f"<{self.tag}>"):
-            self.texts.setdefault(key, []).append(data.strip())
-
-    def text(self, key):
-        return " ".join(self.texts[key])
+LATER = ["character", "workloads", "nearest", "method"]
 
 
 def test_a_validated_run_has_every_part_in_one_file(capsys, made, saved):
     profile = made("validated")
     assert invoke(capsys, "report", saved(profile), "--output", "r.html").status == 0
     page = Page(Path("r.html").read_text())
-    assert [key for key in page.texts if key and key[0] != "<"] == [*SECTIONS, "method"]
+    assert [key for key in page.texts if key and key[0] != "<"] == [*SECTIONS, *LATER]
     assert page.charted == set(SECTIONS[1:])
     assert all(link.startswith("#") for link in page.links)
     assert all(words in page.text("recommendation") for words in (QUICK, "4.45 s", "measured"))
@@ -86,9 +66,39 @@ def test_names_stay_text_and_a_profile_with_its_lists_cut_out_still_renders(made
     assert name in page.text("<h1>")
     words = shlex.split(page.text("<pre>"))
     assert words[2:9] == [f"./{name}", "--algorithm", "bfs", "--profile", name, "--source", name]
+    hint = shlex.split(page.text("character").partition("To get one:")[2])
+    assert hint == ["eegraph-tune", "characterize", *words[2:9]]
 
 
 def test_without_matplotlib_the_message_names_the_extra(capsys, made, saved, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     status, _, err = invoke(capsys, "report", saved(made("unmetered")), "--output", "r.html")
     assert (status, "needs matplotlib;" in err, Path("r.html").exists()) == (1, True, False)
+
+
+def test_it_shows_the_stored_characterisation_and_past_workloads_unless_told_not_to(
+    capsys, made, saved
+):
+    profile = saved(made("validated"))
+    assert invoke(capsys, "import", saved(made("unmetered"), "past.json")).status == 0
+    for name, scale in (("g.bin", 12), ("secret.bin", 6)):
+        formats.save(generate("kron", scale), Path(name))
+        invoke(capsys, "characterize", name, "--algorithm", "bfs", "--backend", "cpu")
+    page = Page(invoke(capsys, "report", profile, "--output", "-").out)
+    assert {"character-bfs", "workloads"} <= page.charted
+    assert "character" not in page.texts
+    winner = made("unmetered")["recommendations"][0]["config"]["name"]
+    assert all(words in page.text("nearest") for words in ("BFS on secret.bin", "CC on", winner))
+    assert "1 of 3 have none" in page.text("workloads")
+    alone = invoke(capsys, "report", profile, "--output", "-", "--no-others").out
+    assert ("character-bfs" in Page(alone).charted, "secret" in alone) == (True, False)
+
+
+def test_an_algorithm_with_no_baseline_says_so_and_names_its_parameters(made):
+    profile = made("sampled") | {"trials": [], "power_windows": []}
+    profile["recommendations"][0] |= {"algorithm": "bc", "baseline": None}
+    profile["workload"] |= {"parameters": {"pivots": 64}, "assumed": ["pivots"]}
+    page = Page(render(profile, "p.json"))
+    expected = ("BC (pivots 64, assumed)", "there is none")
+    assert all(words in page.text("recommendation") for words in expected)
+    assert "Sources" not in page.texts["method"]

@@ -9,7 +9,16 @@ from typing import Annotated
 import typer
 
 from eegraph_tune import __version__, progress
-from eegraph_tune.cli import graphs, learning, listings, recommend, run, sharing, sweep
+from eegraph_tune.cli import (
+    characterize,
+    graphs,
+    learning,
+    listings,
+    recommend,
+    run,
+    sharing,
+    sweep,
+)
 from eegraph_tune.cli.display import ProgressBars
 from eegraph_tune.errors import TuneError
 
@@ -42,6 +51,7 @@ def _root(
 app.command()(recommend.recommend)
 app.command()(run.run)
 app.command()(sweep.sweep)
+app.command()(characterize.characterize)
 sharing.register(app)
 graphs.register(app)
 app.command()(listings.configs)

@@ -11,6 +11,9 @@ from eegraph_tune.cli.display import note
 ProfileArgument = Annotated[
     Path, typer.Argument(metavar="PROFILE", help="A profile from `recommend --output`.")
 ]
+NoOthers = Annotated[
+    bool, typer.Option("--no-others", help="Leave out past workloads, and so their names.")
+]
 
 
 def register(app: typer.Typer) -> None:
@@ -25,12 +28,15 @@ def report(
         Path,
         typer.Option(metavar="FILE", help="The HTML file; - is standard output.", allow_dash=True),
     ],
+    no_others: NoOthers = False,
 ) -> None:
     """Write a profile up as one HTML page with charts."""
     from eegraph_tune.profiles.loading import load
     from eegraph_tune.report import render
+    from eegraph_tune.wording import printable
 
-    _deliver(render(load(profile), str(profile)).encode(), output, profile)
+    page = render(load(profile), str(profile), not no_others, lambda text: note(printable(text)))
+    _deliver(page.encode(), output, profile)
 
 
 def export(

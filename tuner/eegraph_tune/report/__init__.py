@@ -1,20 +1,44 @@
-"""A profile as one HTML page that needs no other file, no network and no script."""
+"""HTML pages that need no other file, no network and no script."""
 
+from collections.abc import Callable
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from eegraph_tune.errors import TuneError
 from eegraph_tune.profiles.loading import Document
 
+if TYPE_CHECKING:
+    from eegraph_tune.character.comparison import Comparison
+    from eegraph_tune.character.record import Character
+
 _EXTRA = ("matplotlib", "jinja2")
 
 
-def render(profile: Document, path: str) -> str:
-    """`path` is the profile's file, which the page's commands name."""
+def check_extra() -> None:
     if missing := [name for name in _EXTRA if not find_spec(name)]:
         raise TuneError(
             f"the report needs {' and '.join(missing)}; install eegraph-tune with its report "
             "extra, as in: pip install '.[report]'"
         )
-    from eegraph_tune.report.page import page
 
-    return page(profile, path)
+
+def render(
+    profile: Document, path: str, others: bool = True, note: Callable[[str], None] = lambda _: None
+) -> str:
+    """`path` is the profile's file, which the page's commands name.
+
+    With `others` it shows this machine's past workloads. `note` hears of any that are damaged.
+    """
+    check_extra()
+    from eegraph_tune.character.archive import around_profile
+    from eegraph_tune.report.page import profile_page
+
+    return profile_page(profile, path, *around_profile(profile, others, note))
+
+
+def render_workloads(character: "Character | None", comparison: "Comparison") -> str:
+    """The sections that need no profile."""
+    check_extra()
+    from eegraph_tune.report.page import workloads_page
+
+    return workloads_page(character, comparison)

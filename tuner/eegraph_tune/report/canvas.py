@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -38,19 +38,35 @@ _STYLE: Any = {
     "xtick.labelcolor": MUTED,
     "ytick.labelcolor": MUTED,
 }
-_HEIGHT_INCHES = 2.6
 _LINEAR_RANGE = 8
 
 
 @dataclass(frozen=True)
 class Panel:
-    """A chart, or the sentence that stands in its place."""
+    """A chart or a table, or the sentence that stands in its place."""
 
     title: str
     obtained: str = ""
-    """`measured` or `predicted`."""
+    """`measured`, `predicted`, `replayed` or `computed`."""
     caption: str = ""
     svg: Markup | None = None
+    table: Sequence[Sequence[str]] = ()
+    """With its header first."""
+    style: str = ""
+    """Classes in page.css."""
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    title: str
+    lead: str
+    panels: Sequence[Panel]
+    absence: str
+    """Stands for the whole section if no panel has a chart or a table."""
+    table: Sequence[Sequence[str]] = ()
+    hints: Sequence[tuple[str, str]] = ()
+    """Sentences, each with the command that it ends in."""
 
 
 @contextmanager
@@ -62,10 +78,13 @@ def styled() -> Iterator[None]:
 
 
 class Canvas:
-    def __init__(self, width_inches: float = 3.9, left_inches: float = 0.78) -> None:
-        self._figure = Figure((width_inches, _HEIGHT_INCHES))
-        left = left_inches / width_inches
-        self.axes = self._figure.add_axes((left, 0.17, 1 - left - 0.22 / width_inches, 0.79))
+    def __init__(
+        self, width_inches: float = 3.9, left_inches: float = 0.78, height_inches: float = 2.6
+    ) -> None:
+        self._figure = Figure((width_inches, height_inches))
+        left, bottom = left_inches / width_inches, 0.44 / height_inches
+        width, height = 1 - left - 0.22 / width_inches, 1 - bottom - 0.1 / height_inches
+        self.axes = self._figure.add_axes((left, bottom, width, height))
         self._tips: dict[str, str] = {}
 
     def tip(self, artists: Iterable[Artist], text: str) -> None:

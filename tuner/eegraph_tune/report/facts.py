@@ -35,12 +35,12 @@ def choice(profile: Document, entry: Document, path: str) -> Choice:
     cells = [_cost(entry, "seconds", "s"), _cost(entry, "joules", "J"), _gain(entry)]
     cells.append(Cell(*phrases.selection_error(profile, entry)))
     return Choice(
-        phrases.title(entry["algorithm"]),
+        phrases.full_title(profile, entry["algorithm"]),
         entry["config"]["name"],
         {"model": "predicted", "sample": "sample only"}.get(entry["basis"], "measured"),
         list(_remarks(profile, entry)),
         cells,
-        _command(profile, entry, path),
+        command(profile, entry["algorithm"], path, "run"),
     )
 
 
@@ -69,7 +69,8 @@ def method(profile: Document) -> Facts:
     if program := profile.get("program"):
         yield "Command", shlex.join(program["command"])
         yield "Time", "as the program reports it" if program["time_pattern"] else "the process's"
-    if workload["sources"]:
+    known = [ALGORITHMS.get(entry["algorithm"]) for entry in profile["recommendations"]]
+    if workload["sources"] and any(not one or one.takes_source for one in known):
         yield "Sources", ", ".join(map(str, workload["sources"]))
     if any(entry["algorithm"] == "pr" for entry in profile["recommendations"]):
         steps = workload["iterations"]
@@ -100,7 +101,8 @@ def _cost(entry: Document, key: str, unit: str) -> Cell:
 def _gain(entry: Document) -> Cell:
     baseline = entry["baseline"]
     if baseline is None:
-        return Cell("", "it has no figure")
+        algorithm = ALGORITHMS.get(entry["algorithm"])
+        return Cell("", "there is none" if algorithm and algorithm.listed else "it has no figure")
     if baseline["config"] == entry["config"]["name"]:
         return Cell("1x", "this is the baseline")
     remark = f"the {MEASURES[entry['ranked_by']]}"
@@ -120,14 +122,15 @@ def _remarks(profile: Document, entry: Document) -> Iterator[str]:
         yield f"{when}: {resident['config']}."
 
 
-def _command(profile: Document, entry: Document, path: str) -> str | None:
-    algorithm, workload = ALGORITHMS.get(entry["algorithm"]), profile["workload"]
+def command(profile: Document, name: str, path: str, verb: str) -> str | None:
+    """The `run` or `characterize` command that follows the profile's choice for an algorithm."""
+    algorithm, workload = ALGORITHMS.get(name), profile["workload"]
     if algorithm is None:
         return None
     graph = profile["graph"]["name"]
     words = [
         "eegraph-tune",
-        "run",
+        verb,
         f"./{graph}" if graph.startswith("-") and graph != "-" else graph,
     ]
     words += ["--algorithm", algorithm.name, "--profile", path]
@@ -135,4 +138,4 @@ def _command(profile: Document, entry: Document, path: str) -> str | None:
         words += ["--source", str(workload["sources"][0])]
     if workload["weight_seed"] is not None:
         words += ["--random-weights", str(workload["weight_seed"])]
-    return shlex.join([*words, "--output", f"{algorithm.name}.csv"])
+    return shlex.join([*words, "--output", f"{name}.csv"] if verb == "run" else words)

@@ -1,33 +1,57 @@
 """Puts the report's parts in order, and fills the template with them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from eegraph_tune import __version__
+from eegraph_tune.character.comparison import Comparison
+from eegraph_tune.character.record import Character
 from eegraph_tune.exports import phrases
 from eegraph_tune.exports.rows import rows
 from eegraph_tune.profiles.loading import Document
-from eegraph_tune.report import costs, facts, graphs
-from eegraph_tune.report.canvas import Panel, styled
+from eegraph_tune.report import character, costs, facts, graphs, workloads
+from eegraph_tune.report.canvas import Section, styled
 from eegraph_tune.report.power import power
-from eegraph_tune.wording import printable
+from eegraph_tune.wording import counted, printable
 
 
-@dataclass(frozen=True)
-class Section:
-    key: str
-    title: str
-    lead: str
-    panels: Sequence[Panel]
-    absence: str
-    """Stands for the whole section if no panel has a chart."""
-    table: Sequence[Sequence[str]] = ()
+def profile_page(
+    profile: Document, path: str, characters: Mapping[str, Character], comparison: Comparison
+) -> str:
+    with styled():
+        sections = [
+            *_sections(profile),
+            *_character_sections(profile, path, characters),
+            *workloads.sections(comparison),
+        ]
+    size, device = phrases.size(profile["graph"]), profile["device"]["name"]
+    return _filled(
+        profile=profile,
+        heading=profile["graph"]["name"],
+        summary=f"{size}, on {device}. Tuned for {phrases.workload(profile)}.",
+        footer=_made("Tuned", profile["tool_version"], profile["created"]),
+        choices=[facts.choice(profile, entry, path) for entry in profile["recommendations"]],
+        baselines=any(entry["baseline"] for entry in profile["recommendations"]),
+        sections=sections,
+        lists={"Method": facts.method(profile), "Hardware": facts.hardware(profile)},
+    )
 
 
-def page(profile: Document, path: str) -> str:
+def workloads_page(found: Character | None, comparison: Comparison) -> str:
+    with styled():
+        sections = [*([character.section(found)] if found else []), *workloads.sections(comparison)]
+    heading, footer = "Workloads compared", f"Compared by eegraph-tune {__version__}."
+    summary = f"{counted(len(comparison.workloads), 'workload')}, each an algorithm on a graph."
+    if found:
+        heading, summary = found.graph.name, f"{phrases.size(vars(found.graph))}."
+        footer = _made("Characterised", found.tool_version, found.created)
+    return _filled(profile=None, heading=heading, summary=summary, footer=footer, sections=sections)
+
+
+def _filled(**values: object) -> str:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -36,16 +60,24 @@ def page(profile: Document, path: str) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    with styled():
-        sections = list(_sections(profile))
-    return templates.get_template("page.html").render(
-        profile=profile,
-        size=phrases.size(profile["graph"]),
-        workload=phrases.workload(profile),
-        choices=[facts.choice(profile, entry, path) for entry in profile["recommendations"]],
-        sections=sections,
-        lists={"Method": facts.method(profile), "Hardware": facts.hardware(profile)},
-    )
+    return templates.get_template("page.html").render(values)
+
+
+def _made(verb: str, version: str, created: str) -> str:
+    return f"{verb} by eegraph-tune {version} on {created[:16].replace('T', ' at ')} UTC."
+
+
+def _character_sections(
+    profile: Document, path: str, characters: Mapping[str, Character]
+) -> Iterator[Section]:
+    hints = []
+    for name in (entry["algorithm"] for entry in profile["recommendations"]):
+        if name in characters:
+            yield character.section(characters[name])
+        elif command := facts.command(profile, name, path, "characterize"):
+            hints.append((f"None is stored for {phrases.title(name)}. To get one:", command))
+    if hints:
+        yield Section("character", "Characterisation", "", [], "", hints=hints)
 
 
 def _sections(profile: Document) -> Iterator[Section]:
@@ -65,7 +97,7 @@ def _sections(profile: Document) -> Iterator[Section]:
     yield Section(
         "phases",
         "Cost by phase",
-        "The recommendation, its closest rivals and the baseline, over the whole workload.",
+        "The recommendation, its closest rivals and any baseline, over the whole workload.",
         [costs.phases(entry, found, queries, "s") for entry in entries]
         + [panel for panel in by_energy if panel.svg],
         "The profile holds no time of a phase.",

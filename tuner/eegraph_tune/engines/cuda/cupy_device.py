@@ -89,6 +89,21 @@ class CupyDevice:
     def wait(self, stream: int) -> None:
         runtime.streamSynchronize(stream)
 
+    def create_event(self) -> int:
+        return runtime.eventCreate()
+
+    def destroy_event(self, event: int) -> None:
+        runtime.eventDestroy(event)
+
+    def record(self, event: int, stream: int) -> None:
+        runtime.eventRecord(event, stream)
+
+    def await_event(self, event: int) -> None:
+        runtime.eventSynchronize(event)
+
+    def seconds_between(self, earlier: int, later: int) -> float:
+        return runtime.eventElapsedTime(earlier, later) / 1000
+
     def compile(self, module: Module) -> None:
         if module not in self._modules:
             compiler.compiled(module, self._capability)

@@ -66,3 +66,18 @@ class Device(Protocol):
         """How many blocks one multiprocessor can hold at once."""
 
     def launch(self, kernel: int, grid: Grid, args: Any, stream: int) -> None: ...
+
+
+class DeviceWithEvents(Device, Protocol):
+    """A device that can tell the time by its own clock."""
+
+    def create_event(self) -> int: ...
+    def destroy_event(self, event: int) -> None: ...
+
+    def record(self, event: int, stream: int) -> None:
+        """The event happens when the stream has finished all that it has been given so far."""
+
+    def await_event(self, event: int) -> None: ...
+
+    def seconds_between(self, earlier: int, later: int) -> float:
+        """Both events must have happened. They may be of different streams."""

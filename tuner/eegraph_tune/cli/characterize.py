@@ -1,0 +1,162 @@
+"""The `characterize` command."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from eegraph_tune.cli import graph_input, options
+from eegraph_tune.cli.display import note
+from eegraph_tune.cli.sharing import NoOthers
+from eegraph_tune.errors import InputError, TuneError
+from eegraph_tune.wording import printable
+
+if TYPE_CHECKING:
+    from eegraph_tune.character.comparison import Comparison
+    from eegraph_tune.character.record import Character
+
+_FOR_PROFILES = ("inputs", "as_json", "output", "report", "no_others")
+
+
+def characterize(
+    context: typer.Context,
+    inputs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="GRAPH | PROFILE...",
+            help="A graph, with --algorithm. Or profiles, and folders of them, to compare.",
+            show_default=False,
+            allow_dash=True,
+        ),
+    ],
+    algorithm: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The one to run; any that `run` takes.")
+    ] = None,
+    profile: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Follow a profile from `recommend`.")
+    ] = None,
+    config: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A name or alias from `configs`.")
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="The vertex to start from; of largest degree by default."),
+    ] = None,
+    as_json: options.Json = False,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the JSON to this file.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write an HTML page with charts.")
+    ] = None,
+    no_others: NoOthers = False,
+    tolerance: options.Tolerance = None,
+    iterations: options.Iterations = None,
+    pivots: options.Pivots = None,
+    top: options.Top = None,
+    backend: options.Backend = "auto",
+    device: options.Device = 0,
+    device_memory: options.DeviceMemory = None,
+    memory: options.Memory = None,
+    managed: options.Managed = False,
+    oversubscribe: options.Oversubscribe = False,
+    format: graph_input.FormatOption = None,
+    columns: graph_input.ColumnsOption = None,
+    directed: graph_input.DirectedOption = None,
+    drop_loops: graph_input.DropLoopsOption = False,
+    random_weights: graph_input.RandomWeightsOption = None,
+) -> None:
+    """Show a workload's rounds, useful lanes and split of time, and the past ones like it."""
+    from eegraph_tune import parameters
+    from eegraph_tune.character import archive, pipeline, shelf
+    from eegraph_tune.character.comparison import compare
+    from eegraph_tune.character.workloads import merged
+    from eegraph_tune.order import Order
+    from eegraph_tune.request import engine_options
+
+    if algorithm is None:
+        _refuse_graph_options(context)
+        files = archive.files_in(inputs)
+        _check_destinations(output, report, files)
+        _deliver(None, compare(merged(archive.in_files(files))), as_json, output, report)
+        return
+    if len(inputs) > 1 or archive.holds_profiles(inputs[0]):
+        raise InputError("--algorithm takes one graph; leave it out to compare profiles")
+    order = Order.settle(
+        algorithm,
+        profile,
+        config,
+        backend,
+        lambda chosen: engine_options(chosen, device, device_memory, managed, oversubscribe),
+        tuple(memory or ()),
+        tolerance,
+        iterations,
+        parameters.given(pivots=pivots, top=top),
+    )
+    graph = inputs[0]
+    _check_destinations(output, report, [graph, profile] if profile else [graph])
+    loaded = graph_input.read_graph(graph, format, columns, directed, drop_loops, random_weights)
+    _check_destinations(output, report, list(loaded.inputs))
+    character = pipeline.characterize(order, loaded.graph, str(graph), source, _note)
+    comparison = archive.around_character(character, not no_others, _note)
+    try:
+        shelf.keep(character)
+    except (OSError, TuneError) as error:
+        _note(f"the characterisation was not kept for later runs and reports: {error}")
+    _deliver(character, comparison, as_json, output, report)
+
+
+def _note(text: str) -> None:
+    note(printable(text))
+
+
+def _refuse_graph_options(context: typer.Context) -> None:
+    for option in context.command.params:
+        unset = context.params[str(option.name)] in (option.default, ())
+        if option.name not in _FOR_PROFILES and not unset:
+            flag = "/".join([*option.opts, *option.secondary_opts])
+            raise InputError(f"{flag} is for characterising a graph, which needs --algorithm")
+
+
+def _check_destinations(output: Path | None, report: Path | None, inputs: list[Path]) -> None:
+    from eegraph_tune.files import check_destination
+    from eegraph_tune.report import check_extra
+
+    for path in filter(None, (output, report)):
+        if str(path) == "-":
+            raise InputError("--output and --report name files; --json prints the JSON")
+        check_destination(path, inputs)
+    if report:
+        if output and output.resolve() == report.resolve():
+            raise InputError("--output and --report name the same file")
+        check_extra()
+
+
+def _deliver(
+    character: "Character | None",
+    comparison: "Comparison",
+    as_json: bool,
+    output: Path | None,
+    report: Path | None,
+) -> None:
+    from eegraph_tune.character import terminal
+    from eegraph_tune.files import replacing
+    from eegraph_tune.report import render_workloads
+
+    document = asdict(character) if character else {}
+    text = json.dumps(document | {"comparison": asdict(comparison)}, indent=2, allow_nan=False)
+    if output:
+        with replacing(output) as partial:
+            partial.write_text(text + "\n")
+    if report:
+        with replacing(report) as partial:
+            partial.write_bytes(render_workloads(character, comparison).encode())
+    if as_json:
+        print(text)
+    else:
+        own = terminal.of_character(character) if character else ()
+        print("\n".join([*own, *terminal.of_comparison(comparison)]).lstrip("\n"))
+    for path in filter(None, (output, report)):
+        graph_input.tell(f"Wrote {printable(str(path))}")
