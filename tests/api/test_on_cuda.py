@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 from scipy import sparse
 
-from api.answers import hops
+from api.answers import MORE, check, hops, product
 from eegraph_tune import DoesNotFit, host, prepare, request, run
 from eegraph_tune.api import running
 from emulator import EmulatedDevice, emulated_engine
@@ -66,3 +66,23 @@ def test_cupy_goes_in_and_comes_out():
     edges = cupy.asarray([[5, 6], [6, 7]])
     result = run(edges, "bfs", source=5, on_device=True, verify=True)
     assert (result.value_of(7), result.to_dict()) == (2, {5: 0, 6: 1, 7: 2})
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("algorithm", MORE)
+def test_more_algorithms_answer_on_the_host_and_on_the_device(network, algorithm):
+    import cupy
+
+    with prepare(network, algorithm, backend="cuda") as graph:
+        downloaded, left = graph.query(), graph.query(on_device=True)
+    assert isinstance(left.raw, cupy.ndarray)
+    check(network, downloaded)
+    check(network, left)
+
+
+@pytest.mark.gpu
+def test_a_product_on_the_device_feeds_the_next(network):
+    with prepare(network, "spmv", backend="cuda") as graph:
+        first = graph.query(on_device=True)
+        assert graph.query(vector=first.raw).to_dict() == product(network, first.to_dict())
+        check(network, graph.query())

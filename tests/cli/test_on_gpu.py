@@ -1,9 +1,11 @@
 """The main job on a real card, with its real sensor."""
 
 import json
+import shlex
 
 import pytest
 
+from api.answers import MORE
 from cli.invoking import invoke, result_rows
 
 pytestmark = pytest.mark.gpu
@@ -50,3 +52,20 @@ def test_under_a_cap_only_a_streaming_mode_is_recommended(capsys, tmp_path):
     assert profile["sample"]["fraction"] == 0.01
     assert profile["recommendations"][0]["config"]["memory"] in ("zero-copy", "staged")
     assert profile["recommendations"][0]["device_bytes"] <= 8_000_000
+
+
+def test_more_algorithms_are_tuned_and_their_commands_run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    invoke(capsys, "generate", "kron", "--scale", 9, "--random-weights", 1, "g.bin")
+    tuning = [word for name in MORE for word in ("--algorithm", name)]
+    tuning += "--pivots", 32, "--top", 3, "--budget", 3, "--output", "p.json"
+    tuned = invoke(capsys, "recommend", "g.bin", "--backend", "cuda", *tuning)
+    assert tuned.status == 0, tuned.err
+    trials = json.loads((tmp_path / "p.json").read_text())["trials"]
+    assert not [trial for trial in trials if trial["status"] in ("wrong", "failed")]
+    commands = [line for line in tuned.out.splitlines() if line.startswith("  run ")]
+    assert len(commands) == len(MORE)
+    for command in commands:
+        ran = invoke(capsys, *shlex.split(command)[2:], "--verify")
+        assert ran.status == 0, ran.err
+    assert len((tmp_path / "apsp.csv").read_text().splitlines()) == 1 + 512**2
