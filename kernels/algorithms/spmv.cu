@@ -18,7 +18,7 @@ struct Unweighted {};
 
 template <class Weight> DEVICE double times(const Edges& edges, Offset arc, double entry) {
   if constexpr (__is_empty(Weight)) return entry;
-  else return double(static_cast<const Weight*>(edges.weights)[arc]) * entry;
+  else return double(edges.load<Weight>(arc)) * entry;
 }
 
 template <class Weight> struct ByRows : Operator {
@@ -116,6 +116,6 @@ extern "C" __global__ void name_rows(const OwnArgs a) {
 }
 
 SIZED_KERNEL(product_groups, 256, 6, OnePhase<ByRows>)
-SIZED_KERNEL(product_tiles, 256, 5, OnePhase<ByTiles>)
+SIZED_KERNEL(product_tiles, 1024, 2, OnePhase<ByTiles>)
 OWN_KERNEL(product_degree, TwoPhases<ByDegree>)
 OWN_KERNEL(product_tables, TwoPhases<Tables>)

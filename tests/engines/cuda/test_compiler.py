@@ -9,14 +9,18 @@ from eegraph_tune.errors import TuneError
 
 nvrtc = pytest.importorskip("cupy.cuda", reason="install the nvrtc or a cuda extra").nvrtc
 
-VALUES = {"pr": ["double"], "sssp": ["u32", "u64", "double"], "sswp": ["u32", "u64", "double"]}
+VALUES = (
+    dict.fromkeys(("pr", "bc", "spmv"), ("double",))
+    | dict.fromkeys(("sssp", "sswp", "apsp"), ("u32", "u64", "double"))
+    | {"msf": ("u32", "i64", "double")}
+)
 MODULES = [
     *(Module("layouts.cu", offset) for offset in ("u32", "u64")),
     *(
         Module(f"algorithms/{name}.cu", offset, value)
         for name in ALGORITHMS
         for value in VALUES.get(name, ["u32"])
-        for offset in (["u32"] if value == "u64" else ["u32", "u64"])
+        for offset in (["u32"] if value.endswith("64") else ["u32", "u64"])
     ),
 ]
 
@@ -26,9 +30,10 @@ def test_every_module_compiles_for_hopper(module):
     assert compiler.compile_module(module, 90).startswith(b"\x7fELF")
 
 
-def test_the_oldest_supported_card_compiles():
+@pytest.mark.parametrize("name", ["pr", "spmv", "friends"])
+def test_the_oldest_supported_card_compiles(name):
     oldest = max(60, min(nvrtc.getSupportedArchs()))
-    module = Module("algorithms/pr.cu", "u32", "double")
+    module = Module(f"algorithms/{name}.cu", "u32", VALUES.get(name, ["u32"])[0])
     assert compiler.compile_module(module, oldest).startswith(b"\x7fELF")
 
 
