@@ -31,7 +31,7 @@ class Nameplate(Resource):
         self.device = DeviceInfo(options.backend, "stand-in", "1.0", ("device",), {})
 
     def call(self, method):
-        return self.device, "kernels"
+        return self.device, "kernels", "kernels"
 
     def close(self):
         self.device = None

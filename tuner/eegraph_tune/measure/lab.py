@@ -108,7 +108,10 @@ class Lab:
         suffices: Callable[[Measurement], bool] = lambda _: True,
     ) -> Measurement:
         """The stored measurement if it suffices; else a new one, which is stored at once."""
-        scope = json.dumps(asdict(job) | asdict(self.rig), sort_keys=True)
+        facts = asdict(job) | asdict(self.rig)
+        if not job.parameters:  # so that stores from before there were any still match
+            del facts["parameters"]
+        scope = json.dumps(facts, sort_keys=True)
         if (own := self._own.get((scope, subject))) and suffices(own):
             return own
         stored = None if self._fresh else self._ledger.find(scope, subject)
