@@ -1,12 +1,13 @@
-"""Times the CPU engine against scipy.sparse.csgraph, and the compiling of its kernels.
+"""Times the CPU engine against SciPy, and the compiling of its kernels.
 
     python benchmarks/cpu_engine.py           both; exits with 1 on a miss or a wrong answer
     python benchmarks/cpu_engine.py --all     also lists every configuration of every algorithm
 
 The graph is Kronecker, undirected, without loops, with weights 1..255; the source is its largest
 hub. The engine's time is a query and its download. SciPy is given its best case: a prebuilt float64
-matrix, the faster of its calls, and for BFS only the order of visits. Each time is the best of a
-few runs, and every answer is checked.
+matrix, the faster of its calls, for BFS only the order of visits, and for MSF each edge once. Each
+time is the best of a few runs, and every answer is checked. APSP and Friends, whose work is far
+from linear, run on a smaller graph of the same kind, and BC from a few pivots.
 """
 
 import argparse
@@ -17,14 +18,15 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
-from scipy.sparse import csgraph, csr_array
+from scipy.sparse import csgraph, csr_array, triu
 
 from eegraph_tune import host, space
-from eegraph_tune.algorithms import CORE
+from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.spmv import vector_of
 from eegraph_tune.engines.base import Engine, EngineOptions, Runner
 from eegraph_tune.engines.cpu.engine import CpuEngine
 from eegraph_tune.engines.cpu.team import Team
@@ -36,7 +38,13 @@ LEAST_SPEEDUP = 2
 MOST_COMPILE_SECONDS = 25
 MOST_LOAD_SECONDS = 3
 
+WITHOUT_TARGET = ("spmv",)
+"""SciPy runs the same loop, so only more cores can gain on it."""
+LARGEST_SCALES = {"apsp": 12, "friends": 15}
+PARAMETERS = {"bc": (("pivots", 8),)}
 
+
+@cache
 def kronecker(scale: int) -> Graph:
     return with_random_weights(generate("kron", scale), 1)
 
@@ -50,6 +58,7 @@ def best_seconds(work: Callable[[], object], repeats: int) -> float:
     return min(once() for _ in range(repeats))
 
 
+@cache
 def scipy_calls(graph: Graph) -> dict[str, list[Callable[[], object]]]:
     """The matrix is symmetric, so `directed=True` is right, and spares SciPy a transpose."""
     assert graph.weights is not None
@@ -63,6 +72,9 @@ def scipy_calls(graph: Graph) -> dict[str, list[Callable[[], object]]]:
             partial(csgraph.connected_components, matrix, connection=connection)
             for connection in ("strong", "weak")
         ],
+        "msf": [partial(csgraph.minimum_spanning_tree, triu(matrix, format="csr"))],
+        "spmv": [partial(matrix.dot, vector_of(Problem(graph, ALGORITHMS["spmv"])))],
+        "apsp": [partial(csgraph.dijkstra, matrix)],
     }
 
 
@@ -86,28 +98,38 @@ def engine_seconds(engine: Engine, problem: Problem, repeats: int) -> dict[str, 
 
 
 def race(scale: int, threads: int, repeats: int, everything: bool) -> bool:
-    graph, met = kronecker(scale), True
-    peers = scipy_calls(graph)
+    met, shown = True, None
     with CpuEngine(EngineOptions("cpu"), Team(threads)) as engine:
-        print(f"kron{scale}: {graph.edges:,} arcs; {engine.info().name}")
-        for name in CORE if everything else peers:
-            algorithm = CORE[name]
-            seconds = engine_seconds(engine, Problem(graph, algorithm), repeats)
+        for name in ALGORITHMS if everything else scipy_calls(kronecker(scale)):
+            algorithm, size = ALGORITHMS[name], min(scale, LARGEST_SCALES.get(name, scale))
+            graph = kronecker(size)
+            if graph is not shown:
+                print(f"kron{size}: {graph.edges:,} arcs; {engine.info().name}")
+                shown = graph
+            problem = Problem(graph, algorithm, parameters=PARAMETERS.get(name, ()))
+            seconds = engine_seconds(engine, problem, repeats)
             for config in list(seconds)[: None if everything else 1]:
                 print(f"{algorithm.title:9}{seconds[config] * 1e3:9.1f} ms  {config}")
-            if name in peers:
-                theirs = min(best_seconds(call, repeats) for call in peers[name])
-                speedup = theirs / min(seconds.values())
-                verdict = "ok" if speedup >= LEAST_SPEEDUP else "MISSED"
-                print(f"{'':9}{theirs * 1e3:9.1f} ms  SciPy: {speedup:.1f} times as long ", end="")
-                print(f"(target: {LEAST_SPEEDUP} or more)  {verdict}", flush=True)
-                met &= speedup >= LEAST_SPEEDUP
+            if calls := scipy_calls(graph).get(name):
+                theirs = min(best_seconds(call, repeats) for call in calls)
+                met &= judged(name, theirs, min(seconds.values()))
     return met
 
 
-def start_up_seconds(cache: str, threads: int) -> float:
-    """The time until every standard configuration can run, with kernels kept in `cache`."""
-    os.environ["EEGRAPH_TUNE_CACHE"] = cache
+def judged(name: str, theirs: float, ours: float) -> bool:
+    """Print SciPy's time, and say whether the target, if there is one, is met."""
+    line = f"{'':9}{theirs * 1e3:9.1f} ms  SciPy: {theirs / ours:.1f} times as long"
+    if name in WITHOUT_TARGET:
+        print(line, flush=True)
+        return True
+    met = theirs / ours >= LEAST_SPEEDUP
+    print(f"{line} (target: {LEAST_SPEEDUP} or more)  {'ok' if met else 'MISSED'}", flush=True)
+    return met
+
+
+def start_up_seconds(folder: str, threads: int) -> float:
+    """The time until all of the thesis's five can run, with kernels kept in `folder`."""
+    os.environ["EEGRAPH_TUNE_CACHE"] = folder
     graph = kronecker(4)
     problems = [Problem(graph, algorithm) for algorithm in CORE.values()]
     start = time.perf_counter()
@@ -122,14 +144,14 @@ def start_up(threads: int) -> bool:
     context, met = multiprocessing.get_context("spawn"), True
     with (
         ProcessPoolExecutor(1, context, max_tasks_per_child=1) as fresh,
-        tempfile.TemporaryDirectory() as cache,
+        tempfile.TemporaryDirectory() as caches,
     ):
         for title, folder, cores, most in (
             ("compiling on 1 core", "alone", 1, MOST_COMPILE_SECONDS),
             (f"compiling on {threads} cores", "together", threads, MOST_COMPILE_SECONDS),
             ("loading from the cache", "together", threads, MOST_LOAD_SECONDS),
         ):
-            seconds = fresh.submit(start_up_seconds, f"{cache}/{folder}", cores).result()
+            seconds = fresh.submit(start_up_seconds, f"{caches}/{folder}", cores).result()
             verdict = "ok" if seconds <= most else "MISSED"
             print(f"{title:24}{seconds:5.1f} s  (target: {most} or less)  {verdict}", flush=True)
             met &= seconds <= most

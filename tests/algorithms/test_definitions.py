@@ -1,9 +1,15 @@
 import numpy as np
 import pytest
 
-from contract.graphs import graph_of
+from contract.graphs import graph_named, graph_of
 from eegraph_tune.algorithms import ALGORITHMS, algorithm_named
+from eegraph_tune.algorithms.apsp import MOST_VERTICES
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.bc import pivots_of
 from eegraph_tune.errors import InputError
+from eegraph_tune.graph import checkgraph
+
+APSP, BC = ALGORITHMS["apsp"], ALGORITHMS["bc"]
 
 
 def triangle(weight):
@@ -26,6 +32,12 @@ def test_names_are_found_in_any_case_and_others_list_the_choices():
         ("sswp", np.uint32(2**32 - 1), np.uint64),
         ("sswp", np.float32(0.5), np.float64),
         ("bfs", np.float64(0.5), np.uint32),
+        ("apsp", np.uint32((2**31 - 2) // 3), np.uint32),
+        ("apsp", np.uint32((2**31 - 2) // 3 + 1), np.uint64),
+        ("apsp", np.int64(-1), np.float64),
+        ("msf", np.uint32(2**32 - 2), np.uint32),
+        ("msf", np.uint32(2**32 - 1), np.int64),
+        ("msf", np.int64(-1), np.int64),
     ],
 )
 def test_values_widen_before_one_could_be_taken_for_inf(name, weight, value_type):
@@ -36,10 +48,66 @@ def test_values_widen_before_one_could_be_taken_for_inf(name, weight, value_type
 def test_negative_weights_rule_out_only_the_algorithms_that_read_them(weight):
     refusals = {name: ALGORITHMS[name].refusal(triangle(weight)) for name in ALGORITHMS}
     assert all("needs weights of 0 or more" in refusals[name] for name in ("sssp", "sswp"))
-    assert all(refusals[name] is None for name in ("bfs", "cc", "pr"))
+    assert all(refusals[name] is None for name in refusals.keys() - {"sssp", "sswp"})
 
 
 @pytest.mark.parametrize("weight", [np.int64(2**63 - 1), np.float64(1e308)])
 def test_distances_that_could_overflow_are_refused(weight):
     assert "could overflow" in ALGORITHMS["sssp"].refusal(triangle(weight))
     assert ALGORITHMS["sswp"].refusal(triangle(weight)) is None
+
+
+def test_apsp_states_its_size_limit():
+    assert APSP.refusal(graph_of(MOST_VERTICES, [], [])) is None
+    assert "up to 16,384 vertices" in APSP.refusal(graph_of(MOST_VERTICES + 1, [], []))
+
+
+@pytest.mark.parametrize("weight", [np.int64(2**62), np.int64(-(2**52)), np.float64(1e300)])
+def test_apsp_refuses_sums_that_it_cannot_hold(weight):
+    assert "too long to add up" in APSP.refusal(triangle(weight))
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        triangle(np.int64(-3)),
+        graph_of(2, [0], [1], np.int64([-1]), directed=False),
+        graph_of(2, [0, 1], [1, 1], np.int64([5, -1])),
+        graph_of(3, [1, 2], [2, 1], np.float64([-0.5, 0])),
+        graph_of(2, [0, 0, 1], [1, 1, 0], np.int64([9, -2, 1])),
+    ],
+    ids=["triangle", "undirected", "loop", "out-of-reach", "parallel"],
+)
+def test_apsp_refuses_a_negative_cycle(graph):
+    assert "no cycle of negative weight" in APSP.refusal(graph)
+
+
+def test_apsp_takes_a_cycle_of_weight_zero():
+    assert APSP.refusal(triangle(np.int64(-2))) is None
+
+
+@pytest.mark.parametrize("graph", ["tilted-int64", "tilted-float32", "int64-past-float64"])
+def test_apsp_rehearses_with_its_own_types_and_no_negative_cycle(graph):
+    problem = Problem(graph_named(graph), APSP)
+    rehearsed = APSP.rehearsal(problem, checkgraph.like(problem.graph)).graph
+    assert APSP.refusal(rehearsed) is None
+    assert (rehearsed.weight_range.low < 0) == (problem.graph.weight_range.low < 0)
+    assert APSP.value_type(rehearsed) == APSP.value_type(problem.graph)
+
+
+@pytest.mark.parametrize("count", [1, 75, 76, 150, 151])
+def test_pivots_are_distinct_and_in_order(count):
+    graph = graph_named("skewed-directed")
+    pivots = pivots_of(Problem(graph, BC, parameters=(("pivots", count),))).tolist()
+    assert pivots == sorted(set(pivots) & set(range(graph.vertices)))
+    assert len(pivots) == min(count, graph.vertices)
+
+
+def test_pivots_never_change():
+    problem = Problem(graph_of(1000, [], []), BC, parameters=(("pivots", 3),))
+    assert pivots_of(problem).tolist() == [559, 629, 684]
+
+
+def test_bc_is_tuned_with_pivots_only_where_the_exact_one_is_long():
+    assert BC.assumed(graph_named("skewed-directed")) == ()
+    assert BC.assumed(graph_named("medium-skewed-directed")) == (("pivots", 64),)

@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from contract.graphs import SHAPES, WEIGHTINGS, graph_named, graph_of, sources_of
+from contract.graphs import SHAPES, WEIGHTINGS, graph_named, graph_of, quick_problem, sources_of
 from contract.oracles import expected
 from contract.sweep import every_algorithm
 from contract.test_graphalytics import every_input, load
@@ -23,8 +23,8 @@ every_path_algorithm = pytest.mark.parametrize("algorithm", [BFS, SSSP, SSWP], i
 def solved(algorithm, graph, **parameters):
     """A verifier, and a right answer that the test may spoil."""
     source = sources_of(graph, algorithm)[0]
-    verify = algorithm.verifier(Problem(graph, algorithm, **parameters), source)
-    return verify, expected(algorithm, graph, source).copy()
+    problem = quick_problem(graph, algorithm, **parameters)
+    return algorithm.verifier(problem, source), expected(problem, source, graph).copy()
 
 
 def changed(values, vertex, value):
@@ -43,7 +43,7 @@ def test_right_answers_pass(algorithm, graph):
 @every_algorithm
 def test_a_result_of_the_wrong_length_fails(algorithm):
     verify, values = solved(algorithm, graph_named("chain"))
-    assert "not 36 values" in verify(values[:-1])
+    assert "is not 36 " in verify(values[:-1])
 
 
 @every_algorithm

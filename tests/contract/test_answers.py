@@ -103,7 +103,7 @@ def test_exact_betweenness(subject, directed):
     solve_twice(subject, graph, ALGORITHMS["bc"], parameters=())
 
 
-def test_path_counts_past_float64(subject):
+def count_past_float64(subject):
     one = Problem(countless_paths(0), ALGORITHMS["bc"], parameters=(("pivots", 1),))
     problem = replace(one, graph=countless_paths(int(pivots_of(one)[0])))
 
@@ -112,6 +112,10 @@ def test_path_counts_past_float64(subject):
         assert_solves(problem, None, runner.download())
 
     subject.sweep(problem, check)
+
+
+def test_path_counts_past_float64(subject):
+    count_past_float64(subject)
 
 
 @pytest.mark.parametrize("top", [1, 128])

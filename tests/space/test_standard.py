@@ -3,13 +3,13 @@ from itertools import product
 import pytest
 
 from contract.graphs import graph_named
-from contract.sweep import every_algorithm
+from contract.sweep import every_algorithm, every_core_algorithm
 from eegraph_tune import space
 from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.space.config import AXES
 
-MODES = {"cuda": AXES["memory"], "cpu": ("device",)}
+MODES = {"cuda": ("device", "zero-copy", "staged", "unified"), "cpu": ("device",)}
 LONGEST = {"cuda": 110, "cpu": 12}
 
 every_backend = pytest.mark.parametrize("backend", space.SPACES)
@@ -21,11 +21,26 @@ def test_the_list_is_short_and_each_name_finds_its_own_entry(backend, algorithm)
     configs = space.SPACES[backend].standard(algorithm)
     assert len({config.name for config in configs}) == len(configs) <= LONGEST[backend]
     assert [space.resolve(backend, algorithm, config.name) for config in configs] == configs
-    assert {config.method for config in configs} == set(algorithm.methods)
-    assert {config.memory for config in configs} == set(MODES[backend])
+    assert {config.memory for config in configs} <= set(
+        AXES["memory"] if backend == "cuda" else MODES[backend]
+    )
 
 
 @every_algorithm
+def test_every_method_is_in_some_list(algorithm):
+    configs = [config for one in space.SPACES.values() for config in one.standard(algorithm)]
+    assert {config.method for config in configs} == set(algorithm.methods)
+
+
+@every_core_algorithm
+@every_backend
+def test_the_thesis_algorithms_have_every_method_and_mode(backend, algorithm):
+    configs = space.SPACES[backend].standard(algorithm)
+    assert {config.method for config in configs} == set(algorithm.methods)
+    assert {config.memory for config in configs} - {"hybrid"} == set(MODES[backend])
+
+
+@every_core_algorithm
 @every_backend
 def test_the_thesis_four_variants_are_there_in_every_mode(backend, algorithm):
     aliases = space.SPACES[backend].aliases(algorithm)
@@ -39,7 +54,7 @@ def test_the_thesis_four_variants_are_there_in_every_mode(backend, algorithm):
     assert (baseline.memory, baseline.update, baseline.activation) == ("device", "async", "flags")
 
 
-@every_algorithm
+@every_core_algorithm
 def test_candidates_keep_the_order_and_only_the_modes_asked_for(algorithm):
     problem = Problem(graph_named("skewed-undirected"), algorithm)
     standard = space.SPACES["cuda"].standard(algorithm)

@@ -5,7 +5,7 @@ import pytest
 
 from contract.graphs import graph_named, sources_of
 from contract.oracles import assert_solves
-from contract.sweep import PATIENCE_SECONDS, Subject, every_algorithm
+from contract.sweep import PATIENCE_SECONDS, Subject, every_core_algorithm
 from eegraph_tune import space
 from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
@@ -17,6 +17,9 @@ from emulator import emulated_engine
 
 every_backend = pytest.mark.parametrize("backend", space.SPACES)
 
+LISTED_ONLY = {"batch", "tile", "pinned"}
+"""Numbers of the algorithms that list their own configurations, and of CPU+GPU schedules."""
+
 
 def undirected(algorithm, **options):
     return Problem(graph_named("skewed-undirected"), algorithm, **options)
@@ -24,32 +27,33 @@ def undirected(algorithm, **options):
 
 def test_every_number_has_a_grid_whose_values_are_all_used():
     configs = [c for one in ALGORITHMS.values() for c in wide.configs("cuda", undirected(one))]
-    for key in NUMBERS:
+    for key in set(NUMBERS) - LISTED_ONLY:
         assert set(wide.GRIDS[key]) <= {getattr(config, key) for config in configs}
 
 
-@every_algorithm
+@every_core_algorithm
 @every_backend
 def test_it_opens_with_the_standard_list_and_each_name_finds_its_own_entry(backend, algorithm):
     configs = wide.configs(backend, undirected(algorithm))
     standard = space.candidates(backend, undirected(algorithm), AXES["memory"])
+    standard = [config for config in standard if config.memory != "hybrid"]
     assert configs[: len(standard)] == standard
     assert len({config.name for config in configs}) == len(configs)
     for config in random.Random(0).sample(configs, min(200, len(configs))):
         assert space.resolve(backend, algorithm, config.name) == config
 
 
-@every_algorithm
+@every_core_algorithm
 def test_no_entry_spells_out_its_default_block_size(algorithm):
     configs = wide.configs("cuda", undirected(algorithm))
     assert all(config.threads != wide.default_threads(config) for config in configs)
 
 
-@every_algorithm
+@every_core_algorithm
 def test_a_valid_change_of_one_axis_or_number_stays_in_the_space(algorithm):
     configs = wide.configs("cuda", undirected(algorithm))
     on_grid = [c for c in configs if all(n in wide.GRIDS[key] for key, n in c.numbers.items())]
-    choices = AXES | {key: (0, *wide.GRIDS[key]) for key in NUMBERS if key != "threads"}
+    choices = AXES | {key: (0, *wide.GRIDS[key]) for key in wide.GRIDS if key != "threads"}
     members = set(configs)
     for config in random.Random(0).sample(on_grid, 60):
         for key, values in choices.items():
@@ -57,7 +61,7 @@ def test_a_valid_change_of_one_axis_or_number_stays_in_the_space(algorithm):
                 assert changed in members or space.cuda.refusal(algorithm, changed)
 
 
-@every_algorithm
+@every_core_algorithm
 def test_the_device_part_is_small_enough_to_record_whole(algorithm):
     configs = wide.configs("cuda", undirected(algorithm), ("device",))
     assert {config.memory for config in configs} == {"device"}
@@ -80,7 +84,7 @@ class BeyondTheStandardList(Subject):
         return random.Random(0).sample(others, 40)
 
 
-@every_algorithm
+@every_core_algorithm
 @pytest.mark.parametrize(
     "opener", [emulated_engine, pytest.param(open_engine, marks=pytest.mark.gpu)]
 )

@@ -11,16 +11,18 @@ import pytest
 import eegraph_tune
 from contract.graphs import graph_named
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.cpu import compiler, kernels
+from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.cpu import compiler, kernels, modelled
 from eegraph_tune.engines.cpu.algorithms import schedule_of
+from eegraph_tune.engines.cpu.engine import CpuEngine
 
 BFS_ON_ONE_ARC = """
 import numpy as np
 from numba.core import event
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
@@ -34,6 +36,14 @@ with event.install_recorder("numba:compile") as compiling:
     runner = open_engine(EngineOptions("cpu")).place(problem, config).bind(config)
 runner.query(0)
 print("compiled" if compiling.buffer else "loaded", runner.download()[1])
+"""
+
+HASHES = """
+from eegraph_tune.engines import open_engine
+from eegraph_tune.engines.base import EngineOptions
+
+engine = open_engine(EngineOptions("cpu"))
+print(engine.kernel_hash(), engine.modelled_hash())
 """
 
 
@@ -75,3 +85,28 @@ def test_helper_processes_compile_their_share(tmp_path, monkeypatch):
     elsewhere = {kernel for kernel in wanted if compiler.is_cached(kernel.name)}
     assert len(here) == len(elsewhere) == 2
     assert elsewhere | set(here) == set(wanted)
+
+
+def test_the_modelled_hash_follows_only_what_the_thesis_algorithms_use(package):
+    def hashes():
+        command = [sys.executable, "-B", "-c", HASHES]
+        environment = os.environ | {"PYTHONPATH": str(package.parent)}
+        return subprocess.check_output(command, env=environment, text=True).split()
+
+    def after_editing(*files):
+        for file in files:
+            with (package / "engines/cpu" / file).open("a") as source:
+                source.write("# edited\n")
+        return hashes()
+
+    engine = CpuEngine(EngineOptions("cpu"))
+    whole, learnt = after_editing("algorithms/bc.py", "algorithms/new.py", "schedules/windows.py")
+    assert whole != engine.kernel_hash()
+    assert learnt == engine.modelled_hash()
+    assert after_editing("schedules/relax.py")[1] != learnt
+
+
+def test_the_modelled_source_has_the_thesis_algorithms_and_their_machinery():
+    names = {path.stem for path in modelled.files()}
+    assert names & set(ALGORITHMS) == set(CORE)
+    assert names >= {"atomics", "layout", "power", "residual", "rounds", "switch", "team"}

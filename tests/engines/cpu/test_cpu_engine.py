@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from contract.graphs import graph_named, graph_of
+from contract.graphs import graph_for, graph_named, graph_of, quick_problem
 from contract.sweep import every_algorithm
 from eegraph_tune import host, space
 from eegraph_tune.algorithms import ALGORITHMS
@@ -91,7 +91,7 @@ def test_switching_pulls_in_the_wide_rounds(engine):
 @every_algorithm
 def test_start_leaves_nothing_to_compile(engine, algorithm):
     for name in ("skewed-directed", "wide-offsets", "read-only"):
-        problem = Problem(graph_named(name), algorithm)
+        problem = quick_problem(graph_named(name), algorithm)
         configs = space.SPACES["cpu"].standard(algorithm)
         if name == "skewed-directed":  # the others differ only in what must not specialise a kernel
             engine.start(problem, configs)
@@ -104,7 +104,7 @@ def test_start_leaves_nothing_to_compile(engine, algorithm):
 @pytest.mark.parametrize("graph", ["medium-skewed-directed", "medium-grid"])
 @every_algorithm
 def test_needs_is_close_to_what_a_run_takes(engine, algorithm, graph):
-    problem = Problem(graph_named(graph), algorithm)
+    problem = quick_problem(graph_for(algorithm, graph), algorithm)
     configs = space.SPACES["cpu"].standard(algorithm)
     engine.start(problem, configs)
     for config in configs:
@@ -141,3 +141,20 @@ def test_configurations_that_cannot_run_are_refused(engine):
         engine.place(problem, config)
     with pytest.raises(InputError, match="its balance is thread"):
         engine.place(problem, Config("sync", "topology", "warp", method="power"))
+
+
+def test_a_vector_of_another_length_is_refused(engine):
+    problem, config = job("chain", "spmv", "product-sync-topology-thread-host")
+    with (
+        engine.place(problem, config) as placed,
+        placed.bind(config) as runner,
+        pytest.raises(InputError, match="needs 36 entries"),
+    ):
+        runner.load(np.ones(1))
+
+
+def test_each_thread_adds_its_own_arrays_to_the_plan(engine):
+    problem, config = job("medium-grid", "bc", "brandes-async-queue-thread-host")
+    with CpuEngine(EngineOptions("cpu"), Team(3)) as larger:
+        more = larger.needs(problem, config).host_bytes - engine.needs(problem, config).host_bytes
+    assert more == 2 * 24 * problem.graph.vertices

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from contract.graphs import MEDIUM, chain, graph_for, graph_named, graph_of, quick_problem
+from contract.graphs import MEDIUM, chain, graph_for, graph_named, graph_of, skewed
 from contract.sweep import Subject, every_algorithm
-from contract.test_answers import solve_twice
+from contract.test_answers import count_past_float64, solve_twice
 from eegraph_tune import space
 from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
@@ -83,9 +83,24 @@ def test_shared_rounds_on_64_bit_values(crowded, algorithm, graph):
     solve_twice(crowded, graph_named(graph), ALGORITHMS[algorithm])
 
 
-@every_algorithm
-def test_a_query_cut_off_halfway_leaves_nothing_behind(crowded, algorithm, monkeypatch):
-    problem = quick_problem(graph_for(algorithm, "medium-skewed-undirected"), algorithm)
+def test_shared_rounds_on_logarithms(crowded):
+    count_past_float64(crowded)
+
+
+def test_floyd_warshall_across_panels(crowded):
+    solve_twice(crowded, skewed(1100, 2500), ALGORITHMS["apsp"])
+
+
+@pytest.mark.parametrize("name", [name for name in ALGORITHMS if name != "spmv"])
+def test_a_query_cut_off_halfway_leaves_nothing_behind(crowded, name, monkeypatch):
+    """SpMV is a single round, so it has no halfway."""
+    algorithm = ALGORITHMS[name]
+    graph = (
+        skewed(9000, 200_000)
+        if name == "friends"
+        else graph_for(algorithm, "medium-skewed-undirected")
+    )
+    problem = Problem(graph, algorithm, parameters=(("pivots", 100),) if name == "bc" else ())
     source = problem.graph.max_degree_vertex
     verify = algorithm.verifier(problem, source)
 

@@ -76,8 +76,14 @@ class AllPairs(Algorithm):
         return None
 
     def rehearsal(self, problem: Problem, graph: Graph) -> Problem:
-        """The check graph's cycles could be negative."""
-        weights = None if graph.weights is None else np.abs(graph.weights)
+        """Only arcs into sinks, which no cycle has, are negative there, and no sum overflows."""
+        if graph.weights is None:
+            return replace(problem, graph=graph)
+        weights = np.abs(graph.weights)
+        if weights.dtype == np.int64:
+            weights = np.minimum(weights, 2**62 // graph.vertices)
+        if graph.weight_range.low < 0:
+            weights[graph.degrees()[graph.targets] == 0] *= -1
         return replace(problem, graph=replace(graph, weights=weights))
 
     def value_type(self, graph: Graph) -> np.dtype:

@@ -146,6 +146,7 @@ def compared_with(
         if slack is not None and not right.all():
             with np.errstate(invalid="ignore"):
                 right |= np.isfinite(expected) & (np.abs(values - expected) <= slack)
+            right |= np.isnan(expected) & np.isnan(values)
         if right.all():
             return None
         place = np.unravel_index(right.argmin(), right.shape)

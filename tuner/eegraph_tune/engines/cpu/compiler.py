@@ -31,6 +31,11 @@ def compiled(function: Function) -> Function:
     return register_jitable(**_OPTIONS)(function)
 
 
+def inlined(function: Function) -> Function:
+    """Like `compiled`, for one that is called for each vertex: a call copies every argument."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
 def vectorised(function: Function) -> Function:
     """Like `compiled`, and sums of reals may be taken in any order."""
     return register_jitable(fastmath={"reassoc"}, **_OPTIONS)(function)

@@ -13,7 +13,7 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem, infinity
 from eegraph_tune.engines.cpu.atomics import fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.compiler import compiled, inlined
 from eegraph_tune.engines.cpu.layout import Arcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, ITEMS, PHASE, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
@@ -65,7 +65,7 @@ def _clear(row: np.ndarray, vertex: Any, far: Any) -> None:
     row[vertex] = 0
 
 
-@compiled
+@inlined
 def _sift(heap: tuple, size: int, place: int, vertex: np.uint32, key: Any) -> None:
     """Put a vertex into the heap, starting from a place that is free."""
     vertices, keys, places = heap
@@ -123,7 +123,7 @@ def _next_sources(rule: None, state: Table, board: np.ndarray) -> None:
     next_window(board)
 
 
-@compiled
+@inlined
 def _through_pivots(state: Table, vertex: int, pivots: range, left: int, right: int) -> None:
     for pivot in pivots:
         lead = state.distances[vertex, pivot]

@@ -15,7 +15,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivot_count, pivots_of, scale_of
 from eegraph_tune.engines.cpu.atomics import compare_exchange, exchange, fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.compiler import compiled, inlined
 from eegraph_tune.engines.cpu.layout import Arcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, ITEMS, OWN, PHASE, flush, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
@@ -48,7 +48,7 @@ def _log_sum(one: float, other: float) -> float:
     return max(one, other) + math.log1p(math.exp(-abs(one - other)))
 
 
-@compiled
+@inlined
 def _settle(rows: Rows, hops: np.ndarray, paths: np.ndarray, near: np.uint32, logs: bool) -> float:
     """A vertex's dependency, from the next level's shares. Leaves its own share in `paths`."""
     onward, mine, total = hops[near] + 1, paths[near], 0.0

@@ -12,7 +12,7 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.atomics import fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.compiler import compiled, inlined
 from eegraph_tune.engines.cpu.layout import Arcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, PHASE, ROUNDS, flush, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
@@ -38,7 +38,7 @@ class Palette(NamedTuple):
     counts_down: bool
 
 
-@compiled
+@inlined
 def _earlier_neighbours(state: Palette, vertex: np.uint32) -> int:
     offsets, targets = state.rows
     turn, count = state.turns[vertex], 0
@@ -47,7 +47,7 @@ def _earlier_neighbours(state: Palette, vertex: np.uint32) -> int:
     return count
 
 
-@compiled
+@inlined
 def _is_held_up(state: Palette, vertex: np.uint32) -> bool:
     offsets, targets = state.rows
     for arc in range(offsets[vertex] + state.waits[vertex], offsets[vertex + 1]):

@@ -10,7 +10,7 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.atomics import fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.compiler import compiled, inlined
 from eegraph_tune.engines.cpu.layout import Arcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, PHASE, ROUNDS, flush
 from eegraph_tune.engines.cpu.schedules.base import Schedule
@@ -31,7 +31,7 @@ class Members(NamedTuple):
     sync: bool
 
 
-@compiled
+@inlined
 def _may_join(state: Members, vertex: np.uint32) -> bool:
     offsets, targets = state.rows
     for arc in range(offsets[vertex], offsets[vertex + 1]):

@@ -11,7 +11,7 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.compiler import compiled, inlined
 from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, signed
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, FOUND, ITEMS, PHASE, ROUNDS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
@@ -38,7 +38,7 @@ class Trees(NamedTuple):
     remembers: bool
 
 
-@compiled
+@inlined
 def _find_arc(state: Trees, vertex: np.uint32, root: np.uint32) -> None:
     """A row is sorted by its ends, so the first of its lightest arcs is the one that wins a tie."""
     offsets, targets = state.rows
@@ -53,20 +53,20 @@ def _find_arc(state: Trees, vertex: np.uint32, root: np.uint32) -> None:
     state.ends[vertex], state.costs[vertex] = end, cost
 
 
-@compiled
+@inlined
 def _pair(state: Trees, vertex: np.uint32) -> tuple[np.uint32, np.uint32]:
     end = state.ends[vertex]
     return (vertex, end) if vertex < end else (end, vertex)
 
 
-@compiled
+@inlined
 def _is_lighter(state: Trees, vertex: np.uint32, rival: np.uint32) -> bool:
     if state.costs[vertex] != state.costs[rival]:
         return state.costs[vertex] < state.costs[rival]
     return _pair(state, vertex) < _pair(state, rival)
 
 
-@compiled
+@inlined
 def _propose(state: Trees, vertex: np.uint32, first: bool, shared: bool) -> bool:
     """Returns whether the vertex took part."""
     root, end = state.roots[vertex], state.ends[vertex]
@@ -83,7 +83,7 @@ def _propose(state: Trees, vertex: np.uint32, first: bool, shared: bool) -> bool
     return True
 
 
-@compiled
+@inlined
 def _hook(state: Trees, root: np.uint32) -> bool:
     """Of two trees that chose each other, the one with the smaller root stays as it is."""
     vertex = state.proposers[root]

@@ -10,7 +10,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.spmv import vector_of
 from eegraph_tune.engines.cpu.atomics import fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.compiler import compiled, inlined
 from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, signed
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
@@ -32,7 +32,7 @@ class Operands(NamedTuple):
     """Each span's part of the row before that one."""
 
 
-@compiled
+@inlined
 def _sum(state: Operands, first: np.uint64, last: np.uint64) -> float:
     targets, total = state.rows.targets, 0.0
     if len(state.weights):
@@ -88,6 +88,10 @@ class Multiply(Schedule[Operands]):
             first_rows=np.empty(spans + by_span, np.int64),
             carries=np.empty(spans),
         )
+
+    def state_bytes(self) -> int:
+        drawn = 8 * self.problem.graph.vertices if self.problem.vector is None else 0
+        return super().state_bytes() + drawn
 
     def prepare(self, state: Operands) -> None:
         starts = np.arange(len(state.first_rows), dtype=np.uint64) * _SPAN

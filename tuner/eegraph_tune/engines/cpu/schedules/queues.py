@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.compiler import compiled, inlined
 from eegraph_tune.engines.cpu.layout import Rows, degree
 from eegraph_tune.engines.cpu.prefetch import AHEAD, prefetch
 from eegraph_tune.engines.cpu.rounds import BUFFER, EFFORT, FOUND, ITEMS, WIDE, flush
 
 
-@compiled
+@inlined
 def gather(
     vertex: np.uint32,
     buffer: np.ndarray,
@@ -25,7 +25,7 @@ def gather(
     return 0
 
 
-@compiled
+@inlined
 def look_ahead(rows: Rows, queue: np.ndarray, item: int, end: int) -> None:
     """Start loading the rows of the vertices that come soon after this one."""
     if item + 2 * AHEAD < end:
