@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from time import perf_counter
 
@@ -16,6 +16,7 @@ from eegraph_tune.errors import DoesNotFit, InputError, TuneError
 from eegraph_tune.measure.session import Opener
 from eegraph_tune.measure.turns import turn
 from eegraph_tune.space.config import Config
+from eegraph_tune.space.schedule import Schedule
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Execution:
     """Each time is of a single, cold pass."""
 
     config: Config
+    schedule: Schedule | None
+    """The one that was followed, whether `config` gave it or setup built it."""
     device: str
     values: np.ndarray
     needs: Needs
@@ -64,7 +67,8 @@ def execute(
                 values = runner.download()
                 moments.append(perf_counter())
             seconds = (end - start for start, end in pairwise(moments))
-            return Execution(config, engine.info().name, values, needs, stats, *seconds)
+            device, schedule = engine.info().name, placed.schedule
+            return Execution(config, schedule, device, values, needs, stats, *seconds)
 
 
 def verify(problem: Problem, source: int | None, execution: Execution) -> None:
@@ -92,6 +96,8 @@ def fitting_config(
         return plan.candidates[0], plan.needs[plan.candidates[0]]
     planning.memory_modes(device, [config.memory], [])
     needs = engine.needs(problem, config)
+    if needs.shortfall and config.schedule:
+        return fitting_config(engine, problem, replace(config, schedule=None), modes)
     if needs.shortfall:
         raise DoesNotFit(
             f"{config.name} does not fit: {needs.shortfall}; `recommend` looks for one that does"

@@ -18,6 +18,8 @@ from eegraph_tune.request import Accuracy, check_memory_modes, find_source
 from eegraph_tune.space.config import Config
 from eegraph_tune.wording import printable
 
+_ANEW = "so setup builds a new one"
+
 
 @dataclass(frozen=True)
 class Order:
@@ -96,6 +98,24 @@ class Order:
         notes += parameters.on_unused([self.algorithm], self.values)
         notes += parameters.on_running(problem)
         return problem, source
+
+    def scheduled(self, graph: Graph, notes: list[str]) -> "Order":
+        """With the profile's CPU+GPU schedule, if that was built for this graph and memory cap."""
+        tuned = self.advice
+        if not (self.config and tuned and tuned.schedule):
+            return self
+        if tuned.fingerprint != fingerprint(graph):
+            notes.append(f"the profile's schedule is for another graph, {_ANEW}")
+        elif tuned.memory_limit != self.engine.memory_limit:
+            notes.append(f"the profile's schedule is for another memory cap, {_ANEW}")
+        else:
+            return replace(self, config=replace(self.config, schedule=tuned.schedule))
+        return self
+
+    def departures(self, config: Config) -> list[str]:
+        """How the configuration that fits the engine differs from the one that was ordered."""
+        dropped = self.config and self.config.schedule and not config.schedule
+        return [f"the profile's schedule does not fit here, {_ANEW}"] if dropped else []
 
     def warnings(self, engine: Engine) -> list[str]:
         """How this engine differs from the one on which the profile was tuned."""

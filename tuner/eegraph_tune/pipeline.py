@@ -27,13 +27,16 @@ def recommend(graph: Graph, name: str, request: Request, opener: Opener = open_e
 
     with open_store() as store, open_lab(opener, request.engine, store, request.fresh) as lab:
         modes = planning.memory_modes(lab.device, request.memory_modes, notes)
+        if not request.algorithms:
+            algorithms = planning.in_modes(algorithms, backend, modes, notes)
         problems = [request.accuracy.problem(graph, algorithm, values) for algorithm in algorithms]
         plans = [planning.plan(problem, backend, modes, lab.needs) for problem in problems]
         plans = planning.feasible(plans, backend, bool(request.algorithms), notes)
 
         drawn = samples.draw(graph, plans, sources, request, notes)
+        plans = planning.schedules(plans, lab.needs, request.validates or not drawn.drawn, notes)
         stages = tuning.stages(plans, sources, drawn, request)
-        lab.start([(one, stage.plan.candidates) for stage in stages for one in stage.problems])
+        lab.start([work for stage in stages for work in stage.work])
 
         model = storage.find(backend, notes) if drawn.drawn else None
         budget = Budget(request.budget_seconds)

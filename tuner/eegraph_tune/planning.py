@@ -1,7 +1,7 @@
 """Works out, before anything runs, which algorithms apply and which configurations fit."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eegraph_tune import caveats, space
 from eegraph_tune.algorithms import CORE, algorithm_named
@@ -23,6 +23,8 @@ class Plan:
     needs: dict[Config, Needs]
     on_device: list[Config]
     """Those that fit in device memory, even if that mode is not wanted."""
+    unplanned: tuple[Config, ...] = ()
+    """CPU+GPU schedules, which are planned only if they are to be tried."""
 
     @property
     def too_large(self) -> bool:
@@ -33,6 +35,17 @@ class Plan:
     def candidates(self) -> list[Config]:
         """Those that fit, likeliest winners first."""
         return [config for config, needs in self.needs.items() if needs.shortfall is None]
+
+    @property
+    def predictable(self) -> list[Config]:
+        """The candidates of which a sample says something: all but CPU+GPU schedules."""
+        return [config for config in self.candidates if config.memory != "hybrid"]
+
+    def with_schedules(self, planner: Planner) -> "Plan":
+        if not self.unplanned:
+            return self
+        more = dict(zip(self.unplanned, planner(self.problem, self.unplanned), strict=True))
+        return replace(self, needs=self.needs | more, unplanned=())
 
     def shortfall(self, backend: str) -> DoesNotFit:
         """Why nothing fits, by the configuration that comes closest."""
@@ -76,6 +89,17 @@ def memory_modes(device: DeviceInfo, wanted: Sequence[str], notes: list[str]) ->
     return modes
 
 
+def in_modes(
+    algorithms: Sequence[Algorithm], backend: str, modes: tuple[str, ...], notes: list[str]
+) -> list[Algorithm]:
+    """Those of the default algorithms that have a configuration in one of these memory modes."""
+    standard = space.SPACES[backend].standard
+    kept = [one for one in algorithms if any(c.memory in modes for c in standard(one))]
+    if others := [one.title for one in algorithms if one not in kept]:
+        notes.append(f"{' or '.join(modes)} memory leaves out {caveats.joined(others)}")
+    return kept
+
+
 def plan(problem: Problem, backend: str, modes: tuple[str, ...], planner: Planner) -> Plan:
     configs = space.candidates(backend, problem, modes)
     if not configs:
@@ -85,10 +109,27 @@ def plan(problem: Problem, backend: str, modes: tuple[str, ...], planner: Planne
             raise InputError(f"{title} runs in {' or '.join(offered)} memory, not in {listed}")
         raise InputError(f"no configuration of {title} in {listed} memory suits this problem")
     on_device = space.candidates(backend, problem, ("device",))
+    unplanned = tuple(config for config in configs if config.memory == "hybrid")
+    configs = [config for config in configs if config not in unplanned]
     asked = list(dict.fromkeys(configs + on_device))
     needs = dict(zip(asked, planner(problem, asked), strict=True))
     fitting = [config for config in on_device if needs[config].shortfall is None]
-    return Plan(problem, modes, {config: needs[config] for config in configs}, fitting)
+    made = Plan(problem, modes, {config: needs[config] for config in configs}, fitting, unplanned)
+    return made if made.candidates else made.with_schedules(planner)
+
+
+def schedules(
+    plans: Sequence[Plan], planner: Planner, on_full: bool, notes: list[str]
+) -> list[Plan]:
+    """The plans with their CPU+GPU schedules, if the full graph is going to be measured."""
+    if on_full:
+        return [one.with_schedules(planner) for one in plans]
+    if titles := [one.problem.algorithm.title for one in plans if one.unplanned]:
+        notes.append(
+            f"CPU+GPU schedules for {caveats.joined(titles)} cannot be judged on a sample; "
+            "--validate races them"
+        )
+    return list(plans)
 
 
 def feasible(plans: Sequence[Plan], backend: str, by_name: bool, notes: list[str]) -> list[Plan]:

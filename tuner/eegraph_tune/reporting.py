@@ -95,6 +95,7 @@ def write_up(
             *_on_measuring(lab, findings),
         ],
         power_windows=[window for one in findings for window in one.windows],
+        schedules=[entry for one in findings for entry in one.schedule_entries()],
     )
 
 
@@ -118,6 +119,7 @@ def _on_predicting(model: entries.ModelEntry | None, findings: Sequence[Findings
     if model and model.doubts and any(one.basis == "model" for one in findings):
         yield f"{'; '.join(model.doubts)}. So the intervals are wider, and --validate is advisable"
     unmodelled = [one for one in findings if not one.forecast]
+    unmodelled = [one for one in unmodelled if one.sample_trials] or unmodelled
     if not unmodelled:
         return
     if unmodelled[0].basis == "sample":
@@ -139,6 +141,14 @@ def _on_predicting(model: entries.ModelEntry | None, findings: Sequence[Findings
 def _on_energy(lab: Lab, request: Request, findings: Sequence[Findings]) -> Iterator[str]:
     if request.goal.objective == "time":
         return
+    for one in findings:
+        if any(trial.shares_work for trial in one.full_trials):
+            alone = one.outcome.ranking.winner.shares_work
+            yield (
+                f"{one.algorithm}: a schedule that gives the CPU work cannot win on energy, "
+                "since that part is moved out of the GPU's figure, not saved"
+                + ("; no other candidate works, so time ranks them" if alone else "")
+            )
     if lab.meter.obstacle:
         yield f"energy could not be measured, so time stands in for it: {lab.meter.obstacle}"
     elif lab.device.backend == "cuda":

@@ -41,6 +41,11 @@ def draw(
     """One set of samples serves every algorithm, each of which takes its own view of them."""
     if too_large := [plan.problem.algorithm.title for plan in plans if plan.too_large]:
         notes.append(f"the graph does not fit in device memory for {joined(too_large)}")
+    if all(plan.candidates and not plan.predictable for plan in plans):
+        notes.append(
+            "CPU+GPU schedules cannot be judged on a sample, so the whole graph is profiled"
+        )
+        return Samples([], 1.0, 0.0)
     small = graph.edges <= SMALL_GRAPH_ARCS and not any(_has_many_pairs(p.problem) for p in plans)
     if request.sample_fraction is None and small:
         notes.append("the graph is too small to sample usefully, so it is profiled whole")

@@ -52,8 +52,11 @@ class Stage:
     """Of the full graph and of the first sample."""
 
     @property
-    def problems(self) -> list[Problem]:
-        return [case.problem for case in (*self.samples, self.full, self.deep) if case]
+    def work(self) -> list[tuple[Problem, list[Config]]]:
+        """Each problem, with the configurations that may run on it."""
+        sampled = [(case.problem, self.plan.predictable) for case in self.samples]
+        whole = [(case.problem, self.plan.candidates) for case in (self.full, self.deep) if case]
+        return sampled + whole
 
 
 def stages(
@@ -64,8 +67,12 @@ def stages(
     return [
         Stage(
             plan,
-            [Case(replace(plan.problem, graph=part), starts) for part, starts in samples.drawn],
-            Case(plan.problem, sources, stands_in=False) if on_full else None,
+            [Case(replace(plan.problem, graph=part), starts) for part, starts in samples.drawn]
+            if plan.predictable
+            else [],
+            Case(plan.problem, sources, stands_in=False)
+            if on_full or not plan.predictable
+            else None,
             Case(
                 plan.problem.algorithm.rehearsal(plan.problem, deep[plan.problem.graph]),
                 [checkgraph.SOURCE],
@@ -78,7 +85,7 @@ def stages(
 
 def tune(lab: Lab, stage: Stage, model: Model | None, request: Request, budget: Budget) -> Findings:
     plan, everyone, backend = stage.plan, request.validate_all, lab.device.backend
-    algorithm, candidates = plan.problem.algorithm, plan.candidates
+    algorithm, candidates, sampled = plan.problem.algorithm, plan.candidates, plan.predictable
     baseline = space.baseline(backend, algorithm)
     protected = (baseline,) if baseline else ()
     outsiders = tuple(c for c in protected if c in plan.on_device and c not in candidates)
@@ -97,7 +104,7 @@ def tune(lab: Lab, stage: Stage, model: Model | None, request: Request, budget: 
 
     if full and not benches:  # the graph is its own sample, so one contest settles everything
         rules = replace(rules, thorough=request.validates)
-        explore(full, list(wide), candidates[:_STARTS], rules, budget.part(0.7), on_full)
+        explore(full, list(wide), sampled[:_STARTS], rules, budget.part(0.7), on_full)
         outcome = hold(full, candidates, rules, budget, on_full)
         favourite, everyone = _winner(outcome, on_full), True
     else:
@@ -107,15 +114,19 @@ def tune(lab: Lab, stage: Stage, model: Model | None, request: Request, budget: 
         if wide and not full:
             by_time = replace(rules, goal=rules.goal.for_time())
             starts = islice(
-                predict(candidates, by_time, allowed.part(0.3))[0].ranking.configs(), _STARTS
+                predict(sampled, by_time, allowed.part(0.3))[0].ranking.configs(), _STARTS
             )
             found = explore(bench, list(wide), starts, rules, allowed.part(0.6), on_sample)
             extra = [trial.config for trial in discoveries(found, candidates)]
-        outcome, forecast = predict([*candidates, *extra], rules, allowed)
+        outcome, forecast = predict([*sampled, *extra], rules, allowed)
         favourite = _winner(outcome, on_sample)
         if full:
             outcome = race(full, candidates, outcome, everyone, rules, budget, on_full, list(wide))
             _winner(outcome, on_full)
+
+    if scheduled := [trial.config for trial in outcome.trials if trial.config.schedule]:
+        for config, exact in zip(scheduled, lab.needs(plan.problem, scheduled), strict=True):
+            needs[config] = replace(exact, shortfall=None)  # its trial says whether it fitted
 
     return Findings(
         algorithm.name,

@@ -129,7 +129,9 @@ def _placed(order: Order, problem: Problem, given: graphs.Given, notes: list[str
     with ExitStack() as held:
         engine = held.enter_context(open_engine(order.engine))
         notes = [*notes, *order.warnings(engine)]
+        order = order.scheduled(given.graph, notes)
         config, _ = execution.fitting_config(engine, problem, order.config, order.modes)
+        notes += order.departures(config)
         engine.start(problem, [config])
         runner = held.enter_context(held.enter_context(engine.place(problem, config)).bind(config))
         origin = Origin(order.algorithm, config.name, given.labels, tuple(notes))

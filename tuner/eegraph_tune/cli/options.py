@@ -25,7 +25,8 @@ DeviceMemory = Annotated[
 Memory = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="MODE", help="Consider only device, zero-copy, staged or unified. Repeatable."
+        metavar="MODE",
+        help="Consider only device, zero-copy, staged, unified or hybrid. Repeatable.",
     ),
 ]
 Managed = Annotated[

@@ -9,7 +9,7 @@ import typer
 
 from eegraph_tune.cli import graph_input, options
 from eegraph_tune.cli.display import note
-from eegraph_tune.cli.text import counted, quantity
+from eegraph_tune.cli.text import counted, print_table, quantity
 from eegraph_tune.errors import InputError
 from eegraph_tune.units import format_bytes
 
@@ -92,6 +92,7 @@ def run(
         check_destination(output, loaded.inputs)
     notes: list[str] = []
     problem, start = order.apply(loaded.graph, source, notes)
+    order = order.scheduled(loaded.graph, notes)
     if not order.algorithm.takes_vector:
         if vector:
             notes.append(f"{order.algorithm.title} takes no vector, so --vector changes nothing")
@@ -107,7 +108,10 @@ def run(
             note(text)
 
     done = execution.execute(problem, order.config, start, order.engine, order.modes, opened=warn)
+    for text in order.departures(done.config):
+        note(text)
     _report(done, order.engine.backend)
+    _report_schedule(done)
     if verify:
         execution.verify(problem, start, done)
         print("The result is verified.", file=sys.stderr)
@@ -127,7 +131,8 @@ def _report(done: "Execution", backend: str) -> None:
     host = format_bytes(done.needs.host_bytes)
     memory = f"{host} beside the graph"
     if backend == "cuda":
-        memory = f"{format_bytes(done.needs.device_bytes)} on the device, {host} pinned on the host"
+        held = "on the host" if done.schedule else "pinned on the host"
+        memory = f"{format_bytes(done.needs.device_bytes)} on the device, {host} {held}"
     if done.stats.link_bytes:
         memory += f"; {format_bytes(done.stats.link_bytes)} of edges read from the host"
     print(
@@ -137,3 +142,13 @@ def _report(done: "Execution", backend: str) -> None:
         sep="\n",
         file=sys.stderr,
     )
+
+
+def _report_schedule(done: "Execution") -> None:
+    if not done.schedule:
+        return
+    from eegraph_tune import schedule_table
+
+    origin = "from the profile" if done.config.schedule else "built during setup"
+    print(f"Schedule, {origin}: {schedule_table.division(done.schedule)}", file=sys.stderr)
+    print_table([schedule_table.HEADER, *schedule_table.rows(done.schedule)], sys.stderr)

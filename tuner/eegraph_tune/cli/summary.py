@@ -1,12 +1,13 @@
 """A profile as text for the terminal."""
 
+import math
 import shlex
 from collections.abc import Iterator
 
-from eegraph_tune import parameters, space
+from eegraph_tune import parameters, schedule_table, space
 from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.algorithms.base import DEFAULT_TOLERANCE
-from eegraph_tune.cli.text import counted, print_facts, quantity
+from eegraph_tune.cli.text import counted, print_facts, print_table, quantity
 from eegraph_tune.predict.forecast import Interval
 from eegraph_tune.profiles.profile import Profile, Recommendation, Rival
 from eegraph_tune.space import BASELINE
@@ -37,6 +38,31 @@ def show(profile: Profile, same_run: Flags) -> None:
             *_validation(profile, entry),
         ]
         print_facts(title, [*facts, ("run", _command(profile, entry, same_run))])
+        _show_schedule(profile, entry)
+
+
+def _show_schedule(profile: Profile, entry: Recommendation) -> None:
+    """The recommended CPU+GPU schedule, or else the quickest that was measured."""
+    own = {
+        one.config: one.schedule for one in profile.schedules if one.algorithm == entry.algorithm
+    }
+    trials = [t for t in profile.trials if t.algorithm == entry.algorithm and t.config in own]
+    if not trials:
+        return
+    chosen = entry.config["name"]
+    trial = min(trials, key=lambda t: (t.config != chosen, t.cost.seconds or math.inf))
+    schedule, cost = own[trial.config], trial.cost
+    facts = [
+        ("division", schedule_table.division(schedule)),
+        ("cost", schedule_table.cost(trial.status, cost.seconds, cost.joules, cost.host_joules)),
+    ]
+    if trial.config == chosen and schedule.build_seconds:
+        more = f"`run --config` builds it anew, in about {quantity(schedule.build_seconds, 's')}"
+        facts.append(("setup", f"is that of `run --profile`; {more}"))
+    print()
+    verdict = "recommended" if trial.config == chosen else "not chosen"
+    print_facts(f"CPU+GPU schedule, {verdict}: {trial.config}", facts)
+    print_table([("", *row) for row in (schedule_table.HEADER, *schedule_table.rows(schedule))])
 
 
 def _overview(profile: Profile) -> Iterator[tuple[str, str]]:
@@ -78,7 +104,8 @@ def _cost(profile: Profile, entry: Recommendation) -> Iterator[tuple[str, str]]:
         sensor = f" ({', '.join(remarks)})" if remarks else ""
         yield "energy", f"{figure} {where}{sensor}"
     if entry.ranked_by != profile.objective:
-        yield "energy", "not measured; ranked by time as its proxy"
+        why = "not measured" if cost.joules is None else "leaves out the CPU's work"
+        yield "energy", f"{why}; ranked by time as its proxy"
     if entry.reason:
         yield "why", entry.reason
     if entry.rounds is not None and entry.peak_active_share is not None:

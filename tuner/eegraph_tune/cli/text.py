@@ -1,6 +1,7 @@
 """Plain text for results. Nothing is wrapped or read as markup, so commands can be pasted."""
 
 from collections.abc import Iterable, Sequence
+from typing import TextIO
 
 import typer
 
@@ -14,7 +15,7 @@ def print_facts(title: str, facts: Iterable[tuple[str, str]]) -> None:
     print_table([("", *fact) for fact in facts])
 
 
-def print_table(rows: Sequence[Sequence[str]]) -> None:
+def print_table(rows: Sequence[Sequence[str]], file: TextIO | None = None) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths)).rstrip(), file=file)

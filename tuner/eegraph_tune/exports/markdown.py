@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from eegraph_tune import schedule_table
 from eegraph_tune.algorithms import ALGORITHMS
-from eegraph_tune.exports import phrases
+from eegraph_tune.exports import phrases, schedules
 from eegraph_tune.exports.rows import Row, rows, select
 from eegraph_tune.profiles.loading import Document
 from eegraph_tune.space import BASELINE, SPACES
@@ -34,6 +35,8 @@ def render(profile: Document) -> str:
     ]
     if tables := list(_thesis_tables(profile)):
         blocks += [_LEGEND, *tables]
+    if divided := list(_schedules(profile)):
+        blocks += ["## CPU+GPU schedules", schedule_table.LEGEND, *divided]
     if profile["notes"]:
         blocks += ["## Notes", "\n".join(f"- Note: {_text(note)}" for note in profile["notes"])]
     return "\n\n".join(blocks) + "\n"
@@ -58,6 +61,11 @@ def _recommendations(profile: Document) -> str:
     ]
     header = "Algorithm", "Configuration", "Ranked by", "Time", "Energy", "Selection error"
     return _table(header, lines)
+
+
+def _schedules(profile: Document) -> Iterator[str]:
+    for one in schedules.shown(profile):
+        yield from (f"### {_text(one.title)}", one.text, _table(schedule_table.HEADER, one.rows))
 
 
 def _thesis_tables(profile: Document) -> Iterator[str]:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import xxhash
+
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.measure import timing
 from eegraph_tune.measure.bench import Allowance
@@ -70,8 +72,9 @@ class LiveBench:
         trials = []
         for config, verdict in self._verdicts.items():
             setup, query, download = (self._phase(config, name) for name in PHASES)
-            outcome = (config, verdict.status, verdict.reason, self._placements[config])
-            trials.append(Trial(*outcome, setup, query, download, verdict.shape))
+            outcome = (self._tasks[config].config, verdict.status, verdict.reason)
+            placement = self._placements[config]
+            trials.append(Trial(*outcome, placement, setup, query, download, verdict.shape))
         return trials
 
     def placement(self, config: Config) -> str:
@@ -80,6 +83,8 @@ class LiveBench:
     def time(self, config: Config, allowance: Allowance) -> None:
         known = self._verdicts.get(config)
         if known and known.status != "cut-off":
+            return
+        if config.memory == "hybrid" and not self._fix_schedule(config):
             return
         self._time(config, "setup", "first", self._shared_effort)
         if (setup := self._phase(config, "setup")) is None:
@@ -130,7 +135,7 @@ class LiveBench:
         if subject in self._done or not self._works(config):
             return
         self._done.add(subject)
-        task = Task(self._deep_job, config, self._shares[config])
+        task = Task(self._deep_job, replace(config, schedule=None), self._shares[config])
         found = self._lab.obtain(
             self._deep_job, subject, lambda: self._lab.worker.call(Session.check, task)
         )
@@ -151,6 +156,22 @@ class LiveBench:
         power = self._lab.meter.window(SHORT_WINDOW_SECONDS)
         return power.watts if power else None
 
+    def _fix_schedule(self, config: Config) -> bool:
+        """Build a schedule once, for all that is measured to follow. False if that goes wrong."""
+        task = self._tasks[config]
+        if task.config.schedule:
+            return True
+        found = self._lab.obtain(
+            self._job,
+            self._subject(config, "query", "schedule"),
+            lambda: self._lab.worker.call(Session.build_schedule, task),
+        )
+        if found.schedule is None:
+            self._verdicts[config] = found
+            return False
+        self._tasks[config] = replace(task, config=replace(config, schedule=found.schedule))
+        return True
+
     def _works(self, config: Config) -> bool:
         return config in self._verdicts and self._verdicts[config].status == "ok"
 
@@ -167,6 +188,8 @@ class LiveBench:
         """What a measurement is of, within its job."""
         share = self._shares[config]
         partly = f" {share:.2g} resident" if 0 < share < 1 and phase == "query" else ""
+        if (schedule := self._tasks[config].config.schedule) and phase != "download":
+            partly += f" by schedule {xxhash.xxh3_64_hexdigest(repr(schedule).encode())}"
         return f"{self._owner(config, phase)}{partly}: {phase}, {stage}"
 
     def _time(self, config: Config, phase: PhaseName, stage: str, effort: timing.Effort) -> None:

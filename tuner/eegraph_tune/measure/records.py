@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from eegraph_tune.space.config import Config
+from eegraph_tune.space.schedule import Schedule
 
 Status = Literal["ok", "cut-off", "wrong", "does-not-fit", "failed"]
 PhaseName = Literal["setup", "query", "download"]
@@ -100,6 +101,7 @@ class Measurement:
     phase: Phase | None = None
     shape: Shape | None = None
     activity: Activity | None = None
+    schedule: Schedule | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,7 @@ class Trial:
     """All that is known of one configuration on one graph.
 
     Trials with the same `placement` share one measurement of setup, and all share the download.
+    A hybrid `config` carries the schedule that was measured.
     """
 
     config: Config
@@ -124,3 +127,8 @@ class Trial:
     @property
     def metered(self) -> bool:
         return all(phase and phase.power for phase in map(self.phase, PHASES))
+
+    @property
+    def shares_work(self) -> bool:
+        """Whether its schedule gives the CPU work, which the GPU's sensor does not see."""
+        return bool(self.config.schedule and self.config.schedule.on("cpu"))

@@ -107,6 +107,12 @@ class Session:
         for job, configs in work:
             self._engine.start(self._problem(job), configs)
 
+    def build_schedule(self, task: Task) -> Measurement:
+        problem = self._started(task)
+        self._release()
+        with self._engine.place(problem, task.config) as placed:
+            return Measurement("ok", schedule=placed.schedule)
+
     def check(self, task: Task) -> Measurement:
         """Run once from each source, and verify the answers."""
         with self._bound(task) as runner:

@@ -7,6 +7,7 @@ from typing import Any
 from eegraph_tune.algorithms.base import Parameters
 from eegraph_tune.errors import InputError
 from eegraph_tune.profiles.loading import parse
+from eegraph_tune.space.schedule import Schedule
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Advice:
     kernel_hash: str | None = None
     parameters: Parameters = ()
     """Those that were asked for. One that tuning only assumed is no advice."""
+    schedule: Schedule | None = None
 
 
 def read_advice(path: Path, algorithm: str) -> Advice:
@@ -51,6 +53,15 @@ def read_advice(path: Path, algorithm: str) -> Advice:
     assumed = field(profile, "workload.assumed", list, type(None)) or []
     if not all(type(value) is int for value in values.values()):
         raise InputError(f"{path} is not a profile: its workload.parameters are not all integers")
+    schedules = {
+        (field(entry, "algorithm", str), field(entry, "config", str)): entry
+        for entry in field(profile, "schedules", list, type(None)) or ()
+    }
+    stored = schedules.get((algorithm, configs[algorithm]))
+    try:
+        schedule = Schedule.read(stored) if stored else None
+    except InputError as error:
+        raise InputError(f"{path} is damaged: {error}") from None
     return Advice(
         configs[algorithm],
         field(profile, "device.backend", str),
@@ -63,4 +74,5 @@ def read_advice(path: Path, algorithm: str) -> Advice:
         field(profile, "device.name", str, type(None)),
         field(profile, "kernel_hash", str, type(None)),
         tuple((name, value) for name, value in values.items() if name not in assumed),
+        schedule,
     )

@@ -16,6 +16,7 @@ from eegraph_tune.profiles.profile import (
     Recommendation,
     Resident,
     Rival,
+    ScheduleEntry,
     Tradeoff,
     TrialEntry,
     WindowEntry,
@@ -59,6 +60,11 @@ class Findings:
         for index, trials in enumerate(self.sample_trials):
             yield from (_entry(self.algorithm, trial, index, goal) for trial in trials)
         yield from (_entry(self.algorithm, trial, None, goal) for trial in self.full_trials)
+
+    def schedule_entries(self) -> Iterator[ScheduleEntry]:
+        for config in (trial.config for trial in self.full_trials):
+            if config.schedule:
+                yield ScheduleEntry(self.algorithm, config.name, config.schedule)
 
     def prediction_entries(self, goal: Goal) -> Iterator[PredictionEntry]:
         made = self.forecast

@@ -12,6 +12,7 @@ from eegraph_tune.graph.structure import Structure
 from eegraph_tune.measure.records import Activity
 from eegraph_tune.predict.forecast import Interval
 from eegraph_tune.search.race import Validation
+from eegraph_tune.space.schedule import Schedule
 
 SCHEMA_VERSION = 1
 
@@ -183,6 +184,14 @@ class WindowEntry:
 
 
 @dataclass(frozen=True)
+class ScheduleEntry:
+    algorithm: str
+    config: str
+    schedule: Schedule
+    """Its keys stand directly in the entry's JSON."""
+
+
+@dataclass(frozen=True)
 class ModelEntry:
     device: str
     kernel_hash: str
@@ -223,6 +232,7 @@ class Profile:
     power_windows: list[WindowEntry] = field(default_factory=list)
     program: ProgramEntry | None = None
     modelled_hash: str | None = None
+    schedules: list[ScheduleEntry] = field(default_factory=list)
 
     def to_json(self) -> str:
         text = json.dumps(asdict(self, dict_factory=_as_written), indent=2, allow_nan=False)
@@ -233,5 +243,5 @@ def _as_written(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     written: dict[str, Any] = {}
     for key, value in fields:
         if key != "sample_cost":
-            written |= value if key == "cost" else {key: value}
+            written |= value if key in ("cost", "schedule") else {key: value}
     return written

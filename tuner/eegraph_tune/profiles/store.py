@@ -19,6 +19,7 @@ from eegraph_tune.errors import TuneError
 from eegraph_tune.measure.records import Activity, Measurement, Phase, Power, Readings, Shape
 from eegraph_tune.profiles.loading import Document
 from eegraph_tune.profiles.profile import Profile
+from eegraph_tune.space.schedule import Schedule
 
 STORE_VERSION = 1
 
@@ -150,6 +151,7 @@ def _measurement(stored: dict[str, Any]) -> Measurement:
         Phase(**phase | {"power": _power(phase["power"])}) if phase else None,
         Shape(**shape) if shape else None,
         Activity(**activity) if activity else None,
+        Schedule.read(stored["schedule"]) if stored.get("schedule") else None,
     )
 
 

@@ -12,7 +12,7 @@ from eegraph_tune.measure.bench import Bench
 from eegraph_tune.measure.records import PHASES, Trial
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.cutoff import MARGIN, allowance, within
-from eegraph_tune.search.goal import Goal, Ranking, rank, within_factor, within_noise
+from eegraph_tune.search.goal import Goal, Ranking, contenders, rank, within_factor, within_noise
 from eegraph_tune.search.variety import leaders, varied
 from eegraph_tune.space.config import Config
 
@@ -89,7 +89,7 @@ class _Contest:
 
     def _working(self) -> list[Trial]:
         trials, outsiders = self._bench.trials(), self._rules.outsiders
-        return [trial for trial in trials if trial.status == "ok" and trial.config not in outsiders]
+        return contenders((trial for trial in trials if trial.config not in outsiders), self._goal)
 
     def _rankings(self, goal: Goal | None = None) -> tuple[Ranking, Ranking]:
         goal, trials = goal or self._goal, self._working()
@@ -136,6 +136,9 @@ class _Contest:
         working = [trial.config for trial in self._working()]
         field = self._likeliest(working, configs)
         rest = [config for config in working if config not in field]
+        # The quickest CPU+GPU schedule is metered for show, even where it cannot win.
+        sharing = rank((t for t in self._bench.trials() if t.shares_work), self._goal.for_time())
+        field += [config for config in islice(sharing.configs(), 1) if config not in working]
         budget = self._budget.part(0.7)
         if self._rules.exhaustive:
             field += rest

@@ -86,16 +86,26 @@ class Ranking:
         return (trial.config for trial in self.order)
 
 
+def contenders(trials: Iterable[Trial], goal: Goal) -> list[Trial]:
+    """Those that work and may win.
+
+    Energy is the GPU's, so where it counts, one that moves work to the CPU is only a last resort.
+    """
+    working = [trial for trial in trials if trial.status == "ok"]
+    fair = [trial for trial in working if goal.objective == "time" or not trial.shares_work]
+    return fair or working
+
+
 def rank(trials: Iterable[Trial], goal: Goal) -> Ranking:
     """Rank the trials that work. Among ties for the lowest cost, the quickest query wins."""
-    eligible = [trial for trial in trials if trial.status == "ok"]
+    eligible = contenders(trials, goal)
     if not eligible:
         return Ranking(goal, (), ())
     if goal.max_slowdown is not None:
         slowest = goal.max_slowdown * min(map(goal.seconds, eligible))
         eligible = [trial for trial in eligible if goal.seconds(trial) <= slowest]
     if goal.objective != "time":
-        metered = [trial for trial in eligible if trial.metered]
+        metered = [trial for trial in eligible if trial.metered and not trial.shares_work]
         eligible, goal = (metered, goal) if metered else (eligible, goal.for_time())
     eligible.sort(key=goal.cost)
     lowest = eligible[0]

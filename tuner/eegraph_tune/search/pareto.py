@@ -11,8 +11,9 @@ def front(trials: Iterable[Trial], goal: Goal) -> list[Trial]:
     """The working, metered trials that no other beats on both the workload's time and its energy.
 
     The quickest comes first and the thriftiest last. Of two that are equal, the earlier stays.
+    One that moves work to the CPU is left out, since its energy is only part of what it takes.
     """
-    metered = [trial for trial in trials if trial.status == "ok" and trial.metered]
+    metered = [t for t in trials if t.status == "ok" and t.metered and not t.shares_work]
     kept, least = [], math.inf
     for trial in sorted(metered, key=lambda trial: (goal.seconds(trial), goal.joules(trial))):
         if goal.joules(trial) < least:

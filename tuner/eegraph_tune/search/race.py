@@ -44,14 +44,18 @@ def race(
     """Race a shortlist of the `standard` list, or all of it. What was wrong before stays out.
 
     If `wide` is given, Optuna first searches it from the shortlist, and what it finds races too.
+    Nothing is predicted of CPU+GPU schedules: one always races, and all do if the favourite
+    does not keep its arcs on the device.
     """
     barred = {t.config for t in predicted.trials if t.status in ("wrong", "failed")}
     allowed = [config for config in standard if config not in barred]
     favourite = predicted.ranking.winner.config
     rules = replace(rules, protected=(favourite, *rules.protected), thorough=everyone)
-    field = shortlist(allowed, predicted, rules)
+    schedules = [config for config in allowed if config.memory == "hybrid"]
+    field = shortlist([config for config in allowed if config not in schedules], predicted, rules)
     if searched := [config for config in wide if config not in barred]:
         explore(bench, searched, field, rules, budget.part(_SEARCH_SHARE), title)
+    field += schedules[:1] if favourite.memory == "device" else schedules
     reserves = [config for config in allowed if config not in field]
     outcome = hold(bench, field + reserves if everyone else field, rules, budget, title)
     if not outcome.ranking.order and not everyone:

@@ -1,6 +1,9 @@
 """A CPU+GPU schedule as plain data: who works on each segment of the vertices, and why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
+
+from eegraph_tune.errors import InputError
 
 KERNELS = ("thread", "warp", "block")
 """The GPU's kernels, by what folds one vertex's in-arcs."""
@@ -40,3 +43,22 @@ class Schedule:
 
     def arcs_on(self, processor: str) -> int:
         return sum(segment.arcs for segment in self.on(processor))
+
+    @staticmethod
+    def read(data: Any) -> "Schedule":
+        """From its JSON. Unknown keys are ignored; a value of the wrong type raises InputError."""
+        listed = data.get("segments") if isinstance(data, dict) else None
+        if not listed or not isinstance(listed, list):
+            raise InputError("a schedule has no segments")
+        segments = tuple(Segment(**_values(Segment, one)) for one in listed)
+        return Schedule(segments, **_values(Schedule, data))
+
+
+def _values(kind: type, data: Any) -> dict[str, Any]:
+    values = {}
+    for one in (one for one in fields(kind) if one.name != "segments"):
+        value = values[one.name] = data.get(one.name) if isinstance(data, dict) else None
+        wanted: Any = int | float | None if one.name.endswith("_seconds") else one.type
+        if not isinstance(value, wanted) or (isinstance(value, int | float) and value < 0):
+            raise InputError(f"a schedule has no valid {one.name}")
+    return values
