@@ -165,3 +165,18 @@ def test_bad_input_gets_one_message(capsys, arguments, words):
     Path("p.json").write_text('{"schema_version": 1}')
     ended = invoke(capsys, "characterize", *arguments.split())
     assert (ended.status, ended.out, words in ended.err.splitlines()[-1]) == (2, "", True)
+
+
+def test_a_profile_gives_the_configuration_and_its_parameters(characterize):
+    config = ALGORITHMS["bc"].listed["cpu"][-1]
+    profile = {
+        "schema_version": 1,
+        "graph": {"vertices": 200, "edges": 0},
+        "device": {"backend": "cpu"},
+        "workload": {"tolerance": 0.0001, "parameters": {"pivots": 3}},
+        "recommendations": [{"algorithm": "bc", "config": {"name": config}}],
+    }
+    Path("p.json").write_text(json.dumps(profile))
+    ended = characterize("g.bin", "--algorithm", "bc", "--profile", "p.json")
+    assert ended.out.startswith(f"BC (pivots 3) ran as {config} on ")
+    assert "tuned on another graph" in ended.err

@@ -102,3 +102,13 @@ def test_an_algorithm_with_no_baseline_says_so_and_names_its_parameters(made):
     expected = ("BC (pivots 64, assumed)", "there is none")
     assert all(words in page.text("recommendation") for words in expected)
     assert "Sources" not in page.texts["method"]
+
+
+def test_a_cpu_gpu_schedule_is_a_table(made):
+    segments = [
+        {"first": 0, "end": 9, "arcs": 70, "processor": "cpu", "cpu_seconds": 0.002},
+        {"first": 9, "end": 20, "arcs": 71, "processor": "gpu", "kernel": "warp"},
+    ]
+    schedule = {"algorithm": "sssp", "config": "hybrid", "segments": segments}
+    text = Page(render(made("sampled") | {"schedules": [schedule]}, "p.json")).text("schedules")
+    assert all(words in text for words in ("0 to 8 70 2 ms", "GPU warp", "Not chosen"))

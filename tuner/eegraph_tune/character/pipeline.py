@@ -26,7 +26,7 @@ def characterize(
     order: Order, graph: Graph, name: str, label: str | None, note: Callable[[str], None]
 ) -> record.Character:
     """`name` is the graph's, and `label` the source's."""
-    problem, source = _problem(order, graph, label, note)
+    order, problem, source = _applied(order, graph, label, note)
     on_gpu, title = order.engine.backend == "cuda", order.algorithm.title
     with (
         turn(order.engine),
@@ -34,9 +34,9 @@ def characterize(
         timing.open_rig(order.engine) as rig,
     ):
         engine = rig.engine
-        for text in order.warnings(engine):
-            note(text)
         config, _ = fitting_config(engine, problem, order.config, order.modes)
+        for text in (*order.warnings(engine), *order.departures(config)):
+            note(text)
         engine.start(problem, [config])
         time, run = timing.measure(rig, problem, config, source)
         trace = []
@@ -79,9 +79,9 @@ def characterize(
     )
 
 
-def _problem(
+def _applied(
     order: Order, graph: Graph, label: str | None, note: Callable[[str], None]
-) -> tuple[Problem, int | None]:
+) -> tuple[Order, Problem, int | None]:
     """Like tuning, it assumes parameters where a query would be too long to repeat."""
     notes, algorithm = [], order.algorithm
     for name, value in algorithm.assumed(graph):
@@ -89,11 +89,12 @@ def _problem(
             order = replace(order, values=(*order.values, (name, value)))
             notes.append(f"exact {algorithm.title} is too long to repeat, so --{name} is {value}")
     problem, source = order.apply(graph, label, notes)
+    order = order.scheduled(graph, notes)
     for text in notes:
         note(text)
     if order.config and (reason := space.unsuited(problem, order.config)):
         raise InputError(f"{order.config.name} cannot run here: {reason}")
-    return problem, source
+    return order, problem, source
 
 
 def _is_scheduled(problem: Problem, config: Config) -> bool:

@@ -6,14 +6,14 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from eegraph_tune import __version__
+from eegraph_tune import __version__, schedule_table
 from eegraph_tune.character.comparison import Comparison
 from eegraph_tune.character.record import Character
-from eegraph_tune.exports import phrases
+from eegraph_tune.exports import phrases, schedules
 from eegraph_tune.exports.rows import rows
 from eegraph_tune.profiles.loading import Document
 from eegraph_tune.report import character, costs, facts, graphs, workloads
-from eegraph_tune.report.canvas import Section, styled
+from eegraph_tune.report.canvas import Panel, Section, styled
 from eegraph_tune.report.power import power
 from eegraph_tune.wording import counted, printable
 
@@ -113,6 +113,14 @@ def _sections(profile: Document) -> Iterator[Section]:
         if profile["predictions"]
         else "No model predicted a cost, so there is nothing to compare.",
     )
+    tables = [
+        Panel(
+            one.title, "measured", one.text, None, [schedule_table.HEADER, *one.rows], "dense whole"
+        )
+        for one in schedules.shown(profile)
+    ]
+    if tables:
+        yield Section("schedules", "CPU+GPU schedules", schedule_table.LEGEND, tables, "")
     sampled = profile["sample"]["sampler"] != "whole"
     yield Section(
         "sample",
