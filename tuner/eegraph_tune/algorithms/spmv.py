@@ -14,7 +14,7 @@ from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, compared_
 from eegraph_tune.graph.csr import Graph
 
 _CUDA = (
-    "product-sync-topology-edge-host",
+    "product-sync-topology-edge-host-threads1024",
     "product-sync-topology-thread-host",
     "product-sync-topology-lanes2-host",
     "product-sync-topology-lanes4-host",
