@@ -43,7 +43,7 @@ template <class Rule> struct Sweep : Reporting {
     // Past the deadline a thread reads no more arcs, but it still meets the others.
     bool late = false;
     // The blocks take turns, and the count carries over so that short runs spread over the grid.
-    u32 turn = blockIdx.x, taken = 0;
+    u32 turn = blockIdx.x, taken = 0, half = 0;
     for (u32 i = 0; i < a.run_count; ++i) {
       const Run run = a.runs[i];
       if (run.worker == HOST) continue;
@@ -64,7 +64,7 @@ template <class Rule> struct Sweep : Reporting {
           total = fold_arcs(rule, s, start + place, stop, lanes, late);
         }
         if (lanes > 1) total = fold_warp(total);
-        if (lanes > 32) total = fold_block(total, taken & 1);
+        if (lanes > 32) total = fold_block(total, half ^= 1);
         if (settles) rule.settle(v, own, total);
       }
       turn -= turns;

@@ -95,6 +95,11 @@ def test_pagerank_keeps_to_its_tolerance_and_its_iterations(engine, deal, accura
         assert rounds == accuracy.get("iterations", rounds)
 
 
+def test_block_runs_with_no_barrier_between_them_keep_their_sums_apart(engine):
+    problem = Problem(DENSE, PR, tolerance=1e-8)
+    solve(engine, problem, forced(problem, ("block", "thread"), count=100)[0])
+
+
 @pytest.mark.gpu
 @both_algorithms
 @pytest.mark.parametrize("graph", [*MEDIUM, "large", "large-in-64-bits"])
