@@ -16,6 +16,12 @@ class Shown:
     rows: list[tuple[str, ...]]
 
 
+def sharing_work(profile: Document, algorithm: str) -> set[str]:
+    """The configurations whose energy leaves out work that the CPU did."""
+    own = (entry for entry in profile.get("schedules", ()) if entry["algorithm"] == algorithm)
+    return {entry["config"] for entry in own if Schedule.read(entry).on("cpu")}
+
+
 def shown(profile: Document) -> Iterator[Shown]:
     chosen = {(one["algorithm"], one["config"]["name"]) for one in profile["recommendations"]}
     trials = {(one["algorithm"], one["config"]): one for one in profile["trials"]}

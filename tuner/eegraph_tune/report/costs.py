@@ -1,7 +1,7 @@
 """Charts of one algorithm's costs: time against energy, by phase, and as predicted."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from statistics import median
 from typing import Any
 
@@ -17,15 +17,16 @@ _BARS = 5
 _LONGEST_LABEL = 52
 
 
-def tradeoff(entry: Document, found: Sequence[Row]) -> Panel:
+def tradeoff(entry: Document, found: Sequence[Row], sharing: Container[str]) -> Panel:
+    """The energy of the configurations in `sharing` is not comparable, so they are left out."""
     title, basis = phrases.title(entry["algorithm"]), entry["basis"]
     points = {
         name: (row.seconds, row.joules)
         for name, row in select(found, entry["algorithm"], basis).items()
-        if row.seconds and row.joules
+        if row.seconds and row.joules and name not in sharing
     }
     if not points:
-        return Panel(title, caption="No configuration has a figure for energy.")
+        return Panel(title, caption="No configuration has a comparable figure for energy.")
     canvas = Canvas()
     front = [(one["seconds"], one["joules"]) for one in entry["pareto"]] or _front(points)
     chosen = points.get(entry["config"]["name"])

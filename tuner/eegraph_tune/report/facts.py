@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from eegraph_tune.algorithms import ALGORITHMS
-from eegraph_tune.exports import phrases
+from eegraph_tune.exports import phrases, schedules
 from eegraph_tune.profiles.loading import Document
 from eegraph_tune.units import format_bytes
 from eegraph_tune.wording import MEASURES, counted, quantity
@@ -111,7 +111,11 @@ def _gain(entry: Document) -> Cell:
 
 
 def _remarks(profile: Document, entry: Document) -> Iterator[str]:
-    if entry["ranked_by"] != profile["objective"]:
+    sharing = schedules.sharing_work(profile, entry["algorithm"])
+    if entry["joules"] and entry["config"]["name"] in sharing:
+        ranking = "" if profile["objective"] == "time" else ", so time ranks it"
+        yield f"Its energy is GPU only, and leaves out the CPU's work{ranking}."
+    elif entry["ranked_by"] != profile["objective"]:
         yield "Energy was not measured, so time stands in for it."
     if ties := sum(rival["tie"] for rival in entry["runners_up"]):
         yield f"Ties with {ties} of its runners-up."

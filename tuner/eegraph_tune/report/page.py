@@ -83,14 +83,19 @@ def _character_sections(
 def _sections(profile: Document) -> Iterator[Section]:
     entries, found, queries = profile["recommendations"], rows(profile), profile["queries"]
     unmetered = "Energy was not measured: the device had no working sensor."
-    if profile["device"]["energy_sensor"]:
+    if any(row.joules for row in found):
+        unmetered = "The only energy that was measured leaves out the CPU's work."
+    elif profile["device"]["energy_sensor"]:
         unmetered = "Energy was not measured; tuning with --objective energy measures it."
 
     yield Section(
         "tradeoff",
         "Time against energy",
         "Nothing beats a point on the Pareto front in both.",
-        [costs.tradeoff(entry, found) for entry in entries],
+        [
+            costs.tradeoff(e, found, schedules.sharing_work(profile, e["algorithm"]))
+            for e in entries
+        ],
         unmetered,
     )
     by_energy = [costs.phases(entry, found, queries, "J") for entry in entries]
