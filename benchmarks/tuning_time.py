@@ -2,7 +2,8 @@
 
 Cold means with no compiled code in any cache: CUDA's, Numba's or the product's own. The store is
 always empty. A cold run within the warm limit proves both limits, so the warm run of all five
-algorithms is made only if it is not.
+algorithms is made only if it is not. One algorithm's finalists are compared over three runs: the
+cold one of all five, and two of it alone.
 """
 
 import sys
@@ -19,6 +20,24 @@ def finalists(profile: Any, algorithm: str) -> dict[str, Any]:
     metered = [t for t in profile["trials"] if t["algorithm"] == algorithm and t["joules"]]
     metered.sort(key=lambda trial: -trial["phases"]["query"]["window_seconds"])
     return {trial["config"]: trial for trial in metered[:2]}
+
+
+def check_repeats(runs: list[dict[str, Any]], verdict: harness.Verdict) -> None:
+    """Each finalist's highest energy over its lowest, of all the runs that had it."""
+    repeated = [config for config in runs[-1] if sum(config in run for run in runs) > 1]
+    verdict.holds("the runs share a finalist", bool(repeated))
+    for config in repeated:
+        trials = [run[config] for run in runs if config in run]
+        print(f"  {config}")
+        for name in ("setup", "query", "download"):
+            phases = (trial["phases"][name] for trial in trials)
+            shown = (f"{one['seconds'] * 1e6:.1f} us at {one['watts']:.1f} W" for one in phases)
+            print(f"    {name:9}", ", ".join(shown))
+        queries = [trial["phases"]["query"] for trial in trials]
+        for what, costs in (("the workload", trials), ("a query", queries)):
+            joules = [cost["joules"] for cost in costs]
+            change = 100 * (max(joules) / min(joules) - 1)
+            verdict.at_most(f"the energy of {what} varies by", change, 3, "%")
 
 
 def main() -> int:
@@ -42,18 +61,13 @@ def main() -> int:
                 verdict.at_most("all five for energy, warm", seconds, 90, "s")
             seconds, _ = harness.recommend(path, "--algorithm", one, env=env)
             verdict.at_most(f"{one} for time, warm", seconds, 10, "s")
-            seconds, again = harness.recommend(
-                path, "--algorithm", one, "--objective", "energy", env=env
-            )
-            verdict.at_most(f"{one} for energy, warm", seconds, 20, "s")
-        before, after = finalists(first, one), finalists(again, one)
-        verdict.holds("the two runs share a finalist", bool(before.keys() & after.keys()))
-        for config in sorted(before.keys() & after.keys()):
-            pair = before[config], after[config]
-            queries = [trial["phases"]["query"] for trial in pair]
-            for what, (one_run, other) in (("the workload", pair), ("a query", queries)):
-                change = 100 * abs(other["joules"] / one_run["joules"] - 1)
-                verdict.at_most(f"{config}: the energy of {what} changes by", change, 3, "%")
+            runs = [finalists(first, one)]
+            for _ in range(2):
+                tuning = "--algorithm", one, "--objective", "energy"
+                seconds, again = harness.recommend(path, *tuning, env=env)
+                verdict.at_most(f"{one} for energy, warm", seconds, 20, "s")
+                runs.append(finalists(again, one))
+        check_repeats(runs, verdict)
     return verdict.status
 
 

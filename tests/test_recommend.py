@@ -219,6 +219,22 @@ def test_energy_is_power_times_time_phase_by_phase(graph, names, script, card):
     assert query["window_seconds"] > 0.7
 
 
+def test_a_short_setup_is_timed_while_the_sensor_is_left_alone(graph, script, card, monkeypatch):
+    window = Lab.window
+
+    def held_up(lab, task, phase, seconds):
+        found = window(lab, task, phase, seconds)
+        slowed = replace(found.phase, seconds=2 * found.phase.seconds, repeats=10**6)
+        return replace(found, phase=slowed) if phase == "setup" else found
+
+    monkeypatch.setattr(Lab, "window", held_up)
+    script = replace(script, pci_bus_id=BUS_ID)
+    profile = tuned(graph, script, goal=Goal("energy"), memory_modes=("staged",))
+    setup = trials(profile)[choice(profile)["config"]["name"]]["phases"]["setup"]
+    assert setup["seconds"] == pytest.approx(SETUP_SECONDS["staged"])
+    assert setup["joules"] == pytest.approx(130 * SETUP_SECONDS["staged"], rel=0.015)
+
+
 def test_a_sensor_that_fails_leaves_time_as_the_proxy(graph, names, script, card):
     card.stuck = True
     script = replace(script, pci_bus_id=BUS_ID, seconds={names[0]: 0.010, names[2]: 0.014})

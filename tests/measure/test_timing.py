@@ -3,6 +3,7 @@ import random
 import pytest
 
 from eegraph_tune.measure import timing
+from eegraph_tune.measure.records import Phase
 
 
 @pytest.fixture
@@ -47,3 +48,11 @@ def test_steady_work_stops_early_and_noisy_work_goes_on(work):
 @pytest.mark.parametrize(("seconds", "repeats"), [(1.0, 3), (10.0, 1)])
 def test_slow_work_is_repeated_little(work, seconds, repeats):
     assert timing.repeat(work(lambda: seconds), timing.Effort(0, 1.0, 0.02)).repeats == repeats
+
+
+def test_pooled_glances_give_their_median_and_a_spread_that_covers_their_drift():
+    glances = [Phase(seconds, 0.0, 10) for seconds in (1.0, 1.1, 0.9, 1.0, 5.0)]
+    pooled = timing.pooled(glances)
+    assert (pooled.seconds, pooled.repeats) == (1.0, 50)
+    assert pooled.spread > timing.pooled(glances[:4]).spread > 0.05
+    assert timing.pooled(glances[:1]) == glances[0]

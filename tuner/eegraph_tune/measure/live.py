@@ -30,6 +30,11 @@ LONG_WINDOW_SECONDS = 0.8
 _BOUND_SLACK = 0.7
 """A known bound stands in for a new try if it reaches this share of the new deadline."""
 
+_SHORT_SETUP_SECONDS = 0.025
+"""Each reading of a GPU's sensor holds allocations up for milliseconds, which distorts the time of
+a setup under this length. Such a setup is timed in glances between the windows instead."""
+_MOST_GLANCES, _FINALIST_GLANCES = 11, 5
+
 
 @dataclass(frozen=True)
 class Case:
@@ -61,6 +66,7 @@ class LiveBench:
         self._verdicts: dict[Config, Measurement] = {}
         self._phases: dict[tuple[str, PhaseName], Phase] = {}
         self._done: set[str] = set()
+        self._glances: dict[str, tuple[Config, list[Phase]]] = {}
         self.windows: list[tuple[Config, PhaseName, Readings]] = []
         """Every metered window behind the trials, new or from the store."""
 
@@ -122,13 +128,39 @@ class LiveBench:
         cycle = known.seconds * (len(self._job.sources) if phase == "query" else 1)
         wanted = LONG_WINDOW_SECONDS if long else self._short_window
         seconds = max(1, round(wanted / cycle)) * cycle
+        stage = f"{sensor.name} {'long' if long else 'short'}"
+        if self._subject(config, phase, stage) in self._done:
+            return
         self._refine(
             config,
             phase,
-            f"{sensor.name} {'long' if long else 'short'}",
+            stage,
             lambda: self._lab.window(self._tasks[config], phase, seconds),
             lambda found: bool(found.phase and found.phase.power),
         )
+        if phase == "setup" and known.seconds < _SHORT_SETUP_SECONDS:
+            glances = self._glances.setdefault(self._placements[config], (config, []))[1]
+            for _ in range(len(glances) + 1, _FINALIST_GLANCES if long else 0):
+                self._glance(config, glances)
+        for owner, glances in self._glances.values():
+            if len(glances) < _MOST_GLANCES:
+                self._glance(owner, glances)
+
+    def _glance(self, config: Config, glances: list[Phase]) -> None:
+        """The host's speed drifts from second to second, so glances spread out agree best."""
+        if not self._works(config):
+            return
+        found = self._lab.obtain(
+            self._job,
+            self._subject(config, "setup", f"glance {len(glances)}"),
+            lambda: self._lab.worker.call(
+                Session.time, self._tasks[config], "setup", timing.GLANCE
+            ),
+        )
+        if found.phase:
+            glances.append(found.phase)
+        else:
+            self._verdicts[config] = found
 
     def check(self, config: Config) -> None:
         subject = self._subject(config, "query", "check")
@@ -182,7 +214,10 @@ class LiveBench:
         return self._placements[config] if phase == "setup" else "all"
 
     def _phase(self, config: Config, phase: PhaseName) -> Phase | None:
-        return self._phases.get((self._owner(config, phase), phase))
+        owner = self._owner(config, phase)
+        known = self._phases.get((owner, phase))
+        glances = self._glances[owner][1] if phase == "setup" and owner in self._glances else ()
+        return replace(timing.pooled(glances), power=known.power) if known and glances else known
 
     def _subject(self, config: Config, phase: PhaseName, stage: str) -> str:
         """What a measurement is of, within its job."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import median, stdev
 from time import perf_counter
 
 from eegraph_tune.measure.records import Phase
@@ -29,6 +29,7 @@ QUICK = Effort(0.002, 0.04, 0.02)
 SHARED = Effort(0.02, 0.2, 0.02)
 HEAT = Effort(0.03, 0.08, 0.01)
 FINAL = Effort(0.15, 0.3, 0.01)
+GLANCE = Effort(0.05, 0.05, 1)
 
 
 def summarise(times: Sequence[float]) -> Phase:
@@ -42,6 +43,15 @@ def summarise(times: Sequence[float]) -> Phase:
     deviation = median(abs(block - middle) for block in blocks)
     spread = _SPREAD_PER_DEVIATION * deviation / math.sqrt(len(blocks))
     return Phase(median(times), spread if len(times) > 1 else None, len(times))
+
+
+def pooled(glances: Sequence[Phase]) -> Phase:
+    """The median of timings made some time apart. Its spread covers the drift between them."""
+    if len(glances) == 1:
+        return glances[0]
+    times = [glance.seconds for glance in glances]
+    spread = 2 * 1.253 * stdev(times) / math.sqrt(len(times))
+    return Phase(median(times), spread, sum(glance.repeats for glance in glances))
 
 
 def repeat(work: Timed, effort: Effort, earlier: Sequence[float] = ()) -> Phase:
