@@ -191,7 +191,7 @@ def main(opener: Callable[[EngineOptions], Engine] = open_engine) -> int:
             print(f"  capped at {format_bytes(cap)}")
             with opener(EngineOptions("cuda", memory_limit=cap)) as engine:
                 tables = graph is graphs[-1] and algorithm.name == "pr"
-                compare(case, engine, ["zero-copy", "staged"], cpu, tables)
+                compare(case, engine, ["device", "zero-copy", "staged"], cpu, tables)
     print(f"every finished query was verified; {time.perf_counter() - began:.0f} s in all")
     return 0
 

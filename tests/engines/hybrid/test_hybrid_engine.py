@@ -17,7 +17,7 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda import compiler
-from eegraph_tune.engines.cuda.hybrid import cpu_side
+from eegraph_tune.engines.cuda.hybrid import cpu_side, timing
 from eegraph_tune.engines.cuda.hybrid.segments import InArcs, cut
 from eegraph_tune.engines.cuda.sources import Module
 from eegraph_tune.errors import CutOff, DoesNotFit, InputError, TuneError
@@ -147,6 +147,25 @@ def test_a_schedule_is_built_and_run_under_a_cap(opener, algorithm):
         with pytest.raises(DoesNotFit, match="on the device"):
             engine.place(problem, forced(problem, KERNELS)[0])
         assert engine.context.allocator.held == 0
+
+
+@both_algorithms
+@pytest.mark.parametrize("opener", OPENERS)
+def test_of_several_proposals_the_quickest_in_whole_rounds_is_kept(opener, algorithm, monkeypatch):
+    whole_round, problem = timing._Timer.whole_round, Problem(DENSE, algorithm)
+
+    def quickest_with_three(timer, segments):
+        assert whole_round(timer, segments) > 0
+        return abs(3 - sum(one.processor == "gpu" for one in segments))
+
+    def firsts(costs):
+        return [np.arange(len(costs.arcs)) < count for count in (1, 3, len(costs.arcs))]
+
+    monkeypatch.setattr(timing._Timer, "whole_round", quickest_with_three)
+    monkeypatch.setattr(timing.scheduler, "proposals", firsts)
+    with opener(CUDA) as engine:
+        for config in hybrids(problem):
+            assert len(solve(engine, problem, config).on("gpu")) == 3
 
 
 def test_a_hub_that_the_device_cannot_hold_goes_to_the_cpu_untimed():

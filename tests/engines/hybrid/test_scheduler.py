@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from contract.graphs import skewed
-from eegraph_tune.engines.cuda.hybrid.scheduler import Costs, Times, soonest
+from eegraph_tune.engines.cuda.hybrid.scheduler import Costs, Times, proposals, soonest
 from eegraph_tune.engines.cuda.hybrid.segments import cut
 
 EVEN = Costs(Times(np.full(8, 3.0)), Times(np.ones(8)), 0.1, 0.1, False, np.full(8, 10), 80)
@@ -31,6 +31,11 @@ def test_a_dear_exchange_leaves_all_to_the_gpu_and_is_not_paid():
     chosen = soonest(costs)
     assert chosen.all()
     assert costs.round(chosen[None]) == 8
+
+
+def test_the_proposals_go_from_the_soonest_to_all_that_the_gpu_can_hold():
+    assert [chosen.sum() for chosen in proposals(EVEN)] == [6, 7, 8]
+    assert [chosen.sum() for chosen in proposals(replace(EVEN, room=25))] == [2]
 
 
 def test_under_a_cap_the_gpu_takes_those_that_cost_the_cpu_most():

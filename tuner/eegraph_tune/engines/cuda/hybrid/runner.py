@@ -33,6 +33,7 @@ class Sides(Resource):
         arcs: InArcs | None,
     ) -> None:
         self.context, self.method = context, method
+        self._uses_gpu = self._uses_cpu = False
         with ExitStack() as opened:
             self.gpu = opened.enter_context(GpuSide(context, method, held, plan))
             exchange = exchange_of(config)(context, method, self.gpu, plan)
@@ -41,6 +42,8 @@ class Sides(Resource):
             self._opened = opened.pop_all()
 
     def assign(self, segments: Sequence[Segment]) -> None:
+        self._uses_gpu = any(segment.processor == "gpu" for segment in segments)
+        self._uses_cpu = any(segment.processor == "cpu" for segment in segments)
         self.gpu.assign(segments)
         self.exchange.assign(segments)
         if self.cpu:
@@ -55,6 +58,27 @@ class Sides(Resource):
         self.context.wait()
         return self.gpu.sums
 
+    def round(self, number: int, scalar: float, deadline: float) -> np.ndarray:
+        """The stream is idle before and after, and by then the host has the GPU's values."""
+        old, new = self.method.array_after(number), self.method.array_after(number + 1)
+        gpu, cpu, exchange = self.gpu, self.cpu if self._uses_cpu else None, self.exchange
+        mixed, sums = cpu is not None and self._uses_gpu, np.zeros(SUMS)
+        if mixed and exchange.overlaps:
+            exchange.fetch(old)
+        if self._uses_gpu:
+            gpu.sweep(old, new, scalar, deadline - perf_counter())
+        if mixed and exchange.overlaps:
+            exchange.publish(new)
+        if cpu:
+            sums = cpu.sweep(exchange.values[old], exchange.values[new], scalar, deadline)
+        if mixed and not exchange.overlaps:  # the stream puts these after the GPU's sweep
+            exchange.fetch(new)
+            exchange.publish(new)
+        if not self._uses_gpu:
+            return sums
+        self.context.wait()
+        return sums + gpu.sums
+
     def close(self) -> None:
         self._opened.close()
 
@@ -64,7 +88,6 @@ class HybridRunner(Runner):
         self._sides: Sides | None = sides
         self._problem = problem = sides.method.problem
         self._result = problem.graph.vertices, problem.algorithm.value_type(problem.graph)
-        self._uses_gpu = any(segment.processor == "gpu" for segment in segments)
         try:
             sides.assign(segments)
         except BaseException:
@@ -83,7 +106,7 @@ class HybridRunner(Runner):
             while not method.done(sums, rounds):
                 if rounds == method.round_cap:
                     raise CutOff(f"the query reached its round cap after {rounds} rounds")
-                sums = self._round(sides, rounds, method.scalar(sums), deadline)
+                sums = sides.round(rounds, method.scalar(sums), deadline)
                 if perf_counter() >= deadline or not sides.gpu.completed:
                     raise CutOff(f"the query reached its deadline after {rounds} rounds")
                 rounds += 1
@@ -94,27 +117,6 @@ class HybridRunner(Runner):
         finally:
             sides.context.wait()
         return QueryStats(rounds, vertices)
-
-    def _round(self, sides: Sides, number: int, scalar: float, deadline: float) -> np.ndarray:
-        """The stream is idle before and after, and by then the host has the GPU's values."""
-        old, new = sides.method.array_after(number), sides.method.array_after(number + 1)
-        gpu, cpu, exchange = sides.gpu, sides.cpu, sides.exchange
-        mixed, sums = cpu is not None and self._uses_gpu, np.zeros(SUMS)
-        if mixed and exchange.overlaps:
-            exchange.fetch(old)
-        if self._uses_gpu:
-            gpu.sweep(old, new, scalar, deadline - perf_counter())
-        if mixed and exchange.overlaps:
-            exchange.publish(new)
-        if cpu:
-            sums = cpu.sweep(exchange.values[old], exchange.values[new], scalar, deadline)
-        if mixed and not exchange.overlaps:  # the stream puts these after the GPU's sweep
-            exchange.fetch(new)
-            exchange.publish(new)
-        if not self._uses_gpu:
-            return sums
-        sides.context.wait()
-        return sums + gpu.sums
 
     def download(self) -> np.ndarray:
         sides = self._open()

@@ -1,12 +1,13 @@
 """Chooses the segments that the GPU takes, so that a round ends soonest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
 
 import numpy as np
 
 _MOST_MOVES = 3
+_CPU_HANDICAPS = (1, 2, 4, 1e6)
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,21 @@ def soonest(costs: Costs) -> np.ndarray:
             return best
         best, least = rows[seconds.argmin()], seconds.min()
         rows = best ^ moves
+
+
+def proposals(costs: Costs) -> list[np.ndarray]:
+    """The soonest schedule, and those that give the GPU more in case the CPU proves slower.
+
+    Beside a working GPU it often does: the values that it is sent are not in its caches.
+    """
+    by_count: dict[int, np.ndarray] = {}
+    for handicap in _CPU_HANDICAPS:
+        slowed = replace(costs.cpu, alone=handicap * costs.cpu.alone)
+        chosen = soonest(replace(costs, cpu=slowed))
+        by_count.setdefault(int(chosen.sum()), chosen)
+        if chosen.all():
+            break
+    return list(by_count.values())
 
 
 def _likely(costs: Costs) -> np.ndarray:

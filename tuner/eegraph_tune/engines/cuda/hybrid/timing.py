@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from statistics import median
 from time import perf_counter
 
 import numpy as np
@@ -36,14 +37,22 @@ def build(sides: Sides, arcs: InArcs, held: DeviceArcs) -> Schedule:
     sizes = np.array([segment.arcs for segment in segments])
     exchange = timer.exchange(segments)
     costs = scheduler.Costs(cpu, gpu, *exchange, sides.exchange.overlaps, sizes, held.room)
-    chosen = scheduler.soonest(costs)
-    segments = [
-        replace(segment if taken else _given(segment, None), cpu_seconds=float(seconds))
-        for segment, taken, seconds in zip(segments, chosen, cpu.alone, strict=True)
-    ]
+
+    def dealt(chosen: np.ndarray) -> list[Segment]:
+        return [
+            replace(segment if taken else _given(segment, None), cpu_seconds=float(seconds))
+            for segment, taken, seconds in zip(segments, chosen, cpu.alone, strict=True)
+        ]
+
+    def rehearsed(chosen: np.ndarray) -> float:
+        held.load(arcs, [one for one in dealt(chosen) if one.kernel])
+        return timer.whole_round(dealt(chosen))
+
+    proposed = scheduler.proposals(costs)
+    chosen = min(proposed, key=rehearsed) if proposed[1:] else proposed[0]
     row = chosen[None]
     expected = (float(part[0]) for part in (cpu.of(~row), gpu.of(row), costs.exchanging(row)))
-    return replace(Schedule(tuple(segments), *expected), build_seconds=perf_counter() - began)
+    return replace(Schedule(tuple(dealt(chosen)), *expected), build_seconds=perf_counter() - began)
 
 
 def _batches(segments: Sequence[Segment], room: int) -> Iterator[list[Segment]]:
@@ -128,6 +137,16 @@ class _Timer:
             return gpu.seconds
 
         return _least(timed)
+
+    def whole_round(self, segments: Sequence[Segment]) -> float:
+        """Both processors at once, as a query runs them. The first round only warms them up."""
+        self._sides.assign(segments)
+        times = []
+        for number in range(1 + _TRIES):
+            began = perf_counter()
+            self._sides.round(number, self._scalar, began + LONGEST_QUERY_SECONDS)
+            times.append(perf_counter() - began)
+        return median(times[1:])
 
     def exchange(self, segments: Sequence[Segment]) -> tuple[float, float]:
         """The seconds of an exchange of two ranges, and what each further range adds."""
