@@ -24,11 +24,6 @@ every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=
 every_core_algorithm = pytest.mark.parametrize("algorithm", CORE.values(), ids=CORE)
 
 
-def most_active(problem, config):
-    """A vertex may be active once for each source of a batch."""
-    return problem.graph.vertices * max(1, config.batch)
-
-
 @dataclass(frozen=True)
 class Subject:
     """An engine, and the memory modes to try on it: None means all that it offers."""

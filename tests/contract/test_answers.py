@@ -19,7 +19,7 @@ from contract.graphs import (
     sources_of,
 )
 from contract.oracles import assert_solves
-from contract.sweep import NATIVE_ENGINES, PATIENCE_SECONDS, every_algorithm, most_active
+from contract.sweep import NATIVE_ENGINES, PATIENCE_SECONDS, every_algorithm
 from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivots_of
@@ -38,7 +38,7 @@ def solve_twice(subject, graph, algorithm, **options):
         for source in sources:
             stats = runner.query(source, PATIENCE_SECONDS)
             assert stats.rounds >= 0, f"{stats}"
-            assert 0 <= stats.peak_active <= most_active(problem, config), f"{stats}"
+            assert 0 <= stats.peak_active <= problem.graph.vertices, f"{stats}"
             results.append(runner.download())
         for source, values in zip(sources, results, strict=True):
             assert_solves(problem, source, values, graph)

@@ -4,7 +4,7 @@ import pytest
 
 from contract.graphs import HUB_DEGREE, chain, graph_named, quick_problem, sources_of
 from contract.oracles import assert_solves
-from contract.sweep import PATIENCE_SECONDS, every_algorithm, most_active
+from contract.sweep import PATIENCE_SECONDS, every_algorithm
 from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.errors import CutOff, InputError
@@ -97,7 +97,7 @@ def test_a_trace_has_each_rounds_active_vertices(subject, algorithm):
     def check(runner, config):
         counts = runner.trace(source)
         assert_solves(problem, source, runner.download(), graph)
-        assert 0 < max(counts, default=0) <= most_active(problem, config), f"{counts}"
+        assert 0 < max(counts, default=0) <= problem.graph.vertices, f"{counts}"
         stats = runner.query(source)
         if config.update == "sync":  # the others need not repeat exactly
             assert (len(counts), max(counts)) == (stats.rounds, stats.peak_active), f"{counts}"

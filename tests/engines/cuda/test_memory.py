@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from contract.graphs import skewed, star
+from contract.graphs import quick_problem, skewed, star
 from contract.oracles import assert_solves
 from contract.sweep import every_algorithm
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda import transfer
@@ -47,7 +47,7 @@ def test_the_plan_is_what_gets_allocated(algorithm):
     assert not device.live
 
 
-@every_algorithm
+@pytest.mark.parametrize("algorithm", CORE.values(), ids=CORE)
 def test_streaming_modes_are_right_under_a_quarter_of_the_edges(algorithm):
     problem, device = Problem(DENSE, algorithm), EmulatedDevice()
     with emulated_engine(EngineOptions("cuda")) as roomy:
@@ -61,6 +61,18 @@ def test_streaming_modes_are_right_under_a_quarter_of_the_edges(algorithm):
         for config in fitting:
             assert solve(engine, problem, config).link_bytes > 0
     assert device.peak <= cap
+
+
+@pytest.mark.parametrize("name", ["bc", "coloring", "mis", "msf", "spmv"])
+def test_the_others_read_their_arcs_from_the_host_under_a_cap(name):
+    problem, device = quick_problem(DENSE, ALGORITHMS[name]), EmulatedDevice()
+    (config,) = space.candidates("cuda", problem, ("zero-copy",))
+    with emulated_engine(EngineOptions("cuda")) as roomy:
+        cap = roomy.needs(problem, config).device_bytes
+    assert cap < DENSE.targets.nbytes / 4
+    with emulated_engine(EngineOptions("cuda", memory_limit=cap), device) as engine:
+        assert solve(engine, problem, config).link_bytes > 0
+    assert device.peak == cap
 
 
 def test_what_cannot_fit_is_refused_with_both_figures():

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import eegraph_tune
-from contract.graphs import skewed
+from contract.graphs import quick_problem, skewed
 from contract.oracles import assert_solves
 from contract.sweep import every_algorithm
 from eegraph_tune import space
@@ -46,10 +46,12 @@ class Recording(EmulatedDevice):
 
 @every_algorithm
 def test_edges_are_allocated_advised_and_prefetched_as_configured(algorithm):
-    device, problem = Recording(), Problem(GRAPH, algorithm)
+    device, problem = Recording(), quick_problem(GRAPH, algorithm)
     source = GRAPH.max_degree_vertex if algorithm.takes_source else None
     configs = space.candidates("cuda", problem, ("unified",))
-    assert len(configs) == 8
+    if not configs:
+        pytest.skip(f"{algorithm.title} keeps its arcs on the device")
+    assert len(configs) == (1 if algorithm.listed else 8)
     with emulated_engine(EngineOptions("cuda", managed=True), device) as engine:
         for config in configs:
             device.calls.clear()

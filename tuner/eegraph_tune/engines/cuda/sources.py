@@ -19,8 +19,9 @@ _SPEED_DECIDING = ("layouts", "placed", "programs", "staged", "transfer")
 _C_TYPES = {"uint32": "u32", "uint64": "u64", "int64": "i64", "float64": "double"}
 _INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 
-_SAME_WORK: dict[str, str] = {}
-"""Digests of source that gives the machine code and the plans of an earlier one, with that one."""
+_SAME_WORK = {"a3ae2fee736ee329": "c53bcace7fdfc839"}
+"""A digest, and an earlier one whose source gives the same machine code and the same plans. What
+was learnt under the earlier one, in the shipped model or a user's own, therefore still holds."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def file_digest(file: str) -> str:
 @cache
 def engine_digest() -> str:
     """Of every kernel, and of the host code that plans their work and moves their data."""
-    packages = sorted(path for path in _HERE.glob("*/*.py"))
+    packages = sorted(_HERE.glob("*/*.py"))
     return _digest([*kernel_files().values(), *_host_code(packages)])
 
 

@@ -96,7 +96,9 @@ def _search(
             totals[order[place]] += _settle(rows, hops, paths, order[place], logs)
         for vertex in order[:reached]:
             hops[vertex] = _UNREACHED
-    fetch_add(board, ACTIVE, end - begin, shared)
+        most = board[ACTIVE]
+        while most < reached:
+            most = compare_exchange(board, ACTIVE, most, reached, shared)
 
 
 @compiled
