@@ -80,7 +80,8 @@ def compare(
 
 def selection(path: Path, names: list[str]) -> Iterator[str]:
     chosen = [f"--algorithm={name}" for name in names] + [f"--pivots={_PIVOTS}"] * ("bc" in names)
-    wall, profile = harness.recommend(path, *chosen, "--queries", 1000, "--validate-all")
+    tuning = "--queries", 1000, "--validate-all", "--output", path.with_suffix(".profile.json")
+    wall, profile = harness.recommend(path, *chosen, *tuning)
     yield f"  recommend --queries 1000 --validate-all took {wall:.0f} s"
     for entry in profile["recommendations"]:
         found = entry["validation"]
