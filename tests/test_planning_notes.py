@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from eegraph_tune import parameters, planning, samples
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms import ALGORITHMS, apsp
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import EngineOptions, Needs
 from eegraph_tune.errors import InputError
@@ -82,10 +82,13 @@ def test_a_sample_without_arcs_is_uninformative_for_all():
     assert (found.informative, "almost no arcs" in note) == (False, True)
 
 
-def test_few_arcs_do_not_make_many_pairs_a_small_job():
-    graph = path(4000)
-    assert not drawn(graph, ["bfs", "friends"], 0, None)[0].drawn
-    assert drawn(graph, ["apsp"], 0, None)[0].drawn
+def test_apsp_alone_is_kept_from_the_sample_while_that_is_affordable(monkeypatch):
+    plans = [plan_of(path(4000), name) for name in ("bfs", "apsp")]
+    bfs, all_pairs = planning.unsampled(plans, notes := [])
+    assert (bfs.predictable, all_pairs.predictable) == (bfs.candidates, [])
+    assert notes == ["a sample misleads about APSP, so that is profiled whole"]
+    monkeypatch.setattr(apsp, "_MOST_WHOLE_WORK", 4000 * 3998)
+    assert planning.unsampled(plans, [])[1].predictable == all_pairs.candidates
 
 
 def test_a_long_exact_run_is_announced_and_an_estimate_is_called_one():

@@ -33,6 +33,8 @@ def recommend(graph: Graph, name: str, request: Request, opener: Opener = open_e
         plans = [planning.plan(problem, backend, modes, lab.needs) for problem in problems]
         plans = planning.feasible(plans, backend, bool(request.algorithms), notes)
 
+        if request.sample_fraction is None:
+            plans = planning.unsampled(plans, notes)
         drawn = samples.draw(graph, plans, sources, request, notes)
         plans = planning.schedules(plans, lab.needs, request.validates or not drawn.drawn, notes)
         stages = tuning.stages(plans, sources, drawn, request)

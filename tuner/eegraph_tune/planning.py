@@ -25,6 +25,7 @@ class Plan:
     """Those that fit in device memory, even if that mode is not wanted."""
     unplanned: tuple[Config, ...] = ()
     """CPU+GPU schedules, which are planned only if they are to be tried."""
+    unsampled: bool = False
 
     @property
     def too_large(self) -> bool:
@@ -39,7 +40,7 @@ class Plan:
     @property
     def predictable(self) -> list[Config]:
         """The candidates of which a sample says something: all but CPU+GPU schedules."""
-        return [config for config in self.candidates if config.memory != "hybrid"]
+        return [c for c in self.candidates if c.memory != "hybrid" and not self.unsampled]
 
     def with_schedules(self, planner: Planner) -> "Plan":
         if not self.unplanned:
@@ -116,6 +117,17 @@ def plan(problem: Problem, backend: str, modes: tuple[str, ...], planner: Planne
     fitting = [config for config in on_device if needs[config].shortfall is None]
     made = Plan(problem, modes, {config: needs[config] for config in configs}, fitting, unplanned)
     return made if made.candidates else made.with_schedules(planner)
+
+
+def unsampled(plans: Sequence[Plan], notes: list[str]) -> list[Plan]:
+    """The plans, with those marked that a sample would mislead."""
+    marked = [
+        replace(one, unsampled=one.problem.algorithm.sample_misleads(one.problem.graph))
+        for one in plans
+    ]
+    if titles := [one.problem.algorithm.title for one in marked if one.unsampled]:
+        notes.append(f"a sample misleads about {caveats.joined(titles)}, so that is profiled whole")
+    return marked
 
 
 def schedules(

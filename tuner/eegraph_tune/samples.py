@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from time import perf_counter
 
 from eegraph_tune import progress
-from eegraph_tune.algorithms.base import Algorithm, Problem, result_bytes
+from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.caveats import joined
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sampling import sample
@@ -19,7 +19,6 @@ FRACTION_WHEN_TOO_LARGE = 0.01
 SMALL_GRAPH_ARCS = 50_000
 
 _LEAST_REACH = 0.01
-_SMALL_PAIRS_BYTES = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -42,12 +41,12 @@ def draw(
     if too_large := [plan.problem.algorithm.title for plan in plans if plan.too_large]:
         notes.append(f"the graph does not fit in device memory for {joined(too_large)}")
     if all(plan.candidates and not plan.predictable for plan in plans):
-        notes.append(
-            "CPU+GPU schedules cannot be judged on a sample, so the whole graph is profiled"
-        )
+        if not all(plan.unsampled for plan in plans):
+            notes.append(
+                "CPU+GPU schedules cannot be judged on a sample, so the whole graph is profiled"
+            )
         return Samples([], 1.0, 0.0)
-    small = graph.edges <= SMALL_GRAPH_ARCS and not any(_has_many_pairs(p.problem) for p in plans)
-    if request.sample_fraction is None and small:
+    if request.sample_fraction is None and graph.edges <= SMALL_GRAPH_ARCS:
         notes.append("the graph is too small to sample usefully, so it is profiled whole")
         return Samples([], 1.0, 0.0)
     fraction = request.sample_fraction or (FRACTION_WHEN_TOO_LARGE if too_large else FRACTION)
@@ -64,11 +63,6 @@ def draw(
     with progress.step("Examining the graph"):
         traits = examine(graph, sources), examine(*drawn[0])
     return Samples(drawn, fraction, seconds, not faults, traits)
-
-
-def _has_many_pairs(problem: Problem) -> bool:
-    """Then the work is great, however few the arcs."""
-    return problem.algorithm.pairwise and result_bytes(problem) > _SMALL_PAIRS_BYTES
 
 
 def _faults(

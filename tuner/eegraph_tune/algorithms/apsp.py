@@ -38,6 +38,8 @@ _CUDA = (
 )
 _CPU = ("dijkstra-async-queue-thread-host", "floyd-warshall-sync-topology-thread-host-tile64")
 
+_MOST_WHOLE_WORK = 10**10
+"""Vertices times arcs: what checking one answer costs."""
 _BLOCK_PAIRS = 1 << 20
 _ROUNDING = 1e-9
 
@@ -74,6 +76,10 @@ class AllPairs(Algorithm):
         if method != "floyd-warshall" and graph.weight_range.low < 0:
             return "only Floyd-Warshall takes negative weights"
         return None
+
+    def sample_misleads(self, graph: Graph) -> bool:
+        """A twentieth of the vertices is 1/8000 of Floyd-Warshall's work, which flatters it."""
+        return graph.vertices * graph.edges <= _MOST_WHOLE_WORK
 
     def rehearsal(self, problem: Problem, graph: Graph) -> Problem:
         """Only arcs into sinks, which no cycle has, are negative there, and no sum overflows."""

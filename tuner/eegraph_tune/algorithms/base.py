@@ -4,6 +4,7 @@ A result is an array with a row for each vertex, most often of one value. In an 
 result the type's largest value is `inf`.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -102,6 +103,10 @@ class Algorithm(ABC):
         """Values to tune with, where the defaults make a query too long to repeat."""
         return ()
 
+    def sample_misleads(self, graph: Graph) -> bool:
+        """Whether to measure on the whole graph, where that is affordable and a sample errs."""
+        return False
+
     def rehearsal(self, problem: Problem, graph: Graph) -> Problem:
         """A problem like this one on the check graph, which is quick and well defined."""
         return replace(problem, graph=graph, vector=None)
@@ -129,8 +134,7 @@ def infinity(value_type: np.dtype) -> np.generic:
 
 def result_bytes(problem: Problem) -> int:
     algorithm = problem.algorithm
-    values = np.prod(algorithm.result_shape(problem), dtype=np.int64)
-    return int(values) * algorithm.value_type(problem.graph).itemsize
+    return math.prod(algorithm.result_shape(problem)) * algorithm.value_type(problem.graph).itemsize
 
 
 def compared_with(
