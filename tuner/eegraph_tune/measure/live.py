@@ -33,7 +33,7 @@ _BOUND_SLACK = 0.7
 _SHORT_SETUP_SECONDS = 0.025
 """Each reading of a GPU's sensor holds allocations up for milliseconds, which distorts the time of
 a setup under this length. Such a setup is timed in glances between the windows instead."""
-_MOST_GLANCES, _FINALIST_GLANCES = 11, 5
+_MOST_GLANCES = 13
 
 
 @dataclass(frozen=True)
@@ -139,9 +139,7 @@ class LiveBench:
             lambda found: bool(found.phase and found.phase.power),
         )
         if phase == "setup" and known.seconds < _SHORT_SETUP_SECONDS:
-            glances = self._glances.setdefault(self._placements[config], (config, []))[1]
-            for _ in range(len(glances) + 1, _FINALIST_GLANCES if long else 0):
-                self._glance(config, glances)
+            self._glances.setdefault(self._placements[config], (config, []))
         for owner, glances in self._glances.values():
             if len(glances) < _MOST_GLANCES:
                 self._glance(owner, glances)

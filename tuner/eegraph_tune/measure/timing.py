@@ -29,7 +29,7 @@ QUICK = Effort(0.002, 0.04, 0.02)
 SHARED = Effort(0.02, 0.2, 0.02)
 HEAT = Effort(0.03, 0.08, 0.01)
 FINAL = Effort(0.15, 0.3, 0.01)
-GLANCE = Effort(0.05, 0.05, 1)
+GLANCE = Effort(0.08, 0.08, 1)
 
 
 def summarise(times: Sequence[float]) -> Phase:

@@ -98,6 +98,10 @@ def _meter(bench: Bench, made: Forecast, rules: Rules, budget: Budget, title: st
     # A card warmed by one window reads higher in the next, so no one is always last.
     order = field[:1] + random.Random(rules.seed).sample(field[1:], len(field) - 1)
     with progress.step(f"{title}: metering", len(order)) as advance:
+        for config in finalists:  # first, so that their setup is timed between all the windows
+            if budget.left:
+                bench.time(config, until(within(budget)))
+                bench.meter(config, "setup", long=True)
         for config in order:
             if not budget.left:
                 return False

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.space import listed
@@ -16,6 +17,7 @@ _SEGMENTED = Config("async", "topology", "degree", direction="pull", memory="hyb
 _HYBRID = {"pr": replace(_SEGMENTED, method="power", update="sync"), "sssp": _SEGMENTED}
 
 
+@lru_cache(maxsize=1024)  # it is asked again in every setup
 def refusal(algorithm: Algorithm, config: Config) -> str | None:
     if config.memory == "hybrid":
         return _hybrid_refusal(algorithm, config)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import xxhash
 
 from eegraph_tune import shipped
@@ -16,7 +17,12 @@ KERNELS = shipped.folder("kernels")
 
 _HERE = Path(__file__).parent
 _SPEED_DECIDING = ("layouts", "placed", "programs", "staged", "transfer")
-_C_TYPES = {"uint32": "u32", "uint64": "u64", "int64": "i64", "float64": "double"}
+_C_TYPES: dict[np.dtype, str] = {
+    np.dtype("u4"): "u32",
+    np.dtype("u8"): "u64",
+    np.dtype("i8"): "i64",
+    np.dtype("f8"): "double",
+}
 _INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 
 _SAME_WORK = {"a3ae2fee736ee329": "c53bcace7fdfc839"}
@@ -39,12 +45,12 @@ class Module:
 
 def algorithm_module(problem: Problem) -> Module:
     graph, algorithm = problem.graph, problem.algorithm
-    value = _C_TYPES[algorithm.value_type(graph).name]
-    return Module(f"algorithms/{algorithm.name}.cu", _C_TYPES[graph.offsets.dtype.name], value)
+    value = _C_TYPES[algorithm.value_type(graph)]
+    return Module(f"algorithms/{algorithm.name}.cu", _C_TYPES[graph.offsets.dtype], value)
 
 
 def layouts_module(problem: Problem) -> Module:
-    return Module("layouts.cu", _C_TYPES[problem.graph.offsets.dtype.name])
+    return Module("layouts.cu", _C_TYPES[problem.graph.offsets.dtype])
 
 
 @cache
