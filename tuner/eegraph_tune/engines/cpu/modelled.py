@@ -12,11 +12,15 @@ from eegraph_tune.algorithms.pr import DAMPING
 
 _HERE = Path(__file__).parent
 
+_SAME_WORK = {"3c28111314c2779e": "d4e18979f31d43b0"}
+"""A digest, and an earlier one whose source runs the same loops, so that its models still hold."""
+
 
 @cache
 def digest() -> str:
     texts = [path.read_text("utf-8") for path in files()]
-    return xxhash.xxh3_64_hexdigest(repr([DAMPING, *texts]).encode())
+    found = xxhash.xxh3_64_hexdigest(repr([DAMPING, *texts]).encode())
+    return _SAME_WORK.get(found, found)
 
 
 def files() -> list[Path]:
