@@ -6,7 +6,9 @@ from eegraph_tune.algorithms import ALGORITHMS, algorithm_named
 from eegraph_tune.algorithms.apsp import MOST_VERTICES
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivots_of
+from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
+from eegraph_tune.execution import execute
 from eegraph_tune.graph import checkgraph
 
 APSP, BC = ALGORITHMS["apsp"], ALGORITHMS["bc"]
@@ -80,6 +82,32 @@ def test_apsp_refuses_sums_that_it_cannot_hold(weight):
 )
 def test_apsp_refuses_a_negative_cycle(graph):
     assert "no cycle of negative weight" in APSP.refusal(graph)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_apsp_is_exact_where_every_cycle_of_decimals_weighs_zero(seed):
+    rng, count = np.random.default_rng(seed), [3, 3, 40, 150][seed]
+    heights, tails = rng.integers(0, 100, count), np.arange(count).repeat(1 + count // 10)
+    heads = (tails + rng.integers(1, count, len(tails))) % count
+    heads[:: 1 + count // 10] = np.arange(1, count + 1) % count
+    graph = graph_of(count, tails, heads, (heights[heads] - heights[tails]) / 10)
+    assert APSP.refusal(graph) is None
+    problem = Problem(graph, APSP)
+    assert APSP.view(problem.graph) is problem.graph
+    distances = execute(problem, None, None, EngineOptions("cpu")).values
+    assert not distances.diagonal().any()
+    assert np.allclose(distances, (heights - heights[:, None]) / 10, 0, 1e-10)
+    assert APSP.verifier(problem, None)(distances) is None
+
+
+def test_apsp_refuses_a_cycle_that_is_only_just_negative():
+    cycle = graph_of(3, [0, 1, 2], [1, 2, 0], np.array([0.1, 0.7, -0.8000000000001]))
+    assert "no cycle of negative weight" in APSP.refusal(cycle)
+
+
+def test_floyd_warshall_alone_is_too_slow_to_profile_on_many_vertices():
+    assert APSP.sample_misleads(graph_of(9000, [0], [1], np.array([1])))
+    assert not APSP.sample_misleads(graph_of(9000, [0], [1], np.array([-1])))
 
 
 def test_apsp_takes_a_cycle_of_weight_zero():

@@ -36,7 +36,6 @@ def changed(values, place, value):
         ("spmv", "skewed-directed"),
         *(("spmv", graph) for graph in NEGATIVE_CYCLES),
         ("apsp", "float64"),
-        *(("apsp", graph) for graph in NEGATIVE_ARCS),
     ],
 )
 def test_rounding_passes_and_a_real_that_is_a_little_off_fails(name, graph):
@@ -44,6 +43,15 @@ def test_rounding_passes_and_a_real_that_is_a_little_off_fails(name, graph):
     assert verify(values * (1 + 1e-13)) is None
     for place in map(tuple, np.argwhere(np.isfinite(values) & (np.abs(values) > 1))[::7]):
         for wrong in (values[place] * 1.001, np.nan, np.inf):
+            assert verify(changed(values, place, wrong)), f"{place}: {wrong}"
+
+
+@pytest.mark.parametrize("graph", NEGATIVE_ARCS)
+def test_distances_with_negative_weights_must_be_exact(graph):
+    problem = Problem(graph_named(graph), ALGORITHMS["apsp"])
+    verify, values = solved("apsp", problem.graph)
+    for place in map(tuple, np.argwhere(np.isfinite(values))[::7]):
+        for wrong in (np.nextafter(values[place], 1e9), values[place] - 1, np.nan, np.inf):
             assert verify(changed(values, place, wrong)), f"{place}: {wrong}"
 
 

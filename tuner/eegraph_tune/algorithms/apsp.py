@@ -7,8 +7,6 @@ Weights may be negative if no cycle is. Engines may let half of an integer type'
 from collections.abc import Iterator
 from dataclasses import replace
 from types import MappingProxyType
-from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,9 +18,9 @@ from eegraph_tune.algorithms.base import (
     compared_with,
     infinity,
 )
+from eegraph_tune.algorithms.negative import has_negative_cycle, longest_path, with_exact_sums
 from eegraph_tune.algorithms.paths import first_fault
 from eegraph_tune.graph import parallel
-from eegraph_tune.graph.arcs import arcs_in
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import simple
 
@@ -40,10 +38,10 @@ _CPU = ("dijkstra-async-queue-thread-host", "floyd-warshall-sync-topology-thread
 
 _MOST_WHOLE_WORK = 10**10
 """Vertices times arcs: what checking one answer costs."""
+_STEPS_AN_ARC = 8
+"""Floyd-Warshall's steps run in vectors, so about this many cost what an arc does."""
 _BLOCK_PAIRS = 1 << 20
 _ROUNDING = 1e-9
-
-_negative_cycles: WeakKeyDictionary[Graph, bool] = WeakKeyDictionary()
 
 
 class AllPairs(Algorithm):
@@ -62,15 +60,15 @@ class AllPairs(Algorithm):
             )
         real = graph.weights is not None and graph.weights.dtype.kind == "f"
         most = 1e300 if real else 2**53 if graph.weight_range.low < 0 else 2**63 - 1
-        if _longest_path(graph) >= most:
+        if longest_path(graph) >= most:
             return "a path of these weights is too long to add up exactly; scale the weights down"
-        if graph.weight_range.low < 0 and _has_negative_cycle(graph):
+        if graph.weight_range.low < 0 and has_negative_cycle(graph):
             edge = "" if graph.directed else " (an undirected edge is one, there and back)"
             return f"APSP needs a graph with no cycle of negative weight, and this has one{edge}"
         return None
 
     def view(self, graph: Graph) -> Graph:
-        return simple(graph)
+        return with_exact_sums(simple(graph))
 
     def unsuited(self, graph: Graph, method: str) -> str | None:
         if method != "floyd-warshall" and graph.weight_range.low < 0:
@@ -79,7 +77,9 @@ class AllPairs(Algorithm):
 
     def sample_misleads(self, graph: Graph) -> bool:
         """A twentieth of the vertices is 1/8000 of Floyd-Warshall's work, which flatters it."""
-        return graph.vertices * graph.edges <= _MOST_WHOLE_WORK
+        only_floyd = graph.weight_range.low < 0
+        arcs = graph.vertices**2 // _STEPS_AN_ARC if only_floyd else graph.edges
+        return graph.vertices * arcs <= _MOST_WHOLE_WORK
 
     def rehearsal(self, problem: Problem, graph: Graph) -> Problem:
         """Only arcs into sinks, which no cycle has, are negative there, and no sum overflows."""
@@ -96,7 +96,7 @@ class AllPairs(Algorithm):
         real = graph.weights is not None and graph.weights.dtype.kind == "f"
         if real or graph.weight_range.low < 0:
             return np.dtype(np.float64)
-        return np.dtype(np.uint32 if _longest_path(graph) < 2**31 - 1 else np.uint64)
+        return np.dtype(np.uint32 if longest_path(graph) < 2**31 - 1 else np.uint64)
 
     def result_shape(self, problem: Problem) -> tuple[int, ...]:
         return (problem.graph.vertices,) * 2
@@ -111,10 +111,9 @@ class AllPairs(Algorithm):
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
         graph, value_type = problem.graph, self.value_type(problem.graph)
-        if value_type.kind == "f":  # sums depend on their order, so no certificate holds exactly
-            expected = _distances(graph)
-            cancelled = -min(0, graph.weight_range.low) * graph.vertices
-            return compared_with(problem, expected, _ROUNDING * (np.abs(expected) + cancelled))
+        if value_type.kind == "f" and graph.weight_range.low >= 0:
+            expected = _distances(graph)  # sums depend on their order, so no certificate is exact
+            return compared_with(problem, expected, _ROUNDING * expected)
         arrays, inf = (graph.offsets, graph.targets, graph.weights), infinity(value_type)
 
         def verify(values: np.ndarray) -> str | None:
@@ -135,30 +134,9 @@ class AllPairs(Algorithm):
         return verify
 
 
-def _longest_path(graph: Graph) -> int | float:
-    return max(graph.weight_range.high, -graph.weight_range.low) * graph.vertices
-
-
-def _distances(graph: Graph, source: int | None = None) -> Any:
+def _distances(graph: Graph) -> np.ndarray:
     from scipy.sparse import csgraph, csr_array
 
-    weights = np.ones(graph.edges) if graph.weights is None else graph.weights.astype(np.float64)
+    weights = np.asarray(graph.weights, np.float64)
     rows = weights, graph.targets.astype(np.int32), graph.offsets.astype(np.int32)
-    solve = csgraph.johnson if graph.weight_range.low < 0 else csgraph.dijkstra
-    return solve(csr_array(rows, shape=(graph.vertices,) * 2), indices=source)
-
-
-def _has_negative_cycle(graph: Graph) -> bool:
-    from scipy.sparse.csgraph import NegativeCycleError
-
-    if graph not in _negative_cycles:
-        arcs = arcs_in(graph, slice(0, graph.edges))
-        loops = arcs.pick(arcs.sources == arcs.targets).weights
-        found = not graph.directed or (loops is not None and bool(np.any(loops < 0)))
-        try:
-            if not found:
-                _distances(simple(graph), source=0)  # Johnson's first step looks at every cycle
-        except NegativeCycleError:
-            found = True
-        _negative_cycles[graph] = found
-    return _negative_cycles[graph]
+    return csgraph.dijkstra(csr_array(rows, shape=(graph.vertices,) * 2))

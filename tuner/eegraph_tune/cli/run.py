@@ -148,7 +148,10 @@ def _report_schedule(done: "Execution") -> None:
     if not done.schedule:
         return
     from eegraph_tune import schedule_table
+    from eegraph_tune.space.schedule import Schedule
 
     origin = "from the profile" if done.config.schedule else "built during setup"
-    print(f"Schedule, {origin}: {schedule_table.division(done.schedule)}", file=sys.stderr)
+    # A profile's segments may have been dealt anew by hand, so its expectations are not repeated.
+    shown = Schedule(done.schedule.segments) if done.config.schedule else done.schedule
+    print(f"Schedule, {origin}: {schedule_table.division(shown)}", file=sys.stderr)
     print_table([schedule_table.HEADER, *schedule_table.rows(done.schedule)], sys.stderr)

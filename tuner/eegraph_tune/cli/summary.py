@@ -165,7 +165,8 @@ def _rival(rival: Rival) -> str:
 def _validation(profile: Profile, entry: Recommendation) -> Iterator[tuple[str, str]]:
     found = entry.validation
     unseen = "" if entry.algorithm in CORE else ", as the model has no data for this algorithm"
-    if found is None or profile.sample.build_seconds is None:
+    sampled = any(t.on == "sample" and t.algorithm == entry.algorithm for t in profile.trials)
+    if found is None or not sampled:
         if entry.basis == "sample":
             yield "basis", f"the sample's ranking{unseen}; --validate measures on the full graph"
         elif entry.validation_seconds is not None:
