@@ -25,7 +25,7 @@ _C_TYPES: dict[np.dtype, str] = {
 }
 _INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 
-_SAME_WORK = {"a3ae2fee736ee329": "c53bcace7fdfc839"}
+_SAME_WORK = {"5c168ec1c699785e": "c53bcace7fdfc839"}
 """A digest, and an earlier one whose source gives the same machine code and the same plans. What
 was learnt under the earlier one, in the shipped model or a user's own, therefore still holds."""
 

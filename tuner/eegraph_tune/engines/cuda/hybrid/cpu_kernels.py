@@ -71,8 +71,7 @@ _RULES = {"pr": _ranks, "sssp": _distances}
 
 def inputs(method: Method, arcs: InArcs) -> tuple[tuple, np.ndarray | None]:
     """The rows, and what else the rule reads of the graph."""
-    problem = method.problem
-    extra = frozen(problem.graph.offsets) if problem.algorithm.name == "pr" else arcs.weights
+    extra = frozen(method.problem.graph.offsets) if method.reads_degrees else arcs.weights
     return (arcs.offsets, arcs.targets), extra
 
 

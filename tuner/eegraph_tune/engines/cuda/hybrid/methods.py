@@ -7,6 +7,7 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.pr import DAMPING
+from eegraph_tune.engines.cuda.methods.power import FLOAT32_ERROR, MAX_RANK_ROUNDS
 from eegraph_tune.engines.cuda.sources import Module, algorithm_module
 
 SUMS = 5
@@ -15,16 +16,14 @@ MASS, IN_SINKS, DISTANCE, DRIFT = range(4)
 """PageRank's, as in `kernels/methods/ranks.cuh`."""
 IMPROVED = 0
 
-_FLOAT32_ERROR = 5e-6
-"""What rounding PageRank's shares to float32 can add to the L1 error."""
-_MAX_RANK_ROUNDS = 20_000
-
 
 class Method(ABC):
     arrays: tuple[str, ...]
     """That the rounds write by turns. Each processor has its own copy of them."""
     value_type: np.dtype
     round_cap: int
+    reads_degrees = False
+    """Whether its rule needs the offsets of the out-arcs too."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
@@ -56,13 +55,14 @@ class Ranks(Method):
     """Power iteration, with the stopping rule of `kernels/methods/ranks.cuh`."""
 
     arrays = ("even", "odd")
+    reads_degrees = True
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        precise = problem.tolerance < 10 * _FLOAT32_ERROR
+        precise = problem.tolerance < 10 * FLOAT32_ERROR
         self.value_type = np.dtype(np.float64 if precise else np.float32)
-        self.round_cap = problem.iterations or _MAX_RANK_ROUNDS
-        self._tolerance = problem.tolerance - (0 if precise else _FLOAT32_ERROR)
+        self.round_cap = problem.iterations or MAX_RANK_ROUNDS
+        self._tolerance = problem.tolerance - (0 if precise else FLOAT32_ERROR)
 
     def scalar(self, sums: np.ndarray) -> float:
         teleported = (1 - DAMPING) * sums[MASS] + DAMPING * sums[IN_SINKS]

@@ -47,7 +47,7 @@ def plan_memory(problem: Problem, schedule: Schedule | None, capacity: int) -> P
         return sizes if weights is None else sizes | {"in_weights": arcs * weights.itemsize}
 
     def holding(arcs: int) -> Sizes:
-        degrees = graph.directed and problem.algorithm.name == "pr"
+        degrees = graph.directed and method.reads_degrees
         return rows(arcs) | ({"offsets": graph.offsets.nbytes} if degrees else {})
 
     if schedule:

@@ -6,10 +6,10 @@ from eegraph_tune.engines.cuda.layouts import most_parts
 from eegraph_tune.engines.cuda.programs import Program, schedule_of
 from eegraph_tune.space.config import Config
 
-_FLOAT32_ERROR = 5e-6
+FLOAT32_ERROR = 5e-6
 """What rounding PageRank's shares to float32 can add to the L1 error."""
 
-_MAX_RANK_ROUNDS = 20_000
+MAX_RANK_ROUNDS = 20_000
 
 
 def plan(problem: Problem, config: Config) -> Program:
@@ -21,18 +21,18 @@ def plan(problem: Problem, config: Config) -> Program:
         slots = most_parts(graph, config.split) if by_parts else graph.vertices
         program.state |= {"received": 8 * graph.vertices, "sent": 8 * slots}
     else:
-        precise = tolerance < 10 * _FLOAT32_ERROR
+        precise = tolerance < 10 * FLOAT32_ERROR
         program.kernel += "_precise" if precise else ""
         copies = 2 if config.balance == "edge" else int(sync)
         program.state["received"] = copies * 8 * graph.vertices
         program.state["previous"] = (1 + sync) * (8 if precise else 4) * graph.vertices
         program.fields |= {"momentum": config.momentum, "warm": config.warm}
         program.phases = 2 if sync else 1
-        tolerance -= 0 if precise else _FLOAT32_ERROR
+        tolerance -= 0 if precise else FLOAT32_ERROR
     steps = problem.iterations
     program.fields |= {
         "tolerance": tolerance,
         "fixed_steps": steps is not None,
-        "round_cap": _MAX_RANK_ROUNDS if steps is None else steps,
+        "round_cap": MAX_RANK_ROUNDS if steps is None else steps,
     }
     return program
