@@ -19,8 +19,8 @@ import numpy as np
 import harness
 import peer_programs
 from eegraph_tune import formats, space
-from eegraph_tune.algorithms import CORE
 from eegraph_tune.algorithms.base import Problem, Verifier
+from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda.engine import CudaEngine

@@ -23,16 +23,17 @@ from functools import cache, partial
 import numpy as np
 from scipy.sparse import csgraph, csr_array, triu
 
-from eegraph_tune import host, space
-from eegraph_tune.algorithms import ALGORITHMS, CORE
+from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.algorithms.spmv import vector_of
 from eegraph_tune.engines.base import Engine, EngineOptions, Runner
 from eegraph_tune.engines.cpu.engine import CpuEngine
-from eegraph_tune.engines.cpu.team import Team
+from eegraph_tune.engines.cpu.thread_pool import ThreadPool
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.graph.transform import with_random_weights
+from eegraph_tune.support import host
 
 LEAST_SPEEDUP = 2
 MOST_COMPILE_SECONDS = 25
@@ -99,7 +100,7 @@ def engine_seconds(engine: Engine, problem: Problem, repeats: int) -> dict[str, 
 
 def race(scale: int, threads: int, repeats: int, everything: bool) -> bool:
     met, shown = True, None
-    with CpuEngine(EngineOptions("cpu"), Team(threads)) as engine:
+    with CpuEngine(EngineOptions("cpu"), ThreadPool(threads)) as engine:
         for name in ALGORITHMS if everything else scipy_calls(kronecker(scale)):
             algorithm, size = ALGORITHMS[name], min(scale, LARGEST_SCALES.get(name, scale))
             graph = kronecker(size)
@@ -133,7 +134,7 @@ def start_up_seconds(folder: str, threads: int) -> float:
     graph = kronecker(4)
     problems = [Problem(graph, algorithm) for algorithm in CORE.values()]
     start = time.perf_counter()
-    with CpuEngine(EngineOptions("cpu"), Team(threads)) as engine:
+    with CpuEngine(EngineOptions("cpu"), ThreadPool(threads)) as engine:
         engine.precompile(problems)
         for problem in problems:
             engine.start(problem, space.candidates("cpu", problem, engine.info().memory_modes))

@@ -15,14 +15,14 @@ from statistics import median
 
 import harness
 from eegraph_tune import formats, space
-from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem, Verifier
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.errors import CutOff
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.schedule import KERNELS, Schedule
-from eegraph_tune.units import format_bytes
+from eegraph_tune.space.schedule import KERNELS, HybridSchedule
+from eegraph_tune.support.text import format_bytes
 
 _GRAPHS = ("loc-gowalla", "USA-road-FLA", "kron22")
 _RIVALS = {"device": 3, "zero-copy": 2, "staged": 1}
@@ -92,7 +92,7 @@ def show(title: str, result: Result, remark: str = "") -> None:
     )
 
 
-def show_table(title: str, schedule: Schedule) -> None:
+def show_table(title: str, schedule: HybridSchedule) -> None:
     workers = ("cpu", *KERNELS)
     print(f"    {title}, in microseconds a round")
     print(f"    {'first':>10}{'arcs':>11}{''.join(f'{name:>9}' for name in workers)}  runs on")
@@ -109,7 +109,7 @@ def on_one_processor(config: Config, processor: str) -> Config:
         fastest = min(KERNELS, key=lambda kernel, one=one: getattr(one, f"{kernel}_seconds"))
         kernel = fastest if processor == "gpu" else None
         segments.append(replace(one, processor=processor, kernel=kernel))
-    return replace(config, schedule=Schedule(tuple(segments)))
+    return replace(config, schedule=HybridSchedule(tuple(segments)))
 
 
 def quarter_cap(engine: Engine, problem: Problem, divided: Config) -> int:

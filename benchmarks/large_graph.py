@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import harness
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support.text import format_bytes
 
 _PER_VERTEX_BYTES = 16
 """The allowance for arrays with an entry a vertex."""

@@ -21,7 +21,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from eegraph_tune import formats, host
+from eegraph_tune import formats
 from eegraph_tune.formats import native
 from eegraph_tune.graph import features, parallel, sampling
 from eegraph_tune.graph.build import Builder
@@ -30,7 +30,8 @@ from eegraph_tune.graph.generators import generate
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.sources import choose_sources
 from eegraph_tune.graph.transform import with_random_weights
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support import host
+from eegraph_tune.support.text import format_bytes
 
 Result = TypeVar("Result")
 

@@ -21,16 +21,16 @@ import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 
-from eegraph_tune.algorithms import CORE
-from eegraph_tune.corpus import records
-from eegraph_tune.corpus.replay import ReplayBench
+from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.errors import InputError
+from eegraph_tune.model import records
+from eegraph_tune.model.replay import ReplayTrialRunner
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.contest import Rules
 from eegraph_tune.search.explore import explore
 from eegraph_tune.search.goal import Goal
-from eegraph_tune.search.kinship import Kinship
 from eegraph_tune.search.race import SHORTLIST
+from eegraph_tune.search.similarity import ConfigSimilarity
 from eegraph_tune.space import SPACES
 from eegraph_tune.space.config import AXES, NUMBERS, Config
 
@@ -42,7 +42,7 @@ STARTS = ("cold", "warm")
 @dataclass(frozen=True)
 class Case:
     title: str
-    sheet: records.Sheet
+    timings: records.GraphTimings
     configs: list[Config]
     standard: list[Config]
 
@@ -63,7 +63,7 @@ class Case:
         return min(map(self.seconds, tried)) / min(map(self.seconds, self.configs))
 
     def seconds(self, config: Config) -> float:
-        run = self.sheet.runs[config.name]
+        run = self.timings.runs[config.name]
         return run.seconds if run.status == "ok" else float("inf")
 
 
@@ -72,8 +72,8 @@ Search = Callable[[Case, Sequence[Config], int], list[Config]]
 
 
 def by_optuna(case: Case, start: Sequence[Config], seed: int) -> list[Config]:
-    rules, bench = Rules(Goal().on_resident(), seed), ReplayBench(case.sheet)
-    found = explore(bench, case.configs, start, rules, Budget(), case.title, case.trials)
+    rules, trial_runner = Rules(Goal().on_resident(), seed), ReplayTrialRunner(case.timings)
+    found = explore(trial_runner, case.configs, start, rules, Budget(), case.title, case.trials)
     return [trial.config for trial in found]
 
 
@@ -97,7 +97,9 @@ def by_tpe(case: Case, start: Sequence[Config], seed: int) -> list[Config]:
         else:
             asked = study.ask(choices)
             study.tell(asked, state=optuna.trial.TrialState.FAIL)
-            config = untried[np.argmax(Kinship([Config(**asked.params), *untried]).to(0)[1:])]
+            config = untried[
+                np.argmax(ConfigSimilarity([Config(**asked.params), *untried]).to(0)[1:])
+            ]
         untried.remove(config)
         tried.append(config)
         params = {key: getattr(config, key) for key in choices}

@@ -17,8 +17,8 @@ from scipy.sparse import csgraph
 import harness
 import library_routines
 from eegraph_tune import formats, space
-from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.errors import CutOff

@@ -25,8 +25,8 @@ from cli.invoking import invoke
 from eegraph_tune import formats
 from eegraph_tune.cli import app
 from eegraph_tune.engines.cuda import probe
-from eegraph_tune.predict import training
 from eegraph_tune.search.budget import Budget
+from eegraph_tune.training import train
 
 ROOT = Path(__file__).parents[1]
 
@@ -101,14 +101,14 @@ def stock(tmp_path_factory):
     def briefly(budget, seconds=None):
         begin(budget, BUDGET_SECONDS if seconds is None else min(seconds, BUDGET_SECONDS))
 
-    def on_few_families(corpus, own=None, train=training.train):
+    def on_few_families(corpus, own=None, train=train.train):
         kept = sorted({case.family for case in corpus.cases.values()})[:FAMILIES]
         cases = {key: case for key, case in corpus.cases.items() if case.family in kept}
         return train(replace(corpus, cases=cases), own)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Budget, "__init__", briefly)
-        patch.setattr(training, "train", on_few_families)
+        patch.setattr(train, "train", on_few_families)
         patch.setattr(probe, "probe", lambda: absent)
         patch.setenv("CUDA_VISIBLE_DEVICES", "")
         patch.setenv("EEGRAPH_TUNE_HOME", str(folder / "home"))

@@ -70,8 +70,8 @@ struct Operator {
   // Takes back up to 32 of the warp's own discoveries to go on with; returns how many.
   DEVICE u32 recall(u32&) { return 0; }
   DEVICE void put_back(bool, u32) {}
-  // Whether v has something new to send within this round. Asking uses the news up.
-  DEVICE bool stirred(u32) { return false; }
+  // Whether v has something new to send within this round. Reading the flag clears it.
+  DEVICE bool has_update(u32) { return false; }
 };
 
 // A vertex's whole list of arcs, with its message. The list is empty if it has none.

@@ -9,6 +9,9 @@
 // for the new state and go on. The last block to arrive advances the state and publishes it in
 // words that each carry the generation, so one read both passes the barrier and fetches the state.
 //
+// The state is published with no fence after `advance`. So `advance` must not write global memory
+// that the next phase reads: whatever that phase needs goes into the state.
+//
 // No kernel can run for ever: advancing checks the round cap and the deadline, long sweeps check
 // the deadline, and a block that waits far past the deadline gives up.
 #pragma once
@@ -32,7 +35,7 @@ constexpr u32 TALLY_WORDS = sizeof(Tally) / 4;
 constexpr u32 BEST_FIELD = 3, TALLY_FIELDS = BEST_FIELD + 1 + SUMS;
 
 struct Control {
-  u64 mail[32];
+  u64 published_state[32];
   Tally tallies[2];  // by turns, so that clearing one needs no fence before the next phase
   u32 arrivals;
 };
@@ -83,11 +86,11 @@ DEVICE bool overdue(const State& s, u32& calls) {
   return (++calls & 31) == 0 && any_lane(now() > s.deadline);
 }
 
-DEVICE u64 read_mail(const Args& a) { return load_acquire(control(a).mail + lane()); }
+DEVICE u64 read_published(const Args& a) { return load_acquire(control(a).published_state + lane()); }
 
 DEVICE void open_state(const Args& a) {
   BlockShared& own = block();
-  u32 word = u32(read_mail(a));
+  u32 word = u32(read_published(a));
   own.state_words[lane()] = a.fresh && lane() >= 2 ? 0 : word;  // generation and epoch carry on
   __syncwarp();
   if (lane() == 0) {
@@ -139,22 +142,22 @@ template <class Method> DEVICE void lead(const Args& a) {
   __syncwarp();
   if (from_lane(closed, 0) && lane() < TALLY_WORDS) total[lane()] = 0;
   u32 word = own.state_words[lane()];
-  static_cast<volatile u64*>(control(a).mail)[lane()] = u64(s.generation) << 32 | word;
+  static_cast<volatile u64*>(control(a).published_state)[lane()] = u64(s.generation) << 32 | word;
   if (s.outcome != RUNNING || !a.persistent) static_cast<u32*>(a.report)[lane()] = word;
 }
 
 DEVICE void follow(const Args& a) {
   BlockShared& own = block();
   u32 awaited = own.state.generation + 1;
-  u64 give_up = own.state.deadline + GRACE_NANOSECONDS, mail;
-  for (u32 polls = 1; any_lane(u32((mail = read_mail(a)) >> 32) != awaited); ++polls) {
+  u64 give_up = own.state.deadline + GRACE_NANOSECONDS, published_state;
+  for (u32 polls = 1; any_lane(u32((published_state = read_published(a)) >> 32) != awaited); ++polls) {
     if (polls % 1024 == 0 && any_lane(now() > give_up)) {
       if (lane() == 0) own.state.outcome = static_cast<State*>(a.report)->outcome = STALLED;
       return;
     }
   }
   __syncwarp();
-  own.state_words[lane()] = u32(mail);
+  own.state_words[lane()] = u32(published_state);
 }
 
 template <class Method> DEVICE void drive(const Args& a) {

@@ -41,10 +41,10 @@ template <class Rule, class Schedule> struct PushRanks {
 
     DEVICE bool awake(u32 v) const {
       if (a.activation == TOPOLOGY) return true;
-      return a.sync ? messages()[v] != 0 : a.part_start || stirred(v);
+      return a.sync ? messages()[v] != 0 : a.part_start || has_update(v);
     }
 
-    DEVICE bool stirred(u32 v) const { return large(residual(v, v), out_degree(a, v)); }
+    DEVICE bool has_update(u32 v) const { return large(residual(v, v), out_degree(a, v)); }
 
     DEVICE bool emit(const Part& part, double& message) {
       message = a.sync ? messages()[part.vertex] : publish(part, residual(part.vertex, part.slot));

@@ -102,7 +102,7 @@ template <class Rule> struct Relaxation : Operator {
 
   DEVICE void put_back(bool wanted, u32 v) { found.push(wanted, v); }
 
-  DEVICE bool stirred(u32 v) {
+  DEVICE bool has_update(u32 v) {
     u16& mark = marks_of_round(a, s.round + 1)[v];
     if (mark != stamp_of_round(s.round + 1)) return false;
     mark = 0;

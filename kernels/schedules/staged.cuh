@@ -54,9 +54,9 @@ struct Staged {
     for_each(a.piece_count, [&](u32 row) {
       u32 v = a.piece_vertex[row];
       Offset degree = a.piece_start[row + 1] - a.piece_start[row];
-      bool stirred = !a.sync && op.stirred(v);
+      bool updated = !a.sync && op.has_update(v);
       typename Op::Message message = 0;
-      bool live = (stirred || !again) && op.emit(Part{v, v, degree, degree, !again}, message);
+      bool live = (updated || !again) && op.emit(Part{v, v, degree, degree, !again}, message);
       rows[row] = {message, live};
       found |= live;
     });

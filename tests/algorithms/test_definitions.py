@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from contract.graphs import graph_named, graph_of
-from eegraph_tune.algorithms import ALGORITHMS, algorithm_named
 from eegraph_tune.algorithms.apsp import MOST_VERTICES
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivots_of
+from eegraph_tune.algorithms.registry import ALGORITHMS, algorithm_named
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
-from eegraph_tune.execution import execute
 from eegraph_tune.graph import checkgraph
+from eegraph_tune.run.placement import execute
 
 APSP, BC = ALGORITHMS["apsp"], ALGORITHMS["bc"]
 

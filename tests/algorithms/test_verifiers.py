@@ -10,8 +10,8 @@ from contract.graphs import SHAPES, WEIGHTINGS, graph_named, graph_of, quick_pro
 from contract.oracles import expected
 from contract.sweep import every_algorithm
 from contract.test_graphalytics import every_input, load
-from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem, infinity
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.graph.ids import VertexIds
 
 BFS, CC, PAGERANK, SSSP, SSWP = (ALGORITHMS[name] for name in ("bfs", "cc", "pr", "sssp", "sswp"))

@@ -7,8 +7,10 @@ from filelock import FileLock
 from scipy import sparse
 
 from api.answers import MORE, check, hops, product
-from eegraph_tune import DoesNotFit, host, prepare, request, run
+from eegraph_tune import DoesNotFit, prepare, run
 from eegraph_tune.api import running
+from eegraph_tune.support import host
+from eegraph_tune.tune import request
 from emulator import EmulatedDevice, emulated_engine
 
 

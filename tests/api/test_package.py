@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import eegraph_tune
-from eegraph_tune import host
 from eegraph_tune.api.options import Options
 from eegraph_tune.cli.recommend import recommend as recommend_command
+from eegraph_tune.support import host
 
 SCRIPT = """
 import asyncio

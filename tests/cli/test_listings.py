@@ -3,8 +3,8 @@ import json
 import pytest
 
 from cli.invoking import invoke
-from eegraph_tune import diagnosis
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.cli import doctor
 from eegraph_tune.engines.cuda.probe import Probe
 from eegraph_tune.space import resolve
 from eegraph_tune.space.config import AXES
@@ -32,7 +32,7 @@ def test_an_empty_history_is_no_error(capsys):
 
 
 def test_doctor_says_what_is_missing_and_what_works(capsys, monkeypatch, tmp_path):
-    monkeypatch.setattr(diagnosis, "probe", lambda: Probe(0, None, "install a driver"))
+    monkeypatch.setattr(doctor, "probe", lambda: Probe(0, None, "install a driver"))
     status, out, _ = invoke(capsys, "doctor")
     assert status == 0
     for expected in ("install a driver", str(tmp_path / "home"), "thread", "energy"):

@@ -37,7 +37,7 @@ def test_ctrl_c_says_that_the_run_can_be_resumed(capsys, monkeypatch, tmp_path):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(import_module("eegraph_tune.pipeline"), "recommend", interrupted)
+    monkeypatch.setattr(import_module("eegraph_tune.tune.pipeline"), "recommend", interrupted)
     (tmp_path / "g.txt").write_text("1 2\n")
     ended = invoke(capsys, "recommend", tmp_path / "g.txt", "--backend", "cpu")
     assert (ended.status, "resumes" in ended.err) == (130, True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS, CORE
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.engines.base import Engine
 from eegraph_tune.errors import CutOff, DoesNotFit
 

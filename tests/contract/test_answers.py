@@ -20,9 +20,9 @@ from contract.graphs import (
 )
 from contract.oracles import assert_solves
 from contract.sweep import NATIVE_ENGINES, PATIENCE_SECONDS, every_algorithm
-from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivots_of
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import WEIGHT_TYPES
 

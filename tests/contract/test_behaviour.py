@@ -5,8 +5,8 @@ import pytest
 from contract.graphs import HUB_DEGREE, chain, graph_named, quick_problem, sources_of
 from contract.oracles import assert_solves
 from contract.sweep import PATIENCE_SECONDS, every_algorithm
-from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.errors import CutOff, InputError
 
 RELAXING = {name: each for name, each in ALGORITHMS.items() if "relax" in each.methods}

@@ -10,8 +10,8 @@ import pytest
 from contract.graphs import graph_of
 from contract.oracles import assert_matches, assert_solves, first_members, typed
 from contract.sweep import PATIENCE_SECONDS
-from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
 
 KERNELS = {"bfs": "bfs", "cc": "wcc", "pr": "pr", "sssp": "sssp"}
 UNREACHED = ("9223372036854775807", "Infinity")

@@ -2,9 +2,10 @@
 
 from unittest.mock import patch
 
-from eegraph_tune import formats, host
+from eegraph_tune import formats
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats.text import blocks, table
+from eegraph_tune.support import host
 from formats.samples import arcs
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from eegraph_tune import formats, host
+from eegraph_tune import formats
 from eegraph_tune.errors import InputError
+from eegraph_tune.support import host
 from formats import samples
 from formats.samples import FILES, OFFSETS, TARGETS, WEIGHTS
 from formats.soundness import outcome

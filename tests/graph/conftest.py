@@ -1,7 +1,7 @@
 import pytest
 
-from eegraph_tune import host
 from eegraph_tune.graph import build, csr, parallel, scratch, traversal
+from eegraph_tune.support import host
 
 
 @pytest.fixture

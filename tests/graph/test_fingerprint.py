@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from eegraph_tune import host
 from eegraph_tune.graph import fingerprint as module
 from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.support import host
 from graph.examples import graph_of, mapped, untidy_graph
 
 EDGES = [(0, 1, 3), (1, 0, 3), (2, 2, 0.5)]

@@ -4,11 +4,11 @@ import pytest
 from scipy import stats
 from scipy.sparse import csgraph
 
-from eegraph_tune import host
 from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.graph import generators, rmat, scratch
 from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.graph.generators import GENERATORS, generate
+from eegraph_tune.support import host
 from graph.examples import arcs_of, level_sizes, matrix_of
 
 KEYS = np.array([1, 2, 3], np.uint32)

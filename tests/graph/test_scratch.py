@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from eegraph_tune import progress
 from eegraph_tune.errors import TuneError
 from eegraph_tune.graph import parallel, scratch
+from eegraph_tune.support import progress
 
 
 @pytest.mark.parametrize("can_reserve", [True, False])

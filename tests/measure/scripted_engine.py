@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from eegraph_tune.engines.base import DeviceInfo, Engine, Needs, Placed, QueryStats, Runner
+from eegraph_tune.engines.base import DeviceInfo, Engine, MemoryPlan, Placed, QueryStats, Runner
 from eegraph_tune.errors import CutOff, DoesNotFit
 from eegraph_tune.graph import checkgraph
-from eegraph_tune.measure import session, timing
+from eegraph_tune.measure import timing, worker_session
 
 SETUP_SECONDS = {"device": 0.05, "zero-copy": 0.3, "staged": 0.02, "unified": 0.05}
 DOWNLOAD_SECONDS = 0.004
@@ -47,7 +47,7 @@ class ScriptedEngine(Engine):
         self.script, self.options = script, options
         self.now, self.holding = 0.0, 0
         self.answers, self.written = {}, set()
-        session.perf_counter = timing.perf_counter = lambda: self.now
+        worker_session.perf_counter = timing.perf_counter = lambda: self.now
         print("an engine's chatter must not reach the parent", flush=True)
 
     def info(self):
@@ -66,7 +66,9 @@ class ScriptedEngine(Engine):
         share = {"zero-copy": 0.0, "staged": 0.25}.get(config.memory, 1.0)
         wanted = int(STATE_BYTES * problem.graph.vertices + share * 4 * problem.graph.edges)
         limit = self.options.memory_limit or wanted
-        return Needs(wanted, 0, share, f"needs {wanted} of {limit}" if wanted > limit else None)
+        return MemoryPlan(
+            wanted, 0, share, f"needs {wanted} of {limit}" if wanted > limit else None
+        )
 
     def placement(self, problem, config):
         return config.memory

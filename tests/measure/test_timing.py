@@ -40,19 +40,21 @@ def test_the_spread_covers_the_true_time_most_of_the_time():
 
 def test_steady_work_stops_early_and_noisy_work_goes_on(work):
     rng = random.Random(0)
-    effort = timing.Effort(0, 1.0, 0.02)
+    effort = timing.TimingEffort(0, 1.0, 0.02)
     assert timing.repeat(work(lambda: 0.001), effort).repeats == 5
     assert timing.repeat(work(lambda: rng.uniform(0.0005, 0.0015)), effort).repeats > 50
 
 
 @pytest.mark.parametrize(("seconds", "repeats"), [(1.0, 3), (10.0, 1)])
 def test_slow_work_is_repeated_little(work, seconds, repeats):
-    assert timing.repeat(work(lambda: seconds), timing.Effort(0, 1.0, 0.02)).repeats == repeats
+    assert (
+        timing.repeat(work(lambda: seconds), timing.TimingEffort(0, 1.0, 0.02)).repeats == repeats
+    )
 
 
 def test_pooled_glances_give_their_median_and_a_spread_that_covers_their_drift():
-    glances = [Phase(seconds, 0.0, 10) for seconds in (1.0, 1.1, 0.9, 1.0, 5.0)]
-    pooled = timing.pooled(glances)
+    short_timings = [Phase(seconds, 0.0, 10) for seconds in (1.0, 1.1, 0.9, 1.0, 5.0)]
+    pooled = timing.pooled(short_timings)
     assert (pooled.seconds, pooled.repeats) == (1.0, 50)
-    assert pooled.spread > timing.pooled(glances[:4]).spread > 0.05
-    assert timing.pooled(glances[:1]) == glances[0]
+    assert pooled.spread > timing.pooled(short_timings[:4]).spread > 0.05
+    assert timing.pooled(short_timings[:1]) == short_timings[0]

@@ -7,10 +7,10 @@ import pytest
 
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.programs import bench
-from eegraph_tune.programs.pipeline import ProgramTuner
-from eegraph_tune.request import Request
+from eegraph_tune.programs import trial_runner
+from eegraph_tune.programs.tuner import ProgramTuner
 from eegraph_tune.search.goal import Goal
+from eegraph_tune.tune.request import Request
 from programs.stand_ins import TIME, program
 
 pytestmark = pytest.mark.gpu
@@ -23,7 +23,7 @@ print("took 5 ms")
 
 
 def test_the_sensor_meters_the_whole_process(tmp_path, monkeypatch):
-    monkeypatch.setattr(bench, "FINAL_PASSES", 0)
+    monkeypatch.setattr(trial_runner, "FINAL_PASSES", 0)
     script = shlex.join([sys.executable, "-c", OPEN_THE_CARD])
     tuner = ProgramTuner(program(tmp_path, script, rest=TIME))
     profile = tuner.recommend(

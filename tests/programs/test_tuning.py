@@ -12,15 +12,15 @@ from eegraph_tune.cli import programs as text
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.measure import lab, timing
+from eegraph_tune.measure import device_session, timing
 from eegraph_tune.measure.energy import meter
 from eegraph_tune.profiles import loading
 from eegraph_tune.profiles.store import open_store
-from eegraph_tune.programs import bench, station
+from eegraph_tune.programs import device, trial_runner
 from eegraph_tune.programs.launcher import Launcher
-from eegraph_tune.programs.pipeline import ProgramTuner
-from eegraph_tune.request import Accuracy, Request
+from eegraph_tune.programs.tuner import ProgramTuner
 from eegraph_tune.search.goal import Goal
+from eegraph_tune.tune.request import Accuracy, Request
 from programs.stand_ins import TIME, Nameplate, program
 
 WHOLE = Request(EngineOptions("cpu"))
@@ -35,10 +35,10 @@ echo took $ms ms
 
 @pytest.fixture(autouse=True)
 def brief(monkeypatch):
-    monkeypatch.setattr(lab, "Worker", Nameplate)
-    monkeypatch.setattr(bench, "FIRST", timing.Effort(0, 0, 1))
-    monkeypatch.setattr(bench, "FINAL", timing.Effort(0, 0, 1))
-    monkeypatch.setattr(bench, "WINDOW_SECONDS", 0.1)
+    monkeypatch.setattr(device_session, "Worker", Nameplate)
+    monkeypatch.setattr(trial_runner, "FIRST", timing.TimingEffort(0, 0, 1))
+    monkeypatch.setattr(trial_runner, "FINAL", timing.TimingEffort(0, 0, 1))
+    monkeypatch.setattr(trial_runner, "WINDOW_SECONDS", 0.1)
 
 
 def tuner(folder, script, values, rest=TIME, arguments=("{graph}", "{source}", "{x}"), **options):
@@ -156,7 +156,7 @@ def test_energy_covers_the_whole_process_whatever_time_it_reports(tmp_path, monk
     monkeypatch.setattr(meter, "Rapl", Steady)
     script = "if [ $2 = 1 ]; then sleep 0.5; fi; echo took $2 ms"
     own = tuner(tmp_path, script, [1, 2], arguments=("{graph}", "{x}"))
-    monkeypatch.setattr(bench, "FINAL_PASSES", 0)
+    monkeypatch.setattr(trial_runner, "FINAL_PASSES", 0)
     profile, chosen = tune(own, replace(WHOLE, goal=Goal("energy")))
     assert (chosen["config"]["name"], chosen["ranked_by"]) == ("x=2", "energy")
     sleeper = profile["trials"][0]
@@ -180,7 +180,7 @@ def test_the_program_runs_during_our_turn_and_sees_only_the_metered_gpu(tmp_path
     script = "echo $CUDA_VISIBLE_DEVICES >> diary; echo took 1 ms"
     tune(tuner(tmp_path, script, [1]), Request(EngineOptions("cuda", 1)))
     assert {seen for (seen,) in runs(tmp_path)} == {"GPU-abc"}
-    assert station.environment(EngineOptions("cpu"))["CUDA_VISIBLE_DEVICES"] == "3,GPU-abc"
+    assert device.environment(EngineOptions("cpu"))["CUDA_VISIBLE_DEVICES"] == "3,GPU-abc"
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ import pytest
 
 import eegraph_tune
 from cli.invoking import invoke, result_rows
-from eegraph_tune import exports
 from eegraph_tune.engines.cpu.engine import CpuEngine
-from eegraph_tune.predict import notebook, storage
+from eegraph_tune.model import storage, validated_runs
+from eegraph_tune.report import exports
 from eegraph_tune.space.config import Config
 
 CHOICE = "sync-queue-thread-host-switch-alpha4-beta32"
@@ -58,10 +58,10 @@ def test_a_store_has_its_history_and_knows_its_own_profile(capsys):
 
 
 def test_an_imported_profile_teaches_what_the_notebook_holds(capsys):
-    kept = notebook.latest("cpu")
+    kept = validated_runs.latest("cpu")
     shutil.rmtree("home")
     assert "with 1 validated run" in invoke(capsys, "import", "profile.json").out
-    imported = notebook.latest("cpu")
+    imported = validated_runs.latest("cpu")
     assert (imported.origin.kernel_hash, imported.cases) == (KERNELS, kept.cases)
 
 

@@ -18,14 +18,14 @@ import typer.main
 
 import eegraph_tune
 from cli.invoking import invoke
-from eegraph_tune import exports, space
-from eegraph_tune.algorithms import ALGORITHMS
-from eegraph_tune.character import shelf
+from eegraph_tune import space
+from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.characterize.storage import read as read_characterisation
 from eegraph_tune.cli import app
-from eegraph_tune.corpus import records
-from eegraph_tune.predict import storage
-from eegraph_tune.predict.cases import evidence_of
+from eegraph_tune.model import records, storage
+from eegraph_tune.model.cases import input_of
 from eegraph_tune.profiles.store import open_store
+from eegraph_tune.report import exports
 
 FILES = Path(__file__).with_name("version-1")
 SURFACE = json.loads((FILES / "surface.json").read_text())
@@ -125,7 +125,7 @@ def test_a_trained_model_predicts_what_it_did():
     model, corpus = storage.load(Path("model.npz")), records.read(Path("corpus.jsonl.gz"))
     cases = [(case, sampler) for case in corpus.cases.values() for sampler in ("fire", None)]
     for (case, sampler), expected in zip(cases, EXPECTED["predictions"], strict=True):
-        given = evidence_of(case, corpus.origin, sampler)
+        given = input_of(case, corpus.origin, sampler)
         configs = [config for config in given.needs if model.knows(case.algorithm, config)][::5]
         found = [*model.query_seconds(given, configs), *model.query_watts(given, configs)]
         found += [model.setup_seconds(given, config) for config in configs]
@@ -142,7 +142,7 @@ def test_a_sweep_with_parameters_is_not_done_again(capsys):
 
 def test_a_characterisation_is_read_whole():
     (path,) = Path("home/characterizations").iterdir()
-    assert holds(asdict(shelf.read(path)), json.loads(path.read_text()))
+    assert holds(asdict(read_characterisation(path)), json.loads(path.read_text()))
 
 
 def test_a_program_file_is_tuned_as_before(capsys):

@@ -9,11 +9,11 @@ from statistics import geometric_mean
 import pytest
 
 from contract.graphs import graph_named
-from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.base import Needs
+from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.search.budget import Budget
-from eegraph_tune.search.contest import Rules, hold
+from eegraph_tune.search.contest import Rules, select_best
 from eegraph_tune.search.explore import admitted, default_trials, discoveries, explore
 from eegraph_tune.search.goal import Goal
 from eegraph_tune.search.race import race
@@ -42,39 +42,41 @@ def landscape(seed=0):
     return RecordedBench([Truth(query) for query in queries], configs=configs)
 
 
-def search(bench, favourites=(), seed=0, budget=None, trials=None):
+def search(trial_runner, favourites=(), seed=0, budget=None, trials=None):
     rules = replace(RULES, seed=seed)
-    return explore(bench, list(bench.truths), favourites, rules, budget or Budget(), "", trials)
+    return explore(
+        trial_runner, list(trial_runner.truths), favourites, rules, budget or Budget(), "", trials
+    )
 
 
 class CountedBudget(Budget):
     """Ends when the bench has made so many trials."""
 
-    def __init__(self, bench, trials):
-        self.bench, self.trials = bench, trials
+    def __init__(self, trial_runner, trials):
+        self.trial_runner, self.trials = trial_runner, trials
 
     @property
     def left(self):
-        return 1e9 if len(self.bench.timed) < self.trials else 0.0
+        return 1e9 if len(self.trial_runner.timed) < self.trials else 0.0
 
 
 def test_it_starts_from_the_favourites_repeats_nothing_and_cuts_losers_off():
-    bench, favourites = landscape(), spaces()[0][:10]
+    trial_runner, favourites = landscape(), spaces()[0][:10]
     foreign = replace(favourites[0], memory="unified")
-    found = search(bench, [foreign, *favourites, *favourites])
-    assert bench.timed[:10] == favourites
-    assert len(bench.timed) == len(set(bench.timed)) == len(bench.truths) // 5
-    assert {trial.status for trial in bench.trials()} == {"ok", "cut-off"}
+    found = search(trial_runner, [foreign, *favourites, *favourites])
+    assert trial_runner.timed[:10] == favourites
+    assert len(trial_runner.timed) == len(set(trial_runner.timed)) == len(trial_runner.truths) // 5
+    assert {trial.status for trial in trial_runner.trials()} == {"ok", "cut-off"}
     queries = [trial.query.seconds for trial in found]
-    assert queries == sorted(t.query.seconds for t in bench.trials() if t.status == "ok")
+    assert queries == sorted(t.query.seconds for t in trial_runner.trials() if t.status == "ok")
 
 
 def test_it_beats_random_search():
     def regret(seed, shuffled):
-        bench = landscape(seed)
-        starts = random.Random(seed).sample(list(bench.truths), 90) if shuffled else ()
-        found = search(bench, starts, seed, trials=90)
-        return found[0].query.seconds / min(truth.query for truth in bench.truths.values())
+        trial_runner = landscape(seed)
+        starts = random.Random(seed).sample(list(trial_runner.truths), 90) if shuffled else ()
+        found = search(trial_runner, starts, seed, trials=90)
+        return found[0].query.seconds / min(truth.query for truth in trial_runner.truths.values())
 
     guided, blind = (geometric_mean(regret(s, how) for s in range(6)) for how in (False, True))
     assert guided < 1.03 < blind
@@ -89,25 +91,29 @@ def test_a_seed_fixes_the_order_so_a_longer_search_retraces_a_shorter_one():
 
 
 def test_a_budget_is_used_up_and_ends_the_search_within_a_batch():
-    bench = landscape()
-    found = search(bench, budget=CountedBudget(bench, 250))
-    assert len(bench.timed) == 250
-    assert found[0].query.seconds == min(bench.truths[config].query for config in bench.timed)
+    trial_runner = landscape()
+    found = search(trial_runner, budget=CountedBudget(trial_runner, 250))
+    assert len(trial_runner.timed) == 250
+    assert found[0].query.seconds == min(
+        trial_runner.truths[config].query for config in trial_runner.timed
+    )
 
 
 def test_a_spent_budget_still_finds_one_that_works():
-    bench, favourites = landscape(), spaces()[0][:5]
+    trial_runner, favourites = landscape(), spaces()[0][:5]
     for config in favourites[:2]:
-        bench.known[config] = replace(search(landscape(), [config], trials=1)[0], status="wrong")
-    assert [trial.config for trial in search(bench, favourites, budget=Budget(0))] == [
+        trial_runner.known[config] = replace(
+            search(landscape(), [config], trials=1)[0], status="wrong"
+        )
+    assert [trial.config for trial in search(trial_runner, favourites, budget=Budget(0))] == [
         favourites[2]
     ]
 
 
 @pytest.mark.parametrize("size", [0, 1, 20])
 def test_a_small_space_is_tried_whole(size):
-    bench = RecordedBench([Truth(1.0)] * size)
-    assert len(search(bench)) == default_trials(size) == size
+    trial_runner = RecordedBench([Truth(1.0)] * size)
+    assert len(search(trial_runner)) == default_trials(size) == size
 
 
 def test_the_search_is_silent_and_optuna_is_imported_only_for_it(capfd):
@@ -119,7 +125,7 @@ def test_the_search_is_silent_and_optuna_is_imported_only_for_it(capfd):
 
 def test_only_what_fits_in_an_allowed_mode_is_admitted():
     def planner(_, configs):
-        return [Needs(1, 0, 1.0, "too large" if c.layout == "coo" else None) for c in configs]
+        return [MemoryPlan(1, 0, 1.0, "too large" if c.layout == "coo" else None) for c in configs]
 
     found = admitted("cuda", problem(), ("device", "staged"), planner)
     assert {config.memory for config in found} == {"device", "staged"}
@@ -138,11 +144,11 @@ def test_discoveries_are_new_and_beat_all_that_is_known():
 
 def test_a_race_with_the_wide_space_checks_what_the_search_finds():
     standard, configs = spaces()
-    predicted = hold(landscape(1), standard, RULES, Budget(), "")
-    bench = landscape()
-    first, second = sorted(configs, key=lambda config: bench.truths[config].query)[:2]
-    bench.truths[first] = replace(bench.truths[first], wrong_when_deep=True)
-    outcome = race(bench, standard, predicted, False, RULES, Budget(), "", configs)
-    assert bench.known[first].status == "wrong"
+    predicted = select_best(landscape(1), standard, RULES, Budget(), "")
+    trial_runner = landscape()
+    first, second = sorted(configs, key=lambda config: trial_runner.truths[config].query)[:2]
+    trial_runner.truths[first] = replace(trial_runner.truths[first], wrong_when_deep=True)
+    outcome = race(trial_runner, standard, predicted, False, RULES, Budget(), "", configs)
+    assert trial_runner.known[first].status == "wrong"
     assert second not in standard
     assert second in (outcome.ranking.winner.config, *outcome.ranking.ties)

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import pytest
 
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.search.budget import Budget
-from eegraph_tune.search.contest import Outcome, Rules, hold
+from eegraph_tune.search.contest import Outcome, Rules, select_best
 from eegraph_tune.search.goal import Goal, rank
 from eegraph_tune.search.pareto import front
 from eegraph_tune.search.race import race
 from eegraph_tune.space.cuda_rules import hybrids
-from eegraph_tune.space.schedule import Schedule, Segment
+from eegraph_tune.space.schedule import HybridSchedule, Segment
 from search.recorded import CONFIGS, RecordedBench, Truth, trial, trial_of
 
 COPIES, PINNED = hybrids(ALGORITHMS["sssp"])
-SHARING = replace(COPIES, schedule=Schedule((Segment(0, 9, 9, "cpu"),)))
-ALL_GPU = replace(PINNED, schedule=Schedule((Segment(0, 9, 9, "gpu", "warp"),)))
+SHARING = replace(COPIES, schedule=HybridSchedule((Segment(0, 9, 9, "cpu"),)))
+ALL_GPU = replace(PINNED, schedule=HybridSchedule((Segment(0, 9, 9, "gpu", "warp"),)))
 
 
 @pytest.mark.parametrize("goal", [Goal("energy"), Goal("edp"), Goal("energy", 1, 1.1)], ids=str)
@@ -39,10 +39,10 @@ def test_as_a_last_resort_it_is_ranked_by_time():
 
 def test_it_is_metered_but_cuts_off_nobody_who_can_win():
     configs = [CONFIGS[0], SHARING, CONFIGS[1]]
-    bench = RecordedBench([Truth(100), Truth(1, 50), Truth(90)], configs=configs)
-    outcome = hold(bench, configs, Rules(Goal("energy", 100)), Budget(), "")
+    trial_runner = RecordedBench([Truth(100), Truth(1, 50), Truth(90)], configs=configs)
+    outcome = select_best(trial_runner, configs, Rules(Goal("energy", 100)), Budget(), "")
     assert outcome.ranking.winner.config == CONFIGS[1]
-    assert SHARING in bench.metered()
+    assert SHARING in trial_runner.metered()
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,6 @@ def test_at_least_one_races_however_long_the_shortlist(memory, everyone, raced):
     trials = tuple(trial_of(config, 1 + place) for place, config in enumerate(others))
     predicted = Outcome(trials, rank(trials, goal), rank(trials, goal.on_resident()), True)
     standard = [*others, COPIES, PINNED]
-    bench = RecordedBench([Truth(1)] * len(standard), configs=standard)
-    race(bench, standard, predicted, everyone, Rules(goal), Budget(), "")
-    assert len({COPIES, PINNED} & set(bench.timed)) == raced
+    trial_runner = RecordedBench([Truth(1)] * len(standard), configs=standard)
+    race(trial_runner, standard, predicted, everyone, Rules(goal), Budget(), "")
+    assert len({COPIES, PINNED} & set(trial_runner.timed)) == raced

@@ -1,6 +1,6 @@
 from collections import Counter
 
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.search.contest import Outcome, Rules
 from eegraph_tune.search.goal import Goal, rank
 from eegraph_tune.search.race import SHORTLIST, shortlist

@@ -6,8 +6,8 @@ import pytest
 
 from contract.graphs import graph_named
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.errors import InputError
 from eegraph_tune.space import wide
 from eegraph_tune.space.config import AXES

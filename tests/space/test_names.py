@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.errors import InputError
 from eegraph_tune.space.config import AXES, NUMBERS, Config
 

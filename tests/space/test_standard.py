@@ -5,8 +5,8 @@ import pytest
 from contract.graphs import graph_named
 from contract.sweep import every_algorithm, every_core_algorithm
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.space.config import AXES
 
 MODES = {"cuda": ("device", "zero-copy", "staged", "unified"), "cpu": ("device",)}

@@ -7,8 +7,8 @@ from contract.graphs import graph_named, sources_of
 from contract.oracles import assert_solves
 from contract.sweep import PATIENCE_SECONDS, Subject, every_core_algorithm
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.space import wide

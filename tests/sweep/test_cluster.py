@@ -14,9 +14,9 @@ from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.request import Request
 from eegraph_tune.sweep import devices
-from eegraph_tune.sweep.pipeline import sweep
+from eegraph_tune.sweep.dispatch import sweep
+from eegraph_tune.tune.request import Request
 from programs.stand_ins import eventually, has_ended
 
 distributed = pytest.importorskip("distributed")

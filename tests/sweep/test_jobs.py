@@ -9,9 +9,9 @@ from dataclasses import replace
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda.probe import Probe
 from eegraph_tune.formats import ReadOptions
-from eegraph_tune.request import Request
 from eegraph_tune.sweep import devices, job
-from eegraph_tune.sweep.job import Job, perform
+from eegraph_tune.sweep.job import SweepJob, perform
+from eegraph_tune.tune.request import Request
 
 CPU, CUDA = EngineOptions("cpu"), EngineOptions("cuda")
 
@@ -45,7 +45,7 @@ def test_each_gpu_has_one_job_and_a_third_waits(monkeypatch):
 def test_a_process_that_dies_is_tried_again_and_then_reported(tmp_path, monkeypatch):
     attempts, attempt = [], job._attempt
     monkeypatch.setattr(job, "_attempt", lambda *given: attempts.append(1) or attempt(*given))
-    result = perform(Job(tmp_path / "graph", Fatal(), Request(CPU)))
+    result = perform(SweepJob(tmp_path / "graph", Fatal(), Request(CPU)))
     assert (result.error, len(attempts)) == ("the process that tunes it died (status 9)", 2)
 
 
@@ -54,10 +54,10 @@ def test_a_job_stops_when_told_to(tmp_path, monkeypatch):
     stop = threading.Event()
     stop.set()
     with devices.claim(CPU):  # or it would end by itself
-        result = perform(Job(tmp_path / "graph", ReadOptions(), Request(CPU)), stop)
+        result = perform(SweepJob(tmp_path / "graph", ReadOptions(), Request(CPU)), stop)
     assert "(status 143)" in result.error
 
 
 def test_a_worker_of_another_version_refuses(tmp_path):
-    other = replace(Job(tmp_path / "graph", ReadOptions(), Request(CPU)), version="0.0.0a")
+    other = replace(SweepJob(tmp_path / "graph", ReadOptions(), Request(CPU)), version="0.0.0a")
     assert "not 0.0.0a" in perform(other).error

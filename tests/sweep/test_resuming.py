@@ -11,12 +11,12 @@ from cli.invoking import invoke
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import ReadOptions
-from eegraph_tune.programs.digests import file_digest
-from eegraph_tune.request import Request
+from eegraph_tune.support.files import file_digest
 from eegraph_tune.sweep import cluster, local
+from eegraph_tune.sweep.dispatch import sweep
 from eegraph_tune.sweep.folder import open_folder
-from eegraph_tune.sweep.job import Result
-from eegraph_tune.sweep.pipeline import sweep
+from eegraph_tune.sweep.job import JobResult
+from eegraph_tune.tune.request import Request
 
 REQUEST = Request(EngineOptions("cpu"))
 READING = ReadOptions()
@@ -31,12 +31,12 @@ def performed(monkeypatch, tmp_path):
         jobs.append(job)
         device = job.path.read_text()
         if device in ("bad", "crash"):
-            return Result(error=f"it is {device}", exit_status=2 if device == "bad" else 1)
+            return JobResult(error=f"it is {device}", exit_status=2 if device == "bad" else 1)
         chosen = {"algorithm": "bfs", "config": {"name": "c"}, "basis": "model"}
         recommendations = [chosen | {"seconds": 0.5, "joules": None}]
         profile = {"device": {"name": device}, "recommendations": recommendations}
         inputs = [job.path, *job.path.parent.glob(f"{job.path.name}.weights")]
-        return Result(json.dumps(profile), {str(path): file_digest(path) for path in inputs})
+        return JobResult(json.dumps(profile), {str(path): file_digest(path) for path in inputs})
 
     monkeypatch.setattr(local, "perform", perform)
     monkeypatch.chdir(tmp_path)

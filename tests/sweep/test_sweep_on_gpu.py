@@ -6,9 +6,9 @@ import pytest
 
 from eegraph_tune import formats
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.request import Request
 from eegraph_tune.sweep import devices
-from eegraph_tune.sweep.pipeline import sweep
+from eegraph_tune.sweep.dispatch import sweep
+from eegraph_tune.tune.request import Request
 
 pytestmark = pytest.mark.gpu
 

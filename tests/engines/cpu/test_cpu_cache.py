@@ -11,8 +11,8 @@ import pytest
 import eegraph_tune
 from contract.graphs import graph_named
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cpu import compiler, kernels, modelled
 from eegraph_tune.engines.cpu.algorithms import schedule_of
@@ -109,4 +109,4 @@ def test_the_modelled_hash_follows_only_what_the_thesis_algorithms_use(package):
 def test_the_modelled_source_has_the_thesis_algorithms_and_their_machinery():
     names = {path.stem for path in modelled.files()}
     assert names & set(ALGORITHMS) == set(CORE)
-    assert names >= {"atomics", "layout", "power", "residual", "rounds", "switch", "team"}
+    assert names >= {"atomics", "layout", "power", "residual", "rounds", "switch", "thread_pool"}

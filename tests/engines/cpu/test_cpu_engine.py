@@ -5,20 +5,21 @@ import pytest
 
 from contract.graphs import graph_for, graph_named, graph_of, quick_problem
 from contract.sweep import every_algorithm
-from eegraph_tune import host, space
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cpu import kernels
 from eegraph_tune.engines.cpu.engine import CpuEngine
-from eegraph_tune.engines.cpu.team import Team
+from eegraph_tune.engines.cpu.thread_pool import ThreadPool
 from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.space.config import Config
+from eegraph_tune.support import host
 
 
 @pytest.fixture
 def engine():
-    with CpuEngine(EngineOptions("cpu", memory_limit=1), Team(1)) as engine:
+    with CpuEngine(EngineOptions("cpu", memory_limit=1), ThreadPool(1)) as engine:
         yield engine
 
 
@@ -155,6 +156,6 @@ def test_a_vector_of_another_length_is_refused(engine):
 
 def test_each_thread_adds_its_own_arrays_to_the_plan(engine):
     problem, config = job("medium-grid", "bc", "brandes-async-queue-thread-host")
-    with CpuEngine(EngineOptions("cpu"), Team(3)) as larger:
+    with CpuEngine(EngineOptions("cpu"), ThreadPool(3)) as larger:
         more = larger.needs(problem, config).host_bytes - engine.needs(problem, config).host_bytes
     assert more == 2 * 24 * problem.graph.vertices

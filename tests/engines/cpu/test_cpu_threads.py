@@ -12,10 +12,10 @@ from contract.graphs import MEDIUM, chain, graph_for, graph_named, graph_of, ske
 from contract.sweep import Subject, every_algorithm
 from contract.test_answers import count_past_float64, solve_twice
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines.base import EngineOptions
-from eegraph_tune.engines.cpu import kernels, team
+from eegraph_tune.engines.cpu import kernels, thread_pool
 from eegraph_tune.engines.cpu.atomics import THREADS_FOR_ATOMIC_SUMS
 from eegraph_tune.engines.cpu.engine import CpuEngine
 from eegraph_tune.errors import CutOff
@@ -24,7 +24,9 @@ from eegraph_tune.errors import CutOff
 @pytest.fixture(scope="module")
 def crowded():
     """An engine that shares even the thinnest round."""
-    with CpuEngine(EngineOptions("cpu"), team.Team(THREADS_FOR_ATOMIC_SUMS, grain=1)) as engine:
+    with CpuEngine(
+        EngineOptions("cpu"), thread_pool.ThreadPool(THREADS_FOR_ATOMIC_SUMS, grain=1)
+    ) as engine:
         yield Subject(engine)
 
 
@@ -48,7 +50,7 @@ def query(graph, algorithm, name, threads):
     problem = Problem(graph, ALGORITHMS[algorithm])
     config = space.resolve("cpu", problem.algorithm, name)
     with (
-        CpuEngine(EngineOptions("cpu"), team.Team(threads)) as engine,
+        CpuEngine(EngineOptions("cpu"), thread_pool.ThreadPool(threads)) as engine,
         engine.place(problem, config) as placed,
         placed.bind(config) as runner,
     ):
@@ -107,7 +109,7 @@ def test_a_query_cut_off_halfway_leaves_nothing_behind(crowded, name, monkeypatc
     def check(runner, config):
         with monkeypatch.context() as patch, pytest.raises(CutOff, match="deadline after"):
             clock = iter([0.0, np.inf])  # the deadline passes after the first slice
-            patch.setattr(team, "time", SimpleNamespace(perf_counter=clock.__next__))
+            patch.setattr(thread_pool, "time", SimpleNamespace(perf_counter=clock.__next__))
             runner.query(source)
         runner.query(source)
         assert verify(runner.download()) is None

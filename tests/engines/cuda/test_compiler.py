@@ -2,7 +2,7 @@
 
 import pytest
 
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines.cuda import compiler
 from eegraph_tune.engines.cuda.sources import Module, kernel_files
 from eegraph_tune.errors import TuneError

@@ -9,8 +9,8 @@ from contract.graphs import quick_problem, skewed, star
 from contract.oracles import assert_solves
 from contract.sweep import every_algorithm
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS, CORE
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda import transfer
 from eegraph_tune.engines.cuda.memory import footprint

@@ -13,13 +13,13 @@ from contract.graphs import quick_problem, skewed
 from contract.oracles import assert_solves
 from contract.sweep import every_algorithm
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import DoesNotFit, InputError
-from eegraph_tune.execution import execute
-from eegraph_tune.pipeline import recommend
-from eegraph_tune.request import Request
+from eegraph_tune.run.placement import execute
+from eegraph_tune.tune.pipeline import recommend
+from eegraph_tune.tune.request import Request
 from emulator import EmulatedDevice, emulated_engine
 
 GRAPH = skewed(60, 2000)

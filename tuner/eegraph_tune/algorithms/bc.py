@@ -8,7 +8,6 @@ from types import MappingProxyType
 import numba
 import numpy as np
 
-from eegraph_tune import host
 from eegraph_tune.algorithms.base import (
     Algorithm,
     Parameter,
@@ -20,6 +19,7 @@ from eegraph_tune.algorithms.base import (
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import MAX_VERTICES, Graph
 from eegraph_tune.graph.simple import simple
+from eegraph_tune.support import host
 
 _CUDA = (
     "brandes-sync-queue-degree-persistent-batch64",

@@ -11,7 +11,6 @@ from types import MappingProxyType
 import numba
 import numpy as np
 
-from eegraph_tune import host
 from eegraph_tune.algorithms.base import (
     Algorithm,
     Pairs,
@@ -23,6 +22,7 @@ from eegraph_tune.algorithms.base import (
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import simple_undirected
+from eegraph_tune.support import host
 
 _CUDA = (
     "wedges-sync-topology-degree-persistent-batch512",

@@ -10,7 +10,6 @@ import numpy as np
 
 from eegraph_tune import formats
 from eegraph_tune.api import tables
-from eegraph_tune.api.labels import Labels
 from eegraph_tune.api.options import Settings, as_path, words
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import compressed_rows, matrices
@@ -18,13 +17,14 @@ from eegraph_tune.formats.source import Source
 from eegraph_tune.graph.build import from_edges
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.graph.labels import Labels
 
 _FILE, _MATRIX, _NETWORKX = "file", "sparse matrix", "NetworkX graph"
 _FRAME, _EDGES = "data frame", "edge list"
 
 
 @dataclass(frozen=True)
-class Given:
+class InputGraph:
     """The caller's graph. `name` is what a profile calls it."""
 
     graph: Graph
@@ -33,7 +33,7 @@ class Given:
     notes: tuple[str, ...]
 
 
-def read(data: Any, settings: Settings) -> Given:
+def read(data: Any, settings: Settings) -> InputGraph:
     data = tables.on_host(data)
     kind = _kind(data)
     for option, value, takers in (
@@ -54,7 +54,7 @@ def read(data: Any, settings: Settings) -> Given:
     if kind == _FILE:
         path = as_path("graph", data)
         loaded = formats.load(path, options)
-        return Given(loaded.graph, Labels(loaded.graph.ids), str(path), loaded.notes)
+        return InputGraph(loaded.graph, Labels(loaded.graph.ids), str(path), loaded.notes)
     source = Source(f"the {kind}", io.BytesIO())
     if kind == _MATRIX:
         made, labels = _of_matrix(source, data, options)
@@ -68,7 +68,7 @@ def read(data: Any, settings: Settings) -> Given:
             source, tables.array_columns(source, data), options.directed
         )
     loaded = formats.adjusted(made, options, kind, source.notes)
-    return Given(loaded.graph, labels, f"({kind})", loaded.notes)
+    return InputGraph(loaded.graph, labels, f"({kind})", loaded.notes)
 
 
 def _kind(data: object) -> str:

@@ -10,10 +10,10 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from eegraph_tune import parameters
+from eegraph_tune.algorithms import parameters
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError, TuneError
-from eegraph_tune.request import engine_options
+from eegraph_tune.tune.request import engine_options
 
 
 class Options(TypedDict, total=False):

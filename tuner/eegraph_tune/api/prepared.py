@@ -10,16 +10,16 @@ from typing import Any, Self
 import numpy as np
 
 from eegraph_tune.api import vectors
-from eegraph_tune.api.result import Origin, Result
+from eegraph_tune.api.result import Result, ResultContext
 from eegraph_tune.engines.base import Runner
 from eegraph_tune.errors import InputError
-from eegraph_tune.results.vectors import ALL_ONES
+from eegraph_tune.run.vectors import ALL_ONES
 
 
 class PreparedGraph:
     """What `prepare` returns. It holds device memory until it is closed or its block ends."""
 
-    def __init__(self, runner: Runner, held: ExitStack, origin: Origin, hub: int) -> None:
+    def __init__(self, runner: Runner, held: ExitStack, origin: ResultContext, hub: int) -> None:
         self._runner: Runner | None = runner
         self._lock = threading.Lock()
         self._release = weakref.finalize(self, held.close)

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from eegraph_tune.api.options import as_path, own_errors
 from eegraph_tune.errors import InputError
-from eegraph_tune.files import replacing
 from eegraph_tune.profiles.loading import parse
 from eegraph_tune.profiles.profile import SCHEMA_VERSION
+from eegraph_tune.support.files import replacing
 
 
 class Profile:

@@ -9,13 +9,13 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.api import conversion
-from eegraph_tune.api.labels import Labels
 from eegraph_tune.api.pairwise import Pairwise
 from eegraph_tune.errors import InputError
+from eegraph_tune.graph.labels import Labels
 
 
 @dataclass(frozen=True)
-class Origin:
+class ResultContext:
     """What the results of one prepared graph share. It does not keep the graph alive."""
 
     algorithm: Algorithm
@@ -29,7 +29,7 @@ class Result:
 
     __slots__ = ("_origin", "_pairwise", "_raw", "_rounds", "_source", "_values")
 
-    def __init__(self, origin: Origin, source: int | None, rounds: int, raw: Any) -> None:
+    def __init__(self, origin: ResultContext, source: int | None, rounds: int, raw: Any) -> None:
         self._origin = origin
         self._source = source
         self._rounds = rounds

@@ -1,4 +1,4 @@
-"""The public `prepare` and `run`. They follow the same `Order` as the command line's `run`."""
+"""The public `prepare` and `run`. They follow the same `RunOptions` as the command line's `run`."""
 
 import os
 import tempfile
@@ -8,17 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from eegraph_tune import execution
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.api import graphs, vectors
 from eegraph_tune.api.options import Options, Settings, as_path, optional, own_errors, plain
 from eegraph_tune.api.prepared import PreparedGraph
 from eegraph_tune.api.profile import Profile
-from eegraph_tune.api.result import Origin, Result
+from eegraph_tune.api.result import Result, ResultContext
 from eegraph_tune.engines import open_engine
 from eegraph_tune.errors import InputError, TuneError
-from eegraph_tune.measure.turns import turn
-from eegraph_tune.order import Order
+from eegraph_tune.measure.locks import device_lock
+from eegraph_tune.run import placement
+from eegraph_tune.run.options import RunOptions
 
 
 def prepare(
@@ -85,9 +85,9 @@ def run(
         return result
 
 
-def _order(algorithm: str, profile: object, config: str | None, settings: Settings) -> Order:
+def _order(algorithm: str, profile: object, config: str | None, settings: Settings) -> RunOptions:
     with _as_file(profile) as path:
-        return Order.settle(
+        return RunOptions.settle(
             plain("algorithm", algorithm, str),
             path,
             optional("config", config, str),
@@ -114,25 +114,27 @@ def _as_file(profile: object) -> Iterator[Path | None]:
             raise type(error)(str(error).replace(str(path), "the profile")) from None
 
 
-def _problem(order: Order, given: graphs.Given) -> tuple[Problem, list[str]]:
+def _problem(order: RunOptions, given: graphs.InputGraph) -> tuple[Problem, list[str]]:
     """Each query settles its own source, so any vertex will do here."""
     notes = list(given.notes)
     anywhere = str(given.graph.ids.label(0)) if order.algorithm.takes_source else None
     return order.apply(given.graph, anywhere, notes)[0], notes
 
 
-def _turn(order: Order) -> AbstractContextManager[None]:
-    return turn(order.engine) if order.engine.backend == "cuda" else nullcontext()
+def _turn(order: RunOptions) -> AbstractContextManager[None]:
+    return device_lock(order.engine) if order.engine.backend == "cuda" else nullcontext()
 
 
-def _placed(order: Order, problem: Problem, given: graphs.Given, notes: list[str]) -> PreparedGraph:
+def _placed(
+    order: RunOptions, problem: Problem, given: graphs.InputGraph, notes: list[str]
+) -> PreparedGraph:
     with ExitStack() as held:
         engine = held.enter_context(open_engine(order.engine))
         notes = [*notes, *order.warnings(engine)]
         order = order.scheduled(given.graph, notes)
-        config, _ = execution.fitting_config(engine, problem, order.config, order.modes)
+        config, _ = placement.fitting_config(engine, problem, order.config, order.modes)
         notes += order.departures(config)
         engine.start(problem, [config])
         runner = held.enter_context(held.enter_context(engine.place(problem, config)).bind(config))
-        origin = Origin(order.algorithm, config.name, given.labels, tuple(notes))
+        origin = ResultContext(order.algorithm, config.name, given.labels, tuple(notes))
         return PreparedGraph(runner, held.pop_all(), origin, given.graph.max_degree_vertex)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from eegraph_tune.api.labels import Labels, numbered
 from eegraph_tune.formats import columns
 from eegraph_tune.formats.base import History, Read
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source
 from eegraph_tune.graph.build import from_edges
+from eegraph_tune.graph.labels import Labels, numbered
 
 Made = tuple[Read, Labels]
 

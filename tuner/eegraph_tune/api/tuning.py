@@ -9,9 +9,9 @@ from eegraph_tune.api import graphs
 from eegraph_tune.api.options import Options, Settings, optional, own_errors, plain, several, words
 from eegraph_tune.api.profile import Profile
 from eegraph_tune.graph.sampling import DEFAULT_SAMPLER
-from eegraph_tune.pipeline import recommend as tune
-from eegraph_tune.request import Accuracy, Request
 from eegraph_tune.search.goal import Goal
+from eegraph_tune.tune.pipeline import recommend as tune
+from eegraph_tune.tune.request import Accuracy, Request
 
 
 def recommend(

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.api import tables
-from eegraph_tune.api.labels import Labels
 from eegraph_tune.errors import InputError
-from eegraph_tune.results.vectors import on_unlisted
+from eegraph_tune.graph.labels import Labels
+from eegraph_tune.run.vectors import on_unlisted
 
 
 def entries(vector: Any, labels: Labels) -> tuple[np.ndarray, list[str]]:

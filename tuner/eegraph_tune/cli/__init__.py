@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from eegraph_tune import __version__, progress
+from eegraph_tune import __version__
 from eegraph_tune.cli import (
     characterize,
     graphs,
@@ -21,6 +21,7 @@ from eegraph_tune.cli import (
 )
 from eegraph_tune.cli.display import ProgressBars
 from eegraph_tune.errors import TuneError
+from eegraph_tune.support import progress
 
 app = typer.Typer(
     name="eegraph-tune",

@@ -11,11 +11,11 @@ from eegraph_tune.cli import graph_input, options
 from eegraph_tune.cli.display import note
 from eegraph_tune.cli.sharing import NoOthers
 from eegraph_tune.errors import InputError, TuneError
-from eegraph_tune.wording import printable
+from eegraph_tune.support.text import printable
 
 if TYPE_CHECKING:
-    from eegraph_tune.character.comparison import Comparison
-    from eegraph_tune.character.record import Character
+    from eegraph_tune.characterize.comparison import Comparison
+    from eegraph_tune.characterize.record import Character
 
 _FOR_PROFILES = ("inputs", "as_json", "output", "report", "no_others")
 
@@ -69,12 +69,12 @@ def characterize(
     random_weights: graph_input.RandomWeightsOption = None,
 ) -> None:
     """Show a workload's rounds, useful lanes and split of time, and the past ones like it."""
-    from eegraph_tune import parameters
-    from eegraph_tune.character import archive, pipeline, shelf
-    from eegraph_tune.character.comparison import compare
-    from eegraph_tune.character.workloads import merged
-    from eegraph_tune.order import Order
-    from eegraph_tune.request import engine_options
+    from eegraph_tune.algorithms import parameters
+    from eegraph_tune.characterize import archive, profiling, storage
+    from eegraph_tune.characterize.comparison import compare
+    from eegraph_tune.characterize.workloads import merged
+    from eegraph_tune.run.options import RunOptions
+    from eegraph_tune.tune.request import engine_options
 
     if algorithm is None:
         _refuse_graph_options(context)
@@ -84,7 +84,7 @@ def characterize(
         return
     if len(inputs) > 1 or archive.holds_profiles(inputs[0]):
         raise InputError("--algorithm takes one graph; leave it out to compare profiles")
-    order = Order.settle(
+    order = RunOptions.settle(
         algorithm,
         profile,
         config,
@@ -99,10 +99,10 @@ def characterize(
     _check_destinations(output, report, [graph, profile] if profile else [graph])
     loaded = graph_input.read_graph(graph, format, columns, directed, drop_loops, random_weights)
     _check_destinations(output, report, list(loaded.inputs))
-    character = pipeline.characterize(order, loaded.graph, str(graph), source, _note)
+    character = profiling.characterize(order, loaded.graph, str(graph), source, _note)
     comparison = archive.around_character(character, not no_others, _note)
     try:
-        shelf.keep(character)
+        storage.keep(character)
     except (OSError, TuneError) as error:
         _note(f"the characterisation was not kept for later runs and reports: {error}")
     _deliver(character, comparison, as_json, output, report)
@@ -121,8 +121,8 @@ def _refuse_graph_options(context: typer.Context) -> None:
 
 
 def _check_destinations(output: Path | None, report: Path | None, inputs: list[Path]) -> None:
-    from eegraph_tune.files import check_destination
     from eegraph_tune.report import check_extra
+    from eegraph_tune.support.files import check_destination
 
     for path in filter(None, (output, report)):
         if str(path) == "-":
@@ -141,9 +141,9 @@ def _deliver(
     output: Path | None,
     report: Path | None,
 ) -> None:
-    from eegraph_tune.character import terminal
-    from eegraph_tune.files import replacing
+    from eegraph_tune.characterize import terminal
     from eegraph_tune.report import render_workloads
+    from eegraph_tune.support.files import replacing
 
     document = asdict(character) if character else {}
     text = json.dumps(document | {"comparison": asdict(comparison)}, indent=2, allow_nan=False)

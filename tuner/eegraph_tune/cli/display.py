@@ -1,11 +1,13 @@
-"""Progress bars and notes, both on standard error."""
+"""Terminal output. Nothing is wrapped or read as markup, so commands can be pasted."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
-from eegraph_tune.progress import Advance
+import typer
+
+from eegraph_tune.support.progress import Advance
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -55,3 +57,14 @@ def _new_bars() -> "Progress":
         redirect_stdout=False,
         refresh_per_second=4,  # drawing takes processor time from the trials
     )
+
+
+def print_facts(title: str, facts: Iterable[tuple[str, str]]) -> None:
+    typer.secho(title, bold=True)
+    print_table([("", *fact) for fact in facts])
+
+
+def print_table(rows: Sequence[Sequence[str]], file: TextIO | None = None) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip(), file=file)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eegraph_tune.cli import options
-from eegraph_tune.cli.display import note
-from eegraph_tune.cli.text import counted, print_table
+from eegraph_tune.cli.display import note, print_table
+from eegraph_tune.support.text import counted
 
 if TYPE_CHECKING:
-    from eegraph_tune.predict.evaluation import Evaluation, Row, Table
+    from eegraph_tune.training.evaluation import Evaluation, ScoreRow, ScoreTable
 
 CorpusOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A recorded corpus, instead of the shipped one.")
@@ -36,22 +36,22 @@ def train(
     ] = None,
 ) -> None:
     """Refit the model with your validated runs, for recommend to use."""
-    from eegraph_tune.corpus import records
     from eegraph_tune.engines import BACKENDS, choose_backend
-    from eegraph_tune.files import check_destination
-    from eegraph_tune.predict import notebook, storage, training
+    from eegraph_tune.model import records, storage, validated_runs
+    from eegraph_tune.support.files import check_destination
+    from eegraph_tune.training import train
 
     if corpus is None:
         corpus = records.shipped_path(backend if backend in BACKENDS else choose_backend(backend))
     recorded = records.read(corpus)
-    own = notebook.latest(recorded.origin.backend)
+    own = validated_runs.latest(recorded.origin.backend)
     if output is None:
         output = storage.trained_path(recorded.origin.backend)
         output.parent.mkdir(parents=True, exist_ok=True)
     check_destination(output, [corpus])
     if own is None:
         note("there is no validated run to add; recommend --validate makes one")
-    storage.save(training.train(recorded, own), output)
+    storage.save(train.train(recorded, own), output)
     learnt = f"{counted(len(recorded.cases), 'case')} from {recorded.origin.device}"
     if own:
         learnt += f" and {counted(len(own.cases), 'validated run')} from {own.origin.device}"
@@ -66,8 +66,8 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score the model on recorded graphs that it was not trained on."""
-    from eegraph_tune.corpus import records
-    from eegraph_tune.predict import evaluation
+    from eegraph_tune.model import records
+    from eegraph_tune.training import evaluation
 
     found = evaluation.evaluate(records.read(corpus or records.shipped_path(backend)))
     if as_json:
@@ -92,7 +92,7 @@ def _show(found: "Evaluation") -> None:
         _show_rows("Samplers, for time at 1,000 queries", found.samplers)
 
 
-def _show_rows(title: str, rows: list["Row"]) -> None:
+def _show_rows(title: str, rows: list["ScoreRow"]) -> None:
     def figure(value: float | None) -> str:
         return "-" if value is None else f"{value:.3f}"
 
@@ -106,7 +106,7 @@ def _show_rows(title: str, rows: list["Row"]) -> None:
     print_table(lines)
 
 
-def _show_remarks(table: "Table") -> None:
+def _show_remarks(table: "ScoreTable") -> None:
     if table.median_error is not None:
         error = f"{table.median_error:.0%} off in the median"
         print(f"  The predicted cost is {error}; its 90% interval covers {table.coverage:.0%}.")

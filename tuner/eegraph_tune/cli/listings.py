@@ -5,9 +5,8 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from eegraph_tune.cli import options
-from eegraph_tune.cli.display import note
-from eegraph_tune.cli.text import print_facts, print_table
-from eegraph_tune.wording import printable
+from eegraph_tune.cli.display import note, print_facts, print_table
+from eegraph_tune.support.text import printable
 
 if TYPE_CHECKING:
     from eegraph_tune.profiles.store import PastChoice
@@ -19,7 +18,7 @@ def configs(
     as_json: options.Json = False,
 ) -> None:
     """List the standard configurations, likeliest winners first. Needs no GPU."""
-    from eegraph_tune.algorithms import ALGORITHMS, algorithm_named
+    from eegraph_tune.algorithms.registry import ALGORITHMS, algorithm_named
     from eegraph_tune.engines import BACKENDS, choose_backend
     from eegraph_tune.space import SPACES
 
@@ -65,7 +64,7 @@ def _history_row(choice: "PastChoice") -> tuple[str, ...]:
 
 def doctor() -> None:
     """Say what this machine can run and measure, and how to get what is missing."""
-    from eegraph_tune.diagnosis import diagnose
+    from eegraph_tune.cli.doctor import diagnose
 
     for section in diagnose():
         print_facts(section.title, section.facts)

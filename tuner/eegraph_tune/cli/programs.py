@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eegraph_tune.cli.text import print_facts
-from eegraph_tune.wording import MEASURES, quantity
+from eegraph_tune.cli.display import print_facts
+from eegraph_tune.support.text import MEASURES, quantity
 
 if TYPE_CHECKING:
     from eegraph_tune.profiles.profile import Profile, Recommendation
-    from eegraph_tune.programs.pipeline import ProgramTuner
-    from eegraph_tune.request import Request
+    from eegraph_tune.programs.tuner import ProgramTuner
+    from eegraph_tune.tune.request import Request
 
 ProgramOption = Annotated[
     Path | None,
@@ -23,8 +23,8 @@ ProgramOption = Annotated[
 
 def read(path: Path, request: "Request") -> "ProgramTuner":
     """Make every check that needs no graph."""
-    from eegraph_tune.programs.pipeline import ProgramTuner
     from eegraph_tune.programs.reading import read_program
+    from eegraph_tune.programs.tuner import ProgramTuner
 
     tuner = ProgramTuner(read_program(path))
     tuner.check(request)

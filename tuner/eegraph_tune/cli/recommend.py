@@ -56,14 +56,14 @@ def recommend(
     random_weights: graph_input.RandomWeightsOption = None,
 ) -> None:
     """Find the best configuration of each algorithm for a graph."""
-    from eegraph_tune import parameters
+    from eegraph_tune.algorithms import parameters
     from eegraph_tune.cli import summary
-    from eegraph_tune.files import check_destination, replacing
-    from eegraph_tune.gate import Gate
     from eegraph_tune.graph.sampling import DEFAULT_SAMPLER
-    from eegraph_tune.pipeline import recommend as tune
-    from eegraph_tune.request import Accuracy, Request, engine_options
     from eegraph_tune.search.goal import Goal
+    from eegraph_tune.support.files import check_destination, replacing
+    from eegraph_tune.tune.gate import Gate
+    from eegraph_tune.tune.pipeline import recommend as tune
+    from eegraph_tune.tune.request import Accuracy, Request, engine_options
 
     request = Request(
         engine=engine_options(backend, device, device_memory, managed, oversubscribe),

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eegraph_tune.cli import graph_input, options
-from eegraph_tune.cli.display import note
-from eegraph_tune.cli.text import counted, print_table, quantity
+from eegraph_tune.cli.display import note, print_table
 from eegraph_tune.errors import InputError
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support.text import counted, format_bytes, quantity
 
 if TYPE_CHECKING:
     from eegraph_tune.engines.base import Engine
-    from eegraph_tune.execution import Execution
+    from eegraph_tune.run.placement import Execution
 
 
 def run(
@@ -63,13 +62,13 @@ def run(
     random_weights: graph_input.RandomWeightsOption = None,
 ) -> None:
     """Run one algorithm and write its result as `vertex,value` or `vertex,other,value` rows."""
-    from eegraph_tune import execution, parameters, results
-    from eegraph_tune.files import check_destination
-    from eegraph_tune.order import Order
-    from eegraph_tune.request import engine_options
-    from eegraph_tune.results import vectors
+    from eegraph_tune.algorithms import parameters
+    from eegraph_tune.run import placement, results, vectors
+    from eegraph_tune.run.options import RunOptions
+    from eegraph_tune.support.files import check_destination
+    from eegraph_tune.tune.request import engine_options
 
-    order = Order.settle(
+    order = RunOptions.settle(
         algorithm,
         profile,
         config,
@@ -107,13 +106,13 @@ def run(
         for text in order.warnings(engine):
             note(text)
 
-    done = execution.execute(problem, order.config, start, order.engine, order.modes, opened=warn)
+    done = placement.execute(problem, order.config, start, order.engine, order.modes, opened=warn)
     for text in order.departures(done.config):
         note(text)
     _report(done, order.engine.backend)
     _report_schedule(done)
     if verify:
-        execution.verify(problem, start, done)
+        placement.verify(problem, start, done)
         print("The result is verified.", file=sys.stderr)
     if str(output) == "-":
         results.write_rows(sys.stdout.buffer, order.algorithm, loaded.graph.ids, done.values)
@@ -147,11 +146,11 @@ def _report(done: "Execution", backend: str) -> None:
 def _report_schedule(done: "Execution") -> None:
     if not done.schedule:
         return
-    from eegraph_tune import schedule_table
-    from eegraph_tune.space.schedule import Schedule
+    from eegraph_tune.report import schedule_table
+    from eegraph_tune.space.schedule import HybridSchedule
 
     origin = "from the profile" if done.config.schedule else "built during setup"
     # A profile's segments may have been dealt anew by hand, so its expectations are not repeated.
-    shown = Schedule(done.schedule.segments) if done.config.schedule else done.schedule
+    shown = HybridSchedule(done.schedule.segments) if done.config.schedule else done.schedule
     print(f"Schedule, {origin}: {schedule_table.division(shown)}", file=sys.stderr)
     print_table([schedule_table.HEADER, *schedule_table.rows(done.schedule)], sys.stderr)

@@ -33,7 +33,7 @@ def report(
     """Write a profile up as one HTML page with charts."""
     from eegraph_tune.profiles.loading import load
     from eegraph_tune.report import render
-    from eegraph_tune.wording import printable
+    from eegraph_tune.support.text import printable
 
     page = render(load(profile), str(profile), not no_others, lambda text: note(printable(text)))
     _deliver(page.encode(), output, profile)
@@ -50,8 +50,8 @@ def export(
     ] = Path("-"),
 ) -> None:
     """Write a profile in a format that other programs read."""
-    from eegraph_tune import exports
     from eegraph_tune.profiles.loading import load
+    from eegraph_tune.report import exports
 
     _deliver(exports.export(load(profile), format), output, profile)
 
@@ -62,19 +62,19 @@ def import_(
     ],
 ) -> None:
     """Add profiles to `history`, and their validated runs to what `train` learns from."""
-    from eegraph_tune.importing import import_profiles
-    from eegraph_tune.wording import counted, printable
+    from eegraph_tune.support.text import counted, printable
+    from eegraph_tune.training.importing import import_profiles
 
     for done in import_profiles(profiles):
         path, device = printable(str(done.path)), printable(done.device)
         if done.note:
             note(printable(done.note))
-        lessons = f", with {counted(done.lessons, 'validated run')}" if done.lessons else ""
-        print(f"{'Imported' if done.new else 'Already had'} {path} from {device}{lessons}")
+        examples = f", with {counted(done.examples, 'validated run')}" if done.examples else ""
+        print(f"{'Imported' if done.new else 'Already had'} {path} from {device}{examples}")
 
 
 def _deliver(content: bytes, output: Path, profile: Path) -> None:
-    from eegraph_tune.files import replacing
+    from eegraph_tune.support.files import replacing
 
     if str(output) == "-":
         sys.stdout.buffer.write(content)

@@ -4,14 +4,16 @@ import math
 import shlex
 from collections.abc import Iterator
 
-from eegraph_tune import parameters, schedule_table, space
-from eegraph_tune.algorithms import ALGORITHMS, CORE
+from eegraph_tune import space
+from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.base import DEFAULT_TOLERANCE
-from eegraph_tune.cli.text import counted, print_facts, print_table, quantity
-from eegraph_tune.predict.forecast import Interval
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
+from eegraph_tune.cli.display import print_facts, print_table
+from eegraph_tune.model.forecast import Interval
 from eegraph_tune.profiles.profile import Profile, Recommendation, Rival
+from eegraph_tune.report import schedule_table
 from eegraph_tune.space import BASELINE
-from eegraph_tune.wording import MEASURES
+from eegraph_tune.support.text import MEASURES, counted, quantity
 
 Flags = dict[str, str | int | float | bool | None]
 """Options of a command. True is a bare flag; None and False are left out."""

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eegraph_tune.cli import graph_input, options
-from eegraph_tune.cli.display import note
-from eegraph_tune.cli.text import print_table
+from eegraph_tune.cli.display import note, print_table
 from eegraph_tune.errors import TuneError
-from eegraph_tune.wording import printable, quantity
+from eegraph_tune.support.text import printable, quantity
 
 if TYPE_CHECKING:
-    from eegraph_tune.sweep.pipeline import Swept
+    from eegraph_tune.sweep.dispatch import Swept
 
 
 def sweep(
@@ -61,11 +60,11 @@ def sweep(
     random_weights: graph_input.RandomWeightsOption = None,
 ) -> None:
     """Tune many graphs, on this machine's devices or on a Dask cluster."""
-    from eegraph_tune import parameters
+    from eegraph_tune.algorithms import parameters
     from eegraph_tune.formats import ReadOptions
-    from eegraph_tune.request import Accuracy, Request
     from eegraph_tune.search.goal import Goal
-    from eegraph_tune.sweep import devices, pipeline
+    from eegraph_tune.sweep import devices, dispatch
+    from eegraph_tune.tune.request import Accuracy, Request
 
     request = Request(
         devices.wanted(backend, device_memory, managed, here=scheduler is None),
@@ -88,7 +87,7 @@ def sweep(
     )
     reading = ReadOptions(format, columns, directed, drop_loops, random_weights)
     try:
-        swept = pipeline.sweep(graphs, output, reading, request, scheduler, _tell)
+        swept = dispatch.sweep(graphs, output, reading, request, scheduler, _tell)
     except KeyboardInterrupt:
         note(f"interrupted; the same command{' without --fresh' * fresh} resumes the sweep")
         raise

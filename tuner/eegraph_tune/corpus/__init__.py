@@ -1,1 +1,1 @@
-"""Trials recorded on full graphs and their samples: what the model learns from."""
+"""The documented command that records a corpus. Its code is in `training`."""

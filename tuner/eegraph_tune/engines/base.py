@@ -20,7 +20,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.errors import InputError
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.schedule import Schedule
+from eegraph_tune.space.schedule import HybridSchedule
 
 LONGEST_QUERY_SECONDS = 3600.0
 
@@ -51,7 +51,7 @@ class DeviceInfo:
 
 
 @dataclass(frozen=True)
-class Needs:
+class MemoryPlan:
     """The memory that a configuration will take, worked out before it runs."""
 
     device_bytes: int
@@ -112,7 +112,7 @@ class Runner(Resource):
 class Placed(Resource):
     """A graph laid out where the kernels read it."""
 
-    schedule: Schedule | None = None
+    schedule: HybridSchedule | None = None
     """How the arcs are divided between the CPU and the GPU, if they are."""
 
     @abstractmethod
@@ -142,7 +142,7 @@ class Engine(Resource):
         """Fill the disk cache for several problems at once, where that saves time."""
 
     @abstractmethod
-    def needs(self, problem: Problem, config: Config) -> Needs:
+    def needs(self, problem: Problem, config: Config) -> MemoryPlan:
         """Plan the memory. Allocates nothing, and ignores what this engine already holds."""
 
     @abstractmethod

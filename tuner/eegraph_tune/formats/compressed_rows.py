@@ -7,7 +7,6 @@ from typing import IO
 import numpy as np
 from numpy.typing import DTypeLike
 
-from eegraph_tune import progress
 from eegraph_tune.formats.base import History, Read, ReadOptions
 from eegraph_tune.formats.source import Source
 from eegraph_tune.graph import parallel
@@ -15,6 +14,7 @@ from eegraph_tune.graph.arcs import arcs_in, rows_of
 from eegraph_tune.graph.build import Builder
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.support import progress
 
 WEIGHT_VARIANTS = ("integer", "real")
 """For formats that do not record the type of their weights."""

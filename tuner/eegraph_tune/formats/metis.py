@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eegraph_tune import progress
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import compressed_rows, losses
 from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions, counted
@@ -15,6 +14,7 @@ from eegraph_tune.formats.text import fields, numbers
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.transform import count_loops
+from eegraph_tune.support import progress
 
 _COMMENTS = ("%", "#")
 

@@ -9,15 +9,15 @@ from typing import IO
 import numpy as np
 import xxhash
 
-from eegraph_tune import progress
 from eegraph_tune.errors import InputError
-from eegraph_tune.files import replacing
 from eegraph_tune.formats import sections
 from eegraph_tune.formats.base import Destination, Format, History, Read, ReadOptions
 from eegraph_tune.formats.sections import PAGE, Section
 from eegraph_tune.formats.source import Source
 from eegraph_tune.graph.csr import MAX_VERTICES, Graph, offset_type
 from eegraph_tune.graph.ids import PackedNames, VertexIds
+from eegraph_tune.support import progress
+from eegraph_tune.support.files import replacing
 
 MAGIC = b"\x89EEGRAPH"
 VERSION = 1

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from eegraph_tune import host
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import compressed_rows, matrices
 from eegraph_tune.formats.base import Format, History, Read, ReadOptions
@@ -14,7 +13,8 @@ from eegraph_tune.formats.opening import DAMAGE, expansion_limit
 from eegraph_tune.formats.source import Source
 from eegraph_tune.graph.build import from_edges
 from eegraph_tune.graph.ids import VertexIds
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support import host
+from eegraph_tune.support.text import format_bytes
 
 _BAD_MATRIX = (*DAMAGE, KeyError, TypeError, IndexError, AttributeError, OverflowError)
 

@@ -18,11 +18,11 @@ from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from eegraph_tune import progress
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.formats import archives
 from eegraph_tune.formats.source import Source
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support import progress
+from eegraph_tune.support.text import format_bytes
 
 COMPRESSORS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 MAX_EXPANSION = 500

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from eegraph_tune import progress
 from eegraph_tune.formats import columns
 from eegraph_tune.formats.base import Format, Read, ReadOptions
 from eegraph_tune.formats.columns import Columns
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.graph import scratch
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support import progress
+from eegraph_tune.support.text import format_bytes
 
 _BATCH = 1 << 20
 

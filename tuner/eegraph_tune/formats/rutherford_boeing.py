@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eegraph_tune import progress
 from eegraph_tune.formats import matrices
 from eegraph_tune.formats.base import Format, Read, ReadOptions
 from eegraph_tune.formats.edges import Edges
@@ -15,6 +14,7 @@ from eegraph_tune.formats.text import fields
 from eegraph_tune.formats.text.rows import MAX_LINE, weight_array
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import rows_of
+from eegraph_tune.support import progress
 
 _TYPE = re.compile(r"\s*([rcipq])([suhzr])([ae])((?:\s+[0-9]{1,18}){3})", re.IGNORECASE)
 _FIELDS = re.compile(r"\((?:[+-]?[0-9]+P,? ?)?([0-9]{0,4})\(?[IEDFG]S?([1-9][0-9]?)", re.IGNORECASE)

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import IO, cast
 
-from eegraph_tune import files
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import registry
 from eegraph_tune.formats.base import Destination, Format, History
 from eegraph_tune.formats.opening import COMPRESSORS
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.transform import count_loops
+from eegraph_tune.support import files
 
 
 def output_format(path: Path, format: str | None, inputs: Sequence[Path] = ()) -> Format:

@@ -6,10 +6,10 @@ from typing import IO
 import numpy as np
 import xxhash
 
-from eegraph_tune import progress
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats.source import Source
 from eegraph_tune.graph import parallel
+from eegraph_tune.support import progress
 
 PAGE = 4096
 BLOCK = 1 << 22

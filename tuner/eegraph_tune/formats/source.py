@@ -12,10 +12,10 @@ from typing import IO
 import numpy as np
 from numpy.typing import DTypeLike
 
-from eegraph_tune import host
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import MAX_VERTICES
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support import host
+from eegraph_tune.support.text import format_bytes
 
 HEAD_BYTES = 1 << 17
 """How much of a file's start decides its format and layout."""

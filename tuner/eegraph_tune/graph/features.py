@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eegraph_tune import progress
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sources import choose_sources
 from eegraph_tune.graph.traversal import Traversal, traverse
+from eegraph_tune.support import progress
 
 _TRAVERSAL_BUDGET = 1 << 27
 _PROBED_ARCS = 1 << 14

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eegraph_tune import host
 from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.graph import parallel, scratch
 from eegraph_tune.graph.arcs import Arcs
 from eegraph_tune.graph.build import Builder
 from eegraph_tune.graph.csr import MAX_VERTICES, Graph
 from eegraph_tune.graph.ids import VertexIds
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support import host
+from eegraph_tune.support.text import format_bytes
 
 MAX_SCALE = MAX_VERTICES.bit_length() - 1
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from eegraph_tune import host, progress
+from eegraph_tune.support import host, progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

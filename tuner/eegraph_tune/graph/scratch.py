@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from eegraph_tune.errors import TuneError
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support.text import format_bytes
 
 PRIVATE_BYTES = 256 << 20
 """Arrays up to this size live in ordinary memory."""

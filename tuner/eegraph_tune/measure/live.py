@@ -1,4 +1,4 @@
-"""The bench that measures on a real device."""
+"""The trial runner that measures on a real device."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -8,8 +8,7 @@ import xxhash
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.measure import timing
-from eegraph_tune.measure.bench import Allowance
-from eegraph_tune.measure.lab import Lab
+from eegraph_tune.measure.device_session import DeviceSession
 from eegraph_tune.measure.records import (
     PHASES,
     Activity,
@@ -19,7 +18,8 @@ from eegraph_tune.measure.records import (
     Readings,
     Trial,
 )
-from eegraph_tune.measure.session import Session, Task, patience
+from eegraph_tune.measure.trial_runner import Allowance
+from eegraph_tune.measure.worker_session import Task, WorkerSession, step_timeout
 from eegraph_tune.space.config import Config
 
 SHORT_WINDOW_SECONDS = 0.3
@@ -32,12 +32,12 @@ _BOUND_SLACK = 0.7
 
 _SHORT_SETUP_SECONDS = 0.025
 """Each reading of a GPU's sensor holds allocations up for milliseconds, which distorts the time of
-a setup under this length. Such a setup is timed in glances between the windows instead."""
-_MOST_GLANCES = 13
+a setup under this length. Such a setup is timed briefly between the windows instead."""
+_MOST_SHORT_TIMINGS = 13
 
 
 @dataclass(frozen=True)
-class Case:
+class TrialGraph:
     """A problem and the vertices that its queries start from."""
 
     problem: Problem
@@ -46,14 +46,20 @@ class Case:
     """For the full graph, whose resident share it then borrows."""
 
 
-class LiveBench:
+class LiveTrialRunner:
     """Measures `case`, and checks on `deep`. `shares` gives each candidate's resident share."""
 
-    def __init__(self, lab: Lab, case: Case, deep: Case, shares: Mapping[Config, float]) -> None:
-        self._lab = lab
-        self._patience = patience(case.problem.graph)
-        self._job = lab.job(case.problem, case.sources)
-        self._deep_job = lab.job(deep.problem, deep.sources)
+    def __init__(
+        self,
+        session: DeviceSession,
+        case: TrialGraph,
+        deep: TrialGraph,
+        shares: Mapping[Config, float],
+    ) -> None:
+        self._session = session
+        self._timeout = step_timeout(case.problem.graph)
+        self._job = session.job(case.problem, case.sources)
+        self._deep_job = session.job(deep.problem, deep.sources)
         self._shares = shares
         self._short_window = SAMPLE_WINDOW_SECONDS if case.stands_in else SHORT_WINDOW_SECONDS
         self._shared_effort = timing.QUICK if case.stands_in else timing.SHARED
@@ -61,18 +67,18 @@ class LiveBench:
             config: Task(self._job, config, share if case.stands_in else None)
             for config, share in shares.items()
         }
-        names = lab.worker.call(Session.placements, list(self._tasks.values()))
+        names = session.worker.call(WorkerSession.placements, list(self._tasks.values()))
         self._placements = dict(zip(self._tasks, names, strict=True))
         self._verdicts: dict[Config, Measurement] = {}
         self._phases: dict[tuple[str, PhaseName], Phase] = {}
         self._done: set[str] = set()
-        self._glances: dict[str, tuple[Config, list[Phase]]] = {}
+        self._short_timings: dict[str, tuple[Config, list[Phase]]] = {}
         self.windows: list[tuple[Config, PhaseName, Readings]] = []
         """Every metered window behind the trials, new or from the store."""
 
     @property
     def has_sensor(self) -> bool:
-        return self._lab.meter.obstacle is None
+        return self._session.meter.obstacle is None
 
     def trials(self) -> list[Trial]:
         trials = []
@@ -95,7 +101,7 @@ class LiveBench:
         self._time(config, "setup", "first", self._shared_effort)
         if (setup := self._phase(config, "setup")) is None:
             return
-        deadline = min(allowance(setup.seconds), self._patience)
+        deadline = min(allowance(setup.seconds), self._timeout)
 
         def suffices(found: Measurement) -> bool:
             bound = found.phase.seconds if found.phase and found.status == "cut-off" else math.inf
@@ -103,10 +109,12 @@ class LiveBench:
 
         if known and suffices(known):
             return
-        verdict = self._verdicts[config] = self._lab.obtain(
+        verdict = self._verdicts[config] = self._session.obtain(
             self._job,
             self._subject(config, "query", "first"),
-            lambda: self._lab.worker.call(Session.try_query, self._tasks[config], deadline),
+            lambda: self._session.worker.call(
+                WorkerSession.try_query, self._tasks[config], deadline
+            ),
             suffices,
         )
         self._phases.pop((config.name, "query"), None)
@@ -117,11 +125,11 @@ class LiveBench:
 
     def retime(self, config: Config, phase: PhaseName, long: bool = True) -> None:
         if self._works(config):
-            stage, effort = ("final", timing.FINAL) if long else ("heat", timing.HEAT)
+            stage, effort = ("final", timing.FINAL) if long else ("heat", timing.SECOND_ROUND)
             self._time(config, phase, stage, effort)
 
     def meter(self, config: Config, phase: PhaseName, long: bool) -> None:
-        known, sensor = self._phase(config, phase), self._lab.meter.sensor
+        known, sensor = self._phase(config, phase), self._session.meter.sensor
         if not (known and sensor and self.has_sensor and self._works(config)):
             return
         # Power varies within one repeat, so a window spans whole repeats as nearly as it can.
@@ -135,28 +143,28 @@ class LiveBench:
             config,
             phase,
             stage,
-            lambda: self._lab.window(self._tasks[config], phase, seconds),
+            lambda: self._session.window(self._tasks[config], phase, seconds),
             lambda found: bool(found.phase and found.phase.power),
         )
         if phase == "setup" and known.seconds < _SHORT_SETUP_SECONDS:
-            self._glances.setdefault(self._placements[config], (config, []))
-        for owner, glances in self._glances.values():
-            if len(glances) < _MOST_GLANCES:
-                self._glance(owner, glances)
+            self._short_timings.setdefault(self._placements[config], (config, []))
+        for owner, short_timings in self._short_timings.values():
+            if len(short_timings) < _MOST_SHORT_TIMINGS:
+                self._time_briefly(owner, short_timings)
 
-    def _glance(self, config: Config, glances: list[Phase]) -> None:
-        """The host's speed drifts from second to second, so glances spread out agree best."""
+    def _time_briefly(self, config: Config, short_timings: list[Phase]) -> None:
+        """The host's speed drifts from second to second, so short timings spread out agree best."""
         if not self._works(config):
             return
-        found = self._lab.obtain(
+        found = self._session.obtain(
             self._job,
-            self._subject(config, "setup", f"glance {len(glances)}"),
-            lambda: self._lab.worker.call(
-                Session.time, self._tasks[config], "setup", timing.GLANCE
+            self._subject(config, "setup", f"glance {len(short_timings)}"),
+            lambda: self._session.worker.call(
+                WorkerSession.time, self._tasks[config], "setup", timing.SHORT
             ),
         )
         if found.phase:
-            glances.append(found.phase)
+            short_timings.append(found.phase)
         else:
             self._verdicts[config] = found
 
@@ -166,8 +174,8 @@ class LiveBench:
             return
         self._done.add(subject)
         task = Task(self._deep_job, replace(config, schedule=None), self._shares[config])
-        found = self._lab.obtain(
-            self._deep_job, subject, lambda: self._lab.worker.call(Session.check, task)
+        found = self._session.obtain(
+            self._deep_job, subject, lambda: self._session.worker.call(WorkerSession.check, task)
         )
         # The check graph's hub can rule out a layout that suits the user's graph.
         if found.status not in ("ok", "does-not-fit"):
@@ -176,14 +184,14 @@ class LiveBench:
 
     def trace(self, config: Config) -> Activity | None:
         """How a query unfolds. It is only for show, so a failure counts against nobody."""
-        return self._lab.obtain(
+        return self._session.obtain(
             self._job,
             self._subject(config, "query", "trace"),
-            lambda: self._lab.worker.call(Session.trace, self._tasks[config]),
+            lambda: self._session.worker.call(WorkerSession.trace, self._tasks[config]),
         ).activity
 
     def idle_watts(self) -> float | None:
-        power = self._lab.meter.window(SHORT_WINDOW_SECONDS)
+        power = self._session.meter.window(SHORT_WINDOW_SECONDS)
         return power.watts if power else None
 
     def _fix_schedule(self, config: Config) -> bool:
@@ -191,10 +199,10 @@ class LiveBench:
         task = self._tasks[config]
         if task.config.schedule:
             return True
-        found = self._lab.obtain(
+        found = self._session.obtain(
             self._job,
             self._subject(config, "query", "schedule"),
-            lambda: self._lab.worker.call(Session.build_schedule, task),
+            lambda: self._session.worker.call(WorkerSession.build_schedule, task),
         )
         if found.schedule is None:
             self._verdicts[config] = found
@@ -214,8 +222,16 @@ class LiveBench:
     def _phase(self, config: Config, phase: PhaseName) -> Phase | None:
         owner = self._owner(config, phase)
         known = self._phases.get((owner, phase))
-        glances = self._glances[owner][1] if phase == "setup" and owner in self._glances else ()
-        return replace(timing.pooled(glances), power=known.power) if known and glances else known
+        short_timings = (
+            self._short_timings[owner][1]
+            if phase == "setup" and owner in self._short_timings
+            else ()
+        )
+        return (
+            replace(timing.pooled(short_timings), power=known.power)
+            if known and short_timings
+            else known
+        )
 
     def _subject(self, config: Config, phase: PhaseName, stage: str) -> str:
         """What a measurement is of, within its job."""
@@ -225,10 +241,15 @@ class LiveBench:
             partly += f" by schedule {xxhash.xxh3_64_hexdigest(repr(schedule).encode())}"
         return f"{self._owner(config, phase)}{partly}: {phase}, {stage}"
 
-    def _time(self, config: Config, phase: PhaseName, stage: str, effort: timing.Effort) -> None:
+    def _time(
+        self, config: Config, phase: PhaseName, stage: str, effort: timing.TimingEffort
+    ) -> None:
         task = self._tasks[config]
         self._refine(
-            config, phase, stage, lambda: self._lab.worker.call(Session.time, task, phase, effort)
+            config,
+            phase,
+            stage,
+            lambda: self._session.worker.call(WorkerSession.time, task, phase, effort),
         )
 
     def _refine(
@@ -243,7 +264,7 @@ class LiveBench:
         subject = self._subject(config, phase, stage)
         if subject in self._done:
             return
-        found = self._lab.obtain(self._job, subject, measure, suffices)
+        found = self._session.obtain(self._job, subject, measure, suffices)
         if found.phase is None:
             self._verdicts[config] = found
             return

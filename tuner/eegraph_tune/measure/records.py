@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.schedule import Schedule
+from eegraph_tune.space.schedule import HybridSchedule
 
 Status = Literal["ok", "cut-off", "wrong", "does-not-fit", "failed"]
 PhaseName = Literal["setup", "query", "download"]
@@ -101,7 +101,7 @@ class Measurement:
     phase: Phase | None = None
     shape: Shape | None = None
     activity: Activity | None = None
-    schedule: Schedule | None = None
+    schedule: HybridSchedule | None = None
 
 
 @dataclass(frozen=True)

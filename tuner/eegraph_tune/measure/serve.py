@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from eegraph_tune.errors import DoesNotFit, TuneError
-from eegraph_tune.measure.session import Session
+from eegraph_tune.measure.worker_session import WorkerSession
 
 _PR_SET_PDEATHSIG = 1
 
@@ -49,7 +49,7 @@ class _Parent:
             os._exit(0)
 
 
-def _reply(session: Session, request: bytes) -> tuple[str, Any]:
+def _reply(session: WorkerSession, request: bytes) -> tuple[str, Any]:
     try:
         method, arguments = pickle.loads(request)
         return "result", method(session, *arguments)
@@ -68,7 +68,7 @@ def main() -> None:
     descriptor = int(sys.argv[1])
     os.set_inheritable(descriptor, False)
     parent = _Parent(Connection(descriptor))
-    session = Session(parent)
+    session = WorkerSession(parent)
     while True:
         parent.connection.send(_reply(session, parent.requests.get()))
 

@@ -17,7 +17,7 @@ _SPREAD_PER_DEVIATION = 2 * 1.253 * 1.483
 
 
 @dataclass(frozen=True)
-class Effort:
+class TimingEffort:
     """How long to go on repeating: until the spread is small, within these limits."""
 
     least_seconds: float
@@ -25,11 +25,11 @@ class Effort:
     relative_spread: float
 
 
-QUICK = Effort(0.002, 0.04, 0.02)
-SHARED = Effort(0.02, 0.2, 0.02)
-HEAT = Effort(0.03, 0.08, 0.01)
-FINAL = Effort(0.15, 0.3, 0.01)
-GLANCE = Effort(0.08, 0.08, 1)
+QUICK = TimingEffort(0.002, 0.04, 0.02)
+SHARED = TimingEffort(0.02, 0.2, 0.02)
+SECOND_ROUND = TimingEffort(0.03, 0.08, 0.01)
+FINAL = TimingEffort(0.15, 0.3, 0.01)
+SHORT = TimingEffort(0.08, 0.08, 1)
 
 
 def summarise(times: Sequence[float]) -> Phase:
@@ -45,16 +45,16 @@ def summarise(times: Sequence[float]) -> Phase:
     return Phase(median(times), spread if len(times) > 1 else None, len(times))
 
 
-def pooled(glances: Sequence[Phase]) -> Phase:
+def pooled(short_timings: Sequence[Phase]) -> Phase:
     """The median of timings made some time apart. Its spread covers the drift between them."""
-    if len(glances) == 1:
-        return glances[0]
-    times = [glance.seconds for glance in glances]
+    if len(short_timings) == 1:
+        return short_timings[0]
+    times = [short_timing.seconds for short_timing in short_timings]
     spread = 2 * 1.253 * stdev(times) / math.sqrt(len(times))
-    return Phase(median(times), spread, sum(glance.repeats for glance in glances))
+    return Phase(median(times), spread, sum(short_timing.repeats for short_timing in short_timings))
 
 
-def repeat(work: Timed, effort: Effort, earlier: Sequence[float] = ()) -> Phase:
+def repeat(work: Timed, effort: TimingEffort, earlier: Sequence[float] = ()) -> Phase:
     """Time `work`, which has been warmed up. `earlier` are repeats already made."""
     times = list(earlier)
     began = perf_counter() - sum(times)

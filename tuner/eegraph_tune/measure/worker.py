@@ -12,12 +12,12 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-from eegraph_tune import host
 from eegraph_tune.engines.base import EngineOptions, Resource
 from eegraph_tune.errors import CutOff, InputError, TuneError
 from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.measure.session import Opener, Session
+from eegraph_tune.measure.worker_session import Opener, WorkerSession
+from eegraph_tune.support import host
 
 Result = TypeVar("Result")
 Seen = TypeVar("Seen")
@@ -90,7 +90,7 @@ class Worker(Resource):
         try:
             if self._process is None:
                 self._process = _spawn()
-                self._ask(self._process, Session.open, self._opener, self._options)
+                self._ask(self._process, WorkerSession.open, self._opener, self._options)
             for fingerprint in self._graphs.keys() - self._process.loaded:
                 self._load(self._process, fingerprint)
         except TuneError as error:
@@ -103,12 +103,12 @@ class Worker(Resource):
     def _load(self, process: _Process, fingerprint: str) -> None:
         graph = self._graphs[fingerprint]
         if graph.path:
-            self._ask(process, Session.load, fingerprint, graph.path)
+            self._ask(process, WorkerSession.load, fingerprint, graph.path)
         else:  # the worker's map outlasts the file's name, so no file is left behind
             with tempfile.TemporaryDirectory(prefix="eegraph-tune-") as folder:
                 path = Path(folder, "graph.bin")
                 native.write(graph, path)
-                self._ask(process, Session.load, fingerprint, path)
+                self._ask(process, WorkerSession.load, fingerprint, path)
         process.loaded.add(fingerprint)
 
     def _ask(self, process: _Process, method: Callable[..., Result], *arguments: object) -> Result:

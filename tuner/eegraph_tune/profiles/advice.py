@@ -7,7 +7,7 @@ from typing import Any
 from eegraph_tune.algorithms.base import Parameters
 from eegraph_tune.errors import InputError
 from eegraph_tune.profiles.loading import parse
-from eegraph_tune.space.schedule import Schedule
+from eegraph_tune.space.schedule import HybridSchedule
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Advice:
     kernel_hash: str | None = None
     parameters: Parameters = ()
     """Those that were asked for. One that tuning only assumed is no advice."""
-    schedule: Schedule | None = None
+    schedule: HybridSchedule | None = None
 
 
 def read_advice(path: Path, algorithm: str) -> Advice:
@@ -59,7 +59,7 @@ def read_advice(path: Path, algorithm: str) -> Advice:
     }
     stored = schedules.get((algorithm, configs[algorithm]))
     try:
-        schedule = Schedule.read(stored) if stored else None
+        schedule = HybridSchedule.read(stored) if stored else None
     except InputError as error:
         raise InputError(f"{path} is damaged: {error}") from None
     return Advice(

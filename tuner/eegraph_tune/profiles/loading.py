@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from eegraph_tune import shipped
 from eegraph_tune.errors import InputError
-from eegraph_tune.wording import printable
+from eegraph_tune.support import shipped
+from eegraph_tune.support.text import printable
 
 Document = dict[str, Any]
 """A profile's JSON, or an object in it."""

@@ -10,9 +10,9 @@ from typing import Any
 
 from eegraph_tune.graph.structure import Structure
 from eegraph_tune.measure.records import Activity
-from eegraph_tune.predict.forecast import Interval
+from eegraph_tune.model.forecast import Interval
 from eegraph_tune.search.race import Validation
-from eegraph_tune.space.schedule import Schedule
+from eegraph_tune.space.schedule import HybridSchedule
 
 SCHEMA_VERSION = 1
 
@@ -187,7 +187,7 @@ class WindowEntry:
 class ScheduleEntry:
     algorithm: str
     config: str
-    schedule: Schedule
+    schedule: HybridSchedule
     """Its keys stand directly in the entry's JSON."""
 
 

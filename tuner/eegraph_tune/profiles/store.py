@@ -14,12 +14,12 @@ from typing import Any
 
 from filelock import FileLock
 
-from eegraph_tune import host
 from eegraph_tune.errors import TuneError
 from eegraph_tune.measure.records import Activity, Measurement, Phase, Power, Readings, Shape
 from eegraph_tune.profiles.loading import Document
 from eegraph_tune.profiles.profile import Profile
-from eegraph_tune.space.schedule import Schedule
+from eegraph_tune.space.schedule import HybridSchedule
+from eegraph_tune.support import host
 
 STORE_VERSION = 1
 
@@ -151,7 +151,7 @@ def _measurement(stored: dict[str, Any]) -> Measurement:
         Phase(**phase | {"power": _power(phase["power"])}) if phase else None,
         Shape(**shape) if shape else None,
         Activity(**activity) if activity else None,
-        Schedule.read(stored["schedule"]) if stored.get("schedule") else None,
+        HybridSchedule.read(stored["schedule"]) if stored.get("schedule") else None,
     )
 
 

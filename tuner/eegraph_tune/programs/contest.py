@@ -1,16 +1,16 @@
-"""Finds the best of a program's settings on one bench: a first look at all, finals, and energy."""
+"""Finds the best of a program's settings on a graph: a first look at all, finals, and energy."""
 
 import random
 from collections.abc import Callable, Sequence
 from typing import cast
 
-from eegraph_tune import progress
-from eegraph_tune.programs.bench import ProgramBench
 from eegraph_tune.programs.launcher import Abandoned
 from eegraph_tune.programs.program import Setting
+from eegraph_tune.programs.trial_runner import ProgramTrialRunner
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.contest import Outcome, Rules
 from eegraph_tune.search.goal import Goal, Ranking, rank, within_factor
+from eegraph_tune.support import progress
 
 FINALISTS = 3
 
@@ -18,18 +18,22 @@ _FINAL_REACH = 1.5
 """The multiple of the leader's time up to which one may be a finalist."""
 
 
-def hold(
-    bench: ProgramBench, settings: Sequence[Setting], rules: Rules, budget: Budget, title: str
+def select_best(
+    trial_runner: ProgramTrialRunner,
+    settings: Sequence[Setting],
+    rules: Rules,
+    budget: Budget,
+    title: str,
 ) -> Outcome:
     """`settings` come likeliest first. However small the budget, one that works is looked for."""
-    contest = _Contest(bench, title)
-    metering = bench.has_sensor and (rules.exhaustive or rules.goal.objective != "time")
+    contest = _ProgramContest(trial_runner, title)
+    metering = trial_runner.has_sensor and (rules.exhaustive or rules.goal.objective != "time")
     for_timing = budget.part(0.5 if metering else 1)
     contest.look(settings, for_timing.part(0.8))
-    contest.hold_finals(rules.seed, for_timing)
+    contest.finals(rules.seed, for_timing)
     if metering:
         contest.meter(rules.seed, budget)
-    trials = tuple(bench.trials())
+    trials = tuple(trial_runner.trials())
     ranking = rank(trials, rules.goal)
     return Outcome(trials, ranking, ranking, contest.complete)
 
@@ -38,19 +42,19 @@ def in_order(ranking: Ranking) -> list[Setting]:
     return cast(list[Setting], list(ranking.configs()))
 
 
-class _Contest:
-    def __init__(self, bench: ProgramBench, title: str) -> None:
-        self._bench, self._title = bench, title
+class _ProgramContest:
+    def __init__(self, trial_runner: ProgramTrialRunner, title: str) -> None:
+        self._trial_runner, self._title = trial_runner, title
         self.complete = True
 
     def look(self, settings: Sequence[Setting], budget: Budget) -> None:
         def time(setting: Setting) -> None:
-            rivals = any(trial.status == "ok" for trial in self._bench.trials())
-            self._bench.time(setting, False, lambda: rivals and not budget.left)
+            rivals = any(trial.status == "ok" for trial in self._trial_runner.trials())
+            self._trial_runner.time(setting, False, lambda: rivals and not budget.left)
 
         self.complete &= self._each("timing", settings, time)
 
-    def hold_finals(self, seed: int, budget: Budget) -> None:
+    def finals(self, seed: int, budget: Budget) -> None:
         """Measuring again takes the luck out of the leaders' figures, so others may then lead."""
         done: set[Setting] = set()
         while (leaders := self._leaders()) and leaders[0] not in done:
@@ -60,20 +64,20 @@ class _Contest:
             self._each(
                 "finals",
                 finalists,
-                lambda one: self._bench.time(one, True, lambda: not budget.left),
+                lambda one: self._trial_runner.time(one, True, lambda: not budget.left),
             )
 
     def meter(self, seed: int, budget: Budget) -> None:
         """Every setting that works: a process's energy need not follow the time it reports."""
-        working = in_order(rank(self._bench.trials(), Goal()))
+        working = in_order(rank(self._trial_runner.trials(), Goal()))
         # The fastest goes first, so that a budget that ends early has at least metered it.
         field = working[:1] + random.Random(seed).sample(working[1:], len(working[1:]))
         self.complete &= self._each(
-            "metering", field, lambda one: self._bench.meter(one, lambda: not budget.left)
+            "metering", field, lambda one: self._trial_runner.meter(one, lambda: not budget.left)
         )
 
     def _leaders(self) -> list[Setting]:
-        ranking = rank(self._bench.trials(), Goal())
+        ranking = rank(self._trial_runner.trials(), Goal())
         return in_order(ranking)[: min(FINALISTS, len(within_factor(ranking, _FINAL_REACH)))]
 
     def _each(

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from eegraph_tune import formats, progress
+from eegraph_tune import formats
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import registry
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.support import progress
 
 _FIRST_ID = {"matrix-market": 1, "dimacs": 1, "metis": 1, "subway": 0, "emogi": 0, "galois": 0}
 """Of the formats that cannot hold a graph's own ids."""

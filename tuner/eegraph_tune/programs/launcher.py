@@ -29,7 +29,7 @@ class Abandoned(Exception):
 
 
 @dataclass(frozen=True)
-class Run:
+class ProgramRun:
     seconds: float
     """What the program reported, if its file has a pattern; else the same as `process_seconds`."""
     process_seconds: float
@@ -52,7 +52,9 @@ class Launcher(Resource):
         self._guard.communicate()
         self._waiter.shutdown()
 
-    def run(self, arguments: Sequence[str], abandon: Callable[[], bool] = lambda: False) -> Run:
+    def run(
+        self, arguments: Sequence[str], abandon: Callable[[], bool] = lambda: False
+    ) -> ProgramRun:
         """Raises CutOff at the time limit, TuneError for a failure, or Abandoned."""
         if abandon():
             raise Abandoned
@@ -79,11 +81,11 @@ class Launcher(Resource):
             raise TuneError(f"exited with status {child.returncode}{words}")
         seconds = ended.result() - began
         if self.program.unit is None:
-            return Run(seconds, seconds)
+            return ProgramRun(seconds, seconds)
         found = err.found if out.found is None else out.found
         if found is None:
             raise TuneError(f"no line of its output matches `time.pattern`{words}")
-        return Run(_number(found) * UNITS[self.program.unit], seconds)
+        return ProgramRun(_number(found) * UNITS[self.program.unit], seconds)
 
     def _start(self, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
         try:

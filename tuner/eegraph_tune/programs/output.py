@@ -2,7 +2,7 @@
 
 import re
 
-from eegraph_tune.wording import printable
+from eegraph_tune.support.text import printable
 
 LONGEST_LINE = 1 << 16
 

@@ -14,8 +14,8 @@ from typing import Any
 import xxhash
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.programs.digests import file_digest
 from eegraph_tune.space.config import Config
+from eegraph_tune.support.files import file_digest
 
 Value = str | int | float | bool
 

@@ -8,8 +8,8 @@ from eegraph_tune.errors import TuneError
 from eegraph_tune.profiles.loading import Document
 
 if TYPE_CHECKING:
-    from eegraph_tune.character.comparison import Comparison
-    from eegraph_tune.character.record import Character
+    from eegraph_tune.characterize.comparison import Comparison
+    from eegraph_tune.characterize.record import Character
 
 _EXTRA = ("matplotlib", "jinja2")
 
@@ -30,7 +30,7 @@ def render(
     With `others` it shows this machine's past workloads. `note` hears of any that are damaged.
     """
     check_extra()
-    from eegraph_tune.character.archive import around_profile
+    from eegraph_tune.characterize.archive import around_profile
     from eegraph_tune.report.page import profile_page
 
     return profile_page(profile, path, *around_profile(profile, others, note))

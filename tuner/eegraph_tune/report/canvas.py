@@ -13,7 +13,7 @@ from matplotlib import style, ticker
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from eegraph_tune.wording import printable, quantity
+from eegraph_tune.support.text import printable, quantity
 
 INK, MUTED, FAINT = "#1c2530", "#5b6774", "#b9c2cc"
 BLUE, ORANGE, GREEN, ROSE = "#2a6fbb", "#e0761c", "#1f9273", "#cf4f7f"
@@ -57,7 +57,7 @@ class Panel:
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     key: str
     title: str
     lead: str

@@ -7,9 +7,9 @@ from typing import Any
 
 from matplotlib import ticker
 
-from eegraph_tune.character import phrases
-from eegraph_tune.character.record import Active, Character
-from eegraph_tune.exports.phrases import title
+from eegraph_tune.algorithms.registry import title
+from eegraph_tune.characterize import phrases
+from eegraph_tune.characterize.record import Active, Character
 from eegraph_tune.report.canvas import (
     BLUE,
     FAINT,
@@ -20,10 +20,10 @@ from eegraph_tune.report.canvas import (
     PHASE_COLOURS,
     ROSE,
     Canvas,
+    PageSection,
     Panel,
-    Section,
 )
-from eegraph_tune.wording import printable, quantity
+from eegraph_tune.support.text import printable, quantity
 
 _MARKED_POINTS = 40
 _LEGEND: Any = {"fontsize": 8, "handlelength": 1.3, "handletextpad": 0.4, "columnspacing": 1}
@@ -31,7 +31,7 @@ _PART_COLOURS = {"host": FAINT, "transfer": ROSE, "kernels": BLUE}
 _SCHEDULE_COLOURS = (BLUE, GREEN, ROSE, MUTED, PHASE_COLOURS["setup"], "#7b5cc4", "#59b8d9", INK)
 
 
-def section(character: Character) -> Section:
+def section(character: Character) -> PageSection:
     replayed = {one.number: one.replayed for one in character.rounds if one.replayed}
     rounds = Panel(
         "Round by round",
@@ -42,7 +42,7 @@ def section(character: Character) -> Section:
         style="dense double",
     )
     time = Panel("Time by phase", "measured", table=phrases.time_table(character), style="dense")
-    return Section(
+    return PageSection(
         f"character-{character.algorithm}",
         f"Characterisation of {title(character.algorithm)}",
         phrases.what_ran(character),

@@ -7,17 +7,17 @@ from typing import Any
 
 from matplotlib import ticker
 
-from eegraph_tune.exports import phrases
-from eegraph_tune.exports.rows import PHASES, Row, select
 from eegraph_tune.profiles.loading import Document
 from eegraph_tune.report.canvas import BLUE, FAINT, INK, MUTED, ORANGE, PHASE_COLOURS, Canvas, Panel
-from eegraph_tune.wording import counted, printable, quantity
+from eegraph_tune.report.exports import phrases
+from eegraph_tune.report.exports.rows import PHASES, ExportRow, select
+from eegraph_tune.support.text import counted, printable, quantity
 
 _BARS = 5
 _LONGEST_LABEL = 52
 
 
-def tradeoff(entry: Document, found: Sequence[Row], sharing: Container[str]) -> Panel:
+def tradeoff(entry: Document, found: Sequence[ExportRow], sharing: Container[str]) -> Panel:
     """The energy of the configurations in `sharing` is not comparable, so they are left out."""
     title, basis = phrases.title(entry["algorithm"]), entry["basis"]
     points = {
@@ -45,7 +45,7 @@ def tradeoff(entry: Document, found: Sequence[Row], sharing: Container[str]) -> 
     return Panel(title, _obtained(basis), caption, canvas.svg(f"{title}: time against energy"))
 
 
-def phases(entry: Document, found: Sequence[Row], queries: int, unit: str) -> Panel:
+def phases(entry: Document, found: Sequence[ExportRow], queries: int, unit: str) -> Panel:
     """Of the choice, its closest rivals and the baseline. `unit` is `s` or `J`."""
     measure = "time" if unit == "s" else "energy"
     title, basis = f"{phrases.title(entry['algorithm'])}: {measure}", entry["basis"]
@@ -76,7 +76,7 @@ def phases(entry: Document, found: Sequence[Row], queries: int, unit: str) -> Pa
     return Panel(title, _obtained(basis), caption, canvas.svg(f"{title} by phase"))
 
 
-def accuracy(entry: Document, found: Sequence[Row], objective: str) -> Panel:
+def accuracy(entry: Document, found: Sequence[ExportRow], objective: str) -> Panel:
     """`objective` is `time` or `energy`."""
     title = f"{phrases.title(entry['algorithm'])}: {objective}"
     unit = "s" if objective == "time" else "J"
@@ -150,7 +150,7 @@ def _label(entry: Document, name: str) -> str:
     return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
 
 
-def _parts(row: Row, queries: int, unit: str) -> list[float]:
+def _parts(row: ExportRow, queries: int, unit: str) -> list[float]:
     """Each phase's share of the workload; nothing where the phases' figures are not all known."""
     if row.obtained == "bound" or (unit == "J" and (row.obtained != "measured" or not row.joules)):
         return []

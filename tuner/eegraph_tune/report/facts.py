@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from eegraph_tune.algorithms import ALGORITHMS
-from eegraph_tune.exports import phrases, schedules
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.profiles.loading import Document
-from eegraph_tune.units import format_bytes
-from eegraph_tune.wording import MEASURES, counted, quantity
+from eegraph_tune.report.exports import phrases, schedules
+from eegraph_tune.support.text import MEASURES, counted, format_bytes, quantity
 
 Facts = Iterator[tuple[str, str]]
 

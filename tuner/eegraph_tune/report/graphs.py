@@ -5,10 +5,10 @@ from itertools import accumulate
 
 from matplotlib import ticker
 
-from eegraph_tune.exports import phrases
 from eegraph_tune.profiles.loading import Document
 from eegraph_tune.report.canvas import BLUE, ROSE, Canvas, Panel
-from eegraph_tune.wording import counted
+from eegraph_tune.report.exports import phrases
+from eegraph_tune.support.text import counted
 
 _COLOURS = {"graph": BLUE, "sample": ROSE}
 _NAMES = {"graph": "full graph", "sample": "sample"}

@@ -6,16 +6,16 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from eegraph_tune import __version__, schedule_table
-from eegraph_tune.character.comparison import Comparison
-from eegraph_tune.character.record import Character
-from eegraph_tune.exports import phrases, schedules
-from eegraph_tune.exports.rows import rows
+from eegraph_tune import __version__
+from eegraph_tune.characterize.comparison import Comparison
+from eegraph_tune.characterize.record import Character
 from eegraph_tune.profiles.loading import Document
-from eegraph_tune.report import character, costs, facts, graphs, workloads
-from eegraph_tune.report.canvas import Panel, Section, styled
+from eegraph_tune.report import character, costs, facts, graphs, schedule_table, workloads
+from eegraph_tune.report.canvas import PageSection, Panel, styled
+from eegraph_tune.report.exports import phrases, schedules
+from eegraph_tune.report.exports.rows import rows
 from eegraph_tune.report.power import power
-from eegraph_tune.wording import counted, printable
+from eegraph_tune.support.text import counted, printable
 
 
 def profile_page(
@@ -69,7 +69,7 @@ def _made(verb: str, version: str, created: str) -> str:
 
 def _character_sections(
     profile: Document, path: str, characters: Mapping[str, Character]
-) -> Iterator[Section]:
+) -> Iterator[PageSection]:
     hints = []
     for name in (entry["algorithm"] for entry in profile["recommendations"]):
         if name in characters:
@@ -77,10 +77,10 @@ def _character_sections(
         elif command := facts.command(profile, name, path, "characterize"):
             hints.append((f"None is stored for {phrases.title(name)}. To get one:", command))
     if hints:
-        yield Section("character", "Characterisation", "", [], "", hints=hints)
+        yield PageSection("character", "Characterisation", "", [], "", hints=hints)
 
 
-def _sections(profile: Document) -> Iterator[Section]:
+def _sections(profile: Document) -> Iterator[PageSection]:
     entries, found, queries = profile["recommendations"], rows(profile), profile["queries"]
     unmetered = "Energy was not measured: the device had no working sensor."
     if any(row.joules for row in found):
@@ -88,7 +88,7 @@ def _sections(profile: Document) -> Iterator[Section]:
     elif profile["device"]["energy_sensor"]:
         unmetered = "Energy was not measured; tuning with --objective energy measures it."
 
-    yield Section(
+    yield PageSection(
         "tradeoff",
         "Time against energy",
         "Nothing beats a point on the Pareto front in both.",
@@ -99,7 +99,7 @@ def _sections(profile: Document) -> Iterator[Section]:
         unmetered,
     )
     by_energy = [costs.phases(entry, found, queries, "J") for entry in entries]
-    yield Section(
+    yield PageSection(
         "phases",
         "Cost by phase",
         "The recommendation, its closest rivals and any baseline, over the whole workload.",
@@ -108,7 +108,7 @@ def _sections(profile: Document) -> Iterator[Section]:
         "The profile holds no time of a phase.",
     )
     by_energy = [costs.accuracy(entry, found, "energy") for entry in entries]
-    yield Section(
+    yield PageSection(
         "accuracy",
         "Predicted against measured",
         "On the full graph. A right prediction lies on the dashed line. Bars are 90% intervals.",
@@ -125,9 +125,9 @@ def _sections(profile: Document) -> Iterator[Section]:
         for one in schedules.shown(profile)
     ]
     if tables:
-        yield Section("schedules", "CPU+GPU schedules", schedule_table.LEGEND, tables, "")
+        yield PageSection("schedules", "CPU+GPU schedules", schedule_table.LEGEND, tables, "")
     sampled = profile["sample"]["sampler"] != "whole"
-    yield Section(
+    yield PageSection(
         "sample",
         "Sample against full graph",
         "How far the sample keeps the graph's degrees and depth."
@@ -137,14 +137,14 @@ def _sections(profile: Document) -> Iterator[Section]:
         "The profile holds neither degrees nor depth.",
         graphs.comparison(profile),
     )
-    yield Section(
+    yield PageSection(
         "activity",
         "Active vertices a round",
         "One query of the recommended configuration.",
         [graphs.activity(entry) for entry in entries],
         "Active vertices were not counted.",
     )
-    yield Section(
+    yield PageSection(
         "power",
         "Power over time",
         "Each window repeats one phase without pause. Pale windows ran on the sample.",

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
-from eegraph_tune.exports import phrases
 from eegraph_tune.profiles.loading import Document
 from eegraph_tune.report.canvas import FAINT, MUTED, ORANGE, PHASE_COLOURS, Canvas, Panel
-from eegraph_tune.wording import counted, printable
+from eegraph_tune.report.exports import phrases
+from eegraph_tune.support.text import counted, printable
 
 _LONGEST_GAP_SECONDS = 3.0
 """Windows from the store can be days older than the others."""

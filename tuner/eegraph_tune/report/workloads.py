@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from eegraph_tune.character import phrases
-from eegraph_tune.character.comparison import Comparison
-from eegraph_tune.character.tree import MOST_LEAVES, tree
-from eegraph_tune.report.canvas import BLUE, MUTED, ORANGE, Canvas, Panel, Section
+from eegraph_tune.characterize import phrases
+from eegraph_tune.characterize.comparison import Comparison
+from eegraph_tune.characterize.tree import MOST_LEAVES, tree
+from eegraph_tune.report.canvas import BLUE, MUTED, ORANGE, Canvas, PageSection, Panel
 
 _LABEL_BOX = 0.23, 0.06
 """About what a label covers, as shares of the axes."""
 _INCHES_A_LETTER = 0.072
 
 
-def sections(comparison: Comparison) -> Iterator[Section]:
+def sections(comparison: Comparison) -> Iterator[PageSection]:
     members, panels = comparison.workloads, []
     if not comparison.obstacle:
         caption = "Each feature's weight in the first components."
@@ -20,9 +20,9 @@ def sections(comparison: Comparison) -> Iterator[Section]:
         loadings = Panel("Loadings", "computed", caption, table=table, style="dense")
         panels = [_components(comparison), loadings, _dendrogram(comparison)]
     lead = " ".join(phrases.on_features(comparison))
-    yield Section("workloads", "Workloads compared", lead, panels, comparison.obstacle or "")
+    yield PageSection("workloads", "Workloads compared", lead, panels, comparison.obstacle or "")
     if any(member.own for member in members):
-        yield Section(
+        yield PageSection(
             "nearest",
             "Nearest past workloads",
             "The nearest of all, of those that were tuned, and of those with the same algorithm.",
@@ -36,7 +36,7 @@ def sections(comparison: Comparison) -> Iterator[Section]:
         rows = [[member.label, *phrases.winner_cells(member.winner)] for member in members]
         table = [["Workload", "Winner", "For"], *rows]
         listing = Panel("By workload", table=table, style="dense listed whole")
-        yield Section("nearest", "Winners", "What each profile recommends.", [listing], "")
+        yield PageSection("nearest", "Winners", "What each profile recommends.", [listing], "")
 
 
 def _listing(title: str, table: phrases.Table) -> Panel:

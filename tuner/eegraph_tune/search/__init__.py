@@ -1,1 +1,1 @@
-"""Decides what to measure next and who has won. Sees only trials and a Bench."""
+"""Decides what to measure next and who has won. Sees only trials and a TrialRunner."""

@@ -1,5 +1,5 @@
-"""Finds the best of some configurations on one bench: a first look at all, a heat (or an energy
-window) for the better half, then finals in which the leaders are checked and measured again."""
+"""Finds the best of some configurations on a graph: a first look at all, a second round (or an
+energy window) for the better half, then finals in which the leaders are checked and measured again."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from eegraph_tune import progress
-from eegraph_tune.measure.bench import Bench
 from eegraph_tune.measure.records import PHASES, Trial
+from eegraph_tune.measure.trial_runner import TrialRunner
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.cutoff import MARGIN, allowance, within
 from eegraph_tune.search.goal import Goal, Ranking, contenders, rank, within_factor, within_noise
 from eegraph_tune.search.variety import leaders, varied
 from eegraph_tune.space.config import Config
+from eegraph_tune.support import progress
 
-HEAT = 8
+SECOND_ROUND = 8
 FINALISTS = 3
 METERED = 8
 METERED_PLACEMENTS = 4
@@ -24,7 +24,7 @@ METERED_PLACEMENTS = 4
 MINOR_PHASE = 0.15
 """A shared phase under this share of the workload's time keeps its first measurement."""
 
-_HEAT_REACH, _FINAL_REACH = 8, 4
+_SECOND_ROUND_REACH, _FINAL_REACH = 8, 4
 """Multiples of the noise by which one may trail the leader and still go on."""
 _POWER_AXES = ("method", "direction", "memory", "balance", "activation", "driver")
 _IDLE_DISCOUNT = 0.9
@@ -35,10 +35,10 @@ _IDLE_DISCOUNT = 0.9
 class Rules:
     goal: Goal
     seed: int = 0
-    protected: tuple[Config, ...] = ()
+    always_measure: tuple[Config, ...] = ()
     """Measured in full however badly they do, because others are compared with them."""
-    outsiders: tuple[Config, ...] = ()
-    """Protected ones that are no candidates, and so cannot win."""
+    reference_only: tuple[Config, ...] = ()
+    """Those of `always_measure` that are no candidates, and so cannot win."""
     exhaustive: bool = False
     """Cut nothing off and meter everything."""
     thorough: bool = False
@@ -54,16 +54,21 @@ class Outcome:
     """False if the budget ended before every candidate had its chance."""
 
 
-def hold(
-    bench: Bench, configs: Sequence[Config], rules: Rules, budget: Budget, title: str
+def select_best(
+    trial_runner: TrialRunner, configs: Sequence[Config], rules: Rules, budget: Budget, title: str
 ) -> Outcome:
     """`configs` come likeliest first. However small the budget, one that works is looked for."""
-    return _Contest(bench, rules, budget, title).run(configs)
+    return _Contest(trial_runner, rules, budget, title).run(configs)
 
 
 class _Contest:
-    def __init__(self, bench: Bench, rules: Rules, budget: Budget, title: str) -> None:
-        self._bench, self._rules, self._budget, self._title = bench, rules, budget, title
+    def __init__(self, trial_runner: TrialRunner, rules: Rules, budget: Budget, title: str) -> None:
+        self._trial_runner, self._rules, self._budget, self._title = (
+            trial_runner,
+            rules,
+            budget,
+            title,
+        )
         self._goal = rules.goal
         self._random = random.Random(rules.seed)
         self._complete = True
@@ -71,25 +76,29 @@ class _Contest:
 
     def run(self, configs: Sequence[Config]) -> Outcome:
         while True:
-            self._time_all([*configs, *self._rules.outsiders])
+            self._time_all([*configs, *self._rules.reference_only])
             working = len(self._working())
             if working and self._metering:
                 self._meter_field(configs)
             elif working:
-                self._hold_heat()
-            self._hold_finals()
+                self._second_round()
+            self._finals()
             # If a leader has dropped out, those that were cut off against it get another chance.
             if len(self._working()) == working:
-                return Outcome(tuple(self._bench.trials()), *self._rankings(), self._complete)
+                return Outcome(
+                    tuple(self._trial_runner.trials()), *self._rankings(), self._complete
+                )
 
     @property
     def _metering(self) -> bool:
         wanted = self._rules.exhaustive or self._goal.objective != "time"
-        return wanted and self._bench.has_sensor
+        return wanted and self._trial_runner.has_sensor
 
     def _working(self) -> list[Trial]:
-        trials, outsiders = self._bench.trials(), self._rules.outsiders
-        return contenders((trial for trial in trials if trial.config not in outsiders), self._goal)
+        trials, reference_only = self._trial_runner.trials(), self._rules.reference_only
+        return contenders(
+            (trial for trial in trials if trial.config not in reference_only), self._goal
+        )
 
     def _rankings(self, goal: Goal | None = None) -> tuple[Ranking, Ranking]:
         goal, trials = goal or self._goal, self._working()
@@ -101,8 +110,8 @@ class _Contest:
 
     def _time_all(self, configs: Sequence[Config]) -> None:
         budget = self._budget.part(0.5 if self._metering else 0.85)
-        placements = list(dict.fromkeys(map(self._bench.placement, configs)))
-        ordered = sorted(configs, key=lambda c: placements.index(self._bench.placement(c)))
+        placements = list(dict.fromkeys(map(self._trial_runner.placement, configs)))
+        ordered = sorted(configs, key=lambda c: placements.index(self._trial_runner.placement(c)))
         with progress.step(f"{self._title}: timing", len(ordered)) as advance:
             for config in ordered:
                 self._time(config, budget)
@@ -112,24 +121,28 @@ class _Contest:
         rivals = self._working()
         if rivals and not self._affords(budget):
             return
-        if rivals and (self._rules.exhaustive or config in self._rules.protected):
-            self._bench.time(config, lambda _: within(budget))
+        if rivals and (self._rules.exhaustive or config in self._rules.always_measure):
+            self._trial_runner.time(config, lambda _: within(budget))
         else:
-            self._bench.time(config, allowance(rivals, self._goal, self._bench.has_sensor, budget))
+            self._trial_runner.time(
+                config, allowance(rivals, self._goal, self._trial_runner.has_sensor, budget)
+            )
         if rivals:
             self._affords(budget)
 
-    def _hold_heat(self) -> None:
+    def _second_round(self) -> None:
         """Give more repeats to the better half of the field, less those that are clearly behind."""
-        half = min(HEAT, (len(self._bench.trials()) + 1) // 2)
-        survivors = [t.config for t in within_noise(self._rankings()[0], _HEAT_REACH)[:half]]
+        half = min(SECOND_ROUND, (len(self._trial_runner.trials()) + 1) // 2)
+        survivors = [
+            t.config for t in within_noise(self._rankings()[0], _SECOND_ROUND_REACH)[:half]
+        ]
         if len(survivors) <= FINALISTS:
             return
         budget = self._budget.part(0.5)
-        with progress.step(f"{self._title}: heat", len(survivors)) as advance:
+        with progress.step(f"{self._title}: second round", len(survivors)) as advance:
             for config in self._shuffled(survivors):
                 if budget.left:
-                    self._bench.retime(config, "query", long=False)
+                    self._trial_runner.retime(config, "query", long=False)
                 advance(1)
 
     def _meter_field(self, configs: Sequence[Config]) -> None:
@@ -137,7 +150,9 @@ class _Contest:
         field = self._likeliest(working, configs)
         rest = [config for config in working if config not in field]
         # The quickest CPU+GPU schedule is metered for show, even where it cannot win.
-        sharing = rank((t for t in self._bench.trials() if t.shares_work), self._goal.for_time())
+        sharing = rank(
+            (t for t in self._trial_runner.trials() if t.shares_work), self._goal.for_time()
+        )
         field += [config for config in islice(sharing.configs(), 1) if config not in working]
         budget = self._budget.part(0.7)
         if self._rules.exhaustive:
@@ -157,13 +172,15 @@ class _Contest:
     def _likeliest(self, working: Sequence[Config], expected: Sequence[Config]) -> list[Config]:
         """The quickest, the caller's favourites, and a variety of those close behind."""
         workload, resident = self._rankings(self._goal.for_time())
-        present = [*working, *self._rules.outsiders]
-        protected = [config for config in self._rules.protected if config in present]
+        present = [*working, *self._rules.reference_only]
+        always_measure = [config for config in self._rules.always_measure if config in present]
         near = [trial.config for trial in within_factor(workload, MARGIN)]
-        certain = [*varied((), near, 3), resident.winner.config, *protected]
+        certain = [*varied((), near, 3), resident.winner.config, *always_measure]
         certain += [config for config in expected if config in near][:3]
-        placements = list(dict.fromkeys(map(self._bench.placement, certain + near)))
-        near = [c for c in near if self._bench.placement(c) in placements[:METERED_PLACEMENTS]]
+        placements = list(dict.fromkeys(map(self._trial_runner.placement, certain + near)))
+        near = [
+            c for c in near if self._trial_runner.placement(c) in placements[:METERED_PLACEMENTS]
+        ]
         close = varied((), near, 3 * METERED)
         others = [config for axis in _POWER_AXES for config in leaders(close, axis, 3)]
         return varied(certain, list(dict.fromkeys(others + close)), METERED)
@@ -171,11 +188,11 @@ class _Contest:
     def _meter(self, config: Config, budget: Budget) -> None:
         if self._affords(budget):
             for phase in PHASES:
-                self._bench.meter(config, phase, long=False)
+                self._trial_runner.meter(config, phase, long=False)
 
     @cached_property
     def _least_watts(self) -> float:
-        return _IDLE_DISCOUNT * (self._bench.idle_watts() or 0)
+        return _IDLE_DISCOUNT * (self._trial_runner.idle_watts() or 0)
 
     def _could_win(self, config: Config) -> bool:
         """Whether it would beat the leader if its unmetered phases drew only the idle power."""
@@ -188,7 +205,7 @@ class _Contest:
         bound = joules * (goal.seconds(trial) if goal.objective == "edp" else 1)
         return bound < goal.cost(ranking.winner)
 
-    def _hold_finals(self) -> None:
+    def _finals(self) -> None:
         workload, resident = self._rankings()
         if self._metering:
             finalists = list(islice(workload.configs(), 2))
@@ -213,7 +230,7 @@ class _Contest:
 
     def _confirm(self, config: Config, again: bool) -> None:
         self._checked.add(config)
-        self._bench.check(config)
+        self._trial_runner.check(config)
         if self._metering and not self._trial(config).metered:
             self._meter(config, self._budget)
         trial = self._trial(config)
@@ -222,12 +239,12 @@ class _Contest:
             if (minor and phase != "query") or not self._budget.left:
                 continue
             if self._metering:
-                self._bench.meter(config, phase, long=True)
+                self._trial_runner.meter(config, phase, long=True)
             else:
-                self._bench.retime(config, phase, long=True)
+                self._trial_runner.retime(config, phase, long=True)
 
     def _trial(self, config: Config) -> Trial:
-        return next(trial for trial in self._bench.trials() if trial.config == config)
+        return next(trial for trial in self._trial_runner.trials() if trial.config == config)
 
     def _shuffled(self, configs: Iterable[Config]) -> list[Config]:
         """A card warmed by one window reads higher in the next, so no one is always last."""

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from eegraph_tune.measure.bench import Allowance
 from eegraph_tune.measure.records import Trial
+from eegraph_tune.measure.trial_runner import Allowance
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.goal import Goal
 

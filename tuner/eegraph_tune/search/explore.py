@@ -6,17 +6,17 @@ from contextlib import contextmanager
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from eegraph_tune import progress
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.base import Needs
-from eegraph_tune.measure.bench import Bench
+from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.measure.records import Trial
+from eegraph_tune.measure.trial_runner import TrialRunner
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.contest import Rules
 from eegraph_tune.search.cutoff import allowance
 from eegraph_tune.search.variety import varied
 from eegraph_tune.space import wide
 from eegraph_tune.space.config import Config
+from eegraph_tune.support import progress
 
 if TYPE_CHECKING:
     from optuna import Study
@@ -31,8 +31,8 @@ def admitted(
     backend: str,
     problem: Problem,
     modes: Sequence[str],
-    planner: Callable[[Problem, Sequence[Config]], Sequence[Needs]],
-) -> dict[Config, Needs]:
+    planner: Callable[[Problem, Sequence[Config]], Sequence[MemoryPlan]],
+) -> dict[Config, MemoryPlan]:
     """The wide space's entries in these memory modes that fit, with what each needs."""
     configs = wide.configs(backend, problem, modes)
     planned = zip(configs, planner(problem, configs), strict=True)
@@ -45,7 +45,7 @@ def default_trials(size: int) -> int:
 
 
 def explore(
-    bench: Bench,
+    trial_runner: TrialRunner,
     configs: Sequence[Config],
     favourites: Iterable[Config],
     rules: Rules,
@@ -57,14 +57,14 @@ def explore(
 
     Without `trials` it uses up the budget, or makes `default_trials` if that has no end. However
     small the budget, one that works is looked for. Nothing is metered, checked on the deep graph
-    or measured twice: that is for a contest on the same bench, which sees all of these trials.
+    or measured twice: that is for a contest on the same runner, which sees all of these trials.
     """
     if trials is None:
         trials = len(configs) if math.isfinite(budget.left) else default_trials(len(configs))
     if not configs:
         return []
     with _study(configs, rules.seed) as study, progress.step(f"{title}: searching", trials) as tick:
-        search = _Search(bench, configs, rules, budget, study)
+        search = _Search(trial_runner, configs, rules, budget, study)
         waiting = search.entries(favourites)
         while search.left and (not search.working or (search.made < trials and budget.left)):
             size = min(BATCH, search.left, trials - search.made) if search.working else 1
@@ -82,24 +82,29 @@ def discoveries(found: Sequence[Trial], known: Container[Config]) -> list[Trial]
 
 @contextmanager
 def _study(configs: Sequence[Config], seed: int) -> Iterator["Study"]:
-    """A silent study in memory. The bench's store is what lets a search resume."""
+    """A silent study in memory. The store is what lets a search resume."""
     import optuna
 
-    from eegraph_tune.search.sampler import KinSampler
+    from eegraph_tune.search.sampler import SimilaritySampler
 
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
-        yield optuna.create_study(sampler=KinSampler(configs, seed))
+        yield optuna.create_study(sampler=SimilaritySampler(configs, seed))
     finally:
         optuna.logging.set_verbosity(verbosity)
 
 
 class _Search:
     def __init__(
-        self, bench: Bench, configs: Sequence[Config], rules: Rules, budget: Budget, study: "Study"
+        self,
+        trial_runner: TrialRunner,
+        configs: Sequence[Config],
+        rules: Rules,
+        budget: Budget,
+        study: "Study",
     ) -> None:
-        self._bench, self._configs, self._rules = bench, configs, rules
+        self._trial_runner, self._configs, self._rules = trial_runner, configs, rules
         self._budget, self._study = budget, study
         self._tried: set[Config] = set()
         self._placement: str | None = None
@@ -136,13 +141,15 @@ class _Search:
             self._study.tell(trial, costs.get(config), state)
 
     def _time(self, configs: Iterable[Config]) -> None:
-        bench, rules = self._bench, self._rules
-        usual = allowance(self.working, rules.goal, bench.has_sensor, self._budget)
-        placed = {config: bench.placement(config) for config in configs}
+        trial_runner, rules = self._trial_runner, self._rules
+        usual = allowance(self.working, rules.goal, trial_runner.has_sensor, self._budget)
+        placed = {config: trial_runner.placement(config) for config in configs}
         for config in sorted(placed, key=lambda c: (placed[c] != self._placement, placed[c])):
             if self.working and not self._budget.left:
                 break
-            bench.time(config, usual)
+            trial_runner.time(config, usual)
             self._tried.add(config)
             self._placement = placed[config]
-        self.working = [t for t in bench.trials() if t.status == "ok" and t.config in self._tried]
+        self.working = [
+            t for t in trial_runner.trials() if t.status == "ok" and t.config in self._tried
+        ]

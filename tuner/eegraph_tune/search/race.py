@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from eegraph_tune.measure.bench import Bench
+from eegraph_tune.measure.trial_runner import TrialRunner
 from eegraph_tune.search.budget import Budget
-from eegraph_tune.search.contest import Outcome, Rules, hold
+from eegraph_tune.search.contest import Outcome, Rules, select_best
 from eegraph_tune.search.explore import explore
 from eegraph_tune.search.goal import Goal, rank, within_factor
 from eegraph_tune.search.variety import leaders, varied
@@ -32,7 +32,7 @@ class Validation:
 
 
 def race(
-    bench: Bench,
+    trial_runner: TrialRunner,
     standard: Sequence[Config],
     predicted: Outcome,
     everyone: bool,
@@ -50,16 +50,18 @@ def race(
     barred = {t.config for t in predicted.trials if t.status in ("wrong", "failed")}
     allowed = [config for config in standard if config not in barred]
     favourite = predicted.ranking.winner.config
-    rules = replace(rules, protected=(favourite, *rules.protected), thorough=everyone)
+    rules = replace(rules, always_measure=(favourite, *rules.always_measure), thorough=everyone)
     schedules = [config for config in allowed if config.memory == "hybrid"]
     field = shortlist([config for config in allowed if config not in schedules], predicted, rules)
     if searched := [config for config in wide if config not in barred]:
-        explore(bench, searched, field, rules, budget.part(_SEARCH_SHARE), title)
+        explore(trial_runner, searched, field, rules, budget.part(_SEARCH_SHARE), title)
     field += schedules[:1] if favourite.memory == "device" else schedules
     reserves = [config for config in allowed if config not in field]
-    outcome = hold(bench, field + reserves if everyone else field, rules, budget, title)
+    outcome = select_best(
+        trial_runner, field + reserves if everyone else field, rules, budget, title
+    )
     if not outcome.ranking.order and not everyone:
-        outcome = hold(bench, reserves, rules, budget, title)
+        outcome = select_best(trial_runner, reserves, rules, budget, title)
     return outcome
 
 
@@ -81,7 +83,7 @@ def shortlist(allowed: Sequence[Config], predicted: Outcome, rules: Rules) -> li
         *islice(by_time.configs(), 1),
         *(config for axis, count in _LEADING.items() for config in leaders(ranked, axis, count)),
         *allowed[:_CERTAIN],  # a prediction from a shattered sample may say nothing at all
-        *(config for config in rules.protected if config in allowed),
+        *(config for config in rules.always_measure if config in allowed),
     ]
     place = {config: at for at, config in enumerate(dict.fromkeys([favourite, *ranked]))}
     return sorted(varied(certain, ranked, SHORTLIST), key=lambda c: place.get(c, len(place)))

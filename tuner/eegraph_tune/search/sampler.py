@@ -15,7 +15,7 @@ from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial, TrialState
 
-from eegraph_tune.search.kinship import Kinship
+from eegraph_tune.search.similarity import ConfigSimilarity
 from eegraph_tune.space.config import Config
 
 PARAMETER = "entry"
@@ -26,14 +26,14 @@ _CURIOSITY = 1.5
 _JITTER = 0.02
 
 
-class KinSampler(BaseSampler):
+class SimilaritySampler(BaseSampler):
     """Suggests `PARAMETER`, an index into `configs`, and never the same one twice.
 
     Trials that are asked for together lie apart. Tell enqueued ones before asking for others.
     """
 
     def __init__(self, configs: Sequence[Config], seed: int) -> None:
-        self._kinship = Kinship(configs)
+        self._similarity = ConfigSimilarity(configs)
         self._random = np.random.default_rng(seed % 2**64)
         size = len(configs)
         self._taken: list[int] = []
@@ -84,7 +84,7 @@ class KinSampler(BaseSampler):
             self._rows = np.concatenate([self._rows, np.empty((count + 16, len(self._variance)))])
         rows = self._rows[:count]
         # einsum keeps to one thread. Those of BLAS go on spinning while the next trial is timed.
-        unexplained = self._kinship.to(entry) - np.einsum("t,tn->n", rows[:, entry], rows)
+        unexplained = self._similarity.to(entry) - np.einsum("t,tn->n", rows[:, entry], rows)
         self._pivots.append(math.sqrt(unexplained[entry] + _NOISE))
         self._rows[count] = unexplained / self._pivots[-1]
         self._variance -= self._rows[count] ** 2

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
-from eegraph_tune.algorithms import ALGORITHMS
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.errors import InputError
-from eegraph_tune.space.schedule import Schedule
+from eegraph_tune.space.schedule import HybridSchedule
 
 _FIRST_METHODS = ("relax", "near-far", "union-find", "power", "residual")
 """Stored models know these by their places."""
@@ -70,7 +70,7 @@ class Config:
     """The side of a square of distances that is worked on at once."""
     pinned: int = 0
     """1 for the CPU and the GPU to exchange values through pinned memory, and not by copies."""
-    schedule: Schedule | None = field(default=None, compare=False, repr=False)
+    schedule: HybridSchedule | None = field(default=None, compare=False, repr=False)
     """For a hybrid configuration to follow on one graph. Without it, setup builds one."""
 
     @cached_property

@@ -29,7 +29,7 @@ class Segment:
 
 
 @dataclass(frozen=True)
-class Schedule:
+class HybridSchedule:
     segments: tuple[Segment, ...]
     cpu_seconds: float | None = None
     """What the CPU's share of a round was expected to take. Likewise the next two."""
@@ -45,13 +45,13 @@ class Schedule:
         return sum(segment.arcs for segment in self.on(processor))
 
     @staticmethod
-    def read(data: Any) -> "Schedule":
+    def read(data: Any) -> "HybridSchedule":
         """From its JSON. Unknown keys are ignored; a value of the wrong type raises InputError."""
         listed = data.get("segments") if isinstance(data, dict) else None
         if not listed or not isinstance(listed, list):
             raise InputError("a schedule has no segments")
         segments = tuple(Segment(**_values(Segment, one)) for one in listed)
-        return Schedule(segments, **_values(Schedule, data))
+        return HybridSchedule(segments, **_values(HybridSchedule, data))
 
 
 def _values(kind: type, data: Any) -> dict[str, Any]:

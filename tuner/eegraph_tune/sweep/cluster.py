@@ -5,9 +5,9 @@ from concurrent.futures import CancelledError
 from importlib.util import find_spec
 from typing import Any
 
-from eegraph_tune import progress
 from eegraph_tune.errors import InputError, TuneError
-from eegraph_tune.sweep.job import Job, Result, perform
+from eegraph_tune.support import progress
+from eegraph_tune.sweep.job import JobResult, SweepJob, perform
 
 
 def check(address: str) -> None:
@@ -17,7 +17,9 @@ def check(address: str) -> None:
         raise InputError("--scheduler needs Dask; run: pip install 'eegraph-tune[dask]'")
 
 
-def run(address: str, jobs: Sequence[Job]) -> Generator[tuple[Job, Result], None, None]:
+def run(
+    address: str, jobs: Sequence[SweepJob]
+) -> Generator[tuple[SweepJob, JobResult], None, None]:
     """Yield each job once, as it ends. Closing the generator drops those that have not begun."""
     from distributed import Client, KilledWorker, as_completed
 
@@ -31,16 +33,16 @@ def run(address: str, jobs: Sequence[Job]) -> Generator[tuple[Job, Result], None
             if not client.nthreads():
                 with progress.step("Waiting for a worker to join the cluster"):
                     client.wait_for_workers(1)
-            pending: dict[Any, Job] = {client.submit(perform, j, pure=False): j for j in jobs}
+            pending: dict[Any, SweepJob] = {client.submit(perform, j, pure=False): j for j in jobs}
             for future in as_completed(list(pending), loop=client.loop):
                 try:
                     result = future.result()
                 except KilledWorker:
-                    result = Result(error="every worker that took it was lost")
+                    result = JobResult(error="every worker that took it was lost")
                 except Exception as error:
                     if future.status != "error":
                         raise
-                    result = Result(error=f"its worker failed: {type(error).__name__}: {error}")
+                    result = JobResult(error=f"its worker failed: {type(error).__name__}: {error}")
                 future.release()  # or the loss of its worker would have it computed again
                 yield pending.pop(future), result
         except (CancelledError, OSError) as error:

@@ -13,9 +13,8 @@ import xxhash
 from filelock import FileLock, Timeout
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.files import replacing
-from eegraph_tune.programs.digests import file_digest
-from eegraph_tune.sweep.job import Job, Result
+from eegraph_tune.support.files import file_digest, replacing
+from eegraph_tune.sweep.job import JobResult, SweepJob
 
 INDEX = "sweep.json"
 INDEX_VERSION = 1
@@ -39,7 +38,7 @@ class Folder:
         self.path = path
         self._entries = _read_index(path / INDEX)
 
-    def finished(self, job: Job) -> Entry | None:
+    def finished(self, job: SweepJob) -> Entry | None:
         """The job's entry, if its options, its files and its profile are all as they were."""
         entry = self._entries.get(str(job.path))
         if not entry or entry.status != "done" or entry.options != _options_digest(job):
@@ -47,7 +46,7 @@ class Folder:
         same = all(file_digest(self.path / name) == was for name, was in entry.digests.items())
         return entry if same and entry.profile in entry.digests else None
 
-    def record(self, job: Job, result: Result) -> Entry:
+    def record(self, job: SweepJob, result: JobResult) -> Entry:
         """Replace what was known of the graph.
 
         The old profile goes first and the new one comes last, so that whenever this is killed, no
@@ -105,7 +104,7 @@ def open_folder(path: Path) -> Iterator[Folder]:
         lock.release()
 
 
-def _options_digest(job: Job) -> str:
+def _options_digest(job: SweepJob) -> str:
     request = asdict(replace(job.request, fresh=False))
     if not job.request.parameters:  # as in an index from before there were any
         del request["parameters"]

@@ -11,9 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from eegraph_tune import __version__, host
+from eegraph_tune import __version__
 from eegraph_tune.formats import ReadOptions
-from eegraph_tune.request import Request
+from eegraph_tune.support import host
+from eegraph_tune.tune.request import Request
 
 ATTEMPTS = 2
 """A process that dies without an answer is a lost worker, and its job runs again."""
@@ -23,7 +24,7 @@ _GRACE_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
-class Job:
+class SweepJob:
     path: Path
     """Absolute, since a worker has a working folder of its own."""
     reading: ReadOptions
@@ -33,7 +34,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Result:
+class JobResult:
     """A profile's JSON with the digest of each file that was read, or else an error."""
 
     profile: str | None = None
@@ -42,10 +43,10 @@ class Result:
     exit_status: int = 1
 
 
-def perform(job: Job, stop: threading.Event | None = None) -> Result:
+def perform(job: SweepJob, stop: threading.Event | None = None) -> JobResult:
     """Tune the graph on a free device of this host. Setting `stop` ends the attempt."""
     if job.version != __version__:
-        return Result(error=f"a worker has eegraph-tune {__version__}, not {job.version}")
+        return JobResult(error=f"a worker has eegraph-tune {__version__}, not {job.version}")
     stop = stop or threading.Event()
     for _ in range(ATTEMPTS):
         status, answer, last_words = _attempt(job, stop)
@@ -54,10 +55,10 @@ def perform(job: Job, stop: threading.Event | None = None) -> Result:
         if stop.is_set():
             break
     cause = signal.strsignal(-status) if status < 0 else f"status {status}"
-    return Result(error=": ".join([f"the process that tunes it died ({cause})", *last_words]))
+    return JobResult(error=": ".join([f"the process that tunes it died ({cause})", *last_words]))
 
 
-def _attempt(job: Job, stop: threading.Event) -> tuple[int, bytes, list[str]]:
+def _attempt(job: SweepJob, stop: threading.Event) -> tuple[int, bytes, list[str]]:
     with tempfile.TemporaryFile() as answer, tempfile.TemporaryFile() as log:
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "eegraph_tune.sweep.serve"],

@@ -5,10 +5,10 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from eegraph_tune.sweep import devices
-from eegraph_tune.sweep.job import Job, Result, perform
+from eegraph_tune.sweep.job import JobResult, SweepJob, perform
 
 
-def run(jobs: Sequence[Job]) -> Generator[tuple[Job, Result], None, None]:
+def run(jobs: Sequence[SweepJob]) -> Generator[tuple[SweepJob, JobResult], None, None]:
     """Yield each job once, as it ends. Closing the generator stops those that have not."""
     stop = threading.Event()
     pool = ThreadPoolExecutor(devices.count(jobs[0].request.engine))

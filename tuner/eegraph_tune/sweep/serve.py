@@ -13,13 +13,13 @@ from dataclasses import replace
 
 from eegraph_tune import formats
 from eegraph_tune.errors import TuneError
-from eegraph_tune.pipeline import recommend
-from eegraph_tune.programs.digests import file_digest
+from eegraph_tune.support.files import file_digest
 from eegraph_tune.sweep.devices import claim, settle
-from eegraph_tune.sweep.job import Job, Result
+from eegraph_tune.sweep.job import JobResult, SweepJob
+from eegraph_tune.tune.pipeline import recommend
 
 
-def tune(job: Job) -> Result:
+def tune(job: SweepJob) -> JobResult:
     # Reading waits for the claim too: it would disturb another job's trials on the CPU, and hold
     # a graph in memory for every job that waits.
     with claim(settle(job.request.engine)) as engine:
@@ -27,7 +27,7 @@ def tune(job: Job) -> Result:
         loaded = formats.load(job.path, job.reading)
         inputs = {str(p): before if p == job.path else file_digest(p) for p in loaded.inputs}
         profile = recommend(loaded.graph, str(job.path), replace(job.request, engine=engine))
-    return Result(replace(profile, notes=[*loaded.notes, *profile.notes]).to_json(), inputs)
+    return JobResult(replace(profile, notes=[*loaded.notes, *profile.notes]).to_json(), inputs)
 
 
 def _stop_with_parent() -> None:
@@ -44,11 +44,11 @@ def main() -> None:
         try:
             result = tune(job)
         except TuneError as error:
-            result = Result(error=str(error), exit_status=error.exit_status)
+            result = JobResult(error=str(error), exit_status=error.exit_status)
         except MemoryError:
-            result = Result(error="the host ran out of memory")
+            result = JobResult(error="the host ran out of memory")
         except Exception as error:
-            result = Result(error=f"{type(error).__name__}: {error}")
+            result = JobResult(error=f"{type(error).__name__}: {error}")
         pickle.dump(result, answer)
 
 

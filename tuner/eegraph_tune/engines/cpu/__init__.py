@@ -1,1 +1,1 @@
-"""The CPU engine: Numba kernels that release the GIL, run by a team of threads."""
+"""The CPU engine: Numba kernels that release the GIL, run by a thread pool."""

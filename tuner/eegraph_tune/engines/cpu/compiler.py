@@ -18,8 +18,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable, typeof_impl
 
-from eegraph_tune import host
 from eegraph_tune.algorithms.pr import DAMPING
+from eegraph_tune.support import host
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -1,4 +1,4 @@
-"""The CPU engine: the engine contract, met by schedules and a team of threads."""
+"""The CPU engine: the engine contract, met by schedules and a thread pool."""
 
 import platform
 import time
@@ -10,26 +10,27 @@ from pathlib import Path
 import numba
 import numpy as np
 
-from eegraph_tune import host, space
+from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem, result_bytes
 from eegraph_tune.engines.base import (
     LONGEST_QUERY_SECONDS,
     DeviceInfo,
     Engine,
     EngineOptions,
-    Needs,
+    MemoryPlan,
     Placed,
     QueryStats,
     Runner,
 )
 from eegraph_tune.engines.cpu import compiler, kernels, modelled, rounds
 from eegraph_tune.engines.cpu.algorithms import schedule_of
-from eegraph_tune.engines.cpu.layout import Arcs
+from eegraph_tune.engines.cpu.layout import CpuArcs
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.engines.cpu.team import Team
+from eegraph_tune.engines.cpu.thread_pool import ThreadPool
 from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.space.config import Config
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support import host
+from eegraph_tune.support.text import format_bytes
 
 _MODES = ("device",)
 
@@ -37,11 +38,11 @@ _MODES = ("device",)
 class CpuEngine(Engine):
     """Runs on every core that the process may use. The options all concern GPUs."""
 
-    def __init__(self, options: EngineOptions, team: Team | None = None) -> None:
-        self._team = team or Team(host.cores())
+    def __init__(self, options: EngineOptions, thread_pool: ThreadPool | None = None) -> None:
+        self._thread_pool = thread_pool or ThreadPool(host.cores())
 
     def info(self) -> DeviceInfo:
-        threads = self._team.threads
+        threads = self._thread_pool.threads
         name = f"{_processor()}, {threads} thread{'s' * (threads > 1)}"
         return DeviceInfo("cpu", name, f"Numba {numba.__version__}", _MODES, {})
 
@@ -61,10 +62,10 @@ class CpuEngine(Engine):
             for problem in problems
             for config in space.candidates("cpu", problem, _MODES)
         ]
-        kernels.fill_cache(wanted, self._team.threads)
+        kernels.fill_cache(wanted, self._thread_pool.threads)
 
-    def needs(self, problem: Problem, config: Config) -> Needs:
-        schedule = _schedule(problem, config, self._team.threads)
+    def needs(self, problem: Problem, config: Config) -> MemoryPlan:
+        schedule = _schedule(problem, config, self._thread_pool.threads)
         wanted = schedule.state_bytes() + result_bytes(problem)
         wanted += schedule.layout().host_bytes(problem.graph)
         available, shortfall = host.available_memory(), None
@@ -73,7 +74,7 @@ class CpuEngine(Engine):
                 f"it needs {format_bytes(wanted)} of host memory beside the graph, "
                 f"and {format_bytes(available)} is available"
             )
-        return Needs(0, wanted, 1.0, shortfall)
+        return MemoryPlan(0, wanted, 1.0, shortfall)
 
     def placement(self, problem: Problem, config: Config) -> Hashable:
         return _schedule(problem, config).layout()
@@ -83,32 +84,32 @@ class CpuEngine(Engine):
             layout = _schedule(problem, config).layout()
             if shortfall := self.needs(problem, config).shortfall:
                 raise MemoryError(shortfall)
-            return _CpuPlaced(problem, layout.build(problem.graph), self._team)
+            return _CpuPlaced(problem, layout.build(problem.graph), self._thread_pool)
 
     def close(self) -> None:
-        self._team.close()
+        self._thread_pool.close()
 
 
 class _CpuPlaced(Placed):
-    def __init__(self, problem: Problem, arcs: Arcs, team: Team) -> None:
-        self._problem, self._arcs, self._team = problem, arcs, team
+    def __init__(self, problem: Problem, arcs: CpuArcs, thread_pool: ThreadPool) -> None:
+        self._problem, self._arcs, self._thread_pool = problem, arcs, thread_pool
 
     def bind(self, config: Config) -> Runner:
-        schedule = _schedule(self._problem, config, self._team.threads)
+        schedule = _schedule(self._problem, config, self._thread_pool.threads)
         with _fitting(config):
             state = schedule.allocate(self._arcs, self._problem.graph.vertices)
             schedule.prepare(state)
-        return _CpuRunner(schedule, state, self._team)
+        return _CpuRunner(schedule, state, self._thread_pool)
 
     def close(self) -> None:
         vars(self).pop("_arcs", None)
 
 
 class _CpuRunner(Runner):
-    def __init__(self, schedule: Schedule, state: tuple, team: Team) -> None:
-        self._schedule, self._state, self._team = schedule, state, team
+    def __init__(self, schedule: Schedule, state: tuple, thread_pool: ThreadPool) -> None:
+        self._schedule, self._state, self._thread_pool = schedule, state, thread_pool
         self._kernel = kernels.load(kernels.needed_by(schedule, state))
-        self._board = np.zeros(rounds.SLOTS, np.int64)
+        self._counters = np.zeros(rounds.SLOTS, np.int64)
 
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
         return self._query(self._kernel, source, seconds)
@@ -123,19 +124,19 @@ class _CpuRunner(Runner):
 
     def _query(self, kernel: Callable, source: int | None, seconds: float) -> QueryStats:
         deadline = time.perf_counter() + seconds
-        problem, board = self._schedule.problem, self._board
+        problem, counters = self._schedule.problem, self._counters
         if not problem.algorithm.takes_source:
             source = None
         elif source is None or not 0 <= source < problem.graph.vertices:
             raise ValueError(f"{problem.algorithm.title} needs a vertex as source, not {source}")
-        board.fill(0)
-        board[rounds.WIDE] = self._team.wide(self._schedule.least_threads())
-        self._schedule.reset(self._state, board, source)
-        self._team.run(kernel, self._state, board, deadline)
-        return QueryStats(int(board[rounds.ROUNDS]), int(board[rounds.PEAK_ACTIVE]))
+        counters.fill(0)
+        counters[rounds.WIDE] = self._thread_pool.wide(self._schedule.least_threads())
+        self._schedule.reset(self._state, counters, source)
+        self._thread_pool.run(kernel, self._state, counters, deadline)
+        return QueryStats(int(counters[rounds.ROUNDS]), int(counters[rounds.PEAK_ACTIVE]))
 
     def download(self) -> np.ndarray:
-        return self._schedule.result(self._state, self._board)
+        return self._schedule.result(self._state, self._counters)
 
     def close(self) -> None:
         vars(self).pop("_state", None)

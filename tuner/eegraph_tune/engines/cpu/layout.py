@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune import host
 from eegraph_tune.engines.cpu.compiler import compiled
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.parallel import BLOCK, frozen
 from eegraph_tune.graph.transform import symmetrised, transposed
+from eegraph_tune.support import host
 
 # What reversing costs an arc: its sort key and its place in the result, and the temporary arrays
 # of the blocks that are being sorted, one a core.
@@ -24,7 +24,7 @@ class Rows(NamedTuple):
     targets: np.ndarray
 
 
-class Arcs(NamedTuple):
+class CpuArcs(NamedTuple):
     outward: Rows
     inward: Rows
     """The same as `outward` unless the layout is transposed."""
@@ -33,7 +33,7 @@ class Arcs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class CpuLayout:
     """What a schedule reads beside the graph's own rows."""
 
     transposed: bool = False
@@ -50,16 +50,16 @@ class Layout:
         sorting = _SORTING_BYTES * min(reversed_arcs, host.cores() * BLOCK)
         return 3 * rows + ones + _REVERSED_BYTES * reversed_arcs + sorting
 
-    def build(self, graph: Graph) -> Arcs:
+    def build(self, graph: Graph) -> CpuArcs:
         outward = _rows(symmetrised(_bare(graph)).graph if self.symmetrised else graph)
         inward = _rows(_in_arcs(graph)) if self.transposed else outward
-        return Arcs(outward, inward, frozen(_weights(graph) if self.weighted else _ones(0)))
+        return CpuArcs(outward, inward, frozen(_weights(graph) if self.weighted else _ones(0)))
 
-    def stand_in(self, graph: Graph, vertices: int) -> Arcs:
+    def stand_in(self, graph: Graph, vertices: int) -> CpuArcs:
         """Rows without arcs, of the types that `build` would give."""
         rows = Rows(frozen(np.zeros(vertices + 1, np.uint64)), frozen(np.empty(0, np.uint32)))
         weighted = self.weighted and graph.weights is not None
-        return Arcs(rows, rows, frozen(_weights(graph)[:0] if weighted else _ones(0)))
+        return CpuArcs(rows, rows, frozen(_weights(graph)[:0] if weighted else _ones(0)))
 
 
 def _bare(graph: Graph) -> Graph:

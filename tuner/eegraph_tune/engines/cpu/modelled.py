@@ -7,8 +7,8 @@ from pathlib import Path
 
 import xxhash
 
-from eegraph_tune.algorithms import CORE
 from eegraph_tune.algorithms.pr import DAMPING
+from eegraph_tune.algorithms.registry import CORE
 
 _HERE = Path(__file__).parent
 

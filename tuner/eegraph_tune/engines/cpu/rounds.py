@@ -1,6 +1,6 @@
 """The loop that every schedule runs in: work through a round's items, then advance to the next.
 
-Threads meet on a *board* of counters. One thread runs thin rounds back to back inside the kernel,
+Threads meet on an array of *counters*. One thread runs thin rounds back to back inside the kernel,
 and returns to Python only when a round is wide enough to share or it is time to look at the clock.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled
 
-# The board's slots. These describe the coming round:
+# The counters. These describe the coming round:
 ITEMS = 0  # how many things it works through; 0 when the query is over
 EFFORT = 1  # roughly how many vertices and arcs it touches
 PHASE = 2  # which of the schedule's kinds of round it is
@@ -43,22 +43,34 @@ _ROUND_EFFORT = 16
 def kernel_of(work: Callable[..., None], advance: Callable[..., None], rule: Any) -> Callable:
     """The kernel's source. Every thread calls it with `shared` set; then one calls it without."""
 
-    def kernel(state: Any, board: np.ndarray, buffers: np.ndarray, shared: bool) -> None:
+    def kernel(state: Any, counters: np.ndarray, buffers: np.ndarray, shared: bool) -> None:
         while True:
-            chunk = board[CHUNK] if shared else board[ITEMS]
-            begin = fetch_add(board, CURSOR, chunk, shared)
-            if begin < board[ITEMS]:
-                work(rule, state, board, begin, min(begin + chunk, board[ITEMS]), buffers, shared)
+            chunk = counters[CHUNK] if shared else counters[ITEMS]
+            begin = fetch_add(counters, CURSOR, chunk, shared)
+            if begin < counters[ITEMS]:
+                work(
+                    rule,
+                    state,
+                    counters,
+                    begin,
+                    min(begin + chunk, counters[ITEMS]),
+                    buffers,
+                    shared,
+                )
                 continue
             if shared:
                 return
-            board[SPENT] += board[EFFORT] + _ROUND_EFFORT
-            board[PEAK_ACTIVE] = max(board[PEAK_ACTIVE], board[ACTIVE])
-            board[ROUNDS] += 1
-            advance(rule, state, board)
-            board[CURSOR] = board[ACTIVE] = board[FOUND] = board[FOUND_ARCS] = 0
-            if board[ITEMS] == 0 or board[EFFORT] >= board[WIDE] or board[SPENT] >= _SLICE:
-                board[SPENT] = 0
+            counters[SPENT] += counters[EFFORT] + _ROUND_EFFORT
+            counters[PEAK_ACTIVE] = max(counters[PEAK_ACTIVE], counters[ACTIVE])
+            counters[ROUNDS] += 1
+            advance(rule, state, counters)
+            counters[CURSOR] = counters[ACTIVE] = counters[FOUND] = counters[FOUND_ARCS] = 0
+            if (
+                counters[ITEMS] == 0
+                or counters[EFFORT] >= counters[WIDE]
+                or counters[SPENT] >= _SLICE
+            ):
+                counters[SPENT] = 0
                 return
 
     return kernel
@@ -67,19 +79,19 @@ def kernel_of(work: Callable[..., None], advance: Callable[..., None], rule: Any
 def traced(kernel: Callable, counts: list[int]) -> Callable:
     """The kernel, made to return after every round and to add its active vertices to `counts`."""
 
-    def stepped(state: Any, board: np.ndarray, buffers: np.ndarray, shared: bool) -> None:
+    def stepped(state: Any, counters: np.ndarray, buffers: np.ndarray, shared: bool) -> None:
         if not shared:
-            board[SPENT] = _SLICE
-        kernel(state, board, buffers, shared)
-        if not shared and board[ROUNDS] > len(counts):
-            counts.append(int(board[PEAK_ACTIVE]))
-            board[PEAK_ACTIVE] = 0
+            counters[SPENT] = _SLICE
+        kernel(state, counters, buffers, shared)
+        if not shared and counters[ROUNDS] > len(counts):
+            counts.append(int(counters[PEAK_ACTIVE]))
+            counters[PEAK_ACTIVE] = 0
 
     return stepped
 
 
 def buffers_of(thread: int) -> np.ndarray:
-    """A thread's two buffers, above a row that holds its number in the team."""
+    """A thread's two buffers, above a row that holds its number in the thread pool."""
     return np.full((3, BUFFER), thread, np.uint32)
 
 
@@ -91,9 +103,9 @@ def thread_of(buffers: np.ndarray) -> np.uint32:
 
 @compiled
 def flush(
-    buffer: np.ndarray, count: Any, into: np.ndarray, board: np.ndarray, slot: int, shared: bool
+    buffer: np.ndarray, count: Any, into: np.ndarray, counters: np.ndarray, slot: int, shared: bool
 ) -> None:
-    """Append a buffer's first `count` vertices to the list whose length is in the board's slot."""
-    start = fetch_add(board, slot, count, shared)
+    """Append a buffer's first `count` vertices to the list whose length is in a counter."""
+    start = fetch_add(counters, slot, count, shared)
     for place in range(count):
         into[np.uint64(start + place)] = buffer[place]

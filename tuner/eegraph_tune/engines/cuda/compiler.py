@@ -3,10 +3,10 @@
 import contextlib
 from pathlib import Path
 
-from eegraph_tune import host
 from eegraph_tune.engines.cuda.sources import Module, file_digest, files_of
 from eegraph_tune.errors import TuneError
-from eegraph_tune.files import replacing
+from eegraph_tune.support import host
+from eegraph_tune.support.files import replacing
 
 
 def compiled(module: Module, capability: int) -> bytes:

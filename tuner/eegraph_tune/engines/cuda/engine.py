@@ -4,13 +4,12 @@ from collections.abc import Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from types import ModuleType
 
-from eegraph_tune import host
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.base import DeviceInfo, Engine, EngineOptions, Needs, Placed
+from eegraph_tune.engines.base import DeviceInfo, Engine, EngineOptions, MemoryPlan, Placed
 from eegraph_tune.engines.cuda import sources, staged
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Device
-from eegraph_tune.engines.cuda.layouts import Shape, plan_layout
+from eegraph_tune.engines.cuda.layouts import PlacementKey, plan_layout
 from eegraph_tune.engines.cuda.memory import arena_bytes, footprint
 from eegraph_tune.engines.cuda.placed import CudaPlaced
 from eegraph_tune.engines.cuda.programs import plan_program
@@ -18,7 +17,8 @@ from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.space import cuda as space
 from eegraph_tune.space import unsuited
 from eegraph_tune.space.config import AXES, Config
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support import host
+from eegraph_tune.support.text import format_bytes
 
 
 class CudaEngine(Engine):
@@ -64,20 +64,20 @@ class CudaEngine(Engine):
             if config.memory == "hybrid":
                 _hybrid().start(device, problem)
                 continue
-            layout = plan_layout(problem.graph, Shape.of(problem, config))
+            layout = plan_layout(problem.graph, PlacementKey.of(problem, config))
             device.kernel(sources.algorithm_module(problem), plan_program(problem, config).kernel)
             for name in (name for step in layout.passes for name in step.kernels):
                 device.kernel(sources.layouts_module(problem), name)
             if config.memory == "staged":
                 staged.compile_packing(problem.graph, layout.edge_arrays)
 
-    def needs(self, problem: Problem, config: Config) -> Needs:
+    def needs(self, problem: Problem, config: Config) -> MemoryPlan:
         if config.memory == "hybrid":
             from eegraph_tune.engines.cuda.hybrid.plan import plan_memory
 
             plan = plan_memory(problem, config.schedule, self.context.allocator.capacity)
             return self._judged(plan.device_bytes, plan.host_bytes, plan.resident_share)
-        layout = plan_layout(problem.graph, Shape.of(problem, config))
+        layout = plan_layout(problem.graph, PlacementKey.of(problem, config))
         edges, capacity = arena_bytes(layout.edges), self.context.allocator.capacity
         resident = layout.device | (layout.edges if config.memory == "device" else {})
         program = plan_program(problem, config)
@@ -104,18 +104,18 @@ class CudaEngine(Engine):
         share: float,
         shortfall: str | None = None,
         remedy: str = "",
-    ) -> Needs:
+    ) -> MemoryPlan:
         capacity = self.context.allocator.capacity
         if not shortfall and on_device > capacity:
             shortfall = _lacking(on_device, capacity, "on the device") + remedy
         if not shortfall and self._host_room is not None and on_host > self._host_room:
             shortfall = _lacking(on_host, self._host_room, "of host memory")
-        return Needs(on_device, on_host, share, shortfall)
+        return MemoryPlan(on_device, on_host, share, shortfall)
 
     def placement(self, problem: Problem, config: Config) -> Hashable:
         if config.memory == "hybrid":
             return config, config.schedule
-        return Shape.of(problem, config)
+        return PlacementKey.of(problem, config)
 
     def place(self, problem: Problem, config: Config) -> Placed:
         reason = self._missing.get(config.memory) or problem.algorithm.refusal(problem.graph)
@@ -127,7 +127,7 @@ class CudaEngine(Engine):
         self.context.device.activate()
         if config.memory == "hybrid":
             return _hybrid().HybridPlaced(self.context, problem, config)
-        shape = Shape.of(problem, config)
+        shape = PlacementKey.of(problem, config)
         return CudaPlaced(self.context, problem, shape, plan_layout(problem.graph, shape))
 
     def close(self) -> None:

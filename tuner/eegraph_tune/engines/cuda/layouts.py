@@ -10,7 +10,7 @@ from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.memory import Sizes
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.space.config import Config
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support.text import format_bytes
 
 SCAN_WARPS = 2048
 
@@ -19,7 +19,7 @@ _MAX_ELL_PADDING = 16
 
 
 @dataclass(frozen=True)
-class Shape:
+class PlacementKey:
     """All that decides a placement."""
 
     memory: str
@@ -31,8 +31,8 @@ class Shape:
     prefetch: bool
 
     @staticmethod
-    def of(problem: Problem, config: Config) -> "Shape":
-        return Shape(
+    def of(problem: Problem, config: Config) -> "PlacementKey":
+        return PlacementKey(
             memory=config.memory,
             layout=config.layout,
             weighted=problem.algorithm.uses_weights and problem.graph.weights is not None,
@@ -44,7 +44,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Pass:
+class BuildPass:
     """One structure's kernels in `layouts.cu`, the array they count into, and one to clear."""
 
     name: str
@@ -58,12 +58,12 @@ class Pass:
 
 
 @dataclass
-class Layout:
+class DeviceLayout:
     edge_arrays: dict[str, np.ndarray]
     """Copied from the graph to wherever the memory mode keeps arcs."""
     device: Sizes
     """Always on the device."""
-    passes: list[Pass] = field(default_factory=list)
+    passes: list[BuildPass] = field(default_factory=list)
     fields: dict[str, int | float] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     refusal: str | None = None
@@ -81,9 +81,9 @@ class Layout:
         self.aliases |= {prefix + name: name for name in self.edge_arrays}
 
 
-def plan_layout(graph: Graph, shape: Shape) -> Layout:
+def plan_layout(graph: Graph, shape: PlacementKey) -> DeviceLayout:
     rows = graph.offsets.nbytes
-    layout = Layout({"targets": graph.targets}, {"offsets": rows})
+    layout = DeviceLayout({"targets": graph.targets}, {"offsets": rows})
     layout.fields |= {"arcs": graph.edges, "vertices": graph.vertices, "directed": graph.directed}
     if shape.weighted and graph.weights is not None:
         layout.edge_arrays["weights"] = graph.weights
@@ -92,24 +92,24 @@ def plan_layout(graph: Graph, shape: Shape) -> Layout:
     if shape.transposed:
         layout.device["in_offsets"] = rows
         layout.add_arcs("in_", graph.edges)
-        layout.passes.append(Pass("transpose", "in_offsets", cleared="in_offsets"))
+        layout.passes.append(BuildPass("transpose", "in_offsets", cleared="in_offsets"))
     else:
         layout.aliases["in_offsets"] = "offsets"
         layout.alias_arcs("in_")
     if shape.split:
         layout.device |= {"part_start": rows, "part_vertex": 4 * most_parts(graph, shape.split)}
         layout.fields["split"] = shape.split
-        layout.passes.append(Pass("parts", "part_start"))
+        layout.passes.append(BuildPass("parts", "part_start"))
     if shape.tiled:
         tiles = -(-graph.edges // abi.TILE_ARCS)
         layout.device |= {"row_rank": rows, "tile_row": 4 * tiles}
         layout.device["row_heads"] = tiles * abi.TILE_ARCS // 8
-        layout.passes.append(Pass("tiles", "row_rank", cleared="row_heads"))
+        layout.passes.append(BuildPass("tiles", "row_rank", cleared="row_heads"))
     if shape.layout == "coo":
         layout.device["coo_sources"] = 4 * graph.edges
         layout.fields["coo_arcs"] = graph.edges
         layout.alias_arcs("coo_")
-        layout.passes.append(Pass("sources"))
+        layout.passes.append(BuildPass("sources"))
     elif shape.layout != "csr":
         _add_table(graph, layout, hybrid=shape.layout == "hyb")
     if any(step.counts for step in layout.passes):
@@ -122,12 +122,12 @@ def most_parts(graph: Graph, split: int) -> int:
     return (graph.edges + min(graph.vertices, graph.edges) * (split - 1)) // split
 
 
-def _add_table(graph: Graph, layout: Layout, hybrid: bool) -> None:
+def _add_table(graph: Graph, layout: DeviceLayout, hybrid: bool) -> None:
     width = max(1, _hybrid_width(graph) if hybrid else graph.max_degree)
     slots = width * graph.vertices
     layout.add_arcs("ell_", slots)
     layout.fields["ell_width"] = width
-    layout.passes.append(Pass("ell"))
+    layout.passes.append(BuildPass("ell"))
     most = min(_MAX_ELL_PADDING * graph.edges + graph.vertices, np.iinfo(graph.offsets.dtype).max)
     if slots > most:
         layout.refusal = (
@@ -139,7 +139,7 @@ def _add_table(graph: Graph, layout: Layout, hybrid: bool) -> None:
         layout.device |= {"coo_start": graph.offsets.nbytes, "coo_sources": 4 * overflow}
         layout.add_arcs("coo_", overflow)
         layout.fields["coo_arcs"] = overflow
-        layout.passes.append(Pass("overflow", "coo_start"))
+        layout.passes.append(BuildPass("overflow", "coo_start"))
 
 
 def _hybrid_width(graph: Graph) -> int:

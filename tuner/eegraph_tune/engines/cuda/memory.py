@@ -12,7 +12,7 @@ import numpy as np
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.errors import DoesNotFit, InputError
-from eegraph_tune.units import format_bytes
+from eegraph_tune.support.text import format_bytes
 
 Sizes = dict[str, int]
 """Bytes of each array, by the name of its field in the kernels' arguments."""

@@ -7,7 +7,7 @@ from eegraph_tune.engines.base import Placed, Runner
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
-from eegraph_tune.engines.cuda.layouts import SCAN_WARPS, Layout, Pass, Shape
+from eegraph_tune.engines.cuda.layouts import SCAN_WARPS, BuildPass, DeviceLayout, PlacementKey
 from eegraph_tune.engines.cuda.memory import Arena, arena_bytes, footprint
 from eegraph_tune.engines.cuda.programs import plan_program
 from eegraph_tune.engines.cuda.runner import CudaRunner
@@ -19,7 +19,9 @@ from eegraph_tune.space.config import Config
 
 
 class CudaPlaced(Placed):
-    def __init__(self, context: Context, problem: Problem, shape: Shape, layout: Layout) -> None:
+    def __init__(
+        self, context: Context, problem: Problem, shape: PlacementKey, layout: DeviceLayout
+    ) -> None:
         self._context, self._problem, self._shape, self._layout = context, problem, shape, layout
         self._held = ExitStack()
         self._open = True
@@ -63,7 +65,7 @@ class CudaPlaced(Placed):
                 context.device.prefetch(*whole, context.stream)
         return pointers | shared
 
-    def _build(self, step: Pass) -> None:
+    def _build(self, step: BuildPass) -> None:
         device, stream, args = self._context.device, self._context.stream, self._args
         threads = min(256, device.hardware.max_threads)
         grid = Grid(min(8 * device.hardware.multiprocessors, SCAN_WARPS * 32 // threads), threads)
@@ -76,7 +78,7 @@ class CudaPlaced(Placed):
 
     def bind(self, config: Config) -> Runner:
         context, problem = self._context, self._problem
-        if not self._open or Shape.of(problem, config) != self._shape:
+        if not self._open or PlacementKey.of(problem, config) != self._shape:
             raise TuneError(f"the graph is not placed as {config.name} needs it")
         program = plan_program(problem, config)
         if config.memory == "staged":

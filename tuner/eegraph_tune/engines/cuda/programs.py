@@ -20,7 +20,7 @@ MOST_ROUNDS = 2**32 - 2
 
 
 @dataclass
-class Program:
+class KernelPlan:
     kernel: str
     state: Sizes
     fields: dict[str, int | float]
@@ -44,7 +44,7 @@ class Program:
     refusal: str | None = None
 
 
-def plan_program(problem: Problem, config: Config) -> Program:
+def plan_program(problem: Problem, config: Config) -> KernelPlan:
     graph, program = problem.graph, _planner(config.method)(problem, config)
     program.state["values"] = result_bytes(problem) * (1 + program.alternates)
     program.state["control"] = abi.CONTROL_BYTES
@@ -68,7 +68,7 @@ def plan_program(problem: Problem, config: Config) -> Program:
 
 
 @cache
-def _planner(method: str) -> Callable[[Problem, Config], Program]:
+def _planner(method: str) -> Callable[[Problem, Config], KernelPlan]:
     return import_module(f"{__package__}.methods.{method.replace('-', '_')}").plan
 
 

@@ -10,7 +10,7 @@ from eegraph_tune.engines.base import LONGEST_QUERY_SECONDS, QueryStats, Runner
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
-from eegraph_tune.engines.cuda.programs import Program
+from eegraph_tune.engines.cuda.programs import KernelPlan
 from eegraph_tune.engines.cuda.sources import algorithm_module
 from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.errors import CutOff, InputError, TuneError
@@ -22,7 +22,12 @@ _DONE, _RUNNING = int(abi.Outcome.DONE), int(abi.Outcome.RUNNING)
 
 class CudaRunner(Runner):
     def __init__(
-        self, context: Context, problem: Problem, config: Config, program: Program, graph_args: Any
+        self,
+        context: Context,
+        problem: Problem,
+        config: Config,
+        program: KernelPlan,
+        graph_args: Any,
     ) -> None:
         self._context, self._problem, self._program = context, problem, program
         self._vertices, self._takes_source = problem.graph.vertices, problem.algorithm.takes_source

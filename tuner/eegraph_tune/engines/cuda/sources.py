@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
-from eegraph_tune import shipped
-from eegraph_tune.algorithms import CORE
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import CORE
+from eegraph_tune.support import shipped
 
 KERNELS = shipped.folder("kernels")
 

@@ -14,7 +14,7 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.memory import Sizes, footprint
-from eegraph_tune.engines.cuda.programs import Program
+from eegraph_tune.engines.cuda.programs import KernelPlan
 from eegraph_tune.engines.cuda.runner import CudaRunner
 from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.graph.csr import Graph
@@ -60,7 +60,7 @@ class StagedRunner(CudaRunner):
         context: Context,
         problem: Problem,
         config: Config,
-        program: Program,
+        program: KernelPlan,
         graph_args: Any,
         pieces: Pieces,
         edge_arrays: dict[str, np.ndarray],

@@ -13,9 +13,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from eegraph_tune import host
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.engines.cuda.memory import Allocator, host_view
+from eegraph_tune.support import host
 
 CHUNK_BYTES = 4 << 20
 """Smaller chunks, or more threads, only queue for the interpreter's lock."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eegraph_tune import progress
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats.source import Source, decode, shown
 from eegraph_tune.formats.text import blocks, fields
 from eegraph_tune.formats.text.rows import weight_array
+from eegraph_tune.support import progress
 
 MAX_LINE = 1 << 28
 """One line may list all the neighbours of a hub."""

@@ -54,7 +54,7 @@ class NeedsNames(Exception):
 
 
 @dataclass
-class Rows:
+class TextRows:
     """The edges of the lines given so far."""
 
     layout: Layout

@@ -6,13 +6,20 @@ from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, decode
 from eegraph_tune.formats.text import blocks, fields
 from eegraph_tune.formats.text.fields import BadLine
-from eegraph_tune.formats.text.rows import MAX_LINE, RESPELT, Layout, Rows, id_array, weight_array
+from eegraph_tune.formats.text.rows import (
+    MAX_LINE,
+    RESPELT,
+    Layout,
+    TextRows,
+    id_array,
+    weight_array,
+)
 from eegraph_tune.graph import parallel
 
 SCANNER_FROM = 1 << 20
 """Below this many bytes, Python is done before the compiled scanner would have loaded."""
 
-_Scan = Callable[[bytes, Rows], list[tuple[int, str]] | None]
+_Scan = Callable[[bytes, TextRows], list[tuple[int, str]] | None]
 
 
 def read(source: Source, layout: Layout, first_line: int) -> Edges:
@@ -33,7 +40,7 @@ def add(
 ) -> set[str]:
     """Add the edges in a span of whole lines. Returns notes on how they were read."""
     block = blocks.content(source, span)
-    rows = Rows(layout)
+    rows = TextRows(layout)
     lines = scan(block, rows) if scan else None
     for at, line in _records(block, layout) if lines is None else lines:
         try:
@@ -63,7 +70,7 @@ def _scanner(edges: Edges) -> _Scan:
 
     known = names.NameTable(edges)
 
-    def scan(block: bytes, rows: Rows) -> list[tuple[int, str]] | None:
+    def scan(block: bytes, rows: TextRows) -> list[tuple[int, str]] | None:
         """Add the plain lines and return the others; or None if a record spans several lines."""
         layout = rows.layout
         sources, targets, weights, left, respelt = scanner.scan(block, layout)

@@ -5,10 +5,10 @@ from typing import IO
 
 import numpy as np
 
-from eegraph_tune import progress
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import Arcs, arcs_in
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support import progress
 
 _LINES_AT_ONCE = 1 << 16
 

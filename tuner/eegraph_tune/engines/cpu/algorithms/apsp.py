@@ -14,7 +14,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem, infinity
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, inlined
-from eegraph_tune.engines.cpu.layout import Arcs, Rows
+from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, ITEMS, PHASE, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.windows import FIRST, FREE, next_window, open_windows
@@ -32,7 +32,7 @@ _STEPS_AN_ARC = 16  # vectorised steps that take the time of an arc
 _DOWNLOAD_BLOCK = 1 << 16
 
 
-class Table(NamedTuple):
+class DistanceTable(NamedTuple):
     rows: Rows
     weights: np.ndarray
     """In the type of the distances."""
@@ -84,15 +84,15 @@ def _sift(heap: tuple, size: int, place: int, vertex: np.uint32, key: Any) -> No
 @compiled
 def _search(
     rule: None,
-    state: Table,
-    board: np.ndarray,
+    state: DistanceTable,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
     shared: bool,
 ) -> None:
     offsets, targets = state.rows
-    thread, finished = thread_of(buffers), board[FIRST]
+    thread, finished = thread_of(buffers), counters[FIRST]
     heap = vertices, keys, places = state.heaps[thread], state.keys[thread], state.places[thread]
     for source in state.sources[finished + begin : finished + end]:
         row, size = state.distances[source], 1
@@ -115,16 +115,18 @@ def _search(
                     if place == _ABSENT:
                         place, size = size, size + 1
                     _sift(heap, size, place, target, offer)
-    fetch_add(board, ACTIVE, end - begin, shared)
+    fetch_add(counters, ACTIVE, end - begin, shared)
 
 
 @compiled
-def _next_sources(rule: None, state: Table, board: np.ndarray) -> None:
-    next_window(board)
+def _next_sources(rule: None, state: DistanceTable, counters: np.ndarray) -> None:
+    next_window(counters)
 
 
 @inlined
-def _through_pivots(state: Table, vertex: int, pivots: range, left: int, right: int) -> None:
+def _through_pivots(
+    state: DistanceTable, vertex: int, pivots: range, left: int, right: int
+) -> None:
     for pivot in pivots:
         lead = state.distances[vertex, pivot]
         if lead != state.far and pivot != vertex:
@@ -134,17 +136,20 @@ def _through_pivots(state: Table, vertex: int, pivots: range, left: int, right: 
 @compiled
 def _pivot(
     rule: None,
-    state: Table,
-    board: np.ndarray,
+    state: DistanceTable,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
     shared: bool,
 ) -> None:
     offsets, targets = state.rows
-    vertices, phase, low = len(state.distances), board[PHASE], board[_PIVOT]
+    vertices, phase, low = len(state.distances), counters[PHASE], counters[_PIVOT]
     high = min(low + state.tile, vertices)
-    first, last = _STRIP * (board[FIRST] + begin), min(_STRIP * (board[FIRST] + end), vertices)
+    first, last = (
+        _STRIP * (counters[FIRST] + begin),
+        min(_STRIP * (counters[FIRST] + end), vertices),
+    )
     if phase == _FILL:
         for vertex in range(first, last):
             row = state.distances[vertex]
@@ -166,33 +171,33 @@ def _pivot(
             for vertex in range(first, last):
                 if not low <= vertex < high:
                     _through_pivots(state, vertex, range(low, high), left, left + _PANEL)
-    fetch_add(board, ACTIVE, last - first, shared)
+    fetch_add(counters, ACTIVE, last - first, shared)
 
 
 @compiled
-def _next_phase(rule: None, state: Table, board: np.ndarray) -> None:
-    vertices, phase = len(state.distances), board[PHASE]
+def _next_phase(rule: None, state: DistanceTable, counters: np.ndarray) -> None:
+    vertices, phase = len(state.distances), counters[PHASE]
     row_effort = state.tile * vertices // _STEPS_AN_ARC + 1
     if phase == _SQUARE:
-        board[PHASE], board[ITEMS] = _PIVOT_ROWS, -(-vertices // _PANEL)
-        board[EFFORT] = state.tile * row_effort
+        counters[PHASE], counters[ITEMS] = _PIVOT_ROWS, -(-vertices // _PANEL)
+        counters[EFFORT] = state.tile * row_effort
     elif phase == _PIVOT_ROWS:
-        board[PHASE] = _OTHER_ROWS
-        open_windows(board, -(-vertices // _STRIP), _STRIP * row_effort, state.threads)
+        counters[PHASE] = _OTHER_ROWS
+        open_windows(counters, -(-vertices // _STRIP), _STRIP * row_effort, state.threads)
     else:
-        next_window(board)
-        if not board[ITEMS]:
-            board[_PIVOT] += state.tile if phase == _OTHER_ROWS else 0
-            board[PHASE], board[ITEMS] = _SQUARE, board[_PIVOT] < vertices
+        next_window(counters)
+        if not counters[ITEMS]:
+            counters[_PIVOT] += state.tile if phase == _OTHER_ROWS else 0
+            counters[PHASE], counters[ITEMS] = _SQUARE, counters[_PIVOT] < vertices
 
 
-class _AllPairs(Schedule[Table]):
-    def allocate(self, arcs: Arcs, vertices: int) -> Table:
+class _AllPairs(Schedule[DistanceTable]):
+    def allocate(self, arcs: CpuArcs, vertices: int) -> DistanceTable:
         graph = self.problem.graph
         value_type = self.problem.algorithm.value_type(graph)
         inf = infinity(value_type).item()
         searched = 0 if self.config.tile else vertices
-        return Table(
+        return DistanceTable(
             rows=arcs.outward,
             weights=np.empty(len(arcs.outward.targets), value_type),
             distances=np.empty((vertices, vertices), value_type),
@@ -212,11 +217,11 @@ class _AllPairs(Schedule[Table]):
         beside = self.stand_in_bytes(1) - size
         return size * (graph.vertices**2 + graph.edges) + beside * graph.vertices
 
-    def prepare(self, state: Table) -> None:
+    def prepare(self, state: DistanceTable) -> None:
         weights = self.problem.graph.weights
         state.weights[:] = 1 if weights is None else weights
 
-    def result(self, state: Table, board: np.ndarray) -> np.ndarray:
+    def result(self, state: DistanceTable, counters: np.ndarray) -> np.ndarray:
         values = state.distances.copy()
         if values.dtype.kind != "f":
             for span in parallel.spans(values.size, _DOWNLOAD_BLOCK):
@@ -228,24 +233,24 @@ class _AllPairs(Schedule[Table]):
 class Dijkstra(_AllPairs):
     work, advance = _search, _next_sources
 
-    def prepare(self, state: Table) -> None:
+    def prepare(self, state: DistanceTable) -> None:
         super().prepare(state)
         state.sources[:] = np.argsort(self.problem.graph.degrees(), kind="stable")[::-1]
         state.turns[state.sources] = np.arange(len(state.sources))
 
-    def reset(self, state: Table, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: DistanceTable, counters: np.ndarray, source: int | None) -> None:
         state.places.fill(_ABSENT)
         graph = self.problem.graph
         effort = graph.vertices + graph.edges
-        open_windows(board, graph.vertices, effort, self.threads, _SEARCHES_A_THREAD)
+        open_windows(counters, graph.vertices, effort, self.threads, _SEARCHES_A_THREAD)
 
 
 class FloydWarshall(_AllPairs):
     work, advance = _pivot, _next_phase
 
-    def reset(self, state: Table, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: DistanceTable, counters: np.ndarray, source: int | None) -> None:
         vertices = len(state.distances)
-        open_windows(board, -(-vertices // _STRIP), _STRIP * vertices, self.threads)
+        open_windows(counters, -(-vertices // _STRIP), _STRIP * vertices, self.threads)
 
 
 def schedule(problem: Problem, config: Config) -> Schedule:

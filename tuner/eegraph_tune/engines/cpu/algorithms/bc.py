@@ -16,7 +16,7 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivot_count, pivots_of, scale_of
 from eegraph_tune.engines.cpu.atomics import compare_exchange, exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, inlined
-from eegraph_tune.engines.cpu.layout import Arcs, Rows
+from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, ITEMS, OWN, PHASE, flush, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.queues import gather, look_ahead, plan_round
@@ -64,7 +64,7 @@ def _settle(rows: Rows, hops: np.ndarray, paths: np.ndarray, near: np.uint32, lo
 def _search(
     rule: None,
     state: Searches,
-    board: np.ndarray,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
@@ -73,7 +73,7 @@ def _search(
     rows, thread = state.rows, thread_of(buffers)
     order, hops = state.order[thread], state.hops[thread]
     paths, totals = state.paths[thread], state.totals[thread]
-    for source in state.pivots[board[FIRST] + begin : board[FIRST] + end]:
+    for source in state.pivots[counters[FIRST] + begin : counters[FIRST] + end]:
         order[0], hops[source], paths[source] = source, 0, 1.0
         head, reached, logs = 0, 1, False
         while head < reached:
@@ -96,51 +96,54 @@ def _search(
             totals[order[place]] += _settle(rows, hops, paths, order[place], logs)
         for vertex in order[:reached]:
             hops[vertex] = _UNREACHED
-        most = board[ACTIVE]
+        most = counters[ACTIVE]
         while most < reached:
-            most = compare_exchange(board, ACTIVE, most, reached, shared)
+            most = compare_exchange(counters, ACTIVE, most, reached, shared)
 
 
 @compiled
-def _next_sources(rule: None, state: Searches, board: np.ndarray) -> None:
-    next_window(board)
+def _next_sources(rule: None, state: Searches, counters: np.ndarray) -> None:
+    next_window(counters)
 
 
 @compiled
 def _visit_level(
     rule: None,
     state: Searches,
-    board: np.ndarray,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
     shared: bool,
 ) -> None:
     rows, hops, paths, totals = state.rows, state.hops[0], state.paths[0], state.totals[0]
-    level, found = state.order[0, state.levels[board[_LEVEL]] :], state.order[0, board[_REACHED] :]
-    onward, logs, held = board[_LEVEL] + 1, board[_LOGS] != 0, 0
+    level, found = (
+        state.order[0, state.levels[counters[_LEVEL]] :],
+        state.order[0, counters[_REACHED] :],
+    )
+    onward, logs, held = counters[_LEVEL] + 1, counters[_LOGS] != 0, 0
     for item in range(begin, end):
         look_ahead(rows, level, item, end)
         near = level[item]
-        if board[PHASE] == _INWARDS:
+        if counters[PHASE] == _INWARDS:
             totals[near] += _settle(rows, hops, paths, near, logs)
             continue
         mine = paths[near]
         if mine > _MOST_PATHS:
-            board[_TOO_MANY] = 1
+            counters[_TOO_MANY] = 1
         for arc in range(rows.offsets[near], rows.offsets[near + 1]):
             far = rows.targets[arc]
             if hops[far] == _UNREACHED:
                 if exchange(hops, far, onward, shared) == _UNREACHED:
-                    held = gather(far, buffers[0], held, found, board, shared)
+                    held = gather(far, buffers[0], held, found, counters, shared)
             elif hops[far] != onward:
                 continue
             if logs:
                 _add_log(paths, far, mine, shared)
             else:
                 fetch_add(paths, far, mine, shared)
-    flush(buffers[0], held, found, board, FOUND, shared)
-    fetch_add(board, ACTIVE, end - begin, shared)
+    flush(buffers[0], held, found, counters, FOUND, shared)
+    fetch_add(counters, ACTIVE, end - begin, shared)
 
 
 @compiled
@@ -154,44 +157,46 @@ def _add_log(paths: np.ndarray, vertex: np.uint32, term: float, shared: bool) ->
 
 
 @compiled
-def _next_level(rule: None, state: Searches, board: np.ndarray) -> None:
+def _next_level(rule: None, state: Searches, counters: np.ndarray) -> None:
     order, paths, levels = state.order[0], state.paths[0], state.levels
-    if board[PHASE] == _INWARDS:
-        board[_LEVEL] -= 1
-    elif board[FOUND]:
-        board[_LEVEL] += 1
-        board[_REACHED] += board[FOUND]
-        levels[board[_LEVEL] + 1] = board[_REACHED]
-        if board[_TOO_MANY] and not board[_LOGS]:
+    if counters[PHASE] == _INWARDS:
+        counters[_LEVEL] -= 1
+    elif counters[FOUND]:
+        counters[_LEVEL] += 1
+        counters[_REACHED] += counters[FOUND]
+        levels[counters[_LEVEL] + 1] = counters[_REACHED]
+        if counters[_TOO_MANY] and not counters[_LOGS]:
             for vertex in range(len(paths)):  # the 0 of an unreached vertex becomes -inf
                 paths[vertex] = np.log(paths[vertex])
-            board[_LOGS] = 1
+            counters[_LOGS] = 1
     else:
-        board[PHASE] = _INWARDS
-    if board[_LEVEL]:
-        plan_round(state.rows, order[levels[board[_LEVEL]] : levels[board[_LEVEL] + 1]], board)
+        counters[PHASE] = _INWARDS
+    if counters[_LEVEL]:
+        plan_round(
+            state.rows, order[levels[counters[_LEVEL]] : levels[counters[_LEVEL] + 1]], counters
+        )
         return
-    for vertex in order[: board[_REACHED]]:
+    for vertex in order[: counters[_REACHED]]:
         state.hops[0, vertex], paths[vertex] = _UNREACHED, 0.0
-    for vertex in range(len(paths) if board[_LOGS] else 0):
+    for vertex in range(len(paths) if counters[_LOGS] else 0):
         paths[vertex] = 0.0
-    board[_PIVOT] += 1
-    _start_search(state, board)
+    counters[_PIVOT] += 1
+    _start_search(state, counters)
 
 
 @compiled
-def _start_search(state: Searches, board: np.ndarray) -> None:
-    board[ITEMS] = board[_LEVEL] = board[_TOO_MANY] = board[_LOGS] = 0
-    if board[_PIVOT] < len(state.pivots):
-        source = state.pivots[board[_PIVOT]]
+def _start_search(state: Searches, counters: np.ndarray) -> None:
+    counters[ITEMS] = counters[_LEVEL] = counters[_TOO_MANY] = counters[_LOGS] = 0
+    if counters[_PIVOT] < len(state.pivots):
+        source = state.pivots[counters[_PIVOT]]
         state.order[0, 0], state.hops[0, source], state.paths[0, source] = source, 0, 1.0
         state.levels[0], state.levels[1] = 0, 1
-        board[PHASE], board[_REACHED] = _OUTWARDS, 1
-        plan_round(state.rows, state.order[0, :1], board)
+        counters[PHASE], counters[_REACHED] = _OUTWARDS, 1
+        plan_round(state.rows, state.order[0, :1], counters)
 
 
 class _Brandes(Schedule[Searches]):
-    def allocate(self, arcs: Arcs, vertices: int) -> Searches:
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Searches:
         by_level = self.config.update == "sync"
         shape = 1 if by_level else self.threads, vertices
         return Searches(
@@ -207,7 +212,7 @@ class _Brandes(Schedule[Searches]):
     def prepare(self, state: Searches) -> None:
         state.pivots[:] = pivots_of(self.problem)
 
-    def result(self, state: Searches, board: np.ndarray) -> np.ndarray:
+    def result(self, state: Searches, counters: np.ndarray) -> np.ndarray:
         totals = state.totals.sum(axis=0)
         totals *= scale_of(self.problem)
         return totals
@@ -216,21 +221,21 @@ class _Brandes(Schedule[Searches]):
 class SourceEach(_Brandes):
     work, advance = _search, _next_sources
 
-    def reset(self, state: Searches, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Searches, counters: np.ndarray, source: int | None) -> None:
         state.hops.fill(_UNREACHED)
         state.totals.fill(0)
         graph = self.problem.graph
-        open_windows(board, len(state.pivots), 2 * (graph.vertices + graph.edges), self.threads)
+        open_windows(counters, len(state.pivots), 2 * (graph.vertices + graph.edges), self.threads)
 
 
 class SharedLevels(_Brandes):
     work, advance = _visit_level, _next_level
 
-    def reset(self, state: Searches, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Searches, counters: np.ndarray, source: int | None) -> None:
         state.hops.fill(_UNREACHED)
         state.paths.fill(0)
         state.totals.fill(0)
-        _start_search(state, board)
+        _start_search(state, counters)
 
 
 def schedule(problem: Problem, config: Config) -> Schedule:

@@ -13,7 +13,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, inlined
-from eegraph_tune.engines.cpu.layout import Arcs, Rows
+from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, PHASE, ROUNDS, flush, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.greedy import turn_of
@@ -61,7 +61,7 @@ def _is_held_up(state: Palette, vertex: np.uint32) -> bool:
 def _work(
     rule: None,
     state: Palette,
-    board: np.ndarray,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
@@ -69,8 +69,8 @@ def _work(
 ) -> None:
     offsets, targets = state.rows
     colours, waits, barred_to = state.colours, state.waits, state.barred_to[thread_of(buffers)]
-    queue, next_queue = state.queues[board[ROUNDS] & 1], state.queues[1 - (board[ROUNDS] & 1)]
-    phase, held = board[PHASE], 0
+    queue, next_queue = state.queues[counters[ROUNDS] & 1], state.queues[1 - (counters[ROUNDS] & 1)]
+    phase, held = counters[PHASE], 0
     for item in range(begin, end):
         if phase == _ORDER:
             state.turns[item] = turn_of(state.rows, item, True)
@@ -81,36 +81,36 @@ def _work(
         if phase == _COUNT:
             waits[vertex] = _earlier_neighbours(state, vertex)
             if not waits[vertex]:
-                held = gather(vertex, buffers[0], held, next_queue, board, shared)
+                held = gather(vertex, buffers[0], held, next_queue, counters, shared)
         elif not state.counts_down and _is_held_up(state, vertex):
-            held = gather(vertex, buffers[0], held, next_queue, board, shared)
+            held = gather(vertex, buffers[0], held, next_queue, counters, shared)
         else:
             for arc in range(offsets[vertex], offsets[vertex + 1]):
                 other = targets[arc]
                 if colours[other] != _NONE:
                     barred_to[colours[other]] = vertex
                 elif state.counts_down and fetch_add(waits, other, -1, shared) == 1:
-                    held = gather(other, buffers[0], held, next_queue, board, shared)
+                    held = gather(other, buffers[0], held, next_queue, counters, shared)
             colour = 0
             while barred_to[colour] == vertex:
                 colour += 1
             colours[vertex] = colour
-    flush(buffers[0], held, next_queue, board, FOUND, shared)
-    fetch_add(board, ACTIVE, end - begin, shared)
+    flush(buffers[0], held, next_queue, counters, FOUND, shared)
+    fetch_add(counters, ACTIVE, end - begin, shared)
 
 
 @compiled
-def _advance(rule: None, state: Palette, board: np.ndarray) -> None:
-    ordered = board[PHASE] == _ORDER
-    count = len(state.colours) if ordered else board[FOUND]
-    board[PHASE] = _COUNT if ordered and state.counts_down else _CHOOSE
-    plan_round(state.rows, state.queues[board[ROUNDS] & 1, :count], board)
+def _advance(rule: None, state: Palette, counters: np.ndarray) -> None:
+    ordered = counters[PHASE] == _ORDER
+    count = len(state.colours) if ordered else counters[FOUND]
+    counters[PHASE] = _COUNT if ordered and state.counts_down else _CHOOSE
+    plan_round(state.rows, state.queues[counters[ROUNDS] & 1, :count], counters)
 
 
 class Colouring(Schedule[Palette]):
     work, advance = _work, _advance
 
-    def allocate(self, arcs: Arcs, vertices: int) -> Palette:
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Palette:
         most_colours = math.isqrt(self.problem.graph.edges) + 1  # an edge joins every two
         return Palette(
             rows=arcs.outward,
@@ -122,11 +122,11 @@ class Colouring(Schedule[Palette]):
             counts_down=self.config.method == "countdown",
         )
 
-    def reset(self, state: Palette, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Palette, counters: np.ndarray, source: int | None) -> None:
         state.barred_to.fill(_NONE)
-        self.plan_sweep(board)
+        self.plan_sweep(counters)
 
-    def result(self, state: Palette, board: np.ndarray) -> np.ndarray:
+    def result(self, state: Palette, counters: np.ndarray) -> np.ndarray:
         return state.colours.copy()
 
 

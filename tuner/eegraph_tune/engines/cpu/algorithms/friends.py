@@ -12,7 +12,7 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.friends import top_of
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled
-from eegraph_tune.engines.cpu.layout import Arcs, Rows, degree
+from eegraph_tune.engines.cpu.layout import CpuArcs, Rows, degree
 from eegraph_tune.engines.cpu.rounds import ACTIVE, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.windows import FIRST, next_window, open_windows
@@ -72,14 +72,14 @@ def _insert(best: np.ndarray, other: np.uint32, count: np.uint32) -> None:
 def _work(
     rule: None,
     state: Wedges,
-    board: np.ndarray,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
     shared: bool,
 ) -> None:
     common, met = state.common[thread_of(buffers)], state.met[thread_of(buffers)]
-    for item in range(board[FIRST] + begin, board[FIRST] + end):
+    for item in range(counters[FIRST] + begin, counters[FIRST] + end):
         vertex, best = np.uint32(item), state.best[item]
         for place in range(len(best)):
             best[place, 0] = best[place, 1] = 0
@@ -92,18 +92,18 @@ def _work(
             if (count > least) | ((count == least) & (other < last)):
                 _insert(best, other, count)
                 last, least = best[-1, 0], best[-1, 1]
-    fetch_add(board, ACTIVE, end - begin, shared)
+    fetch_add(counters, ACTIVE, end - begin, shared)
 
 
 @compiled
-def _advance(rule: None, state: Wedges, board: np.ndarray) -> None:
-    next_window(board)
+def _advance(rule: None, state: Wedges, counters: np.ndarray) -> None:
+    next_window(counters)
 
 
 class Recommend(Schedule[Wedges]):
     work, advance = _work, _advance
 
-    def allocate(self, arcs: Arcs, vertices: int) -> Wedges:
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Wedges:
         return Wedges(
             rows=arcs.outward,
             best=np.empty((vertices, top_of(self.problem), 2), np.uint32),
@@ -112,14 +112,14 @@ class Recommend(Schedule[Wedges]):
             scans=self.config.activation == "flags",
         )
 
-    def reset(self, state: Wedges, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Wedges, counters: np.ndarray, source: int | None) -> None:
         state.common.fill(0)
         degrees = self.problem.graph.degrees()
         wedges = int(np.einsum("i,i", degrees, degrees, dtype=np.float64))
         effort = wedges // len(degrees) + top_of(self.problem)
-        open_windows(board, len(degrees), effort, self.threads)
+        open_windows(counters, len(degrees), effort, self.threads)
 
-    def result(self, state: Wedges, board: np.ndarray) -> np.ndarray:
+    def result(self, state: Wedges, counters: np.ndarray) -> np.ndarray:
         return state.best.copy()
 
 

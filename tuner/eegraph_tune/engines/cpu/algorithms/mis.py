@@ -11,7 +11,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, inlined
-from eegraph_tune.engines.cpu.layout import Arcs, Rows
+from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, PHASE, ROUNDS, flush
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.greedy import turn_of
@@ -44,15 +44,15 @@ def _may_join(state: Members, vertex: np.uint32) -> bool:
 def _work(
     rule: None,
     state: Members,
-    board: np.ndarray,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
     shared: bool,
 ) -> None:
     offsets, targets = state.rows
-    queue, next_queue = state.queues[board[ROUNDS] & 1], state.queues[1 - (board[ROUNDS] & 1)]
-    standing, phase, held = state.standing, board[PHASE], 0
+    queue, next_queue = state.queues[counters[ROUNDS] & 1], state.queues[1 - (counters[ROUNDS] & 1)]
+    standing, phase, held = state.standing, counters[PHASE], 0
     excludes = phase == _EXCLUDE or not state.sync
     for item in range(begin, end):
         if phase == _ORDER:
@@ -70,22 +70,22 @@ def _work(
                 if standing[targets[arc]] != _OUT:  # a needless write would cost other cores a miss
                     standing[targets[arc]] = _OUT
         else:
-            held = gather(vertex, buffers[0], held, next_queue, board, shared)
-    flush(buffers[0], held, next_queue, board, FOUND, shared)
-    fetch_add(board, ACTIVE, end - begin, shared)
+            held = gather(vertex, buffers[0], held, next_queue, counters, shared)
+    flush(buffers[0], held, next_queue, counters, FOUND, shared)
+    fetch_add(counters, ACTIVE, end - begin, shared)
 
 
 @compiled
-def _advance(rule: None, state: Members, board: np.ndarray) -> None:
-    count = len(state.standing) if board[PHASE] == _ORDER else board[FOUND]
-    board[PHASE] = _EXCLUDE if state.sync and board[PHASE] == _JOIN else _JOIN
-    plan_round(state.rows, state.queues[board[ROUNDS] & 1, :count], board)
+def _advance(rule: None, state: Members, counters: np.ndarray) -> None:
+    count = len(state.standing) if counters[PHASE] == _ORDER else counters[FOUND]
+    counters[PHASE] = _EXCLUDE if state.sync and counters[PHASE] == _JOIN else _JOIN
+    plan_round(state.rows, state.queues[counters[ROUNDS] & 1, :count], counters)
 
 
 class Luby(Schedule[Members]):
     work, advance = _work, _advance
 
-    def allocate(self, arcs: Arcs, vertices: int) -> Members:
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Members:
         return Members(
             rows=arcs.outward,
             turns=np.empty(vertices, np.int64),
@@ -94,10 +94,10 @@ class Luby(Schedule[Members]):
             sync=self.config.update == "sync",
         )
 
-    def reset(self, state: Members, board: np.ndarray, source: int | None) -> None:
-        self.plan_sweep(board)
+    def reset(self, state: Members, counters: np.ndarray, source: int | None) -> None:
+        self.plan_sweep(counters)
 
-    def result(self, state: Members, board: np.ndarray) -> np.ndarray:
+    def result(self, state: Members, counters: np.ndarray) -> np.ndarray:
         return state.standing.astype(np.uint32)
 
 

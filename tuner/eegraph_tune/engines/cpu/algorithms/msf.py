@@ -12,7 +12,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, inlined
-from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, signed
+from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, signed
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, FOUND, ITEMS, PHASE, ROUNDS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.union_find import root_of
@@ -102,13 +102,13 @@ def _hook(state: Trees, root: np.uint32) -> bool:
 def _work(
     rule: None,
     state: Trees,
-    board: np.ndarray,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
     shared: bool,
 ) -> None:
-    phase, first, count = board[PHASE], board[ROUNDS] == 0, 0
+    phase, first, count = counters[PHASE], counters[ROUNDS] == 0, 0
     for item in range(begin, end):
         vertex = np.uint32(item)
         if phase == _PROPOSE:
@@ -118,25 +118,25 @@ def _work(
         else:
             state.roots[vertex] = root_of(state.parents, state.roots[vertex])
             state.proposers[vertex] = _NONE
-    fetch_add(board, FOUND, count, shared)
-    fetch_add(board, ACTIVE, end - begin if phase == _FLATTEN else count, shared)
+    fetch_add(counters, FOUND, count, shared)
+    fetch_add(counters, ACTIVE, end - begin if phase == _FLATTEN else count, shared)
 
 
 @compiled
-def _advance(rule: None, state: Trees, board: np.ndarray) -> None:
-    if board[PHASE] == _HOOK and not board[FOUND]:
-        board[ITEMS] = 0
-    board[PHASE] = _PROPOSE if board[PHASE] == _FLATTEN else board[PHASE] + 1
-    board[EFFORT] = len(state.roots) + (len(state.weights) if board[PHASE] == _PROPOSE else 0)
+def _advance(rule: None, state: Trees, counters: np.ndarray) -> None:
+    if counters[PHASE] == _HOOK and not counters[FOUND]:
+        counters[ITEMS] = 0
+    counters[PHASE] = _PROPOSE if counters[PHASE] == _FLATTEN else counters[PHASE] + 1
+    counters[EFFORT] = len(state.roots) + (len(state.weights) if counters[PHASE] == _PROPOSE else 0)
 
 
 class Boruvka(Schedule[Trees]):
     work, advance = _work, _advance
 
-    def layout(self) -> Layout:
-        return Layout(weighted=True)
+    def layout(self) -> CpuLayout:
+        return CpuLayout(weighted=True)
 
-    def allocate(self, arcs: Arcs, vertices: int) -> Trees:
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Trees:
         weights = signed(arcs.weights)
         return Trees(
             rows=arcs.outward,
@@ -150,13 +150,13 @@ class Boruvka(Schedule[Trees]):
             remembers=self.config.activation == "flags",
         )
 
-    def reset(self, state: Trees, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Trees, counters: np.ndarray, source: int | None) -> None:
         state.roots[:] = state.parents[:] = np.arange(len(state.roots), dtype=np.uint32)
         state.proposers.fill(_NONE)
         state.edges.fill(0)
-        self.plan_sweep(board)
+        self.plan_sweep(counters)
 
-    def result(self, state: Trees, board: np.ndarray) -> np.ndarray:
+    def result(self, state: Trees, counters: np.ndarray) -> np.ndarray:
         return state.edges.astype(self.problem.algorithm.value_type(self.problem.graph))
 
 

@@ -2,10 +2,12 @@
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.engines.cpu.schedules.power import Power
+from eegraph_tune.engines.cpu.schedules.power import PowerIteration
 from eegraph_tune.engines.cpu.schedules.residual import Residual
 from eegraph_tune.space.config import Config
 
 
 def schedule(problem: Problem, config: Config) -> Schedule:
-    return Power(problem, config) if config.method == "power" else Residual(problem, config)
+    return (
+        PowerIteration(problem, config) if config.method == "power" else Residual(problem, config)
+    )

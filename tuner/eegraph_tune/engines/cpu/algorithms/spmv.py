@@ -11,7 +11,7 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.spmv import vector_of
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, inlined
-from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, signed
+from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, signed
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.errors import InputError
@@ -48,7 +48,7 @@ def _sum(state: Operands, first: np.uint64, last: np.uint64) -> float:
 def _work(
     rule: None,
     state: Operands,
-    board: np.ndarray,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
@@ -61,23 +61,23 @@ def _work(
         state.carries[begin] = _sum(state, np.uint64(begin * _SPAN), min(offsets[first], stop))
     for row in range(np.uint32(first), np.uint32(last)):
         state.sums[row] = _sum(state, offsets[row], min(offsets[row + np.uint32(1)], stop))
-    fetch_add(board, ACTIVE, last - first, shared)
+    fetch_add(counters, ACTIVE, last - first, shared)
 
 
 @compiled
-def _advance(rule: None, state: Operands, board: np.ndarray) -> None:
+def _advance(rule: None, state: Operands, counters: np.ndarray) -> None:
     for span in range(1, len(state.carries)):
         state.sums[state.first_rows[span] - 1] += state.carries[span]
-    board[ITEMS] = 0
+    counters[ITEMS] = 0
 
 
 class Multiply(Schedule[Operands]):
     work, advance = _work, _advance
 
-    def layout(self) -> Layout:
-        return Layout(weighted=self.problem.graph.weights is not None)
+    def layout(self) -> CpuLayout:
+        return CpuLayout(weighted=self.problem.graph.weights is not None)
 
-    def allocate(self, arcs: Arcs, vertices: int) -> Operands:
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Operands:
         by_span = self.config.balance == "edge"
         spans = self.problem.graph.edges // _SPAN + 1 if by_span else 0  # the last has empty rows
         return Operands(
@@ -103,13 +103,13 @@ class Multiply(Schedule[Operands]):
             raise InputError(f"the vector needs {len(state.vector):,} entries, one for each vertex")
         state.vector[:] = vector
 
-    def reset(self, state: Operands, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Operands, counters: np.ndarray, source: int | None) -> None:
         state.carries.fill(0)  # of the spans that a thread takes at once, only the first has one
-        self.plan_sweep(board)
+        self.plan_sweep(counters)
         if len(state.carries):
-            board[ITEMS] = len(state.carries)
+            counters[ITEMS] = len(state.carries)
 
-    def result(self, state: Operands, board: np.ndarray) -> np.ndarray:
+    def result(self, state: Operands, counters: np.ndarray) -> np.ndarray:
         return state.sums.copy()
 
 

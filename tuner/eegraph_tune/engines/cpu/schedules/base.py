@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.cpu.layout import Arcs, Layout
+from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout
 from eegraph_tune.engines.cpu.rounds import EFFORT, ITEMS
 from eegraph_tune.errors import InputError
 from eegraph_tune.space.config import Config
@@ -27,22 +27,22 @@ class Schedule(ABC, Generic[State]):
     rule: Any = None
     """A named tuple of compiled functions, which `work` and `advance` are specialised on."""
     threads: int = 1
-    """In the team that runs it."""
+    """In the thread pool that runs it."""
 
     work: ClassVar[Callable[..., None]]
-    """Compiled: `(rule, state, board, begin, end, buffers, shared)` does a range of the items."""
+    """Compiled: `(rule, state, counters, begin, end, buffers, shared)` does a range of items."""
     advance: ClassVar[Callable[..., None]]
-    """Compiled: `(rule, state, board)` ends a round on one thread, and plans the next."""
+    """Compiled: `(rule, state, counters)` ends a round on one thread, and plans the next."""
 
-    def layout(self) -> Layout:
-        return Layout()
+    def layout(self) -> CpuLayout:
+        return CpuLayout()
 
     def least_threads(self) -> int:
-        """The smallest team that gets through a round sooner than one thread does."""
+        """The smallest thread pool that gets through a round sooner than one thread does."""
         return 2
 
     @abstractmethod
-    def allocate(self, arcs: Arcs, vertices: int) -> State:
+    def allocate(self, arcs: CpuArcs, vertices: int) -> State:
         """New state. Its types must not depend on `vertices`, and its size only linearly."""
 
     def prepare(self, state: State) -> None:
@@ -54,11 +54,11 @@ class Schedule(ABC, Generic[State]):
         raise InputError(f"{self.problem.algorithm.title} takes no vector")
 
     @abstractmethod
-    def reset(self, state: State, board: np.ndarray, source: int | None) -> None:
-        """Start a query on a cleared board, whatever the last one left in the state."""
+    def reset(self, state: State, counters: np.ndarray, source: int | None) -> None:
+        """Start a query on cleared counters, whatever the last one left in the state."""
 
     @abstractmethod
-    def result(self, state: State, board: np.ndarray) -> np.ndarray:
+    def result(self, state: State, counters: np.ndarray) -> np.ndarray:
         """A finished query's values, as a new array."""
 
     def stand_in_state(self, vertices: int = 0) -> State:
@@ -74,7 +74,7 @@ class Schedule(ABC, Generic[State]):
         growth = self.stand_in_bytes(_STAND_IN_VERTICES) - fixed
         return fixed + growth * self.problem.graph.vertices // _STAND_IN_VERTICES
 
-    def plan_sweep(self, board: np.ndarray) -> None:
+    def plan_sweep(self, counters: np.ndarray) -> None:
         """Make the first round one over the whole graph."""
         graph = self.problem.graph
-        board[ITEMS], board[EFFORT] = graph.vertices, graph.vertices + graph.edges
+        counters[ITEMS], counters[EFFORT] = graph.vertices, graph.vertices + graph.edges

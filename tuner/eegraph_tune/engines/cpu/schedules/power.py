@@ -15,7 +15,7 @@ import numpy as np
 from eegraph_tune.algorithms.pr import DAMPING
 from eegraph_tune.engines.cpu.atomics import THREADS_FOR_ATOMIC_SUMS, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled
-from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, degree
+from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, degree
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS, PHASE, ROUNDS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 
@@ -42,15 +42,15 @@ class Ranks(NamedTuple):
 def _work(
     rule: None,
     state: Ranks,
-    board: np.ndarray,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
     shared: bool,
 ) -> None:
-    phase, rows = board[PHASE], len(state.shares)
-    shares = state.shares[board[ROUNDS] % rows]
-    next_shares = shares if phase == _START else state.shares[(board[ROUNDS] + 1) % rows]
+    phase, rows = counters[PHASE], len(state.shares)
+    shares = state.shares[counters[ROUNDS] % rows]
+    next_shares = shares if phase == _START else state.shares[(counters[ROUNDS] + 1) % rows]
     if phase == _SCATTER:
         offsets, targets = state.outward
         for item in range(begin, end):
@@ -75,39 +75,39 @@ def _work(
     fetch_add(state.sums, _TOTAL, total, shared)
     fetch_add(state.sums, _IN_SINKS, in_sinks, shared)
     fetch_add(state.sums, _CHANGE, change, shared)
-    fetch_add(board, ACTIVE, end - begin, shared)
+    fetch_add(counters, ACTIVE, end - begin, shared)
 
 
 @compiled
-def _advance(rule: None, state: Ranks, board: np.ndarray) -> None:
-    sums, phase = state.sums, board[PHASE]
+def _advance(rule: None, state: Ranks, counters: np.ndarray) -> None:
+    sums, phase = state.sums, counters[PHASE]
     if phase != _GATHER:
-        board[ROUNDS] -= 1  # only a finished step counts
+        counters[ROUNDS] -= 1  # only a finished step counts
     if phase == _SCATTER:
-        board[PHASE] = _GATHER
+        counters[PHASE] = _GATHER
         return
     total = sums[_TOTAL]
     residual = DAMPING * sums[_CHANGE] + (1 - DAMPING) * abs(total - sums[_LAST_TOTAL])
     close = phase == _GATHER and residual <= state.tolerance * (1 - DAMPING) * total
-    if board[ROUNDS] == state.steps or (close and state.steps < 0):
-        board[ITEMS] = 0
+    if counters[ROUNDS] == state.steps or (close and state.steps < 0):
+        counters[ITEMS] = 0
     sums[_TELEPORT] = ((1 - DAMPING) * total + DAMPING * sums[_IN_SINKS]) / len(state.ranks)
     sums[_LAST_TOTAL] = total
     sums[_TOTAL] = sums[_IN_SINKS] = sums[_CHANGE] = 0.0
-    board[PHASE] = _SCATTER if state.pushes else _GATHER
+    counters[PHASE] = _SCATTER if state.pushes else _GATHER
 
 
-class Power(Schedule[Ranks]):
+class PowerIteration(Schedule[Ranks]):
     work, advance = _work, _advance
 
-    def layout(self) -> Layout:
-        return Layout(transposed=self.config.direction == "pull" and self.problem.graph.directed)
+    def layout(self) -> CpuLayout:
+        return CpuLayout(transposed=self.config.direction == "pull" and self.problem.graph.directed)
 
     def least_threads(self) -> int:
         pushes = self.config.direction == "push"
         return THREADS_FOR_ATOMIC_SUMS if pushes else super().least_threads()
 
-    def allocate(self, arcs: Arcs, vertices: int) -> Ranks:
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Ranks:
         pushes, steps = self.config.direction == "push", self.problem.iterations
         return Ranks(
             outward=arcs.outward,
@@ -121,11 +121,11 @@ class Power(Schedule[Ranks]):
             steps=-1 if steps is None else int(steps),
         )
 
-    def reset(self, state: Ranks, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Ranks, counters: np.ndarray, source: int | None) -> None:
         for array in (state.ranks, state.received, state.sums):
             array.fill(0)
         state.sums[_TELEPORT] = 1 / len(state.ranks)  # all that the starting phase hands out
-        self.plan_sweep(board)
+        self.plan_sweep(counters)
 
-    def result(self, state: Ranks, board: np.ndarray) -> np.ndarray:
+    def result(self, state: Ranks, counters: np.ndarray) -> np.ndarray:
         return state.ranks / state.sums[_LAST_TOTAL]

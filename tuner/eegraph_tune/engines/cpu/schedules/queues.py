@@ -14,14 +14,14 @@ def gather(
     buffer: np.ndarray,
     held: int,
     into: np.ndarray,
-    board: np.ndarray,
+    counters: np.ndarray,
     shared: bool,
 ) -> int:
     """Add a vertex to those that a buffer holds for the list of FOUND ones. Returns their count."""
     buffer[held] = vertex
     if held + 1 < BUFFER:
         return held + 1
-    flush(buffer, held + 1, into, board, FOUND, shared)
+    flush(buffer, held + 1, into, counters, FOUND, shared)
     return 0
 
 
@@ -34,12 +34,12 @@ def look_ahead(rows: Rows, queue: np.ndarray, item: int, end: int) -> None:
 
 
 @compiled
-def plan_round(rows: Rows, queue: np.ndarray, board: np.ndarray) -> None:
+def plan_round(rows: Rows, queue: np.ndarray, counters: np.ndarray) -> None:
     """Make the next round one over these vertices and their arcs."""
     effort = len(queue)
     for item in range(len(queue)):
         effort += int(degree(rows, queue[item]))
-        if effort >= board[WIDE]:  # it will be shared: an estimate will do for the rest
+        if effort >= counters[WIDE]:  # it will be shared: an estimate will do for the rest
             effort += (len(queue) - item) * (len(rows.targets) // (len(rows.offsets) - 1))
             break
-    board[ITEMS], board[EFFORT] = len(queue), effort
+    counters[ITEMS], counters[EFFORT] = len(queue), effort

@@ -13,7 +13,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import infinity
 from eegraph_tune.engines.cpu.atomics import compare_exchange, exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, function_bundle
-from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, degree
+from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, degree
 from eegraph_tune.engines.cpu.prefetch import AHEAD, prefetch
 from eegraph_tune.engines.cpu.rounds import (
     ACTIVE,
@@ -77,14 +77,14 @@ def _cost(rule: Rule, value: Any) -> float:
 def _work(
     rule: Rule,
     state: Frontier,
-    board: np.ndarray,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
     shared: bool,
 ) -> None:
     offsets, targets = state.rows
-    values, horizon, parity = state.values, state.horizon[0], board[ROUNDS] & 1
+    values, horizon, parity = state.values, state.horizon[0], counters[ROUNDS] & 1
     queue, next_queue = state.queues[parity], state.queues[1 - parity]
     active = found = near = far = np.int64(0)
     for item in range(begin, end):
@@ -123,36 +123,36 @@ def _work(
                     buffers[0, near] = target
                     near += 1
                     if near == BUFFER:
-                        flush(buffers[0], near, next_queue, board, FOUND, shared)
+                        flush(buffers[0], near, next_queue, counters, FOUND, shared)
                         near = np.int64(0)
             elif not state.parked[target] and not exchange(state.parked, target, 1, shared):
                 buffers[1, far] = target
                 far += 1
                 if far == BUFFER:
-                    flush(buffers[1], far, state.far, board, _FAR, shared)
+                    flush(buffers[1], far, state.far, counters, _FAR, shared)
                     far = np.int64(0)
-    flush(buffers[0], near, next_queue, board, FOUND, shared)
-    flush(buffers[1], far, state.far, board, _FAR, shared)
-    fetch_add(board, FOUND, found, shared)
-    fetch_add(board, ACTIVE, active, shared)
+    flush(buffers[0], near, next_queue, counters, FOUND, shared)
+    flush(buffers[1], far, state.far, counters, _FAR, shared)
+    fetch_add(counters, FOUND, found, shared)
+    fetch_add(counters, ACTIVE, active, shared)
 
 
 @compiled
-def _advance(rule: Rule, state: Frontier, board: np.ndarray) -> None:
-    vertices, arcs, found = len(state.values), len(state.rows.targets), board[FOUND]
+def _advance(rule: Rule, state: Frontier, counters: np.ndarray) -> None:
+    vertices, arcs, found = len(state.values), len(state.rows.targets), counters[FOUND]
     if not state.queued:
         if state.sync:
             for vertex in range(vertices):
                 state.seen_values[vertex] = state.values[vertex]
             for vertex in range(len(state.marks)):
                 state.seen_marks[vertex], state.marks[vertex] = state.marks[vertex], 0
-        board[ITEMS] = vertices if found else 0
+        counters[ITEMS] = vertices if found else 0
         flagged = vertices // _FLAGS_AN_ARC + found * (1 + arcs // vertices)
-        board[EFFORT] = flagged if state.data_driven else vertices + arcs
+        counters[EFFORT] = flagged if state.data_driven else vertices + arcs
         return
-    queue = state.queues[board[ROUNDS] & 1]
+    queue = state.queues[counters[ROUNDS] & 1]
     if not found:
-        found = _open_bucket(rule, state, board, queue)
+        found = _open_bucket(rule, state, counters, queue)
     if state.sync:
         for item in range(found):
             changed = queue[item]
@@ -161,17 +161,17 @@ def _advance(rule: Rule, state: Frontier, board: np.ndarray) -> None:
     effort = found
     for item in range(found):
         effort += degree(state.rows, queue[item])
-        if effort >= board[WIDE]:  # it will be shared: an estimate will do for the rest
+        if effort >= counters[WIDE]:  # it will be shared: an estimate will do for the rest
             effort += (found - item) * (arcs // vertices)
             break
-    board[ITEMS], board[EFFORT] = found, effort
+    counters[ITEMS], counters[EFFORT] = found, effort
 
 
 @compiled
-def _open_bucket(rule: Rule, state: Frontier, board: np.ndarray, queue: np.ndarray) -> int:
+def _open_bucket(rule: Rule, state: Frontier, counters: np.ndarray, queue: np.ndarray) -> int:
     """Move the horizon a width past the nearest far vertex, and queue those that it takes in."""
     far, waiting, nearest = state.far, 0, np.inf
-    for item in range(board[_FAR]):
+    for item in range(counters[_FAR]):
         cost = _cost(rule, state.values[far[item]])
         if cost > state.horizon[0]:  # the others came nearer, and have had their turn
             far[waiting] = far[item]
@@ -186,8 +186,8 @@ def _open_bucket(rule: Rule, state: Frontier, board: np.ndarray, queue: np.ndarr
         else:
             far[left] = vertex
             left += 1
-    board[SPENT] += board[_FAR]
-    state.horizon[0], board[_FAR] = horizon, left
+    counters[SPENT] += counters[_FAR]
+    state.horizon[0], counters[_FAR] = horizon, left
     return queued
 
 
@@ -196,12 +196,12 @@ class Relax(Schedule[Frontier]):
 
     work, advance = _work, _advance
 
-    def layout(self) -> Layout:
+    def layout(self) -> CpuLayout:
         graph, algorithm = self.problem.graph, self.problem.algorithm
         both_ways = graph.directed and not algorithm.takes_source
-        return Layout(symmetrised=both_ways, weighted=algorithm.uses_weights)
+        return CpuLayout(symmetrised=both_ways, weighted=algorithm.uses_weights)
 
-    def allocate(self, arcs: Arcs, vertices: int) -> Frontier:
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Frontier:
         config = self.config
         sync, queued = config.update == "sync", config.activation == "queue"
         data_driven, piled = config.activation != "topology", vertices if config.width else 0
@@ -226,11 +226,11 @@ class Relax(Schedule[Frontier]):
             queued=queued,
         )
 
-    def reset(self, state: Frontier, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Frontier, counters: np.ndarray, source: int | None) -> None:
         state.marks.fill(0)
         state.parked.fill(0)
         state.horizon[0] = -np.inf if self.config.width else np.inf
-        self.plan_sweep(board)
+        self.plan_sweep(counters)
         if source is None:
             state.values[:] = np.arange(len(state.values), dtype=np.uint32)
             state.seen_marks.fill(1)
@@ -243,11 +243,11 @@ class Relax(Schedule[Frontier]):
             state.seen_marks[source : source + 1] = 1
             if state.queued:
                 state.queues[0, 0] = source
-                board[ITEMS] = board[EFFORT] = 1
+                counters[ITEMS] = counters[EFFORT] = 1
         if state.sync:
             state.seen_values[:] = state.values
 
-    def result(self, state: Frontier, board: np.ndarray) -> np.ndarray:
+    def result(self, state: Frontier, counters: np.ndarray) -> np.ndarray:
         return state.values.copy()
 
     def _extremes(self) -> tuple[np.generic, np.generic]:

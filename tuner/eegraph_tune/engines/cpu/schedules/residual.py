@@ -13,7 +13,7 @@ import numpy as np
 from eegraph_tune.algorithms.pr import DAMPING
 from eegraph_tune.engines.cpu.atomics import THREADS_FOR_ATOMIC_SUMS, exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, vectorised
-from eegraph_tune.engines.cpu.layout import Arcs, Rows, degree
+from eegraph_tune.engines.cpu.layout import CpuArcs, Rows, degree
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 
@@ -39,7 +39,7 @@ class Residuals(NamedTuple):
 def _work(
     rule: None,
     state: Residuals,
-    board: np.ndarray,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
@@ -61,11 +61,11 @@ def _work(
         share = DAMPING * amount / max(arcs, 1)
         for arc in range(offsets[vertex], offsets[vertex + 1]):
             fetch_add(state.residuals, targets[arc], share, shared)
-    fetch_add(board, ACTIVE, active, shared)
+    fetch_add(counters, ACTIVE, active, shared)
 
 
 @vectorised
-def _advance(rule: None, state: Residuals, board: np.ndarray) -> None:
+def _advance(rule: None, state: Residuals, counters: np.ndarray) -> None:
     residuals, vertices = state.residuals, len(state.ranks)
     total, excess, norm = 0.0, 0.0, 0.0
     for vertex in range(vertices):
@@ -81,7 +81,7 @@ def _advance(rule: None, state: Residuals, board: np.ndarray) -> None:
     state.sums[_THRESHOLD] = state.worthwhile * norm / (vertices + len(state.rows.targets))
     state.sums[_TOTAL] = total
     if norm <= state.tolerance * (1 - DAMPING) * total:
-        board[ITEMS] = 0
+        counters[ITEMS] = 0
 
 
 class Residual(Schedule[Residuals]):
@@ -90,7 +90,7 @@ class Residual(Schedule[Residuals]):
     def least_threads(self) -> int:
         return THREADS_FOR_ATOMIC_SUMS
 
-    def allocate(self, arcs: Arcs, vertices: int) -> Residuals:
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Residuals:
         residuals, sync = np.empty(vertices), self.config.update == "sync"
         return Residuals(
             rows=arcs.outward,
@@ -103,13 +103,13 @@ class Residual(Schedule[Residuals]):
             tolerance=float(self.problem.tolerance),
         )
 
-    def reset(self, state: Residuals, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Residuals, counters: np.ndarray, source: int | None) -> None:
         """The first round pushes the uniform vector whole."""
         state.ranks.fill(0)
         state.sums.fill(0)
         state.residuals.fill(1 / len(state.ranks))
         state.seen.fill(1 / len(state.ranks))
-        self.plan_sweep(board)
+        self.plan_sweep(counters)
 
-    def result(self, state: Residuals, board: np.ndarray) -> np.ndarray:
+    def result(self, state: Residuals, counters: np.ndarray) -> np.ndarray:
         return state.ranks / state.sums[_TOTAL]

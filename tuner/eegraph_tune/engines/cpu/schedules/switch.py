@@ -11,7 +11,7 @@ import numpy as np
 
 from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled
-from eegraph_tune.engines.cpu.layout import Arcs, Layout, Rows, degree
+from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, degree
 from eegraph_tune.engines.cpu.prefetch import AHEAD, prefetch
 from eegraph_tune.engines.cpu.rounds import (
     ACTIVE,
@@ -48,18 +48,18 @@ class Levels(NamedTuple):
 def _work(
     rule: None,
     state: Levels,
-    board: np.ndarray,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
     shared: bool,
 ) -> None:
     """A pushing round's items are the queue's vertices; a pulling one's are the bitmap's words."""
-    hops, level, parity = state.hops, board[ROUNDS] + 1, board[ROUNDS] & 1
+    hops, level, parity = state.hops, counters[ROUNDS] + 1, counters[ROUNDS] & 1
     buffer, queue, next_queue = buffers[0], state.queues[parity], state.queues[1 - parity]
     held = found_arcs = np.int64(0)
     for item in range(begin, end):
-        if board[PHASE] == _PULL:
+        if counters[PHASE] == _PULL:
             offsets, sources = state.inward
             frontier, word = state.bitmaps[parity], 0
             for number in range(64 * item, min(64 * item + 64, len(hops))):
@@ -78,7 +78,7 @@ def _work(
                         break
             state.bitmaps[1 - parity, item] = word
             if held > BUFFER - 64:
-                flush(buffer, held, next_queue, board, FOUND, shared)
+                flush(buffer, held, next_queue, counters, FOUND, shared)
                 held = np.int64(0)
             continue
         offsets, targets = state.outward
@@ -95,43 +95,45 @@ def _work(
                 held += 1
                 found_arcs += degree(state.outward, target)
                 if held == BUFFER:
-                    flush(buffer, held, next_queue, board, FOUND, shared)
+                    flush(buffer, held, next_queue, counters, FOUND, shared)
                     held = np.int64(0)
-    flush(buffer, held, next_queue, board, FOUND, shared)
-    fetch_add(board, FOUND_ARCS, found_arcs, shared)
+    flush(buffer, held, next_queue, counters, FOUND, shared)
+    fetch_add(counters, FOUND_ARCS, found_arcs, shared)
     if begin == 0:
-        board[ACTIVE] = board[_FRONTIER]
+        counters[ACTIVE] = counters[_FRONTIER]
 
 
 @compiled
-def _advance(rule: None, state: Levels, board: np.ndarray) -> None:
-    vertices, found, found_arcs = len(state.hops), board[FOUND], board[FOUND_ARCS]
-    growing, frontier = found > board[_FRONTIER], state.bitmaps[board[ROUNDS] & 1]
-    if board[PHASE] == _PULL:
+def _advance(rule: None, state: Levels, counters: np.ndarray) -> None:
+    vertices, found, found_arcs = len(state.hops), counters[FOUND], counters[FOUND_ARCS]
+    growing, frontier = found > counters[_FRONTIER], state.bitmaps[counters[ROUNDS] & 1]
+    if counters[PHASE] == _PULL:
         pull = growing or found * state.beta >= vertices
     else:
         # Pulling looks at every vertex, so it cannot pay while pushing looks at far fewer arcs.
-        pull = growing and found_arcs * state.alpha > max(board[_UNEXPLORED], vertices)
+        pull = growing and found_arcs * state.alpha > max(counters[_UNEXPLORED], vertices)
         if pull:
             for word in range(len(frontier)):
                 frontier[word] = 0
             for item in range(found):
-                vertex = np.int64(state.queues[board[ROUNDS] & 1, item])
+                vertex = np.int64(state.queues[counters[ROUNDS] & 1, item])
                 frontier[vertex >> 6] |= 1 << (vertex & 63)
-    board[_UNEXPLORED] -= found_arcs
-    board[_FRONTIER] = found
-    board[PHASE] = _PULL if pull else _PUSH
-    board[ITEMS] = len(frontier) if pull else found
-    board[EFFORT] = vertices + board[_UNEXPLORED] // state.alpha if pull else found + found_arcs
+    counters[_UNEXPLORED] -= found_arcs
+    counters[_FRONTIER] = found
+    counters[PHASE] = _PULL if pull else _PUSH
+    counters[ITEMS] = len(frontier) if pull else found
+    counters[EFFORT] = (
+        vertices + counters[_UNEXPLORED] // state.alpha if pull else found + found_arcs
+    )
 
 
 class Switch(Schedule[Levels]):
     work, advance = _work, _advance
 
-    def layout(self) -> Layout:
-        return Layout(transposed=self.problem.graph.directed)
+    def layout(self) -> CpuLayout:
+        return CpuLayout(transposed=self.problem.graph.directed)
 
-    def allocate(self, arcs: Arcs, vertices: int) -> Levels:
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Levels:
         return Levels(
             outward=arcs.outward,
             inward=arcs.inward,
@@ -142,11 +144,11 @@ class Switch(Schedule[Levels]):
             beta=self.config.beta,
         )
 
-    def reset(self, state: Levels, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Levels, counters: np.ndarray, source: int | None) -> None:
         state.hops.fill(_UNREACHED)
         state.hops[source], state.queues[0, 0] = 0, source
-        board[ITEMS] = board[EFFORT] = board[_FRONTIER] = 1
-        board[_UNEXPLORED] = self.problem.graph.edges - degree(state.outward, state.queues[0, 0])
+        counters[ITEMS] = counters[EFFORT] = counters[_FRONTIER] = 1
+        counters[_UNEXPLORED] = self.problem.graph.edges - degree(state.outward, state.queues[0, 0])
 
-    def result(self, state: Levels, board: np.ndarray) -> np.ndarray:
+    def result(self, state: Levels, counters: np.ndarray) -> np.ndarray:
         return state.hops.copy()

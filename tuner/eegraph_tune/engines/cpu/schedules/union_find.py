@@ -10,7 +10,7 @@ import numpy as np
 
 from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled
-from eegraph_tune.engines.cpu.layout import Arcs, Rows
+from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.prefetch import AHEAD, prefetch
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, ITEMS, OWN, PHASE
 from eegraph_tune.engines.cpu.schedules.base import Schedule
@@ -20,7 +20,7 @@ _GIANT = OWN  # the root whose tree is skipped, or -1
 _PROBES = 64
 
 
-class Forest(NamedTuple):
+class Parents(NamedTuple):
     rows: Rows
     parents: np.ndarray
     sample: int
@@ -43,15 +43,15 @@ def root_of(parents: np.ndarray, vertex: np.uint32) -> np.uint32:
 @compiled
 def _work(
     rule: None,
-    state: Forest,
-    board: np.ndarray,
+    state: Parents,
+    counters: np.ndarray,
     begin: int,
     end: int,
     buffers: np.ndarray,
     shared: bool,
 ) -> None:
     offsets, targets = state.rows
-    parents, phase, giant, active = state.parents, board[PHASE], board[_GIANT], 0
+    parents, phase, giant, active = state.parents, counters[PHASE], counters[_GIANT], 0
     for item in range(begin, end):
         vertex = np.uint32(item)
         if phase in (_FLATTEN_SAMPLE, _FLATTEN):
@@ -78,16 +78,16 @@ def _work(
                     break
                 if compare_exchange(parents, theirs, theirs, mine, shared) == theirs:
                     break
-    fetch_add(board, ACTIVE, active, shared)
+    fetch_add(counters, ACTIVE, active, shared)
 
 
 @compiled
-def _advance(rule: None, state: Forest, board: np.ndarray) -> None:
-    vertices, phase = len(state.parents), board[PHASE] + 1
+def _advance(rule: None, state: Parents, counters: np.ndarray) -> None:
+    vertices, phase = len(state.parents), counters[PHASE] + 1
     if phase == _LINK_REST and state.symmetric:
-        board[_GIANT] = _commonest(state.parents)
-    board[PHASE], board[ITEMS] = phase, vertices if phase <= _FLATTEN else 0
-    board[EFFORT] = vertices + (len(state.rows.targets) if phase == _LINK_REST else 0)
+        counters[_GIANT] = _commonest(state.parents)
+    counters[PHASE], counters[ITEMS] = phase, vertices if phase <= _FLATTEN else 0
+    counters[EFFORT] = vertices + (len(state.rows.targets) if phase == _LINK_REST else 0)
 
 
 @compiled
@@ -103,17 +103,17 @@ def _commonest(labels: np.ndarray) -> int:
     return commonest
 
 
-class UnionFind(Schedule[Forest]):
+class UnionFind(Schedule[Parents]):
     work, advance = _work, _advance
 
-    def allocate(self, arcs: Arcs, vertices: int) -> Forest:
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Parents:
         parents = np.empty(vertices, np.uint32)
-        return Forest(arcs.outward, parents, self.config.sample, not self.problem.graph.directed)
+        return Parents(arcs.outward, parents, self.config.sample, not self.problem.graph.directed)
 
-    def reset(self, state: Forest, board: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Parents, counters: np.ndarray, source: int | None) -> None:
         state.parents[:] = np.arange(len(state.parents), dtype=np.uint32)
-        self.plan_sweep(board)
-        board[PHASE], board[_GIANT] = _LINK_SAMPLE if state.sample else _LINK_REST, -1
+        self.plan_sweep(counters)
+        counters[PHASE], counters[_GIANT] = _LINK_SAMPLE if state.sample else _LINK_REST, -1
 
-    def result(self, state: Forest, board: np.ndarray) -> np.ndarray:
+    def result(self, state: Parents, counters: np.ndarray) -> np.ndarray:
         return state.parents.copy()

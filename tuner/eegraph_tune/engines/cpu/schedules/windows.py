@@ -15,18 +15,18 @@ _ITEMS_A_THREAD = 4  # with fewer, threads would spend much of a round waiting f
 
 @compiled
 def open_windows(
-    board: np.ndarray, total: int, effort_each: int, threads: int, most: int = _EFFORT_A_THREAD
+    counters: np.ndarray, total: int, effort_each: int, threads: int, most: int = _EFFORT_A_THREAD
 ) -> None:
     """Plan the first round over `total` items. No round has more than `most` for each thread."""
-    board[_SIZE] = threads * min(max(_ITEMS_A_THREAD, _EFFORT_A_THREAD // effort_each), most)
-    board[_TOTAL], board[_EACH] = total, effort_each
-    board[FIRST] = board[ITEMS] = 0
-    next_window(board)
+    counters[_SIZE] = threads * min(max(_ITEMS_A_THREAD, _EFFORT_A_THREAD // effort_each), most)
+    counters[_TOTAL], counters[_EACH] = total, effort_each
+    counters[FIRST] = counters[ITEMS] = 0
+    next_window(counters)
 
 
 @compiled
-def next_window(board: np.ndarray) -> None:
+def next_window(counters: np.ndarray) -> None:
     """Plan the next round, which has no items once the list is done."""
-    board[FIRST] += board[ITEMS]
-    board[ITEMS] = min(board[_SIZE], board[_TOTAL] - board[FIRST])
-    board[EFFORT] = board[ITEMS] * board[_EACH]
+    counters[FIRST] += counters[ITEMS]
+    counters[ITEMS] = min(counters[_SIZE], counters[_TOTAL] - counters[FIRST])
+    counters[EFFORT] = counters[ITEMS] * counters[_EACH]

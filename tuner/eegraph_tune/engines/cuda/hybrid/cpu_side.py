@@ -6,13 +6,13 @@ from time import perf_counter
 
 import numpy as np
 
-from eegraph_tune import host
 from eegraph_tune.engines.base import Resource
-from eegraph_tune.engines.cpu.team import GRAIN
+from eegraph_tune.engines.cpu.thread_pool import GRAIN
 from eegraph_tune.engines.cuda.hybrid import cpu_kernels
 from eegraph_tune.engines.cuda.hybrid.methods import SUMS, Method
 from eegraph_tune.engines.cuda.hybrid.segments import InArcs, ranges
 from eegraph_tune.space.schedule import Segment
+from eegraph_tune.support import host
 
 _CHUNK_ARCS, _CHUNK_VERTICES = 8192, 2048
 _ROW = 16

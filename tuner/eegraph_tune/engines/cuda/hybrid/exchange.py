@@ -11,7 +11,7 @@ from eegraph_tune.engines.base import Resource
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.hybrid.gpu_side import GpuSide
 from eegraph_tune.engines.cuda.hybrid.methods import Method
-from eegraph_tune.engines.cuda.hybrid.plan import Plan
+from eegraph_tune.engines.cuda.hybrid.plan import HybridPlan
 from eegraph_tune.engines.cuda.hybrid.segments import ranges
 from eegraph_tune.engines.cuda.memory import host_view
 from eegraph_tune.space.config import Config
@@ -21,7 +21,7 @@ from eegraph_tune.space.schedule import Segment
 class Exchange(Resource):
     """Every transfer only starts its work, on the context's stream."""
 
-    def __init__(self, context: Context, method: Method, gpu: GpuSide, plan: Plan) -> None:
+    def __init__(self, context: Context, method: Method, gpu: GpuSide, plan: HybridPlan) -> None:
         self._context, self._method, self._gpu = context, method, gpu
         self._arena = context.allocator.pinned(plan.pinned)
         self._pointers = self._arena.pointers

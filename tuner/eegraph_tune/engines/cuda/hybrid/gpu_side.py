@@ -12,7 +12,7 @@ from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
 from eegraph_tune.engines.cuda.hybrid.methods import SUMS, Method
-from eegraph_tune.engines.cuda.hybrid.plan import Plan
+from eegraph_tune.engines.cuda.hybrid.plan import HybridPlan
 from eegraph_tune.engines.cuda.hybrid.segments import InArcs
 from eegraph_tune.engines.cuda.memory import host_view
 from eegraph_tune.engines.cuda.transfer import Upload
@@ -26,7 +26,7 @@ _THREADS = 256
 class DeviceArcs(Resource):
     """Every vertex's offsets, and a buffer with some segments' arcs laid end to end."""
 
-    def __init__(self, context: Context, problem: Problem, arcs: InArcs, plan: Plan) -> None:
+    def __init__(self, context: Context, problem: Problem, arcs: InArcs, plan: HybridPlan) -> None:
         self._transfers, self.room = context.transfers, plan.room
         self._arena = context.allocator.on_device(plan.graph)
         self._pointers = pointers = self._arena.pointers
@@ -65,7 +65,9 @@ class DeviceArcs(Resource):
 class GpuSide(Resource):
     """Every launch only starts its work, on the context's stream."""
 
-    def __init__(self, context: Context, method: Method, arcs: DeviceArcs, plan: Plan) -> None:
+    def __init__(
+        self, context: Context, method: Method, arcs: DeviceArcs, plan: HybridPlan
+    ) -> None:
         self._context, self._module, self._arcs = context, method.module, arcs
         device, graph = context.device, method.problem.graph
         self._kernels = {"sweep": device.kernel(self._module, "sweep")}

@@ -51,7 +51,7 @@ class Method(ABC):
         """After 0 rounds, the sums are those of the reset."""
 
 
-class Ranks(Method):
+class RankMethod(Method):
     """Power iteration, with the stopping rule of `kernels/methods/ranks.cuh`."""
 
     arrays = ("even", "odd")
@@ -75,7 +75,7 @@ class Ranks(Method):
         return rounds > 0 and error <= self._tolerance * sums[MASS] * (1 - DAMPING)
 
 
-class Distances(Method):
+class DistanceMethod(Method):
     """Bellman-Ford. In a round that improves nothing, both processors saw the final values."""
 
     arrays = ("values",)
@@ -90,4 +90,4 @@ class Distances(Method):
 
 
 def method_of(problem: Problem) -> Method:
-    return Ranks(problem) if problem.algorithm.name == "pr" else Distances(problem)
+    return RankMethod(problem) if problem.algorithm.name == "pr" else DistanceMethod(problem)

@@ -11,7 +11,7 @@ from eegraph_tune.engines.cuda.hybrid.plan import plan_memory
 from eegraph_tune.engines.cuda.hybrid.runner import HybridRunner, Sides
 from eegraph_tune.errors import TuneError
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.schedule import Schedule
+from eegraph_tune.space.schedule import HybridSchedule
 
 
 def start(device: Device, problem: Problem) -> None:
@@ -22,7 +22,7 @@ def start(device: Device, problem: Problem) -> None:
 
 
 class HybridPlaced(Placed):
-    schedule: Schedule
+    schedule: HybridSchedule
 
     def __init__(self, context: Context, problem: Problem, config: Config) -> None:
         self._context, self._config, self._method = context, config, method_of(problem)

@@ -8,13 +8,13 @@ from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.hybrid import segments
 from eegraph_tune.engines.cuda.hybrid.methods import method_of
 from eegraph_tune.engines.cuda.memory import Sizes, arena_bytes, footprint
-from eegraph_tune.space.schedule import Schedule
+from eegraph_tune.space.schedule import HybridSchedule
 
 _RUN_BYTES = 32
 
 
 @dataclass(frozen=True)
-class Plan:
+class HybridPlan:
     graph: Sizes
     """On the device: every vertex's offsets, and a buffer of `room` arcs."""
     state: Sizes
@@ -34,7 +34,7 @@ class Plan:
         return arena_bytes(self.pinned) + self.transpose_bytes
 
 
-def plan_memory(problem: Problem, schedule: Schedule | None, capacity: int) -> Plan:
+def plan_memory(problem: Problem, schedule: HybridSchedule | None, capacity: int) -> HybridPlan:
     """Room for the GPU's segments. With no schedule, for all that fits: a segment at least."""
     graph, method, weights = problem.graph, method_of(problem), segments.weights_of(problem)
     values = dict.fromkeys(method.arrays, graph.vertices * method.value_type.itemsize)
@@ -60,4 +60,4 @@ def plan_memory(problem: Problem, schedule: Schedule | None, capacity: int) -> P
     pinned = values if schedule is None or schedule.on("cpu") else {}
     transpose = sum(rows(graph.edges).values()) if graph.directed else 0
     resident = min(1.0, room / graph.edges) if graph.edges else 1.0
-    return Plan(holding(room), state, pinned, room, resident, transpose)
+    return HybridPlan(holding(room), state, pinned, room, resident, transpose)

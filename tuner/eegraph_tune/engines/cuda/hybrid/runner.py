@@ -13,7 +13,7 @@ from eegraph_tune.engines.cuda.hybrid.cpu_side import CpuSide
 from eegraph_tune.engines.cuda.hybrid.exchange import exchange_of
 from eegraph_tune.engines.cuda.hybrid.gpu_side import DeviceArcs, GpuSide
 from eegraph_tune.engines.cuda.hybrid.methods import MASS, SUMS, Method
-from eegraph_tune.engines.cuda.hybrid.plan import Plan
+from eegraph_tune.engines.cuda.hybrid.plan import HybridPlan
 from eegraph_tune.engines.cuda.hybrid.segments import InArcs
 from eegraph_tune.errors import CutOff, InputError, TuneError
 from eegraph_tune.space.config import Config
@@ -28,7 +28,7 @@ class Sides(Resource):
         context: Context,
         method: Method,
         config: Config,
-        plan: Plan,
+        plan: HybridPlan,
         held: DeviceArcs,
         arcs: InArcs | None,
     ) -> None:

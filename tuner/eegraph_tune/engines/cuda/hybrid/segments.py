@@ -11,7 +11,7 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.parallel import frozen
 from eegraph_tune.graph.transform import transposed
-from eegraph_tune.space.schedule import KERNELS, Schedule, Segment
+from eegraph_tune.space.schedule import KERNELS, HybridSchedule, Segment
 
 FEWEST, MOST = 8, 32
 
@@ -70,7 +70,7 @@ def ranges(segments: Sequence[Segment], processor: str) -> list[tuple[int, int]]
     return merged
 
 
-def check(schedule: Schedule, offsets: np.ndarray) -> None:
+def check(schedule: HybridSchedule, offsets: np.ndarray) -> None:
     """Kernels trust the schedule, so one that was not made for these rows is refused."""
     vertices, reached = len(offsets) - 1, 0
     workers = [("cpu", None), *(("gpu", kernel) for kernel in KERNELS)]

@@ -13,14 +13,14 @@ from eegraph_tune.engines.cuda.hybrid import scheduler
 from eegraph_tune.engines.cuda.hybrid.gpu_side import DeviceArcs
 from eegraph_tune.engines.cuda.hybrid.runner import Sides
 from eegraph_tune.engines.cuda.hybrid.segments import InArcs, cut, segment_count
-from eegraph_tune.space.schedule import KERNELS, Schedule, Segment
+from eegraph_tune.space.schedule import KERNELS, HybridSchedule, Segment
 
 _TRIES, _REPEAT_SECONDS = 3, 0.001
 _TICK = 1e-8
 """What a time counts as, if the clock is too coarse to show it."""
 
 
-def build(sides: Sides, arcs: InArcs, held: DeviceArcs) -> Schedule:
+def build(sides: Sides, arcs: InArcs, held: DeviceArcs) -> HybridSchedule:
     began, timer = perf_counter(), _Timer(sides)
     segments = cut(arcs.offsets, segment_count(sides.method.problem.graph))
     cpu = timer.on_cpu(segments)
@@ -52,7 +52,9 @@ def build(sides: Sides, arcs: InArcs, held: DeviceArcs) -> Schedule:
     chosen = min(proposed, key=rehearsed) if proposed[1:] else proposed[0]
     row = chosen[None]
     expected = (float(part[0]) for part in (cpu.of(~row), gpu.of(row), costs.exchanging(row)))
-    return replace(Schedule(tuple(dealt(chosen)), *expected), build_seconds=perf_counter() - began)
+    return replace(
+        HybridSchedule(tuple(dealt(chosen)), *expected), build_seconds=perf_counter() - began
+    )
 
 
 def _batches(segments: Sequence[Segment], room: int) -> Iterator[list[Segment]]:

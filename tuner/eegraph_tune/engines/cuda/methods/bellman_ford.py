@@ -1,15 +1,15 @@
 """`kernels/methods/bellman_ford.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.cuda.programs import Program
+from eegraph_tune.engines.cuda.programs import KernelPlan
 from eegraph_tune.space.config import Config
 
 _STRIP = 128
 _HUB = 128
 
 
-def plan(problem: Problem, config: Config) -> Program:
+def plan(problem: Problem, config: Config) -> KernelPlan:
     graph, vertices = problem.graph, problem.graph.vertices
     strips = -(-vertices // _STRIP)
     state, hubs = {"changed": 4 * strips * vertices}, graph.max_degree > _HUB
-    return Program("bellman_rows", state, {"has_hubs": hubs}, threads=256, copies=strips)
+    return KernelPlan("bellman_rows", state, {"has_hubs": hubs}, threads=256, copies=strips)

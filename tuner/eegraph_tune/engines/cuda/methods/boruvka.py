@@ -1,11 +1,11 @@
 """`kernels/algorithms/msf.cu`."""
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.cuda.programs import Program, schedule_of
+from eegraph_tune.engines.cuda.programs import KernelPlan, schedule_of
 from eegraph_tune.space.config import Config
 
 
-def plan(problem: Problem, config: Config) -> Program:
+def plan(problem: Problem, config: Config) -> KernelPlan:
     graph = problem.graph
     widths = {"trees": 4, "parents": 4, "choices": 8}
     if 8 in (problem.algorithm.value_type(graph).itemsize, graph.offsets.itemsize):
@@ -13,4 +13,4 @@ def plan(problem: Problem, config: Config) -> Program:
     if config.activation == "flags":
         widths["turns"] = 4
     state = {name: width * graph.vertices for name, width in widths.items()}
-    return Program(f"boruvka_{schedule_of(config)}", state, {}, 3, message_bytes=4)
+    return KernelPlan(f"boruvka_{schedule_of(config)}", state, {}, 3, message_bytes=4)

@@ -2,12 +2,12 @@
 
 from eegraph_tune.algorithms import bc
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, Program, schedule_of
+from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, schedule_of
 from eegraph_tune.graph.csr import MAX_VERTICES
 from eegraph_tune.space.config import Config
 
 
-def plan(problem: Problem, config: Config) -> Program:
+def plan(problem: Problem, config: Config) -> KernelPlan:
     vertices, pivots = problem.graph.vertices, bc.pivot_count(problem)
     batch = min(config.batch or 1, pivots, MAX_VERTICES // vertices)  # items take 31 bits
     items = batch * vertices
@@ -15,7 +15,7 @@ def plan(problem: Problem, config: Config) -> Program:
     if config.activation == "queue":
         state["order"] = 4 * items
     scale = bc.scale_of(problem)
-    return Program(
+    return KernelPlan(
         f"brandes_{schedule_of(config)}",
         state,
         {"pivot_count": pivots, "batch": batch, "scale": scale, "round_cap": MOST_ROUNDS},

@@ -1,19 +1,19 @@
 """`kernels/methods/floyd_warshall.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.cuda.programs import Program
+from eegraph_tune.engines.cuda.programs import KernelPlan
 from eegraph_tune.space.config import Config
 
 _DEPTH = 32
 
 
-def plan(problem: Problem, config: Config) -> Program:
+def plan(problem: Problem, config: Config) -> KernelPlan:
     graph, tile = problem.graph, config.tile
     copies = 1 + graph.vertices**2 // (8 * (graph.vertices + graph.edges))
     if not tile:
-        return Program("floyd_entries", {}, {}, copies=copies)
+        return KernelPlan("floyd_entries", {}, {}, copies=copies)
     staged = tile * max(tile, 2 * _DEPTH) * problem.algorithm.value_type(graph).itemsize
     launches = 3 * min(-(-graph.vertices // tile), 16)
-    return Program(
+    return KernelPlan(
         f"floyd_tile{tile}", {}, {}, launches, threads=256, shared_bytes=staged, copies=copies
     )

@@ -1,15 +1,15 @@
 """Greedy choice in rounds: `kernels/methods/luby.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.cuda.programs import Program, schedule_of
+from eegraph_tune.engines.cuda.programs import KernelPlan, schedule_of
 from eegraph_tune.space.config import Config
 
 
-def plan(problem: Problem, config: Config) -> Program:
+def plan(problem: Problem, config: Config) -> KernelPlan:
     graph = problem.graph
     state = {"turns": 4 * graph.vertices}
     if config.activation == "queue":
         state["queues"] = 2 * 4 * graph.vertices
     if problem.algorithm.name == "coloring":
         state["barred"] = 4 * (graph.vertices + graph.edges // 32)
-    return Program(f"{config.method}_{schedule_of(config)}", state, {}, 2, message_bytes=8)
+    return KernelPlan(f"{config.method}_{schedule_of(config)}", state, {}, 2, message_bytes=8)

@@ -3,11 +3,11 @@
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.paths import PathAlgorithm
 from eegraph_tune.engines.cuda.methods import relax
-from eegraph_tune.engines.cuda.programs import Program, bitmap_bytes
+from eegraph_tune.engines.cuda.programs import KernelPlan, bitmap_bytes
 from eegraph_tune.space.config import Config
 
 
-def plan(problem: Problem, config: Config) -> Program:
+def plan(problem: Problem, config: Config) -> KernelPlan:
     graph, algorithm = problem.graph, problem.algorithm
     program = relax.plan(problem, config)
     program.state["far"] = bitmap_bytes(graph)

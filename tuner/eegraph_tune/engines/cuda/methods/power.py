@@ -3,7 +3,7 @@
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.pr import DAMPING
 from eegraph_tune.engines.cuda.layouts import most_parts
-from eegraph_tune.engines.cuda.programs import Program, schedule_of
+from eegraph_tune.engines.cuda.programs import KernelPlan, schedule_of
 from eegraph_tune.space.config import Config
 
 FLOAT32_ERROR = 5e-6
@@ -12,9 +12,9 @@ FLOAT32_ERROR = 5e-6
 MAX_RANK_ROUNDS = 20_000
 
 
-def plan(problem: Problem, config: Config) -> Program:
+def plan(problem: Problem, config: Config) -> KernelPlan:
     graph, sync = problem.graph, config.update == "sync"
-    program = Program(f"{config.direction}_{schedule_of(config)}", {}, {"damping": DAMPING}, 2)
+    program = KernelPlan(f"{config.direction}_{schedule_of(config)}", {}, {"damping": DAMPING}, 2)
     tolerance = problem.tolerance
     if config.direction == "push":
         by_parts = config.split and not sync and config.memory != "staged"

@@ -2,13 +2,13 @@
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.spmv import vector_of
-from eegraph_tune.engines.cuda.programs import Program, schedule_of
+from eegraph_tune.engines.cuda.programs import KernelPlan, schedule_of
 from eegraph_tune.space.config import Config
 
 
-def plan(problem: Problem, config: Config) -> Program:
+def plan(problem: Problem, config: Config) -> KernelPlan:
     graph, schedule = problem.graph, schedule_of(config)
-    program = Program(f"product_{schedule}", {"vector": 8 * graph.vertices}, {}, message_bytes=4)
+    program = KernelPlan(f"product_{schedule}", {"vector": 8 * graph.vertices}, {}, message_bytes=4)
     program.inputs["vector"] = lambda: vector_of(problem)
     if schedule == "tiles":
         program.alternates, program.zeroed = True, ("values",)

@@ -1,13 +1,13 @@
 """Relaxation in rounds: `kernels/methods/relax.cuh` and `switching.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, Program, bitmap_bytes, schedule_of
+from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, bitmap_bytes, schedule_of
 from eegraph_tune.space.config import Config
 
 
-def plan(problem: Problem, config: Config) -> Program:
+def plan(problem: Problem, config: Config) -> KernelPlan:
     graph = problem.graph
-    program = Program(f"{config.direction}_{schedule_of(config)}", {}, {"local": config.local})
+    program = KernelPlan(f"{config.direction}_{schedule_of(config)}", {}, {"local": config.local})
     if config.activation == "queue":
         program.state |= {"queues": 2 * 4 * graph.vertices, "bitmaps": 2 * bitmap_bytes(graph)}
     if config.activation == "flags" or (config.memory, config.update) == ("staged", "async"):

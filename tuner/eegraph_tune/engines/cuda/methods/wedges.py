@@ -2,7 +2,7 @@
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.friends import top_of
-from eegraph_tune.engines.cuda.programs import Program
+from eegraph_tune.engines.cuda.programs import KernelPlan
 from eegraph_tune.space.config import Config
 
 _WARPS = 8
@@ -12,9 +12,11 @@ _MOST_WEDGES = {"degree": (64, 400), "warp": (0, 400), "block": (0, 0)}
 """Of a vertex that a thread takes, and of one that a warp takes. Its table has 512 slots."""
 
 
-def plan(problem: Problem, config: Config) -> Program:
+def plan(problem: Problem, config: Config) -> KernelPlan:
     graph = problem.graph
-    program = Program("count_wedges", {}, {"top": top_of(problem)}, threads=32 * _WARPS, copies=4)
+    program = KernelPlan(
+        "count_wedges", {}, {"top": top_of(problem)}, threads=32 * _WARPS, copies=4
+    )
     if config.balance == "thread":
         return program
     thread, warp = _MOST_WEDGES[config.balance]

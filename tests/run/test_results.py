@@ -1,0 +1,105 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.run import results
+
+
+def rows(values, ids=None, algorithm="sssp"):
+    file = io.BytesIO()
+    ids = VertexIds(len(values)) if ids is None else VertexIds(len(ids), listed=ids)
+    results.write_rows(file, ALGORITHMS[algorithm], ids, values)
+    header, *body = csv.reader(io.StringIO(file.getvalue().decode(), newline=""))
+    assert header == ["vertex", "value"]
+    return body
+
+
+def spelled(values, dtype):
+    return [value for _, value in rows(np.array(values, dtype))]
+
+
+@given(st.lists(st.integers(0, 2**64 - 2), min_size=1))
+def test_integers_are_exact(values):
+    assert spelled(values, np.uint64) == list(map(str, values))
+
+
+@pytest.mark.parametrize(("dtype", "top"), [("u4", 2**32 - 1), ("u8", 2**64 - 1), ("f8", np.inf)])
+def test_infinity_is_inf(dtype, top):
+    assert spelled([0, top, 120], dtype) == ["0", "inf", "120"]
+    assert spelled([top], dtype) == ["inf"]
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1))
+@example([5e-324, 1e-310, 1e308, 0.9999999999999999, 999999999999999.9, 1e15, 1e-4, 1e22])
+def test_reals_keep_fifteen_digits(values):
+    for text, value in zip(spelled(values, float), values, strict=True):
+        assert float(text) == pytest.approx(value, rel=6e-15, abs=0)
+
+
+@given(st.integers(1, 10**15 - 1), st.integers(-20, 20))
+def test_a_decimal_of_fifteen_digits_comes_back_as_it_was(digits, exponent):
+    value = float(f"{digits}e{exponent}")
+    assert float(spelled([value], float)[0]) == value
+
+
+def test_reals_are_spelled_plainly():
+    texts = ["0", "0.1", "2.5", "100", "0.00012", "1.5e-7", "123456.789", "1e20", "-3.25"]
+    assert spelled(list(map(float, texts)), float) == texts
+
+
+@pytest.mark.parametrize(
+    "ids", [np.array([-(2**63), -5, 0]), np.array([7, 2**63, 2**64 - 1], np.uint64)]
+)
+def test_components_are_labelled_with_the_users_ids(ids):
+    a, b, c = map(str, ids.tolist())
+    assert rows(np.array([0, 0, 2], np.uint32), ids, "cc") == [[a, a], [b, a], [c, c]]
+
+
+def test_names_stay_text():
+    names = ["=1+1", "@x", "-2+3", 'say "hi", twice', "two\nlines", "Zoë"]
+    safe = ["'=1+1", "'@x", "'-2+3", *names[3:]]
+    ids, values = np.array(names, np.dtypes.StringDType()), np.arange(6, dtype=np.uint32)
+    assert rows(values, ids, "cc") == [[name, name] for name in safe]
+    assert rows(values, ids, "bfs") == [[name, str(at)] for at, name in enumerate(safe)]
+
+
+def test_many_blocks_stay_in_order(monkeypatch):
+    monkeypatch.setattr(results, "_ROWS", 7)
+    assert rows(np.arange(500, dtype=np.uint32) * 3) == [[str(v), str(3 * v)] for v in range(500)]
+
+
+def pair_rows(algorithm, values, ids=None):
+    file = io.BytesIO()
+    ids = VertexIds(len(values), 1) if ids is None else VertexIds(len(ids), listed=ids)
+    results.write_rows(file, ALGORITHMS[algorithm], ids, values)
+    header, *body = file.getvalue().decode().splitlines()
+    assert header == "vertex,other,value"
+    return body
+
+
+def test_overflowed_reals_and_whole_ones_of_sixteen_digits_are_spelled_as_they_are():
+    texts = ["-inf", "nan", "inf", "-9007199254740991", "0.5"]
+    assert spelled(list(map(float, texts)), float) == texts
+
+
+def test_signed_weights_are_exact_and_never_infinite():
+    forest = np.array([[1, 2, 2**63 - 1], [0, 0, 0], [0, 2, -(2**63)]])
+    assert pair_rows("msf", forest) == [f"1,3,{-(2**63)}", f"2,3,{2**63 - 1}"]
+
+
+def test_pairs_have_safe_names_and_infinity(monkeypatch):
+    monkeypatch.setattr(results, "_ROWS", 3)
+    ids = np.array(["=a", "b,c"], np.dtypes.StringDType())
+    distances = np.array([[0, 5], [2**32 - 1, 0]], np.uint32)
+    wanted = ["'=a,'=a,0", '\'=a,"b,c",5', '"b,c",\'=a,inf', '"b,c","b,c",0']
+    assert pair_rows("apsp", distances, ids) == wanted
+
+
+def test_a_result_with_no_pairs_is_its_header():
+    assert pair_rows("friends", np.zeros((4, 10, 2), np.uint32)) == []

@@ -1,0 +1,94 @@
+import gzip
+import io
+
+import numpy as np
+import pytest
+
+from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.run import results
+from eegraph_tune.run.vectors import read_vector
+
+NUMBERS = VertexIds(3, first=1)
+
+
+def names(*listed):
+    return VertexIds(len(listed), listed=np.array(sorted(listed), np.dtypes.StringDType()))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, ids=NUMBERS):
+        (path := tmp_path / "x.csv").write_bytes(content)
+        notes = []
+        return read_vector(path, ids, notes).tolist(), notes
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"vertex,value\n1,0.5\n2,-2\n3,1e3\n",
+        b",0\n1,0.5\n2,-2\n3,1000\n",
+        b"3,1000\n1,.5\n2,-2",
+        b'\xef\xbb\xbf"vertex","value"\r\n"1","0.5"\r\n2, -2\r\n3.0,1E+3,\r\n\r\n,\r\n \r\n',
+        b"\nid;x\n1;0.5\n2;-2\n3;1000\n",
+        b"1\t0.5\r2\t-2\r3\t1000\r",
+        b"1  0.5\n2 -2\n3 1000\n",
+        "1,0.5\n2,-2\n3,1000\n".encode("utf-16"),
+        gzip.compress(b"1,0.5\n2,-2\n3,1000\n", mtime=0),
+    ],
+)
+def test_the_ways_of_saving_a_vector_agree(read, content):
+    assert read(content) == ([0.5, -2, 1000], [])
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        names(
+            "=1+1", "@x", "-2", "'quoted", 'say "hi", twice', "two\nlines", "Zoë", "vertex", " a"
+        ),
+        names("a;b", "c d"),
+        VertexIds(3, listed=np.array([-(2**63), -5, 9])),
+        VertexIds(2, listed=np.array([7, 2**64 - 1], np.uint64)),
+    ],
+)
+def test_what_run_writes_is_read_back(read, ids):
+    values, file = np.arange(ids.count) / 4 - 1, io.BytesIO()
+    results.write_rows(file, ALGORITHMS["spmv"], ids, values)
+    assert read(file.getvalue(), ids) == (values.tolist(), [])
+    assert read(file.getvalue().partition(b"\n")[2], ids) == (values.tolist(), [])
+
+
+def test_vertices_that_are_not_listed_are_zero(read):
+    values, (note,) = read(b"2,7\n")
+    assert (values, "1 of the 3 vertices" in note) == ([0, 7, 0], True)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"vertex,value\n1,1\n\n4,1\n", "line 4: the graph has no vertex '4'"),
+        (b"1,1\n1.5,1\n", "line 2: the graph has no vertex '1.5'"),
+        (b"9,many\n1,1\n", "line 1: the graph has no vertex '9'"),
+        (b"1,1\n2,1\n01,1\n", "line 3: vertex '01' is also on line 1"),
+        (b"1,inf\n", "line 1: the value 'inf' is not a finite"),
+        (b"1,1\n2,nan\n", "line 2: the value 'nan'"),
+        (b"1,1e999\n", "line 1: the value '1e999'"),
+        (b"1,one\n2,2\n", "line 1: the value 'one'"),
+        (b"1;0,5\n", "line 1: .* decimal point"),
+        (b"1,1\n2,\n", "line 2: .* no value"),
+        (b"0.5\n0.25\n", "line 1: .* no value"),
+        (b"vertex,other,value\n1,2,3\n", "line 1: .* 3 fields"),
+        (b"value,vertex\n2,1\n", "line 1: the vertex must come before"),
+        (b"vertex,value\n", "no `vertex,value` rows"),
+        (b"", "empty"),
+        (bytes(range(32)) * 4, "is text"),
+    ],
+)
+def test_a_bad_vector_is_refused_with_its_line(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)

@@ -1,0 +1,123 @@
+import gzip
+import math
+from dataclasses import replace
+from time import perf_counter
+
+import pytest
+
+from eegraph_tune import space
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph.generators import GENERATORS, generate
+from eegraph_tune.graph.sampling import SAMPLERS
+from eegraph_tune.measure import timing, worker_session
+from eegraph_tune.measure.energy.meter import Meter
+from eegraph_tune.measure.records import Power
+from eegraph_tune.measure.trial_runner import until
+from eegraph_tune.model import records
+from eegraph_tune.model.replay import ReplayTrialRunner
+from eegraph_tune.search.budget import Budget
+from eegraph_tune.training import shapes, sweep
+from eegraph_tune.training.catalogue import CATALOGUES, PUBLIC, Recipe
+from eegraph_tune.training.record import record
+from emulator import emulated_engine
+from measure.scripted_engine import SETUP_SECONDS, Script
+from model import invented
+
+
+class SteadyMeter(Meter):
+    def __init__(self, device):
+        super().__init__(device)
+        self.obstacle = None
+
+    def window(self, seconds):
+        return Power(200.0, None, seconds)
+
+
+def test_a_recording_on_the_emulated_gpu_survives_failures_and_resumes(tmp_path, capsys):
+    emulated_engine(EngineOptions("cuda")).close()  # skips if there is no compiler
+    recipes = [Recipe("wiki-Vote"), Recipe("urand:7:16", "bfs", capped="bfs", metered="bfs")]
+    path = tmp_path / "corpus.jsonl.gz"
+
+    def recorded():
+        record(recipes, "cuda", tmp_path, 900, path, emulated_engine, SteadyMeter)
+        return records.read(path)
+
+    corpus = recorded()
+    assert "wiki-Vote is left out" in capsys.readouterr().err
+    free, capped = (corpus.cases["urand:7:16", "bfs", cap] for cap in (False, True))
+    assert free.full.runs.keys() == free.needs.keys()
+    assert free.samples.keys() == SAMPLERS.keys()
+    assert {run.status for run in free.full.runs.values()} <= {"ok", "cut-off"}
+    assert {name.split("-")[0] for name in capped.needs} == {"zero", "staged"}
+    assert len(corpus.energy["urand:7:16", "bfs", False].queries) >= 10
+
+    recipes = [replace(recipes[1], timed="bfs cc")]
+    resumed = recorded()
+    assert resumed.cases[free.key] == free
+    assert resumed.cases.keys() - corpus.cases.keys() == {("urand:7:16", "cc", False)}
+
+
+def test_a_sweep_bounds_losers_spares_the_named_and_compares_answers(monkeypatch):
+    graph = generate("kron", 6)
+    problem = Problem(graph, ALGORITHMS["bfs"])
+    first, loser, spared, wrong = configs = space.candidates("cuda", problem, ("device",))[:4]
+    seconds = {first.name: 0.1, loser.name: 5.0, spared.name: 5.0, wrong.name: 0.01}
+    for module in (worker_session, timing):  # the scripted engine replaces their clocks
+        monkeypatch.setattr(module, "perf_counter", perf_counter)
+    engine = Script(graph.vertices, seconds, {wrong.name: "wrong"})(EngineOptions("cuda"))
+    monkeypatch.setattr(sweep, "perf_counter", lambda: engine.now)
+    swept = sweep.Sweep(engine, problem, 1, sweep.Care((2.0, 4.0), 3, 1.0), Budget(600), [spared])
+    timings = swept.run(dict.fromkeys(configs), invented.traits(1600, 3), 0)
+    found = [(run.status, round(run.seconds, 6)) for run in timings.runs.values()]
+    assert found == [("ok", 0.1), ("cut-off", 0.4), ("ok", 5.0), ("wrong", 0.01)]
+    assert timings.setups == [pytest.approx(SETUP_SECONDS["device"])]
+
+
+def test_a_file_that_was_cut_short_loses_only_its_last_record(tmp_path):
+    path, corpus = tmp_path / "corpus.jsonl.gz", invented.corpus([5])
+    for one in (corpus.origin, *corpus.cases.values()):
+        records.append(path, one)
+    path.write_bytes(path.read_bytes()[:-40])
+    assert list(records.read(path).cases) == list(corpus.cases)[:-1]
+
+
+@pytest.mark.parametrize(("text", "cause"), [("", "not a corpus"), ('{"version": 9}', "version 9")])
+def test_an_empty_or_newer_file_is_refused(tmp_path, text, cause):
+    (tmp_path / "corpus.gz").write_bytes(gzip.compress(text.encode()))
+    with pytest.raises(InputError, match=cause):
+        records.read(tmp_path / "corpus.gz")
+
+
+def test_replay_cuts_off_at_the_deadline_and_meters_only_what_was_metered():
+    case = invented.case(10**7, 5)
+    trial_runner, recorded = ReplayTrialRunner(case.full, invented.energy(case)), case.full.runs
+    trial_runner.time(invented.WIDE, until(1e-6))
+    assert [(t.status, t.query.seconds) for t in trial_runner.trials()] == [("cut-off", 1e-6)]
+    for config in (invented.WIDE, invented.HOPELESS):
+        trial_runner.time(config, until(math.inf))
+        trial_runner.meter(config, "query", long=False)
+    quick, hopeless = (trial.query for trial in trial_runner.trials())
+    assert (quick.seconds, quick.power.watts) == (recorded[invented.WIDE.name].seconds, 400)
+    assert (hopeless.seconds, hopeless.power) == (
+        2 * recorded[invented.HOPELESS.name].seconds,
+        None,
+    )
+
+
+@pytest.mark.parametrize("backend", CATALOGUES)
+def test_every_recipe_names_things_that_exist(backend):
+    for recipe in CATALOGUES[backend]:
+        base, *variations = recipe.name.split("+")
+        assert base in PUBLIC or recipe.family in {*GENERATORS, *shapes.FAMILIES}
+        assert set(variations) <= {*shapes.VARIATIONS, "symmetrised", "unweighted"}
+        assert {*recipe.metered.split(), *recipe.wide.split()} <= set(recipe.timed.split())
+
+
+@pytest.mark.parametrize("family", shapes.FAMILIES)
+def test_renumbering_keeps_a_familys_degrees(family, tmp_path):
+    plain, ordered = (Recipe(f"{family}:9:4{more}").build(tmp_path) for more in ("", "+sorted"))
+    assert plain.edges > plain.vertices
+    assert ordered.degrees().tolist() == sorted(plain.degrees().tolist(), reverse=True)

@@ -1,0 +1,127 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cli.invoking import invoke
+from eegraph_tune.errors import InputError
+from eegraph_tune.model import records, storage, validated_runs
+from eegraph_tune.model.cases import input_of
+from eegraph_tune.model.forecast import forecast
+from eegraph_tune.search.contest import Rules
+from eegraph_tune.search.goal import Goal
+from eegraph_tune.support import host
+from eegraph_tune.training import train
+from eegraph_tune.training.scoring import mark
+from model import invented
+from model.invented import DEEP, LAW, ORIGIN, WIDE
+
+
+@pytest.fixture(autouse=True)
+def one_core(monkeypatch):
+    """Starting worker processes would take longer than the fits."""
+    monkeypatch.setattr(host, "cores", lambda: 1)
+
+
+@pytest.fixture
+def corpus_file(tmp_path):
+    records.write(tmp_path / "corpus.jsonl.gz", invented.corpus((5, 40, 2000)))
+    return tmp_path / "corpus.jsonl.gz"
+
+
+def test_no_fold_is_trained_on_a_family_that_it_holds_out(monkeypatch):
+    corpus, seen = invented.corpus(), []
+
+    def watched(origin, examples, samplers):
+        seen.append({example.case.family for example in examples})
+        return invented.model()
+
+    monkeypatch.setattr(train, "fit", watched)
+    folds = train.cross_fit(corpus)
+    assert sorted(key for fold in folds for key in fold.held_out) == sorted(corpus.cases)
+    for fold, families in zip(folds, seen, strict=True):
+        assert not families & {corpus.cases[key].family for key in fold.held_out}
+
+
+def test_a_corpus_of_one_family_is_refused():
+    with pytest.raises(InputError, match="two families"):
+        train.train(invented.corpus([5]))
+
+
+def test_train_learns_the_scale_of_the_users_device(capsys, corpus_file):
+    own = invented.corpus((10, 100), slowdown=3.0, device="Small GPU", kernel_hash="newer")
+    for key, case in own.cases.items():
+        validated_runs.keep(own.origin, case, own.energy[key])
+    trained = invoke(capsys, "train", "--corpus", corpus_file)
+    assert "10 validated runs from Small GPU" in trained.out
+
+    inputs = input_of(invented.case(5 * 10**7, 8, slowdown=3.0), own.origin, "fire")
+    made = forecast(storage.find("cuda", []), inputs, Rules(Goal(queries=1000)), False)
+    winner = made.outcome.ranking.winner
+    assert (winner.config, made.doubts) == (WIDE, ())
+    assert winner.query.seconds == pytest.approx(3 * invented.query_seconds(WIDE, 5e7, 8), rel=0.2)
+    assert winner.setup.seconds == pytest.approx(3 * invented.setup_seconds(WIDE, 5e7), rel=0.05)
+
+
+def test_evaluate_scores_every_way_of_choosing(capsys, corpus_file):
+    found = json.loads(invoke(capsys, "evaluate", "--corpus", corpus_file, "--json").out)
+    goals = [(table["objective"], table["queries"]) for table in found["tables"]]
+    assert goals == [("time", 1000), ("time", 1), ("energy", 1000), ("energy", 1)]
+    means = {row["way"]: row["mean"] for row in found["tables"][0]["rows"]}
+    assert means["validated"] == pytest.approx(1, abs=0.01)
+    assert means["predicted"] < min(1.1, means["sample"], means["fixed"])
+
+
+def test_a_choice_with_no_measurement_is_charged_more_and_marked():
+    case = invented.case(3 * 10**6, 900)
+    energy, bound = invented.energy(case), case.full.runs[WIDE.name].seconds * 1.5
+    runs = case.full.runs | {DEEP.name: records.Run("cut-off", 0, bound)}
+    del energy.queries[DEEP.name]
+    case = replace(case, full=replace(case.full, runs=runs))
+    by_time, _, by_energy, _ = mark(invented.model(), ORIGIN, case, energy)
+    assert by_time.choices["predicted"].assumed and by_energy.choices["predicted"].assumed
+    assert by_time.choices["predicted"].ratio == pytest.approx(3, rel=0.01)
+    assert by_energy.choices["predicted"].ratio > 3
+    assert (by_time.accuracy, by_time.choices["validated"].ratio) == (None, 1)
+
+
+def test_a_saved_model_predicts_the_same(tmp_path):
+    storage.save(invented.model(), tmp_path / "model.npz")
+    loaded, inputs = (
+        storage.load(tmp_path / "model.npz"),
+        input_of(invented.case(10**7, 50), ORIGIN, "fire"),
+    )
+    for method in ("query_seconds", "query_watts"):
+        before, after = (getattr(m, method)(inputs, list(LAW)) for m in (invented.model(), loaded))
+        assert before.tolist() == after.tolist()
+
+
+@pytest.mark.parametrize("content", ["empty", "text", "pickle", "newer"])
+def test_a_model_that_cannot_be_used_gives_way_to_the_shipped_one(monkeypatch, content):
+    path = storage.trained_path("cpu")
+    path.parent.mkdir(parents=True)
+    path.write_text("" if content == "empty" else "not a model")
+    if content == "pickle":
+        np.savez(path, header=np.array([{"version": 1}], object))
+    if content == "newer":
+        with monkeypatch.context() as patch:
+            patch.setattr(storage, "VERSION", storage.VERSION + 1)
+            storage.save(invented.model(), path)
+    notes = []
+    assert storage.find("cpu", notes).origin.backend == "cpu"
+    assert str(path) in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("train --corpus absent.gz", "cannot read the corpus"),
+        ("train --backend cpu --output nowhere/model.npz", "does not exist"),
+        (f"evaluate --corpus {__file__}", "not a corpus"),
+        ("evaluate --backend tpu", "unknown backend"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_status_2(capsys, command, cause):
+    ended = invoke(capsys, *command.split(maxsplit=2 if "evaluate" in command else -1))
+    assert (ended.status, cause in ended.err) == (2, True)

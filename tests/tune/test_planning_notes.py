@@ -1,0 +1,114 @@
+"""What is said of a graph, of its sample and of the parameters before anything runs."""
+
+import numpy as np
+import pytest
+
+from eegraph_tune.algorithms import apsp, parameters
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import planning
+from eegraph_tune.engines.base import EngineOptions, MemoryPlan
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph.build import from_edges
+from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.tune import samples
+from eegraph_tune.tune.request import Request
+
+BC = ALGORITHMS["bc"]
+
+
+def graph_of(arcs, directed=True, vertices=None):
+    sources, targets, *weights = np.array(arcs).T
+    ids = VertexIds(vertices or int(max(*sources, *targets)) + 1)
+    return from_edges(sources, targets, weights[0] if weights else None, ids, directed).graph
+
+
+def path(vertices):
+    return graph_of([(v, v + 1) for v in range(vertices - 1)])
+
+
+def notes_on(graph, *names):
+    planning.applicable(graph, names, notes := [])
+    return notes
+
+
+def plan_of(graph, name, modes=("device",)):
+    def planner(_, configs):
+        return [MemoryPlan(0, 0, 1.0, None)] * len(configs)
+
+    return planning.plan(Problem(graph, ALGORITHMS[name]), "cuda", modes, planner)
+
+
+def drawn(graph, names, source, fraction=0.5):
+    request, notes = Request(EngineOptions("cuda"), sampler="thesis", sample_fraction=fraction), []
+    plans = [plan_of(graph, name) for name in names]
+    return samples.draw(graph, plans, [source], request, notes), notes
+
+
+def test_algorithms_that_ignore_the_same_share_a_note():
+    graph = graph_of([(0, 1, 5), (0, 1, 6), (1, 2, 1), (2, 2, 1), (2, 2, 3)])
+    assert notes_on(graph, "bfs", "bc", "coloring", "mis", "msf", "spmv") == [
+        "BC ignores the graph's 2 self-loops and 1 parallel arc",
+        "Colouring and MIS ignore the graph's directions, 2 self-loops and 1 parallel arc",
+        "MSF ignores the graph's directions, 2 self-loops and 1 parallel arc "
+        "(the lightest between two vertices counts)",
+    ]
+
+
+def test_nothing_is_said_where_nothing_is_lost():
+    assert notes_on(graph_of([(0, 1, 2), (1, 2, 2)], directed=False), *ALGORITHMS) == []
+    assert notes_on(graph_of([(0, 1), (1, 0)]), "mis", "bc") == []
+
+
+def test_the_weights_note_is_a_sentence():
+    (note,) = notes_on(graph_of([(0, 1)], directed=False), *ALGORITHMS)
+    assert "weighs 1 in SSSP, SSWP, MSF, SpMV and APSP;" in note
+
+
+def test_a_memory_mode_that_an_algorithm_lacks_is_refused_with_those_it_has():
+    with pytest.raises(InputError, match="APSP runs in device memory, not in staged"):
+        plan_of(path(3), "apsp", ("staged",))
+
+
+def test_the_sample_is_of_the_users_graph_and_its_sources_matter_only_to_searches():
+    graph = path(400)
+    found, (note,) = drawn(graph, ["mis", "bfs"], source=399)
+    assert (found.drawn[0][0].directed, found.informative) == (True, False)
+    assert "uninformative for BFS, as its sources reach" in note
+    found, notes = drawn(graph, ["mis"], source=399)
+    assert (found.informative, notes) == (True, [])
+
+
+def test_a_sample_without_arcs_is_uninformative_for_all():
+    found, (note,) = drawn(graph_of([(0, 1)], vertices=400), ["mis"], source=0)
+    assert (found.informative, "almost no arcs" in note) == (False, True)
+
+
+def test_apsp_alone_is_kept_from_the_sample_while_that_is_affordable(monkeypatch):
+    plans = [plan_of(path(4000), name) for name in ("bfs", "apsp")]
+    bfs, all_pairs = planning.unsampled(plans, notes := [])
+    assert (bfs.predictable, all_pairs.predictable) == (bfs.candidates, [])
+    assert notes == ["a sample misleads about APSP, so that is profiled whole"]
+    monkeypatch.setattr(apsp, "_MOST_WHOLE_WORK", 4000 * 3998)
+    assert planning.unsampled(plans, [])[1].predictable == all_pairs.candidates
+
+
+def test_a_long_exact_run_is_announced_and_an_estimate_is_called_one():
+    def said(vertices, **values):
+        problem = Problem(path(vertices), BC, parameters=parameters.given(**values))
+        return " ".join(parameters.on_running(problem))
+
+    assert said(50) == said(50, pivots=50) == ""
+    assert "estimate from 49 of the 50" in said(50, pivots=49)
+    assert "--pivots 64 gives an estimate for about 1/200" in said(12_800)
+    assert said(12_800, pivots=10**6) == said(12_800)
+    assert "searches" not in said(12_800, pivots=5)
+
+
+def test_tuning_assumes_only_what_was_not_asked_for():
+    graph, notes = path(12_800), []
+    assert parameters.for_tuning(graph, [BC], (("top", 3),), notes) == (("pivots", 64),)
+    assert "--top applies only to Friends" in notes[0]
+    assert "estimate from 64 sources; `run` is still exact" in notes[1]
+    assert parameters.for_tuning(graph, [BC], (("pivots", 9),), notes) == (("pivots", 9),)
+    assert notes[2:] == ["BC's figures are for an estimate from 9 sources, by --pivots"]

@@ -1,0 +1,1 @@
+"""Describes how a workload behaves, and compares it with others."""

@@ -1,0 +1,115 @@
+"""Characterises one algorithm on one graph: runs it, replays it, and works out its lanes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from eegraph_tune import __version__, space
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.characterize import lanes, record, tally, timing
+from eegraph_tune.characterize.replays import replay
+from eegraph_tune.engines.cuda.programs import plan_program, schedule_of
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.fingerprint import fingerprint
+from eegraph_tune.graph.sources import choose_sources
+from eegraph_tune.graph.structure import structure
+from eegraph_tune.graph.traits import examine
+from eegraph_tune.measure.locks import device_lock
+from eegraph_tune.profiles.profile import GraphEntry
+from eegraph_tune.run.options import RunOptions
+from eegraph_tune.run.placement import fitting_config
+from eegraph_tune.space.config import Config
+from eegraph_tune.support import progress
+
+
+def characterize(
+    order: RunOptions, graph: Graph, name: str, label: str | None, note: Callable[[str], None]
+) -> record.Character:
+    """`name` is the graph's, and `label` the source's."""
+    order, problem, source = _applied(order, graph, label, note)
+    on_gpu, title = order.engine.backend == "cuda", order.algorithm.title
+    with (
+        device_lock(order.engine),
+        progress.step(f"Timing {title}"),
+        timing.open_timed_engine(order.engine) as timed,
+    ):
+        engine = timed.engine
+        config, _ = fitting_config(engine, problem, order.config, order.modes)
+        for text in (*order.warnings(engine), *order.departures(config)):
+            note(text)
+        engine.start(problem, [config])
+        time, run = timing.measure(timed, problem, config, source)
+        trace = []
+        if run.stats.rounds <= tally.MOST_ROUNDS:
+            with engine.place(problem, config) as placed, placed.bind(config) as runner:
+                trace = runner.trace(source)
+        device, kernel_hash = engine.info(), engine.kernel_hash()
+
+    warps = lanes.assumed_warps(problem.graph)
+    if run.grid:
+        warps = run.grid.blocks * run.grid.threads // lanes.WARP
+    dealer = lanes.Dealer(problem, config, warps)
+    with progress.step(f"Replaying {title}"):
+        found = tally.tally(problem.graph, replay(problem, source), dealer)
+    scheduled = _is_scheduled(problem, config) if on_gpu else found.totals.own
+    chosen = lanes.schedule_name(config) if scheduled else None
+    return record.Character(
+        characterization_version=record.VERSION,
+        tool_version=__version__,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        algorithm=order.algorithm.name,
+        graph=_graph_entry(graph, name),
+        query=record.Query(
+            None if source is None else graph.ids.label(source),
+            problem.tolerance,
+            problem.iterations,
+            dict(problem.parameters),
+        ),
+        backend=device.backend,
+        device=device.name,
+        kernel_hash=kernel_hash,
+        config=config.describe(),
+        replay=found.totals,
+        measured=record.Measured(
+            len(trace) or run.stats.rounds, max(trace, default=run.stats.peak_active)
+        ),
+        lanes=record.Lanes(found.lane_shares, chosen, dealer.queued, warps, not run.grid),
+        time=time,
+        rounds=tally.side_by_side(found.rounds, trace),
+    )
+
+
+def _applied(
+    order: RunOptions, graph: Graph, label: str | None, note: Callable[[str], None]
+) -> tuple[RunOptions, Problem, int | None]:
+    """Like tuning, it assumes parameters where a query would be too long to repeat."""
+    notes, algorithm = [], order.algorithm
+    for name, value in algorithm.assumed(graph):
+        if name not in dict(order.values):
+            order = replace(order, values=(*order.values, (name, value)))
+            notes.append(f"exact {algorithm.title} is too long to repeat, so --{name} is {value}")
+    problem, source = order.apply(graph, label, notes)
+    order = order.scheduled(graph, notes)
+    for text in notes:
+        note(text)
+    if order.config and (reason := space.unsuited(problem, order.config)):
+        raise InputError(f"{order.config.name} cannot run here: {reason}")
+    return order, problem, source
+
+
+def _is_scheduled(problem: Problem, config: Config) -> bool:
+    """Whether the configuration's kernel deals its arcs out by one of `kernels/schedules`."""
+    if config.memory == "hybrid":
+        return False
+    return schedule_of(config) in plan_program(problem, config).kernel.split("_")
+
+
+def _graph_entry(graph: Graph, name: str) -> GraphEntry:
+    """As a profile has it, whatever the query's source is."""
+    with progress.step("Measuring the graph"):
+        shape = structure(graph, examine(graph, choose_sources(graph)))
+    weighted = graph.weights is not None
+    return GraphEntry(
+        name, graph.vertices, graph.edges, graph.directed, weighted, fingerprint(graph), shape
+    )

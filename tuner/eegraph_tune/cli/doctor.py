@@ -1,0 +1,77 @@
+"""What this machine can run and measure, found by trying."""
+
+import platform
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from eegraph_tune import __version__
+from eegraph_tune.engines import open_engine
+from eegraph_tune.engines.base import DeviceInfo, EngineOptions
+from eegraph_tune.engines.cuda.probe import probe
+from eegraph_tune.errors import TuneError
+from eegraph_tune.measure.energy.meter import Meter
+from eegraph_tune.measure.live import SHORT_WINDOW_SECONDS
+from eegraph_tune.measure.locks import device_lock
+from eegraph_tune.measure.worker import Worker
+from eegraph_tune.measure.worker_session import WorkerSession
+from eegraph_tune.profiles.store import open_store, store_path
+from eegraph_tune.support import host
+from eegraph_tune.support.text import format_bytes
+
+
+@dataclass(frozen=True)
+class Finding:
+    title: str
+    facts: list[tuple[str, str]]
+
+
+def diagnose() -> Iterator[Finding]:
+    yield Finding("eegraph-tune", list(_installation()))
+    found = probe()
+    if found.obstacle:
+        yield Finding("GPU", [("unavailable", found.obstacle)])
+    for device in range(0 if found.obstacle else found.devices):
+        yield Finding(f"GPU {device}", list(_engine(EngineOptions("cuda", device))))
+    yield Finding("CPU", list(_engine(EngineOptions("cpu"))))
+
+
+def _installation() -> Iterator[tuple[str, str]]:
+    yield "version", f"{__version__}, on Python {platform.python_version()}"
+    if memory := host.available_memory():
+        yield "host memory", f"{format_bytes(memory)} available"
+    try:
+        with open_store():
+            yield "store", str(store_path())
+    except TuneError as error:
+        yield "store", str(error)
+    yield "kernel cache", str(host.cache_folder())
+
+
+def _engine(options: EngineOptions) -> Iterator[tuple[str, str]]:
+    try:
+        with device_lock(options), Worker(open_engine, options) as worker:
+            device, *_ = worker.call(WorkerSession.identify)
+            yield "device", device.name
+            yield "memory modes", ", ".join(device.memory_modes)
+            for mode, reason in device.missing_modes.items():
+                yield f"no {mode}", reason
+            yield from _sensors(device)
+    except TuneError as error:
+        yield "unavailable", str(error)
+
+
+def _sensors(device: DeviceInfo) -> Iterator[tuple[str, str]]:
+    with Meter(device) as meter:
+        yield "driver", meter.driver
+        power = meter.window(SHORT_WINDOW_SECONDS)
+        if meter.sensor and power:
+            yield "energy", f"{meter.sensor.name}, reading {power.watts:.0f} W now"
+        else:
+            yield "energy", f"not measurable, so time stands in for it: {meter.obstacle}"
+        if meter.card is None:
+            return
+        yield "host energy", meter.host_sensor.name if meter.host_sensor else "no, GPU only"
+        if limit := meter.card.power_limit_watts():
+            yield "power limit", f"{limit:.0f} W"
+        count = meter.card.processes()
+        yield "other processes", "unknown" if count is None else str(max(0, count - 1))

@@ -1,0 +1,163 @@
+"""One device with its worker, its meter and its memory of earlier measurements."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from time import perf_counter
+from typing import Protocol
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.base import EngineOptions, MemoryPlan
+from eegraph_tune.errors import DoesNotFit, TuneError
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.fingerprint import fingerprint
+from eegraph_tune.measure.energy.meter import Meter
+from eegraph_tune.measure.locks import device_lock
+from eegraph_tune.measure.records import Measurement, PhaseName
+from eegraph_tune.measure.worker import CannotStart, Worker
+from eegraph_tune.measure.worker_session import Job, Opener, Task, WorkerSession
+from eegraph_tune.space.config import Config
+from eegraph_tune.support import host, progress
+
+METHOD_VERSION = 1
+"""Raise this when a change to measuring makes stored figures incomparable with new ones."""
+
+
+class MeasurementCache(Protocol):
+    """Keeps measurements between runs."""
+
+    def find(self, scope: str, subject: str) -> Measurement | None:
+        """The latest reusable measurement."""
+
+    def save(self, scope: str, subject: str, measurement: Measurement, reusable: bool) -> None: ...
+
+
+@dataclass(frozen=True)
+class DeviceKey:
+    """All but the job that a measurement depends on."""
+
+    backend: str
+    name: str
+    driver: str
+    card: str | None
+    power_limit_watts: float | None
+    memory_limit: int | None
+    cores: int
+    kernel_hash: str
+    method_version: int = METHOD_VERSION
+
+
+class DeviceSession:
+    """With `fresh`, nothing is taken from the cache."""
+
+    def __init__(
+        self, worker: Worker, options: EngineOptions, cache: MeasurementCache, fresh: bool
+    ) -> None:
+        began = perf_counter()
+        self.worker = worker
+        self.device, kernel_hash, self.modelled_hash = worker.call(WorkerSession.identify)
+        self.meter = Meter(self.device)
+        card = self.meter.card
+        self.key = DeviceKey(
+            self.device.backend,
+            self.device.name,
+            self.meter.driver,
+            (card.uuid() if card else None) or self.device.pci_bus_id,
+            card.power_limit_watts() if card else None,
+            options.memory_limit,
+            host.cores(),
+            kernel_hash,
+        )
+        self.startup_seconds = perf_counter() - began
+        self.made = self.reused = 0
+        self.disturbed = False
+        """Another process used the card during some measurement."""
+        self._cache, self._fresh = cache, fresh
+        self._shared_now = self.meter.card_is_shared()
+        self._own: dict[tuple[str, str], Measurement] = {}
+        self._fingerprints: dict[Graph, str] = {}
+
+    def fingerprint(self, graph: Graph) -> str:
+        if graph not in self._fingerprints:
+            self._fingerprints[graph] = fingerprint(graph)
+        return self._fingerprints[graph]
+
+    def job(self, problem: Problem, sources: Sequence[int] = ()) -> Job:
+        """The problem in a form that can be sent to the worker."""
+        graph, algorithm = self.fingerprint(problem.graph), problem.algorithm
+        self.worker.share(graph, problem.graph)
+        used = tuple(sources) if algorithm.takes_source else (None,)
+        accuracy = problem.tolerance, problem.iterations
+        return Job(graph, algorithm.name, used, *accuracy, problem.parameters)
+
+    def needs(self, problem: Problem, configs: Sequence[Config]) -> list[MemoryPlan]:
+        return self.worker.call(WorkerSession.plan, self.job(problem), configs)
+
+    def start(self, work: Sequence[tuple[Problem, Sequence[Config]]]) -> None:
+        """Compile and load the kernels for all that will run."""
+        jobs = [(self.job(problem), configs) for problem, configs in work]
+        began = perf_counter()
+        with progress.step("Preparing kernels"):
+            self.worker.call(WorkerSession.start, jobs)
+        self.startup_seconds += perf_counter() - began
+
+    def obtain(
+        self,
+        job: Job,
+        subject: str,
+        measure: Callable[[], Measurement],
+        suffices: Callable[[Measurement], bool] = lambda _: True,
+    ) -> Measurement:
+        """The stored measurement if it suffices; else a new one, which is stored at once."""
+        facts = asdict(job) | asdict(self.key)
+        if not job.parameters:  # so that stores from before there were any still match
+            del facts["parameters"]
+        scope = json.dumps(facts, sort_keys=True)
+        if (own := self._own.get((scope, subject))) and suffices(own):
+            return own
+        stored = None if self._fresh else self._cache.find(scope, subject)
+        if stored and suffices(stored):
+            self.reused += 1
+            return stored
+        measurement = _guarded(measure)
+        shared_before, self._shared_now = self._shared_now, self.meter.card_is_shared()
+        disturbed = shared_before or self._shared_now
+        self.disturbed |= disturbed
+        # A failure or a lack of memory may be the machine's doing, and may not recur.
+        lasting = measurement.status in ("ok", "cut-off", "wrong")
+        self._cache.save(scope, subject, measurement, lasting and not disturbed)
+        self.made += 1
+        if lasting:
+            self._own[scope, subject] = measurement
+        return measurement
+
+    def window(self, task: Task, phase: PhaseName, seconds: float) -> Measurement:
+        """Meter a phase while the worker repeats it."""
+        looped, power = self.worker.watch(
+            lambda: self.meter.window(seconds), WorkerSession.loop, task, phase
+        )
+        return replace(looped, phase=looped.phase and replace(looped.phase, power=power))
+
+
+def _guarded(measure: Callable[[], Measurement]) -> Measurement:
+    try:
+        return measure()
+    except CannotStart:
+        raise
+    except DoesNotFit as error:
+        return Measurement("does-not-fit", str(error))
+    except TuneError as error:
+        return Measurement("failed", str(error))
+
+
+@contextmanager
+def open_session(
+    opener: Opener, options: EngineOptions, cache: MeasurementCache, fresh: bool
+) -> Iterator[DeviceSession]:
+    """Wait for our turn on the device, and start the worker."""
+    with device_lock(options), Worker(opener, options) as worker:
+        with progress.step("Starting the engine"):
+            session = DeviceSession(worker, options, cache, fresh)
+        with session.meter:
+            yield session

@@ -1,0 +1,79 @@
+"""Recorded cases as model input, and validated runs as recorded cases."""
+
+from collections.abc import Sequence
+
+from eegraph_tune.engines.base import MemoryPlan
+from eegraph_tune.graph.traits import Traits
+from eegraph_tune.measure.records import Phase, PhaseName, Trial
+from eegraph_tune.measure.trial_runner import until
+from eegraph_tune.model.inputs import ModelInput
+from eegraph_tune.model.records import Case, Energy, GraphTimings, Origin, Run, Window, parsed
+from eegraph_tune.model.replay import ReplayTrialRunner
+
+
+def input_of(case: Case, origin: Origin, sampler: str | None) -> ModelInput:
+    """With a sampler, it holds all that was recorded on that sample."""
+    needs = {parsed(name): MemoryPlan(*row, None) for name, row in case.needs.items()}
+    name = sampler or next(iter(case.samples))
+    timings = case.samples[name]
+    trial_runner = ReplayTrialRunner(timings)
+    for config in needs if sampler else ():
+        if run := timings.by_config.get(config):
+            trial_runner.time(config, until(run.seconds))
+    return ModelInput(
+        case.algorithm,
+        case.full.traits,
+        needs,
+        {config: trial_runner.placement(config) for config in needs},
+        origin.device,
+        origin.kernel_hash,
+        name,
+        timings.traits,
+        {trial.config: trial for trial in trial_runner.trials()},
+    )
+
+
+def case_of(
+    inputs: ModelInput, fingerprint: str, memory_limit: int | None, trials: Sequence[Trial]
+) -> tuple[Case, Energy]:
+    """What a race on the full graph measured. Each graph is a family of its own."""
+    needs = {
+        config.name: (one.device_bytes, one.host_bytes, one.resident_share)
+        for config, one in inputs.needs.items()
+    }
+    trials = [trial for trial in trials if trial.config in inputs.needs]
+    full = _timings(inputs.traits, trials)
+    samples = {inputs.sampler: _timings(inputs.sample_traits, list(inputs.sample.values()))}
+    case = Case(fingerprint, inputs.algorithm, memory_limit, fingerprint, "", needs, full, samples)
+
+    def windows(name: PhaseName) -> dict[str, Window]:
+        found = {trial.config.name: _window(trial.phase(name)) for trial in trials}
+        return {config: window for config, window in found.items() if window}
+
+    download = next(iter(windows("download").values()), None)
+    return case, Energy(fingerprint, case.algorithm, windows("query"), windows("setup"), download)
+
+
+def _window(phase: Phase | None) -> Window | None:
+    if phase is None or phase.power is None:
+        return None
+    return Window(phase.power.watts, phase.power.window_seconds, phase.seconds)
+
+
+def _timings(traits: Traits, trials: Sequence[Trial]) -> GraphTimings:
+    setups: dict[str | None, float] = {}
+    runs, download = {}, None
+    for trial in trials:
+        if trial.status in ("ok", "cut-off") and trial.setup and trial.query:
+            setups.setdefault(trial.placement, trial.setup.seconds)
+            shape, place = trial.shape, list(setups).index(trial.placement)
+            runs[trial.config.name] = Run(
+                trial.status,
+                place,
+                trial.query.seconds,
+                trial.query.repeats,
+                shape.rounds if shape else None,
+                round(shape.peak_active_share * traits.vertices) if shape else None,
+            )
+            download = trial.download.seconds if trial.download else download
+    return GraphTimings(traits, list(setups.values()), download, runs)

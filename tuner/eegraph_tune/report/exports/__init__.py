@@ -1,0 +1,24 @@
+"""A profile in the formats that other programs read: one module each."""
+
+from collections.abc import Callable
+
+from eegraph_tune.errors import InputError
+from eegraph_tune.profiles.loading import Document
+from eegraph_tune.report.exports import markdown, shell, t4, table
+
+FORMATS: dict[str, Callable[[Document], str]] = {
+    "csv": table.render,
+    "markdown": markdown.render,
+    "t4": t4.render,
+    "shell": shell.render,
+}
+
+
+def export(profile: Document, format: str) -> bytes:
+    """UTF-8, but for a file name that was not: that gets its own bytes back."""
+    if format not in FORMATS:
+        raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    try:
+        return FORMATS[format](profile).encode(errors="surrogateescape")
+    except UnicodeEncodeError as error:
+        raise InputError("the profile is damaged: a name in it is not Unicode text") from error

@@ -1,0 +1,1 @@
+"""Chooses a configuration, places the graph, queries it and writes the results."""

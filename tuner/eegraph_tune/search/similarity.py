@@ -1,0 +1,37 @@
+"""How alike two configurations are expected to perform, before either is measured."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eegraph_tune.space.config import AXES, NUMBERS, Config
+from eegraph_tune.space.wide import default_threads
+
+_WEIGHTS = {"memory": 1.5, "method": 1.0, "direction": 1.5, "balance": 0.7, "layout": 0.5}
+_OTHER_AXIS = 0.3
+_NUMBER_IS_SET = 0.3
+_NUMBER_DOUBLES = 0.12
+_SHARED_SHARE = 0.3
+"""Of the variance: effects that one value of an axis has wherever it occurs."""
+
+
+class ConfigSimilarity:
+    """A covariance over a list of configurations, which falls with each difference between two."""
+
+    def __init__(self, configs: Sequence[Config]) -> None:
+        explicit = [replace(c, threads=c.threads or default_threads(c)) for c in configs]
+        self._axes = np.array([[AXES[a].index(getattr(c, a)) for c in explicit] for a in AXES])
+        self._weights = np.array([_WEIGHTS.get(axis, _OTHER_AXIS) for axis in AXES])[:, None]
+        numbers = np.array([[getattr(c, key) for c in explicit] for key in NUMBERS])
+        self._is_set = numbers > 0
+        self._octaves = np.log2(np.maximum(numbers, 1))
+
+    def to(self, entry: int) -> np.ndarray:
+        """Every entry's covariance with this one; 1 with itself."""
+        by_axes = (self._weights * (self._axes != self._axes[:, [entry]])).sum(axis=0)
+        octaves = np.abs(self._octaves - self._octaves[:, [entry]]).sum(axis=0)
+        switches = (self._is_set != self._is_set[:, [entry]]).sum(axis=0)
+        distance = by_axes + _NUMBER_DOUBLES * octaves + _NUMBER_IS_SET * switches
+        shared = 1 - by_axes / self._weights.sum()
+        return _SHARED_SHARE * shared + (1 - _SHARED_SHARE) * np.exp(-distance)

@@ -1,0 +1,1 @@
+"""What every layer uses: the host, files, progress, text and the declared options."""

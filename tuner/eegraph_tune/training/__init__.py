@@ -1,0 +1,1 @@
+"""Records corpora, fits and evaluates models, and imports validated runs."""

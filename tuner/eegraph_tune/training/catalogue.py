@@ -1,0 +1,170 @@
+"""Which graphs a corpus holds, and what is recorded on each."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from eegraph_tune import formats
+from eegraph_tune.algorithms.registry import CORE
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.generators import generate
+from eegraph_tune.graph.transform import symmetrised, with_random_weights
+from eegraph_tune.training import shapes
+
+THESIS = ("async-dd", "async-td", "sync-dd", "sync-td")
+"""The thesis's variants, baseline first. They are measured however badly they do."""
+
+_ALL = " ".join(CORE)
+_PATHS = "sssp sswp"
+
+_SNAP = "SNAP, Stanford University"
+_LAW = "Laboratory for Web Algorithmics, University of Milan"
+_DIMACS = "9th DIMACS Implementation Challenge, from US Census TIGER"
+_CHECK_INS = "Cho, Myers and Leskovec, through SNAP and KONECT"
+
+
+@dataclass(frozen=True)
+class Public:
+    """A published graph. Graphs of one family come from the same data or the same study."""
+
+    file: str
+    family: str
+    credit: str
+    directed: bool = False
+
+
+PUBLIC = {
+    "4elt": Public("4elt.graph.gz", "4elt", "Walshaw's graph partitioning archive"),
+    "USA-road-FLA": Public("USA-road-FLA.pace.gr.xz", "US roads", _DIMACS),
+    "USA-road-NY": Public("USA-road-NY.pace.gr.xz", "US roads", _DIMACS),
+    "bremen": Public("bremen_dist.mtx.xz", "bremen", "the fast_paths project's test map", True),
+    "cit-HepPh": Public("cit-HepPh.txt.gz", "cit-HepPh", _SNAP, True),
+    "cnr-2000": Public("cnr-2000.mtx.xz", "cnr-2000", _LAW, True),
+    "dblp-2010": Public("dblp-2010.mtx.xz", "dblp", _LAW),
+    "email-Enron": Public("email-Enron.txt.gz", "Enron", _SNAP),
+    "loc-gowalla": Public("loc-gowalla.el.gz", "check-ins", _CHECK_INS),
+    "loc-brightkite": Public("out.loc-brightkite_edges.gz", "check-ins", _CHECK_INS),
+    "mdual": Public("mdual.graph.gz", "mdual", "METIS, George Karypis"),
+    "he188": Public("pace2017-he188.pace.gr.xz", "PACE", "PACE 2017 treewidth challenge"),
+    "soc-Slashdot": Public("soc-Slashdot0902.txt.gz", "Slashdot", _SNAP, True),
+    "wiki-Vote": Public("wiki-Vote.txt.gz", "wiki-Vote", _SNAP, True),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`name` is a public graph or `family:scale:degree`, then variations, joined by `+`.
+
+    The other fields list algorithms. Without `+unweighted`, a graph with no weights gets some.
+    """
+
+    name: str
+    timed: str = _ALL
+    capped: str = ""
+    metered: str = ""
+    wide: str = ""
+
+    @property
+    def public(self) -> Public | None:
+        return PUBLIC.get(self.name.split("+")[0])
+
+    @property
+    def family(self) -> str:
+        return self.public.family if self.public else self.name.split(":")[0]
+
+    @property
+    def bulk(self) -> int:
+        """Roughly the edges that must be drawn."""
+        if self.public:
+            return 0
+        _, scale, degree = self.name.split("+")[0].split(":")
+        return int(degree) << int(scale)
+
+    def build(self, folder: Path) -> Graph:
+        """Public graphs are read from `folder`."""
+        base, *variations = self.name.split("+")
+        if public := self.public:
+            options = formats.ReadOptions(directed=public.directed)
+            graph = formats.load(folder / public.file, options).graph
+        else:
+            family, scale, degree = base.split(":")
+            make = shapes.draw if family in shapes.FAMILIES else generate
+            graph = make(family, int(scale), int(degree))
+        for variation in variations:
+            if variation == "symmetrised":
+                graph = symmetrised(graph).graph
+            elif variation != "unweighted":
+                graph = shapes.VARIATIONS[variation](graph)
+        bare = graph.weights is None and "unweighted" not in variations
+        return with_random_weights(graph, 1) if bare else graph
+
+
+# Families and sizes alternate, so that a recording that ends early is still varied.
+_CUDA = (
+    Recipe("loc-gowalla", capped="bfs pr sssp", metered="sssp pr bfs", wide="sssp"),
+    Recipe("USA-road-NY", capped="bfs cc sswp", wide="sssp"),
+    Recipe("kron:20:16", capped=_ALL, metered="sswp cc pr"),
+    Recipe("cnr-2000", capped="cc pr sssp", metered="bfs sswp pr", wide="bfs"),
+    Recipe("mesh:20:3+shuffled", capped="bfs pr sssp", metered="pr sssp cc"),
+    Recipe("urand:19:8+directed", capped="cc sssp sswp"),
+    Recipe("he188", capped="bfs pr sswp", metered="cc sssp bfs"),
+    Recipe("kron:22:16", capped="bfs sssp", metered="sssp bfs cc"),
+    Recipe("mdual", wide="sswp"),
+    Recipe("web:21:10", capped="bfs cc pr sswp", metered="pr sswp sssp"),
+    Recipe("USA-road-FLA", metered="bfs sssp pr"),
+    Recipe("soc-Slashdot", metered="sswp cc pr"),
+    Recipe("urand:21:16", capped="bfs cc", metered="cc pr sswp"),
+    Recipe("dblp-2010", metered="bfs sswp sssp", wide="cc"),
+    Recipe("geometric:20:6", capped="cc pr", metered="sssp cc bfs"),
+    Recipe("bremen"),
+    Recipe("powerlaw:22:7+shuffled", capped="cc sswp", metered="pr bfs sswp"),
+    Recipe("cit-HepPh"),
+    Recipe("smallworld:19:3", capped="bfs sssp", metered="sswp pr cc"),
+    Recipe("4elt"),
+    Recipe("cliques:19:12", capped="pr sssp sswp"),
+    Recipe("email-Enron"),
+    Recipe("grid:20:2+spread"),
+    Recipe("wiki-Vote"),
+    Recipe("citation:20:8"),
+    Recipe("loc-brightkite"),
+    Recipe("loc-gowalla+unweighted", _PATHS),
+    Recipe("USA-road-NY+unweighted", _PATHS),
+    Recipe("cnr-2000+symmetrised"),
+    Recipe("kron:18:16+directed", wide="pr"),
+    Recipe("smallworld:20:12+unweighted"),
+    Recipe("grid:16:2"),
+    Recipe("powerlaw:20:8+directed"),
+    Recipe("mesh:22:3"),
+    Recipe("urand:18:2"),
+    Recipe("cnr-2000+unweighted", _PATHS),
+    Recipe("dblp-2010+spread", _PATHS),
+    Recipe("geometric:17:20+shuffled"),
+    Recipe("kron:16:48+sorted"),
+    Recipe("soc-Slashdot+symmetrised"),
+    Recipe("web:18:16+symmetrised"),
+    Recipe("mesh:17:3+directed"),
+    Recipe("powerlaw:18:3+unweighted"),
+    Recipe("smallworld:16:8"),
+    Recipe("cit-HepPh+symmetrised"),
+    Recipe("urand:15:32+spread"),
+    Recipe("grid:22:2", "bfs cc pr sssp"),
+    Recipe("USA-road-NY+shuffled"),
+    Recipe("kron:14:8"),
+    Recipe("cliques:16:6+shuffled"),
+)
+
+_CPU = tuple(
+    Recipe(name)
+    for name in (
+        *(name for name in PUBLIC if name not in ("he188", "USA-road-FLA")),
+        "kron:17:16",
+        "urand:17:8",
+        "grid:17:2+spread",
+        "web:17:10",
+        "smallworld:16:8+unweighted",
+        "mesh:16:3+shuffled",
+        "powerlaw:17:5+directed",
+        "geometric:16:6",
+    )
+)
+
+CATALOGUES = {"cuda": _CUDA, "cpu": _CPU}

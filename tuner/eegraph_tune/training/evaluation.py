@@ -1,0 +1,165 @@
+"""Scores the model on a corpus, each graph by a model that saw none of its family."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, geometric_mean, median
+
+from joblib import Parallel, delayed
+
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
+from eegraph_tune.model.model import Model
+from eegraph_tune.model.records import Case, Corpus, Energy, Origin
+from eegraph_tune.space.config import Config
+from eegraph_tune.support import host, progress
+from eegraph_tune.training.scoring import GOALS, Marks, Score, mark
+from eegraph_tune.training.train import cross_fit
+
+SCHEMA_VERSION = 1
+
+WAYS = {
+    "predicted": "predicted",
+    "validated": "validated",
+    "sample": f"{DEFAULT_SAMPLER} winner",
+    "thesis-sample": "thesis winner",
+    "fixed": "fixed",
+    "no-sample": "no sample",
+}
+
+
+@dataclass(frozen=True)
+class ScoreRow:
+    """The chosen configuration's cost over the lowest, as a geometric mean unless it says."""
+
+    way: str
+    mean: float
+    real: float | None
+    generated: float | None
+    worst: float
+    worst_case: str
+    assumed: int
+    """The choices whose cost is not a measurement."""
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    objective: str
+    queries: int
+    capped: bool
+    cases: int
+    rows: list[ScoreRow]
+    median_error: float | None
+    coverage: float | None
+    thesis_cases: int
+    thesis_selection_error: float | None
+    thesis_speedup_difference: float | None
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    schema_version: int
+    origin: Origin
+    graphs: int
+    families: int
+    folds: int
+    tables: list[ScoreTable]
+    samplers: list[ScoreRow]
+    """The model with each sampler, and each sample's own winner, for time at 1,000 queries."""
+
+
+def evaluate(corpus: Corpus) -> Evaluation:
+    if not all(case.samples.keys() >= SAMPLERS.keys() for case in corpus.cases.values()):
+        raise InputError("only a corpus with every sampler's trials can be evaluated")
+    folds = cross_fit(corpus)
+    tasks = (
+        delayed(_mark_all)(
+            fold.model,
+            corpus.origin,
+            [(corpus.cases[k], corpus.energy.get(k)) for k in fold.held_out],
+        )
+        for fold in folds
+    )
+    by_fold = []
+    with progress.step("Replaying", len(folds)) as advance:
+        for marked in Parallel(min(host.cores(), len(folds)), return_as="generator")(tasks):
+            by_fold.append(marked)
+            advance(1)
+    marks = list(_with_fixed(by_fold))
+    groups = {
+        (goal, capped): [m for m in marks if (m.goal, m.case.key[2]) == (goal, capped)]
+        for capped in (False, True)
+        for goal in GOALS
+    }
+    compared = groups[GOALS[0], False]
+    ways = [f"{name} {kind}" for kind in ("model", "winner") for name in SAMPLERS if compared]
+    return Evaluation(
+        SCHEMA_VERSION,
+        corpus.origin,
+        len({case.graph for case in corpus.cases.values()}),
+        len({case.family for case in corpus.cases.values()}),
+        len(folds),
+        [_table(group) for group in groups.values() if group],
+        [_row(way, way, compared) for way in ways],
+    )
+
+
+def _mark_all(
+    model: Model, origin: Origin, cases: Sequence[tuple[Case, Energy | None]]
+) -> list[Marks]:
+    known = (pair for pair in cases if pair[0].algorithm in model.rates)
+    return [marks for case, energy in known for marks in mark(model, origin, case, energy)]
+
+
+def _with_fixed(by_fold: Sequence[list[Marks]]) -> Iterator[Marks]:
+    """Adds the choice of the configuration that was quickest on the whole in the other folds."""
+
+    def kind(marks: Marks) -> tuple[str, int, bool]:
+        return marks.case.algorithm, marks.goal.queries, marks.case.key[2]
+
+    for held_out in by_fold:
+        others = [m for fold in by_fold if fold is not held_out for m in fold]
+        logs: dict[tuple[str, int, bool], dict[Config, list[float]]] = defaultdict(dict)
+        for marks in (marks for marks in others if marks.goal.objective == "time"):
+            for config, score in marks.candidates.items():
+                logs[kind(marks)].setdefault(config, []).append(math.log(score.ratio))
+        for marks in held_out:
+            seen = logs[kind(marks)]
+            fixed = min(marks.candidates, key=lambda config: fmean(seen.get(config, [math.inf])))
+            yield replace(marks, choices=marks.choices | {"fixed": marks.candidates[fixed]})
+
+
+def _summed(values: Sequence[float], summary: Callable[[Sequence[float]], float]) -> float | None:
+    return summary(values) if values else None
+
+
+def _row(title: str, way: str, marks: Sequence[Marks]) -> ScoreRow:
+    scores: list[tuple[Case, Score]] = [(one.case, one.choices[way]) for one in marks]
+    worst, score = max(scores, key=lambda pair: pair[1].ratio)
+    return ScoreRow(
+        title,
+        geometric_mean(score.ratio for _, score in scores),
+        _summed([s.ratio for case, s in scores if case.credit is not None], geometric_mean),
+        _summed([s.ratio for case, s in scores if case.credit is None], geometric_mean),
+        score.ratio,
+        f"{worst.algorithm} on {worst.graph}",
+        sum(score.assumed for _, score in scores),
+    )
+
+
+def _table(marks: Sequence[Marks]) -> ScoreTable:
+    accuracies = [one.accuracy for one in marks if one.accuracy]
+    thesis = [one.thesis for one in marks if one.thesis]
+    return ScoreTable(
+        marks[0].goal.objective,
+        marks[0].goal.queries,
+        marks[0].case.key[2],
+        len(marks),
+        [_row(title, way, marks) for title, way in WAYS.items()],
+        _summed([one.error for one in accuracies], median),
+        _summed([one.covered for one in accuracies], fmean),
+        len(thesis),
+        _summed([error for error, _ in thesis], fmean),
+        _summed([difference for _, difference in thesis], fmean),
+    )

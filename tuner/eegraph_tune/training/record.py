@@ -1,0 +1,166 @@
+"""Records a corpus within a time limit. The same command again adds what is still missing.
+
+python -m eegraph_tune.corpus.record --backend cuda --graphs DIR --seconds 380 --output FILE
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from eegraph_tune.engines import BACKENDS, choose_backend, open_engine
+from eegraph_tune.engines.base import DeviceInfo
+from eegraph_tune.errors import InputError, TuneError
+from eegraph_tune.measure.energy.meter import Meter
+from eegraph_tune.measure.worker_session import Opener
+from eegraph_tune.model import records
+from eegraph_tune.model.records import Corpus, Key, Origin
+from eegraph_tune.search.budget import Budget
+from eegraph_tune.support.files import check_destination
+from eegraph_tune.training.booth import Booth
+from eegraph_tune.training.catalogue import CATALOGUES, Recipe
+from eegraph_tune.training.prepare import Prepared, prepare_all
+from eegraph_tune.training.recorder import Recorder
+
+_CLOSING_SECONDS = 4.0
+_IDLE_SECONDS = 0.2
+_PREPARING_SHARE = {"cuda": 0.16, "cpu": 0.5}
+_ENERGY_SHARE = 0.34
+_WIDE_SHARE = 0.055
+_ENERGY_CASE_SECONDS = 5.5
+_LENT_SHARE = 0.15
+"""Of the time for energy, what timing may take if it runs late."""
+_LEAST_PACE = 0.6
+
+Job = tuple[Prepared, Key]
+
+
+def record(
+    recipes: Sequence[Recipe],
+    backend: str,
+    graphs: Path,
+    seconds: float,
+    output: Path,
+    opener: Opener = open_engine,
+    open_meter: Callable[[DeviceInfo], Meter] = Meter,
+) -> Corpus:
+    check_destination(output)
+    budget = Budget(seconds - _CLOSING_SECONDS)
+    earlier = records.read(output) if output.exists() else None
+    with tempfile.TemporaryDirectory() as work, Booth(opener, backend) as booth:
+        booth.begin(Recorder.warm_up)
+        allowed = budget.part(_PREPARING_SHARE[backend])
+        prepared = prepare_all(recipes, graphs, Path(work), allowed, _say)
+        device, kernel_hash = booth.result(budget)
+        with open_meter(device) as meter:
+            booth.window = meter.window
+            origin = records.origin_of(device, kernel_hash, meter, meter.window(_IDLE_SECONDS))
+            corpus = _resumed(earlier, origin, output)
+            records.write(output, corpus)
+            _say(f"{len(prepared)} graphs are ready, and {budget.left:.0f} s are left")
+            _Recording(booth, corpus, output, budget).run(prepared, seconds, not meter.obstacle)
+            if meter.obstacle:
+                _say(f"energy is not metered: {meter.obstacle}")
+        records.write(output, corpus)
+    return corpus
+
+
+def _resumed(earlier: Corpus | None, origin: Origin, output: Path) -> Corpus:
+    if earlier is None:
+        return Corpus(origin)
+    if (earlier.origin.device, earlier.origin.kernel_hash) != (origin.device, origin.kernel_hash):
+        raise InputError(
+            f"{output} was recorded on another device or other kernels; name a new file"
+        )
+    return earlier
+
+
+class _Recording:
+    def __init__(self, booth: Booth, corpus: Corpus, output: Path, budget: Budget) -> None:
+        self._booth, self._corpus, self._output, self._budget = booth, corpus, output, budget
+
+    def run(self, prepared: Sequence[Prepared], seconds: float, has_sensor: bool) -> None:
+        """Time first. What that leaves goes to the wide space and to energy."""
+        corpus, budget = self._corpus, self._budget
+        timed = [
+            job
+            for one in prepared
+            for job in (*_jobs(one, one.recipe.timed), *_jobs(one, one.recipe.capped, True))
+            if job[1] not in corpus.cases
+        ]
+        wide = [
+            j for one in prepared for j in _jobs(one, one.recipe.wide) if j[1] not in corpus.wide
+        ]
+        by_graph = [_jobs(one, one.recipe.metered) for one in prepared if has_sensor]
+        turns = sorted((pair for jobs in by_graph for pair in enumerate(jobs)), key=lambda p: p[0])
+        metered = [job for _, job in turns if job[1] not in corpus.energy]
+
+        wide_seconds = seconds * _WIDE_SHARE if wide else 0
+        energy_seconds = min(seconds * _ENERGY_SHARE, len(metered) * _ENERGY_CASE_SECONDS)
+        planned = budget.left - wide_seconds - energy_seconds
+        self._time(timed, Budget(planned), Budget(planned + _LENT_SHARE * energy_seconds))
+        allowed = Budget(min(wide_seconds, budget.left))
+        for done, (one, key) in enumerate(wide):
+            if key in corpus.cases and (share := allowed.left / (len(wide) - done)):
+                self._do("wide", key, 5 + 2 * share, Recorder.wide, one, corpus.cases[key], share)
+        for one, key in metered:
+            if key in corpus.cases and budget.left > _ENERGY_CASE_SECONDS:
+                self._do("energy", key, 20, Recorder.energy, one, corpus.cases[key])
+
+    def _time(self, jobs: Sequence[Job], budget: Budget, limit: Budget) -> None:
+        """Each case is allowed its part of what is left. Cases that overrun tighten the rest."""
+        weights = [_weight(job) for job in jobs]
+        for done, (one, key) in enumerate(jobs):
+            if limit.left:
+                share = weights[done] * max(_LEAST_PACE, budget.left / sum(weights[done:]))
+                self._do("time", key, 20 + 6 * share, Recorder.case, one, *key[1:], share)
+
+    def _do(self, what: str, key: Key, patience: float, *job: Any) -> None:
+        before, title = self._budget.left, f"{key[0]} {key[1]}{' capped' * key[2]}, {what}"
+        try:
+            self._booth.begin(*job)
+            made = self._booth.result(Budget(min(patience, before)))
+        except (TuneError, OSError) as error:
+            self._booth.close()
+            _say(f"{title} failed: {error}")
+            return
+        self._corpus.add(made)
+        records.append(self._output, made)
+        _say(f"{title}: {before - self._budget.left:.2f} s, {self._budget.left:.0f} s left")
+
+
+def _jobs(prepared: Prepared, algorithms: str, capped: bool = False) -> list[Job]:
+    return [(prepared, (prepared.recipe.name, name, capped)) for name in algorithms.split()]
+
+
+def _weight(job: Job) -> float:
+    """About the seconds that a case takes on a large GPU."""
+    prepared, (_, algorithm, capped) = job
+    traits = prepared.full.traits_for(algorithm)
+    levels = sum(stretch.levels for stretch in traits.walks[0].stretches)
+    deep = levels / 1500 if algorithm not in ("cc", "pr") else 0
+    return 0.4 + deep + traits.edges / 7e7 * (2 if capped or algorithm == "pr" else 1)
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Record a corpus, or add what one still lacks.")
+    parser.add_argument("--backend", choices=BACKENDS, required=True)
+    parser.add_argument("--graphs", type=Path, required=True, help="the folder of public graphs")
+    parser.add_argument("--seconds", type=float, required=True, help="the limit on the whole run")
+    parser.add_argument("--output", type=Path, required=True, help="a .jsonl.gz file")
+    given = parser.parse_args()
+    try:
+        if not given.graphs.is_dir():
+            raise InputError(f"{given.graphs} is not a folder")
+        backend = choose_backend(given.backend)
+        corpus = record(CATALOGUES[backend], backend, given.graphs, given.seconds, given.output)
+    except TuneError as error:
+        _say(str(error))
+        sys.exit(error.exit_status)
+    print(f"{len(corpus.cases)} cases, {len(corpus.energy)} metered, {len(corpus.wide)} wide")

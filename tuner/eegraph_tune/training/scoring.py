@@ -1,0 +1,151 @@
+"""Replays a recorded case through the code of `recommend`, and scores each way to choose."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from eegraph_tune import space
+from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.graph.sampling import DEFAULT_SAMPLER
+from eegraph_tune.measure.records import PHASES, Trial
+from eegraph_tune.measure.trial_runner import until
+from eegraph_tune.model.cases import input_of
+from eegraph_tune.model.forecast import Forecast, forecast
+from eegraph_tune.model.model import Model
+from eegraph_tune.model.records import Case, Energy, GraphTimings, Origin
+from eegraph_tune.model.replay import ReplayTrialRunner
+from eegraph_tune.model.survey import survey
+from eegraph_tune.search.budget import Budget
+from eegraph_tune.search.contest import Rules
+from eegraph_tune.search.goal import Goal, rank
+from eegraph_tune.search.race import race
+from eegraph_tune.space.config import Config
+from eegraph_tune.training.catalogue import THESIS
+
+GOALS = tuple(Goal(objective, queries) for objective in ("time", "energy") for queries in (1000, 1))
+
+
+@dataclass(frozen=True)
+class Score:
+    """A choice's cost over the lowest. If `assumed`, the corpus has no figure for that choice."""
+
+    ratio: float
+    assumed: bool
+
+
+@dataclass(frozen=True)
+class CostAccuracy:
+    """The predicted cost of the predicted winner, against what was measured."""
+
+    error: float
+    covered: bool
+
+
+@dataclass(frozen=True)
+class Marks:
+    """One case under one goal."""
+
+    case: Case
+    goal: Goal
+    candidates: dict[Config, Score]
+    choices: dict[str, Score]
+    accuracy: CostAccuracy | None
+    thesis: tuple[float, float] | None
+    """Among the thesis's variants: its sample's selection error, and its lost speed-up."""
+
+
+def _replayed(
+    timings: GraphTimings, configs: list[Config], energy: Energy | None = None
+) -> list[Trial]:
+    trial_runner = ReplayTrialRunner(timings, energy)
+    for config in configs:
+        trial_runner.time(config, until(math.inf))
+        for phase in PHASES if energy else ():
+            trial_runner.meter(config, phase, long=False)
+    return trial_runner.trials()
+
+
+def _scores(truth: list[Trial], timings: GraphTimings, goal: Goal) -> dict[Config, Score]:
+    """The lowest cost is always a measured one. A query that has no window of its own is charged
+    the highest power metered in its case, so a choice gains nothing by being unmetered."""
+    timed = {config for config, run in timings.by_config.items() if run.status == "ok"}
+    exact = {t.config for t in truth if t.config in timed and t.status == "ok"}
+    costs = {trial.config: goal.cost(trial) for trial in truth}
+    if goal.objective != "time":
+        exact &= {trial.config for trial in truth if trial.metered}
+        hottest = max(t.query.power.watts for t in truth if t.query and t.query.power)
+        for trial in (trial for trial in truth if not trial.metered):
+            costs[trial.config] += hottest * goal.seconds(trial, ["query"])
+    lowest = min(costs[config] for config in exact)
+    return {c: Score(max(1.0, cost / lowest), c not in exact) for c, cost in costs.items()}
+
+
+def mark(model: Model, origin: Origin, case: Case, energy: Energy | None) -> Iterator[Marks]:
+    """Under each goal that the case can be scored for."""
+    blind = input_of(case, origin, None)
+    configs, algorithm = list(blind.needs), ALGORITHMS[case.algorithm]
+    baseline = space.resolve(origin.backend, algorithm, space.BASELINE)
+    sampled = {name: _replayed(timings, configs) for name, timings in case.samples.items()}
+    metered = energy and energy.queries and energy.setups and energy.download
+    for goal in (goal for goal in GOALS if goal.objective == "time" or metered):
+        by_energy, rules = goal.objective != "time", Rules(goal, always_measure=(baseline,))
+        windows = energy if by_energy else None
+        truth = _replayed(case.full, configs, windows)
+        scores = _scores(truth, case.full, goal)
+        made = {}
+        for name, timings in case.samples.items():
+            if name == DEFAULT_SAMPLER or goal == GOALS[0]:
+                trial_runner = ReplayTrialRunner(timings, has_sensor=by_energy)
+                placements = {config: trial_runner.placement(config) for config in configs}
+                inputs = replace(
+                    blind, placements=placements, sampler=name, sample_traits=timings.traits
+                )
+                made[name] = survey(trial_runner, model, inputs, rules, Budget(), "")
+        predicted = made[DEFAULT_SAMPLER]
+        raced = race(
+            ReplayTrialRunner(case.full, windows),
+            configs,
+            predicted.outcome,
+            False,
+            rules,
+            Budget(),
+            "",
+        )
+        rankings = {
+            "predicted": predicted.outcome.ranking,
+            "validated": raced.ranking,
+            "no sample": forecast(model, blind, rules, by_energy).outcome.ranking,
+            **{f"{name} model": one.outcome.ranking for name, one in made.items()},
+            **{f"{name} winner": rank(trials, goal) for name, trials in sampled.items()},
+        }
+        choices = {way: scores[ranking.winner.config] for way, ranking in rankings.items()}
+        thesis = _thesis(case, origin, sampled.get("thesis", []), scores, goal)
+        yield Marks(case, goal, scores, choices, _accuracy(predicted, truth, scores), thesis)
+
+
+def _accuracy(
+    made: Forecast, truth: list[Trial], scores: dict[Config, Score]
+) -> CostAccuracy | None:
+    goal, winner = made.outcome.ranking.goal, made.outcome.ranking.winner
+    by_time = goal.objective == "time"
+    interval = (made.seconds_interval if by_time else made.joules_interval)(winner, goal)
+    if interval is None or scores[winner.config].assumed:
+        return None
+    measured = next(goal.cost(trial) for trial in truth if trial.config == winner.config)
+    return CostAccuracy(
+        abs(goal.cost(winner) / measured - 1), interval[0] <= measured <= interval[1]
+    )
+
+
+def _thesis(
+    case: Case, origin: Origin, sampled: list[Trial], scores: dict[Config, Score], goal: Goal
+) -> tuple[float, float] | None:
+    """A speed-up is the baseline's cost over a variant's. All four need a measured figure."""
+    algorithm = ALGORITHMS[case.algorithm]
+    variants = [space.resolve(origin.backend, algorithm, name) for name in THESIS]
+    if not sampled or any(c not in scores or scores[c].assumed for c in variants):
+        return None
+    chosen = min((trial for trial in sampled if trial.config in variants), key=goal.seconds).config
+    baseline, own = scores[variants[0]].ratio, scores[chosen].ratio
+    best = min(scores[config].ratio for config in variants)
+    return own / best - 1, baseline / best - baseline / own

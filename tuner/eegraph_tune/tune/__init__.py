@@ -1,0 +1,1 @@
+"""Finds the best configuration: the request, samples, trials and the write-up."""

@@ -1,0 +1,229 @@
+"""Tunes one algorithm: profile the samples, predict, and race on the full graph if asked."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import islice
+
+from eegraph_tune import space
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.base import MemoryPlan
+from eegraph_tune.engines.planning import Plan
+from eegraph_tune.errors import TuneError
+from eegraph_tune.graph import checkgraph
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.traits import Traits
+from eegraph_tune.measure.device_session import DeviceSession
+from eegraph_tune.measure.live import LiveTrialRunner, TrialGraph
+from eegraph_tune.measure.trial_runner import Averaged, TrialRunner
+from eegraph_tune.model import validated_runs
+from eegraph_tune.model.cases import case_of
+from eegraph_tune.model.forecast import Forecast
+from eegraph_tune.model.inputs import ModelInput
+from eegraph_tune.model.model import Model
+from eegraph_tune.model.records import origin_of
+from eegraph_tune.model.survey import survey
+from eegraph_tune.profiles.profile import WindowEntry
+from eegraph_tune.search.budget import Budget
+from eegraph_tune.search.contest import Outcome, Rules, select_best
+from eegraph_tune.search.explore import admitted, discoveries, explore
+from eegraph_tune.search.race import judge, race
+from eegraph_tune.space.config import Config
+from eegraph_tune.tune.findings import Findings
+from eegraph_tune.tune.request import Request
+from eegraph_tune.tune.samples import Samples
+
+_SAMPLE_SHARE = 0.4
+"""The share of the time budget spent on the sample when validation follows."""
+_STARTS = 16
+"""Favourites from which Optuna sets out."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The graphs on which one algorithm will run."""
+
+    plan: Plan
+    samples: list[TrialGraph]
+    full: TrialGraph | None
+    deep: TrialGraph
+    traits: tuple[Traits, Traits] | None
+    """Of the full graph and of the first sample."""
+
+    @property
+    def work(self) -> list[tuple[Problem, list[Config]]]:
+        """Each problem, with the configurations that may run on it."""
+        sampled = [(case.problem, self.plan.predictable) for case in self.samples]
+        whole = [(case.problem, self.plan.candidates) for case in (self.full, self.deep) if case]
+        return sampled + whole
+
+
+def stages(
+    plans: Sequence[Plan], sources: Sequence[int], samples: Samples, request: Request
+) -> list[Stage]:
+    deep = {view: checkgraph.like(view) for view in {plan.problem.graph for plan in plans}}
+    on_full = request.validates or not samples.drawn
+    return [
+        Stage(
+            plan,
+            [
+                TrialGraph(replace(plan.problem, graph=part), starts)
+                for part, starts in samples.drawn
+            ]
+            if plan.predictable
+            else [],
+            TrialGraph(plan.problem, sources, stands_in=False)
+            if on_full or not plan.predictable
+            else None,
+            TrialGraph(
+                plan.problem.algorithm.rehearsal(plan.problem, deep[plan.problem.graph]),
+                [checkgraph.SOURCE],
+            ),
+            samples.traits,
+        )
+        for plan in plans
+    ]
+
+
+def tune(
+    session: DeviceSession, stage: Stage, model: Model | None, request: Request, budget: Budget
+) -> Findings:
+    plan, everyone, backend = stage.plan, request.validate_all, session.device.backend
+    algorithm, candidates, sampled = plan.problem.algorithm, plan.candidates, plan.predictable
+    baseline = space.baseline(backend, algorithm)
+    always_measure = (baseline,) if baseline else ()
+    reference_only = tuple(c for c in always_measure if c in plan.on_device and c not in candidates)
+    rules = Rules(
+        request.goal, request.seed, always_measure, reference_only, request.search == "exhaustive"
+    )
+    wide = {}
+    if request.search == "optuna":
+        wide = admitted(backend, plan.problem, plan.modes, session.needs)
+    needs = (
+        plan.needs
+        | dict(zip(reference_only, session.needs(plan.problem, reference_only), strict=True))
+        | wide
+    )
+    shares = {config: one.resident_share for config, one in needs.items() if not one.shortfall}
+    trial_runners = [LiveTrialRunner(session, case, stage.deep, shares) for case in stage.samples]
+    full = LiveTrialRunner(session, stage.full, stage.deep, shares) if stage.full else None
+    on_sample, on_full = (f"{algorithm.title} on the {what}" for what in ("sample", "full graph"))
+    forecast = None
+
+    if full and not trial_runners:  # the graph is its own sample, so one contest settles everything
+        rules = replace(rules, thorough=request.validates)
+        explore(full, list(wide), sampled[:_STARTS], rules, budget.part(0.7), on_full)
+        outcome = select_best(full, candidates, rules, budget, on_full)
+        favourite, everyone = _winner(outcome, on_full), True
+    else:
+        trial_runner, allowed = (
+            Averaged(trial_runners),
+            budget.part(_SAMPLE_SHARE) if full else budget,
+        )
+        predict = partial(
+            _predict, session, stage, model, request.sampler, needs, trial_runner, on_sample
+        )
+        extra = []
+        if wide and not full:
+            by_time = replace(rules, goal=rules.goal.for_time())
+            starts = islice(
+                predict(sampled, by_time, allowed.part(0.3))[0].ranking.configs(), _STARTS
+            )
+            found = explore(trial_runner, list(wide), starts, rules, allowed.part(0.6), on_sample)
+            extra = [trial.config for trial in discoveries(found, candidates)]
+        outcome, forecast = predict([*sampled, *extra], rules, allowed)
+        favourite = _winner(outcome, on_sample)
+        if full:
+            outcome = race(full, candidates, outcome, everyone, rules, budget, on_full, list(wide))
+            _winner(outcome, on_full)
+
+    if scheduled := [trial.config for trial in outcome.trials if trial.config.schedule]:
+        for config, exact in zip(scheduled, session.needs(plan.problem, scheduled), strict=True):
+            needs[config] = replace(exact, shortfall=None)  # its trial says whether it fitted
+
+    return Findings(
+        algorithm.name,
+        needs,
+        rules,
+        "measured" if full else "model" if forecast else "sample",
+        outcome,
+        [trial_runner.trials() for trial_runner in trial_runners],
+        forecast,
+        judge(favourite, outcome, everyone) if request.validates else None,
+        (full or trial_runners[0]).trace(outcome.ranking.winner.config),
+        list(_windows(algorithm.name, trial_runners, full)),
+    )
+
+
+def _windows(
+    algorithm: str, samples: Sequence[LiveTrialRunner], full: LiveTrialRunner | None
+) -> Iterator[WindowEntry]:
+    for trial_runner in (*samples, full):
+        on = "full" if trial_runner is full else "sample"
+        for config, phase, readings in trial_runner.windows if trial_runner else ():
+            yield WindowEntry(algorithm, config.name, on, phase, **asdict(readings))
+
+
+def _predict(
+    session: DeviceSession,
+    stage: Stage,
+    model: Model | None,
+    sampler: str,
+    needs: Mapping[Config, MemoryPlan],
+    trial_runner: TrialRunner,
+    title: str,
+    candidates: Sequence[Config],
+    rules: Rules,
+    budget: Budget,
+) -> tuple[Outcome, Forecast | None]:
+    """By the model, or by the sample's own ranking if the model knows none of the candidates."""
+    problem, configs = stage.plan.problem, [*candidates, *rules.reference_only]
+    known = model and any(model.knows(problem.algorithm.name, config) for config in configs)
+    if not (model and known and stage.traits):
+        return select_best(trial_runner, candidates, rules, budget, title), None
+    inputs = ModelInput(
+        algorithm=problem.algorithm.name,
+        traits=stage.traits[0],
+        needs={config: needs[config] for config in configs},
+        placements={config: trial_runner.placement(config) for config in configs},
+        device=session.key.name,
+        kernel_hash=session.modelled_hash,
+        sampler=sampler,
+        sample_traits=stage.traits[1],
+        tolerance=problem.tolerance,
+        iterations=problem.iterations,
+    )
+    forecast = survey(trial_runner, model, inputs, rules, budget, title)
+    return forecast.outcome, forecast
+
+
+def keep_validated(
+    session: DeviceSession, graph: Graph, findings: Sequence[Findings], notes: list[str]
+) -> None:
+    """Save the full-graph measurements as training data, unless another process disturbed them."""
+    key = session.key
+    for one in findings:
+        inputs = one.forecast and one.forecast.inputs
+        if inputs and one.basis == "measured" and inputs.usual_accuracy and not session.disturbed:
+            example = case_of(
+                inputs, session.fingerprint(graph), key.memory_limit, one.outcome.trials
+            )
+            try:
+                validated_runs.keep(
+                    origin_of(session.device, session.modelled_hash, session.meter), *example
+                )
+            except (TuneError, OSError) as error:
+                notes.append(f"this run is not kept for `train`: {error}")
+                return
+
+
+def _winner(outcome: Outcome, title: str) -> Config:
+    """Raises TuneError, with the commonest reason, if no configuration worked."""
+    if outcome.ranking.order:
+        return outcome.ranking.winner.config
+    reasons = Counter(f"{trial.status}: {trial.reason}" for trial in outcome.trials)
+    reason, count = reasons.most_common(1)[0]
+    raise TuneError(
+        f"no configuration worked for {title}; {count} of {len(outcome.trials)} ended as {reason}"
+    )
