@@ -21,7 +21,7 @@ from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.errors import CutOff
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.schedule import KERNELS, HybridSchedule
+from eegraph_tune.space.hybrid import KERNELS, HybridSchedule
 from eegraph_tune.support.text import format_bytes
 
 _GRAPHS = ("loc-gowalla", "USA-road-FLA", "kron22")

@@ -38,7 +38,7 @@ def cusparse_pagerank(problem: Problem) -> tuple[float, int, np.ndarray]:
     matrix = csr_matrix(parts, shape=(count, count))
     matrix.has_canonical_format = True
     rank, shares, error = cupy.full(count, 1 / count, np.float32), [], np.inf
-    while error > problem.tolerance and len(shares) < 200:
+    while error > problem.parameter("tolerance") and len(shares) < 200:
         in_sinks = float(cupy.where(degrees == 0, rank, 0).sum(dtype=np.float64))
         shares.append(np.float32((1 - DAMPING + DAMPING * in_sinks) / count))
         previous, rank = rank, matrix @ rank + shares[-1]

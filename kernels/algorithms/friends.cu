@@ -13,6 +13,9 @@ struct WarpMemory {
   u32 ends[SLOTS], counts[SLOTS];
 };
 
+constexpr u32 WARP_BYTES = 5120;
+static_assert(sizeof(WarpMemory) == WARP_BYTES, "the host allocates WARP_BYTES for each warp");
+
 DEVICE WarpMemory& memory_of(u32 warp) {
   return reinterpret_cast<WarpMemory*>(shared_bytes() + BLOCK_SHARED_BYTES)[warp];
 }

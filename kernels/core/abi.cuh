@@ -15,6 +15,7 @@ enum WeightType { UINT8, UINT32, INT64, FLOAT32, FLOAT64 };
 enum Outcome { RUNNING, PAUSED, DONE, LATE, CAPPED, STALLED };
 
 constexpr u32 STATE_BYTES = 128;
+constexpr u32 OWN_STATE_BYTES = 64;  // the union at the end of State
 constexpr u32 CONTROL_BYTES = 512;
 constexpr u32 BLOCK_SHARED_BYTES = 3840;
 constexpr u32 WARP_QUEUE_SLOTS = 256;

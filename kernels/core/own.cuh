@@ -13,7 +13,7 @@ template <class Own = OwnArgs> DEVICE const Own& own_args(const Args& a) {
 
 // The method's part of the state, under names of its own.
 template <class Own> DEVICE Own& own_state(const State& s) {
-  static_assert(sizeof(Own) <= 8 * sizeof(double), "it must fit the state's union");
+  static_assert(sizeof(Own) <= OWN_STATE_BYTES, "it must fit the state's union");
   return *reinterpret_cast<Own*>(const_cast<u64*>(&s.earlier_arcs));
 }
 

@@ -7,7 +7,8 @@ enum Worker { THREAD, WARP, BLOCK, HOST };
 
 // Adjacent segments that have one worker.
 struct Run {
-  u64 first, end;  // vertices
+  u64 first;  // vertices
+  u64 end;
   u64 worker;
   u64 shift;  // an arc's place in the graph, less its place on the device
 };

@@ -9,7 +9,8 @@ from eegraph_tune.algorithms.registry import ALGORITHMS, algorithm_named
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph import checkgraph
-from eegraph_tune.run.placement import execute
+from eegraph_tune.running.options import RunOptions
+from eegraph_tune.running.placement import place
 
 APSP, BC = ALGORITHMS["apsp"], ALGORITHMS["bc"]
 
@@ -94,7 +95,10 @@ def test_apsp_is_exact_where_every_cycle_of_decimals_weighs_zero(seed):
     assert APSP.refusal(graph) is None
     problem = Problem(graph, APSP)
     assert APSP.view(problem.graph) is problem.graph
-    distances = execute(problem, None, None, EngineOptions("cpu")).values
+    asked = RunOptions(problem.algorithm, None, EngineOptions("cpu"), (), None, (), {})
+    with place(asked, problem.graph, problem) as resident:
+        resident.runner.query(None)
+        distances = resident.runner.download()
     assert not distances.diagonal().any()
     assert np.allclose(distances, (heights - heights[:, None]) / 10, 0, 1e-10)
     assert APSP.verifier(problem, None)(distances) is None

@@ -6,7 +6,14 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from contract.graphs import NEGATIVE_ARCS, NEGATIVE_CYCLES, countless_paths, graph_named, graph_of
+from contract.graphs import (
+    NEGATIVE_ARCS,
+    NEGATIVE_CYCLES,
+    countless_paths,
+    graph_named,
+    graph_of,
+    problem_of,
+)
 from contract.networks import network_of
 from contract.oracles import dependencies, expected
 from eegraph_tune.algorithms.base import Problem, infinity
@@ -17,7 +24,7 @@ from eegraph_tune.graph.ids import VertexIds
 
 def solved(name, graph, **options):
     """A verifier, and a right answer that it has passed."""
-    problem = Problem(graph, ALGORITHMS[name], **options)
+    problem = problem_of(graph, ALGORITHMS[name], **options)
     verify, values = problem.algorithm.verifier(problem, None), expected(problem, None, graph)
     assert verify(values) is None
     return verify, values.copy()

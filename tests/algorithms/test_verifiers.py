@@ -136,4 +136,4 @@ def test_networkx_agrees_on_sinks_loops_and_parallel_arcs():
 def test_fixed_steps_match_graphalytics(shared, example, directed):
     problem, _, published = load(shared, "pr", example, directed)
     assert PAGERANK.verifier(problem, None)(published) is None
-    assert PAGERANK.verifier(replace(problem, iterations=1), None)(published)
+    assert PAGERANK.verifier(replace(problem, parameters=(("iterations", 1),)), None)(published)

@@ -8,9 +8,9 @@ from scipy import sparse
 
 from api.answers import MORE, check, hops, product
 from eegraph_tune import DoesNotFit, prepare, run
-from eegraph_tune.api import running
+from eegraph_tune.engines import options as engine_options
+from eegraph_tune.running import placement
 from eegraph_tune.support import host
-from eegraph_tune.tune import request
 from emulator import EmulatedDevice, emulated_engine
 
 
@@ -18,8 +18,8 @@ from emulator import EmulatedDevice, emulated_engine
 def device(monkeypatch):
     """Makes the emulator the cuda backend."""
     made = EmulatedDevice()
-    monkeypatch.setattr(request, "choose_backend", lambda *_: "cuda")
-    monkeypatch.setattr(running, "open_engine", lambda options: emulated_engine(options, made))
+    monkeypatch.setattr(engine_options, "choose_backend", lambda *_: "cuda")
+    monkeypatch.setattr(placement, "open_engine", lambda options: emulated_engine(options, made))
     return made
 
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import eegraph_tune
-from eegraph_tune.api.options import Options
+from eegraph_tune.api.options import KEYWORDS
 from eegraph_tune.cli.recommend import recommend as recommend_command
 from eegraph_tune.support import host
 
@@ -56,10 +56,13 @@ def test_no_module_can_hide_a_public_name():
 
 
 def test_recommend_takes_the_options_of_its_command():
-    keywords = {*inspect.signature(eegraph_tune.recommend).parameters, *Options.__annotations__}
+    keywords = {
+        *inspect.signature(eegraph_tune.recommend).parameters,
+        *(one.name for one in KEYWORDS),
+    }
     flags = set(inspect.signature(recommend_command).parameters)
-    renamed, command_only = {"algorithm", "source"}, {"output", "as_json", "program", "max_error"}
-    assert flags - keywords == renamed | command_only
+    command_only = {"output", "as_json", "program", "max_error"}
+    assert flags - keywords == command_only
 
 
 def test_a_path_object_on_the_import_path_does_not_stop_a_child(monkeypatch, tmp_path):

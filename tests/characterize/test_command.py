@@ -148,7 +148,7 @@ def test_a_damaged_store_and_an_unusable_folder_cost_only_notes(characterize):
         ("g.bin", "add --algorithm"),
         ("absent.json", "cannot read absent.json"),
         ("empty", "holds no profile"),
-        ("p.json", "p.json is damaged"),
+        ("p.json", "p.json is not a profile"),
         ("p.json --undirected", "--undirected is for characterising a graph"),
         ("p.json --algorithm bfs", "leave it out to compare"),
         ("g.bin kron.bin --algorithm bfs", "takes one graph"),
@@ -168,7 +168,7 @@ def test_bad_input_gets_one_message(capsys, arguments, words):
 
 
 def test_a_profile_gives_the_configuration_and_its_parameters(characterize):
-    config = ALGORITHMS["bc"].listed["cpu"][-1]
+    config = ALGORITHMS["bc"].proposals["cpu"][-1]
     profile = {
         "schema_version": 1,
         "graph": {"vertices": 200, "edges": 0},

@@ -11,9 +11,8 @@ from eegraph_tune.characterize import tree, workloads
 from eegraph_tune.characterize.comparison import compare
 from eegraph_tune.characterize.workloads import merged, of_profile
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.graph.structure import structure
+from eegraph_tune.graph.structure import GraphEntry, structure
 from eegraph_tune.graph.traits import examine
-from eegraph_tune.profiles.profile import GraphEntry
 
 GRAPHS = [("kron", 8), ("kron", 9), ("grid", 8), ("grid", 9), ("urand", 9)]
 

@@ -148,7 +148,7 @@ def test_the_counts_are_those_that_an_engine_measures(backend, name, directed, c
     pairs = [(v, v + 1, 9) for v in range(0, 200, 2)]  # some kernels count no lone vertex
     graph = graph_of(arcs_of(untidy_graph(edges=300)) + pairs, 200, directed)
     problem = Problem(graph, ALGORITHMS[name])
-    problem = replace(problem, iterations=5) if name == "pr" else problem
+    problem = replace(problem, parameters=(("iterations", 5),)) if name == "pr" else problem
     config = space.resolve(backend, problem.algorithm, config)
     opener = open_engine if backend == "cpu" else emulated_engine
     with (

@@ -20,7 +20,7 @@ from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.cli import app
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.model import validated_runs
-from eegraph_tune.profiles.loading import schema
+from eegraph_tune.profiles.schema import whole as schema
 
 SPMV = "run", "g.csv", "--algorithm", "spmv", "--backend", "cpu", "--verify"
 

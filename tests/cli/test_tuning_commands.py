@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cli.invoking import invoke, result_rows
-from eegraph_tune.run import placement
+from eegraph_tune.engines.cpu import engine
 
 CPU = ("--backend", "cpu")
 HOPS = {"10": "0", "20": "1", "30": "1", "40": "2", "50": "inf"}
@@ -89,14 +89,8 @@ def test_run_can_write_to_standard_output_and_names_its_default_source(capsys):
 
 
 def test_a_wrong_answer_fails_verification_and_replaces_nothing(capsys, monkeypatch):
-    execute = placement.execute
-
-    def corrupted(*arguments, **keywords):
-        done = execute(*arguments, **keywords)
-        done.values[1] += 1
-        return done
-
-    monkeypatch.setattr(placement, "execute", corrupted)
+    download = engine._CpuRunner.download
+    monkeypatch.setattr(engine._CpuRunner, "download", lambda runner: download(runner) + 1)
     Path("r.csv").write_text("precious")
     running = "--algorithm", "bfs", "--output", "r.csv", "--verify"
     ran = invoke(capsys, "run", "roads.txt", *running, *CPU)

@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.parameters import DECLARED, merged
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 
@@ -221,7 +222,7 @@ def quick_problem(graph, algorithm, **options):
     """A problem with the defaults, but for a few pivots where exact BC would take long."""
     if algorithm.name == "bc" and graph.vertices > _EXACT_BC_VERTICES:
         options.setdefault("parameters", (("pivots", _FEW_PIVOTS),))
-    return Problem(graph, algorithm, **options)
+    return problem_of(graph, algorithm, **options)
 
 
 def sources_of(graph, algorithm):
@@ -231,3 +232,10 @@ def sources_of(graph, algorithm):
     hub = graph.max_degree_vertex
     others = [int(vertex) for vertex in np.flatnonzero(graph.degrees()) if vertex != hub]
     return hub, others[-1] if others else graph.vertices - 1
+
+
+def problem_of(graph, algorithm, **options):
+    """Declared parameters may be given as keywords."""
+    values = {name: options.pop(name) for name in DECLARED if name in options}
+    options["parameters"] = merged(options.get("parameters", ()), tuple(values.items()))
+    return Problem(graph, algorithm, **options)

@@ -214,7 +214,9 @@ def assert_solves(problem, source, values, given=None):
     _assert_alike(values, wanted)
     if name == "pr":
         distance = np.abs(values - wanted).sum()
-        assert distance <= problem.tolerance, f"L1 error {distance:.3g} > {problem.tolerance:g}"
+        assert distance <= problem.parameter("tolerance"), (
+            f"L1 error {distance:.3g} > {problem.parameter('tolerance'):g}"
+        )
     elif name == "msf":  # any row may hold any edge
         assert_matches(values[np.lexsort((values[:, 1], values[:, 0]))], wanted, 0.0)
     elif name == "spmv":  # terms may cancel

@@ -56,7 +56,7 @@ def load(shared, name, example, directed):
     if algorithm.values_are_vertices:
         values = first_members(values)
     steps = int(case["iterations"]) if case["iterations"] else None
-    problem = Problem(graph, algorithm, iterations=steps)
+    problem = Problem(graph, algorithm, parameters=(("iterations", steps),))
     return problem, number.get(case["source"]), typed(values, algorithm.value_type(graph))
 
 
@@ -68,14 +68,14 @@ def test_published_output(subject, shared, name, example, directed):
     def check(runner, config):
         stats = runner.query(source, PATIENCE_SECONDS)
         assert_matches(runner.download(), published)
-        assert problem.iterations in (None, stats.rounds), f"{stats.rounds} rounds"
+        assert problem.parameter("iterations") in (None, stats.rounds), f"{stats.rounds} rounds"
 
     subject.sweep(problem, check)
 
 
 @every_input
 def test_pagerank_to_convergence(subject, shared, example, directed):
-    problem = replace(load(shared, "pr", example, directed)[0], iterations=None)
+    problem = replace(load(shared, "pr", example, directed)[0], parameters=(("iterations", None),))
 
     def check(runner, config):
         runner.query(None, PATIENCE_SECONDS)

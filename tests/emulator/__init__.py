@@ -17,7 +17,7 @@ import pytest
 import xxhash
 from filelock import FileLock
 
-from eegraph_tune.engines.cuda import sources
+from eegraph_tune.engines.cuda import abi, sources
 from eegraph_tune.engines.cuda.device import Hardware
 from eegraph_tune.engines.cuda.engine import CudaEngine
 
@@ -41,7 +41,8 @@ def library(module):
         if not path.exists():
             flags = "-std=c++17 -O1 -w -shared -fPIC -fno-strict-aliasing -fcf-protection=none"
             kernels = path.with_suffix(".cpp")
-            kernels.write_text(f'#include "cuda_on_cpu.h"\n#include "{module.file}"\n')
+            includes = f'#include "cuda_on_cpu.h"\n#include "{module.file}"\n'
+            kernels.write_text(includes + abi.size_checks(module.file))
             partial = path.with_suffix(".partial")
             files = [f"-I{HERE}", f"-I{sources.KERNELS}", kernels, HERE / "fibres.cpp"]
             command = ["g++", *flags.split(), "-Wl,-Bsymbolic", *module.defines, *files]

@@ -7,9 +7,15 @@ import numpy as np
 import pytest
 
 from eegraph_tune.engines import BACKENDS
+from eegraph_tune.engines.cpu import modelled
+from eegraph_tune.engines.cuda import sources
 from eegraph_tune.graph.sampling import SAMPLERS
-from eegraph_tune.model import records, storage
+from eegraph_tune.model import features, records, storage, work
 from eegraph_tune.model.cases import input_of
+from eegraph_tune.model.forecast import forecast
+from eegraph_tune.search.contest import Rules
+from eegraph_tune.search.goal import Goal
+from eegraph_tune.space.config import AXES, Config
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -32,7 +38,39 @@ def test_the_model_is_small_and_still_fits_its_corpus(backend):
 def test_recommending_imports_no_training_library():
     code = (
         "import sys, eegraph_tune.tune.pipeline; from eegraph_tune.model import storage;"
-        "assert storage.find('cuda', []);"
+        "assert storage.find('cuda')[0];"
         "assert not {'sklearn', 'joblib', 'optuna'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("backend", "digest"), [("cuda", sources.modelled_digest), ("cpu", modelled.digest)]
+)
+def test_the_model_learnt_on_todays_kernels(backend, digest):
+    learnt = storage.load(storage.shipped_path(backend)).origin.kernel_hash
+    assert learnt == digest(), "the kernels' work has changed: see docs/prediction.md on recording"
+
+
+def test_a_new_axis_value_number_or_amount_changes_no_prediction(monkeypatch):
+    model, corpus = (
+        storage.load(storage.shipped_path("cuda")),
+        records.read(records.shipped_path("cuda")),
+    )
+    cases = [input_of(case, corpus.origin, "fire") for case in list(corpus.cases.values())[::20]]
+
+    def predicted():
+        return [forecast(model, case, Rules(Goal("energy")), True).outcome.trials for case in cases]
+
+    def with_one_first(function):
+        return lambda *arguments: {"new": 7.0} | function(*arguments)
+
+    before = predicted()
+    reordered = {"new": ("plain", "fancy")} | {key: AXES[key][::-1] for key in reversed(AXES)}
+    monkeypatch.setattr(Config, "new", "plain", raising=False)
+    monkeypatch.setattr(features, "AXES", reordered)
+    monkeypatch.setattr(features, "NUMBERS", features.NUMBERS[::-1])
+    monkeypatch.setattr(features, "plain_columns", with_one_first(features.plain_columns))
+    for name in ("query_amounts", "setup_amounts", "download_amounts", "step_clues"):
+        monkeypatch.setattr(work, name, with_one_first(getattr(work, name)))
+    assert predicted() == before

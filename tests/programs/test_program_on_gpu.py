@@ -29,11 +29,11 @@ def test_the_sensor_meters_the_whole_process(tmp_path, monkeypatch):
     profile = tuner.recommend(
         generate("kron", 8), "kron", Request(EngineOptions("cuda"), Goal("edp"))
     )
-    (trial,), (chosen,) = profile.trials, profile.recommendations
-    assert trial.status == "ok", trial.reason
-    assert chosen.cost.seconds == pytest.approx(0.005)
+    (trial,), (chosen,) = profile["trials"], profile["recommendations"]
+    assert trial["status"] == "ok", trial["reason"]
+    assert chosen["seconds"] == pytest.approx(0.005)
     if not any("MIG" in note or "no PCI bus id" in note for note in profile.notes):
-        assert chosen.ranked_by == "edp", profile.notes
-        watts = trial.phases["query"].watts
+        assert chosen["ranked_by"] == "edp", profile.notes
+        watts = trial["phases"]["query"]["watts"]
         assert 5 < watts < 1500
-        assert chosen.cost.joules > 10 * watts * chosen.cost.seconds
+        assert chosen["joules"] > 10 * watts * chosen["seconds"]

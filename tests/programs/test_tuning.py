@@ -14,13 +14,13 @@ from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.measure import device_session, timing
 from eegraph_tune.measure.energy import meter
-from eegraph_tune.profiles import loading
+from eegraph_tune.profiles.profile import load_whole
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.programs import device, trial_runner
 from eegraph_tune.programs.launcher import Launcher
 from eegraph_tune.programs.tuner import ProgramTuner
 from eegraph_tune.search.goal import Goal
-from eegraph_tune.tune.request import Accuracy, Request
+from eegraph_tune.tune.request import Request
 from programs.stand_ins import TIME, Nameplate, program
 
 WHOLE = Request(EngineOptions("cpu"))
@@ -48,8 +48,8 @@ def tuner(folder, script, values, rest=TIME, arguments=("{graph}", "{source}", "
 
 def tune(own, request, name="graph.bin"):
     path = own.program.folder / "profile.json"
-    path.write_text(own.recommend(generate("kron", 7), name, request).to_json())
-    profile = loading.load(path)  # which checks it against the schema
+    own.recommend(generate("kron", 7), name, request).save(path)
+    profile = load_whole(path).to_dict()  # which checks it against the schema
     return profile, profile["recommendations"][0]
 
 
@@ -187,7 +187,7 @@ def test_the_program_runs_during_our_turn_and_sees_only_the_metered_gpu(tmp_path
     ("flag", "change"),
     [
         ("--algorithm", {"algorithms": ("bfs",)}),
-        ("--iterations", {"accuracy": Accuracy(iterations=3)}),
+        ("--iterations", {"parameters": (("iterations", 3),)}),
         ("--memory", {"memory_modes": ("device",)}),
         ("--device-memory", {"engine": EngineOptions("cuda", memory_limit=1)}),
         ("--search optuna", {"search": "optuna"}),

@@ -27,8 +27,8 @@ def released(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_run_follows_a_profile_and_knows_its_kernels_by_the_modelled_hash(capsys, monkeypatch):
-    monkeypatch.setattr(CpuEngine, "modelled_hash", lambda _: KERNELS)
+def test_run_follows_a_profile_and_knows_its_kernels(capsys, monkeypatch):
+    monkeypatch.setattr(CpuEngine, "kernel_hash", lambda _: KERNELS)
     options = "--algorithm", "bfs", "--profile", "profile.json", "--verify", "--output", "out.csv"
     status, _, err = invoke(capsys, "run", "graph.txt", *options)
     assert (status, f"Ran {CHOICE}" in err, "other kernels" in err) == (0, True, False)
@@ -66,8 +66,7 @@ def test_an_imported_profile_teaches_what_the_notebook_holds(capsys):
 
 
 def test_a_trained_model_is_used():
-    notes = []
-    model = storage.find("cpu", notes)
+    model, notes = storage.find("cpu")
     assert (notes, model.calibration.cases) == ([], 1)
     assert model.knows("bfs", Config.parse(CHOICE))
 

@@ -19,9 +19,12 @@ import typer.main
 import eegraph_tune
 from cli.invoking import invoke
 from eegraph_tune import space
+from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.characterize.storage import read as read_characterisation
 from eegraph_tune.cli import app
+from eegraph_tune.measure.device_session import DeviceKey, scope_of
+from eegraph_tune.measure.worker_session import Job
 from eegraph_tune.model import records, storage
 from eegraph_tune.model.cases import input_of
 from eegraph_tune.profiles.store import open_store
@@ -151,3 +154,15 @@ def test_a_program_file_is_tuned_as_before(capsys):
     stored = json.loads(Path("program-profile.json").read_text())
     assert holds(found["program"], stored["program"])
     assert found["recommendations"][0]["config"] == stored["recommendations"][0]["config"]
+
+
+def test_the_stores_key_is_spelt_as_it_was():
+    with closing(sqlite3.connect("home/store.sqlite")) as database:
+        scopes = [scope for (scope,) in database.execute("SELECT scope FROM scopes")]
+    assert any('"parameters": [["top", 3]]' in scope for scope in scopes)
+    for scope in scopes:
+        facts = json.loads(scope)
+        values = parameters.from_stored(facts | {"parameters": dict(facts.get("parameters", ()))})
+        job = Job(facts["graph"], facts["algorithm"], facts["sources"], tuple(values.items()))
+        keys = "backend name driver card power_limit_watts memory_limit cores kernel_hash"
+        assert scope_of(job, DeviceKey(*(facts[key] for key in keys.split()))) == scope

@@ -10,11 +10,12 @@ import pytest
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.model import storage
+from eegraph_tune.profiles.profile import as_text
 from eegraph_tune.programs.reading import read_program
 from eegraph_tune.programs.tuner import ProgramTuner
 from eegraph_tune.search.goal import Goal
 from eegraph_tune.tune.pipeline import recommend
-from eegraph_tune.tune.request import Accuracy, Request
+from eegraph_tune.tune.request import Request
 from measure.scripted_card import BUS_ID, ScriptedCard
 from measure.scripted_engine import Script
 from report.known import BASELINE, QUICK, SLOW, WRONG
@@ -27,7 +28,7 @@ REQUESTS = {
     "sampled": replace(REQUEST, engine=replace(CUDA, memory_limit=200_000), memory_modes=()),
     "searched": replace(REQUEST, search="optuna", memory_modes=("staged",), budget_seconds=1),
     "unmetered": replace(
-        REQUEST, algorithms=("cc",), sample_fraction=1, accuracy=Accuracy(iterations=3)
+        REQUEST, algorithms=("cc",), sample_fraction=1, parameters=(("iterations", 3),)
     ),
 }
 PROGRAM = f"""
@@ -55,7 +56,7 @@ def made(homes):
         if kind not in texts:
             with pytest.MonkeyPatch.context() as patch:
                 patch.setenv("EEGRAPH_TUNE_HOME", str(homes / kind))
-                texts[kind] = _tune(kind, homes, patch).to_json()
+                texts[kind] = as_text(_tune(kind, homes, patch))
         return json.loads(texts[kind])
 
     return profile
@@ -69,7 +70,7 @@ def _tune(kind, folder, patch):
         tuner = ProgramTuner(read_program(folder / "own.toml"))
         return tuner.recommend(graph, "g.bin", Request(EngineOptions("cpu"), validate=True))
     if kind == "sampled":
-        patch.setattr(storage, "find", lambda *_: None)
+        patch.setattr(storage, "find", lambda _: (None, []))
     if kind != "unmetered":
         ScriptedCard(patch)
         script = replace(script, pci_bus_id=BUS_ID)

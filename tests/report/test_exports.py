@@ -6,10 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from eegraph_tune.exports import FORMATS, export
 from markdown_it import MarkdownIt
 
 from cli.invoking import invoke
+from eegraph_tune.report.exports import FORMATS, export
 from eegraph_tune.support.text import printable
 from measure.scripted_engine import DOWNLOAD_SECONDS, SETUP_SECONDS
 from report.known import AWKWARD, BASELINE, KINDS, QUICK, SLOW, WRONG

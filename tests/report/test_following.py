@@ -6,13 +6,17 @@ from pathlib import Path
 import pytest
 
 from cli.invoking import invoke
-from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune import Profile
+from eegraph_tune.api.options import KEYWORDS
+from eegraph_tune.engines import options as engine_options
 from eegraph_tune.errors import DoesNotFit
 from eegraph_tune.graph.generators import generate
+from eegraph_tune.graph.labels import Labels
 from eegraph_tune.measure import timing, worker_session
-from eegraph_tune.run import placement
-from eegraph_tune.run.options import RunOptions
+from eegraph_tune.running import placement
+from eegraph_tune.running.options import RunOptions
 from eegraph_tune.search.race import Validation
+from eegraph_tune.support.options import checked
 from eegraph_tune.tune import stages
 from measure.scripted_engine import Script
 
@@ -39,17 +43,15 @@ def test_run_warns_of_each_difference_and_of_nothing_else(capsys, saved):
 def test_a_choice_that_cannot_fit_is_refused_before_anything_is_placed(
     made, saved, tmp_path, monkeypatch
 ):
-    def small_card(backend):
-        return EngineOptions(backend, memory_limit=1000)
-
-    path, graph = Path(saved(made("validated"))), generate("kron", 12)
-    order = RunOptions.settle("bfs", path, None, "auto", small_card, (), None, None)
-    problem, source = order.apply(graph, None, [])
+    profile, graph = Profile.load(saved(made("validated"))), generate("kron", 12)
+    monkeypatch.setattr(engine_options, "choose_backend", lambda *_: "cuda")
+    asked = RunOptions.of("bfs", profile, None, checked({"device_memory": 1000}, KEYWORDS))
     script = Script(graph.vertices, diary=tmp_path / "diary")
     for module in (worker_session, timing):  # restores the clocks that the scripted engine replaces
         monkeypatch.setattr(module, "perf_counter", module.perf_counter)
+    monkeypatch.setattr(placement, "open_engine", script)
     with pytest.raises(DoesNotFit, match=r"needs \d+ of 1000; `recommend`"):
-        placement.execute(problem, order.config, source, order.engine, opener=script)
+        placement.place(asked, graph, asked.problem(graph, Labels(graph.ids)))
     assert not script.diary.exists()
 
 

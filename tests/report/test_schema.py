@@ -5,8 +5,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from cli.invoking import invoke
-from eegraph_tune.profiles.loading import schema
 from eegraph_tune.profiles.profile import SCHEMA_VERSION
+from eegraph_tune.profiles.schema import whole as schema
 from report.known import KINDS
 
 

@@ -18,7 +18,7 @@ from eegraph_tune.search.explore import admitted, default_trials, discoveries, e
 from eegraph_tune.search.goal import Goal
 from eegraph_tune.search.race import race
 from eegraph_tune.space import candidates, wide
-from eegraph_tune.space.config import AXES
+from eegraph_tune.space.config import AXES, GRIDS
 from search.recorded import RecordedBench, Truth
 
 RULES = Rules(Goal("time", 1000))
@@ -38,7 +38,7 @@ def landscape(seed=0):
     draw = random.Random(seed)
     factor = cache(lambda key, value: math.exp(draw.uniform(0, 0.6)))
     configs = spaces()[1]
-    queries = [math.prod(factor(k, getattr(c, k)) for k in (*AXES, *wide.GRIDS)) for c in configs]
+    queries = [math.prod(factor(k, getattr(c, k)) for k in (*AXES, *GRIDS)) for c in configs]
     return RecordedBench([Truth(query) for query in queries], configs=configs)
 
 

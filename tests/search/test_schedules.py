@@ -11,7 +11,7 @@ from eegraph_tune.search.goal import Goal, rank
 from eegraph_tune.search.pareto import front
 from eegraph_tune.search.race import race
 from eegraph_tune.space.cuda_rules import hybrids
-from eegraph_tune.space.schedule import HybridSchedule, Segment
+from eegraph_tune.space.hybrid import HybridSchedule, Segment
 from search.recorded import CONFIGS, RecordedBench, Truth, trial, trial_of
 
 COPIES, PINNED = hybrids(ALGORITHMS["sssp"])
@@ -46,14 +46,14 @@ def test_it_is_metered_but_cuts_off_nobody_who_can_win():
 
 
 @pytest.mark.parametrize(
-    ("memory", "everyone", "raced"),
-    [("device", False, 1), ("device", True, 2), ("zero-copy", False, 2)],
+    ("memory", "everyone"),
+    [("device", False), ("device", True), ("zero-copy", False)],
 )
-def test_at_least_one_races_however_long_the_shortlist(memory, everyone, raced):
+def test_those_asked_for_race_however_long_the_shortlist(memory, everyone):
     others, goal = [replace(config, memory=memory) for config in CONFIGS[:30]], Goal()
     trials = tuple(trial_of(config, 1 + place) for place, config in enumerate(others))
     predicted = Outcome(trials, rank(trials, goal), rank(trials, goal.on_resident()), True)
     standard = [*others, COPIES, PINNED]
     trial_runner = RecordedBench([Truth(1)] * len(standard), configs=standard)
     race(trial_runner, standard, predicted, everyone, Rules(goal), Budget(), "")
-    assert len({COPIES, PINNED} & set(trial_runner.timed)) == raced
+    assert {COPIES, PINNED} <= set(trial_runner.timed)

@@ -17,7 +17,7 @@ PINNED = {
         "sync", "topology", "edge", "persistent", layout="coo"
     ),
     "near-far-async-queue-degree-persistent-width16-local4": Config(
-        "async", "queue", "degree", "persistent", "near-far", width=16, local=4
+        "async", "queue", "degree", "persistent", method="near-far", width=16, local=4
     ),
     "union-find-async-topology-thread-host-sample2": Config(
         "async", "topology", "thread", method="union-find", sample=2
@@ -26,8 +26,8 @@ PINNED = {
         "sync", "queue", "degree", direction="switch", alpha=16, beta=32
     ),
     "unified-power-sync-topology-lanes4-host-pull-threads512-prefetch1": Config(
-        "sync", "topology", "lanes", "host", "power", "pull", "csr", "unified", 4,
-        threads=512, prefetch=1,
+        "sync", "topology", "lanes", "host", method="power", direction="pull", memory="unified",
+        lanes=4, threads=512, prefetch=1,
     ),
 }  # fmt: skip
 

@@ -65,7 +65,9 @@ def test_candidates_keep_the_order_and_only_the_modes_asked_for(algorithm):
 @every_backend
 def test_fixed_iterations_narrow_pagerank_alone(backend):
     def candidates(name, iterations):
-        problem = Problem(graph_named("chain"), ALGORITHMS[name], iterations=iterations)
+        problem = Problem(
+            graph_named("chain"), ALGORITHMS[name], parameters=(("iterations", iterations),)
+        )
         return space.candidates(backend, problem, MODES[backend])
 
     assert {(c.method, c.update) for c in candidates("pr", 5)} == {("power", "sync")}

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from contract.graphs import graph_named, sources_of
+from contract.graphs import graph_named, problem_of, sources_of
 from contract.oracles import assert_solves
 from contract.sweep import PATIENCE_SECONDS, Subject, every_core_algorithm
 from eegraph_tune import space
@@ -12,7 +12,7 @@ from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.space import wide
-from eegraph_tune.space.config import AXES, NUMBERS, Config
+from eegraph_tune.space.config import AXES, GRIDS, NUMBERS, Config
 from emulator import emulated_engine
 
 every_backend = pytest.mark.parametrize("backend", space.SPACES)
@@ -22,13 +22,13 @@ LISTED_ONLY = {"batch", "tile", "pinned"}
 
 
 def undirected(algorithm, **options):
-    return Problem(graph_named("skewed-undirected"), algorithm, **options)
+    return problem_of(graph_named("skewed-undirected"), algorithm, **options)
 
 
 def test_every_number_has_a_grid_whose_values_are_all_used():
     configs = [c for one in ALGORITHMS.values() for c in wide.configs("cuda", undirected(one))]
     for key in set(NUMBERS) - LISTED_ONLY:
-        assert set(wide.GRIDS[key]) <= {getattr(config, key) for config in configs}
+        assert set(GRIDS[key]) <= {getattr(config, key) for config in configs}
 
 
 @every_core_algorithm
@@ -52,8 +52,8 @@ def test_no_entry_spells_out_its_default_block_size(algorithm):
 @every_core_algorithm
 def test_a_valid_change_of_one_axis_or_number_stays_in_the_space(algorithm):
     configs = wide.configs("cuda", undirected(algorithm))
-    on_grid = [c for c in configs if all(n in wide.GRIDS[key] for key, n in c.numbers.items())]
-    choices = AXES | {key: (0, *wide.GRIDS[key]) for key in wide.GRIDS if key != "threads"}
+    on_grid = [c for c in configs if all(n in GRIDS[key] for key, n in c.numbers.items())]
+    choices = AXES | {key: (0, *GRIDS[key]) for key in GRIDS if key != "threads"}
     members = set(configs)
     for config in random.Random(0).sample(on_grid, 60):
         for key, values in choices.items():

@@ -1,7 +1,7 @@
 import gzip
 import math
 from dataclasses import replace
-from time import perf_counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,37 +12,43 @@ from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.generators import GENERATORS, generate
 from eegraph_tune.graph.sampling import SAMPLERS
-from eegraph_tune.measure import timing, worker_session
+from eegraph_tune.measure import device_session
 from eegraph_tune.measure.energy.meter import Meter
+from eegraph_tune.measure.live import ON_SAMPLE, LiveTrialRunner, TrialGraph
 from eegraph_tune.measure.records import Power
 from eegraph_tune.measure.trial_runner import until
 from eegraph_tune.model import records
 from eegraph_tune.model.replay import ReplayTrialRunner
-from eegraph_tune.search.budget import Budget
-from eegraph_tune.training import shapes, sweep
+from eegraph_tune.profiles.store import open_store
+from eegraph_tune.training import shapes
 from eegraph_tune.training.catalogue import CATALOGUES, PUBLIC, Recipe
 from eegraph_tune.training.record import record
+from eegraph_tune.training.recorder import time_all
 from emulator import emulated_engine
-from measure.scripted_engine import SETUP_SECONDS, Script
+from measure.scripted_engine import Script
 from model import invented
 
 
 class SteadyMeter(Meter):
     def __init__(self, device):
         super().__init__(device)
-        self.obstacle = None
+        self.obstacle, self.sensor = None, SimpleNamespace(name="steady")
 
     def window(self, seconds):
         return Power(200.0, None, seconds)
 
 
-def test_a_recording_on_the_emulated_gpu_survives_failures_and_resumes(tmp_path, capsys):
+def test_a_recording_on_the_emulated_gpu_survives_failures_and_resumes(
+    tmp_path, capsys, monkeypatch
+):
     emulated_engine(EngineOptions("cuda")).close()  # skips if there is no compiler
     recipes = [Recipe("wiki-Vote"), Recipe("urand:7:16", "bfs", capped="bfs", metered="bfs")]
     path = tmp_path / "corpus.jsonl.gz"
 
+    monkeypatch.setattr(device_session, "Meter", SteadyMeter)
+
     def recorded():
-        record(recipes, "cuda", tmp_path, 900, path, emulated_engine, SteadyMeter)
+        record(recipes, "cuda", tmp_path, 900, path, emulated_engine)
         return records.read(path)
 
     corpus = recorded()
@@ -60,20 +66,21 @@ def test_a_recording_on_the_emulated_gpu_survives_failures_and_resumes(tmp_path,
     assert resumed.cases.keys() - corpus.cases.keys() == {("urand:7:16", "cc", False)}
 
 
-def test_a_sweep_bounds_losers_spares_the_named_and_compares_answers(monkeypatch):
+def test_a_recording_bounds_losers_spares_the_named_and_compares_answers():
     graph = generate("kron", 6)
     problem = Problem(graph, ALGORITHMS["bfs"])
     first, loser, spared, wrong = configs = space.candidates("cuda", problem, ("device",))[:4]
     seconds = {first.name: 0.1, loser.name: 5.0, spared.name: 5.0, wrong.name: 0.01}
-    for module in (worker_session, timing):  # the scripted engine replaces their clocks
-        monkeypatch.setattr(module, "perf_counter", perf_counter)
-    engine = Script(graph.vertices, seconds, {wrong.name: "wrong"})(EngineOptions("cuda"))
-    monkeypatch.setattr(sweep, "perf_counter", lambda: engine.now)
-    swept = sweep.Sweep(engine, problem, 1, sweep.Care((2.0, 4.0), 3, 1.0), Budget(600), [spared])
-    timings = swept.run(dict.fromkeys(configs), invented.traits(1600, 3), 0)
-    found = [(run.status, round(run.seconds, 6)) for run in timings.runs.values()]
-    assert found == [("ok", 0.1), ("cut-off", 0.4), ("ok", 5.0), ("wrong", 0.01)]
-    assert timings.setups == [pytest.approx(SETUP_SECONDS["device"])]
+    script, on = Script(graph.vertices, seconds, {wrong.name: "wrong"}), TrialGraph(problem, [1])
+    with (
+        open_store() as store,
+        device_session.open_session(script, EngineOptions("cuda"), store, True) as session,
+    ):
+        pace = replace(ON_SAMPLE, verified=False)
+        runner = LiveTrialRunner(session, on, on, dict.fromkeys(configs, 1.0), pace)
+        trials = time_all(runner, configs, 600, 0, [spared])
+    found = [(trial.status, trial.query and round(trial.query.seconds, 6)) for trial in trials]
+    assert found == [("ok", 0.1), ("cut-off", 0.4), ("ok", 5.0), ("wrong", None)]
 
 
 def test_a_file_that_was_cut_short_loses_only_its_last_record(tmp_path):

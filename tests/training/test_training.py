@@ -14,6 +14,7 @@ from eegraph_tune.search.goal import Goal
 from eegraph_tune.support import host
 from eegraph_tune.training import train
 from eegraph_tune.training.scoring import mark
+from eegraph_tune.tune.notes import on_models
 from model import invented
 from model.invented import DEEP, LAW, ORIGIN, WIDE
 
@@ -57,7 +58,7 @@ def test_train_learns_the_scale_of_the_users_device(capsys, corpus_file):
     assert "10 validated runs from Small GPU" in trained.out
 
     inputs = input_of(invented.case(5 * 10**7, 8, slowdown=3.0), own.origin, "fire")
-    made = forecast(storage.find("cuda", []), inputs, Rules(Goal(queries=1000)), False)
+    made = forecast(storage.find("cuda")[0], inputs, Rules(Goal(queries=1000)), False)
     winner = made.outcome.ranking.winner
     assert (winner.config, made.doubts) == (WIDE, ())
     assert winner.query.seconds == pytest.approx(3 * invented.query_seconds(WIDE, 5e7, 8), rel=0.2)
@@ -109,7 +110,9 @@ def test_a_model_that_cannot_be_used_gives_way_to_the_shipped_one(monkeypatch, c
             patch.setattr(storage, "VERSION", storage.VERSION + 1)
             storage.save(invented.model(), path)
     notes = []
-    assert storage.find("cpu", notes).origin.backend == "cpu"
+    model, errors = storage.find("cpu")
+    notes = list(on_models(model, errors))
+    assert model.origin.backend == "cpu"
     assert str(path) in notes[0]
 
 

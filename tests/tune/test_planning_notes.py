@@ -7,12 +7,14 @@ from eegraph_tune.algorithms import apsp, parameters
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines import planning
-from eegraph_tune.engines.base import EngineOptions, MemoryPlan
+from eegraph_tune.engines.base import DeviceInfo, EngineOptions, MemoryPlan
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.build import from_edges
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.tune import samples
+from eegraph_tune.tune.notes import on_samples, on_scope
 from eegraph_tune.tune.request import Request
+from eegraph_tune.tune.scope import problems_of, scope_of
 
 BC = ALGORITHMS["bc"]
 
@@ -27,22 +29,31 @@ def path(vertices):
     return graph_of([(v, v + 1) for v in range(vertices - 1)])
 
 
-def notes_on(graph, *names):
-    planning.applicable(graph, names, notes := [])
-    return notes
+DEVICE = DeviceInfo("cuda", "card", "", ("device",), {})
+
+
+def planner(_, configs):
+    return [MemoryPlan(0, 0, 1.0, None)] * len(configs)
+
+
+def scoped(graph, *names, **changes):
+    request = Request(EngineOptions("cuda"), algorithms=names, **changes)
+    problems = problems_of(graph, request)
+    return problems, scope_of(problems, request, DEVICE, planner), request
+
+
+def notes_on(graph, *names, **changes):
+    return list(on_scope(graph, *scoped(graph, *names, **changes)))
 
 
 def plan_of(graph, name, modes=("device",)):
-    def planner(_, configs):
-        return [MemoryPlan(0, 0, 1.0, None)] * len(configs)
-
     return planning.plan(Problem(graph, ALGORITHMS[name]), "cuda", modes, planner)
 
 
 def drawn(graph, names, source, fraction=0.5):
-    request, notes = Request(EngineOptions("cuda"), sampler="thesis", sample_fraction=fraction), []
-    plans = [plan_of(graph, name) for name in names]
-    return samples.draw(graph, plans, [source], request, notes), notes
+    _, scope, request = scoped(graph, *names, sampler="thesis", sample_fraction=fraction)
+    found = samples.draw(graph, scope.plans, [source], request)
+    return found, list(on_samples(graph, scope.plans, found, request))
 
 
 def test_algorithms_that_ignore_the_same_share_a_note():
@@ -73,30 +84,32 @@ def test_a_memory_mode_that_an_algorithm_lacks_is_refused_with_those_it_has():
 def test_the_sample_is_of_the_users_graph_and_its_sources_matter_only_to_searches():
     graph = path(400)
     found, (note,) = drawn(graph, ["mis", "bfs"], source=399)
-    assert (found.drawn[0][0].directed, found.informative) == (True, False)
+    assert (found.drawn[0][0].directed, not found.idle) == (True, False)
     assert "uninformative for BFS, as its sources reach" in note
     found, notes = drawn(graph, ["mis"], source=399)
-    assert (found.informative, notes) == (True, [])
+    assert (not found.idle, notes) == (True, [])
 
 
 def test_a_sample_without_arcs_is_uninformative_for_all():
     found, (note,) = drawn(graph_of([(0, 1)], vertices=400), ["mis"], source=0)
-    assert (found.informative, "almost no arcs" in note) == (False, True)
+    assert (not found.idle, "almost no arcs" in note) == (False, True)
 
 
 def test_apsp_alone_is_kept_from_the_sample_while_that_is_affordable(monkeypatch):
-    plans = [plan_of(path(4000), name) for name in ("bfs", "apsp")]
-    bfs, all_pairs = planning.unsampled(plans, notes := [])
+    graph = path(4000)
+    _, scope, request = scoped(graph, "bfs", "apsp")
+    bfs, all_pairs = scope.plans
     assert (bfs.predictable, all_pairs.predictable) == (bfs.candidates, [])
-    assert notes == ["a sample misleads about APSP, so that is profiled whole"]
+    notes = on_samples(graph, scope.plans, samples.Samples([], 1, 0), request)
+    assert next(notes) == "a sample misleads about APSP, so that is profiled whole"
     monkeypatch.setattr(apsp, "_MOST_WHOLE_WORK", 4000 * 3998)
-    assert planning.unsampled(plans, [])[1].predictable == all_pairs.candidates
+    assert scoped(graph, "apsp")[1].plans[0].predictable == all_pairs.candidates
 
 
 def test_a_long_exact_run_is_announced_and_an_estimate_is_called_one():
     def said(vertices, **values):
-        problem = Problem(path(vertices), BC, parameters=parameters.given(**values))
-        return " ".join(parameters.on_running(problem))
+        problem = Problem(path(vertices), BC, parameters=parameters.given(values))
+        return " ".join(BC.remarks(problem))
 
     assert said(50) == said(50, pivots=50) == ""
     assert "estimate from 49 of the 50" in said(50, pivots=49)
@@ -106,9 +119,23 @@ def test_a_long_exact_run_is_announced_and_an_estimate_is_called_one():
 
 
 def test_tuning_assumes_only_what_was_not_asked_for():
-    graph, notes = path(12_800), []
-    assert parameters.for_tuning(graph, [BC], (("top", 3),), notes) == (("pivots", 64),)
-    assert "--top applies only to Friends" in notes[0]
-    assert "estimate from 64 sources; `run` is still exact" in notes[1]
-    assert parameters.for_tuning(graph, [BC], (("pivots", 9),), notes) == (("pivots", 9),)
-    assert notes[2:] == ["BC's figures are for an estimate from 9 sources, by --pivots"]
+    graph, top, pivots = (
+        path(12_800),
+        {"parameters": (("top", 3),)},
+        {"parameters": (("pivots", 9),)},
+    )
+    assert scoped(graph, "bc", **top)[0].parameters == (("pivots", 64),)
+    unused, assumed = notes_on(graph, "bc", **top)
+    assert "--top applies only to Friends" in unused
+    assert "estimate from 64 sources; `run` is still exact" in assumed
+    assert scoped(graph, "bc", **pivots)[0].parameters == (("pivots", 9),)
+    assert notes_on(graph, "bc", **pivots) == [
+        "BC's figures are for an estimate from 9 sources, by --pivots"
+    ]
+
+
+def test_another_parameter_with_no_default_is_not_announced_as_pivots():
+    steps = (("iterations", 3),)
+    assert parameters.DECLARED["iterations"].default is None
+    assert notes_on(path(50), "pr", parameters=steps) == []
+    assert list(ALGORITHMS["pr"].remarks(Problem(path(50), ALGORITHMS["pr"], steps))) == []

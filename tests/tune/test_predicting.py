@@ -1,6 +1,5 @@
 """`recommend` with the shipped model, on a scripted engine and card."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,7 +38,7 @@ def keys(value):
 
 def undocumented(profile):
     manual = (Path(__file__).parents[2] / "docs" / "profile.md").read_text()
-    return {key for key in keys(json.loads(profile.to_json())) if f"`{key}`" not in manual}
+    return {key for key in keys(profile.to_dict()) if f"`{key}`" not in manual}
 
 
 def test_energy_is_predicted_from_few_windows_with_nothing_run_on_the_full_graph(
@@ -48,13 +47,15 @@ def test_energy_is_predicted_from_few_windows_with_nothing_run_on_the_full_graph
     ScriptedCard(monkeypatch)
     script = replace(script, pci_bus_id=BUS_ID, usual_seconds=0.01)
     profile = tuned(script, goal=Goal("energy", 100))
-    (chosen,) = profile.recommendations
-    assert (chosen.basis, chosen.ranked_by, chosen.validation) == ("model", "energy", None)
-    assert chosen.seconds_interval[0] < chosen.cost.seconds < chosen.seconds_interval[1]
-    assert chosen.joules_interval[0] < chosen.cost.joules < chosen.joules_interval[1]
+    (chosen,) = profile["recommendations"]
+    assert (chosen["basis"], chosen["ranked_by"], chosen["validation"]) == ("model", "energy", None)
+    assert chosen["seconds_interval"][0] < chosen["seconds"] < chosen["seconds_interval"][1]
+    assert chosen["joules_interval"][0] < chosen["joules"] < chosen["joules_interval"][1]
     assert {graph for _, graph, _ in script.entries("place")} == {"sample", "deep"}
-    assert {one.config for one in profile.predictions} == {one.config for one in profile.trials}
-    assert sum(trial.phases["query"].watts is not None for trial in profile.trials) == 8
+    assert {one["config"] for one in profile["predictions"]} == {
+        one["config"] for one in profile["trials"]
+    }
+    assert sum(trial["phases"]["query"]["watts"] is not None for trial in profile["trials"]) == 8
     assert any("kernels have changed" in note and "--validate" in note for note in profile.notes)
     assert (undocumented(profile), validated_runs.latest("cuda")) == (set(), None)
 
@@ -65,12 +66,16 @@ def test_energy_is_predicted_from_few_windows_with_nothing_run_on_the_full_graph
 
 def test_a_validated_run_keeps_its_prediction_and_is_put_by_for_training(script):
     profile = tuned(script, validate=True, memory_modes=("zero-copy",))
-    (chosen,) = profile.recommendations
-    assert (chosen.basis, chosen.seconds_interval, chosen.reason) == ("measured", None, None)
-    assert chosen.validation.predicted in {one.config for one in profile.predictions}
+    (chosen,) = profile["recommendations"]
+    assert (chosen["basis"], chosen["seconds_interval"], chosen["reason"]) == (
+        "measured",
+        None,
+        None,
+    )
+    assert chosen["validation"]["predicted"] in {one["config"] for one in profile["predictions"]}
     assert not undocumented(profile)
     (case,) = validated_runs.latest("cuda").cases.values()
-    assert case.full.runs[chosen.config["name"]].seconds == pytest.approx(0.1)
+    assert case.full.runs[chosen["config"]["name"]].seconds == pytest.approx(0.1)
 
 
 @pytest.mark.parametrize("validate", [False, True])
@@ -80,5 +85,5 @@ def test_optuna_can_find_a_winner_outside_the_standard_list(script, validate):
     profile = tuned(
         script, search="optuna", memory_modes=("staged",), validate=validate, budget_seconds=600
     )
-    assert profile.recommendations[0].config["name"] == quick
+    assert profile["recommendations"][0]["config"]["name"] == quick
     assert validate or any(f"has not seen {quick}" in note for note in profile.notes)

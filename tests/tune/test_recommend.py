@@ -1,9 +1,8 @@
 """The whole pipeline, with a real worker process and store, on a scripted engine and card.
 
-No model is used, so that the script decides who wins. `predict/test_pipeline.py` has one.
+No model is used, so that the script decides who wins. `test_predicting.py` has one.
 """
 
-import json
 import os
 import pickle
 import signal
@@ -50,7 +49,7 @@ def names(graph):
 
 @pytest.fixture(autouse=True)
 def no_model(monkeypatch):
-    monkeypatch.setattr(storage, "find", lambda *_: None)
+    monkeypatch.setattr(storage, "find", lambda _: (None, []))
 
 
 @pytest.fixture
@@ -60,7 +59,7 @@ def script(graph, tmp_path):
 
 def tuned(graph, script, **changes):
     """The profile as its readers see it."""
-    return json.loads(recommend(graph, "g", replace(REQUEST, **changes), script).to_json())
+    return recommend(graph, "g", replace(REQUEST, **changes), script).to_dict()
 
 
 def trials(profile, on="sample"):
@@ -276,10 +275,10 @@ def test_after_kill_9_the_worker_dies_and_the_same_request_resumes(graph, names,
     (tmp_path / "scratch").mkdir()
     code = (
         "import pickle, sys; from eegraph_tune.tune.pipeline import recommend;"
-        "from eegraph_tune.model import storage; storage.find = lambda *_: None;"
+        "from eegraph_tune.model import storage; storage.find = lambda _: (None, []);"
         "recommend(*pickle.load(open(sys.argv[1], 'rb')))"
     )
-    places = {"PYTHONPATH": str(Path(__file__).parent), "TMPDIR": str(tmp_path / "scratch")}
+    places = {"PYTHONPATH": str(Path(__file__).parents[1]), "TMPDIR": str(tmp_path / "scratch")}
     parent = subprocess.Popen(
         [sys.executable, "-c", code, tmp_path / "call"], env=os.environ | places
     )

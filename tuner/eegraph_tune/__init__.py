@@ -29,26 +29,26 @@ __all__ = [
 ]
 
 _HOMES = {
-    "PreparedGraph": "prepared",
-    "Profile": "profile",
-    "Result": "result",
-    "prepare": "running",
-    "recommend": "tuning",
-    "run": "running",
+    "PreparedGraph": "api.prepared",
+    "Profile": "profiles.profile",
+    "Result": "api.result",
+    "prepare": "api.running",
+    "recommend": "api.tuning",
+    "run": "api.running",
 }
 
 if TYPE_CHECKING:
     from eegraph_tune.api.prepared import PreparedGraph
-    from eegraph_tune.api.profile import Profile
     from eegraph_tune.api.result import Result
     from eegraph_tune.api.running import prepare, run
     from eegraph_tune.api.tuning import recommend
+    from eegraph_tune.profiles.profile import Profile
 else:  # hidden from type checkers, which would otherwise accept any name
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        found = globals()[name] = getattr(import_module(f"{__name__}.api.{_HOMES[name]}"), name)
+        found = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
         return found
 
 

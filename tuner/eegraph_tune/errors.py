@@ -1,5 +1,8 @@
 """The errors that reach a user as one message, without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class TuneError(Exception):
     """The job could not be done. The message names the cause."""
@@ -19,3 +22,14 @@ class DoesNotFit(InputError):
 
 class CutOff(TuneError):
     """A query reached its deadline or its round cap before it finished."""
+
+
+@contextmanager
+def own_errors() -> Iterator[None]:
+    """What the machine refuses becomes one of our errors, as it does on the command line."""
+    try:
+        yield
+    except MemoryError as error:
+        raise TuneError("this machine ran out of memory") from error
+    except OSError as error:
+        raise TuneError(str(error)) from error

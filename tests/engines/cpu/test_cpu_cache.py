@@ -22,7 +22,7 @@ BFS_ON_ONE_ARC = """
 import numpy as np
 from numba.core import event
 from eegraph_tune import space
-from eegraph_tune.algorithms import ALGORITHMS, CORE
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
@@ -93,20 +93,21 @@ def test_the_modelled_hash_follows_only_what_the_thesis_algorithms_use(package):
         environment = os.environ | {"PYTHONPATH": str(package.parent)}
         return subprocess.check_output(command, env=environment, text=True).split()
 
-    def after_editing(*files):
+    def after_editing(*files, text="LIMIT = 7\n"):
         for file in files:
             with (package / "engines/cpu" / file).open("a") as source:
-                source.write("# edited\n")
+                source.write(text)
         return hashes()
 
     engine = CpuEngine(EngineOptions("cpu"))
     whole, learnt = after_editing("algorithms/bc.py", "algorithms/new.py", "schedules/windows.py")
     assert whole != engine.kernel_hash()
     assert learnt == engine.modelled_hash()
+    assert after_editing("schedules/relax.py", text="import os  # moved\n")[1] == learnt
     assert after_editing("schedules/relax.py")[1] != learnt
 
 
 def test_the_modelled_source_has_the_thesis_algorithms_and_their_machinery():
     names = {path.stem for path in modelled.files()}
     assert names & set(ALGORITHMS) == set(CORE)
-    assert names >= {"atomics", "layout", "power", "residual", "rounds", "switch", "thread_pool"}
+    assert names >= {"atomics", "layout", "power", "residual", "rounds", "switch"}

@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from contract.graphs import graph_for, graph_named, graph_of, quick_problem
+from contract.graphs import graph_for, graph_named, graph_of, problem_of, quick_problem
 from contract.sweep import every_algorithm
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
@@ -24,7 +24,7 @@ def engine():
 
 
 def job(graph, algorithm, name, **parameters):
-    problem = Problem(graph_named(graph), ALGORITHMS[algorithm], **parameters)
+    problem = problem_of(graph_named(graph), ALGORITHMS[algorithm], **parameters)
     return problem, space.resolve("cpu", problem.algorithm, name)
 
 
@@ -65,7 +65,7 @@ def test_the_error_bound_holds_where_pagerank_mixes_slowly(engine):
     tails, heads = np.divmod(np.arange(40 * 40), 40)
     graph = graph_of(41, [*tails, 0, 40], [*heads, 40, 40])
     for tolerance in (1e-3, 1e-6, 1e-10):
-        problem = Problem(graph, ALGORITHMS["pr"], tolerance)
+        problem = problem_of(graph, ALGORITHMS["pr"], tolerance=tolerance)
         verify = problem.algorithm.verifier(problem, None)
         for config in space.SPACES["cpu"].standard(problem.algorithm):
             assert verify(run(engine, problem, config)[1]) is None, config.name

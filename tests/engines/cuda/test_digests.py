@@ -15,18 +15,19 @@ def digests():
 
 
 @pytest.mark.parametrize(
-    ("edited", "changes"),
+    ("edited", "text", "changes"),
     [
-        ("algorithms/bc.cu", [True, False, False]),
-        ("hybrid/sweep.cuh", [True, False, False]),
-        ("methods/ranks.cuh", [True, True, False]),
-        ("core/warp.cuh", [True, True, True]),
+        ("algorithms/bc.cu", "constexpr u32 MORE = 1;\n", [True, False, False]),
+        ("hybrid/sweep.cuh", "constexpr u32 MORE = 1;\n", [True, False, False]),
+        ("methods/ranks.cuh", "constexpr u32 MORE = 1;\n", [True, True, False]),
+        ("core/warp.cuh", "constexpr u32 MORE = 1;\n", [True, True, True]),
+        ("core/warp.cuh", "// a comment\n", [True, False, True]),
     ],
 )
-def test_what_an_edit_changes(edited, changes):
+def test_what_an_edit_changes(edited, text, changes):
     before, files = digests(), sources.kernel_files()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(files, edited, files[edited] + "\n")
+        patch.setitem(files, edited, files[edited] + text)
         after = digests()
     assert digests() == before
     assert [old != new for old, new in zip(before, after, strict=True)] == changes

@@ -17,7 +17,8 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import DoesNotFit, InputError
-from eegraph_tune.run.placement import execute
+from eegraph_tune.running.options import RunOptions
+from eegraph_tune.running.placement import choose
 from eegraph_tune.tune.pipeline import recommend
 from eegraph_tune.tune.request import Request
 from emulator import EmulatedDevice, emulated_engine
@@ -51,7 +52,7 @@ def test_edges_are_allocated_advised_and_prefetched_as_configured(algorithm):
     configs = space.candidates("cuda", problem, ("unified",))
     if not configs:
         pytest.skip(f"{algorithm.title} keeps its arcs on the device")
-    assert len(configs) == (1 if algorithm.listed else 8)
+    assert len(configs) == (1 if algorithm.proposals else 8)
     with emulated_engine(EngineOptions("cuda", managed=True), device) as engine:
         for config in configs:
             device.calls.clear()
@@ -94,10 +95,12 @@ def test_no_default_command_reaches_it():
     options = EngineOptions("cuda")
     request = Request(options, algorithms=("bfs",), validate_all=True)
     profile = recommend(skewed(20, 60), "graph", request, emulated_engine)
-    assert {trial.status for trial in profile.trials} <= {"ok", "cut-off"}
-    assert not [trial for trial in profile.trials if "unified" in trial.config]
+    assert {trial["status"] for trial in profile["trials"]} <= {"ok", "cut-off"}
+    assert not [trial for trial in profile["trials"] if "unified" in trial["config"]]
     assert any("--managed" in note for note in profile.notes)
-    assert execute(BFS, None, 0, options, opener=emulated_engine).config.memory == "device"
+    with emulated_engine(options) as engine:
+        asked = RunOptions(BFS.algorithm, None, options, (), None, (), {})
+        assert choose(engine, asked, BFS.graph, BFS)[0].memory == "device"
 
 
 def test_only_the_allocator_can_ask_for_it():

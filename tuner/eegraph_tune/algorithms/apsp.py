@@ -48,7 +48,7 @@ class AllPairs(Algorithm):
     name = "apsp"
     title = "APSP"
     methods = ("floyd-warshall", "bellman-ford", "dijkstra")
-    listed = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
+    proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     uses_weights = True
     pairwise = True
 

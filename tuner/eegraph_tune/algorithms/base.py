@@ -9,28 +9,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from eegraph_tune.algorithms.parameters import Parameters, value_of
 from eegraph_tune.graph.csr import Graph
 
-DEFAULT_TOLERANCE = 1e-4
+LONGEST_QUERY_SECONDS = 3600.0
 
 Verifier = Callable[[np.ndarray], str | None]
 """Says what is wrong with a result, or None if it is right. Cheap when called again."""
-
-Parameters = tuple[tuple[str, int], ...]
-"""Values of an algorithm's own parameters, by name."""
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """A whole number, 1 or more, that changes an algorithm's answer."""
-
-    name: str
-    default: int | None
-    most: int
 
 
 class Pairs(NamedTuple):
@@ -51,19 +40,21 @@ class Problem:
 
     graph: Graph
     algorithm: "Algorithm"
-    tolerance: float = DEFAULT_TOLERANCE
-    iterations: int | None = None
-    resident_share: float | None = None
     parameters: Parameters = ()
+    resident_share: float | None = None
     vector: np.ndarray | None = field(default=None, compare=False)
     """A float64 for each vertex, for an algorithm that takes them. None means seeded ones."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "graph", self.algorithm.view(self.graph))
 
-    def parameter(self, name: str) -> int | None:
-        defaults = {one.name: one.default for one in self.algorithm.parameters}
-        return (defaults | dict(self.parameters))[name]
+    def parameter(self, name: str) -> Any:
+        """The value that was given, or the default."""
+        return value_of(name, self.parameters)
+
+    @property
+    def uses_weights(self) -> bool:
+        return self.algorithm.weighs(self.parameters)
 
 
 class Algorithm(ABC):
@@ -73,10 +64,8 @@ class Algorithm(ABC):
     title: str
     methods: tuple[str, ...]
     """Values of the `method` axis that compute it."""
-    listed: Mapping[str, tuple[str, ...]] = MappingProxyType({})
-    """Names of all its configurations, by backend, likeliest winners first. With none, it has
-    every combination of the axes that its methods allow, and the thesis's variants among them."""
-    parameters: tuple[Parameter, ...] = ()
+    proposals: Mapping[str, tuple[str, ...]] = MappingProxyType({})
+    """Names of configurations of its own kernels, by backend, likeliest winners first."""
     takes_source = False
     takes_vector = False
     uses_weights = False
@@ -90,6 +79,22 @@ class Algorithm(ABC):
     def refusal(self, graph: Graph) -> str | None:
         """Why the algorithm is not defined on this graph, or None."""
         return None
+
+    def check(self, problem: Problem) -> None:
+        """Raise InputError if the problem's parameters make no sense on its graph."""
+        return
+
+    def weighs(self, parameters: Parameters) -> bool:
+        """Whether it reads the weights, given these parameters."""
+        return self.uses_weights
+
+    def remarks(self, problem: Problem) -> Iterator[str]:
+        """What someone who runs this problem should know of its answer or its cost."""
+        return iter(())
+
+    def tuning_remarks(self, problem: Problem, asked: Parameters) -> Iterator[str]:
+        """What the figures stand for, where that is not plain. The rest were `assumed`."""
+        return iter(())
 
     def view(self, graph: Graph) -> Graph:
         """The graph as the algorithm reads it, with the same vertices. A view is its own view."""
@@ -121,6 +126,12 @@ class Algorithm(ABC):
     def pairs(self, result: np.ndarray) -> Iterator[Pairs]:
         """A pairwise result in blocks of rows, in order of vertex. There is at least one block."""
         raise TypeError(f"{self.title} gives one value for each vertex")
+
+    def agreeing(self, problem: Problem, trusted: np.ndarray) -> Verifier:
+        """A check against another result, for where a verifier would cost too much."""
+        return compared_with(
+            problem, trusted, 2e-4 * abs(trusted) if trusted.dtype.kind == "f" else None
+        )
 
     @abstractmethod
     def verifier(self, problem: Problem, source: int | None) -> Verifier:

@@ -2,6 +2,7 @@
 paths that pass through a vertex. Paths count hops along out-arcs, and an undirected pair counts
 once. With `pivots`, paths from that many sources stand for all (Brandes and Pich)."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from types import MappingProxyType
 
@@ -9,17 +10,18 @@ import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import (
+    LONGEST_QUERY_SECONDS,
     Algorithm,
-    Parameter,
-    Parameters,
     Problem,
     Verifier,
     compared_with,
 )
+from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import MAX_VERTICES, Graph
 from eegraph_tune.graph.simple import simple
 from eegraph_tune.support import host
+from eegraph_tune.support.text import counted
 
 _CUDA = (
     "brandes-sync-queue-degree-persistent-batch64",
@@ -48,8 +50,7 @@ class Betweenness(Algorithm):
     name = "bc"
     title = "BC"
     methods = ("brandes",)
-    listed = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
-    parameters = (Parameter("pivots", None, MAX_VERTICES),)
+    proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
 
     def view(self, graph: Graph) -> Graph:
         return simple(graph)
@@ -57,6 +58,31 @@ class Betweenness(Algorithm):
     def assumed(self, graph: Graph) -> Parameters:
         too_long = graph.vertices * (graph.vertices + graph.edges) > _LONGEST_EXACT_TUNING
         return (("pivots", _TUNING_PIVOTS),) if too_long else ()
+
+    def remarks(self, problem: Problem) -> Iterator[str]:
+        graph, pivots = problem.graph, pivot_count(problem)
+        if pivots < graph.vertices:
+            yield (
+                f"the result is an estimate from {pivots:,} of the {graph.vertices:,} vertices as "
+                f"sources; --pivots {graph.vertices} makes it exact"
+            )
+        elif self.assumed(graph) and graph.vertices > _TUNING_PIVOTS:
+            yield (
+                f"exact BC searches {graph.edges:,} arcs from each of {graph.vertices:,} vertices, "
+                f"and is stopped after {LONGEST_QUERY_SECONDS / 60:g} minutes; --pivots "
+                f"{_TUNING_PIVOTS} gives an estimate for about "
+                f"1/{round(graph.vertices / _TUNING_PIVOTS):,} of the work"
+            )
+
+    def tuning_remarks(self, problem: Problem, asked: Parameters) -> Iterator[str]:
+        if (pivots := pivot_count(problem)) < problem.graph.vertices:
+            figures = f"figures are for an estimate from {counted(pivots, 'source')}"
+            yield (
+                f"BC's {figures}, by --pivots"
+                if "pivots" in dict(asked)
+                else f"exact BC takes too long to repeat on this graph, so its {figures}; "
+                "`run` is still exact unless it is given --pivots"
+            )
 
     def rehearsal(self, problem: Problem, graph: Graph) -> Problem:
         return replace(problem, graph=graph, parameters=(("pivots", _REHEARSAL_PIVOTS),))

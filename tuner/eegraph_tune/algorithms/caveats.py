@@ -1,4 +1,4 @@
-"""Notes on what the chosen algorithms leave out of a graph, or put into it."""
+"""Notes on what the chosen algorithms leave out of a graph or of the parameters, or put in."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Algorithm
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.parameters import DECLARED, Parameters
+from eegraph_tune.algorithms.registry import title
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import arcs_in
 from eegraph_tune.graph.csr import Graph
@@ -14,8 +16,20 @@ from eegraph_tune.graph.transform import count_loops
 from eegraph_tune.support.text import counted, joined
 
 
-def on_weights(graph: Graph, algorithms: Sequence[Algorithm]) -> Iterator[str]:
-    weighing = [algorithm.title for algorithm in algorithms if algorithm.uses_weights]
+def on_problems(graph: Graph, problems: Sequence[Problem], asked: Parameters) -> Iterator[str]:
+    """`graph` is the one that the user gave, and `asked` are the parameters."""
+    yield from _on_weights(graph, problems)
+    yield from _on_views(graph, problems)
+    for name, _ in asked:
+        parameter = DECLARED[name]
+        if not any(problem.algorithm.name in parameter.algorithms for problem in problems):
+            takers = joined(map(title, parameter.algorithms))
+            flag = parameter.flag.partition("/")[0]
+            yield f"{flag} applies only to {takers}, so it changes nothing"
+
+
+def _on_weights(graph: Graph, problems: Sequence[Problem]) -> Iterator[str]:
+    weighing = [problem.algorithm.title for problem in problems if problem.uses_weights]
     if weighing and graph.weights is None:
         yield (
             f"the graph has no weights, so every arc weighs 1 in {joined(weighing)}; "
@@ -23,7 +37,7 @@ def on_weights(graph: Graph, algorithms: Sequence[Algorithm]) -> Iterator[str]:
         )
 
 
-def on_views(graph: Graph, algorithms: Sequence[Algorithm]) -> Iterator[str]:
+def _on_views(graph: Graph, problems: Sequence[Problem]) -> Iterator[str]:
     """One note for all the algorithms whose views lack the same parts of this graph."""
     loops, parallels = cache(count_loops), cache(_count_parallel)
 
@@ -38,10 +52,10 @@ def on_views(graph: Graph, algorithms: Sequence[Algorithm]) -> Iterator[str]:
             yield counted(parallels(graph), "parallel arc") + kept
 
     titles: dict[str, list[str]] = defaultdict(list)
-    for algorithm in algorithms:
-        view, weighs = algorithm.view(graph), algorithm.uses_weights and graph.weights is not None
+    for problem in problems:
+        view, weighs = problem.graph, problem.uses_weights and graph.weights is not None
         if view is not graph and (parts := list(lacking(view, weighs))):
-            titles[joined(parts)].append(algorithm.title)
+            titles[joined(parts)].append(problem.algorithm.title)
     for ignored, those in titles.items():
         yield f"{joined(those)} {'ignore' if those[1:] else 'ignores'} the graph's {ignored}"
 

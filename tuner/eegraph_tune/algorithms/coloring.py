@@ -30,7 +30,7 @@ class Coloring(GreedyAlgorithm):
     name = "coloring"
     title = "Colouring"
     methods = ("countdown", "luby")
-    listed = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
+    proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     largest_first = True
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:

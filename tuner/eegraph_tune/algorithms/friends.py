@@ -14,7 +14,6 @@ import numpy as np
 from eegraph_tune.algorithms.base import (
     Algorithm,
     Pairs,
-    Parameter,
     Problem,
     Verifier,
     compared_with,
@@ -33,7 +32,6 @@ _CUDA = (
 )
 _CPU = ("wedges-sync-flags-thread-host", "wedges-sync-queue-thread-host")
 
-_DEFAULT_TOP = 10
 _BLOCK_VERTICES = 1 << 16
 
 
@@ -41,8 +39,7 @@ class Friends(Algorithm):
     name = "friends"
     title = "Friends"
     methods = ("wedges",)
-    listed = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
-    parameters = (Parameter("top", _DEFAULT_TOP, 128),)
+    proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     pairwise = True
 
     def view(self, graph: Graph) -> Graph:
@@ -72,7 +69,7 @@ class Friends(Algorithm):
 
 
 def top_of(problem: Problem) -> int:
-    return problem.parameter("top") or _DEFAULT_TOP
+    return problem.parameter("top")
 
 
 @numba.njit(cache=True, nogil=True)

@@ -29,7 +29,7 @@ class IndependentSet(GreedyAlgorithm):
     name = "mis"
     title = "MIS"
     methods = ("luby",)
-    listed = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
+    proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     largest_first = False
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:

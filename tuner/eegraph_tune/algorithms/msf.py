@@ -34,7 +34,7 @@ class SpanningForest(Algorithm):
     name = "msf"
     title = "MSF"
     methods = ("boruvka",)
-    listed = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
+    proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     uses_weights = True
     pairwise = True
 

@@ -1,84 +1,147 @@
-"""The algorithms' own options, such as `--pivots`: their checks, their values and their notes.
+"""The parameters that change an algorithm's answer, each declared once.
 
-A parameter with no default counts the sources of an estimate. Without it, every vertex is one.
+A declaration gives the flag, the keyword, the profile's field and the store's key. They stand here,
+apart from the algorithms' code, so that `--help` imports nothing heavy.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
-from eegraph_tune.algorithms.base import Algorithm, Parameters, Problem
-from eegraph_tune.algorithms.registry import ALGORITHMS
-from eegraph_tune.engines.base import LONGEST_QUERY_SECONDS
 from eegraph_tune.errors import InputError
-from eegraph_tune.graph.csr import Graph
-from eegraph_tune.support.text import counted, joined
+from eegraph_tune.support.options import Option, Values, plain
 
-DECLARED = {one.name: one for algorithm in ALGORITHMS.values() for one in algorithm.parameters}
-
-
-def given(**values: int | None) -> Parameters:
-    """The options that the user set, once each is known to be in range."""
-    found = tuple(sorted((name, value) for name, value in values.items() if value is not None))
-    for name, value in found:
-        if not 1 <= value <= DECLARED[name].most:
-            raise InputError(f"--{name} must be from 1 to {DECLARED[name].most:,}")
-    return found
+Parameters = tuple[tuple[str, Any], ...]
+"""The values that were given, in order of name. Each is a plain number or a truth value."""
 
 
-def own(algorithm: Algorithm, values: Parameters | Mapping[str, int]) -> Parameters:
-    """Those of the values that this algorithm has."""
-    names = {one.name for one in algorithm.parameters}
-    return tuple(sorted(pair for pair in dict(values).items() if pair[0] in names))
+@dataclass(frozen=True)
+class Parameter(Option):
+    _: KW_ONLY
+    algorithms: tuple[str, ...]
+    """The names of those that take it."""
+    accepts: Callable[[Any], bool] = lambda _: True
+    range: str = ""
+    """What `accepts` asks for, in words."""
+    cancels: tuple[str, ...] = ()
+    """Parameters whose values in a profile are dropped when the user gives this one."""
+
+    @property
+    def unset(self) -> None:
+        """Not the default, since a profile may still give a value."""
+
+    @property
+    def by_vertex(self) -> bool:
+        """The user gives a number for some vertices. A problem has them as its `vector`, and the
+        parameter's own value is how many are not 0, which is all that tuning and profiles keep."""
+        return self.takes_objects
 
 
-def for_tuning(
-    graph: Graph, algorithms: Sequence[Algorithm], asked: Parameters, notes: list[str]
-) -> Parameters:
-    """The values that were asked for and apply, and those that the algorithms assume besides."""
-    notes += on_unused(algorithms, asked)
-    values = dict(pair for algorithm in algorithms for pair in own(algorithm, asked))
-    for algorithm in algorithms:
-        for name, value in algorithm.assumed(graph):
-            values.setdefault(name, value)
-        for name, value in _estimating(algorithm, graph, values.items()):
-            figures = f"figures are for an estimate from {counted(value, 'source')}"
-            notes.append(
-                f"{algorithm.title}'s {figures}, by --{name}"
-                if name in dict(asked)
-                else f"exact {algorithm.title} takes too long to repeat on this graph, so its "
-                f"{figures}; `run` is still exact unless it is given --{name}"
-            )
+_DECLARATIONS = (
+    Parameter(
+        "tolerance",
+        float,
+        "PageRank's L1 distance from the true ranks; 1e-4 by default.",
+        "X",
+        1e-4,
+        algorithms=("pr",),
+        accepts=lambda x: 1e-10 <= x < 1,  # below this, float64 rounding can outweigh it
+        range="at least 1e-10 and under 1",
+        cancels=("iterations",),
+    ),
+    Parameter(
+        "iterations",
+        int,
+        "Run exactly N steps of PageRank instead.",
+        "N",
+        algorithms=("pr",),
+        accepts=lambda n: 1 <= n <= 10**6,
+        range="from 1 to 1,000,000",
+        cancels=("tolerance",),
+    ),
+    Parameter(
+        "pivots",
+        int,
+        "Estimate BC from K sources; exact by default.",
+        "K",
+        algorithms=("bc",),
+        accepts=lambda k: 1 <= k < 2**31,
+        range="from 1 to 2,147,483,647",
+    ),
+    Parameter(
+        "top",
+        int,
+        "Friends to suggest for each vertex; 10 by default.",
+        "K",
+        10,
+        algorithms=("friends",),
+        accepts=lambda k: 1 <= k <= 128,
+        range="from 1 to 128",
+    ),
+)
+
+DECLARED = {parameter.name: parameter for parameter in _DECLARATIONS}
+
+_OWN_KEYS = ("tolerance", "iterations")
+"""Version 1 of the stored formats gives these keys of their own, which are always present."""
+
+
+def given(options: Values) -> Parameters:
+    """The plain parameters among the user's options, once each is known to be in range."""
+    found = []
+    for name, parameter in sorted(DECLARED.items()):
+        if options.get(name) is not None and not parameter.by_vertex:
+            value = plain(name, options[name], parameter.kind)
+            if not parameter.accepts(value):
+                raise InputError(f"{parameter.flag} must be {parameter.range}")
+            found.append((name, value))
+    return tuple(found)
+
+
+def given_by_vertex(options: Values) -> dict[str, Any]:
+    """The others, as the user gave them: files or objects that only a graph makes sense of."""
+    names = (name for name, parameter in DECLARED.items() if parameter.by_vertex)
+    return {name: options[name] for name in names if options.get(name) is not None}
+
+
+def merged(*layers: Parameters) -> Parameters:
+    """Later values take the place of earlier ones."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        cancelled = {other for name, _ in layer for other in DECLARED[name].cancels}
+        values = {name: values[name] for name in values.keys() - cancelled} | dict(layer)
     return tuple(sorted(values.items()))
 
 
-def on_unused(algorithms: Sequence[Algorithm], asked: Parameters) -> Iterator[str]:
-    for pair in asked:
-        if not any(own(algorithm, (pair,)) for algorithm in algorithms):
-            takers = joined(one.title for one in ALGORITHMS.values() if own(one, (pair,)))
-            yield f"--{pair[0]} applies only to {takers}, so it changes nothing"
+def own(algorithm: str, values: Parameters | Mapping[str, Any]) -> Parameters:
+    """Those of the values that this algorithm takes."""
+    names = {name for name, parameter in DECLARED.items() if algorithm in parameter.algorithms}
+    return tuple(sorted(pair for pair in dict(values).items() if pair[0] in names))
 
 
-def on_running(problem: Problem) -> Iterator[str]:
-    """That the result will be an estimate, or that the exact one will take long."""
-    algorithm, graph = problem.algorithm, problem.graph
-    estimating = _estimating(algorithm, graph, problem.parameters)
-    for name, value in estimating:
-        yield (
-            f"the result is an estimate from {value:,} of the {graph.vertices:,} vertices as "
-            f"sources; --{name} {graph.vertices} makes it exact"
-        )
-    for name, value in (
-        () if estimating else _estimating(algorithm, graph, algorithm.assumed(graph))
-    ):
-        yield (
-            f"exact {algorithm.title} searches {graph.edges:,} arcs from each of "
-            f"{graph.vertices:,} vertices, and is stopped after {LONGEST_QUERY_SECONDS / 60:g} "
-            f"minutes; --{name} {value} gives an estimate for about "
-            f"1/{round(graph.vertices / value):,} of the work"
-        )
+def value_of(name: str, values: Parameters) -> Any:
+    return dict(values).get(name, DECLARED[name].default)
 
 
-def _estimating(
-    algorithm: Algorithm, graph: Graph, values: Iterable[tuple[str, int]]
-) -> Parameters:
-    counting = {one.name for one in algorithm.parameters if one.default is None}
-    return tuple((name, n) for name, n in values if name in counting and n < graph.vertices)
+def changed(values: Parameters) -> dict[str, Any]:
+    """Those that are not at their defaults."""
+    return {name: value for name, value in values if value != DECLARED[name].default}
+
+
+def as_stored(values: Parameters) -> dict[str, Any]:
+    """The keys under which profiles, characterisations, sweeps and the store keep the values."""
+    others = {name: value for name, value in values if name not in _OWN_KEYS}
+    return {name: value_of(name, values) for name in _OWN_KEYS} | {"parameters": others}
+
+
+def from_stored(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The inverse of `as_stored`."""
+    found = tuple((name, stored.get(name)) for name in _OWN_KEYS if stored.get(name) is not None)
+    return changed(found) | (stored.get("parameters") or {})
+
+
+def shown(name: str, value: Any) -> str:
+    """A value as people read it."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:,}{' of the vertices' * DECLARED[name].by_vertex}"

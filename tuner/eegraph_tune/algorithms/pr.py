@@ -12,8 +12,6 @@ from eegraph_tune.graph.csr import Graph
 
 DAMPING = 0.85
 
-MIN_TOLERANCE = 1e-10
-"""Below this, float64 rounding on a large graph can outweigh the tolerance."""
 
 _REFERENCE_SLACK = 0.01
 """The reference vector's own error, as a share of the tolerance."""
@@ -28,29 +26,37 @@ class PageRank(Algorithm):
         return np.dtype(np.float64)
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
-        expected = _reference(problem)
-        allowed = problem.tolerance * (1 + _REFERENCE_SLACK)
+        return _within(problem, _reference(problem), 1 + _REFERENCE_SLACK)
 
-        def verify(values: np.ndarray) -> str | None:
-            if values.shape != expected.shape:
-                return f"the result is not {len(expected)} values"
-            distance = float(np.abs(values - expected).sum())
-            if distance <= allowed:
-                return None
-            return f"the ranks are {distance:.3g} from the true ones, over {problem.tolerance:g}"
+    def agreeing(self, problem: Problem, trusted: np.ndarray) -> Verifier:
+        return _within(problem, trusted, 2 + _REFERENCE_SLACK)
 
-        return verify
+
+def _within(problem: Problem, expected: np.ndarray, tolerances: float) -> Verifier:
+    tolerance = problem.parameter("tolerance")
+
+    def verify(values: np.ndarray) -> str | None:
+        if values.shape != expected.shape:
+            return f"the result is not {len(expected)} values"
+        distance = float(np.abs(values - expected).sum())
+        if distance <= tolerances * tolerance:
+            return None
+        return f"the ranks are {distance:.3g} from the true ones, over {tolerance:g}"
+
+    return verify
 
 
 def _reference(problem: Problem) -> np.ndarray:
     graph = problem.graph
     rank = np.full(graph.vertices, 1 / graph.vertices)
-    enough = problem.tolerance * _REFERENCE_SLACK
+    enough = problem.parameter("tolerance") * _REFERENCE_SLACK
     converged = int(np.log(enough / 2) / np.log(DAMPING)) + 1
-    for _ in range(converged if problem.iterations is None else problem.iterations):
+    for _ in range(
+        converged if problem.parameter("iterations") is None else problem.parameter("iterations")
+    ):
         previous, rank = rank, _step(graph.offsets, graph.targets, rank)
         error = np.abs(rank - previous).sum() * DAMPING / (1 - DAMPING)
-        if problem.iterations is None and error <= enough:
+        if problem.parameter("iterations") is None and error <= enough:
             break
     return rank
 

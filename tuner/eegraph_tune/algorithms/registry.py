@@ -29,7 +29,7 @@ CORE = _by_name(
     sssp.ShortestPaths(),
     sswp.WidestPaths(),
 )
-"""The thesis's five: the default, and what the model learns. Stored models rely on this order."""
+"""The thesis's five: the default, and what the model learns."""
 
 ALGORITHMS = CORE | _by_name(
     bc.Betweenness(),

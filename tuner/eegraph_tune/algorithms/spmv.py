@@ -36,7 +36,7 @@ class Product(Algorithm):
     name = "spmv"
     title = "SpMV"
     methods = ("product",)
-    listed = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
+    proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     takes_vector = True
     uses_weights = True
 

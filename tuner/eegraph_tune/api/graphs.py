@@ -10,7 +10,6 @@ import numpy as np
 
 from eegraph_tune import formats
 from eegraph_tune.api import tables
-from eegraph_tune.api.options import Settings, as_path, words
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import compressed_rows, matrices
 from eegraph_tune.formats.source import Source
@@ -18,6 +17,8 @@ from eegraph_tune.graph.build import from_edges
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.labels import Labels
+from eegraph_tune.support.host import on_host
+from eegraph_tune.support.options import Values, as_path, several, words
 
 _FILE, _MATRIX, _NETWORKX = "file", "sparse matrix", "NetworkX graph"
 _FRAME, _EDGES = "data frame", "edge list"
@@ -33,24 +34,19 @@ class InputGraph:
     notes: tuple[str, ...]
 
 
-def read(data: Any, settings: Settings) -> InputGraph:
-    data = tables.on_host(data)
-    kind = _kind(data)
+def read(data: Any, keywords: Values) -> InputGraph:
+    data = on_host(data)
+    kind, columns = _kind(data), keywords["columns"]
+    columns = columns if isinstance(columns, str) else several("columns", columns)
     for option, value, takers in (
-        ("format", settings.format, [_FILE]),
-        ("columns", settings.columns, [_FILE, _FRAME]),
-        ("weight", settings.weight, [_NETWORKX]),
+        ("format", keywords["format"], [_FILE]),
+        ("columns", columns, [_FILE, _FRAME]),
+        ("weight", keywords["weight"], [_NETWORKX]),
     ):
         if value and kind not in takers:
             raise InputError(f"{option} applies to a {' or a '.join(takers)}, not to this {kind}")
-    columns = ",".join(words("columns", settings.columns)) if kind == _FILE else None
-    options = formats.ReadOptions(
-        settings.format,
-        columns or None,
-        settings.directed,
-        settings.drop_loops,
-        settings.weight_seed,
-    )
+    listed = ",".join(words("columns", columns)) if kind == _FILE else None
+    options = formats.ReadOptions.of({**keywords, "columns": listed or None})
     if kind == _FILE:
         path = as_path("graph", data)
         loaded = formats.load(path, options)
@@ -59,9 +55,9 @@ def read(data: Any, settings: Settings) -> InputGraph:
     if kind == _MATRIX:
         made, labels = _of_matrix(source, data, options)
     elif kind == _NETWORKX:
-        made, labels = _of_networkx(source, data, settings.weight)
+        made, labels = _of_networkx(source, data, keywords["weight"])
     elif kind == _FRAME:
-        table = tables.frame_columns(source, data, settings.columns)
+        table = tables.frame_columns(source, data, columns)
         made, labels = tables.of_columns(source, table, options.directed)
     else:
         made, labels = tables.of_columns(

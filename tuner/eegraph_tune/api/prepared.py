@@ -3,31 +3,31 @@
 import threading
 import weakref
 from collections.abc import Hashable
-from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from eegraph_tune.api import vectors
 from eegraph_tune.api.result import Result, ResultContext
 from eegraph_tune.engines.base import Runner
 from eegraph_tune.errors import InputError
-from eegraph_tune.run.vectors import ALL_ONES
+from eegraph_tune.running import vectors
+from eegraph_tune.running.placement import ResidentGraph
+from eegraph_tune.running.vectors import ALL_ONES
 
 
 class PreparedGraph:
     """What `prepare` returns. It holds device memory until it is closed or its block ends."""
 
-    def __init__(self, runner: Runner, held: ExitStack, origin: ResultContext, hub: int) -> None:
-        self._runner: Runner | None = runner
+    def __init__(self, resident: ResidentGraph, origin: ResultContext, hub: int) -> None:
+        self._runner: Runner | None = resident.runner
         self._lock = threading.Lock()
-        self._release = weakref.finalize(self, held.close)
+        self._release = weakref.finalize(self, resident.close)
         self._release.atexit = False  # a daemon thread may still be in a query
         self._origin, self._vertex = origin, origin.labels.vertex
         self._takes_source, self._hub = origin.algorithm.takes_source, hub
         self._takes_vector = origin.algorithm.takes_vector
-        self._holds_ones = True  # as an order sets it up
+        self._holds_ones = True  # as `RunOptions.problem` poses it
         if self._takes_source:
             remark = f"starting from {origin.labels.label(hub)}, the vertex of largest degree"
         else:

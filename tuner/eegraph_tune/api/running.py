@@ -1,24 +1,21 @@
-"""The public `prepare` and `run`. They follow the same `RunOptions` as the command line's `run`."""
+"""The public `prepare` and `run`."""
 
 import os
-import tempfile
-from collections.abc import Hashable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Hashable
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.api import graphs, vectors
-from eegraph_tune.api.options import Options, Settings, as_path, optional, own_errors, plain
+from eegraph_tune.api import graphs
+from eegraph_tune.api.options import KEYWORDS
 from eegraph_tune.api.prepared import PreparedGraph
-from eegraph_tune.api.profile import Profile
 from eegraph_tune.api.result import Result, ResultContext
-from eegraph_tune.engines import open_engine
-from eegraph_tune.errors import InputError, TuneError
-from eegraph_tune.measure.locks import device_lock
-from eegraph_tune.run import placement
-from eegraph_tune.run.options import RunOptions
+from eegraph_tune.errors import InputError, own_errors
+from eegraph_tune.profiles.profile import Profile
+from eegraph_tune.running import notes, placement, vectors
+from eegraph_tune.running.options import RunOptions
+from eegraph_tune.support.host import on_host
+from eegraph_tune.support.options import Values, as_path, checked, plain
 
 
 def prepare(
@@ -27,7 +24,7 @@ def prepare(
     *,
     profile: Profile | str | os.PathLike[str] | None = None,
     config: str | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> PreparedGraph:
     """Set a graph up once, for many queries. Use it in a `with` block, or `close` it.
 
@@ -37,12 +34,11 @@ def prepare(
     the first standard configuration that fits is used.
     """
     with own_errors():
-        settings = Settings(options)
-        order = _order(algorithm, profile, config, settings)
-        given = graphs.read(graph, settings)
-        problem, notes = _problem(order, given)
-        with _turn(order):
-            return _placed(order, problem, given, notes)
+        values = checked(options, KEYWORDS)
+        asked, given = _asked(algorithm, profile, config, values), graphs.read(graph, values)
+        problem = asked.problem(given.graph, given.labels)
+        with placement.turn_on(asked):
+            return _prepared(asked, given, problem)
 
 
 def run(
@@ -55,7 +51,7 @@ def run(
     vector: Any = None,
     on_device: bool = False,
     verify: bool = False,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Result:
     """Run one algorithm once: `prepare`, one query from `source` or with `vector`, and `close`.
 
@@ -63,78 +59,38 @@ def run(
     wrong one raises TuneError.
     """
     with own_errors():
-        settings, verify = Settings(options), plain("verify", verify, bool)
-        order = _order(algorithm, profile, config, settings)
-        if plain("on_device", on_device, bool) and order.engine.backend != "cuda":
+        values, verify = checked(options, KEYWORDS), plain("verify", verify, bool)
+        asked = _asked(algorithm, profile, config, values)
+        if plain("on_device", on_device, bool) and asked.engine.backend != "cuda":
             raise InputError("on_device applies to a GPU, and this run is on the cpu backend")
-        given = graphs.read(graph, settings)
+        given = graphs.read(graph, values)
         if source is not None:
             given.labels.vertex(source)  # refused before the long work
-        problem, notes = _problem(order, given)
-        asked = problem
-        if vector is not None and order.algorithm.takes_vector:
-            vector, remarks = vectors.entries(vector, given.labels)
-            asked, notes = replace(problem, vector=vector), notes + remarks
-        with _turn(order), _placed(order, problem, given, notes) as prepared:
+        problem = queried = asked.problem(given.graph, given.labels)
+        if vector is not None and asked.algorithm.takes_vector:
+            queried = replace(problem, vector=vectors.entries(vector, given.labels)[0])
+        with placement.turn_on(asked), _prepared(asked, given, problem) as prepared:
             result = prepared.query(source, vector=vector, on_device=on_device)
         if verify:
-            start = given.labels.vertex(result.source) if order.algorithm.takes_source else None
-            values = result.raw.get() if on_device else result.raw
-            if fault := order.algorithm.verifier(asked, start)(values):
-                raise TuneError(f"{result.config} gave a wrong answer: {fault}")
+            start = given.labels.vertex(result.source) if asked.algorithm.takes_source else None
+            placement.verify(queried, result.config, start, on_host(result.raw))
         return result
 
 
-def _order(algorithm: str, profile: object, config: str | None, settings: Settings) -> RunOptions:
-    with _as_file(profile) as path:
-        return RunOptions.settle(
-            plain("algorithm", algorithm, str),
-            path,
-            optional("config", config, str),
-            settings.backend,
-            settings.engine,
-            settings.modes,
-            settings.tolerance,
-            settings.iterations,
-            settings.parameters,
-        )
+def _asked(algorithm: str, profile: Any, config: str | None, values: Values) -> RunOptions:
+    if not isinstance(profile, Profile | None):
+        profile = as_path("profile, unless it is a Profile,", profile)
+    config = None if config is None else plain("config", config, str)
+    return RunOptions.of(plain("algorithm", algorithm, str), profile, config, values)
 
 
-@contextmanager
-def _as_file(profile: object) -> Iterator[Path | None]:
-    """An order reads its profile from a file. Refusals do not name a temporary one."""
-    if not isinstance(profile, Profile):
-        yield None if profile is None else as_path("profile, unless it is a Profile,", profile)
-        return
-    with tempfile.TemporaryDirectory(prefix="eegraph-tune-") as folder:
-        profile.save(path := Path(folder, "profile.json"))
-        try:
-            yield path
-        except InputError as error:
-            raise type(error)(str(error).replace(str(path), "the profile")) from None
-
-
-def _problem(order: RunOptions, given: graphs.InputGraph) -> tuple[Problem, list[str]]:
-    """Each query settles its own source, so any vertex will do here."""
-    notes = list(given.notes)
-    anywhere = str(given.graph.ids.label(0)) if order.algorithm.takes_source else None
-    return order.apply(given.graph, anywhere, notes)[0], notes
-
-
-def _turn(order: RunOptions) -> AbstractContextManager[None]:
-    return device_lock(order.engine) if order.engine.backend == "cuda" else nullcontext()
-
-
-def _placed(
-    order: RunOptions, problem: Problem, given: graphs.InputGraph, notes: list[str]
-) -> PreparedGraph:
-    with ExitStack() as held:
-        engine = held.enter_context(open_engine(order.engine))
-        notes = [*notes, *order.warnings(engine)]
-        order = order.scheduled(given.graph, notes)
-        config, _ = placement.fitting_config(engine, problem, order.config, order.modes)
-        notes += order.departures(config)
-        engine.start(problem, [config])
-        runner = held.enter_context(held.enter_context(engine.place(problem, config)).bind(config))
-        origin = ResultContext(order.algorithm, config.name, given.labels, tuple(notes))
-        return PreparedGraph(runner, held.pop_all(), origin, given.graph.max_degree_vertex)
+def _prepared(asked: RunOptions, given: graphs.InputGraph, problem: Problem) -> PreparedGraph:
+    graph = given.graph
+    resident = placement.place(asked, graph, problem)
+    remarks = (
+        *given.notes,
+        *notes.on_problem(asked, graph, problem),
+        *notes.on_engine(asked, graph, resident.engine, resident.config),
+    )
+    context = ResultContext(asked.algorithm, resident.config.name, given.labels, remarks)
+    return PreparedGraph(resident, context, graph.max_degree_vertex)

@@ -13,16 +13,9 @@ from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source
 from eegraph_tune.graph.build import from_edges
 from eegraph_tune.graph.labels import Labels, numbered
+from eegraph_tune.support.host import on_host
 
 Made = tuple[Read, Labels]
-
-
-def on_host(data: Any) -> Any:
-    """A CuPy array or sparse matrix as its NumPy or SciPy counterpart; anything else as it is."""
-    kind = type(data)
-    cupy_like = hasattr(kind, "__cuda_array_interface__") or hasattr(kind, "nnz")
-    keyed = hasattr(kind, "keys")  # then `get` looks a key up
-    return data.get() if cupy_like and hasattr(kind, "get") and not keyed else data
 
 
 def frame_columns(source: Source, frame: Any, wanted: str | Sequence[Any]) -> list[np.ndarray]:

@@ -1,17 +1,16 @@
 """The public `recommend`."""
 
-import json
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any
 
 from eegraph_tune.api import graphs
-from eegraph_tune.api.options import Options, Settings, optional, own_errors, plain, several, words
-from eegraph_tune.api.profile import Profile
-from eegraph_tune.graph.sampling import DEFAULT_SAMPLER
-from eegraph_tune.search.goal import Goal
+from eegraph_tune.api.options import KEYWORDS
+from eegraph_tune.errors import own_errors
+from eegraph_tune.profiles.profile import Profile, with_notes
+from eegraph_tune.support.options import TUNING, checked
 from eegraph_tune.tune.pipeline import recommend as tune
-from eegraph_tune.tune.request import Accuracy, Request
+from eegraph_tune.tune.request import Request
 
 
 def recommend(
@@ -31,7 +30,7 @@ def recommend(
     validate_all: bool = False,
     seed: int = 0,
     fresh: bool = False,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Profile:
     """Find the best configuration of each algorithm for a graph.
 
@@ -39,32 +38,11 @@ def recommend(
     or a NetworkX graph. The keywords are the options of `eegraph-tune recommend`. The cost that is
     minimised is setup + `queries` x (query + download), and `budget` is in seconds.
     """
+    arguments = locals()
     with own_errors():
-        settings, starts = Settings(options, ("algorithms", "sources")), several("sources", sources)
-        request = Request(
-            engine=settings.engine(settings.backend),
-            goal=Goal(
-                plain("objective", objective, str),
-                plain("queries", queries, int),
-                optional("max_slowdown", max_slowdown, float),
-            ),
-            algorithms=words("algorithms", algorithms),
-            accuracy=Accuracy().overridden(settings.tolerance, settings.iterations),
-            memory_modes=settings.modes,
-            sampler=DEFAULT_SAMPLER if sampler is None else plain("sampler", sampler, str),
-            sample_fraction=optional("sample_fraction", sample_fraction, float),
-            samples=plain("samples", samples, int),
-            search=plain("search", search, str),
-            budget_seconds=optional("budget", budget, float),
-            validate=plain("validate", validate, bool),
-            validate_all=plain("validate_all", validate_all, bool),
-            seed=plain("seed", seed, int),
-            fresh=plain("fresh", fresh, bool),
-            weight_seed=settings.weight_seed,
-            parameters=settings.parameters,
-        )
-        given = graphs.read(graph, settings)
-        known_as = (str(given.graph.ids.label(given.labels.vertex(start))) for start in starts)
-        found = tune(given.graph, given.name, replace(request, sources=tuple(known_as)))
-    data = json.loads(found.to_json())
-    return Profile(data | {"notes": [*given.notes, *data["notes"]]})
+        own = {option.name: arguments[option.name] for option in TUNING if option.name in arguments}
+        values = checked(own | options, (*TUNING, *KEYWORDS))
+        request, given = Request.of(values), graphs.read(graph, values)
+        ids = (str(given.graph.ids.label(given.labels.vertex(start))) for start in request.sources)
+        request = replace(request.on(given.labels), sources=tuple(ids))
+        return with_notes(tune(given.graph, given.name, request), given.notes)

@@ -11,8 +11,7 @@ from eegraph_tune.characterize.comparison import Comparison, compare
 from eegraph_tune.characterize.record import Character
 from eegraph_tune.characterize.workloads import Workload, merged, of_character, of_profile
 from eegraph_tune.errors import InputError
-from eegraph_tune.profiles import loading
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Profile, load_whole
 from eegraph_tune.profiles.store import STORE_VERSION, store_path
 from eegraph_tune.support.text import counted
 
@@ -29,7 +28,7 @@ def around_character(character: Character, others: bool, note: Note) -> Comparis
 
 
 def around_profile(
-    profile: Document, others: bool, note: Note
+    profile: Profile, others: bool, note: Note
 ) -> tuple[dict[str, Character], Comparison]:
     """The same for a profile's workloads, with the characterisations of its graph by algorithm.
 
@@ -84,9 +83,9 @@ def in_files(paths: Sequence[Path]) -> Iterator[Workload]:
         if path.is_file() and not _is_object(path):
             raise InputError(f"{path} is not a profile; to characterise a graph, add --algorithm")
         try:
-            yield from of_profile(loading.parse(path))
+            yield from of_profile(Profile.load(path))
         except _DAMAGE as error:
-            loading.load(path)  # slow, but it names the fault
+            load_whole(path)  # slow, but it names the fault
             raise InputError(f"{path} is damaged") from error
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.cuda import abi
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.space.config import Config
@@ -22,7 +23,7 @@ WARP = 32
 
 _USUAL_LANES = _USUAL_SPLIT = 8
 _USUAL_BLOCK = 256
-_TILE_ARCS_A_LANE = 4
+_TILE_ARCS_A_LANE = abi.TILE_ARCS // WARP
 _ASSUMED_BLOCKS, _ASSUMED_WARPS_A_BLOCK = 132, 32
 """A block of 1,024 threads on each multiprocessor of an H100."""
 

@@ -4,39 +4,42 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from eegraph_tune import __version__, space
+from eegraph_tune import __version__
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.parameters import as_stored, merged
 from eegraph_tune.characterize import lanes, record, tally, timing
 from eegraph_tune.characterize.replays import replay
 from eegraph_tune.engines.cuda.programs import plan_program, schedule_of
-from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.fingerprint import fingerprint
+from eegraph_tune.graph.labels import Labels
 from eegraph_tune.graph.sources import choose_sources
-from eegraph_tune.graph.structure import structure
+from eegraph_tune.graph.structure import GraphEntry, graph_entry
 from eegraph_tune.graph.traits import examine
 from eegraph_tune.measure.locks import device_lock
-from eegraph_tune.profiles.profile import GraphEntry
-from eegraph_tune.run.options import RunOptions
-from eegraph_tune.run.placement import fitting_config
+from eegraph_tune.running import notes
+from eegraph_tune.running.notes import source_of
+from eegraph_tune.running.options import RunOptions
+from eegraph_tune.running.placement import choose
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import progress
 
 
 def characterize(
-    order: RunOptions, graph: Graph, name: str, label: str | None, note: Callable[[str], None]
+    options: RunOptions, graph: Graph, name: str, label: str | None, note: Callable[[str], None]
 ) -> record.Character:
     """`name` is the graph's, and `label` the source's."""
-    order, problem, source = _applied(order, graph, label, note)
-    on_gpu, title = order.engine.backend == "cuda", order.algorithm.title
+    problem = _problem(options, graph, note)
+    source = source_of(problem, graph, label, note)
+    on_gpu, title = options.engine.backend == "cuda", options.algorithm.title
     with (
-        device_lock(order.engine),
+        device_lock(options.engine),
         progress.step(f"Timing {title}"),
-        timing.open_timed_engine(order.engine) as timed,
+        timing.open_timed_engine(options.engine) as timed,
     ):
         engine = timed.engine
-        config, _ = fitting_config(engine, problem, order.config, order.modes)
-        for text in (*order.warnings(engine), *order.departures(config)):
+        config, _ = choose(engine, options, graph, problem)
+        for text in notes.on_engine(options, graph, engine, config):
             note(text)
         engine.start(problem, [config])
         time, run = timing.measure(timed, problem, config, source)
@@ -58,13 +61,11 @@ def characterize(
         characterization_version=record.VERSION,
         tool_version=__version__,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        algorithm=order.algorithm.name,
+        algorithm=options.algorithm.name,
         graph=_graph_entry(graph, name),
         query=record.Query(
             None if source is None else graph.ids.label(source),
-            problem.tolerance,
-            problem.iterations,
-            dict(problem.parameters),
+            **as_stored(problem.parameters),
         ),
         backend=device.backend,
         device=device.name,
@@ -80,27 +81,22 @@ def characterize(
     )
 
 
-def _applied(
-    order: RunOptions, graph: Graph, label: str | None, note: Callable[[str], None]
-) -> tuple[RunOptions, Problem, int | None]:
+def _problem(options: RunOptions, graph: Graph, note: Callable[[str], None]) -> Problem:
     """Like tuning, it assumes parameters where a query would be too long to repeat."""
-    notes, algorithm = [], order.algorithm
+    algorithm = options.algorithm
     for name, value in algorithm.assumed(graph):
-        if name not in dict(order.values):
-            order = replace(order, values=(*order.values, (name, value)))
-            notes.append(f"exact {algorithm.title} is too long to repeat, so --{name} is {value}")
-    problem, source = order.apply(graph, label, notes)
-    order = order.scheduled(graph, notes)
-    for text in notes:
+        if name not in dict(options.parameters):
+            options = replace(options, parameters=merged(options.parameters, ((name, value),)))
+            note(f"exact {algorithm.title} is too long to repeat, so --{name} is {value}")
+    problem = options.problem(graph, Labels(graph.ids))
+    for text in notes.on_problem(options, graph, problem):
         note(text)
-    if order.config and (reason := space.unsuited(problem, order.config)):
-        raise InputError(f"{order.config.name} cannot run here: {reason}")
-    return order, problem, source
+    return problem
 
 
 def _is_scheduled(problem: Problem, config: Config) -> bool:
     """Whether the configuration's kernel deals its arcs out by one of `kernels/schedules`."""
-    if config.memory == "hybrid":
+    if config.builds_schedule:
         return False
     return schedule_of(config) in plan_program(problem, config).kernel.split("_")
 
@@ -108,8 +104,5 @@ def _is_scheduled(problem: Problem, config: Config) -> bool:
 def _graph_entry(graph: Graph, name: str) -> GraphEntry:
     """As a profile has it, whatever the query's source is."""
     with progress.step("Measuring the graph"):
-        shape = structure(graph, examine(graph, choose_sources(graph)))
-    weighted = graph.weights is not None
-    return GraphEntry(
-        name, graph.vertices, graph.edges, graph.directed, weighted, fingerprint(graph), shape
-    )
+        traits = examine(graph, choose_sources(graph))
+        return graph_entry(graph, name, fingerprint(graph), traits)

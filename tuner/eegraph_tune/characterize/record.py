@@ -5,7 +5,7 @@ Stored files and other programs rely on these keys. Within a version, add only k
 
 from dataclasses import dataclass
 
-from eegraph_tune.profiles.profile import GraphEntry
+from eegraph_tune.graph.structure import GraphEntry
 
 VERSION = 1
 
@@ -105,7 +105,7 @@ class Query:
     source: int | str | None
     tolerance: float
     iterations: int | None
-    parameters: dict[str, int]
+    parameters: dict[str, bool | int | float]
 
 
 @dataclass(frozen=True)

@@ -107,11 +107,13 @@ def _ranks(problem: Problem, source: int | None) -> Replay:
         ranks, everyone = np.full(graph.vertices, 1 / graph.vertices), _everyone(graph)
         for step in count(1):
             yield everyone
-            if problem.iterations is None:
+            if problem.parameter("iterations") is None:
                 previous, ranks = ranks, _spread(*_rows(graph), ranks)
-                if np.abs(ranks - previous).sum() * DAMPING <= problem.tolerance * (1 - DAMPING):
+                if np.abs(ranks - previous).sum() * DAMPING <= problem.parameter("tolerance") * (
+                    1 - DAMPING
+                ):
                     return
-            elif step >= problem.iterations:
+            elif step >= problem.parameter("iterations"):
                 return
 
     return Replay("power iteration; every vertex is active in every round", rounds())

@@ -1,12 +1,12 @@
 """Keeps characterisations, a file each, and reads them back with every value checked."""
 
 import json
-from collections.abc import Callable
-from dataclasses import MISSING, asdict, fields, is_dataclass
-from functools import cache
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any
+
+import msgspec
 
 from eegraph_tune.characterize.record import VERSION, Character
 from eegraph_tune.errors import InputError
@@ -16,7 +16,6 @@ from eegraph_tune.support.files import replacing
 VERSION_KEY = "characterization_version"
 
 _LARGEST = 1e30
-_hints = cache(get_type_hints)
 
 
 def folder() -> Path:
@@ -47,7 +46,10 @@ def read(path: Path) -> Character:
         document = json.loads(path.read_bytes())
         if document[VERSION_KEY] > VERSION:
             raise InputError(f"{path} is from a newer eegraph-tune")
-        character = decoded(Character, document)
+        character = msgspec.convert(document, Character)
+        decoded(
+            Character, document | {"query": document["query"] | {"source": None}}
+        )  # ids may be negative
         if not _is_sound(character):
             raise ValueError
     except OSError as error:
@@ -59,30 +61,18 @@ def read(path: Path) -> Character:
 
 def decoded(kind: Any, value: Any) -> Any:
     """JSON's `value` as the annotated type `kind`, or ValueError. Unknown keys are ignored."""
-    if kind in (int, float):
-        if (
-            type(value) in (int, float)
-            and 0 <= value <= _LARGEST
-            and (kind is float or not value % 1)
-        ):
-            return kind(value)
-    elif kind in (str, bool, NoneType):
-        if type(value) is kind:
-            return value
-    elif isinstance(kind, UnionType):
-        options = get_args(kind)
-        return decoded(type(value) if type(value) in options else options[0], value)
-    elif isinstance(value, dict) and get_origin(kind) is dict:
-        return {key: decoded(get_args(kind)[1], part) for key, part in value.items()}
-    elif isinstance(value, dict) and is_dataclass(kind) and isinstance(kind, type):
-        names = (one.name for one in fields(kind) if one.name in value or one.default is MISSING)
-        return kind(**{name: decoded(_hints(kind)[name], value[name]) for name in names})
-    elif isinstance(value, list) and get_origin(kind) in (list, tuple):
-        return get_origin(kind)(decoded(get_args(kind)[0], part) for part in value)
-    elif isinstance(value, list) and hasattr(kind, "_fields"):
-        parts = zip(_hints(kind).values(), value, strict=True)
-        return kind(*(decoded(*part) for part in parts))
-    raise ValueError(f"not a {kind}")
+    found = msgspec.convert(value, kind)
+    if not all(0 <= number <= _LARGEST for number in _numbers(msgspec.to_builtins(found))):
+        raise ValueError("a figure is out of range")
+    return found
+
+
+def _numbers(value: object) -> Iterator[float]:
+    if isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _numbers(part)
+    elif isinstance(value, int | float):
+        yield value
 
 
 def _is_sound(character: Character) -> bool:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.characterize.record import Character
 from eegraph_tune.characterize.storage import decoded
-from eegraph_tune.profiles.loading import Document
-from eegraph_tune.profiles.profile import GraphEntry
+from eegraph_tune.graph.structure import GraphEntry
+from eegraph_tune.profiles.profile import Profile
 
 Key = tuple[str, str]
 """A graph's fingerprint, and an algorithm."""
@@ -63,7 +63,7 @@ class Workload:
         return self.graph.fingerprint, self.algorithm
 
 
-def of_profile(profile: Document) -> list[Workload]:
+def of_profile(profile: Profile) -> list[Workload]:
     """Raises ValueError, KeyError or TypeError if it is damaged. A user's program is none."""
     entries = [entry for entry in profile["recommendations"] if entry["algorithm"] in ALGORITHMS]
     graph, created = decoded(GraphEntry, profile["graph"]), decoded(str, profile["created"])

@@ -3,14 +3,23 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from eegraph_tune.cli import graph_input, options
+from eegraph_tune.cli import graph_input
 from eegraph_tune.cli.display import note
+from eegraph_tune.cli.options import (
+    PARAMETERS,
+    ConfigName,
+    Json,
+    ProfileFile,
+    Source,
+    taking,
+)
 from eegraph_tune.cli.sharing import NoOthers
 from eegraph_tune.errors import InputError, TuneError
+from eegraph_tune.support.options import DEVICE, READING
 from eegraph_tune.support.text import printable
 
 if TYPE_CHECKING:
@@ -20,6 +29,7 @@ if TYPE_CHECKING:
 _FOR_PROFILES = ("inputs", "as_json", "output", "report", "no_others")
 
 
+@taking(PARAMETERS, DEVICE, READING)
 def characterize(
     context: typer.Context,
     inputs: Annotated[
@@ -34,17 +44,10 @@ def characterize(
     algorithm: Annotated[
         str | None, typer.Option(metavar="NAME", help="The one to run; any that `run` takes.")
     ] = None,
-    profile: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Follow a profile from `recommend`.")
-    ] = None,
-    config: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A name or alias from `configs`.")
-    ] = None,
-    source: Annotated[
-        str | None,
-        typer.Option(metavar="ID", help="The vertex to start from; of largest degree by default."),
-    ] = None,
-    as_json: options.Json = False,
+    profile: ProfileFile = None,
+    config: ConfigName = None,
+    source: Source = None,
+    as_json: Json = False,
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the JSON to this file.")
     ] = None,
@@ -52,29 +55,13 @@ def characterize(
         Path | None, typer.Option(metavar="FILE", help="Also write an HTML page with charts.")
     ] = None,
     no_others: NoOthers = False,
-    tolerance: options.Tolerance = None,
-    iterations: options.Iterations = None,
-    pivots: options.Pivots = None,
-    top: options.Top = None,
-    backend: options.Backend = "auto",
-    device: options.Device = 0,
-    device_memory: options.DeviceMemory = None,
-    memory: options.Memory = None,
-    managed: options.Managed = False,
-    oversubscribe: options.Oversubscribe = False,
-    format: graph_input.FormatOption = None,
-    columns: graph_input.ColumnsOption = None,
-    directed: graph_input.DirectedOption = None,
-    drop_loops: graph_input.DropLoopsOption = False,
-    random_weights: graph_input.RandomWeightsOption = None,
+    **options: Any,
 ) -> None:
     """Show a workload's rounds, useful lanes and split of time, and the past ones like it."""
-    from eegraph_tune.algorithms import parameters
     from eegraph_tune.characterize import archive, profiling, storage
     from eegraph_tune.characterize.comparison import compare
     from eegraph_tune.characterize.workloads import merged
-    from eegraph_tune.run.options import RunOptions
-    from eegraph_tune.tune.request import engine_options
+    from eegraph_tune.running.options import RunOptions
 
     if algorithm is None:
         _refuse_graph_options(context)
@@ -84,22 +71,12 @@ def characterize(
         return
     if len(inputs) > 1 or archive.holds_profiles(inputs[0]):
         raise InputError("--algorithm takes one graph; leave it out to compare profiles")
-    order = RunOptions.settle(
-        algorithm,
-        profile,
-        config,
-        backend,
-        lambda chosen: engine_options(chosen, device, device_memory, managed, oversubscribe),
-        tuple(memory or ()),
-        tolerance,
-        iterations,
-        parameters.given(pivots=pivots, top=top),
-    )
+    asked = RunOptions.of(algorithm, profile, config, options)
     graph = inputs[0]
     _check_destinations(output, report, [graph, profile] if profile else [graph])
-    loaded = graph_input.read_graph(graph, format, columns, directed, drop_loops, random_weights)
+    loaded = graph_input.read_graph(graph, options)
     _check_destinations(output, report, list(loaded.inputs))
-    character = profiling.characterize(order, loaded.graph, str(graph), source, _note)
+    character = profiling.characterize(asked, loaded.graph, str(graph), source, _note)
     comparison = archive.around_character(character, not no_others, _note)
     try:
         storage.keep(character)

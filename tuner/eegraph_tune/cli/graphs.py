@@ -5,20 +5,19 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from eegraph_tune.cli.graph_input import (
-    ColumnsOption,
-    DirectedOption,
-    DropLoopsOption,
-    FormatOption,
     GraphArgument,
-    RandomWeightsOption,
     read_graph,
     tell,
 )
+from eegraph_tune.cli.options import (
+    taking,
+)
+from eegraph_tune.support.options import READING
 
 if TYPE_CHECKING:
     from eegraph_tune.formats import History
@@ -45,20 +44,17 @@ def register(app: typer.Typer) -> None:
         app.command()(command)
 
 
+@taking(READING)
 def info(
     graph: GraphArgument,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    format: FormatOption = None,
-    columns: ColumnsOption = None,
-    directed: DirectedOption = None,
-    drop_loops: DropLoopsOption = False,
-    random_weights: RandomWeightsOption = None,
+    **options: Any,
 ) -> None:
     """Show a graph's format, counts and features."""
     from eegraph_tune.graph.features import measure
     from eegraph_tune.graph.fingerprint import fingerprint
 
-    loaded = read_graph(graph, format, columns, directed, drop_loops, random_weights)
+    loaded = read_graph(graph, options)
     facts = loaded.facts() | {"fingerprint": fingerprint(loaded.graph)}
     features = asdict(measure(loaded.graph))
     if as_json:
@@ -70,24 +66,22 @@ def info(
             print(f"{name.replace('_', ' '):<20}{shown}")
 
 
+@taking(READING)
 def convert(
     graph: GraphArgument,
     output: OutputArgument,
     to: ToOption = None,
-    format: FormatOption = None,
-    columns: ColumnsOption = None,
-    directed: DirectedOption = None,
-    drop_loops: DropLoopsOption = False,
-    random_weights: RandomWeightsOption = None,
+    **options: Any,
 ) -> None:
     """Write a graph in another format. graph.bin is the quickest to open."""
     from eegraph_tune.formats.saving import output_format
 
     output_format(output, to, [graph])
-    loaded = read_graph(graph, format, columns, directed, drop_loops, random_weights)
+    loaded = read_graph(graph, options)
     _write(loaded.graph, output, to, loaded.inputs, loaded.history)
 
 
+@taking(option for option in READING if option.name in ("directed", "drop_loops", "random_weights"))
 def generate(
     kind: Annotated[
         str, typer.Argument(metavar="KIND", help="kron, urand, grid, mesh or smallworld.")
@@ -97,9 +91,7 @@ def generate(
     degree: Annotated[int, typer.Option(help="Edges drawn a vertex; not for grid or mesh.")] = 16,
     seed: SeedOption = 0,
     to: ToOption = None,
-    directed: DirectedOption = None,
-    drop_loops: DropLoopsOption = False,
-    random_weights: RandomWeightsOption = None,
+    **options: Any,
 ) -> None:
     """Make a synthetic graph."""
     from eegraph_tune.formats import Read, ReadOptions, adjusted
@@ -107,12 +99,14 @@ def generate(
     from eegraph_tune.graph import generators
 
     output_format(output, to)
-    options = ReadOptions(directed=directed, drop_loops=drop_loops, weight_seed=random_weights)
-    made = adjusted(Read(generators.generate(kind, scale, degree, seed)), options, kind)
+    made = adjusted(
+        Read(generators.generate(kind, scale, degree, seed)), ReadOptions.of(options), kind
+    )
     tell(f"Generated {made.summary}")
     _write(made.graph, output, to, [], made.history)
 
 
+@taking(READING)
 def sample(
     graph: GraphArgument,
     output: OutputArgument,
@@ -126,18 +120,14 @@ def sample(
     ] = None,
     seed: SeedOption = 0,
     to: ToOption = None,
-    format: FormatOption = None,
-    columns: ColumnsOption = None,
-    directed: DirectedOption = None,
-    drop_loops: DropLoopsOption = False,
-    random_weights: RandomWeightsOption = None,
+    **options: Any,
 ) -> None:
     """Write the subgraph among a share of the vertices, under their own ids."""
     from eegraph_tune.formats.saving import output_format
     from eegraph_tune.graph import sampling
 
     output_format(output, to, [graph])
-    loaded = read_graph(graph, format, columns, directed, drop_loops, random_weights)
+    loaded = read_graph(graph, options)
     sources = [loaded.graph.ids.require(label) for label in source or ()]
     part = sampling.sample(loaded.graph, fraction, seed, sampler, sources)
     _write(part.graph, output, to, loaded.inputs)

@@ -3,37 +3,43 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from time import perf_counter
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from eegraph_tune.cli import graph_input, options
+from eegraph_tune.cli import graph_input
 from eegraph_tune.cli.display import note, print_table
+from eegraph_tune.cli.options import (
+    PARAMETERS,
+    Algorithm,
+    ConfigName,
+    ProfileFile,
+    Source,
+    taking,
+)
 from eegraph_tune.errors import InputError
+from eegraph_tune.support import progress
+from eegraph_tune.support.options import DEVICE, READING
 from eegraph_tune.support.text import counted, format_bytes, quantity
 
 if TYPE_CHECKING:
-    from eegraph_tune.engines.base import Engine
-    from eegraph_tune.run.placement import Execution
+    from eegraph_tune.algorithms.base import Problem
+    from eegraph_tune.engines.base import QueryStats
+    from eegraph_tune.running.placement import ResidentGraph
 
 
+@taking(PARAMETERS, DEVICE, READING)
 def run(
     graph: graph_input.GraphArgument,
-    algorithm: options.Algorithm,
+    algorithm: Algorithm,
     output: Annotated[
         Path,
         typer.Option(metavar="FILE", help="The CSV file; - is standard output.", allow_dash=True),
     ],
-    profile: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Follow a profile from `recommend`.")
-    ] = None,
-    config: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A name or alias from `configs`.")
-    ] = None,
-    source: Annotated[
-        str | None,
-        typer.Option(metavar="ID", help="The vertex to start from; of largest degree by default."),
-    ] = None,
+    profile: ProfileFile = None,
+    config: ConfigName = None,
+    source: Source = None,
     vector: Annotated[
         Path | None,
         typer.Option(
@@ -45,97 +51,89 @@ def run(
     verify: Annotated[
         bool, typer.Option("--verify", help="Check the result on the CPU before writing it.")
     ] = False,
-    tolerance: options.Tolerance = None,
-    iterations: options.Iterations = None,
-    pivots: options.Pivots = None,
-    top: options.Top = None,
-    backend: options.Backend = "auto",
-    device: options.Device = 0,
-    device_memory: options.DeviceMemory = None,
-    memory: options.Memory = None,
-    managed: options.Managed = False,
-    oversubscribe: options.Oversubscribe = False,
-    format: graph_input.FormatOption = None,
-    columns: graph_input.ColumnsOption = None,
-    directed: graph_input.DirectedOption = None,
-    drop_loops: graph_input.DropLoopsOption = False,
-    random_weights: graph_input.RandomWeightsOption = None,
+    **options: Any,
 ) -> None:
     """Run one algorithm and write its result as `vertex,value` or `vertex,other,value` rows."""
-    from eegraph_tune.algorithms import parameters
-    from eegraph_tune.run import placement, results, vectors
-    from eegraph_tune.run.options import RunOptions
+    from eegraph_tune.graph.labels import Labels
+    from eegraph_tune.running import notes, placement, results, vector_files
+    from eegraph_tune.running.options import RunOptions
     from eegraph_tune.support.files import check_destination
-    from eegraph_tune.tune.request import engine_options
 
-    order = RunOptions.settle(
-        algorithm,
-        profile,
-        config,
-        backend,
-        lambda chosen: engine_options(chosen, device, device_memory, managed, oversubscribe),
-        tuple(memory or ()),
-        tolerance,
-        iterations,
-        parameters.given(pivots=pivots, top=top),
-    )
-    if vector:
-        if str(vector) == str(graph) == "-":
-            raise InputError("standard input can hold the graph or the vector, not both")
-        vectors.check_source(vector)
+    asked = RunOptions.of(algorithm, profile, config, options)
+    tables = [path for path in (vector, *asked.by_vertex.values()) if path]
+    if [str(path) for path in (graph, *tables)].count("-") > 1:
+        raise InputError("standard input can hold the graph or the vector, not both")
+    for path in tables:
+        vector_files.check_source(path)
     if str(output) != "-":
-        vector_file = Path("/dev/stdin") if str(vector) == "-" else vector
-        check_destination(output, [path for path in (graph, profile, vector_file) if path])
-    loaded = graph_input.read_graph(graph, format, columns, directed, drop_loops, random_weights)
+        tables = [Path("/dev/stdin") if str(path) == "-" else path for path in tables]
+        check_destination(output, [path for path in (graph, profile, *tables) if path])
+    loaded = graph_input.read_graph(graph, options)
     if str(output) != "-":
         check_destination(output, loaded.inputs)
-    notes: list[str] = []
-    problem, start = order.apply(loaded.graph, source, notes)
-    order = order.scheduled(loaded.graph, notes)
-    if not order.algorithm.takes_vector:
-        if vector:
-            notes.append(f"{order.algorithm.title} takes no vector, so --vector changes nothing")
-    elif vector:
-        problem = replace(problem, vector=vectors.read_vector(vector, loaded.graph.ids, notes))
-    else:
-        notes.append(f"{vectors.ALL_ONES}; --vector FILE gives one")
-    for text in notes:
+    ids, title = loaded.graph.ids, asked.algorithm.title
+    problem = asked.problem(loaded.graph, Labels(ids))
+    for text in notes.on_problem(asked, loaded.graph, problem):
         note(text)
-
-    def warn(engine: "Engine") -> None:
-        for text in order.warnings(engine):
-            note(text)
-
-    done = placement.execute(problem, order.config, start, order.engine, order.modes, opened=warn)
-    for text in order.departures(done.config):
+    start = notes.source_of(problem, loaded.graph, source, note)
+    problem = _with_vector(problem, vector)
+    with (
+        placement.turn_on(asked),
+        progress.step(f"Running {title}"),
+        placement.place(asked, loaded.graph, problem) as resident,
+    ):
+        remarks = list(notes.on_engine(asked, loaded.graph, resident.engine, resident.config))
+        began = perf_counter()
+        stats = resident.runner.query(start)
+        queried = perf_counter()
+        values = resident.runner.download()
+        seconds = queried - began, perf_counter() - queried
+    for text in remarks:
         note(text)
-    _report(done, order.engine.backend)
-    _report_schedule(done)
+    _report(resident, stats, *seconds)
+    _report_schedule(resident)
     if verify:
-        placement.verify(problem, start, done)
+        placement.verify(problem, resident.config.name, start, values)
         print("The result is verified.", file=sys.stderr)
     if str(output) == "-":
-        results.write_rows(sys.stdout.buffer, order.algorithm, loaded.graph.ids, done.values)
+        results.write_rows(sys.stdout.buffer, asked.algorithm, ids, values)
     else:
-        results.write_result(output, order.algorithm, loaded.graph.ids, done.values)
+        results.write_result(output, asked.algorithm, ids, values)
 
 
-def _report(done: "Execution", backend: str) -> None:
+def _with_vector(problem: "Problem", path: Path | None) -> "Problem":
+    from eegraph_tune.running import vector_files, vectors
+
+    if not problem.algorithm.takes_vector:
+        if path:
+            note(f"{problem.algorithm.title} takes no vector, so --vector changes nothing")
+        return problem
+    if path is None:
+        note(f"{vectors.ALL_ONES}; --vector FILE gives one")
+        return problem
+    entries, listed = vector_files.read_vector(path, problem.graph.ids)
+    for text in vectors.on_unlisted(listed, len(entries)):
+        note(text)
+    return replace(problem, vector=entries)
+
+
+def _report(done: "ResidentGraph", stats: "QueryStats", query: float, download: float) -> None:
+    device = done.engine.info()
     phases = {
         "start-up": done.startup_seconds,
         "setup": done.setup_seconds,
-        "query": done.query_seconds,
-        "download": done.download_seconds,
+        "query": query,
+        "download": download,
     }
     host = format_bytes(done.needs.host_bytes)
     memory = f"{host} beside the graph"
-    if backend == "cuda":
-        held = "on the host" if done.schedule else "pinned on the host"
+    if device.backend == "cuda":
+        held = "on the host" if done.placed.schedule else "pinned on the host"
         memory = f"{format_bytes(done.needs.device_bytes)} on the device, {host} {held}"
-    if done.stats.link_bytes:
-        memory += f"; {format_bytes(done.stats.link_bytes)} of edges read from the host"
+    if stats.link_bytes:
+        memory += f"; {format_bytes(stats.link_bytes)} of edges read from the host"
     print(
-        f"Ran {done.config.name} on {done.device}: {counted(done.stats.rounds, 'round')}",
+        f"Ran {done.config.name} on {device.name}: {counted(stats.rounds, 'round')}",
         "Time: " + ", ".join(f"{name} {quantity(time, 's')}" for name, time in phases.items()),
         f"Memory: {memory}",
         sep="\n",
@@ -143,14 +141,18 @@ def _report(done: "Execution", backend: str) -> None:
     )
 
 
-def _report_schedule(done: "Execution") -> None:
-    if not done.schedule:
+def _report_schedule(done: "ResidentGraph") -> None:
+    if not done.placed.schedule:
         return
     from eegraph_tune.report import schedule_table
-    from eegraph_tune.space.schedule import HybridSchedule
+    from eegraph_tune.space.hybrid import HybridSchedule
 
     origin = "from the profile" if done.config.schedule else "built during setup"
     # A profile's segments may have been dealt anew by hand, so its expectations are not repeated.
-    shown = HybridSchedule(done.schedule.segments) if done.config.schedule else done.schedule
+    shown = (
+        HybridSchedule(done.placed.schedule.segments)
+        if done.config.schedule
+        else done.placed.schedule
+    )
     print(f"Schedule, {origin}: {schedule_table.division(shown)}", file=sys.stderr)
-    print_table([schedule_table.HEADER, *schedule_table.rows(done.schedule)], sys.stderr)
+    print_table([schedule_table.HEADER, *schedule_table.rows(done.placed.schedule)], sys.stderr)

@@ -31,11 +31,13 @@ def report(
     no_others: NoOthers = False,
 ) -> None:
     """Write a profile up as one HTML page with charts."""
-    from eegraph_tune.profiles.loading import load
+    from eegraph_tune.profiles.profile import load_whole
     from eegraph_tune.report import render
     from eegraph_tune.support.text import printable
 
-    page = render(load(profile), str(profile), not no_others, lambda text: note(printable(text)))
+    page = render(
+        load_whole(profile), str(profile), not no_others, lambda text: note(printable(text))
+    )
     _deliver(page.encode(), output, profile)
 
 
@@ -50,10 +52,10 @@ def export(
     ] = Path("-"),
 ) -> None:
     """Write a profile in a format that other programs read."""
-    from eegraph_tune.profiles.loading import load
+    from eegraph_tune.profiles.profile import load_whole
     from eegraph_tune.report import exports
 
-    _deliver(exports.export(load(profile), format), output, profile)
+    _deliver(exports.export(load_whole(profile), format), output, profile)
 
 
 def import_(

@@ -6,17 +6,15 @@ from collections.abc import Iterator
 
 from eegraph_tune import space
 from eegraph_tune.algorithms import parameters
-from eegraph_tune.algorithms.base import DEFAULT_TOLERANCE
 from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.cli.display import print_facts, print_table
 from eegraph_tune.model.forecast import Interval
-from eegraph_tune.profiles.profile import Profile, Recommendation, Rival
+from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report import schedule_table
 from eegraph_tune.space import BASELINE
+from eegraph_tune.space.hybrid import HybridSchedule
+from eegraph_tune.support.options import DEVICE, READING, Values
 from eegraph_tune.support.text import MEASURES, counted, quantity
-
-Flags = dict[str, str | int | float | bool | None]
-"""Options of a command. True is a bare flag; None and False are left out."""
 
 _WHERE = {
     "sample": "on the sample",
@@ -25,12 +23,12 @@ _WHERE = {
 }
 
 
-def show(profile: Profile, same_run: Flags) -> None:
-    """`same_run` are the options with which `run` reads the same graph onto the same device."""
-    print_facts(f"Tuned for {MEASURES[profile.objective]}", _overview(profile))
-    for entry in profile.recommendations:
+def show(profile: Profile, options: Values) -> None:
+    """`options` are those of `recommend`, which the suggested `run` commands repeat."""
+    print_facts(f"Tuned for {MEASURES[profile['objective']]}", _overview(profile))
+    for entry in profile["recommendations"]:
         print()
-        title = f"{ALGORITHMS[entry.algorithm].title}: {entry.config['name']}"
+        title = f"{ALGORITHMS[entry['algorithm']].title}: {entry['config']['name']}"
         facts = [
             *_parameters(profile, entry),
             *_cost(profile, entry),
@@ -39,81 +37,83 @@ def show(profile: Profile, same_run: Flags) -> None:
             *_tradeoffs(entry),
             *_validation(profile, entry),
         ]
-        print_facts(title, [*facts, ("run", _command(profile, entry, same_run))])
+        print_facts(title, [*facts, ("run", _command(profile, entry, options))])
         _show_schedule(profile, entry)
 
 
-def _show_schedule(profile: Profile, entry: Recommendation) -> None:
+def _show_schedule(profile: Profile, entry: Json) -> None:
     """The recommended CPU+GPU schedule, or else the quickest that was measured."""
     own = {
-        one.config: one.schedule for one in profile.schedules if one.algorithm == entry.algorithm
+        one["config"]: HybridSchedule.read(one)
+        for one in profile["schedules"]
+        if one["algorithm"] == entry["algorithm"]
     }
-    trials = [t for t in profile.trials if t.algorithm == entry.algorithm and t.config in own]
+    trials = [
+        t for t in profile["trials"] if t["algorithm"] == entry["algorithm"] and t["config"] in own
+    ]
     if not trials:
         return
-    chosen = entry.config["name"]
-    trial = min(trials, key=lambda t: (t.config != chosen, t.cost.seconds or math.inf))
-    schedule, cost = own[trial.config], trial.cost
+    chosen = entry["config"]["name"]
+    trial = min(trials, key=lambda t: (t["config"] != chosen, t["seconds"] or math.inf))
+    schedule, cost = own[trial["config"]], trial
     facts = [
         ("division", schedule_table.division(schedule)),
-        ("cost", schedule_table.cost(trial.status, cost.seconds, cost.joules, cost.host_joules)),
+        (
+            "cost",
+            schedule_table.cost(
+                trial["status"], cost["seconds"], cost["joules"], cost["host_joules"]
+            ),
+        ),
     ]
-    if trial.config == chosen and schedule.build_seconds:
+    if trial["config"] == chosen and schedule.build_seconds:
         more = f"`run --config` builds it anew, in about {quantity(schedule.build_seconds, 's')}"
         facts.append(("setup", f"is that of `run --profile`; {more}"))
     print()
-    verdict = "recommended" if trial.config == chosen else "not chosen"
-    print_facts(f"CPU+GPU schedule, {verdict}: {trial.config}", facts)
+    verdict = "recommended" if trial["config"] == chosen else "not chosen"
+    print_facts(f"CPU+GPU schedule, {verdict}: {trial['config']}", facts)
     print_table([("", *row) for row in (schedule_table.HEADER, *schedule_table.rows(schedule))])
 
 
 def _overview(profile: Profile) -> Iterator[tuple[str, str]]:
-    device, sample = profile.device, profile.sample
-    yield "device", f"{device.name} (start-up {quantity(profile.startup_seconds, 's')})"
-    workload = f"setup + {profile.queries:,} x (query + download)"
-    if profile.max_slowdown:
-        workload += f", at most {profile.max_slowdown:g} times as slow as the fastest"
+    device, sample = profile["device"], profile["sample"]
+    yield "device", f"{device['name']} (start-up {quantity(profile['startup_seconds'], 's')})"
+    workload = f"setup + {profile['queries']:,} x (query + download)"
+    if profile["max_slowdown"]:
+        workload += f", at most {profile['max_slowdown']:g} times as slow as the fastest"
     yield "workload", workload
-    if sample.build_seconds is None:
+    if sample["build_seconds"] is None:
         yield "sample", "none: the whole graph was profiled"
     else:
-        size = f"{sample.vertices:,} vertices and {sample.edges:,} arcs"
-        several = f"the first of {sample.count}, all " if sample.count > 1 else ""
-        built = f"{several}built in {quantity(sample.build_seconds, 's')}"
-        yield "sample", f"{sample.sampler}, {100 * sample.fraction:g}%: {size}, {built}"
+        size = f"{sample['vertices']:,} vertices and {sample['edges']:,} arcs"
+        several = f"the first of {sample['count']}, all " if sample["count"] > 1 else ""
+        built = f"{several}built in {quantity(sample['build_seconds'], 's')}"
+        yield "sample", f"{sample['sampler']}, {100 * sample['fraction']:g}%: {size}, {built}"
 
 
-def _parameters(profile: Profile, entry: Recommendation) -> Iterator[tuple[str, str]]:
-    workload = profile.workload
-    for name, value in parameters.own(ALGORITHMS[entry.algorithm], workload.parameters):
-        remark = f", assumed for these figures; the command below runs without --{name}"
-        yield name, f"{value:,}{remark if name in workload.assumed else ''}"
-
-
-def _cost(profile: Profile, entry: Recommendation) -> Iterator[tuple[str, str]]:
-    cost = entry.sample_cost or entry.cost
-    where = _WHERE[entry.basis]
-    if cost.seconds is not None:
-        figure = _figure(cost.seconds, cost.seconds_spread, entry.seconds_interval, "s")
+def _cost(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
+    cost = cost_of(profile, entry)
+    where = _WHERE[entry["basis"]]
+    if cost["seconds"] is not None:
+        figure = _figure(cost["seconds"], cost["seconds_spread"], entry["seconds_interval"], "s")
         yield "time", f"{figure} {where}"
-    if cost.joules is not None:
-        remarks = [] if entry.basis == "model" else [str(profile.device.energy_sensor)]
-        if cost.host_joules is not None:
-            remarks.append(f"the CPU adds {quantity(cost.host_joules, 'J')}")
-        elif profile.device.backend == "cuda":
+    if cost["joules"] is not None:
+        remarks = [] if entry["basis"] == "model" else [str(profile["device"]["energy_sensor"])]
+        if cost["host_joules"] is not None:
+            remarks.append(f"the CPU adds {quantity(cost['host_joules'], 'J')}")
+        elif profile["device"]["backend"] == "cuda":
             remarks.append("GPU only")
-        figure = _figure(cost.joules, cost.joules_spread, entry.joules_interval, "J")
+        figure = _figure(cost["joules"], cost["joules_spread"], entry["joules_interval"], "J")
         sensor = f" ({', '.join(remarks)})" if remarks else ""
         yield "energy", f"{figure} {where}{sensor}"
-    if entry.ranked_by != profile.objective:
-        why = "not measured" if cost.joules is None else "leaves out the CPU's work"
+    if entry["ranked_by"] != profile["objective"]:
+        why = "not measured" if cost["joules"] is None else "leaves out the CPU's work"
         yield "energy", f"{why}; ranked by time as its proxy"
-    if entry.reason:
-        yield "why", entry.reason
-    if entry.rounds is not None and entry.peak_active_share is not None:
-        active = f"at most {entry.peak_active_share:.1%} of the vertices active"
-        seen = _WHERE["measured" if entry.basis == "measured" else "sample"]
-        yield "shape", f"{counted(entry.rounds, 'round')}, {active} {seen}"
+    if entry["reason"]:
+        yield "why", entry["reason"]
+    if entry["rounds"] is not None and entry["peak_active_share"] is not None:
+        active = f"at most {entry['peak_active_share']:.1%} of the vertices active"
+        seen = _WHERE["measured" if entry["basis"] == "measured" else "sample"]
+        yield "shape", f"{counted(entry['rounds'], 'round')}, {active} {seen}"
 
 
 def _figure(value: float, spread: float | None, interval: Interval | None, unit: str) -> str:
@@ -123,80 +123,101 @@ def _figure(value: float, spread: float | None, interval: Interval | None, unit:
     return f"{quantity(value, unit)} {margin}"
 
 
-def _tradeoffs(entry: Recommendation) -> Iterator[tuple[str, str]]:
+def _tradeoffs(entry: Json) -> Iterator[tuple[str, str]]:
     """A front of one point is no trade."""
-    for place, point in enumerate(entry.pareto if len(entry.pareto) > 1 else ()):
-        figures = f"{quantity(point.seconds, 's')}, {quantity(point.joules, 'J')}"
-        kind = " predicted" if entry.basis == "model" else ""
-        yield "" if place else "pareto", f"{figures}{kind}: {point.config}"
+    for place, point in enumerate(entry["pareto"] if len(entry["pareto"]) > 1 else ()):
+        figures = f"{quantity(point['seconds'], 's')}, {quantity(point['joules'], 'J')}"
+        kind = " predicted" if entry["basis"] == "model" else ""
+        yield "" if place else "pareto", f"{figures}{kind}: {point['config']}"
 
 
-def _baseline(profile: Profile, entry: Recommendation) -> Iterator[tuple[str, str]]:
-    if space.baseline(profile.device.backend, ALGORITHMS[entry.algorithm]) is None:
+def _baseline(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
+    if space.baseline(profile["device"]["backend"], ALGORITHMS[entry["algorithm"]]) is None:
         return
-    chosen, baseline = entry.config["name"], entry.baseline
+    chosen, baseline = entry["config"]["name"], entry["baseline"]
     if baseline is None:
         yield "baseline", f"{BASELINE} in device memory has no figure here"
-    elif baseline.config == chosen:
+    elif baseline["config"] == chosen:
         yield "baseline", f"this is the baseline, {BASELINE}"
     else:
-        tie = ", a tie" if baseline.tie else ""
-        measure = MEASURES[entry.ranked_by]
-        yield "baseline", f"{BASELINE} takes {baseline.relative_cost:.2f}x the {measure}{tie}"
+        tie = ", a tie" if baseline["tie"] else ""
+        measure = MEASURES[entry["ranked_by"]]
+        yield "baseline", f"{BASELINE} takes {baseline['relative_cost']:.2f}x the {measure}{tie}"
 
 
-def _rivals(entry: Recommendation) -> Iterator[tuple[str, str]]:
-    chosen, resident = entry.config["name"], entry.resident
-    for place, rival in enumerate(entry.runners_up):
+def _rivals(entry: Json) -> Iterator[tuple[str, str]]:
+    chosen, resident = entry["config"]["name"], entry["resident"]
+    for place, rival in enumerate(entry["runners_up"]):
         yield "" if place else "runners-up", _rival(rival)
-    if resident.config == chosen:
+    if resident["config"] == chosen:
         yield "resident", "the same choice"
-    elif resident.break_even_queries is None:
-        yield "resident", resident.config
+    elif resident["break_even_queries"] is None:
+        yield "resident", resident["config"]
     else:
         yield (
             "resident",
-            f"{resident.config}, which pays from {resident.break_even_queries:,} queries",
+            f"{resident['config']}, which pays from {resident['break_even_queries']:,} queries",
         )
 
 
-def _rival(rival: Rival) -> str:
-    return f"{rival.relative_cost:.2f}x {rival.config}{' (tie)' if rival.tie else ''}"
+def _rival(rival: Json) -> str:
+    return f"{rival['relative_cost']:.2f}x {rival['config']}{' (tie)' if rival['tie'] else ''}"
 
 
-def _validation(profile: Profile, entry: Recommendation) -> Iterator[tuple[str, str]]:
-    found = entry.validation
-    unseen = "" if entry.algorithm in CORE else ", as the model has no data for this algorithm"
-    sampled = any(t.on == "sample" and t.algorithm == entry.algorithm for t in profile.trials)
+def _validation(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
+    found = entry["validation"]
+    unseen = "" if entry["algorithm"] in CORE else ", as the model has no data for this algorithm"
+    sampled = any(
+        t["on"] == "sample" and t["algorithm"] == entry["algorithm"] for t in profile["trials"]
+    )
     if found is None or not sampled:
-        if entry.basis == "sample":
+        if entry["basis"] == "sample":
             yield "basis", f"the sample's ranking{unseen}; --validate measures on the full graph"
-        elif entry.validation_seconds is not None:
-            cost = quantity(float(f"{entry.validation_seconds:.1g}"), "s")
+        elif entry["validation_seconds"] is not None:
+            cost = quantity(float(f"{entry['validation_seconds']:.1g}"), "s")
             yield "basis", f"the model's ranking; --validate would measure it in about {cost} more"
         return
-    if found.selection_error is None:
-        yield "prediction", f"{found.predicted}, which has no figure on the full graph"
+    if found["selection_error"] is None:
+        yield "prediction", f"{found['predicted']}, which has no figure on the full graph"
     else:
-        bound = "" if found.scope == "all" else " or more"
-        yield "prediction", f"{found.predicted}; selection error {found.selection_error:.1%}{bound}"
+        bound = "" if found["scope"] == "all" else " or more"
+        yield (
+            "prediction",
+            f"{found['predicted']}; selection error {found['selection_error']:.1%}{bound}",
+        )
     if unseen:
         yield "", f"that is the sample's winner{unseen}"
 
 
-def _command(profile: Profile, entry: Recommendation, same_run: Flags) -> str:
-    algorithm, workload = ALGORITHMS[entry.algorithm], profile.workload
-    flags: Flags = {"--algorithm": entry.algorithm, "--config": entry.config["name"]}
-    if algorithm.takes_source:
-        flags["--source"] = workload.sources[0]
-    if "power" in algorithm.methods:
-        flags["--tolerance"] = workload.tolerance != DEFAULT_TOLERANCE and workload.tolerance
-        flags["--iterations"] = workload.iterations
-    for name, given in parameters.own(algorithm, workload.parameters):
-        flags[f"--{name}"] = None if name in workload.assumed else given
-    path = profile.graph.name
+def _parameters(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
+    workload = profile["workload"]
+    for name, value in parameters.own(entry["algorithm"], workload["parameters"]):
+        remark = f", assumed for these figures; the command below runs without --{name}"
+        yield name, parameters.shown(name, value) + remark * (name in workload["assumed"])
+
+
+def cost_of(profile: Profile, entry: Json) -> Json:
+    """A recommendation's figures, or their means over the samples if those alone ranked it."""
+    if entry["basis"] != "sample":
+        return entry
+    chosen = entry["algorithm"], entry["config"]["name"], "sample"
+    trials = [t for t in profile["trials"] if (t["algorithm"], t["config"], t["on"]) == chosen]
+    cost: Json = {}
+    for key in ("seconds", "seconds_spread", "joules", "joules_spread", "host_joules"):
+        figures = [trial[key] for trial in trials]
+        total = math.hypot if key.endswith("_spread") else lambda *parts: sum(parts)
+        cost[key] = None if None in figures else total(*figures) / len(figures)
+    return cost
+
+
+def _command(profile: Profile, entry: Json, options: Values) -> str:
+    algorithm, path = ALGORITHMS[entry["algorithm"]], profile["graph"]["name"]
     words = ["eegraph-tune", "run", f"./{path}" if path.startswith("-") and path != "-" else path]
-    for flag, value in (flags | same_run | {"--output": f"{entry.algorithm}.csv"}).items():
-        if value is not None and value is not False:
-            words += [flag] if value is True else [flag, str(value)]
-    return shlex.join(words)
+    words += ["--algorithm", algorithm.name, "--config", entry["config"]["name"]]
+    if algorithm.takes_source:
+        words += ["--source", str(profile["workload"]["sources"][0])]
+    own = [one for one in parameters.DECLARED.values() if algorithm.name in one.algorithms]
+    for option in (*own, *READING, *DEVICE):
+        if option.name != "memory":
+            words += option.as_words(options.get(option.name))
+    return shlex.join([*words, "--output", f"{algorithm.name}.csv"])

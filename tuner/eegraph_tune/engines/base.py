@@ -17,12 +17,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem
 from eegraph_tune.errors import InputError
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.schedule import HybridSchedule
-
-LONGEST_QUERY_SECONDS = 3600.0
+from eegraph_tune.space.hybrid import HybridSchedule
 
 
 @dataclass(frozen=True)

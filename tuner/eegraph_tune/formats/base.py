@@ -8,6 +8,7 @@ from typing import IO
 
 from eegraph_tune.formats.source import Source
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support.options import Values
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,17 @@ class ReadOptions:
     directed: bool | None = None
     drop_loops: bool = False
     weight_seed: int | None = None
+
+    @staticmethod
+    def of(options: Values) -> "ReadOptions":
+        """From the values of the `READING` options. Those that are absent are left to the file."""
+        return ReadOptions(
+            format=options.get("format"),
+            columns=options.get("columns"),
+            directed=options.get("directed"),
+            drop_loops=options.get("drop_loops", False),
+            weight_seed=options.get("random_weights"),
+        )
 
     @property
     def variant(self) -> str:

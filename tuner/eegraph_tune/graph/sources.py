@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.traversal import traverse
 
@@ -43,3 +44,14 @@ def _candidates(graph: Graph, count: int, rng: np.random.Generator) -> list[int]
     degrees = graph.offsets[rivals + 1] - graph.offsets[rivals]
     winners = rivals[np.arange(count), degrees.argmax(axis=1)]
     return list(dict.fromkeys([*winners.tolist(), *rivals.ravel().tolist()]))[:count]
+
+
+def find_source(graph: Graph, label: str) -> int:
+    """The vertex that the user knows by this id."""
+    vertex = graph.ids.find(label)
+    if vertex is None:
+        first, last = graph.ids.label(0), graph.ids.label(graph.vertices - 1)
+        raise InputError(
+            f"source {label!r} is not a vertex of the graph, whose ids run from {first} to {last}"
+        )
+    return vertex

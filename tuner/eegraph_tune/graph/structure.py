@@ -36,3 +36,21 @@ def structure(graph: Graph, traits: Traits) -> Structure:
         not all(walk.complete for walk in traits.walks),
         traits,
     )
+
+
+@dataclass(frozen=True)
+class GraphEntry:
+    """A graph as profiles and characterisations describe it. The fields are their keys."""
+
+    name: str
+    vertices: int
+    edges: int
+    directed: bool
+    weighted: bool
+    fingerprint: str
+    structure: Structure | None = None
+
+
+def graph_entry(graph: Graph, name: str, fingerprint: str, traits: Traits) -> GraphEntry:
+    size, weighted = (graph.vertices, graph.edges), graph.weights is not None
+    return GraphEntry(name, *size, graph.directed, weighted, fingerprint, structure(graph, traits))

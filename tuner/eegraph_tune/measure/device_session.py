@@ -3,11 +3,12 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Protocol
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.parameters import as_stored
 from eegraph_tune.engines.base import EngineOptions, MemoryPlan
 from eegraph_tune.errors import DoesNotFit, TuneError
 from eegraph_tune.graph.csr import Graph
@@ -45,7 +46,29 @@ class DeviceKey:
     memory_limit: int | None
     cores: int
     kernel_hash: str
-    method_version: int = METHOD_VERSION
+
+
+def scope_of(job: Job, device: DeviceKey) -> str:
+    """The store's key for a job's measurements. It is a stored format: rename nothing in it."""
+    values = as_stored(job.parameters)
+    others = sorted(values.pop("parameters").items())
+    facts = {
+        "graph": job.graph,
+        "algorithm": job.algorithm,
+        "sources": job.sources,
+        **values,
+        **({"parameters": others} if others else {}),
+        "backend": device.backend,
+        "name": device.name,
+        "driver": device.driver,
+        "card": device.card,
+        "power_limit_watts": device.power_limit_watts,
+        "memory_limit": device.memory_limit,
+        "cores": device.cores,
+        "kernel_hash": device.kernel_hash,
+        "method_version": METHOD_VERSION,
+    }
+    return json.dumps(facts, sort_keys=True)
 
 
 class DeviceSession:
@@ -78,6 +101,10 @@ class DeviceSession:
         self._own: dict[tuple[str, str], Measurement] = {}
         self._fingerprints: dict[Graph, str] = {}
 
+    def forget(self) -> None:
+        """Drop what this session has measured, so that asking again measures again."""
+        self._own.clear()
+
     def fingerprint(self, graph: Graph) -> str:
         if graph not in self._fingerprints:
             self._fingerprints[graph] = fingerprint(graph)
@@ -88,8 +115,7 @@ class DeviceSession:
         graph, algorithm = self.fingerprint(problem.graph), problem.algorithm
         self.worker.share(graph, problem.graph)
         used = tuple(sources) if algorithm.takes_source else (None,)
-        accuracy = problem.tolerance, problem.iterations
-        return Job(graph, algorithm.name, used, *accuracy, problem.parameters)
+        return Job(graph, algorithm.name, used, problem.parameters)
 
     def needs(self, problem: Problem, configs: Sequence[Config]) -> list[MemoryPlan]:
         return self.worker.call(WorkerSession.plan, self.job(problem), configs)
@@ -110,10 +136,7 @@ class DeviceSession:
         suffices: Callable[[Measurement], bool] = lambda _: True,
     ) -> Measurement:
         """The stored measurement if it suffices; else a new one, which is stored at once."""
-        facts = asdict(job) | asdict(self.key)
-        if not job.parameters:  # so that stores from before there were any still match
-            del facts["parameters"]
-        scope = json.dumps(facts, sort_keys=True)
+        scope = scope_of(job, self.key)
         if (own := self._own.get((scope, subject))) and suffices(own):
             return own
         stored = None if self._fresh else self._cache.find(scope, subject)

@@ -37,6 +37,23 @@ _MOST_SHORT_TIMINGS = 13
 
 
 @dataclass(frozen=True)
+class Pace:
+    """How long a first measurement of each kind takes."""
+
+    query: timing.TimingEffort
+    shared: timing.TimingEffort
+    """Of a setup or a download."""
+    window_seconds: float
+    short_timings: int = _MOST_SHORT_TIMINGS
+    verified: bool = True
+    """False to compare the answers with each other, and run no verifier."""
+
+
+ON_SAMPLE = Pace(timing.QUICK, timing.QUICK, SAMPLE_WINDOW_SECONDS)
+ON_FULL_GRAPH = Pace(timing.QUICK, timing.SHARED, SHORT_WINDOW_SECONDS)
+
+
+@dataclass(frozen=True)
 class TrialGraph:
     """A problem and the vertices that its queries start from."""
 
@@ -55,14 +72,14 @@ class LiveTrialRunner:
         case: TrialGraph,
         deep: TrialGraph,
         shares: Mapping[Config, float],
+        pace: Pace | None = None,
     ) -> None:
         self._session = session
         self._timeout = step_timeout(case.problem.graph)
-        self._job = session.job(case.problem, case.sources)
+        self._pace = pace or (ON_SAMPLE if case.stands_in else ON_FULL_GRAPH)
+        self._job = replace(session.job(case.problem, case.sources), verified=self._pace.verified)
         self._deep_job = session.job(deep.problem, deep.sources)
         self._shares = shares
-        self._short_window = SAMPLE_WINDOW_SECONDS if case.stands_in else SHORT_WINDOW_SECONDS
-        self._shared_effort = timing.QUICK if case.stands_in else timing.SHARED
         self._tasks = {
             config: Task(self._job, config, share if case.stands_in else None)
             for config, share in shares.items()
@@ -81,13 +98,14 @@ class LiveTrialRunner:
         return self._session.meter.obstacle is None
 
     def trials(self) -> list[Trial]:
-        trials = []
-        for config, verdict in self._verdicts.items():
-            setup, query, download = (self._phase(config, name) for name in PHASES)
-            outcome = (self._tasks[config].config, verdict.status, verdict.reason)
-            placement = self._placements[config]
-            trials.append(Trial(*outcome, placement, setup, query, download, verdict.shape))
-        return trials
+        return [trial for config in self._verdicts if (trial := self.trial(config))]
+
+    def trial(self, config: Config) -> Trial | None:
+        if (verdict := self._verdicts.get(config)) is None:
+            return None
+        setup, query, download = (self._phase(config, name) for name in PHASES)
+        outcome = self._tasks[config].config, verdict.status, verdict.reason
+        return Trial(*outcome, self._placements[config], setup, query, download, verdict.shape)
 
     def placement(self, config: Config) -> str:
         return self._placements[config]
@@ -96,9 +114,9 @@ class LiveTrialRunner:
         known = self._verdicts.get(config)
         if known and known.status != "cut-off":
             return
-        if config.memory == "hybrid" and not self._fix_schedule(config):
+        if config.builds_schedule and not self._fix_schedule(config):
             return
-        self._time(config, "setup", "first", self._shared_effort)
+        self._time(config, "setup", "first", self._pace.shared)
         if (setup := self._phase(config, "setup")) is None:
             return
         deadline = min(allowance(setup.seconds), self._timeout)
@@ -113,7 +131,7 @@ class LiveTrialRunner:
             self._job,
             self._subject(config, "query", "first"),
             lambda: self._session.worker.call(
-                WorkerSession.try_query, self._tasks[config], deadline
+                WorkerSession.try_query, self._tasks[config], deadline, self._pace.query
             ),
             suffices,
         )
@@ -121,7 +139,7 @@ class LiveTrialRunner:
         if verdict.phase:
             self._phases[config.name, "query"] = verdict.phase
         if verdict.status == "ok":
-            self._time(config, "download", "first", self._shared_effort)
+            self._time(config, "download", "first", self._pace.shared)
 
     def retime(self, config: Config, phase: PhaseName, long: bool = True) -> None:
         if self._works(config):
@@ -134,7 +152,7 @@ class LiveTrialRunner:
             return
         # Power varies within one repeat, so a window spans whole repeats as nearly as it can.
         cycle = known.seconds * (len(self._job.sources) if phase == "query" else 1)
-        wanted = LONG_WINDOW_SECONDS if long else self._short_window
+        wanted = LONG_WINDOW_SECONDS if long else self._pace.window_seconds
         seconds = max(1, round(wanted / cycle)) * cycle
         stage = f"{sensor.name} {'long' if long else 'short'}"
         if self._subject(config, phase, stage) in self._done:
@@ -149,7 +167,7 @@ class LiveTrialRunner:
         if phase == "setup" and known.seconds < _SHORT_SETUP_SECONDS:
             self._short_timings.setdefault(self._placements[config], (config, []))
         for owner, short_timings in self._short_timings.values():
-            if len(short_timings) < _MOST_SHORT_TIMINGS:
+            if len(short_timings) < self._pace.short_timings:
                 self._time_briefly(owner, short_timings)
 
     def _time_briefly(self, config: Config, short_timings: list[Phase]) -> None:

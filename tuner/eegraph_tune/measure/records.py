@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.schedule import HybridSchedule
+from eegraph_tune.space.hybrid import HybridSchedule
 
 Status = Literal["ok", "cut-off", "wrong", "does-not-fit", "failed"]
 PhaseName = Literal["setup", "query", "download"]

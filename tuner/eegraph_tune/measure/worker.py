@@ -58,6 +58,12 @@ class Worker(Resource):
         """Make a graph known to this worker and to those that replace it."""
         self._graphs.setdefault(fingerprint, graph)
 
+    def reopen(self, options: EngineOptions) -> None:
+        """Go on with other options, in the same process."""
+        if options != self._options:
+            self.call(WorkerSession.reopen, self._opener, options)
+            self._options = options
+
     def call(self, method: Callable[..., Result], *arguments: object) -> Result:
         return self._ask(self._ready(), method, *arguments)
 

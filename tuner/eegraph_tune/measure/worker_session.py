@@ -10,17 +10,10 @@ from typing import Protocol
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Parameters, Problem, Verifier, result_bytes
+from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem, Verifier, result_bytes
+from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS
-from eegraph_tune.engines.base import (
-    LONGEST_QUERY_SECONDS,
-    DeviceInfo,
-    Engine,
-    EngineOptions,
-    MemoryPlan,
-    Placed,
-    Runner,
-)
+from eegraph_tune.engines.base import DeviceInfo, Engine, EngineOptions, MemoryPlan, Placed, Runner
 from eegraph_tune.errors import CutOff
 from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
@@ -44,9 +37,9 @@ class Job:
     graph: str
     algorithm: str
     sources: tuple[int | None, ...]
-    tolerance: float
-    iterations: int | None
     parameters: Parameters = ()
+    verified: bool = True
+    """False to check each answer only against the first, as a recording of large graphs does."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +78,11 @@ class WorkerSession:
     def open(self, opener: Opener, options: EngineOptions) -> None:
         self._engine = opener(options)
 
+    def reopen(self, opener: Opener, options: EngineOptions) -> None:
+        self._release()
+        self._engine.close()
+        self.open(opener, options)
+
     def identify(self) -> tuple[DeviceInfo, str, str]:
         return self._engine.info(), self._engine.kernel_hash(), self._engine.modelled_hash()
 
@@ -120,7 +118,7 @@ class WorkerSession:
         fault = self._fault(task.job, answers)
         return Measurement("wrong" if fault else "ok", fault, shape=shape)
 
-    def try_query(self, task: Task, deadline: float) -> Measurement:
+    def try_query(self, task: Task, deadline: float, effort: timing.TimingEffort) -> Measurement:
         """Verify the query and time it, unless its mean time is over `deadline`."""
         job = task.job
         with self._bound(task) as runner:
@@ -140,7 +138,7 @@ class WorkerSession:
                 return Measurement("wrong", fault, shape=shape)
             limit = 1 + 10 * first * len(job.sources)
             self._link.expect(4 * limit)
-            phase = timing.repeat(lambda: _sweep(runner, job, limit), timing.QUICK, [first])
+            phase = timing.repeat(lambda: _sweep(runner, job, limit), effort, [first])
         return Measurement("ok", phase=phase, shape=shape)
 
     def trace(self, task: Task) -> Measurement:
@@ -163,8 +161,7 @@ class WorkerSession:
 
     def _problem(self, job: Job, resident_share: float | None = None) -> Problem:
         graph, algorithm = self._graphs[job.graph], ALGORITHMS[job.algorithm]
-        accuracy = job.tolerance, job.iterations
-        return Problem(graph, algorithm, *accuracy, resident_share, job.parameters)
+        return Problem(graph, algorithm, job.parameters, resident_share)
 
     def _timeout(self, task: Task) -> float:
         return step_timeout(self._graphs[task.job.graph])
@@ -237,7 +234,13 @@ class WorkerSession:
             kept = self._verifiers.items()  # algorithms are tuned one after the other
             self._verifiers = {old: made for old, made in kept if old.algorithm == job.algorithm}
             problem = self._problem(job)
-            self._verifiers[job] = [problem.algorithm.verifier(problem, s) for s in job.sources]
+            algorithm = problem.algorithm
+            self._verifiers[job] = [
+                algorithm.verifier(problem, source)
+                if job.verified
+                else algorithm.agreeing(problem, first)
+                for source, first in zip(job.sources, answers, strict=True)
+            ]
         faults = self._threads.map(lambda check, one: check(one), self._verifiers[job], answers)
         return next((fault for fault in list(faults) if fault), None)
 

@@ -42,25 +42,25 @@ def case_of(
         for config, one in inputs.needs.items()
     }
     trials = [trial for trial in trials if trial.config in inputs.needs]
-    full = _timings(inputs.traits, trials)
-    samples = {inputs.sampler: _timings(inputs.sample_traits, list(inputs.sample.values()))}
+    full = timings_of(inputs.traits, trials)
+    samples = {inputs.sampler: timings_of(inputs.sample_traits, list(inputs.sample.values()))}
     case = Case(fingerprint, inputs.algorithm, memory_limit, fingerprint, "", needs, full, samples)
 
     def windows(name: PhaseName) -> dict[str, Window]:
-        found = {trial.config.name: _window(trial.phase(name)) for trial in trials}
+        found = {trial.config.name: window_of(trial.phase(name)) for trial in trials}
         return {config: window for config, window in found.items() if window}
 
     download = next(iter(windows("download").values()), None)
     return case, Energy(fingerprint, case.algorithm, windows("query"), windows("setup"), download)
 
 
-def _window(phase: Phase | None) -> Window | None:
+def window_of(phase: Phase | None) -> Window | None:
     if phase is None or phase.power is None:
         return None
     return Window(phase.power.watts, phase.power.window_seconds, phase.seconds)
 
 
-def _timings(traits: Traits, trials: Sequence[Trial]) -> GraphTimings:
+def timings_of(traits: Traits, trials: Sequence[Trial]) -> GraphTimings:
     setups: dict[str | None, float] = {}
     runs, download = {}, None
     for trial in trials:

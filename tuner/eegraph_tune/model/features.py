@@ -1,8 +1,8 @@
-"""The rows that the trees read: one a configuration."""
+"""The columns that the trees read, by name. Each has a value for every configuration."""
 
 import math
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,60 +11,77 @@ from eegraph_tune.graph.traits import Traits
 from eegraph_tune.model.inputs import ModelInput
 from eegraph_tune.model.work import KINDS, TERMS, Search, is_weighted
 from eegraph_tune.search.cutoff import MARGIN
-from eegraph_tune.space.config import AXES, Config
+from eegraph_tune.space.config import AXES, NUMBERS, Config
 
-_NUMBERS = ("split", "width", "local", "sample", "alpha", "momentum", "warm", "threads")
-_BALANCES = ("thread", "lanes", "warp", "block", "degree", "split", "edge")
-_OF_KIND = np.array([[kind == one for one in KINDS] for kind in TERMS.values()], np.float64)
+Columns = dict[str, Any]
+"""Each is an array, or one number that every configuration has."""
 
 
-def graph_row(algorithm: str, traits: Traits) -> list[float]:
+def _of_graph(algorithm: str, traits: Traits) -> Columns:
     search, arcs = Search.of(traits), max(1, traits.edges)
-    return [
-        *(algorithm == name for name in CORE),
-        math.log(traits.vertices),
-        math.log(arcs),
-        math.log(arcs / traits.vertices),
-        math.log1p(traits.max_degree),
-        math.log(max(1, traits.max_in_degree) / arcs),
-        traits.directed,
-        traits.degree_skew,
-        traits.in_degree_skew,
-        traits.empty_share,
-        *traits.heavy_shares[1:3],
-        traits.warp_padding,
-        traits.locality,
-        traits.mean_log_gap,
-        traits.weight_skew * is_weighted(algorithm, traits),
-        math.log(search.levels),
-        math.log1p(search.arcs / search.levels),
-        search.peak_arcs / max(1, search.arcs),
-    ]
+    return {
+        **{f"is {name}": algorithm == name for name in CORE},
+        "vertices": math.log(traits.vertices),
+        "arcs": math.log(arcs),
+        "mean degree": math.log(arcs / traits.vertices),
+        "largest degree": math.log1p(traits.max_degree),
+        "largest in-degree": math.log(max(1, traits.max_in_degree) / arcs),
+        "directed": traits.directed,
+        "degree skew": traits.degree_skew,
+        "in-degree skew": traits.in_degree_skew,
+        "empty share": traits.empty_share,
+        "heavy share": traits.heavy_shares[1],
+        "heavier share": traits.heavy_shares[2],
+        "warp padding": traits.warp_padding,
+        "locality": traits.locality,
+        "gaps": traits.mean_log_gap,
+        "weight skew": traits.weight_skew * is_weighted(algorithm, traits),
+        "levels": math.log(search.levels),
+        "arcs a level": math.log1p(search.arcs / search.levels),
+        "peak share": search.peak_arcs / max(1, search.arcs),
+    }
 
 
-@cache
-def _config_row(config: Config) -> tuple[float, ...]:
-    axes = AXES | {"balance": _BALANCES}
-    return (
-        *(values.index(getattr(config, axis)) for axis, values in axes.items()),
-        *(getattr(config, number) for number in _NUMBERS),
-    )
+def codes_for(configs: Collection[Config]) -> dict[str, list[str]]:
+    """The axes on which these differ, each with its values in the order that codes them.
+
+    Balances go by how many threads share a vertex, so that one threshold splits them well.
+    """
+    axes = AXES | {"balance": ("thread", "lanes", "warp", "block", "degree", "split", "edge")}
+    used = {axis: {getattr(config, axis) for config in configs} for axis in axes}
+    return {
+        axis: list(dict.fromkeys([*axes[axis], *AXES[axis]]))
+        for axis in axes
+        if len(used[axis]) > 1
+    }
 
 
-def plain_rows(inputs: ModelInput, configs: Sequence[Config], parts: np.ndarray) -> np.ndarray:
-    """`parts` are each configuration's seconds by term, as the rates give them."""
-    seconds = parts.sum(axis=1)
-    return np.column_stack(
-        [
-            np.tile(graph_row(inputs.algorithm, inputs.traits), (len(configs), 1)),
-            [_config_row(config) for config in configs],
-            np.log(seconds),
-            parts @ _OF_KIND / seconds[:, None],
-        ]
-    )
+def plain_columns(
+    inputs: ModelInput,
+    configs: Sequence[Config],
+    codes: Mapping[str, Sequence[str]],
+    terms: Sequence[str],
+    parts: np.ndarray,
+) -> Columns:
+    """`parts` are each configuration's seconds for each of `terms`, as the rates give them."""
+    columns, seconds = _of_graph(inputs.algorithm, inputs.traits), parts.sum(axis=1)
+    for axis, values in codes.items():
+        columns[axis] = [values.index(getattr(config, axis)) for config in configs]
+    columns |= {key: [getattr(config, key) for config in configs] for key in NUMBERS}
+    columns["seconds"] = np.log(seconds)
+    of_kind = np.array([[TERMS[term] == kind for kind in KINDS] for term in terms], np.float64)
+    shares = parts @ of_kind / seconds[:, None]
+    return columns | {f"share of {kind}": shares[:, place] for place, kind in enumerate(KINDS)}
 
 
-def sample_rows(inputs: ModelInput, configs: Sequence[Config], expected: np.ndarray) -> np.ndarray:
+def table(columns: Columns, names: Sequence[str], rows: int) -> np.ndarray:
+    found = np.empty((rows, len(names)))
+    for place, name in enumerate(names):
+        found[:, place] = columns[name]
+    return found
+
+
+def sample_columns(inputs: ModelInput, configs: Sequence[Config], expected: np.ndarray) -> Columns:
     """How the sample's trials differ from their `expected` seconds. The device's speed cancels."""
     timed = np.array([inputs.sample_seconds(config) or np.inf for config in configs])
     modes = np.array([config.memory == "device" for config in configs])
@@ -79,5 +96,10 @@ def sample_rows(inputs: ModelInput, configs: Sequence[Config], expected: np.ndar
     close = rounds[np.isfinite(rounds) & (behind < math.log(MARGIN))]
     usual = float(np.median(close)) if len(close) else 0.0
     levels = math.log(Search.of(inputs.sample_traits).levels)
-    whole = np.tile([usual, usual - levels], (len(configs), 1))
-    return np.column_stack([behind, surprise, np.nan_to_num(rounds - usual), whole])
+    return {
+        "behind on the sample": behind,
+        "surprise on the sample": surprise,
+        "extra rounds": np.nan_to_num(rounds - usual),
+        "usual rounds": usual,
+        "rounds a level": usual - levels,
+    }

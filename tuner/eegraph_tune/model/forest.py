@@ -9,6 +9,8 @@ import numpy as np
 class Forest:
     """All the trees' nodes, end to end. A leaf is its own child; other children come later."""
 
+    columns: list[str]
+    """The names of a row's entries."""
     roots: np.ndarray
     features: np.ndarray
     thresholds: np.ndarray
@@ -26,9 +28,10 @@ class Forest:
             nodes = np.maximum(nodes, following)
 
     def plus(self, other: "Forest") -> "Forest":
-        """The forest that predicts the sum of the two."""
+        """The forest that predicts the sum of two with the same columns."""
         shift = len(self.values)
         return Forest(
+            self.columns,
             np.concatenate([self.roots, other.roots + shift]),
             np.concatenate([self.features, other.features]),
             np.concatenate([self.thresholds, other.thresholds]),

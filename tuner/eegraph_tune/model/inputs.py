@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from eegraph_tune.algorithms.base import DEFAULT_TOLERANCE
+from eegraph_tune.algorithms.parameters import Parameters, changed
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.records import Trial
@@ -23,13 +23,12 @@ class ModelInput:
     sample_traits: Traits
     sample: Mapping[Config, Trial] = field(default_factory=dict)
     """The trials on the sample so far."""
-    tolerance: float = DEFAULT_TOLERANCE
-    iterations: int | None = None
+    parameters: Parameters = ()
 
     @property
-    def usual_accuracy(self) -> bool:
-        """Whether the problem is solved as far as the corpus's were."""
-        return (self.tolerance, self.iterations) == (DEFAULT_TOLERANCE, None)
+    def usual_parameters(self) -> bool:
+        """Whether every parameter is at its default, as in the corpus."""
+        return not changed(self.parameters)
 
     def sample_seconds(self, config: Config) -> float | None:
         """The query's time on the sample, or the bound at which it was cut off."""

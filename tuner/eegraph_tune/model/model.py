@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import DEFAULT_TOLERANCE
+from eegraph_tune.algorithms.parameters import value_of
 from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.model import features, work
@@ -36,12 +36,15 @@ class Calibration:
 @dataclass(frozen=True)
 class Model:
     origin: Origin
+    terms: list[str]
+    codes: dict[str, list[str]]
+    """For each axis that the trees read, the values that 0, 1, 2... stand for."""
     rates: dict[str, dict[Config, list[float]]]
-    """By algorithm and configuration, the seconds for a unit of each of `work.TERMS`."""
-    step_weights: list[float]
-    setup_rates: dict[str, list[float]]
+    """By algorithm and configuration, the seconds for a unit of each of `terms`."""
+    step_weights: dict[str, float]
+    setup_rates: dict[str, dict[str, float]]
     """By memory mode."""
-    download_rates: list[float]
+    download_rates: dict[str, float]
     ranges: dict[str, list[float]]
     """The least and the most of each of `extents` in the corpus."""
     forests: dict[str, Forest] = field(default_factory=dict)
@@ -57,21 +60,31 @@ class Model:
 
     def steps(self, traits: Traits) -> float:
         """Of plain power iteration, at the default tolerance."""
-        return math.exp(work.step_clues(traits) @ self.step_weights)
+        return math.exp(work.weighted_sum(work.step_clues(traits), self.step_weights))
 
     def parts(self, algorithm: str, traits: Traits, configs: Sequence[Config]) -> np.ndarray:
         """Each configuration's seconds for each term, before the trees correct them."""
         rates = np.array([self.rates[algorithm][config] for config in configs])
-        return rates * work.query_amounts(algorithm, traits, self.steps(traits))
-
-    def rows(self, inputs: ModelInput, configs: Sequence[Config], sampled: bool) -> np.ndarray:
-        rows = features.plain_rows(
-            inputs, configs, self.parts(inputs.algorithm, inputs.traits, configs)
+        return rates * work.selected(
+            work.query_amounts(algorithm, traits, self.steps(traits)), self.terms
         )
+
+    def columns(
+        self, inputs: ModelInput, configs: Sequence[Config], sampled: bool
+    ) -> features.Columns:
+        parts = self.parts(inputs.algorithm, inputs.traits, configs)
+        columns = features.plain_columns(inputs, configs, self.codes, self.terms, parts)
         if not sampled:
-            return rows
+            return columns
         expected = self.parts(inputs.algorithm, inputs.sample_traits, configs).sum(axis=1)
-        return np.column_stack([rows, features.sample_rows(inputs, configs, expected)])
+        return columns | features.sample_columns(inputs, configs, expected)
+
+    def _by_trees(self, name: str, inputs: ModelInput, configs: Sequence[Config]) -> np.ndarray:
+        trees, columns = (
+            self.forests[name],
+            self.columns(inputs, configs, name not in (BLIND, POWER)),
+        )
+        return np.exp(trees.predict(features.table(columns, trees.columns, len(configs))))
 
     def query_seconds(self, inputs: ModelInput, configs: Sequence[Config]) -> np.ndarray:
         seconds = self.parts(inputs.algorithm, inputs.traits, configs).sum(axis=1)
@@ -79,26 +92,26 @@ class Model:
             seconds *= self._accuracy_factor(inputs)
         timed = sum(inputs.sample_seconds(config) is not None for config in configs)
         sampled = inputs.sampler in self.forests and timed >= _LEAST_TIMED_SHARE * len(configs)
-        trees = self.forests[inputs.sampler if sampled else BLIND]
-        return seconds * np.exp(trees.predict(self.rows(inputs, configs, sampled)))
+        return seconds * self._by_trees(inputs.sampler if sampled else BLIND, inputs, configs)
 
     def _accuracy_factor(self, inputs: ModelInput) -> float:
         """Power iteration gains the same number of digits in every step."""
-        if inputs.iterations is not None:
-            return inputs.iterations / self.steps(inputs.traits)
-        return math.log(inputs.tolerance / 2) / math.log(DEFAULT_TOLERANCE / 2)
+        if steps := value_of("iterations", inputs.parameters):
+            return steps / self.steps(inputs.traits)
+        asked, usual = (value_of("tolerance", values) for values in (inputs.parameters, ()))
+        return math.log(asked / 2) / math.log(usual / 2)
 
     def query_watts(self, inputs: ModelInput, configs: Sequence[Config]) -> np.ndarray:
-        return np.exp(self.forests[POWER].predict(self.rows(inputs, configs, sampled=False)))
+        return self._by_trees(POWER, inputs, configs)
 
     def setup_seconds(self, inputs: ModelInput, config: Config) -> float:
         needs = inputs.needs[config]
         amounts = work.setup_amounts(inputs.algorithm, inputs.traits, config, needs)
-        return float(amounts @ self.setup_rates[config.memory])
+        return work.weighted_sum(amounts, self.setup_rates[config.memory])
 
     def download_seconds(self, inputs: ModelInput) -> float:
         amounts = work.download_amounts(inputs.algorithm, inputs.traits)
-        return float(amounts @ self.download_rates)
+        return work.weighted_sum(amounts, self.download_rates)
 
 
 def extents(traits: Traits) -> dict[str, float]:

@@ -53,7 +53,7 @@ def out_of_range(model: Model, inputs: ModelInput) -> Iterator[OutOfRange]:
         yield OutOfRange(
             "the graph is too large to search whole, so its depth is a guess", math.log(1.35), 0.15
         )
-    if not inputs.usual_accuracy:
+    if not inputs.usual_parameters:
         yield OutOfRange(
-            "the model learnt PageRank at the default tolerance only", math.log(1.35), 0.25
+            "the model learnt PageRank at its default parameters only", math.log(1.35), 0.25
         )

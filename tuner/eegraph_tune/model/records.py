@@ -13,9 +13,11 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from eegraph_tune.engines.base import DeviceInfo
 from eegraph_tune.errors import InputError
-from eegraph_tune.graph.traits import Stretch, Traits, Walk
+from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.energy.meter import Meter
 from eegraph_tune.measure.records import Power, Status
 from eegraph_tune.space.config import Config
@@ -125,6 +127,9 @@ class Wide:
 
 Record = Origin | Case | Energy | Wide
 
+_KINDS: dict[str, Any] = {"origin": Origin, "case": Case, "energy": Energy, "wide": Wide}
+"""By the `kind` of a line."""
+
 
 @dataclass
 class Corpus:
@@ -184,8 +189,7 @@ def read(path: Path) -> Corpus:
         first = next(lines)
         if first["version"] != VERSION:
             raise InputError(f"{path} is a corpus of version {first['version']}, not {VERSION}")
-        del first["kind"]
-        corpus = Corpus(Origin(**first))
+        corpus = Corpus(msgspec.convert(first, Origin))
         for line in lines:
             corpus.add(_record(line))
     except (StopIteration, ValueError, KeyError, TypeError, gzip.BadGzipFile, zlib.error) as error:
@@ -204,7 +208,8 @@ def _lines(path: Path) -> Iterator[bytes]:
 
 
 def _packed(records: Sequence[Record]) -> bytes:
-    lines = ({"kind": type(one).__name__.lower()} | _rounded(asdict(one)) for one in records)
+    names = {kind: name for name, kind in _KINDS.items()}
+    lines = ({"kind": names[type(one)]} | _rounded(asdict(one)) for one in records)
     text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
     return gzip.compress(text.encode(), mtime=0)
 
@@ -214,30 +219,8 @@ def _rounded(value: Any) -> Any:
         return {key: _rounded(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_rounded(item) for item in value]
-    return float(f"{value:.4g}") if isinstance(value, float) else value
+    return float(f"{value:.4g}") if isinstance(value, float) and value % 1 else value
 
 
 def _record(line: dict[str, Any]) -> Record:
-    kind = line.pop("kind")
-    if kind == "energy":
-        for phase in ("queries", "setups"):
-            line[phase] = {name: Window(*window) for name, window in line[phase].items()}
-        line["download"] = line["download"] and Window(*line["download"])
-        return Energy(**line)
-    line["full"] = _timings(line["full"])
-    if kind == "wide":
-        return Wide(**line)
-    line["needs"] = {name: tuple(row) for name, row in line["needs"].items()}
-    line["samples"] = {sampler: _timings(timings) for sampler, timings in line["samples"].items()}
-    return Case(**line)
-
-
-def _timings(fields: dict[str, Any]) -> GraphTimings:
-    traits = fields["traits"]
-    traits["heavy_shares"] = tuple(traits["heavy_shares"])
-    traits["walks"] = tuple(
-        Walk(tuple(Stretch(*row) for row in walk["stretches"]), walk["complete"])
-        for walk in traits["walks"]
-    )
-    runs = {name: Run(*row) for name, row in fields["runs"].items()}
-    return GraphTimings(Traits(**traits), fields["setups"], fields["download"], runs)
+    return msgspec.convert(line, _KINDS[line["kind"]])

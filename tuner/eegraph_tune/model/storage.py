@@ -3,22 +3,23 @@
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from eegraph_tune.errors import InputError
+from eegraph_tune.model import version_1
 from eegraph_tune.model.forest import Forest
-from eegraph_tune.model.model import Calibration, Model
-from eegraph_tune.model.records import Origin, parsed
+from eegraph_tune.model.model import Model
+from eegraph_tune.model.records import parsed
 from eegraph_tune.support import host, shipped
 from eegraph_tune.support.files import replacing
 
-VERSION = 1
-"""Raise this when the amounts of work or the trees' rows change."""
+VERSION = 2
 
-_ARRAYS = [field.name for field in fields(Forest)]
+_ARRAYS = ("roots", "features", "thresholds", "children", "values")
 
 
 def shipped_path(backend: str) -> Path:
@@ -32,7 +33,7 @@ def trained_path(backend: str) -> Path:
 
 def save(model: Model, path: Path) -> None:
     header = asdict(replace(model, forests={}, rates={}))
-    header["forests"] = list(model.forests)
+    header["forests"] = {name: forest.columns for name, forest in model.forests.items()}
     for algorithm, rates in model.rates.items():
         header["rates"][algorithm] = {config.name: row for config, row in rates.items()}
     text = json.dumps({"version": VERSION} | header, allow_nan=False)
@@ -49,33 +50,31 @@ def load(path: Path) -> Model:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             header = json.loads(archive["header"].tobytes())
-            if (version := header.pop("version")) != VERSION:
-                raise InputError(f"{path} is a model of version {version}, not {VERSION}")
-            header["forests"] = {
-                name: Forest(*(archive[f"{name}.{array}"] for array in _ARRAYS))
-                for name in header["forests"]
+            if header["version"] == 1:
+                header = version_1.with_names(header)
+            elif header["version"] != VERSION:
+                raise InputError(f"{path} is a model of version {header['version']}, not {VERSION}")
+            forests = {
+                name: Forest(columns, *(archive[f"{name}.{array}"] for array in _ARRAYS))
+                for name, columns in header["forests"].items()
             }
-        for algorithm, rates in header["rates"].items():
-            header["rates"][algorithm] = {parsed(name): row for name, row in rates.items()}
-        header["origin"] = Origin(**header["origin"])
-        header["calibration"] = header["calibration"] and Calibration(**header["calibration"])
-        return Model(**header)
+        named = msgspec.convert(header["rates"], dict[str, dict[str, list[float]]])
+        rates = {key: {parsed(name): row for name, row in named[key].items()} for key in named}
+        model = msgspec.convert(header | {"forests": {}, "rates": {}}, Model)
+        return replace(model, forests=forests, rates=rates)
     except OSError as error:
         raise InputError(f"cannot read the model {path}: {error.strerror or error}") from error
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a model, or is damaged") from error
 
 
-def find(backend: str, notes: list[str]) -> Model | None:
-    """The user's own model, else the shipped one. One that cannot be used leaves a note."""
+def find(backend: str) -> tuple[Model | None, list[InputError]]:
+    """The user's own model, else the shipped one; and why any before it could not be used."""
     own = trained_path(backend)
-    if own.exists():
+    errors: list[InputError] = []
+    for path in [own] * own.exists() + [shipped_path(backend)]:
         try:
-            return load(own)
+            return load(path), errors
         except InputError as error:
-            notes.append(f"{error}; the shipped model is used until `train` replaces it")
-    try:
-        return load(shipped_path(backend))
-    except InputError as error:
-        notes.append(f"{error}; the sample's own ranking is used")
-        return None
+            errors.append(error)
+    return None, errors

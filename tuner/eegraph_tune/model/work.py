@@ -1,6 +1,7 @@
 """The amounts of work in each phase. A phase's time is a sum of amounts, each at its own rate."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,9 @@ TERMS = {
     **{f"{what} at alpha {alpha}": "arcs" for alpha in _ALPHAS for what in ("missed", "hubs")},
 }
 """The amounts of a query, each with the kind of work that it is."""
+
+Amounts = dict[str, float]
+"""Figures by name. A model keeps the names that it learnt, and selects by them."""
 
 _CACHED_VERTICES = 1 << 23
 _THREADED_BYTES = 2 << 20, 16 << 20
@@ -96,8 +100,8 @@ def is_weighted(algorithm: str, traits: Traits) -> bool:
     return CORE[algorithm].uses_weights and traits.weight_skew > 0
 
 
-def query_amounts(algorithm: str, traits: Traits, steps: float) -> np.ndarray:
-    """In the order of `TERMS`. `steps` are plain power iteration's, where that applies."""
+def query_amounts(algorithm: str, traits: Traits, steps: float) -> Amounts:
+    """Each of `TERMS`. `steps` are plain power iteration's, where that applies."""
     search, vertices, edges = Search.of(traits), traits.vertices, traits.edges
     rounds, reached, arcs, longest = (
         search.levels,
@@ -137,52 +141,66 @@ def query_amounts(algorithm: str, traits: Traits, steps: float) -> np.ndarray:
             for amount in np.mean([_wasted_pulls(traits, walk, alpha) for walk in traits.walks], 0)
         ),
     )
-    return np.array(amounts, np.float64)
+    return dict(zip(TERMS, amounts, strict=True))
 
 
-def step_clues(traits: Traits) -> np.ndarray:
+def step_clues(traits: Traits) -> Amounts:
     """What bears on the logarithm of the steps that power iteration needs. All are bounded."""
     occupied = max(1.0, traits.vertices * (1 - traits.empty_share))
-    clues = (
-        1,
-        min(math.log1p(traits.edges / occupied), 4.5),
-        min(math.log(Search.of(traits).levels), 4.0),
-        traits.mean_log_gap / math.log2(2 + traits.vertices),
-        traits.directed,
-        traits.degree_skew / (1 + traits.degree_skew),
-    )
-    return np.array(clues, np.float64)
+    return {
+        "constant": 1,
+        "mean degree": min(math.log1p(traits.edges / occupied), 4.5),
+        "depth": min(math.log(Search.of(traits).levels), 4.0),
+        "gaps": traits.mean_log_gap / math.log2(2 + traits.vertices),
+        "directed": traits.directed,
+        "skew": traits.degree_skew / (1 + traits.degree_skew),
+    }
 
 
-def setup_amounts(algorithm: str, traits: Traits, config: Config, needs: MemoryPlan) -> np.ndarray:
+def setup_amounts(algorithm: str, traits: Traits, config: Config, needs: MemoryPlan) -> Amounts:
     vertices, edges = traits.vertices, traits.edges
-    weighs = CORE[algorithm].uses_weights
-    edge_bytes = edges * (4 + weighs * traits.weight_bytes)
+    edge_bytes = edges * (4 + CORE[algorithm].uses_weights * traits.weight_bytes)
     copied = 4 * vertices + (0 if config.memory == "staged" else edge_bytes)
-    turned = config.direction != "push" and traits.directed
     both_ways = CORE[algorithm].values_are_vertices and config.method == "relax"
     parts = config.split if config.memory != "staged" else 0
-    tiled = config.direction == "pull" and config.balance == "edge"
-    built = [turned, parts > 0, tiled, *(config.layout == one for one in ("coo", "ell", "hyb"))]
-    amounts = (
-        1,
-        vertices,
-        copied,
-        *(min(copied, size) for size in _THREADED_BYTES),
-        needs.device_bytes,
-        min(needs.device_bytes, _THREADED_BYTES[0]),
-        iterates(CORE[algorithm]) * vertices,
-        (both_ways and traits.directed) * edges,
-        turned * traits.max_in_degree,
-        traits.max_degree / parts if parts else 0,
-        *(flag * size for flag in built for size in (1, vertices, edges, traits.max_degree)),
-    )
-    return np.array(amounts, np.float64)
+    built = {
+        "transpose": config.direction != "push" and traits.directed,
+        "parts": parts > 0,
+        "tiles": config.direction == "pull" and config.balance == "edge",
+        **{layout: config.layout == layout for layout in ("coo", "ell", "hyb")},
+    }
+    sizes = {"call": 1, "vertices": vertices, "arcs": edges, "longest row": traits.max_degree}
+    return {
+        "call": 1,
+        "vertices": vertices,
+        "bytes": copied,
+        **{f"bytes under {size}": min(copied, size) for size in _THREADED_BYTES},
+        "device bytes": needs.device_bytes,
+        "small device bytes": min(needs.device_bytes, _THREADED_BYTES[0]),
+        "ranks": iterates(CORE[algorithm]) * vertices,
+        "reversed arcs": (both_ways and traits.directed) * edges,
+        "longest column": built["transpose"] * traits.max_in_degree,
+        "most parts": traits.max_degree / parts if parts else 0,
+        **{
+            f"{what} {by}": flag * size
+            for what, flag in built.items()
+            for by, size in sizes.items()
+        },
+    }
 
 
-def download_amounts(algorithm: str, traits: Traits) -> np.ndarray:
+def download_amounts(algorithm: str, traits: Traits) -> Amounts:
     weighs = CORE[algorithm].uses_weights
     long = iterates(CORE[algorithm]) or (weighs and traits.weight_bytes > 1)
     size = traits.vertices * (8 if long else 4)
-    threaded = size > _THREADED_BYTES[0]
-    return np.array([1, threaded, size, *(min(size, one) for one in _THREADED_BYTES)], np.float64)
+    small = {f"bytes under {one}": min(size, one) for one in _THREADED_BYTES}
+    return {"call": 1, "threads": size > _THREADED_BYTES[0], "bytes": size, **small}
+
+
+def selected(amounts: Amounts, names: Iterable[str] | None = None) -> np.ndarray:
+    """The amounts with these names, or all of them."""
+    return np.array([amounts[name] for name in names or amounts], np.float64)
+
+
+def weighted_sum(amounts: Amounts, rates: Amounts) -> float:
+    return sum(rate * amounts[name] for name, rate in rates.items())

@@ -1,247 +1,165 @@
-"""The profile. Its fields are the keys of its JSON, which docs/profile.md describes.
+"""The profile: the JSON that tuning hands over, which docs/profile.md describes.
 
-Other programs read these keys: add to them freely, but change none within a schema version.
+Other programs read its keys: add to them freely, but change none within a schema version. Reading a
+profile runs no code from it.
 """
 
 import json
+import math
+import os
 import re
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
 
-from eegraph_tune.graph.structure import Structure
-from eegraph_tune.measure.records import Activity
-from eegraph_tune.model.forecast import Interval
-from eegraph_tune.search.race import Validation
-from eegraph_tune.space.schedule import HybridSchedule
+import msgspec
+
+from eegraph_tune.errors import InputError, own_errors
+from eegraph_tune.profiles import schema
+from eegraph_tune.support.files import replacing
+from eegraph_tune.support.options import as_path
 
 SCHEMA_VERSION = 1
+
+Json = dict[str, Any]
+"""An object within a profile."""
 
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\s]+\]")  # no JSON string holds a line break
 
 
-@dataclass(frozen=True)
-class GraphEntry:
-    name: str
-    vertices: int
-    edges: int
-    directed: bool
-    weighted: bool
-    fingerprint: str
-    structure: Structure | None = None
-
-
-@dataclass(frozen=True)
-class Workload:
-    sources: list[int | str]
-    tolerance: float
-    iterations: int | None
-    weight_seed: int | None
-    parameters: dict[str, int] = field(default_factory=dict)
-    assumed: list[str] = field(default_factory=list)
-    """The names of the parameters that tuning chose, and nobody asked for."""
-
-
-@dataclass(frozen=True)
-class DeviceEntry:
-    backend: str
-    name: str
-    driver: str
-    energy_sensor: str | None
-    host_energy_sensor: str | None
-    power_limit_watts: float | None
-    memory_limit: int | None
-    shared: bool
-
-
-@dataclass(frozen=True)
-class SampleEntry:
-    sampler: str
-    fraction: float
-    vertices: int
-    edges: int
-    count: int
-    seed: int
-    build_seconds: float | None
-    informative: bool
-    structure: Structure | None = None
-
-
-@dataclass(frozen=True)
-class Cost:
-    """Of the whole workload."""
-
-    seconds: float | None = None
-    seconds_spread: float | None = None
-    joules: float | None = None
-    joules_spread: float | None = None
-    host_joules: float | None = None
-
-
-@dataclass(frozen=True)
-class Rival:
-    config: str
-    relative_cost: float
-    tie: bool
-
-
-@dataclass(frozen=True)
-class Resident:
-    config: str
-    break_even_queries: int | None
-
-
-@dataclass(frozen=True)
-class Tradeoff:
-    config: str
-    seconds: float
-    joules: float
-
-
-@dataclass(frozen=True)
-class Recommendation:
-    algorithm: str
-    config: dict[str, Any]
-    basis: str
-    ranked_by: str
-    cost: Cost
-    """On the full graph. Its keys stand directly in the recommendation's JSON."""
-    sample_cost: Cost | None
-    """For the terminal only: in JSON, a sample's figures stand in `trials` alone."""
-    seconds_interval: Interval | None
-    joules_interval: Interval | None
-    reason: str | None
-    validation_seconds: float | None
-    device_bytes: int | None
-    host_bytes: int | None
-    rounds: int | None
-    peak_active_share: float | None
-    baseline: Rival | None
-    runners_up: list[Rival]
-    resident: Resident
-    pareto: list[Tradeoff]
-    validation: Validation | None
-    activity: Activity | None = None
-
-
-@dataclass(frozen=True)
-class PhaseEntry:
-    obtained: str
-    seconds: float
-    seconds_spread: float | None
-    repeats: int
-    joules: float | None
-    joules_spread: float | None
-    host_joules: float | None
-    watts: float | None
-    window_seconds: float | None
-
-
-@dataclass(frozen=True)
-class TrialEntry:
-    algorithm: str
-    config: str
-    on: str
-    sample_index: int | None
-    status: str
-    reason: str | None
-    setup_seconds: float | None
-    query_seconds: float | None
-    download_seconds: float | None
-    cost: Cost
-    """Its keys stand directly in the trial's JSON."""
-    phases: dict[str, PhaseEntry | None]
-    placement: str | None
-    rounds: int | None
-    peak_active_share: float | None
-    link_bytes: int | None
-
-
-@dataclass(frozen=True)
-class PredictionEntry:
-    algorithm: str
-    config: str
-    setup_seconds: float
-    query_seconds: float
-    download_seconds: float
-    seconds: float
-    seconds_interval: Interval
-    joules: float | None
-    joules_interval: Interval | None
-    device_bytes: int
-    host_bytes: int
-    resident_share: float
-
-
-@dataclass(frozen=True)
-class WindowEntry:
-    algorithm: str
-    config: str
-    on: str
-    phase: str
-    began: float
-    seconds: list[float]
-    watts: list[float]
-
-
-@dataclass(frozen=True)
-class ScheduleEntry:
-    algorithm: str
-    config: str
-    schedule: HybridSchedule
-    """Its keys stand directly in the entry's JSON."""
-
-
-@dataclass(frozen=True)
-class ModelEntry:
-    device: str
-    kernel_hash: str
-    validated_runs: int
-    doubts: list[str]
-
-
-@dataclass(frozen=True)
-class ProgramEntry:
-    file: str
-    command: list[str]
-    parameters: dict[str, list[str | int | float | bool]]
-    format: str
-    time_limit_seconds: float
-    time_pattern: str | None
-    time_unit: str | None
-
-
-@dataclass(frozen=True)
 class Profile:
-    schema_version: int
-    tool_version: str
-    created: str
-    objective: str
-    queries: int
-    max_slowdown: float | None
-    graph: GraphEntry
-    workload: Workload
-    kernel_hash: str
-    device: DeviceEntry
-    sample: SampleEntry
-    model: ModelEntry | None
-    startup_seconds: float
-    recommendations: list[Recommendation]
-    trials: list[TrialEntry]
-    predictions: list[PredictionEntry]
-    notes: list[str]
-    power_windows: list[WindowEntry] = field(default_factory=list)
-    program: ProgramEntry | None = None
-    modelled_hash: str | None = None
-    schedules: list[ScheduleEntry] = field(default_factory=list)
+    """What tuning found. It is plain JSON, keeps keys that it does not know, and never changes.
 
-    def to_json(self) -> str:
-        text = json.dumps(asdict(self, dict_factory=_as_written), indent=2, allow_nan=False)
-        return _LIST_OF_NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text)
+    `recommend` and `Profile.load` make one, and so does `Profile(data)` from what `to_dict` gave.
+    """
+
+    def __init__(self, data: Mapping[str, Any]) -> None:
+        self._name = "the profile"
+        self._adopt(data, "the data")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a profile. This runs no code, and refuses a version newer than this release's."""
+        file, profile = as_path("path", path), cls.__new__(cls)
+        profile._name = str(file)
+        profile._adopt(_parse(file), str(file))
+        return profile
+
+    def _adopt(self, data: Any, name: str) -> None:
+        try:
+            self._data: Json = json.loads(json.dumps(dict(data), allow_nan=False))
+            _check_version(self._data, name)
+            msgspec.convert(self._data, schema.AnyProfile)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"{name} is not a profile: {error}") from error
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the JSON that the command line writes, whole or not at all."""
+        with own_errors(), replacing(as_path("path", path)) as partial:
+            partial.write_text(as_text(self) + "\n")
+
+    @property
+    def choices(self) -> dict[str, str]:
+        """The name of the recommended configuration, by algorithm."""
+        return {entry["algorithm"]: entry["config"]["name"] for entry in self["recommendations"]}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The warnings of the run that made it. Their wording may change."""
+        return tuple(self["notes"] or ())
+
+    def to_dict(self) -> dict[str, Any]:
+        """A new copy of all the JSON."""
+        return json.loads(json.dumps(self._data))
+
+    def __getitem__(self, key: str) -> Any:
+        """For this package, which only reads it: a key's value, or None if it is absent."""
+        return self._data.get(key)
+
+    __iter__ = None
+
+    def __eq__(self, other: object) -> bool:
+        return self._data == other._data if isinstance(other, Profile) else NotImplemented
+
+    def __repr__(self) -> str:
+        return f"<Profile {self.choices}>"
 
 
-def _as_written(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    written: dict[str, Any] = {}
-    for key, value in fields:
-        if key != "sample_cost":
-            written |= value if key in ("cost", "schedule") else {key: value}
-    return written
+def name_of(profile: Profile) -> str:
+    """What a message calls it: its file, if it has one."""
+    return profile._name
+
+
+def as_text(profile: Profile) -> str:
+    """Indented JSON, with each list of numbers on one line."""
+    text = json.dumps(profile._data, indent=2)
+    return _LIST_OF_NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text)
+
+
+def with_notes(profile: Profile, first: Iterable[str]) -> Profile:
+    return Profile(profile._data | {"notes": [*first, *profile.notes]})
+
+
+def load_whole(path: Path) -> Profile:
+    """A profile in which every key of the schema is there and of the right type."""
+    data = _parse(path)
+    if fault := schema.fault_in(data):
+        raise InputError(f"{path} is damaged: {fault}")
+    return Profile(data)
+
+
+def check_runnable(profile: Profile, algorithm: str) -> None:
+    """Raise InputError unless it has all that it takes to run the algorithm."""
+    name = name_of(profile)
+    if profile["program"] is not None:
+        raise InputError(
+            f"{name} tunes your own program, and a profile never runs code; "
+            "run the program yourself with its recommended parameters"
+        )
+    if algorithm not in profile.choices:
+        covered = ", ".join(profile.choices) or "nothing"
+        raise InputError(f"{name} has no recommendation for {algorithm}; it covers {covered}")
+    try:
+        msgspec.convert(profile._data, schema.Runnable)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{name} is not a profile: {error}") from error
+
+
+def _check_version(data: object, name: object) -> None:
+    version = data.get("schema_version") if isinstance(data, dict) else None
+    if type(version) is not int:
+        raise InputError(f"{name} is not a profile: it has no schema_version")
+    if version > SCHEMA_VERSION:
+        raise InputError(
+            f"{name} is a profile of version {version}, and this eegraph-tune reads up to "
+            f"version {SCHEMA_VERSION}; upgrade it"
+        )
+
+
+def _parse(path: Path) -> Json:
+    """A JSON object that claims to be a profile of a version that we read."""
+    try:
+        document = json.loads(
+            path.read_bytes(), parse_float=_finite, parse_int=_whole, parse_constant=_finite
+        )
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is not a profile: line {error.lineno}: {error.msg}") from error
+    except OverflowError as error:
+        raise InputError(f"{path} is damaged: it holds the number {error}") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a profile: it is not JSON text") from error
+    _check_version(document, path)
+    return document
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(value := float(text)):
+        raise OverflowError(text[:40])
+    return value
+
+
+def _whole(text: str) -> int:
+    _finite(text)
+    return int(text)

@@ -12,13 +12,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from filelock import FileLock
 
 from eegraph_tune.errors import TuneError
-from eegraph_tune.measure.records import Activity, Measurement, Phase, Power, Readings, Shape
-from eegraph_tune.profiles.loading import Document
-from eegraph_tune.profiles.profile import Profile
-from eegraph_tune.space.schedule import HybridSchedule
+from eegraph_tune.measure.records import Measurement
+from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.support import host
 
 STORE_VERSION = 1
@@ -72,7 +71,7 @@ class Store:
             " ORDER BY measurements.id DESC LIMIT 1",
             (scope, subject),
         ).fetchone()
-        return _measurement(json.loads(row[0])) if row else None
+        return msgspec.convert(json.loads(row[0]), Measurement) if row else None
 
     def save(self, scope: str, subject: str, measurement: Measurement, reusable: bool) -> None:
         with self._connection as transaction:
@@ -85,10 +84,10 @@ class Store:
 
     def log(self, profile: Profile) -> None:
         with self._connection as transaction:
-            kept = _abridged(json.loads(profile.to_json()))
+            kept = _abridged(profile)
             transaction.execute("INSERT INTO runs (profile) VALUES (?)", (kept,))
 
-    def adopt(self, profile: Document) -> bool:
+    def adopt(self, profile: Profile) -> bool:
         """Log a run from a file. False if the store already has it."""
         with self._connection as transaction:
             added = transaction.execute(
@@ -137,29 +136,10 @@ def _connect(path: Path, remedy: str) -> sqlite3.Connection:
     return connection
 
 
-def _abridged(profile: Document) -> str:
+def _abridged(profile: Profile) -> str:
     """One spelling of a profile, less its long lists. The measurements hold its trials."""
-    emptied: Document = {key: [] for key in ("trials", "predictions", "power_windows", "notes")}
-    return json.dumps(profile | emptied, sort_keys=True)
-
-
-def _measurement(stored: dict[str, Any]) -> Measurement:
-    phase, shape, activity = stored["phase"], stored["shape"], stored.get("activity")
-    return Measurement(
-        stored["status"],
-        stored["reason"],
-        Phase(**phase | {"power": _power(phase["power"])}) if phase else None,
-        Shape(**shape) if shape else None,
-        Activity(**activity) if activity else None,
-        HybridSchedule.read(stored["schedule"]) if stored.get("schedule") else None,
-    )
-
-
-def _power(stored: dict[str, Any] | None) -> Power | None:
-    if stored is None:
-        return None
-    readings = stored.pop("readings", None)
-    return Power(**stored, readings=Readings(**readings) if readings else None)
+    emptied: Json = {key: [] for key in ("trials", "predictions", "power_windows", "notes")}
+    return json.dumps(profile.to_dict() | emptied, sort_keys=True)
 
 
 def _choices(run: int, profile: dict[str, Any]) -> Iterator[PastChoice]:

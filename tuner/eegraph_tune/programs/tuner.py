@@ -3,18 +3,18 @@
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.parameters import changed
 from eegraph_tune.algorithms.registry import algorithm_named
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.sources import choose_sources
 from eegraph_tune.measure.worker_session import Job
-from eegraph_tune.profiles.profile import Profile, ProgramEntry
+from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.programs.contest import in_order, select_best
 from eegraph_tune.programs.device import environment, open_device
@@ -27,14 +27,15 @@ from eegraph_tune.search.contest import Outcome, Rules
 from eegraph_tune.search.race import judge
 from eegraph_tune.tune import samples
 from eegraph_tune.tune.findings import Findings
-from eegraph_tune.tune.request import Accuracy, Request, find_source
-from eegraph_tune.tune.write_up import write_up
+from eegraph_tune.tune.notes import on_samples
+from eegraph_tune.tune.pipeline import sources_of
+from eegraph_tune.tune.request import Request
+from eegraph_tune.tune.write_up import FinishedRun, write_up
 
 ALGORITHM = "program"
 """What stands for the algorithm in a profile."""
 SHORTLIST = 4
 
-_SOURCES = 3
 _SAMPLE_SHARE = 0.4
 
 
@@ -46,8 +47,7 @@ class ProgramTuner:
         """Refuse the options that only the built-in algorithms could follow."""
         for flag, given in (
             ("--algorithm", request.algorithms),
-            ("--tolerance or --iterations", request.accuracy != Accuracy()),
-            *((f"--{name}", value) for name, value in request.parameters),
+            *((f"--{name}", True) for name in changed(request.parameters) | {**request.by_vertex}),
             ("--memory", request.memory_modes),
             ("--device-memory", request.engine.memory_limit),
             ("--managed", request.engine.managed),
@@ -63,11 +63,11 @@ class ProgramTuner:
         self.check(request)
         program, engine = self.program, request.engine
         notes = ["no learned model applies to your own program, and its answers are not verified"]
-        sources = list(dict.fromkeys(find_source(graph, label) for label in request.sources))
-        sources = sources or choose_sources(graph, _SOURCES, request.seed)
+        sources = sources_of(graph, request)
         # A program's memory cannot be planned, so the graph is sampled as one that fits.
         plan = Plan(Problem(graph, algorithm_named("bfs")), (), {}, list(program.settings))
-        drawn = samples.draw(graph, [plan], sources, request, notes)
+        drawn = samples.draw(graph, [plan], sources, request)
+        notes += on_samples(graph, [plan], drawn, request)
 
         with (
             tempfile.TemporaryDirectory(prefix="eegraph-tune-") as folder,
@@ -86,7 +86,9 @@ class ProgramTuner:
                 ]
                 graphs = "+".join(session.fingerprint(part) for part, _ in parts)
                 every_start = tuple(start for _, starts in parts for start in starts)
-                job = Job(graphs, ALGORITHM, every_start, 0, None)
+                job = Job(
+                    graphs, ALGORITHM, every_start, (("tolerance", 0),)
+                )  # as the store has it
                 return ProgramTrialRunner(session, launcher, job, inputs)
 
             on_full = request.validates or not drawn.drawn
@@ -97,8 +99,8 @@ class ProgramTuner:
                 request,
             )
             notes = [*dict.fromkeys(notes), *_on_running(program, findings)]
-            profile = write_up(session, graph, name, sources, request, drawn, [findings], notes)
-            profile = _as_program(profile, program)
+            run = FinishedRun(graph, name, sources, request, (), drawn, [findings])
+            profile = _as_program(write_up(session, run, notes), program)
             store.log(profile)
         return profile
 
@@ -160,14 +162,17 @@ def _on_running(program: Program, findings: Findings) -> Iterator[str]:
 
 
 def _as_program(profile: Profile, program: Program) -> Profile:
-    entry = ProgramEntry(
-        str(program.path),
-        program.command,
-        program.parameters,
-        program.format,
-        program.time_limit,
-        program.pattern.pattern if program.pattern else None,
-        program.unit,
+    entry = {
+        "file": str(program.path),
+        "command": program.command,
+        "parameters": program.parameters,
+        "format": program.format,
+        "time_limit_seconds": program.time_limit,
+        "time_pattern": program.pattern.pattern if program.pattern else None,
+        "time_unit": program.unit,
+    }
+    unplanned = {"device_bytes": None, "host_bytes": None}
+    chosen = [one | unplanned for one in profile["recommendations"]]
+    return Profile(
+        profile.to_dict() | {"recommendations": chosen, "program": entry, "modelled_hash": None}
     )
-    chosen = [replace(one, device_bytes=None, host_bytes=None) for one in profile.recommendations]
-    return replace(profile, recommendations=chosen, program=entry, modelled_hash=None)

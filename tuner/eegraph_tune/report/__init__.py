@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from eegraph_tune.errors import TuneError
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Profile
 
 if TYPE_CHECKING:
     from eegraph_tune.characterize.comparison import Comparison
@@ -23,7 +23,7 @@ def check_extra() -> None:
 
 
 def render(
-    profile: Document, path: str, others: bool = True, note: Callable[[str], None] = lambda _: None
+    profile: Profile, path: str, others: bool = True, note: Callable[[str], None] = lambda _: None
 ) -> str:
     """`path` is the profile's file, which the page's commands name.
 

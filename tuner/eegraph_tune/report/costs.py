@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib import ticker
 
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Json
 from eegraph_tune.report.canvas import BLUE, FAINT, INK, MUTED, ORANGE, PHASE_COLOURS, Canvas, Panel
 from eegraph_tune.report.exports import phrases
 from eegraph_tune.report.exports.rows import PHASES, ExportRow, select
@@ -17,7 +17,7 @@ _BARS = 5
 _LONGEST_LABEL = 52
 
 
-def tradeoff(entry: Document, found: Sequence[ExportRow], sharing: Container[str]) -> Panel:
+def tradeoff(entry: Json, found: Sequence[ExportRow], sharing: Container[str]) -> Panel:
     """The energy of the configurations in `sharing` is not comparable, so they are left out."""
     title, basis = phrases.title(entry["algorithm"]), entry["basis"]
     points = {
@@ -45,7 +45,7 @@ def tradeoff(entry: Document, found: Sequence[ExportRow], sharing: Container[str
     return Panel(title, _obtained(basis), caption, canvas.svg(f"{title}: time against energy"))
 
 
-def phases(entry: Document, found: Sequence[ExportRow], queries: int, unit: str) -> Panel:
+def phases(entry: Json, found: Sequence[ExportRow], queries: int, unit: str) -> Panel:
     """Of the choice, its closest rivals and the baseline. `unit` is `s` or `J`."""
     measure = "time" if unit == "s" else "energy"
     title, basis = f"{phrases.title(entry['algorithm'])}: {measure}", entry["basis"]
@@ -76,7 +76,7 @@ def phases(entry: Document, found: Sequence[ExportRow], queries: int, unit: str)
     return Panel(title, _obtained(basis), caption, canvas.svg(f"{title} by phase"))
 
 
-def accuracy(entry: Document, found: Sequence[ExportRow], objective: str) -> Panel:
+def accuracy(entry: Json, found: Sequence[ExportRow], objective: str) -> Panel:
     """`objective` is `time` or `energy`."""
     title = f"{phrases.title(entry['algorithm'])}: {objective}"
     unit = "s" if objective == "time" else "J"
@@ -131,11 +131,11 @@ def _front(points: Mapping[str, tuple[float, float]]) -> list[tuple[float, float
     return kept
 
 
-def _is_baseline(entry: Document, name: str) -> bool:
+def _is_baseline(entry: Json, name: str) -> bool:
     return bool(entry["baseline"]) and name == entry["baseline"]["config"]
 
 
-def _marker(entry: Document, name: str, hollow: bool) -> dict[str, Any]:
+def _marker(entry: Json, name: str, hollow: bool) -> dict[str, Any]:
     marker: dict[str, Any] = {"marker": "o", "ms": 5, "color": BLUE, "alpha": 0.8, "zorder": 3}
     if name == entry["config"]["name"]:
         return {"marker": "*", "ms": 15, "color": ORANGE, "mec": "white", "mew": 0.6, "zorder": 5}
@@ -144,7 +144,7 @@ def _marker(entry: Document, name: str, hollow: bool) -> dict[str, Any]:
     return marker | ({"mfc": "white"} if hollow else {})
 
 
-def _label(entry: Document, name: str) -> str:
+def _label(entry: Json, name: str) -> str:
     text = printable(name) + (" (baseline)" if _is_baseline(entry, name) else "")
     half = _LONGEST_LABEL // 2
     return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"

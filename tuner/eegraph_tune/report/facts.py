@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from eegraph_tune.algorithms.registry import ALGORITHMS
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
+from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report.exports import phrases, schedules
 from eegraph_tune.support.text import MEASURES, counted, format_bytes, quantity
 
@@ -30,7 +30,7 @@ class Choice:
     command: str | None
 
 
-def choice(profile: Document, entry: Document, path: str) -> Choice:
+def choice(profile: Profile, entry: Json, path: str) -> Choice:
     cells = [_cost(entry, "seconds", "s"), _cost(entry, "joules", "J"), _gain(entry)]
     cells.append(Cell(*phrases.selection_error(profile, entry)))
     return Choice(
@@ -43,7 +43,7 @@ def choice(profile: Document, entry: Document, path: str) -> Choice:
     )
 
 
-def hardware(profile: Document) -> Facts:
+def hardware(profile: Profile) -> Facts:
     device = profile["device"]
     yield "Device", f"{device['name']} ({device['backend']})"
     yield "Driver", device["driver"]
@@ -57,15 +57,15 @@ def hardware(profile: Document) -> Facts:
         yield "Memory cap", format_bytes(device["memory_limit"])
     if device["shared"]:
         yield "Shared", "another process used the card, and the figures include its work"
-    yield "Program's digest" if profile.get("program") else "Kernels", profile["kernel_hash"]
+    yield "Program's digest" if profile["program"] else "Kernels", profile["kernel_hash"]
     yield "Graph's fingerprint", profile["graph"]["fingerprint"]
     yield "Start-up", f"{quantity(profile['startup_seconds'], 's')}, which no cost includes"
 
 
-def method(profile: Document) -> Facts:
+def method(profile: Profile) -> Facts:
     sample, model, workload = profile["sample"], profile["model"], profile["workload"]
     yield "Objective", phrases.workload(profile)
-    if program := profile.get("program"):
+    if program := profile["program"]:
         yield "Command", shlex.join(program["command"])
         yield "Time", "as the program reports it" if program["time_pattern"] else "the process's"
     known = [ALGORITHMS.get(entry["algorithm"]) for entry in profile["recommendations"]]
@@ -89,7 +89,7 @@ def method(profile: Document) -> Facts:
         yield label, ", ".join(f"{n:,} {status}" for status, n in statuses.items()) or "none"
 
 
-def _cost(entry: Document, key: str, unit: str) -> Cell:
+def _cost(entry: Json, key: str, unit: str) -> Cell:
     if entry[key] is None:
         return Cell(
             "", "unknown for the full graph" if entry["basis"] == "sample" else "not measured"
@@ -97,11 +97,13 @@ def _cost(entry: Document, key: str, unit: str) -> Cell:
     return Cell(quantity(entry[key], unit), phrases.margin(entry, key, unit))
 
 
-def _gain(entry: Document) -> Cell:
+def _gain(entry: Json) -> Cell:
     baseline = entry["baseline"]
     if baseline is None:
         algorithm = ALGORITHMS.get(entry["algorithm"])
-        return Cell("", "there is none" if algorithm and algorithm.listed else "it has no figure")
+        return Cell(
+            "", "there is none" if algorithm and algorithm.name not in CORE else "it has no figure"
+        )
     if baseline["config"] == entry["config"]["name"]:
         return Cell("1x", "this is the baseline")
     remark = f"the {MEASURES[entry['ranked_by']]}"
@@ -109,7 +111,7 @@ def _gain(entry: Document) -> Cell:
     return Cell(f"{baseline['relative_cost']:.2f}x", "a tie" if baseline["tie"] else remark)
 
 
-def _remarks(profile: Document, entry: Document) -> Iterator[str]:
+def _remarks(profile: Profile, entry: Json) -> Iterator[str]:
     sharing = schedules.sharing_work(profile, entry["algorithm"])
     if entry["joules"] and entry["config"]["name"] in sharing:
         ranking = "" if profile["objective"] == "time" else ", so time ranks it"
@@ -125,7 +127,7 @@ def _remarks(profile: Document, entry: Document) -> Iterator[str]:
         yield f"{when}: {resident['config']}."
 
 
-def command(profile: Document, name: str, path: str, verb: str) -> str | None:
+def command(profile: Profile, name: str, path: str, verb: str) -> str | None:
     """The `run` or `characterize` command that follows the profile's choice for an algorithm."""
     algorithm, workload = ALGORITHMS.get(name), profile["workload"]
     if algorithm is None:

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from matplotlib import ticker
 
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report.canvas import BLUE, ROSE, Canvas, Panel
 from eegraph_tune.report.exports import phrases
 from eegraph_tune.support.text import counted
@@ -15,7 +15,7 @@ _NAMES = {"graph": "full graph", "sample": "sample"}
 _MARKED_POINTS = 40
 
 
-def degrees(profile: Document) -> Panel:
+def degrees(profile: Profile) -> Panel:
     canvas = Canvas()
     axes = canvas.axes
     for key, structure in _structures(profile):
@@ -35,7 +35,7 @@ def degrees(profile: Document) -> Panel:
     return Panel("Degrees", "measured", caption, canvas.svg("Histograms of the degrees"))
 
 
-def depth(profile: Document) -> Panel:
+def depth(profile: Profile) -> Panel:
     canvas, caption = Canvas(), "One line for the breadth-first search from each source."
     axes = canvas.axes
     for key, structure in _structures(profile):
@@ -57,7 +57,7 @@ def depth(profile: Document) -> Panel:
     return Panel("Depth", "measured", caption, canvas.svg("Vertices reached by each hop"))
 
 
-def comparison(profile: Document) -> list[list[str]]:
+def comparison(profile: Profile) -> list[list[str]]:
     """A table, with its header first."""
     columns = [["", "Vertices", "Arcs", "Mean degree", "Largest degree", "Degree skew", "Depth"]]
     for key, structure in _structures(profile):
@@ -76,7 +76,7 @@ def comparison(profile: Document) -> list[list[str]]:
     return [list(row) for row in zip(*columns, strict=True)] if len(columns) > 1 else []
 
 
-def activity(entry: Document) -> Panel:
+def activity(entry: Json) -> Panel:
     title, traced = phrases.title(entry["algorithm"]), entry["activity"]
     if not (traced and any(traced["active"])):
         return Panel(title, caption="Its active vertices were not counted.")
@@ -98,5 +98,5 @@ def activity(entry: Document) -> Panel:
     return Panel(title, "measured", caption, canvas.svg(f"{title}: active vertices a round"))
 
 
-def _structures(profile: Document) -> Iterator[tuple[str, Document]]:
+def _structures(profile: Profile) -> Iterator[tuple[str, Json]]:
     return ((key, profile[key]["structure"]) for key in _NAMES if profile[key]["structure"])

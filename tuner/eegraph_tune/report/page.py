@@ -9,7 +9,7 @@ from markupsafe import Markup
 from eegraph_tune import __version__
 from eegraph_tune.characterize.comparison import Comparison
 from eegraph_tune.characterize.record import Character
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.report import character, costs, facts, graphs, schedule_table, workloads
 from eegraph_tune.report.canvas import PageSection, Panel, styled
 from eegraph_tune.report.exports import phrases, schedules
@@ -19,7 +19,7 @@ from eegraph_tune.support.text import counted, printable
 
 
 def profile_page(
-    profile: Document, path: str, characters: Mapping[str, Character], comparison: Comparison
+    profile: Profile, path: str, characters: Mapping[str, Character], comparison: Comparison
 ) -> str:
     with styled():
         sections = [
@@ -68,7 +68,7 @@ def _made(verb: str, version: str, created: str) -> str:
 
 
 def _character_sections(
-    profile: Document, path: str, characters: Mapping[str, Character]
+    profile: Profile, path: str, characters: Mapping[str, Character]
 ) -> Iterator[PageSection]:
     hints = []
     for name in (entry["algorithm"] for entry in profile["recommendations"]):
@@ -80,7 +80,7 @@ def _character_sections(
         yield PageSection("character", "Characterisation", "", [], "", hints=hints)
 
 
-def _sections(profile: Document) -> Iterator[PageSection]:
+def _sections(profile: Profile) -> Iterator[PageSection]:
     entries, found, queries = profile["recommendations"], rows(profile), profile["queries"]
     unmetered = "Energy was not measured: the device had no working sensor."
     if any(row.joules for row in found):

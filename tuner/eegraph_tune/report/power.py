@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report.canvas import FAINT, MUTED, ORANGE, PHASE_COLOURS, Canvas, Panel
 from eegraph_tune.report.exports import phrases
 from eegraph_tune.support.text import counted, printable
@@ -13,7 +13,7 @@ _LONGEST_GAP_SECONDS = 3.0
 _LEAST_LABELLED_SHARE = 0.06
 
 
-def power(profile: Document) -> Panel:
+def power(profile: Profile) -> Panel:
     windows = sorted(profile["power_windows"], key=lambda window: window["began"])
     chosen = [(one["algorithm"], one["config"]["name"]) for one in profile["recommendations"]]
     placed = list(zip(windows, _edges(windows), strict=True))
@@ -45,7 +45,7 @@ def power(profile: Document) -> Panel:
     return Panel(title, "measured", caption, canvas.svg("Power over time"))
 
 
-def _edges(windows: Sequence[Document]) -> Iterator[list[float]]:
+def _edges(windows: Sequence[Json]) -> Iterator[list[float]]:
     """Where each window's intervals begin and end on the chart."""
     drawn_to, ended = 0.0, windows[0]["began"]
     for window in windows:

@@ -1,6 +1,6 @@
 """A CPU+GPU schedule as people read it, in the terminal, the Markdown and the report."""
 
-from eegraph_tune.space.schedule import KERNELS, HybridSchedule, Segment
+from eegraph_tune.space.hybrid import KERNELS, HybridSchedule, Segment
 from eegraph_tune.support.text import counted, printable, quantity
 
 HEADER = ("Vertices", "In-arcs", "CPU", *(f"GPU {kernel}" for kernel in KERNELS), "Runs on")

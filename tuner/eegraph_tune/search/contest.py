@@ -1,5 +1,5 @@
 """Finds the best of some configurations on a graph: a first look at all, a second round (or an
-energy window) for the better half, then finals in which the leaders are checked and measured again."""
+energy window) for the better half, then finals that check the leaders and measure them again."""
 
 import random
 from collections.abc import Iterable, Sequence

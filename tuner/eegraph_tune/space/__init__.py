@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from eegraph_tune.algorithms.base import Algorithm, Problem
+from eegraph_tune.algorithms.parameters import changed
 from eegraph_tune.errors import InputError
 from eegraph_tune.space import cpu, cuda
 from eegraph_tune.space.config import Config
@@ -49,7 +50,10 @@ def unsuited(problem: Problem, config: Config) -> str | None:
     """Why a valid configuration does not apply to this problem, or None."""
     if reason := problem.algorithm.unsuited(problem.graph, config.method):
         return reason
-    stepped = problem.iterations is not None and "power" in problem.algorithm.methods
+    unusual = sorted(changed(problem.parameters).keys() - {"tolerance", "iterations"})
+    if config.builds_schedule and unusual:
+        return f"CPU+GPU schedules do not take --{unusual[0]}"
+    stepped = problem.parameter("iterations") is not None and "power" in problem.algorithm.methods
     hastened = config.momentum or config.warm
     if stepped and (hastened or (config.method, config.update) != ("power", "sync")):
         return "--iterations admits only plain synchronous power iteration"

@@ -1,74 +1,76 @@
 """A configuration: one value on every axis, a few numbers, and a name that spells them out."""
 
 import re
-from dataclasses import dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.errors import InputError
-from eegraph_tune.space.schedule import HybridSchedule
+from eegraph_tune.space.hybrid import HybridSchedule
 
-_FIRST_METHODS = ("relax", "near-far", "union-find", "power", "residual")
-"""Stored models know these by their places."""
-_METHODS = (method for algorithm in ALGORITHMS.values() for method in algorithm.methods)
+_METHODS = dict.fromkeys(method for one in ALGORITHMS.values() for method in one.methods)
 
-AXES: dict[str, tuple[str, ...]] = {
-    "memory": ("device", "zero-copy", "staged", "unified", "hybrid"),
-    "method": tuple(dict.fromkeys([*_FIRST_METHODS, *_METHODS])),
-    "update": ("sync", "async"),
-    "activation": ("topology", "flags", "queue"),
-    "balance": ("thread", "lanes", "warp", "block", "split", "edge", "degree"),
-    "driver": ("host", "persistent"),
-    "direction": ("push", "pull", "switch"),
-    "layout": ("csr", "coo", "ell", "hyb"),
-}
 
-_ALWAYS_NAMED = ("update", "activation", "balance", "driver")
-_SIZED_BALANCES = ("lanes", "split")
-_AXIS_OF = {value: axis for axis, values in AXES.items() for value in values}
-_WORD = re.compile("|".join(value for value in _AXIS_OF if "-" in value) + "|[^-]+")
+def axis(*values: str, placed: bool = False, always_named: bool = False) -> Any:
+    """Declare an axis. Its first value is the default, and goes unsaid unless `always_named`.
+
+    A name spells an axis by its value alone, so no two axes may share one. A `placed` axis changes
+    how the graph is laid out; the others act in the kernel.
+    """
+    facts = {"values": values, "placed": placed, "always_named": always_named}
+    return field(default=values[0], metadata=facts)
+
+
+def number(*grid: int, needed_by: tuple[str, str] | None = None, placed: bool = False) -> Any:
+    """Declare a number. The wide space tries the values of `grid`. `needed_by` is an axis and its
+    value under which the number must be set, and under which alone it may be."""
+    facts = {"grid": grid, "needed_by": needed_by, "placed": placed}
+    return field(default=0, metadata=facts)
 
 
 @dataclass(frozen=True)
 class Config:
     """One way to run an algorithm. A number of 0 means that it does not apply, or its default."""
 
-    update: str
-    activation: str
-    balance: str
-    driver: str = "host"
-    method: str = "relax"
-    direction: str = "push"
-    layout: str = "csr"
-    memory: str = "device"
-    lanes: int = 0
-    """Lanes that share a vertex under `balance="lanes"`."""
-    split: int = 0
-    """Arcs of a virtual vertex under `balance="split"`."""
-    width: int = 0
+    update: str = axis("sync", "async", always_named=True)
+    activation: str = axis("topology", "flags", "queue", always_named=True)
+    balance: str = axis(
+        "thread", "lanes", "warp", "block", "split", "edge", "degree", always_named=True
+    )
+    driver: str = axis("host", "persistent", always_named=True)
+    _: KW_ONLY
+    memory: str = axis("device", "zero-copy", "staged", "unified", "hybrid", placed=True)
+    method: str = axis(*_METHODS)
+    direction: str = axis("push", "pull", "switch")
+    layout: str = axis("csr", "coo", "ell", "hyb", placed=True)
+    lanes: int = number(2, 4, 8, 16, needed_by=("balance", "lanes"))
+    """Lanes that share a vertex."""
+    split: int = number(4, 8, 16, 32, needed_by=("balance", "split"))
+    """Arcs of a virtual vertex."""
+    width: int = number(1, 4, 16, 64, needed_by=("method", "near-far"))
     """Near-far's first bucket, in quarters of (mean weight / mean degree)."""
-    local: int = 0
+    local: int = number(4, 8, 16, 32)
     """Rounds that a worker may run on its own discoveries before it meets the others."""
-    sample: int = 0
+    sample: int = number(1, 2, 4)
     """Neighbours that union-find links before it skips the largest component."""
-    alpha: int = 0
+    alpha: int = number(2, 4, 16, 64, 256, needed_by=("direction", "switch"))
     """Pull starts when the frontier holds over 1/alpha of the unexplored arcs."""
-    beta: int = 0
+    beta: int = number(4, 32, 128, 512, needed_by=("direction", "switch"))
     """Pull ends when the frontier shrinks under 1/beta of the vertices."""
-    momentum: int = 0
+    momentum: int = number(1)
     """1 to speed power iteration up by Chebyshev extrapolation."""
-    warm: int = 0
+    warm: int = number(1)
     """1 to start power iteration from ranks that follow the degrees."""
-    threads: int = 0
+    threads: int = number(128, 256, 512)
     """Threads in a block."""
-    prefetch: int = 0
+    prefetch: int = number(1, placed=True)
     """1 to prefetch unified memory to the device during setup."""
-    batch: int = 0
+    batch: int = number()
     """Sources, or vertices, that are worked on at once, each with arrays of its own."""
-    tile: int = 0
+    tile: int = number()
     """The side of a square of distances that is worked on at once."""
-    pinned: int = 0
+    pinned: int = number()
     """1 for the CPU and the GPU to exchange values through pinned memory, and not by copies."""
     schedule: HybridSchedule | None = field(default=None, compare=False, repr=False)
     """For a hybrid configuration to follow on one graph. Without it, setup builds one."""
@@ -77,17 +79,27 @@ class Config:
     def name(self) -> str:
         """Such as `zero-copy-sync-flags-warp-host`. Default values go unsaid."""
         words = []
-        for axis, values in AXES.items():
-            value = getattr(self, axis)
-            if axis in _ALWAYS_NAMED or value != values[0]:
-                words.append(f"{value}{getattr(self, value) if value in _SIZED_BALANCES else ''}")
-        words += [f"{key}{number}" for key, number in self.numbers.items() if key != self.balance]
+        for key, values in AXES.items():
+            value = getattr(self, key)
+            if key in _ALWAYS_NAMED or value != values[0]:
+                words.append(f"{value}{getattr(self, value) if value in NUMBERS else ''}")
+        words += [f"{key}{size}" for key, size in self.numbers.items() if key != self.balance]
         return "-".join(words)
 
     @property
     def numbers(self) -> dict[str, int]:
         """The numbers that are set."""
         return {key: getattr(self, key) for key in NUMBERS if getattr(self, key)}
+
+    @property
+    def placed(self) -> tuple[Any, ...]:
+        """Its values of the axes and numbers that act at placement."""
+        return tuple(getattr(self, key) for key in _PLACED)
+
+    @property
+    def builds_schedule(self) -> bool:
+        """Whether its setup searches for a schedule on the graph, which no sample predicts."""
+        return self.memory == "hybrid"
 
     def describe(self) -> dict[str, Any]:
         """The name, every axis and the numbers that are set, as plain data."""
@@ -110,4 +122,21 @@ class Config:
         return Config(**values)
 
 
-NUMBERS = tuple(one.name for one in fields(Config) if one.compare and one.name not in AXES)
+_DECLARED = {one.name: one.metadata for one in fields(Config) if one.metadata}
+_DECLARED = {key: _DECLARED[key] for key in ("memory", "method", *_DECLARED)}  # as in a name
+
+AXES: dict[str, tuple[str, ...]] = {
+    key: facts["values"] for key, facts in _DECLARED.items() if "values" in facts
+}
+NUMBERS = tuple(key for key in _DECLARED if key not in AXES)
+GRIDS: dict[str, tuple[int, ...]] = {
+    key: _DECLARED[key]["grid"] for key in NUMBERS if _DECLARED[key]["grid"]
+}
+NEEDED_BY: dict[str, tuple[str, str]] = {
+    key: _DECLARED[key]["needed_by"] for key in NUMBERS if _DECLARED[key]["needed_by"]
+}
+
+_PLACED = [key for key, facts in _DECLARED.items() if facts["placed"]]
+_ALWAYS_NAMED = [key for key in AXES if _DECLARED[key]["always_named"]]
+_AXIS_OF = {value: key for key, values in AXES.items() for value in values}
+_WORD = re.compile("|".join(value for value in _AXIS_OF if "-" in value) + "|[^-]+")

@@ -6,8 +6,14 @@ from functools import cache
 from itertools import product
 
 from eegraph_tune.algorithms.base import Algorithm
-from eegraph_tune.space import cuda_rules, listed
+from eegraph_tune.space import cuda_rules
 from eegraph_tune.space.config import Config
+from eegraph_tune.space.proposals import (
+    has_rules,
+    own_proposals,
+    runnable,
+    unproposed,
+)
 
 _UPDATES = ("async", "sync")
 _NUMBERS = ("width", "sample", "alpha", "beta")
@@ -15,26 +21,22 @@ _NUMBERS = ("width", "sample", "alpha", "beta")
 
 @cache
 def standard(algorithm: Algorithm) -> list[Config]:
-    """Each proposal below, under each of the algorithm's methods that can run it."""
-    if algorithm.listed:
-        return listed.standard("cpu", algorithm)
-    configs = [replace(config, method=m) for config in _proposals() for m in algorithm.methods]
-    return [config for config in configs if not refusal(algorithm, config)]
+    return [*runnable(algorithm, _proposals(), refusal), *own_proposals("cpu", algorithm)]
 
 
 def aliases(algorithm: Algorithm) -> dict[str, Config]:
-    if algorithm.listed:
-        return {}
     named = {}
     for update, (suffix, activation) in product(_UPDATES, (("dd", "flags"), ("td", "topology"))):
-        options = (Config(update, activation, "thread", method=m) for m in algorithm.methods)
-        named[f"{update}-{suffix}"] = next(c for c in options if not refusal(algorithm, c))
+        for config in runnable(algorithm, [Config(update, activation, "thread")], refusal)[:1]:
+            named[f"{update}-{suffix}"] = config
     return named
 
 
 def refusal(algorithm: Algorithm, config: Config) -> str | None:
-    if algorithm.listed:
-        return listed.refusal("cpu", algorithm, config)
+    if config in own_proposals("cpu", algorithm):
+        return None
+    if not has_rules(algorithm, config):
+        return unproposed(algorithm)
     if (config.memory, config.layout) != ("device", "csr"):
         return "it reads CSR from ordinary memory"
     if (config.balance, config.driver) != ("thread", "host"):

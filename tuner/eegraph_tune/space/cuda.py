@@ -6,9 +6,9 @@ from functools import cache
 from itertools import product
 
 from eegraph_tune.algorithms.base import Algorithm
-from eegraph_tune.space import listed
 from eegraph_tune.space.config import Config
 from eegraph_tune.space.cuda_rules import hybrids, refusal
+from eegraph_tune.space.proposals import own_proposals, runnable
 
 __all__ = ["aliases", "refusal", "standard"]
 
@@ -18,28 +18,21 @@ _ALIAS_PREFIXES = {"device": "", "zero-copy": "zc-", "staged": "subway-", "unifi
 
 @cache
 def standard(algorithm: Algorithm) -> list[Config]:
-    """Each proposal below, under each of the algorithm's methods that can run it."""
-    if algorithm.listed:
-        return listed.standard("cuda", algorithm)
-    proposals = [*_specialists(), *_on_device(), *_off_device()]
-    configs = [replace(config, method=m) for config in proposals for m in algorithm.methods]
+    ideas = [*_specialists(), *_on_device(), *_off_device()]
+    configs = [*runnable(algorithm, ideas, refusal), *own_proposals("cuda", algorithm)]
     configs.sort(key=lambda config: config.method != "union-find")  # it has no close rival
-    configs += [*aliases(algorithm).values(), *hybrids(algorithm)]
-    return [config for config in dict.fromkeys(configs) if not refusal(algorithm, config)]
+    return list(dict.fromkeys([*configs, *aliases(algorithm).values(), *hybrids(algorithm)]))
 
 
 def aliases(algorithm: Algorithm) -> dict[str, Config]:
-    if algorithm.listed:
-        return {}
     named = {}
     for (memory, prefix), update in product(_ALIAS_PREFIXES.items(), _UPDATES):
         for suffix, activation in (("dd", "flags"), ("td", "topology")):
             variant = Config(update, activation, "split", split=8, memory=memory)
-            options = (replace(variant, method=method) for method in algorithm.methods)
-            named[f"{prefix}{update}-{suffix}"] = next(
-                config for config in options if not refusal(algorithm, config)
-            )
-    return named | {f"subway-{update}": named[f"subway-{update}-dd"] for update in _UPDATES}
+            for config in runnable(algorithm, [variant], refusal)[:1]:
+                named[f"{prefix}{update}-{suffix}"] = config
+    short = {f"subway-{update}": named.get(f"subway-{update}-dd") for update in _UPDATES}
+    return named | {alias: config for alias, config in short.items() if config}
 
 
 def _specialists() -> Iterator[Config]:

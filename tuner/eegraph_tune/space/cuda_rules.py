@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from eegraph_tune.algorithms.base import Algorithm
-from eegraph_tune.space import listed
-from eegraph_tune.space.config import NUMBERS, Config
+from eegraph_tune.space.config import NEEDED_BY, NUMBERS, Config
+from eegraph_tune.space.proposals import has_rules, own_proposals, unproposed
 
 Rule = tuple[bool, str]
 """Whether a requirement holds, and the requirement in words."""
@@ -19,10 +19,12 @@ _HYBRID = {"pr": replace(_SEGMENTED, method="power", update="sync"), "sssp": _SE
 
 @lru_cache(maxsize=1024)  # it is asked again in every setup
 def refusal(algorithm: Algorithm, config: Config) -> str | None:
-    if config.memory == "hybrid":
+    if config.builds_schedule:
         return _hybrid_refusal(algorithm, config)
-    if algorithm.listed:
-        return listed.refusal("cuda", algorithm, config)
+    if config in own_proposals("cuda", algorithm):
+        return None
+    if not has_rules(algorithm, config):
+        return unproposed(algorithm)
     if config.method not in algorithm.methods:
         return f"its methods are {' and '.join(algorithm.methods)}"
     rules = (*_structure(config), *_method(algorithm, config), *_numbers(config))
@@ -95,14 +97,7 @@ def _method(algorithm: Algorithm, c: Config) -> Iterator[Rule]:
 
 
 def _numbers(c: Config) -> Iterator[Rule]:
-    switching = c.direction == "switch"
-    required = {
-        "lanes": c.balance == "lanes",
-        "split": c.balance == "split",
-        "width": c.method == "near-far",
-        "alpha": switching,
-        "beta": switching,
-    }
+    required = {key: getattr(c, axis) == value for key, (axis, value) in NEEDED_BY.items()}
     allowed = required | {
         "local": (c.update, c.activation, c.balance) == ("async", "queue", "degree"),
         "sample": c.method == "union-find",

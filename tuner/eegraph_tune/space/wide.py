@@ -8,31 +8,9 @@ from typing import Any
 
 from eegraph_tune.algorithms.base import Algorithm, Problem
 from eegraph_tune.space import SPACES, unsuited
-from eegraph_tune.space.config import AXES, Config
+from eegraph_tune.space.config import AXES, GRIDS, NEEDED_BY, Config
 from eegraph_tune.space.cuda_rules import default_threads
 
-GRIDS: dict[str, tuple[int, ...]] = {
-    "lanes": (2, 4, 8, 16),
-    "split": (4, 8, 16, 32),
-    "width": (1, 4, 16, 64),
-    "local": (4, 8, 16, 32),
-    "sample": (1, 2, 4),
-    "alpha": (2, 4, 16, 64, 256),
-    "beta": (4, 32, 128, 512),
-    "threads": (128, 256, 512),
-    "prefetch": (1,),
-    "momentum": (1,),
-    "warm": (1,),
-}
-"""The values of each number, besides 0 where the number may be left out."""
-
-_NEEDED_BY = {
-    "lanes": ("balance", "lanes"),
-    "split": ("balance", "split"),
-    "width": ("method", "near-far"),
-    "alpha": ("direction", "switch"),
-    "beta": ("direction", "switch"),
-}
 _OTHER_BLOCK_SIZES = 2
 
 
@@ -41,11 +19,11 @@ def configs(backend: str, problem: Problem, modes: Sequence[str] = AXES["memory"
 
     CPU+GPU schedules stay out: each is a search of its own.
     """
-    modes = [mode for mode in modes if mode != "hybrid"]
     listed = list(SPACES[backend].standard(problem.algorithm))
-    for memory in () if problem.algorithm.listed else modes:
+    for memory in modes:
         listed += _in_mode(backend, problem.algorithm, memory)
-    return [c for c in dict.fromkeys(listed) if c.memory in modes and not unsuited(problem, c)]
+    wanted = (c for c in dict.fromkeys(listed) if c.memory in modes and not c.builds_schedule)
+    return [config for config in wanted if not unsuited(problem, config)]
 
 
 @cache
@@ -60,9 +38,7 @@ def _in_mode(backend: str, algorithm: Algorithm, memory: str) -> tuple[Config, .
 
 def _shape(axes: dict[str, Any]) -> Config:
     """The configuration with these axes and only the numbers that they cannot do without."""
-    needed = {
-        key: GRIDS[key][0] for key, (axis, value) in _NEEDED_BY.items() if axes[axis] == value
-    }
+    needed = {key: GRIDS[key][0] for key, (axis, value) in NEEDED_BY.items() if axes[axis] == value}
     return _with(Config(**axes), needed)
 
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -43,3 +44,11 @@ def data_folder() -> Path:
 def cache_folder() -> Path:
     """Where compiled kernels live. Deleting it costs only time."""
     return Path(os.environ.get("EEGRAPH_TUNE_CACHE") or platformdirs.user_cache_dir(_APP))
+
+
+def on_host(data: Any) -> Any:
+    """A CuPy array or sparse matrix as its NumPy or SciPy counterpart; anything else as it is."""
+    kind = type(data)
+    cupy_like = hasattr(kind, "__cuda_array_interface__") or hasattr(kind, "nnz")
+    keyed = hasattr(kind, "keys")  # then `get` looks a key up
+    return data.get() if cupy_like and hasattr(kind, "get") and not keyed else data

@@ -10,10 +10,10 @@ from filelock import FileLock, Timeout
 
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda.probe import probe
+from eegraph_tune.engines.options import engine_options
 from eegraph_tune.programs.device import visible_name
 from eegraph_tune.support import host
 from eegraph_tune.support.text import parse_bytes
-from eegraph_tune.tune.request import engine_options
 
 _POLL_SECONDS = 0.2
 

@@ -5,13 +5,15 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import xxhash
 from filelock import FileLock, Timeout
 
+from eegraph_tune.algorithms.parameters import as_stored
 from eegraph_tune.errors import InputError
 from eegraph_tune.support.files import file_digest, replacing
 from eegraph_tune.sweep.job import JobResult, SweepJob
@@ -105,11 +107,48 @@ def open_folder(path: Path) -> Iterator[Folder]:
 
 
 def _options_digest(job: SweepJob) -> str:
-    request = asdict(replace(job.request, fresh=False))
-    if not job.request.parameters:  # as in an index from before there were any
-        del request["parameters"]
-    options = [asdict(job.reading), request, job.version]
-    return xxhash.xxh3_64_hexdigest(json.dumps(options, sort_keys=True).encode())
+    """Indexes hold this, so rename no key, and add one only where its option is given."""
+    reading, request = job.reading, job.request
+    engine, goal, accuracy = request.engine, request.goal, as_stored(request.parameters)
+    others = accuracy.pop("parameters") | {name: str(at) for name, at in request.by_vertex.items()}
+    read = {
+        "format": reading.format,
+        "columns": reading.columns,
+        "directed": reading.directed,
+        "drop_loops": reading.drop_loops,
+        "weight_seed": reading.weight_seed,
+    }
+    asked = {
+        "engine": {
+            "backend": engine.backend,
+            "device": engine.device,
+            "memory_limit": engine.memory_limit,
+            "managed": engine.managed,
+            "oversubscribe": engine.oversubscribe,
+        },
+        "goal": {
+            "objective": goal.objective,
+            "queries": goal.queries,
+            "max_slowdown": goal.max_slowdown,
+            "resident": False,
+        },
+        "algorithms": request.algorithms,
+        "sources": request.sources,
+        "accuracy": accuracy,
+        "memory_modes": request.memory_modes,
+        "sampler": request.sampler,
+        "sample_fraction": request.sample_fraction,
+        "samples": request.samples,
+        "search": request.search,
+        "budget_seconds": request.budget_seconds,
+        "validate": request.validate,
+        "validate_all": request.validate_all,
+        "seed": request.seed,
+        "fresh": False,
+        "weight_seed": request.weight_seed,
+        **({"parameters": sorted(others.items())} if others else {}),
+    }
+    return xxhash.xxh3_64_hexdigest(json.dumps([read, asked, job.version], sort_keys=True).encode())
 
 
 def _profile_name(device: str, graph: Path) -> str:
@@ -127,10 +166,7 @@ def _read_index(path: Path) -> dict[str, Entry]:
         index = json.loads(path.read_bytes())
         if index["sweep_version"] > INDEX_VERSION:
             raise InputError(f"{path} is from a newer eegraph-tune; upgrade it")
-        known = Entry.__dataclass_fields__
-        entries = [Entry(**{key: one[key] for key in known}) for one in index["graphs"]]
-        if not all(map(_is_sound, entries)):
-            raise ValueError
+        entries = msgspec.convert(index["graphs"], list[Entry])
     except FileNotFoundError:
         return {}
     except OSError as error:
@@ -140,8 +176,3 @@ def _read_index(path: Path) -> dict[str, Entry]:
             f"{path} is not a sweep's index; remove it, or name another folder"
         ) from error
     return {entry.graph: entry for entry in entries}
-
-
-def _is_sound(entry: Entry) -> bool:
-    texts = entry.graph, entry.device or "", entry.profile or ""
-    return all(isinstance(text, str) for text in texts) and isinstance(entry.digests, dict)

@@ -13,6 +13,7 @@ from dataclasses import replace
 
 from eegraph_tune import formats
 from eegraph_tune.errors import TuneError
+from eegraph_tune.profiles.profile import as_text, with_notes
 from eegraph_tune.support.files import file_digest
 from eegraph_tune.sweep.devices import claim, settle
 from eegraph_tune.sweep.job import JobResult, SweepJob
@@ -26,8 +27,9 @@ def tune(job: SweepJob) -> JobResult:
         before = file_digest(job.path)  # so that a change from now on is seen by the next sweep
         loaded = formats.load(job.path, job.reading)
         inputs = {str(p): before if p == job.path else file_digest(p) for p in loaded.inputs}
+        inputs |= {str(path): file_digest(path) for path in job.request.by_vertex.values()}
         profile = recommend(loaded.graph, str(job.path), replace(job.request, engine=engine))
-    return JobResult(replace(profile, notes=[*loaded.notes, *profile.notes]).to_json(), inputs)
+    return JobResult(as_text(with_notes(profile, loaded.notes)), inputs)
 
 
 def _stop_with_parent() -> None:

@@ -11,7 +11,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
 from eegraph_tune.errors import TuneError
-from eegraph_tune.model import work
+from eegraph_tune.model import features, work
 from eegraph_tune.model.cases import input_of
 from eegraph_tune.model.forest import Forest
 from eegraph_tune.model.inputs import ModelInput
@@ -60,12 +60,14 @@ def _fit(origin: Origin, examples: Sequence[TrainingCase], samplers: Sequence[st
     reach = [extents(case.full.traits) for case in cases]
     model = Model(
         origin,
+        list(work.TERMS),
+        features.codes_for({config for example in examples for config in example.timed}),
         {},
         _step_weights(cases),
         _setup_rates(examples),
         rates.fit_sum(
-            np.array([work.download_amounts(c.algorithm, c.full.traits) for c in downloads]),
-            np.array([case.full.download for case in downloads]),
+            [work.download_amounts(c.algorithm, c.full.traits) for c in downloads],
+            [case.full.download for case in downloads if case.full.download],
         ),
         {key: [pick(row[key] for row in reach) for pick in (min, max)] for key in reach[0]},
     )
@@ -92,18 +94,21 @@ def _steps(timings: GraphTimings) -> float | None:
     return median(counts) if counts else None
 
 
-def _step_weights(cases: Sequence[Case]) -> list[float]:
-    size = len(work.step_clues(cases[0].full.traits))
+def _step_weights(cases: Sequence[Case]) -> work.Amounts:
+    names = list(work.step_clues(cases[0].full.traits))
+    size = len(names)
     known = [(case.full.traits, steps) for case in cases if (steps := _steps(case.full))]
-    clues = np.array([work.step_clues(traits) for traits, _ in known]).reshape(-1, size)
+    clues = np.array([work.selected(work.step_clues(traits)) for traits, _ in known]).reshape(
+        -1, size
+    )
     logs = np.log([steps / _USUAL_STEPS for _, steps in known])
     weights = np.linalg.solve(clues.T @ clues + 0.1 * np.eye(size), clues.T @ logs)
     weights[0] += math.log(_USUAL_STEPS)
-    return weights.tolist()
+    return dict(zip(names, weights.tolist(), strict=True))
 
 
-def _setup_rates(examples: Sequence[TrainingCase]) -> dict[str, list[float]]:
-    seen: dict[str, list[tuple[np.ndarray, float]]] = {}
+def _setup_rates(examples: Sequence[TrainingCase]) -> dict[str, work.Amounts]:
+    seen: dict[str, list[tuple[work.Amounts, float]]] = {}
     for example in examples:
         case, needs = example.case, example.inputs[BLIND].needs
         firsts = {case.full.by_config[config].placement: config for config in example.timed[::-1]}
@@ -111,7 +116,7 @@ def _setup_rates(examples: Sequence[TrainingCase]) -> dict[str, list[float]]:
             amounts = work.setup_amounts(case.algorithm, case.full.traits, config, needs[config])
             seen.setdefault(config.memory, []).append((amounts, case.full.setups[placement]))
     return {
-        mode: rates.fit_sum(np.array([a for a, _ in rows]), np.array([s for _, s in rows]))
+        mode: rates.fit_sum([a for a, _ in rows], [s for _, s in rows])
         for mode, rows in seen.items()
     }
 
@@ -132,7 +137,7 @@ def _query_rates(model: Model, examples: Sequence[TrainingCase]) -> dict[Config,
             }
             steps = _steps(timings) or model.steps(timings.traits)
             yield rates.Timings(
-                work.query_amounts(case.algorithm, timings.traits, steps),
+                work.selected(work.query_amounts(case.algorithm, timings.traits, steps)),
                 np.array(list(runs), np.intp),
                 np.array([run.seconds for run in runs.values()]),
                 np.array([run.status == "cut-off" for run in runs.values()], bool),
@@ -161,15 +166,16 @@ def _corrections(model: Model, examples: Sequence[TrainingCase], sampler: str) -
         telling = ~bounds | (closeness > _LEAST_CLOSENESS)
         misses = (logs - expected)[telling]
         levels.append(np.average(misses, weights=closeness[telling]))
-        rows.append(model.rows(inputs, configs, sampler != BLIND)[telling])
+        columns = model.columns(inputs, configs, sampler != BLIND)
+        rows.append(features.table(columns, list(columns), len(configs))[telling])
         targets.append(misses - levels[-1])
         weights.append(example.weight * closeness[telling])
     table, column, weighting = map(np.concatenate, (rows, targets, weights))
     shared = np.all([(one == one[0]).all(axis=0) for one in rows], axis=0)
     by_case = np.array([one[0] * shared for one in rows])
     importance = np.array([example.weight for example in examples])
-    level = _trees(by_case, np.array(levels), importance, count=40, leaves=4)
-    return level.plus(_trees(table, column, weighting, count=100, leaves=24))
+    level = _trees(list(columns), by_case, np.array(levels), importance, count=40, leaves=4)
+    return level.plus(_trees(list(columns), table, column, weighting, count=100, leaves=24))
 
 
 def _shared_watts(metered: Sequence[Energy], model: Model) -> dict[str, float]:
@@ -189,13 +195,21 @@ def _power(model: Model, examples: Sequence[TrainingCase]) -> Forest:
     for example in examples:
         windows = example.energy.queries if example.energy else {}
         if configs := [config for config in example.timed if config.name in windows]:
-            rows.append(model.rows(example.inputs[BLIND], configs, sampled=False))
+            columns = model.columns(example.inputs[BLIND], configs, sampled=False)
+            rows.append(features.table(columns, list(columns), len(configs)))
             watts += [windows[config.name].watts for config in configs]
-    return _trees(np.concatenate(rows), np.log(watts), np.ones(len(watts)), count=120, leaves=8)
+    return _trees(
+        list(columns), np.concatenate(rows), np.log(watts), np.ones(len(watts)), count=120, leaves=8
+    )
 
 
 def _trees(
-    rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, count: int, leaves: int
+    columns: list[str],
+    rows: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    count: int,
+    leaves: int,
 ) -> Forest:
     boosted = HistGradientBoostingRegressor(
         learning_rate=0.06,
@@ -216,6 +230,7 @@ def _trees(
     children = np.where(nodes["is_leaf"][:, None], np.arange(len(nodes))[:, None], children)
     values = nodes["value"] + boosted._baseline_prediction.item() / len(trees)
     forest = Forest(
+        columns,
         roots.astype(np.int32),
         nodes["feature_idx"].astype(np.int16),
         nodes["num_threshold"].astype(np.float64),

@@ -1,22 +1,24 @@
 """Takes profiles from any machine into the store, and their validated runs into `train`'s notes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from eegraph_tune import space
-from eegraph_tune.algorithms.base import DEFAULT_TOLERANCE
+from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.sampling import SAMPLERS
-from eegraph_tune.graph.traits import Stretch, Traits, Walk
+from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.records import PHASES, Phase, Power, Shape, Trial
 from eegraph_tune.model import records, validated_runs
 from eegraph_tune.model.cases import case_of
 from eegraph_tune.model.inputs import ModelInput
 from eegraph_tune.model.records import Case, Energy, Origin
-from eegraph_tune.profiles.loading import Document, load
+from eegraph_tune.profiles.profile import Json, Profile, load_whole
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.space.config import Config
 from eegraph_tune.support.text import joined
@@ -49,8 +51,8 @@ def import_profiles(paths: Sequence[Path]) -> Iterator[Imported]:
             )
 
 
-def _read(path: Path) -> tuple[Document, list[ValidatedRun]]:
-    profile = load(path)
+def _read(path: Path) -> tuple[Profile, list[ValidatedRun]]:
+    profile = load_whole(path)
     try:
         return profile, [] if _obstacle(profile) else list(_examples(profile))
     except InputError as error:
@@ -67,8 +69,8 @@ def _keep(origin: Origin, examples: Sequence[ValidatedRun]) -> str | None:
     return None if was == now else f"`train` now learns from {now}; runs from {was} are kept apart"
 
 
-def _obstacle(profile: Document) -> str | None:
-    if profile.get("program"):
+def _obstacle(profile: Profile) -> str | None:
+    if profile["program"]:
         return "it tunes a program, to which no model applies"
     if not any(entry["algorithm"] in CORE for entry in profile["recommendations"]):
         return f"the model covers only {joined(CORE)}"
@@ -82,12 +84,12 @@ def _obstacle(profile: Document) -> str | None:
     return None
 
 
-def _modelled_hash(profile: Document) -> str:
+def _modelled_hash(profile: Profile) -> str:
     """A profile that lacks it is from when the model covered every kernel."""
-    return profile.get("modelled_hash") or profile["kernel_hash"]
+    return profile["modelled_hash"] or profile["kernel_hash"]
 
 
-def _origin(profile: Document) -> Origin:
+def _origin(profile: Profile) -> Origin:
     device = profile["device"]
     return Origin(
         version=records.VERSION,
@@ -102,18 +104,18 @@ def _origin(profile: Document) -> Origin:
     )
 
 
-def _examples(profile: Document) -> Iterator[ValidatedRun]:
-    workload = profile["workload"]
-    usual = (workload["tolerance"], workload["iterations"]) == (DEFAULT_TOLERANCE, None)
+def _examples(profile: Profile) -> Iterator[ValidatedRun]:
+    values = parameters.from_stored(profile["workload"])
     for entry in profile["recommendations"]:
         algorithm = entry["algorithm"]
-        if algorithm in CORE and entry["basis"] == "measured" and (usual or algorithm != "pr"):
+        usual = not parameters.changed(parameters.own(algorithm, values))
+        if algorithm in CORE and entry["basis"] == "measured" and usual:
             case, energy = _example(profile, algorithm)
             if case.full.download and any(run.status == "ok" for run in case.full.runs.values()):
                 yield case, energy
 
 
-def _example(profile: Document, algorithm: str) -> ValidatedRun:
+def _example(profile: Profile, algorithm: str) -> ValidatedRun:
     """What `recommend` itself keeps of a validated run."""
     device, known = profile["device"], CORE[algorithm]
     predictions = {
@@ -148,18 +150,11 @@ def _example(profile: Document, algorithm: str) -> ValidatedRun:
     return case_of(inputs, profile["graph"]["fingerprint"], device["memory_limit"], trials("full"))
 
 
-def _traits(graph: Document) -> Traits:
-    written = graph["structure"]["traits"]
-    traits = {field.name: written[field.name] for field in fields(Traits)}
-    traits["heavy_shares"] = tuple(written["heavy_shares"])
-    traits["walks"] = tuple(
-        Walk(tuple(Stretch(*row) for row in walk["stretches"]), walk["complete"])
-        for walk in written["walks"]
-    )
-    return Traits(**traits)
+def _traits(graph: Json) -> Traits:
+    return msgspec.convert(graph["structure"]["traits"], Traits)
 
 
-def _trial(config: Config, entry: Document) -> Trial:
+def _trial(config: Config, entry: Json) -> Trial:
     setup, query, download = (_phase(entry["phases"][name]) for name in PHASES)
     shape = None
     if entry["rounds"] is not None and entry["peak_active_share"] is not None:
@@ -167,7 +162,7 @@ def _trial(config: Config, entry: Document) -> Trial:
     return Trial(config, entry["status"], None, entry["placement"], setup, query, download, shape)
 
 
-def _phase(entry: Document | None) -> Phase | None:
+def _phase(entry: Json | None) -> Phase | None:
     if not (entry and entry["seconds"]):
         return None
     power = Power(entry["watts"], None, entry["window_seconds"] or 0) if entry["watts"] else None

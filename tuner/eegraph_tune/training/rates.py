@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
+from eegraph_tune.model.work import Amounts, selected
 from eegraph_tune.space.config import AXES, Config
 
 NOISE = 0.3
@@ -85,12 +86,12 @@ def beyond(bounds: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return expected + NOISE * np.sqrt(2 / np.pi) / special.erfcx(np.maximum(gaps, -8) / np.sqrt(2))
 
 
-def fit_sum(amounts: np.ndarray, seconds: np.ndarray) -> list[float]:
+def fit_sum(work: Sequence[Amounts], seconds: Sequence[float]) -> Amounts:
     """Rates of 0 or more whose sum of work has the least relative error, outliers aside."""
-    relative = amounts / seconds[:, None]
+    relative = np.array([selected(one) for one in work]) / np.array(seconds)[:, None]
     units = np.maximum(np.linalg.norm(relative, axis=0), 1e-30)
     weights = np.ones(len(seconds))
     for _ in range(4):
         rates = optimize.nnls(relative / units * weights[:, None], weights, maxiter=10_000)[0]
         weights = np.maximum(np.abs(relative / units @ rates - 1), 0.1) ** -0.5
-    return (rates / units).tolist()
+    return dict(zip(work[0], (rates / units).tolist(), strict=True))

@@ -7,19 +7,20 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from eegraph_tune.engines import BACKENDS, choose_backend, open_engine
-from eegraph_tune.engines.base import DeviceInfo
+from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError, TuneError
-from eegraph_tune.measure.energy.meter import Meter
+from eegraph_tune.measure.device_session import open_session
+from eegraph_tune.measure.records import Measurement
 from eegraph_tune.measure.worker_session import Opener
 from eegraph_tune.model import records
-from eegraph_tune.model.records import Corpus, Key, Origin
+from eegraph_tune.model.records import Corpus, Key, Origin, Record
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.support.files import check_destination
-from eegraph_tune.training.booth import Booth
 from eegraph_tune.training.catalogue import CATALOGUES, Recipe
 from eegraph_tune.training.prepare import Prepared, prepare_all
 from eegraph_tune.training.recorder import Recorder
@@ -44,27 +45,42 @@ def record(
     seconds: float,
     output: Path,
     opener: Opener = open_engine,
-    open_meter: Callable[[DeviceInfo], Meter] = Meter,
 ) -> Corpus:
     check_destination(output)
     budget = Budget(seconds - _CLOSING_SECONDS)
     earlier = records.read(output) if output.exists() else None
-    with tempfile.TemporaryDirectory() as work, Booth(opener, backend) as booth:
-        booth.begin(Recorder.warm_up)
-        allowed = budget.part(_PREPARING_SHARE[backend])
-        prepared = prepare_all(recipes, graphs, Path(work), allowed, _say)
-        device, kernel_hash = booth.result(budget)
-        with open_meter(device) as meter:
-            booth.window = meter.window
-            origin = records.origin_of(device, kernel_hash, meter, meter.window(_IDLE_SECONDS))
-            corpus = _resumed(earlier, origin, output)
-            records.write(output, corpus)
-            _say(f"{len(prepared)} graphs are ready, and {budget.left:.0f} s are left")
-            _Recording(booth, corpus, output, budget).run(prepared, seconds, not meter.obstacle)
-            if meter.obstacle:
-                _say(f"energy is not metered: {meter.obstacle}")
+    with (
+        tempfile.TemporaryDirectory() as work,
+        open_session(opener, EngineOptions(backend), _Unkept(), fresh=True) as session,
+        ThreadPoolExecutor(1) as beside,
+    ):
+        recorder, meter = Recorder(session), session.meter
+        compiling = beside.submit(recorder.warm_up)
+        prepared = prepare_all(
+            recipes, graphs, Path(work), budget.part(_PREPARING_SHARE[backend]), _say
+        )
+        compiling.result()
+        idle = meter.window(_IDLE_SECONDS)
+        corpus = _resumed(
+            earlier, records.origin_of(session.device, session.modelled_hash, meter, idle), output
+        )
+        records.write(output, corpus)
+        _say(f"{len(prepared)} graphs are ready, and {budget.left:.0f} s are left")
+        _Recording(recorder, corpus, output, budget).run(prepared, seconds, not meter.obstacle)
+        if meter.obstacle:
+            _say(f"energy is not metered: {meter.obstacle}")
         records.write(output, corpus)
     return corpus
+
+
+class _Unkept:
+    """A recording's measurements go to its corpus, and not to the user's store."""
+
+    def find(self, scope: str, subject: str) -> None:
+        return None
+
+    def save(self, scope: str, subject: str, measurement: Measurement, reusable: bool) -> None:
+        return None
 
 
 def _resumed(earlier: Corpus | None, origin: Origin, output: Path) -> Corpus:
@@ -78,8 +94,9 @@ def _resumed(earlier: Corpus | None, origin: Origin, output: Path) -> Corpus:
 
 
 class _Recording:
-    def __init__(self, booth: Booth, corpus: Corpus, output: Path, budget: Budget) -> None:
-        self._booth, self._corpus, self._output, self._budget = booth, corpus, output, budget
+    def __init__(self, recorder: Recorder, corpus: Corpus, output: Path, budget: Budget) -> None:
+        self._recorder, self._corpus = recorder, corpus
+        self._output, self._budget = output, budget
 
     def run(self, prepared: Sequence[Prepared], seconds: float, has_sensor: bool) -> None:
         """Time first. What that leaves goes to the wide space and to energy."""
@@ -104,10 +121,10 @@ class _Recording:
         allowed = Budget(min(wide_seconds, budget.left))
         for done, (one, key) in enumerate(wide):
             if key in corpus.cases and (share := allowed.left / (len(wide) - done)):
-                self._do("wide", key, 5 + 2 * share, Recorder.wide, one, corpus.cases[key], share)
+                self._do("wide", key, self._recorder.wide, one, corpus.cases[key], share)
         for one, key in metered:
             if key in corpus.cases and budget.left > _ENERGY_CASE_SECONDS:
-                self._do("energy", key, 20, Recorder.energy, one, corpus.cases[key])
+                self._do("energy", key, self._recorder.energy, one, corpus.cases[key])
 
     def _time(self, jobs: Sequence[Job], budget: Budget, limit: Budget) -> None:
         """Each case is allowed its part of what is left. Cases that overrun tighten the rest."""
@@ -115,15 +132,13 @@ class _Recording:
         for done, (one, key) in enumerate(jobs):
             if limit.left:
                 share = weights[done] * max(_LEAST_PACE, budget.left / sum(weights[done:]))
-                self._do("time", key, 20 + 6 * share, Recorder.case, one, *key[1:], share)
+                self._do("time", key, self._recorder.case, one, *key[1:], share)
 
-    def _do(self, what: str, key: Key, patience: float, *job: Any) -> None:
+    def _do(self, what: str, key: Key, job: Callable[..., Record], *arguments: Any) -> None:
         before, title = self._budget.left, f"{key[0]} {key[1]}{' capped' * key[2]}, {what}"
         try:
-            self._booth.begin(*job)
-            made = self._booth.result(Budget(min(patience, before)))
+            made = job(*arguments)
         except (TuneError, OSError) as error:
-            self._booth.close()
             _say(f"{title} failed: {error}")
             return
         self._corpus.add(made)

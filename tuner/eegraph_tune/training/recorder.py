@@ -1,45 +1,49 @@
-"""The recording process's jobs: time a case, meter it, or sweep its wide space."""
+"""Records one case at a time, through the same worker and timer as live trials."""
 
+import math
 import random
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from statistics import median, median_low
-from time import perf_counter
+from statistics import median_low
 
 import numpy as np
 
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import CORE
-from eegraph_tune.engines.base import DeviceInfo, EngineOptions
+from eegraph_tune.engines import planning
+from eegraph_tune.engines.base import EngineOptions, MemoryPlan
 from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.transform import with_random_weights
-from eegraph_tune.measure.records import Power
-from eegraph_tune.measure.worker_session import Opener
-from eegraph_tune.model.records import Case, Energy, Wide, Window
+from eegraph_tune.measure.device_session import DeviceSession
+from eegraph_tune.measure.live import LiveTrialRunner, Pace, TrialGraph
+from eegraph_tune.measure.records import PhaseName, Trial
+from eegraph_tune.measure.timing import TimingEffort
+from eegraph_tune.measure.trial_runner import until
+from eegraph_tune.model.cases import timings_of, window_of
+from eegraph_tune.model.records import Case, Energy, GraphTimings, Wide, Window
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.space import wide
 from eegraph_tune.space.config import Config
 from eegraph_tune.training import shapes
 from eegraph_tune.training.catalogue import THESIS
 from eegraph_tune.training.prepare import Prepared, StoredGraph
-from eegraph_tune.training.sweep import Care, Sweep
 
-Watch = Callable[[float, Callable[[], object]], Power | None]
-"""Repeats some work while another process meters a window of so many seconds."""
+_BRIEF, _BRIEFER = TimingEffort(0, 0.008, 0.05), TimingEffort(0, 0.002, 0.05)
+_ON_FULL = Pace(_BRIEF, _BRIEF, 0.1, short_timings=0, verified=False)
+_ON_SAMPLE = replace(_ON_FULL, query=_BRIEFER, shared=_BRIEFER)
 
-_ON_FULL = {"cuda": Care((2.0, 4.0), 5, 0.015), "cpu": Care((2.0, 4.0), 7, 0.06, noisy=True)}
-_ON_SAMPLE = {"cuda": Care((1.5, 4.0), 2, 0.008), "cpu": Care((2.5, 4.0), 4, 0.01, noisy=True)}
-_ON_WIDE = Care((1.3, 3.0), 3, 0.006, least_deadline=0.0002)
+_MARGINS = 2.0, 4.0
+"""The least and the most that a loser runs, in multiples of the leader. The budget decides."""
+_ONE_QUERY_MARGIN = 1.6
+"""A query runs on while it could bring setup and one query within this multiple of the best."""
+_LEAST_DEADLINE_SECONDS = 0.0004
+_COSTLY_SETUP_SECONDS = 0.05
 _FULL_SHARE = 0.65
 _LIKELIEST = 10
-_WINDOW_SECONDS = 0.1
-_LONGER_WINDOWS = 4
-"""So many of the quickest get a window of twice the length."""
 _SLOWEST_METERED_SECONDS = 0.06
 _THESIS_SHARE = 0.4
 """Of the metered cases, those in which all of the thesis's variants are metered too."""
@@ -55,103 +59,101 @@ def _problem(stored: StoredGraph, algorithm: str) -> Problem:
 
 
 class Recorder:
-    def __init__(self, opener: Opener, backend: str, watch: Watch) -> None:
-        self._opener, self._backend, self._watch = opener, backend, watch
-        self._engine = opener(EngineOptions(backend))
-        self._modes = tuple(mode for mode in self._engine.info().memory_modes if mode != "hybrid")
+    def __init__(self, session: DeviceSession) -> None:
+        self._session, self._backend = session, session.device.backend
+        self._modes = planning.memory_modes(session.device, ())
 
-    def warm_up(self) -> tuple[DeviceInfo, str]:
+    def warm_up(self) -> None:
         """Compile for the types that the corpus's graphs have."""
         tiny = with_random_weights(shapes.draw("powerlaw", 8, 4), 1)
         heavy = replace(tiny, weights=np.full(tiny.edges, 1 << 30, np.uint32))
         problems = [Problem(tiny, one) for one in CORE.values()]
         problems += [Problem(heavy, one) for one in CORE.values() if one.uses_weights]
-        self._engine.precompile(problems)
-        for problem in problems:
-            self._engine.start(problem, self._candidates(problem))
-        return self._engine.info(), self._engine.modelled_hash()
-
-    def _candidates(self, problem: Problem) -> list[Config]:
-        return space.candidates(self._backend, problem, self._modes)
+        self._session.start([(problem, self._candidates(problem)) for problem in problems])
 
     def case(self, prepared: Prepared, algorithm: str, capped: bool, seconds: float) -> Case:
         problem, recipe = _problem(prepared.full, algorithm), prepared.recipe
-        configs = self._candidates(problem)
-        limit = self._cap(problem, configs) if capped else None
-        thesis = [space.resolve(self._backend, problem.algorithm, name) for name in THESIS]
-        with ExitStack() as held:
-            engine = self._engine
-            if capped:
-                engine = held.enter_context(self._opener(EngineOptions(self._backend, 0, limit)))
-            planned = {config: engine.needs(problem, config) for config in configs}
-            needs = {config: one for config, one in planned.items() if not one.shortfall}
-            engine.start(problem, list(needs))
-            budget = Budget(seconds)
-            source, traits = prepared.full.source(algorithm), prepared.full.traits_for(algorithm)
-            care = _ON_FULL[self._backend]
-            sweep = Sweep(engine, problem, source, care, budget.part(_FULL_SHARE), thesis)
-            full = sweep.run(dict.fromkeys(needs), traits, 2 + 2 * seconds)
-            samples, shares = {}, {config: one.resident_share for config, one in needs.items()}
-            for name, one in (prepared.capped_samples if capped else prepared.samples).items():
-                part = Budget(max(0.15, seconds * (1 - _FULL_SHARE) / len(prepared.samples)))
-                care = _ON_SAMPLE[self._backend]
-                sweep = Sweep(
-                    engine, _problem(one, algorithm), one.source(algorithm), care, part, thesis
-                )
-                samples[name] = sweep.run(shares, one.traits_for(algorithm), 1 + seconds)
+        needs = self._needs(problem, None)
+        limit = _cap(needs) if capped else None
+        needs = self._needs(problem, limit) if capped else needs
+        needs = {config: one for config, one in needs.items() if not one.shortfall}
+        shares = {config: one.resident_share for config, one in needs.items()}
+
+        def timings(stored: StoredGraph, allowed: float) -> GraphTimings:
+            runner = self._runner(stored, algorithm, shares, stored is not prepared.full)
+            trials = time_all(runner, list(shares), allowed, 1 + seconds, self._thesis(algorithm))
+            return timings_of(stored.traits_for(algorithm), trials)
+
+        full = timings(prepared.full, seconds * _FULL_SHARE)
+        drawn = prepared.capped_samples if capped else prepared.samples
+        each = max(0.15, seconds * (1 - _FULL_SHARE) / len(drawn))
+        samples = {name: timings(stored, each) for name, stored in drawn.items()}
         rows = {c.name: (n.device_bytes, n.host_bytes, n.resident_share) for c, n in needs.items()}
         credit = recipe.public.credit if recipe.public else None
         return Case(recipe.name, algorithm, limit, recipe.family, credit, rows, full, samples)
 
-    def _cap(self, problem: Problem, configs: list[Config]) -> int:
-        """Vertex state and a quarter of the edge bytes, and never room for the whole graph."""
-        needs = {config: self._engine.needs(problem, config) for config in configs}
-        mapped = [one for config, one in needs.items() if config.memory == "zero-copy"]
-        whole = min(one.device_bytes for config, one in needs.items() if config.memory == "device")
-        state = median_low(one.device_bytes for one in mapped)
-        return min(state + mapped[0].host_bytes // 4, whole - 1)
-
     def wide(self, prepared: Prepared, case: Case, seconds: float) -> Wide:
         """The standard list goes first and sets the bounds; the rest follow in a random order."""
-        problem = _problem(prepared.full, case.algorithm)
-        listed = wide.configs(self._backend, problem, ("device",))
+        self._cap_memory(None)
+        listed = wide.configs(self._backend, _problem(prepared.full, case.algorithm), ("device",))
         random.Random(0).shuffle(listed)
         known = [c for c in _by_time(case, 0) if c.memory == "device"]
-        configs = dict.fromkeys([*known, *listed])
-        source = prepared.full.source(case.algorithm)
-        sweep = Sweep(self._engine, problem, source, _ON_WIDE, Budget(0.7 * seconds))
-        timings = sweep.run(configs, case.full.traits, 0.3 * seconds)
-        return Wide(case.graph, case.algorithm, len(configs), timings)
+        shares = dict.fromkeys([*known, *listed], 1.0)
+        runner = self._runner(prepared.full, case.algorithm, shares, False)
+        trials = time_all(runner, list(shares), 0.7 * seconds, 0.3 * seconds)
+        return Wide(case.graph, case.algorithm, len(shares), timings_of(case.full.traits, trials))
 
     def energy(self, prepared: Prepared, case: Case) -> Energy:
-        problem = _problem(prepared.full, case.algorithm)
-        source = prepared.full.source(case.algorithm) if problem.algorithm.takes_source else None
+        self._cap_memory(None)
         resident, once = _by_time(case, 0), _by_time(case, 1)
         field = self._field(case, resident, once)
         if random.Random(case.graph + case.algorithm).random() < _THESIS_SHARE:
-            thesis = (space.resolve(self._backend, problem.algorithm, name) for name in THESIS)
-            field += [config for config in thesis if config in resident and config not in field]
-        self._engine.start(problem, field)
-        queries, download = {}, None
-        for config in random.Random(0).sample(field, len(field)):
-            length = _WINDOW_SECONDS * (2 if config in resident[:_LONGER_WINDOWS] else 1)
-            with self._engine.place(problem, config) as placed, placed.bind(config) as runner:
-                queries[config.name] = self._window(length, partial(runner.query, source, 5.0))
-                if config == field[0]:
-                    download = self._window(_WINDOW_SECONDS, runner.download)
+            field += [c for c in self._thesis(case.algorithm) if c in resident and c not in field]
+        shares = {config: case.needs[config.name][2] for config in field}
+        runner = self._runner(prepared.full, case.algorithm, shares, False)
 
-        def set_up(config: Config) -> None:
-            with self._engine.place(problem, config) as placed:
-                placed.bind(config).close()
+        def windows(configs: list[Config], phase: PhaseName) -> dict[str, Window]:
+            for config in configs:
+                runner.time(config, until(5.0))
+                runner.meter(config, phase, long=False)
+            found = {
+                t.config.name: window_of(t.phase(phase))
+                for t in runner.trials()
+                if t.config in configs
+            }
+            return {name: window for name, window in found.items() if window}
 
-        placements = {config: case.full.runs[config.name].placement for config in field}
+        queries = windows(random.Random(0).sample(field, len(field)), "query")
+        timed = {config: case.full.runs[config.name].placement for config in field}
         mapped = [c for c in field if c.memory == "zero-copy"]
-        mapped = [c for c in mapped if case.full.setups[placements[c]] < _SLOWEST_METERED_SECONDS]
-        firsts = {placements[c]: c for c in (resident[0], once[0], *mapped[:1])}
-        setups = {
-            c.name: self._window(_WINDOW_SECONDS, partial(set_up, c)) for c in firsts.values()
-        }
-        return Energy(case.graph, case.algorithm, _metered(queries), _metered(setups), download)
+        mapped = [c for c in mapped if case.full.setups[timed[c]] < _SLOWEST_METERED_SECONDS]
+        firsts = {timed[config]: config for config in (resident[0], once[0], *mapped[:1])}
+        setups = windows(list(firsts.values()), "setup")
+        download = windows(field[:1], "download").get(field[0].name)
+        return Energy(case.graph, case.algorithm, queries, setups, download)
+
+    def _candidates(self, problem: Problem) -> list[Config]:
+        return space.candidates(self._backend, problem, self._modes)
+
+    def _thesis(self, algorithm: str) -> list[Config]:
+        return [space.resolve(self._backend, CORE[algorithm], name) for name in THESIS]
+
+    def _cap_memory(self, limit: int | None) -> None:
+        self._session.worker.reopen(EngineOptions(self._backend, memory_limit=limit))
+
+    def _needs(self, problem: Problem, limit: int | None) -> dict[Config, MemoryPlan]:
+        self._cap_memory(limit)
+        configs = self._candidates(problem)
+        return dict(zip(configs, self._session.needs(problem, configs), strict=True))
+
+    def _runner(
+        self, stored: StoredGraph, algorithm: str, shares: Mapping[Config, float], sampled: bool
+    ) -> LiveTrialRunner:
+        graph = TrialGraph(_problem(stored, algorithm), [stored.source(algorithm)], sampled)
+        self._session.forget()  # the same job under another cap, or for energy, is measured anew
+        return LiveTrialRunner(
+            self._session, graph, graph, shares, _ON_SAMPLE if sampled else _ON_FULL
+        )
 
     def _field(self, case: Case, resident: list[Config], once: list[Config]) -> list[Config]:
         """The likeliest winners, the baseline, and another kind in a random memory mode."""
@@ -165,21 +167,52 @@ class Recorder:
         brief = (c for c in others if case.full.runs[c.name].seconds < _SLOWEST_METERED_SECONDS)
         return field + list(dict.fromkeys(brief))[:2]
 
-    def _window(self, seconds: float, work: Callable[[], object]) -> Window | None:
-        times: list[float] = []
 
-        def timed() -> None:
-            began = perf_counter()
-            work()
-            times.append(perf_counter() - began)
+def time_all(
+    runner: LiveTrialRunner,
+    configs: list[Config],
+    seconds: float,
+    overtime: float,
+    spared: Collection[Config] = (),
+) -> list[Trial]:
+    """Time each configuration, or bound it. Those `spared`, and each mode's first, get longer."""
+    budget, limit, generous = Budget(seconds), Budget(seconds + overtime), seconds / 6
+    placements = list(dict.fromkeys(map(runner.placement, configs)))
+    ordered = sorted(configs, key=lambda config: placements.index(runner.placement(config)))
+    quickest = cheapest = math.inf
+    first_setups: dict[str, tuple[str | None, float]] = {}
+    for done, config in enumerate(ordered):
+        placement, setup = first_setups.get(config.memory, (None, 0.0))
+        costly = config.memory != "device" and setup > max(_COSTLY_SETUP_SECONDS, 3 * cheapest)
+        if not limit.left or (costly and placement != runner.placement(config)):
+            continue
+        least, most = (margin * quickest for margin in _MARGINS)
+        deadline = max(
+            least, min(most, budget.left / (len(ordered) - done)), _LEAST_DEADLINE_SECONDS
+        )
+        if config in spared or placement is None:
+            deadline = max(deadline, generous)
+        runner.time(config, partial(_allowance, deadline, cheapest))
+        trial = runner.trial(config)
+        if trial and trial.setup:
+            first_setups.setdefault(config.memory, (trial.placement, trial.setup.seconds))
+        if trial and trial.status == "ok" and trial.setup and trial.query:
+            quickest = min(quickest, trial.query.seconds)
+            cheapest = min(cheapest, trial.query.seconds + trial.setup.seconds)
+    return runner.trials()
 
-        timed()
-        power = self._watch(max(seconds, 8 * min(times[0], 0.04)), timed)
-        return Window(power.watts, power.window_seconds, median(times)) if power else None
+
+def _allowance(deadline: float, cheapest: float, setup: float) -> float:
+    return max(deadline, _ONE_QUERY_MARGIN * cheapest - setup)
 
 
-def _metered(windows: dict[str, Window | None]) -> dict[str, Window]:
-    return {name: window for name, window in windows.items() if window}
+def _cap(needs: Mapping[Config, MemoryPlan]) -> int:
+    """Vertex state and a quarter of the edge bytes, and never room for the whole graph."""
+    mapped = [one for config, one in needs.items() if config.memory == "zero-copy"]
+    whole = min(one.device_bytes for config, one in needs.items() if config.memory == "device")
+    return min(
+        median_low(one.device_bytes for one in mapped) + mapped[0].host_bytes // 4, whole - 1
+    )
 
 
 def _by_time(case: Case, setups: int) -> list[Config]:

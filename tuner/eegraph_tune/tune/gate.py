@@ -28,13 +28,13 @@ class Gate:
     def enforce(self, profile: Profile, note: Callable[[str], None]) -> None:
         """Raises ErrorTooLarge, naming every algorithm that fails."""
         faults = []
-        for entry in profile.recommendations:
-            found, name = entry.validation, entry.algorithm
-            if found is None or found.selection_error is None:
+        for entry in profile["recommendations"]:
+            found, name = entry["validation"], entry["algorithm"]
+            if found is None or found["selection_error"] is None:
                 faults.append(f"the prediction for {name} has no figure on the full graph")
-            elif found.selection_error > self.limit:
-                faults.append(f"the selection error for {name} is {found.selection_error:.1%}")
-            elif found.scope != "all":
+            elif found["selection_error"] > self.limit:
+                faults.append(f"the selection error for {name} is {found['selection_error']:.1%}")
+            elif found["scope"] != "all":
                 note(f"the race for {name} was cut short, so --max-error saw only a lower bound")
         if faults:
             allowed = f"--max-error allows {100 * self.limit:g}%"

@@ -1,59 +1,58 @@
 """The pipeline: plan the memory, sample, profile, predict, validate, and hand over a profile."""
 
-from eegraph_tune.algorithms import parameters
-from eegraph_tune.engines import open_engine, planning
+from eegraph_tune.engines import open_engine
+from eegraph_tune.errors import TuneError
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.sources import choose_sources
+from eegraph_tune.graph.labels import Labels
+from eegraph_tune.graph.sources import choose_sources, find_source
 from eegraph_tune.measure.device_session import open_session
 from eegraph_tune.measure.worker_session import Opener
 from eegraph_tune.model import storage
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.search.budget import Budget
-from eegraph_tune.tune import samples, stages
-from eegraph_tune.tune.request import Request, find_source
-from eegraph_tune.tune.write_up import write_up
+from eegraph_tune.tune import notes, samples, stages
+from eegraph_tune.tune.request import Request
+from eegraph_tune.tune.scope import problems_of, scope_of
+from eegraph_tune.tune.write_up import FinishedRun, write_up
 
 SOURCES = 3
 
 
 def recommend(graph: Graph, name: str, request: Request, opener: Opener = open_engine) -> Profile:
     """Find the best configuration of each algorithm, and log the run under the graph's `name`."""
-    notes: list[str] = []
-    backend = request.engine.backend
-    algorithms = planning.applicable(graph, request.algorithms, notes)
-    values = parameters.for_tuning(graph, algorithms, request.parameters, notes)
-    sources = list(dict.fromkeys(find_source(graph, label) for label in request.sources))
-    sources = sources or choose_sources(graph, SOURCES, request.seed)
-
+    request = request.on(Labels(graph.ids))
+    problems, sources = problems_of(graph, request), sources_of(graph, request)
     with (
         open_store() as store,
         open_session(opener, request.engine, store, request.fresh) as session,
     ):
-        modes = planning.memory_modes(session.device, request.memory_modes, notes)
-        if not request.algorithms:
-            algorithms = planning.in_modes(algorithms, backend, modes, notes)
-        problems = [request.accuracy.problem(graph, algorithm, values) for algorithm in algorithms]
-        plans = [planning.plan(problem, backend, modes, session.needs) for problem in problems]
-        plans = planning.feasible(plans, backend, bool(request.algorithms), notes)
-
-        if request.sample_fraction is None:
-            plans = planning.unsampled(plans, notes)
-        drawn = samples.draw(graph, plans, sources, request, notes)
-        plans = planning.schedules(
-            plans, session.needs, request.validates or not drawn.drawn, notes
-        )
-        staged = stages.stages(plans, sources, drawn, request)
+        scope = scope_of(problems, request, session.device, session.needs)
+        drawn = samples.draw(graph, scope.plans, sources, request)
+        staged = stages.stages(scope.plans, sources, drawn, request)
         session.start([work for stage in staged for work in stage.work])
-
-        model = storage.find(backend, notes) if drawn.drawn else None
+        model, unusable = storage.find(request.engine.backend) if drawn.drawn else (None, [])
         budget = Budget(request.budget_seconds)
         findings = [
             stages.tune(session, stage, model, request, budget.part(1 / (len(staged) - done)))
             for done, stage in enumerate(staged)
         ]
-
-        stages.keep_validated(session, graph, findings, notes)
-        profile = write_up(session, graph, name, sources, request, drawn, findings, notes, values)
+        remarks = [
+            *notes.on_scope(graph, problems, scope, request),
+            *notes.on_samples(graph, scope.plans, drawn, request),
+            *notes.on_models(model, unusable),
+        ]
+        try:
+            stages.keep_validated(session, graph, findings)
+        except (TuneError, OSError) as error:
+            remarks.append(f"this run is not kept for `train`: {error}")
+        run = FinishedRun(graph, name, sources, request, problems.parameters, drawn, findings)
+        profile = write_up(session, run, remarks)
         store.log(profile)
     return profile
+
+
+def sources_of(graph: Graph, request: Request) -> list[int]:
+    """The vertices that were asked for, or else seeded ones."""
+    asked = list(dict.fromkeys(find_source(graph, label) for label in request.sources))
+    return asked or choose_sources(graph, SOURCES, request.seed)

@@ -1,6 +1,6 @@
 """Draws the samples that a tuning run profiles."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from time import perf_counter
 
@@ -11,7 +11,6 @@ from eegraph_tune.graph.sampling import sample
 from eegraph_tune.graph.sources import reach
 from eegraph_tune.graph.traits import Traits, examine
 from eegraph_tune.support import progress
-from eegraph_tune.support.text import joined
 from eegraph_tune.tune.request import Request
 
 FRACTION = 0.05
@@ -28,27 +27,17 @@ class Samples:
     drawn: Sequence[tuple[Graph, list[int]]]
     fraction: float
     seconds: float
-    informative: bool = True
-    """Whether every algorithm has more than almost nothing to do there."""
+    idle: Sequence[Algorithm] = ()
+    """Those that have almost nothing to do there, for lack of arcs or of reach from the sources."""
     traits: tuple[Traits, Traits] | None = None
     """Of the full graph and of the first sample."""
 
 
-def draw(
-    graph: Graph, plans: Sequence[Plan], sources: Sequence[int], request: Request, notes: list[str]
-) -> Samples:
+def draw(graph: Graph, plans: Sequence[Plan], sources: Sequence[int], request: Request) -> Samples:
     """One set of samples serves every algorithm, each of which takes its own view of them."""
-    if too_large := [plan.problem.algorithm.title for plan in plans if plan.too_large]:
-        notes.append(f"the graph does not fit in device memory for {joined(too_large)}")
-    if all(plan.candidates and not plan.predictable for plan in plans):
-        if not all(plan.unsampled for plan in plans):
-            notes.append(
-                "CPU+GPU schedules cannot be judged on a sample, so the whole graph is profiled"
-            )
+    if not is_of_use(plans) or is_small(graph, request):
         return Samples([], 1.0, 0.0)
-    if request.sample_fraction is None and graph.edges <= SMALL_GRAPH_ARCS:
-        notes.append("the graph is too small to sample usefully, so it is profiled whole")
-        return Samples([], 1.0, 0.0)
+    too_large = any(plan.too_large for plan in plans)
     fraction = request.sample_fraction or (FRACTION_WHEN_TOO_LARGE if too_large else FRACTION)
     began, drawn = perf_counter(), []
     for index in range(request.samples):
@@ -57,26 +46,27 @@ def draw(
             return Samples([], 1.0, 0.0)
         drawn.append((one.graph, one.vertices.searchsorted(sources).tolist()))
     seconds = perf_counter() - began
-    faults = list(_faults(drawn, [plan.problem.algorithm for plan in plans]))
-    remedy = "" if request.validates else "; --validate measures on the full graph"
-    notes += (fault + remedy for fault in faults)
     with progress.step("Examining the graph"):
         traits = examine(graph, sources), examine(*drawn[0])
-    return Samples(drawn, fraction, seconds, not faults, traits)
+    idle = _idle(drawn, [plan.problem.algorithm for plan in plans])
+    return Samples(drawn, fraction, seconds, idle, traits)
 
 
-def _faults(
-    drawn: Sequence[tuple[Graph, list[int]]], algorithms: Sequence[Algorithm]
-) -> Iterator[str]:
-    """Why the samples are uninformative. The sources matter only to algorithms that take one."""
+def is_of_use(plans: Sequence[Plan]) -> bool:
+    """Whether a sample says something of any candidate."""
+    return not all(plan.candidates and not plan.predictable for plan in plans)
 
+
+def is_small(graph: Graph, request: Request) -> bool:
+    return request.sample_fraction is None and graph.edges <= SMALL_GRAPH_ARCS
+
+
+def _idle(drawn: Sequence[tuple[Graph, list[int]]], algorithms: list[Algorithm]) -> list[Algorithm]:
     def is_little(amount: int, part: Graph) -> bool:
         return amount <= max(2, _LEAST_REACH * part.vertices)
 
-    sourced = [algorithm.title for algorithm in algorithms if algorithm.takes_source]
-    mixed = len(sourced) < len(algorithms)
-    if mixed and all(is_little(part.edges, part) for part, _ in drawn):
-        yield "the sample is uninformative, as it has almost no arcs"
-    elif sourced and all(is_little(reach(part, s), part) for part, starts in drawn for s in starts):
-        whose = f" for {joined(sourced)}" if mixed else ""
-        yield f"the sample is uninformative{whose}, as its sources reach almost none of it"
+    if all(is_little(part.edges, part) for part, _ in drawn):
+        return algorithms
+    sourced = [algorithm for algorithm in algorithms if algorithm.takes_source]
+    reached = (is_little(reach(part, source), part) for part, starts in drawn for source in starts)
+    return sourced if sourced and all(reached) else []

@@ -24,7 +24,7 @@ from eegraph_tune.model.inputs import ModelInput
 from eegraph_tune.model.model import Model
 from eegraph_tune.model.records import origin_of
 from eegraph_tune.model.survey import survey
-from eegraph_tune.profiles.profile import WindowEntry
+from eegraph_tune.profiles.profile import Json
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.contest import Outcome, Rules, select_best
 from eegraph_tune.search.explore import admitted, discoveries, explore
@@ -158,11 +158,12 @@ def tune(
 
 def _windows(
     algorithm: str, samples: Sequence[LiveTrialRunner], full: LiveTrialRunner | None
-) -> Iterator[WindowEntry]:
+) -> Iterator[Json]:
     for trial_runner in (*samples, full):
         on = "full" if trial_runner is full else "sample"
         for config, phase, readings in trial_runner.windows if trial_runner else ():
-            yield WindowEntry(algorithm, config.name, on, phase, **asdict(readings))
+            where = {"algorithm": algorithm, "config": config.name, "on": on, "phase": phase}
+            yield where | asdict(readings)
 
 
 def _predict(
@@ -191,31 +192,20 @@ def _predict(
         kernel_hash=session.modelled_hash,
         sampler=sampler,
         sample_traits=stage.traits[1],
-        tolerance=problem.tolerance,
-        iterations=problem.iterations,
+        parameters=problem.parameters,
     )
     forecast = survey(trial_runner, model, inputs, rules, budget, title)
     return forecast.outcome, forecast
 
 
-def keep_validated(
-    session: DeviceSession, graph: Graph, findings: Sequence[Findings], notes: list[str]
-) -> None:
+def keep_validated(session: DeviceSession, graph: Graph, findings: Sequence[Findings]) -> None:
     """Save the full-graph measurements as training data, unless another process disturbed them."""
-    key = session.key
-    for one in findings:
+    for one in () if session.disturbed else findings:
         inputs = one.forecast and one.forecast.inputs
-        if inputs and one.basis == "measured" and inputs.usual_accuracy and not session.disturbed:
-            example = case_of(
-                inputs, session.fingerprint(graph), key.memory_limit, one.outcome.trials
-            )
-            try:
-                validated_runs.keep(
-                    origin_of(session.device, session.modelled_hash, session.meter), *example
-                )
-            except (TuneError, OSError) as error:
-                notes.append(f"this run is not kept for `train`: {error}")
-                return
+        if inputs and one.basis == "measured" and inputs.usual_parameters:
+            limit, trials = session.key.memory_limit, one.outcome.trials
+            origin = origin_of(session.device, session.modelled_hash, session.meter)
+            validated_runs.keep(origin, *case_of(inputs, session.fingerprint(graph), limit, trials))
 
 
 def _winner(outcome: Outcome, title: str) -> Config:

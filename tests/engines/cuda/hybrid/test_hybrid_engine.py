@@ -9,7 +9,16 @@ from itertools import cycle
 import numpy as np
 import pytest
 
-from contract.graphs import MEDIUM, SHAPES, WEIGHTINGS, chain, graph_named, skewed, sources_of
+from contract.graphs import (
+    MEDIUM,
+    SHAPES,
+    WEIGHTINGS,
+    chain,
+    graph_named,
+    problem_of,
+    skewed,
+    sources_of,
+)
 from contract.oracles import assert_solves
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
@@ -21,7 +30,7 @@ from eegraph_tune.engines.cuda.hybrid import cpu_side, timing
 from eegraph_tune.engines.cuda.hybrid.segments import InArcs, cut
 from eegraph_tune.engines.cuda.sources import Module
 from eegraph_tune.errors import CutOff, DoesNotFit, InputError, TuneError
-from eegraph_tune.space.schedule import KERNELS, HybridSchedule
+from eegraph_tune.space.hybrid import KERNELS, HybridSchedule
 from eegraph_tune.support import host
 from emulator import EmulatedDevice, emulated_engine
 from engines.cuda.hybrid.lazy_device import LazyDevice
@@ -73,7 +82,7 @@ def solve(engine, problem, config, repeats=1):
 @both_algorithms
 @pytest.mark.parametrize("graph", SHAPES)
 def test_mixed_schedules_are_right_on_every_shape(engine, algorithm, graph):
-    problem = Problem(graph_named(graph), algorithm, tolerance=1e-3)
+    problem = Problem(graph_named(graph), algorithm, parameters=(("tolerance", 1e-3),))
     for config in forced(problem):
         assert solve(engine, problem, config) == config.schedule
 
@@ -88,7 +97,7 @@ def test_mixed_schedules_are_exact_for_every_type_of_weight(engine, graph):
 @pytest.mark.parametrize("deal", DEALS)
 @pytest.mark.parametrize("accuracy", [{"tolerance": 1e-9}, {"iterations": 3}], ids=str)
 def test_pagerank_keeps_to_its_tolerance_and_its_iterations(engine, deal, accuracy):
-    problem = Problem(graph_named("disconnected-directed"), PR, **accuracy)
+    problem = problem_of(graph_named("disconnected-directed"), PR, **accuracy)
     for config in forced(problem, DEALS[deal]):
         with engine.place(problem, config) as placed, placed.bind(config) as runner:
             rounds = runner.query(None).rounds
@@ -97,7 +106,7 @@ def test_pagerank_keeps_to_its_tolerance_and_its_iterations(engine, deal, accura
 
 
 def test_block_runs_with_no_barrier_between_them_keep_their_sums_apart(engine):
-    problem = Problem(DENSE, PR, tolerance=1e-8)
+    problem = Problem(DENSE, PR, parameters=(("tolerance", 1e-8),))
     solve(engine, problem, forced(problem, ("block", "thread"), count=100)[0])
 
 
@@ -111,7 +120,7 @@ def test_races(algorithm, graph):
         large = skewed(200_000, 500_000, directed=False)
         if graph == "large-in-64-bits":  # a torn value would show
             large = replace(large, weights=large.weights.astype(np.int64) * (2**32 + 2**31 + 1))
-        problem = Problem(large, algorithm, tolerance=1e-4 if graph == "large" else 1e-8)
+        problem = problem_of(large, algorithm, tolerance=1e-4 if graph == "large" else 1e-8)
     with open_engine(CUDA) as engine:
         for config in (*forced(problem, count=29), *forced(problem, KERNELS), *hybrids(problem)):
             solve(engine, problem, config, repeats=3)
@@ -192,7 +201,10 @@ def test_the_plan_is_what_gets_allocated(algorithm, deal):
 
 @both_algorithms
 def test_a_round_takes_few_launches_and_only_a_mixed_one_exchanges(algorithm):
-    device, problem = LazyDevice(), Problem(chain(30, descending=True), algorithm, iterations=20)
+    device, problem = (
+        LazyDevice(),
+        Problem(chain(30, descending=True), algorithm, parameters=(("iterations", 20),)),
+    )
 
     def a_round(config):
         with engine.place(problem, config) as placed, placed.bind(config) as runner:
@@ -208,7 +220,7 @@ def test_a_round_takes_few_launches_and_only_a_mixed_one_exchanges(algorithm):
 @both_algorithms
 @pytest.mark.parametrize("deal", DEALS)
 def test_a_cut_off_leaves_the_runner_usable(engine, algorithm, deal):
-    problem = Problem(chain(20), algorithm, tolerance=0.01)
+    problem = Problem(chain(20), algorithm, parameters=(("tolerance", 0.01),))
     for config in forced(problem, DEALS[deal]):
         with engine.place(problem, config) as placed, placed.bind(config) as runner:
             with pytest.raises(CutOff, match="deadline"):

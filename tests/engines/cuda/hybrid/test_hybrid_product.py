@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from functools import partial
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -11,19 +10,21 @@ import eegraph_tune
 from cli.invoking import invoke
 from contract.graphs import skewed
 from eegraph_tune import formats, space
+from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
-from eegraph_tune.api import running
 from eegraph_tune.cli import summary
+from eegraph_tune.engines import options as engine_options
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda.hybrid import timing
-from eegraph_tune.profiles.loading import schema
-from eegraph_tune.run import placement
+from eegraph_tune.profiles.schema import whole as schema
+from eegraph_tune.running import placement
 from eegraph_tune.search.goal import Goal
 from eegraph_tune.space import wide
 from eegraph_tune.space.cuda_rules import hybrids
-from eegraph_tune.tune import request
+from eegraph_tune.space.hybrid import HybridSchedule
 from eegraph_tune.tune.pipeline import recommend
 from eegraph_tune.tune.request import Request
+from eegraph_tune.tune.scope import problems_of, scope_of
 from emulator import emulated_engine
 from report.test_schema import closed
 
@@ -39,7 +40,7 @@ def tuned(asked, **changes):
 
 
 def hybrid_trials(profile):
-    return [(t.config, t.on) for t in profile.trials if t.config.startswith("hybrid")]
+    return [(t["config"], t["on"]) for t in profile["trials"] if t["config"].startswith("hybrid")]
 
 
 @pytest.fixture(scope="module")
@@ -54,11 +55,10 @@ def profiles(tmp_path_factory):
 def stored(profiles, tmp_path, monkeypatch):
     """The JSON in p.json, whose schedules are edited so that both processors have work."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(request, "choose_backend", lambda *_: "cuda")
-    monkeypatch.setattr(running, "open_engine", emulated_engine)
-    monkeypatch.setattr(placement, "execute", partial(placement.execute, opener=emulated_engine))
+    monkeypatch.setattr(engine_options, "choose_backend", lambda *_: "cuda")
+    monkeypatch.setattr(placement, "open_engine", emulated_engine)
     formats.save(GRAPH, tmp_path / "graph.bin")
-    data = json.loads(profiles[0].to_json())
+    data = profiles[0].to_dict()
     for entry in data["schedules"]:
         for place, segment in enumerate(entry["segments"]):
             segment |= {"processor": "gpu", "kernel": "warp"} if place < 3 else {}
@@ -79,7 +79,7 @@ def test_they_are_listed_for_two_algorithms_and_never_searched(capsys):
     listed = json.loads(invoke(capsys, "configs", "--backend", "cuda", "--json").out)
     owners = [entry["algorithm"] for entry in listed if entry["memory"] == "hybrid"]
     assert owners == ["pr", "pr", "sssp", "sssp"]
-    problem = Request(CUDA).accuracy.problem(GRAPH, ALGORITHMS["sssp"])
+    problem = Problem(GRAPH, ALGORITHMS["sssp"])
     assert wide.configs("cuda", problem, ("hybrid",)) == []
     with pytest.raises(eegraph_tune.InputError, match="only PageRank and SSSP"):
         space.resolve("cuda", ALGORITHMS["bfs"], COPIES)
@@ -87,21 +87,24 @@ def test_they_are_listed_for_two_algorithms_and_never_searched(capsys):
 
 def test_with_nothing_else_they_are_measured_on_the_full_graph(profiles):
     profile = profiles[0]
-    assert (profile.sample.sampler, profile.recommendations[0].basis) == ("whole", "measured")
+    assert (profile["sample"]["sampler"], profile["recommendations"][0]["basis"]) == (
+        "whole",
+        "measured",
+    )
     assert hybrid_trials(profile) == [(COPIES, "full"), (PINNED, "full")]
-    assert [entry.config for entry in profile.schedules] == [COPIES, PINNED]
-    Draft202012Validator(closed(schema())).validate(json.loads(profile.to_json()))
+    assert [entry["config"] for entry in profile["schedules"]] == [COPIES, PINNED]
+    Draft202012Validator(closed(schema())).validate(profile.to_dict())
 
 
 def test_the_store_keeps_a_schedule_with_its_measurements(profiles):
     first, again = profiles
-    assert again.schedules == first.schedules
+    assert again["schedules"] == first["schedules"]
     assert any("came from the store" in note for note in again.notes)
 
 
 def test_a_sample_leaves_them_out_with_a_note():
     profile = tuned(SAMPLED, budget_seconds=0.3)
-    assert (hybrid_trials(profile), profile.schedules) == ([], [])
+    assert (hybrid_trials(profile), profile["schedules"]) == ([], [])
     assert sum("--validate races them" in note for note in profile.notes) == 1
 
 
@@ -109,25 +112,40 @@ def test_they_race_under_validate_and_cannot_win_on_energy(capsys):
     """The emulated GPU is so slow that the CPU gets the work, and would win on time."""
     profile = tuned(SAMPLED, validate=True, goal=Goal("energy"))
     assert hybrid_trials(profile) == [(COPIES, "full"), (PINNED, "full")]
-    assert all(entry.schedule.on("cpu") for entry in profile.schedules)
-    assert profile.recommendations[0].config["memory"] == "staged"
-    assert not any(entry.config.startswith("hybrid") for entry in profile.predictions)
+    assert all(HybridSchedule.read(entry).on("cpu") for entry in profile["schedules"])
+    assert profile["recommendations"][0]["config"]["memory"] == "staged"
+    assert not any(entry["config"].startswith("hybrid") for entry in profile["predictions"])
     assert any("cannot win on energy" in note for note in profile.notes)
     summary.show(profile, {})
     assert "CPU+GPU schedule, not chosen: hybrid" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(("asked", "built"), [("validate", False), ("validate_all", True)])
+def test_a_schedule_is_built_only_when_asked_for(asked, built):
+    request = Request(CUDA, algorithms=("sssp",), **{asked: True})
+    with emulated_engine(CUDA) as engine:
+        scope = scope_of(
+            problems_of(GRAPH, request),
+            request,
+            engine.info(),
+            lambda problem, configs: [engine.needs(problem, c) for c in configs],
+        )
+    assert any(config.builds_schedule for config in scope.plans[0].candidates) == built
+
+
 def test_algorithms_without_them_are_left_out_unless_named():
     profile = tuned(ONLY_SCHEDULES, algorithms=(), budget_seconds=0.1)
-    assert [entry.algorithm for entry in profile.recommendations] == ["pr", "sssp"]
+    assert [entry["algorithm"] for entry in profile["recommendations"]] == ["pr", "sssp"]
     assert "hybrid memory leaves out BFS, CC and SSWP" in profile.notes
 
 
 def test_the_terminal_shows_the_recommended_one_as_a_table(profiles, capsys):
     profile = profiles[0]
     summary.show(profile, {})
-    out, chosen = capsys.readouterr().out, profile.recommendations[0].config["name"]
-    schedule = next(entry.schedule for entry in profile.schedules if entry.config == chosen)
+    out, chosen = capsys.readouterr().out, profile["recommendations"][0]["config"]["name"]
+    schedule = next(
+        HybridSchedule.read(entry) for entry in profile["schedules"] if entry["config"] == chosen
+    )
     assert f"CPU+GPU schedule, recommended: {chosen}\n" in out
     assert len(out.partition("Runs on\n")[2].splitlines()) == len(schedule.segments)
 
@@ -161,7 +179,7 @@ def test_it_is_built_anew_for_another_graph_or_cap(stored, capsys, tmp_path):
 
 @pytest.mark.parametrize(
     ("key", "value", "words"),
-    [("end", "7", "no valid end"), ("end", 10**30, "does not match"), ("kernel", "x", "kernel")],
+    [("end", "7", "segments[0].end"), ("end", 10**30, "does not match"), ("kernel", "x", "kernel")],
 )
 def test_a_damaged_schedule_is_refused(stored, capsys, key, value, words):
     for entry in stored["schedules"]:

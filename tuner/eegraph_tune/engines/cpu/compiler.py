@@ -18,7 +18,6 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable, typeof_impl
 
-from eegraph_tune.algorithms.pr import DAMPING
 from eegraph_tune.support import host
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -54,8 +53,8 @@ def function_bundle(bundle: Any) -> Any:
 
 @cache
 def source_digest() -> str:
-    """A digest of all that goes into a kernel: the source and its constants."""
-    digest = xxhash.xxh3_64(f"{DAMPING}".encode())
+    """A digest of all the source that goes into a kernel."""
+    digest = xxhash.xxh3_64()
     for path in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(path.read_text("utf-8").encode())
     return digest.hexdigest()

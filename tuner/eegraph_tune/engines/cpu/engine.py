@@ -11,9 +11,8 @@ import numba
 import numpy as np
 
 from eegraph_tune import space
-from eegraph_tune.algorithms.base import Problem, result_bytes
+from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem, result_bytes
 from eegraph_tune.engines.base import (
-    LONGEST_QUERY_SECONDS,
     DeviceInfo,
     Engine,
     EngineOptions,

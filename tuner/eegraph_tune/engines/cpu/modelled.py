@@ -1,36 +1,31 @@
-"""A digest of the source that runs the algorithms which the model learns, and of no other."""
+"""A digest of the loops that run the algorithms which the model learns, and of no others."""
 
 import ast
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-import xxhash
-
-from eegraph_tune.algorithms.pr import DAMPING
 from eegraph_tune.algorithms.registry import CORE
+from eegraph_tune.support.work_digest import work_digest
 
 _HERE = Path(__file__).parent
 
-_SAME_WORK = {"3c28111314c2779e": "d4e18979f31d43b0"}
-"""A digest, and an earlier one whose source runs the same loops, so that its models still hold."""
+_PLUMBING = (_HERE / "compiler.py", _HERE / "schedules" / "base.py")
 
 
 @cache
 def digest() -> str:
-    texts = [path.read_text("utf-8") for path in files()]
-    found = xxhash.xxh3_64_hexdigest(repr([DAMPING, *texts]).encode())
-    return _SAME_WORK.get(found, found)
+    return work_digest((), files())
 
 
 def files() -> list[Path]:
-    """The engine, those algorithms' modules, and all of this package that they import."""
-    waiting = {_HERE / "engine.py", *(_HERE / "algorithms" / f"{name}.py" for name in CORE)}
+    """Those algorithms' modules, and all of this package that they import."""
+    waiting = {_HERE / "algorithms" / f"{name}.py" for name in CORE}
     found: set[Path] = set()
     while waiting:
         found |= waiting
         waiting = {imported for path in waiting for imported in _imported_by(path)} - found
-    return sorted(found - {Path(__file__)})
+    return sorted(found - {*_PLUMBING})
 
 
 def _imported_by(path: Path) -> Iterator[Path]:

@@ -3,6 +3,7 @@
 import contextlib
 from pathlib import Path
 
+from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.sources import Module, file_digest, files_of
 from eegraph_tune.errors import TuneError
 from eegraph_tune.support import host
@@ -41,7 +42,7 @@ def compile_module(module: Module, capability: int) -> bytes:
     files = files_of(module.file)
     headers = [name for name in files if name.endswith(".cuh")]
     program = nvrtc.createProgram(
-        files[module.file],
+        files[module.file] + abi.size_checks(module.file),
         module.file,
         [files[name].encode() for name in headers],
         [name.encode() for name in headers],

@@ -61,7 +61,7 @@ class CudaEngine(Engine):
     def start(self, problem: Problem, configs: Sequence[Config]) -> None:
         device = self.context.device
         for config in configs:
-            if config.memory == "hybrid":
+            if config.builds_schedule:
                 _hybrid().start(device, problem)
                 continue
             layout = plan_layout(problem.graph, PlacementKey.of(problem, config))
@@ -72,7 +72,7 @@ class CudaEngine(Engine):
                 staged.compile_packing(problem.graph, layout.edge_arrays)
 
     def needs(self, problem: Problem, config: Config) -> MemoryPlan:
-        if config.memory == "hybrid":
+        if config.builds_schedule:
             from eegraph_tune.engines.cuda.hybrid.plan import plan_memory
 
             plan = plan_memory(problem, config.schedule, self.context.allocator.capacity)
@@ -113,7 +113,7 @@ class CudaEngine(Engine):
         return MemoryPlan(on_device, on_host, share, shortfall)
 
     def placement(self, problem: Problem, config: Config) -> Hashable:
-        if config.memory == "hybrid":
+        if config.builds_schedule:
             return config, config.schedule
         return PlacementKey.of(problem, config)
 
@@ -125,7 +125,7 @@ class CudaEngine(Engine):
         if shortfall := self.needs(problem, config).shortfall:
             raise DoesNotFit(f"{config.name} does not fit: {shortfall}")
         self.context.device.activate()
-        if config.memory == "hybrid":
+        if config.builds_schedule:
             return _hybrid().HybridPlaced(self.context, problem, config)
         shape = PlacementKey.of(problem, config)
         return CudaPlaced(self.context, problem, shape, plan_layout(problem.graph, shape))

@@ -29,17 +29,20 @@ class PlacementKey:
     transposed: bool
     tiled: bool
     prefetch: bool
+    declared: tuple[object, ...]
+    """The values of every axis that is declared to act at placement."""
 
     @staticmethod
     def of(problem: Problem, config: Config) -> "PlacementKey":
         return PlacementKey(
             memory=config.memory,
             layout=config.layout,
-            weighted=problem.algorithm.uses_weights and problem.graph.weights is not None,
+            weighted=problem.uses_weights and problem.graph.weights is not None,
             split=0 if config.memory == "staged" else config.split,
             transposed=config.direction != "push" and problem.graph.directed,
             tiled=config.layout == "csr" and config.balance == "edge",
             prefetch=bool(config.prefetch),
+            declared=config.placed,
         )
 
 

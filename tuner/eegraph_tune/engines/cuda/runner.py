@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.base import LONGEST_QUERY_SECONDS, QueryStats, Runner
+from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem
+from eegraph_tune.engines.base import QueryStats, Runner
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid

@@ -12,11 +12,14 @@ import xxhash
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.support import shipped
+from eegraph_tune.support.work_digest import work_digest
 
 KERNELS = shipped.folder("kernels")
 
 _HERE = Path(__file__).parent
-_SPEED_DECIDING = ("layouts", "placed", "programs", "staged", "transfer")
+_SPEED_DECIDING = [
+    _HERE / f"{name}.py" for name in ("layouts", "placed", "programs", "staged", "transfer")
+]
 _C_TYPES: dict[np.dtype, str] = {
     np.dtype("u4"): "u32",
     np.dtype("u8"): "u64",
@@ -24,10 +27,6 @@ _C_TYPES: dict[np.dtype, str] = {
     np.dtype("f8"): "double",
 }
 _INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
-
-_SAME_WORK = {"5c168ec1c699785e": "c53bcace7fdfc839"}
-"""A digest, and an earlier one whose source gives the same machine code and the same plans. What
-was learnt under the earlier one, in the shipped model or a user's own, therefore still holds."""
 
 
 @dataclass(frozen=True)
@@ -78,22 +77,22 @@ def file_digest(file: str) -> str:
 def engine_digest() -> str:
     """Of every kernel, and of the host code that plans their work and moves their data."""
     packages = sorted(_HERE.glob("*/*.py"))
-    return _digest([*kernel_files().values(), *_host_code(packages)])
+    return _digest(
+        [
+            *kernel_files().values(),
+            *(path.read_text("utf-8") for path in _SPEED_DECIDING + packages),
+        ]
+    )
 
 
 @cache
 def modelled_digest() -> str:
-    """The same for the algorithms that the model learns, and for nothing else."""
+    """Of the work that they do for the algorithms that the model learns, and of nothing else."""
     modules = ["layouts.cu", *(f"algorithms/{name}.cu" for name in CORE)]
     methods = sorted({method for algorithm in CORE.values() for method in algorithm.methods})
     plans = [_HERE / "methods" / f"{method.replace('-', '_')}.py" for method in methods]
-    digest = _digest([*map(file_digest, modules), *_host_code(plans)])
-    return _SAME_WORK.get(digest, digest)
-
-
-def _host_code(more: Iterable[Path]) -> list[str]:
-    paths = [*(_HERE / f"{name}.py" for name in _SPEED_DECIDING), *more]
-    return [path.read_text("utf-8") for path in paths]
+    texts = {name: text for module in modules for name, text in files_of(module).items()}
+    return work_digest(texts.values(), _SPEED_DECIDING + plans)
 
 
 def _digest(texts: Iterable[str]) -> str:

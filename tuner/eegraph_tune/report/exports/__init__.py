@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.report.exports import markdown, shell, t4, table
 
-FORMATS: dict[str, Callable[[Document], str]] = {
+FORMATS: dict[str, Callable[[Profile], str]] = {
     "csv": table.render,
     "markdown": markdown.render,
     "t4": t4.render,
@@ -14,7 +14,7 @@ FORMATS: dict[str, Callable[[Document], str]] = {
 }
 
 
-def export(profile: Document, format: str) -> bytes:
+def export(profile: Profile, format: str) -> bytes:
     """UTF-8, but for a file name that was not: that gets its own bytes back."""
     if format not in FORMATS:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")

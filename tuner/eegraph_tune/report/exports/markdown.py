@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from eegraph_tune.algorithms.registry import ALGORITHMS
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report import schedule_table
 from eegraph_tune.report.exports import phrases, schedules
 from eegraph_tune.report.exports.rows import ExportRow, rows, select
@@ -23,7 +23,7 @@ _LEGEND = (
 )
 
 
-def render(profile: Document) -> str:
+def render(profile: Profile) -> str:
     graph, device = profile["graph"], profile["device"]
     sensor = device["energy_sensor"]
     blocks = [
@@ -42,8 +42,8 @@ def render(profile: Document) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _recommendations(profile: Document) -> str:
-    def figure(entry: Document, key: str, unit: str) -> str:
+def _recommendations(profile: Profile) -> str:
+    def figure(entry: Json, key: str, unit: str) -> str:
         if entry[key] is None:
             return _UNKNOWN
         return f"{quantity(entry[key], unit)} ({phrases.margin(entry, key, unit)})"
@@ -63,12 +63,12 @@ def _recommendations(profile: Document) -> str:
     return _table(header, lines)
 
 
-def _schedules(profile: Document) -> Iterator[str]:
+def _schedules(profile: Profile) -> Iterator[str]:
     for one in schedules.shown(profile):
         yield from (f"### {_text(one.title)}", one.text, _table(schedule_table.HEADER, one.rows))
 
 
-def _thesis_tables(profile: Document) -> Iterator[str]:
+def _thesis_tables(profile: Profile) -> Iterator[str]:
     found = rows(profile)
     for basis, where in phrases.BASES.items():
         variants = _variants(profile, found, basis)
@@ -82,7 +82,7 @@ def _thesis_tables(profile: Document) -> Iterator[str]:
                 yield f"## {heading}, {where}\n\n{table}"
 
 
-def _variants(profile: Document, found: Sequence[ExportRow], basis: str) -> Variants:
+def _variants(profile: Profile, found: Sequence[ExportRow], basis: str) -> Variants:
     space, variants = SPACES[profile["device"]["backend"]], {}
     for entry in profile["recommendations"]:
         if (algorithm := ALGORITHMS.get(entry["algorithm"])) and space.aliases(algorithm):

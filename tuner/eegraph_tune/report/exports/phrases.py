@@ -1,8 +1,8 @@
 """What the Markdown and the report both say about a profile."""
 
-from eegraph_tune.algorithms.parameters import own
-from eegraph_tune.algorithms.registry import ALGORITHMS, title
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.algorithms.parameters import own, shown
+from eegraph_tune.algorithms.registry import title
+from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.support.text import MEASURES, counted, quantity
 
 BASES = {
@@ -12,39 +12,38 @@ BASES = {
 }
 
 
-def parameters(profile: Document, algorithm: str) -> dict[str, int]:
+def parameters(profile: Profile, algorithm: str) -> Json:
     """The algorithm's own options that its figures are for."""
-    known = ALGORITHMS.get(algorithm)
-    return dict(own(known, profile["workload"].get("parameters", {}))) if known else {}
+    return dict(own(algorithm, profile["workload"].get("parameters", {})))
 
 
-def assumed(profile: Document) -> list[str]:
+def assumed(profile: Profile) -> list[str]:
     return profile["workload"].get("assumed", [])
 
 
-def full_title(profile: Document, algorithm: str) -> str:
+def full_title(profile: Profile, algorithm: str) -> str:
     """With its own options, as in `BC (pivots 64, assumed)`."""
     options = "; ".join(
-        f"{name} {value:,}{', assumed' * (name in assumed(profile))}"
+        f"{name} {shown(name, value)}{', assumed' * (name in assumed(profile))}"
         for name, value in parameters(profile, algorithm).items()
     )
     return title(algorithm) + (f" ({options})" if options else "")
 
 
-def workload(profile: Document) -> str:
+def workload(profile: Profile) -> str:
     text = f"setup + {profile['queries']:,} x (query + download)"
-    if program := profile.get("program"):
+    if program := profile["program"]:
         text = f"{counted(profile['queries'], 'run')} of the program in {program['file']}"
     if limit := profile["max_slowdown"]:
         text += f", at most {limit:g} times as slow as the fastest"
     return f"the {MEASURES[profile['objective']]} of {text}"
 
 
-def size(graph: Document) -> str:
+def size(graph: Json) -> str:
     return f"{graph['vertices']:,} vertices and {graph['edges']:,} arcs"
 
 
-def margin(entry: Document, key: str, unit: str) -> str:
+def margin(entry: Json, key: str, unit: str) -> str:
     """How sure a figure that is there is."""
     if ends := entry.get(f"{key}_interval"):
         return f"90%: {quantity(ends[0], unit)} to {quantity(ends[1], unit)}"
@@ -52,7 +51,7 @@ def margin(entry: Document, key: str, unit: str) -> str:
     return "spread unknown" if spread is None else f"± {spread / entry[key]:.1%}"
 
 
-def selection_error(profile: Document, entry: Document) -> tuple[str, str]:
+def selection_error(profile: Profile, entry: Json) -> tuple[str, str]:
     """The figure, which may be empty, and what it is or why there is none."""
     found = entry["validation"]
     if profile["sample"]["sampler"] == "whole":

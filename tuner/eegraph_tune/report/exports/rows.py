@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Json, Profile
 
 PHASES = ("setup", "query", "download")
 
@@ -23,7 +23,7 @@ class ExportRow:
     seconds_interval: Interval | None
     joules: float | None
     joules_interval: Interval | None
-    entry: Document
+    entry: Json
     """The trial or the prediction itself."""
 
     def cost(self, objective: str) -> float | None:
@@ -34,7 +34,7 @@ class ExportRow:
         return self.joules * (self.seconds if objective == "edp" else 1)
 
 
-def rows(profile: Document) -> list[ExportRow]:
+def rows(profile: Profile) -> list[ExportRow]:
     measured = [_of_trial(trial, profile["queries"]) for trial in profile["trials"]]
     return measured + [_of_prediction(entry) for entry in profile["predictions"]]
 
@@ -52,7 +52,7 @@ def select(found: Iterable[ExportRow], algorithm: str, basis: str) -> dict[str, 
     }
 
 
-def interval(entry: Document, key: str) -> Interval | None:
+def interval(entry: Json, key: str) -> Interval | None:
     """A prediction's 90% interval, or a measurement's 95% interval."""
     if predicted := entry.get(f"{key}_interval"):
         return min(predicted), max(predicted)
@@ -64,7 +64,7 @@ def _basis(row: ExportRow) -> str:
     return "model" if row.obtained == "predicted" else "measured" if row.on == "full" else "sample"
 
 
-def _of_trial(trial: Document, queries: int) -> ExportRow:
+def _of_trial(trial: Json, queries: int) -> ExportRow:
     names = trial["algorithm"], trial["config"], trial["on"]
     if trial["status"] == "cut-off" and trial["query_seconds"]:
         least = (trial["setup_seconds"] or 0) + queries * trial["query_seconds"]
@@ -72,11 +72,11 @@ def _of_trial(trial: Document, queries: int) -> ExportRow:
     return _costed(trial, trial["on"], "measured" if trial["seconds"] else None)
 
 
-def _of_prediction(entry: Document) -> ExportRow:
+def _of_prediction(entry: Json) -> ExportRow:
     return _costed(entry, "full", "predicted")
 
 
-def _costed(entry: Document, on: str, obtained: str | None) -> ExportRow:
+def _costed(entry: Json, on: str, obtained: str | None) -> ExportRow:
     return ExportRow(
         entry["algorithm"],
         entry["config"],

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.report import schedule_table
 from eegraph_tune.report.exports import phrases
-from eegraph_tune.space.schedule import HybridSchedule
+from eegraph_tune.space.hybrid import HybridSchedule
 
 
 @dataclass(frozen=True)
@@ -16,16 +16,16 @@ class Shown:
     rows: list[tuple[str, ...]]
 
 
-def sharing_work(profile: Document, algorithm: str) -> set[str]:
+def sharing_work(profile: Profile, algorithm: str) -> set[str]:
     """The configurations whose energy leaves out work that the CPU did."""
-    own = (entry for entry in profile.get("schedules", ()) if entry["algorithm"] == algorithm)
+    own = (entry for entry in (profile["schedules"] or ()) if entry["algorithm"] == algorithm)
     return {entry["config"] for entry in own if HybridSchedule.read(entry).on("cpu")}
 
 
-def shown(profile: Document) -> Iterator[Shown]:
+def shown(profile: Profile) -> Iterator[Shown]:
     chosen = {(one["algorithm"], one["config"]["name"]) for one in profile["recommendations"]}
     trials = {(one["algorithm"], one["config"]): one for one in profile["trials"]}
-    for entry in profile.get("schedules", ()):
+    for entry in profile["schedules"] or ():
         key, schedule = (entry["algorithm"], entry["config"]), HybridSchedule.read(entry)
         verdict = "Recommended" if key in chosen else "Not chosen"
         text = f"{verdict}: {schedule_table.division(schedule)}."

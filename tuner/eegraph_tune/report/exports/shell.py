@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Iterator
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.report.exports import phrases
 
 
-def render(profile: Document) -> str:
+def render(profile: Profile) -> str:
     lines: dict[str, str] = {}
     for key, value in _variables(profile):
         name = "EEGRAPH_TUNE_" + re.sub("[^A-Z0-9]", "_", key.upper())
@@ -22,7 +22,7 @@ def render(profile: Document) -> str:
     return "".join(lines.values())
 
 
-def _variables(profile: Document) -> Iterator[tuple[str, object]]:
+def _variables(profile: Profile) -> Iterator[tuple[str, object]]:
     entries = profile["recommendations"]
     yield "graph", profile["graph"]["name"]
     yield "fingerprint", profile["graph"]["fingerprint"]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report.exports import phrases
 from eegraph_tune.report.exports.rows import PHASES
 
@@ -16,7 +16,7 @@ _INVALIDITY = {
 }
 
 
-def render(profile: Document) -> str:
+def render(profile: Profile) -> str:
     results = [_result(profile, trial) for trial in profile["trials"]]
     document = {
         "schema_version": "1.0.0",
@@ -26,7 +26,7 @@ def render(profile: Document) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
-def _result(profile: Document, trial: Document) -> Document:
+def _result(profile: Profile, trial: Json) -> Json:
     measurements = [
         {"name": name, "value": value, "unit": unit} for name, value, unit in _measurements(trial)
     ]
@@ -48,7 +48,7 @@ def _result(profile: Document, trial: Document) -> Document:
     }
 
 
-def _measurements(trial: Document) -> Iterator[tuple[str, float, str]]:
+def _measurements(trial: Json) -> Iterator[tuple[str, float, str]]:
     seconds, joules = trial["seconds"], trial["joules"]
     if trial["status"] != "ok" or seconds is None:
         return

@@ -3,7 +3,7 @@
 import csv
 import io
 
-from eegraph_tune.profiles.loading import Document
+from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report.exports import phrases
 from eegraph_tune.report.exports.rows import PHASES, ExportRow, rows
 
@@ -18,7 +18,7 @@ COLUMNS = (
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def render(profile: Document) -> str:
+def render(profile: Profile) -> str:
     chosen = [(one["algorithm"], one["config"]["name"]) for one in profile["recommendations"]]
     text = io.StringIO()
     writer = csv.writer(text)
@@ -30,7 +30,7 @@ def render(profile: Document) -> str:
     return text.getvalue()
 
 
-def _cells(profile: Document, row: ExportRow) -> Document:
+def _cells(profile: Profile, row: ExportRow) -> Json:
     parameters = phrases.parameters(profile, row.algorithm)
     cells = row.entry | {
         "graph": profile["graph"]["name"],

@@ -108,7 +108,7 @@ class PowerIteration(Schedule[Ranks]):
         return THREADS_FOR_ATOMIC_SUMS if pushes else super().least_threads()
 
     def allocate(self, arcs: CpuArcs, vertices: int) -> Ranks:
-        pushes, steps = self.config.direction == "push", self.problem.iterations
+        pushes, steps = self.config.direction == "push", self.problem.parameter("iterations")
         return Ranks(
             outward=arcs.outward,
             inward=arcs.inward,
@@ -117,7 +117,7 @@ class PowerIteration(Schedule[Ranks]):
             received=np.empty(vertices if pushes else 0),
             sums=np.empty(_TELEPORT + 1),
             pushes=pushes,
-            tolerance=float(self.problem.tolerance),
+            tolerance=float(self.problem.parameter("tolerance")),
             steps=-1 if steps is None else int(steps),
         )
 

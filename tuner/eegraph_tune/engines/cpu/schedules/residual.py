@@ -100,7 +100,7 @@ class Residual(Schedule[Residuals]):
             sums=np.empty(2),
             sync=sync,
             worthwhile=0.0 if self.config.activation == "topology" else _WORTHWHILE,
-            tolerance=float(self.problem.tolerance),
+            tolerance=float(self.problem.parameter("tolerance")),
         )
 
     def reset(self, state: Residuals, counters: np.ndarray, source: int | None) -> None:

@@ -11,7 +11,7 @@ from eegraph_tune.engines.cpu.thread_pool import GRAIN
 from eegraph_tune.engines.cuda.hybrid import cpu_kernels
 from eegraph_tune.engines.cuda.hybrid.methods import SUMS, Method
 from eegraph_tune.engines.cuda.hybrid.segments import InArcs, ranges
-from eegraph_tune.space.schedule import Segment
+from eegraph_tune.space.hybrid import Segment
 from eegraph_tune.support import host
 
 _CHUNK_ARCS, _CHUNK_VERTICES = 8192, 2048

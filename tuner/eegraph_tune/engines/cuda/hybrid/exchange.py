@@ -15,7 +15,7 @@ from eegraph_tune.engines.cuda.hybrid.plan import HybridPlan
 from eegraph_tune.engines.cuda.hybrid.segments import ranges
 from eegraph_tune.engines.cuda.memory import host_view
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.schedule import Segment
+from eegraph_tune.space.hybrid import Segment
 
 
 class Exchange(Resource):

@@ -16,10 +16,13 @@ from eegraph_tune.engines.cuda.hybrid.plan import HybridPlan
 from eegraph_tune.engines.cuda.hybrid.segments import InArcs
 from eegraph_tune.engines.cuda.memory import host_view
 from eegraph_tune.engines.cuda.transfer import Upload
-from eegraph_tune.space.schedule import KERNELS, Segment
+from eegraph_tune.space.hybrid import Segment
 
-_WORKERS = (*KERNELS, None)
-"""As `Worker` in `kernels/hybrid/runs.cuh` numbers them."""
+_WORKERS = [
+    name.lower() if name != "HOST" else None
+    for name in abi.enumeration("Worker", "hybrid/runs.cuh").__members__
+]
+"""A segment's kernel, by the number that the GPU knows it by."""
 _THREADS = 256
 
 

@@ -7,13 +7,16 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.pr import DAMPING
+from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.methods.power import FLOAT32_ERROR, MAX_RANK_ROUNDS
 from eegraph_tune.engines.cuda.sources import Module, algorithm_module
 
-SUMS = 5
+SUMS = abi.constant("SUMS", "core/driver.cuh")
 """How many figures each processor adds up in a round."""
-MASS, IN_SINKS, DISTANCE, DRIFT = range(4)
-"""PageRank's, as in `kernels/methods/ranks.cuh`."""
+_RANK_SUMS = abi.enumeration("RankSum", "methods/ranks.cuh")
+MASS, IN_SINKS, DISTANCE, DRIFT = (
+    int(_RANK_SUMS[name]) for name in ("MASS", "IN_SINKS", "DISTANCE", "DRIFT")
+)
 IMPROVED = 0
 
 
@@ -59,18 +62,18 @@ class RankMethod(Method):
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        precise = problem.tolerance < 10 * FLOAT32_ERROR
+        precise = problem.parameter("tolerance") < 10 * FLOAT32_ERROR
         self.value_type = np.dtype(np.float64 if precise else np.float32)
-        self.round_cap = problem.iterations or MAX_RANK_ROUNDS
-        self._tolerance = problem.tolerance - (0 if precise else FLOAT32_ERROR)
+        self.round_cap = problem.parameter("iterations") or MAX_RANK_ROUNDS
+        self._tolerance = problem.parameter("tolerance") - (0 if precise else FLOAT32_ERROR)
 
     def scalar(self, sums: np.ndarray) -> float:
         teleported = (1 - DAMPING) * sums[MASS] + DAMPING * sums[IN_SINKS]
         return float(teleported) / self.problem.graph.vertices
 
     def done(self, sums: np.ndarray, rounds: int) -> bool:
-        if self.problem.iterations is not None:
-            return rounds == self.problem.iterations
+        if self.problem.parameter("iterations") is not None:
+            return rounds == self.problem.parameter("iterations")
         error = DAMPING * (sums[DISTANCE] + abs(sums[DRIFT]))
         return rounds > 0 and error <= self._tolerance * sums[MASS] * (1 - DAMPING)
 

@@ -11,7 +11,7 @@ from eegraph_tune.engines.cuda.hybrid.plan import plan_memory
 from eegraph_tune.engines.cuda.hybrid.runner import HybridRunner, Sides
 from eegraph_tune.errors import TuneError
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.schedule import HybridSchedule
+from eegraph_tune.space.hybrid import HybridSchedule
 
 
 def start(device: Device, problem: Problem) -> None:

@@ -1,5 +1,6 @@
 """Plans the memory of a CPU+GPU schedule, before it is known or after."""
 
+import ctypes
 from bisect import bisect_right
 from dataclasses import dataclass
 
@@ -8,9 +9,9 @@ from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.hybrid import segments
 from eegraph_tune.engines.cuda.hybrid.methods import method_of
 from eegraph_tune.engines.cuda.memory import Sizes, arena_bytes, footprint
-from eegraph_tune.space.schedule import HybridSchedule
+from eegraph_tune.space.hybrid import HybridSchedule
 
-_RUN_BYTES = 32
+_RUN_BYTES = ctypes.sizeof(abi.structure("Run", "hybrid/runs.cuh"))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from eegraph_tune.engines.base import LONGEST_QUERY_SECONDS, QueryStats, Resource, Runner
+from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS
+from eegraph_tune.engines.base import QueryStats, Resource, Runner
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.hybrid.cpu_side import CpuSide
 from eegraph_tune.engines.cuda.hybrid.exchange import exchange_of
@@ -17,7 +18,7 @@ from eegraph_tune.engines.cuda.hybrid.plan import HybridPlan
 from eegraph_tune.engines.cuda.hybrid.segments import InArcs
 from eegraph_tune.errors import CutOff, InputError, TuneError
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.schedule import Segment
+from eegraph_tune.space.hybrid import Segment
 
 
 class Sides(Resource):

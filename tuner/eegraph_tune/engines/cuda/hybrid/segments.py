@@ -11,7 +11,7 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.parallel import frozen
 from eegraph_tune.graph.transform import transposed
-from eegraph_tune.space.schedule import KERNELS, HybridSchedule, Segment
+from eegraph_tune.space.hybrid import KERNELS, HybridSchedule, Segment
 
 FEWEST, MOST = 8, 32
 
@@ -42,7 +42,7 @@ class InArcs:
 
 
 def weights_of(problem: Problem) -> np.ndarray | None:
-    return problem.graph.weights if problem.algorithm.uses_weights else None
+    return problem.graph.weights if problem.uses_weights else None
 
 
 def segment_count(graph: Graph) -> int:

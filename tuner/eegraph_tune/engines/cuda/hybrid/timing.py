@@ -8,12 +8,12 @@ from time import perf_counter
 
 import numpy as np
 
-from eegraph_tune.engines.base import LONGEST_QUERY_SECONDS
+from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS
 from eegraph_tune.engines.cuda.hybrid import scheduler
 from eegraph_tune.engines.cuda.hybrid.gpu_side import DeviceArcs
 from eegraph_tune.engines.cuda.hybrid.runner import Sides
 from eegraph_tune.engines.cuda.hybrid.segments import InArcs, cut, segment_count
-from eegraph_tune.space.schedule import KERNELS, HybridSchedule, Segment
+from eegraph_tune.space.hybrid import KERNELS, HybridSchedule, Segment
 
 _TRIES, _REPEAT_SECONDS = 3, 0.001
 _TICK = 1e-8

@@ -1,11 +1,11 @@
 """`kernels/methods/bellman_ford.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.programs import KernelPlan
 from eegraph_tune.space.config import Config
 
-_STRIP = 128
-_HUB = 128
+_STRIP, _HUB = (abi.constant(name, "methods/bellman_ford.cuh") for name in ("STRIP", "HUB"))
 
 
 def plan(problem: Problem, config: Config) -> KernelPlan:

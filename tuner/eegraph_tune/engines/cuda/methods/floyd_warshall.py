@@ -1,10 +1,13 @@
 """`kernels/methods/floyd_warshall.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.programs import KernelPlan
 from eegraph_tune.space.config import Config
 
-_DEPTH = 32
+_DEPTH, _THREADS = (
+    abi.constant(name, "methods/floyd_warshall.cuh") for name in ("DEPTH", "THREADS")
+)
 
 
 def plan(problem: Problem, config: Config) -> KernelPlan:
@@ -15,5 +18,5 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
     staged = tile * max(tile, 2 * _DEPTH) * problem.algorithm.value_type(graph).itemsize
     launches = 3 * min(-(-graph.vertices // tile), 16)
     return KernelPlan(
-        f"floyd_tile{tile}", {}, {}, launches, threads=256, shared_bytes=staged, copies=copies
+        f"floyd_tile{tile}", {}, {}, launches, threads=_THREADS, shared_bytes=staged, copies=copies
     )

@@ -15,7 +15,7 @@ MAX_RANK_ROUNDS = 20_000
 def plan(problem: Problem, config: Config) -> KernelPlan:
     graph, sync = problem.graph, config.update == "sync"
     program = KernelPlan(f"{config.direction}_{schedule_of(config)}", {}, {"damping": DAMPING}, 2)
-    tolerance = problem.tolerance
+    tolerance = problem.parameter("tolerance")
     if config.direction == "push":
         by_parts = config.split and not sync and config.memory != "staged"
         slots = most_parts(graph, config.split) if by_parts else graph.vertices
@@ -29,7 +29,7 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
         program.fields |= {"momentum": config.momentum, "warm": config.warm}
         program.phases = 2 if sync else 1
         tolerance -= 0 if precise else FLOAT32_ERROR
-    steps = problem.iterations
+    steps = problem.parameter("iterations")
     program.fields |= {
         "tolerance": tolerance,
         "fixed_steps": steps is not None,

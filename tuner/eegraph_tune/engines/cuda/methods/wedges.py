@@ -2,11 +2,13 @@
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.friends import top_of
+from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.programs import KernelPlan
 from eegraph_tune.space.config import Config
 
-_WARPS = 8
-_WARP_BYTES = 128 * 8 + 512 * 8
+_WARPS, _WARP_BYTES = (
+    abi.constant(name, "algorithms/friends.cu") for name in ("WARPS", "WARP_BYTES")
+)
 
 _MOST_WEDGES = {"degree": (64, 400), "warp": (0, 400), "block": (0, 0)}
 """Of a vertex that a thread takes, and of one that a warp takes. Its table has 512 slots."""

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.graph.ids import VertexIds
-from eegraph_tune.run import results
+from eegraph_tune.running import results
 
 
 def rows(values, ids=None, algorithm="sssp"):

@@ -14,17 +14,10 @@ from eegraph_tune.formats.opening import opened
 from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.text import fields
 from eegraph_tune.graph.ids import VertexIds
-from eegraph_tune.run.results import FORMULA_STARTS
+from eegraph_tune.running.results import FORMULA_STARTS
 from eegraph_tune.support import progress
 
-ALL_ONES = "no vector was given, so every entry is 1"
-
 _DELIMITERS = ("\t", ";", "|", ",", " ")
-
-
-def on_unlisted(listed: int, vertices: int) -> list[str]:
-    note = f"the vector lists {listed:,} of the {vertices:,} vertices, and is 0 at the others"
-    return [note] if listed < vertices else []
 
 
 def check_source(path: Path) -> None:
@@ -35,8 +28,8 @@ def check_source(path: Path) -> None:
         )
 
 
-def read_vector(path: Path, ids: VertexIds, notes: list[str]) -> np.ndarray:
-    """A float64 for each vertex."""
+def read_vector(path: Path, ids: VertexIds) -> tuple[np.ndarray, int]:
+    """A float64 for each vertex, and how many the file lists."""
     entries, lines = array("d", [0]) * ids.count, array("q", [0]) * ids.count
     with opened(path) as source, progress.step("Reading the vector"):
         find, listed = _finder(ids), 0
@@ -57,8 +50,7 @@ def read_vector(path: Path, ids: VertexIds, notes: list[str]) -> np.ndarray:
             listed += 1
         if not listed:
             raise source.error("it has no `vertex,value` rows")
-    notes += on_unlisted(listed, ids.count)
-    return np.array(entries)
+    return np.array(entries), listed
 
 
 def _rows(source: Source) -> Iterator[tuple[int, str, str]]:

@@ -7,8 +7,9 @@ import pytest
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.ids import VertexIds
-from eegraph_tune.run import results
-from eegraph_tune.run.vectors import read_vector
+from eegraph_tune.running import results
+from eegraph_tune.running.vector_files import read_vector
+from eegraph_tune.running.vectors import on_unlisted
 
 NUMBERS = VertexIds(3, first=1)
 
@@ -21,8 +22,8 @@ def names(*listed):
 def read(tmp_path):
     def read(content, ids=NUMBERS):
         (path := tmp_path / "x.csv").write_bytes(content)
-        notes = []
-        return read_vector(path, ids, notes).tolist(), notes
+        values, listed = read_vector(path, ids)
+        return values.tolist(), on_unlisted(listed, ids.count)
 
     return read
 

@@ -1,7 +1,8 @@
-"""Turns the caller's vector into a float64 for each vertex, sharing no memory with it."""
+"""Turns the user's vector, from a file or from memory, into a float64 for each vertex."""
 
 import math
 import numbers
+import os
 import reprlib
 import sys
 from collections.abc import Iterable, Mapping
@@ -9,10 +10,40 @@ from typing import Any
 
 import numpy as np
 
-from eegraph_tune.api import tables
+from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.labels import Labels
-from eegraph_tune.run.vectors import on_unlisted
+from eegraph_tune.running.vector_files import read_vector
+from eegraph_tune.support.host import on_host
+from eegraph_tune.support.options import Values, as_path
+
+ALL_ONES = "no vector was given, so every entry is 1"
+
+
+def of_parameters(by_vertex: Values, labels: Labels) -> tuple[Parameters, np.ndarray | None]:
+    """The count of each parameter's entries that are not 0, and the entries as shares of 1."""
+    counts, shares = [], None
+    for name, given in by_vertex.items():
+        if isinstance(given, str | os.PathLike):
+            values, _ = read_vector(as_path(name, given), labels.ids)
+        else:
+            values, _ = entries(given, labels)
+        if values.min() < 0:
+            label = reprlib.repr(labels.label(int(values.argmin())))
+            raise InputError(
+                f"--{name} needs values of 0 or more, and {label} has {values.min():g}"
+            )
+        if not values.any():
+            raise InputError(f"--{name} needs a value above 0, and all of these are 0")
+        shares = values / values.max()  # first, so that the sum cannot overflow
+        shares /= shares.sum()
+        counts.append((name, int(np.count_nonzero(shares))))
+    return tuple(counts), shares
+
+
+def on_unlisted(listed: int, vertices: int) -> list[str]:
+    note = f"the vector lists {listed:,} of the {vertices:,} vertices, and is 0 at the others"
+    return [note] if listed < vertices else []
 
 
 def entries(vector: Any, labels: Labels) -> tuple[np.ndarray, list[str]]:
@@ -21,7 +52,7 @@ def entries(vector: Any, labels: Labels) -> tuple[np.ndarray, list[str]]:
     if isinstance(vector, Mapping | series):
         values, notes = _by_id(vector.items(), labels), on_unlisted(len(vector), labels.ids.count)
     else:
-        values, notes = _in_order(tables.on_host(vector), labels.ids.count), []
+        values, notes = _in_order(on_host(vector), labels.ids.count), []
     if not (finite := np.isfinite(values)).all():
         label = reprlib.repr(labels.label(int(finite.argmin())))
         raise InputError(f"the vector's entry for {label} is not a finite number")

@@ -12,7 +12,7 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.space import wide
 from eegraph_tune.space.config import AXES
 
-LISTED = {name: algorithm for name, algorithm in ALGORITHMS.items() if algorithm.listed}
+LISTED = {name: algorithm for name, algorithm in ALGORITHMS.items() if algorithm.proposals}
 LEAST = {"cuda": 3, "cpu": 2}
 
 every_listed = pytest.mark.parametrize("algorithm", LISTED.values(), ids=LISTED)
@@ -22,7 +22,7 @@ every_backend = pytest.mark.parametrize("backend", space.SPACES)
 @every_listed
 @every_backend
 def test_the_standard_list_opens_with_the_names_as_they_are_written(backend, algorithm):
-    written, configs = algorithm.listed[backend], space.SPACES[backend].standard(algorithm)
+    written, configs = algorithm.proposals[backend], space.SPACES[backend].standard(algorithm)
     assert tuple(config.name for config in configs[: len(written)]) == written
     assert sum(config.memory == "device" for config in configs) >= LEAST[backend]
 

@@ -10,7 +10,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.ids import VertexIds
-from eegraph_tune.run import numerals
+from eegraph_tune.running import numerals
 from eegraph_tune.support import host, progress
 from eegraph_tune.support.files import replacing
 

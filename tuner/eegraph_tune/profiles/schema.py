@@ -1,0 +1,77 @@
+"""What a profile must hold: to be one at all, to be run, and to be reported on."""
+
+import json
+from functools import cache
+from typing import Any
+
+from msgspec import Struct
+
+from eegraph_tune.support import shipped
+from eegraph_tune.support.text import printable
+
+_LONGEST_MESSAGE = 120
+
+
+class _Config(Struct):
+    name: str
+
+
+class _Choice(Struct):
+    algorithm: str
+    config: _Config
+
+
+class AnyProfile(Struct):
+    recommendations: list[_Choice]
+    notes: list[str] | None = None
+
+
+class _Graph(Struct):
+    vertices: int
+    edges: int
+    fingerprint: str | None = None
+
+
+class _Workload(Struct):
+    tolerance: float
+    iterations: int | None = None
+    parameters: dict[str, bool | int | float] | None = None
+    assumed: list[str] | None = None
+
+
+class _Device(Struct):
+    backend: str
+    name: str | None = None
+    memory_limit: int | None = None
+
+
+class _Schedule(Struct):
+    algorithm: str
+    config: str
+
+
+class Runnable(Struct):
+    graph: _Graph
+    workload: _Workload
+    device: _Device
+    kernel_hash: str | None = None
+    schedules: list[_Schedule] | None = None
+
+
+@cache
+def whole() -> dict[str, Any]:
+    """The published JSON Schema."""
+    return json.loads((shipped.folder("profiles") / "profile.schema.json").read_bytes())
+
+
+def fault_in(data: object) -> str | None:
+    """The first way in which JSON departs from the published schema."""
+    from jsonschema import Draft202012Validator
+
+    fault = next(Draft202012Validator(whole()).iter_errors(data), None)
+    if fault is None:
+        return None
+    place, message = fault.json_path.removeprefix("$").removeprefix("."), fault.message
+    if len(message) > _LONGEST_MESSAGE:  # it quotes the whole of the wrong value
+        message = f"{message[:40]} ... {message[-60:]}"
+    return f"{place}{': ' if place else ''}{printable(message)}"

@@ -1,0 +1,64 @@
+"""What someone who runs an algorithm should be warned of. It words what was decided elsewhere."""
+
+from collections.abc import Callable, Iterator
+
+from eegraph_tune.algorithms import caveats, parameters
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.base import Engine
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.fingerprint import fingerprint
+from eegraph_tune.graph.sources import find_source
+from eegraph_tune.running.options import RunOptions, asked_in
+from eegraph_tune.space.config import Config
+from eegraph_tune.support.text import printable
+
+
+def on_problem(options: RunOptions, graph: Graph, problem: Problem) -> Iterator[str]:
+    """`graph` is the one that the user gave."""
+    yield from caveats.on_problems(
+        graph, [problem], (*options.parameters, *options.by_vertex.items())
+    )
+    yield from problem.algorithm.remarks(problem)
+    if options.profile is None:
+        return
+    tuned = options.profile["graph"]
+    if (tuned["vertices"], tuned["edges"]) != (graph.vertices, graph.edges):
+        size = f"{tuned['vertices']:,} vertices and {tuned['edges']:,} arcs"
+        yield f"the profile was tuned on another graph, of {size}"
+    elif tuned.get("fingerprint") and tuned["fingerprint"] != fingerprint(graph):
+        yield (
+            "the profile was tuned on another graph of the same size: "
+            "its arcs, weights, direction or ids differ"
+        )
+    for name in parameters.given_by_vertex(asked_in(options.profile, options.algorithm)):
+        if name not in options.by_vertex:
+            yield f"the profile was tuned with --{name}, which this run lacks"
+
+
+def on_engine(options: RunOptions, graph: Graph, engine: Engine, chosen: Config) -> Iterator[str]:
+    """How this engine and its configuration differ from the profile's."""
+    if options.profile is None:
+        return
+    device, here = options.profile["device"].get("name"), engine.info().name
+    if device and device != here:
+        yield f"the profile was tuned on {printable(device)}, and this is {here}"
+    if options.profile["kernel_hash"] not in (None, "", engine.kernel_hash()):
+        yield "the profile was tuned with other kernels; `recommend` tunes for these"
+    if options.config and options.config.schedule and not chosen.schedule:
+        fault = options.schedule_fault(graph)
+        why = f"is for {fault}" if fault else "does not fit here"
+        yield f"the profile's schedule {why}, so setup builds a new one"
+
+
+def source_of(
+    problem: Problem, graph: Graph, label: str | None, note: Callable[[str], None]
+) -> int | None:
+    """The vertex for `--source`, which is by default that of largest degree."""
+    source = graph.max_degree_vertex if label is None else find_source(graph, label)
+    if not problem.algorithm.takes_source:
+        if label is not None:
+            note(f"{problem.algorithm.title} has no source, so --source changes nothing")
+        return None
+    if label is None:
+        note(f"starting from {graph.ids.label(source)}, the vertex of largest degree")
+    return source

@@ -1,0 +1,124 @@
+"""What the user asks of `run`, once the options and the profile have been reconciled."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from eegraph_tune import space
+from eegraph_tune.algorithms import parameters
+from eegraph_tune.algorithms.base import Algorithm, Problem
+from eegraph_tune.algorithms.parameters import Parameters
+from eegraph_tune.algorithms.registry import CORE, algorithm_named
+from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.options import check_memory_modes, engine_of
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.fingerprint import fingerprint
+from eegraph_tune.graph.labels import Labels
+from eegraph_tune.profiles.profile import Profile, check_runnable, name_of
+from eegraph_tune.running import vectors
+from eegraph_tune.space.config import Config
+from eegraph_tune.space.hybrid import HybridSchedule
+from eegraph_tune.support.options import Values
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    algorithm: Algorithm
+    config: Config | None
+    """None leaves the choice to `placement`."""
+    engine: EngineOptions
+    modes: tuple[str, ...]
+    profile: Profile | None
+    parameters: Parameters
+    by_vertex: Values
+    """The parameters that give numbers to vertices, as the user gave them."""
+
+    @staticmethod
+    def of(
+        name: str, profile: Profile | Path | None, config_name: str | None, options: Values
+    ) -> "RunOptions":
+        """A profile gives the backend, and defaults for the memory cap and the parameters."""
+        if profile and config_name:
+            raise InputError("give --profile or --config, not both")
+        profile = Profile.load(profile) if isinstance(profile, Path) else profile
+        algorithm, backend, values = algorithm_named(name), None, parameters.given(options)
+        if profile:
+            check_runnable(profile, algorithm.name)
+            backend, config_name = profile["device"]["backend"], profile.choices[algorithm.name]
+            if options["backend"] not in ("auto", backend):
+                raise InputError(
+                    f"{name_of(profile)} is for the {backend} backend, not {options['backend']}"
+                )
+            values = parameters.merged(parameters.given(asked_in(profile, algorithm)), values)
+        engine, modes = engine_of(options, backend), tuple(options["memory"] or ())
+        if profile and engine.memory_limit is None:
+            engine = replace(engine, memory_limit=profile["device"].get("memory_limit"))
+        config = None if config_name is None else _resolved(engine.backend, algorithm, config_name)
+        check_memory_modes(modes, engine)
+        if config:
+            check_memory_modes([config.memory], engine)
+            if modes and config.memory not in modes:
+                raise InputError(
+                    f"{config.name} uses {config.memory} memory, which --memory excludes"
+                )
+            if profile:
+                config = replace(config, schedule=_schedule_in(profile, algorithm))
+        by_vertex = parameters.given_by_vertex(options)
+        return RunOptions(algorithm, config, engine, modes, profile, values, by_vertex)
+
+    def problem(self, graph: Graph, labels: Labels) -> Problem:
+        """The problem on this graph, with ones for any vector that a query may replace."""
+        algorithm = self.algorithm
+        if reason := algorithm.refusal(graph):
+            raise InputError(reason)
+        by_vertex = dict(parameters.own(algorithm.name, self.by_vertex))
+        counts, vector = vectors.of_parameters(by_vertex, labels)
+        values = parameters.merged(parameters.own(algorithm.name, self.parameters), counts)
+        if algorithm.takes_vector:
+            vector = np.ones(graph.vertices)
+        problem = Problem(graph, algorithm, values, vector=vector)
+        algorithm.check(problem)
+        if self.config and (reason := space.unsuited(problem, self.config)):
+            raise InputError(f"{self.config.name} cannot run here: {reason}")
+        return problem
+
+    def schedule_fault(self, graph: Graph) -> str | None:
+        """What the profile's schedule was built for instead, if it does not hold here."""
+        if not (self.profile and self.config and self.config.schedule):
+            return None
+        if self.profile["graph"].get("fingerprint") != fingerprint(graph):
+            return "another graph"
+        same_cap = self.profile["device"].get("memory_limit") == self.engine.memory_limit
+        return None if same_cap else "another memory cap"
+
+
+def asked_in(profile: Profile, algorithm: Algorithm) -> Values:
+    """The parameters that tuning was given. One that it only assumed is no advice."""
+    workload = profile["workload"]
+    values = parameters.own(algorithm.name, parameters.from_stored(workload))
+    return {name: value for name, value in values if name not in (workload.get("assumed") or ())}
+
+
+def _schedule_in(profile: Profile, algorithm: Algorithm) -> HybridSchedule | None:
+    for entry in profile["schedules"] or ():
+        if (entry["algorithm"], entry["config"]) == (
+            algorithm.name,
+            profile.choices[algorithm.name],
+        ):
+            try:
+                return HybridSchedule.read(entry)
+            except InputError as error:
+                raise InputError(f"{name_of(profile)} is damaged: {error}") from None
+    return None
+
+
+def _resolved(backend: str, algorithm: Algorithm, name: str) -> Config:
+    aliases = space.SPACES[backend].aliases
+    if not aliases(algorithm) and any(name.lower() in aliases(one) for one in CORE.values()):
+        raise InputError(
+            f"{name} is one of the thesis's variants, and {algorithm.title} has none; "
+            f"`eegraph-tune configs --algorithm {algorithm.name}` lists its configurations"
+        )
+    return space.resolve(backend, algorithm, name)

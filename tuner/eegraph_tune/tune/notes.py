@@ -1,0 +1,146 @@
+"""What the reader of a profile should be warned of. It words what was decided elsewhere."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from eegraph_tune.algorithms import caveats
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
+from eegraph_tune.engines.planning import Plan
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.measure.device_session import DeviceSession
+from eegraph_tune.model.model import Model
+from eegraph_tune.support.text import joined
+from eegraph_tune.tune import samples
+from eegraph_tune.tune.findings import Findings
+from eegraph_tune.tune.request import Request
+from eegraph_tune.tune.samples import Samples
+from eegraph_tune.tune.scope import Problems, Scope
+
+
+def on_scope(graph: Graph, problems: Problems, scope: Scope, request: Request) -> Iterator[str]:
+    for algorithm, reason in problems.undefined.items():
+        yield f"{algorithm.title} is left out: {reason}"
+    yield from caveats.on_problems(graph, problems.posed, request.parameters)
+    for problem in problems.posed:
+        yield from problem.algorithm.tuning_remarks(problem, request.parameters)
+    yield from (f"{mode} memory is left out: {why}" for mode, why in scope.missing_modes.items())
+    if titles := [algorithm.title for algorithm in scope.other_modes]:
+        yield f"{' or '.join(scope.modes)} memory leaves out {joined(titles)}"
+    yield from (str(plan.shortfall(request.engine.backend)) for plan in scope.unfit)
+
+
+def on_samples(
+    graph: Graph, plans: Sequence[Plan], drawn: Samples, request: Request
+) -> Iterator[str]:
+    if titles := [plan.problem.algorithm.title for plan in plans if plan.unsampled]:
+        yield f"a sample misleads about {joined(titles)}, so that is profiled whole"
+    if titles := [plan.problem.algorithm.title for plan in plans if plan.too_large]:
+        yield f"the graph does not fit in device memory for {joined(titles)}"
+    if not samples.is_of_use(plans):
+        if not all(plan.unsampled for plan in plans):
+            yield "CPU+GPU schedules cannot be judged on a sample, so the whole graph is profiled"
+    elif samples.is_small(graph, request):
+        yield "the graph is too small to sample usefully, so it is profiled whole"
+    elif not request.validates and any(c.builds_schedule for one in plans for c in one.candidates):
+        yield "CPU+GPU schedules cannot be judged on a sample; --validate races them"
+    remedy = "" if request.validates else "; --validate measures on the full graph"
+    if any(not algorithm.takes_source for algorithm in drawn.idle):
+        yield f"the sample is uninformative, as it has almost no arcs{remedy}"
+    elif titles := [algorithm.title for algorithm in drawn.idle]:
+        whose = f" for {joined(titles)}" if len(titles) < len(plans) else ""
+        yield f"the sample is uninformative{whose}, as its sources reach almost none of it{remedy}"
+
+
+def on_models(used: Model | None, unusable: Sequence[InputError]) -> Iterator[str]:
+    instead = "the shipped model is used until `train` replaces it"
+    return (
+        f"{error}; {instead if used else 'the sample ranks the candidates'}" for error in unusable
+    )
+
+
+def on_findings(
+    session: DeviceSession, request: Request, findings: Sequence[Findings]
+) -> Iterator[str]:
+    yield from _on_predicting(findings)
+    yield from _on_energy(session, request, findings)
+    yield from _on_measuring(session, findings)
+
+
+def doubts(findings: Sequence[Findings]) -> list[str]:
+    """The ways in which the run lay outside what the model has seen."""
+    forecasts = [one.forecast for one in findings if one.forecast]
+    found = [doubt.text for made in forecasts for doubt in made.doubts]
+    for made in forecasts:
+        winner = made.outcome.ranking.winner.config
+        if not made.model.knows(made.inputs.algorithm, winner):
+            found.append(f"the model has not seen {winner.name}, so the sample ranks it")
+    return list(dict.fromkeys(found))
+
+
+def _on_predicting(findings: Sequence[Findings]) -> Iterator[str]:
+    if (found := doubts(findings)) and any(one.basis == "model" for one in findings):
+        yield f"{'; '.join(found)}. So the intervals are wider, and --validate is advisable"
+    unmodelled = [one for one in findings if not one.forecast]
+    unmodelled = [one for one in unmodelled if one.sample_trials] or unmodelled
+    if not unmodelled:
+        return
+    if unmodelled[0].basis == "sample":
+        outcome = (
+            "so the candidates are ranked as on the sample, which is a poor guide; "
+            "--validate measures on the full graph"
+        )
+    elif unmodelled[0].sample_trials:
+        outcome = "so the prediction that was validated is the sample's ranking"
+    else:
+        outcome = "but needs none here, since the whole graph was measured"
+    names = [one.algorithm for one in unmodelled]
+    if unseen := [name for name in names if name in ALGORITHMS and name not in CORE]:
+        yield f"the model has no data for {joined(ALGORITHMS[n].title for n in unseen)}, {outcome}"
+    if (others := [name for name in names if name not in unseen]) and unmodelled[0].sample_trials:
+        yield f"no model covers the candidates for {', '.join(others)}, {outcome}"
+
+
+def _on_energy(
+    session: DeviceSession, request: Request, findings: Sequence[Findings]
+) -> Iterator[str]:
+    if request.goal.objective == "time":
+        return
+    for one in findings:
+        if any(trial.shares_work for trial in one.full_trials):
+            alone = one.outcome.ranking.winner.shares_work
+            yield (
+                f"{one.algorithm}: a schedule that gives the CPU work cannot win on energy, "
+                "since that part is moved out of the GPU's figure, not saved"
+                + ("; no other candidate works, so time ranks them" if alone else "")
+            )
+    if session.meter.obstacle:
+        yield f"energy could not be measured, so time stands in for it: {session.meter.obstacle}"
+    elif session.device.backend == "cuda":
+        for one in findings:
+            if one.outcome.ranking.winner.config.memory == "staged":
+                yield (
+                    f"{one.algorithm}: staged memory has the CPU pack the edges. "
+                    "Its energy is not in the GPU's figure, so that part is moved, not saved"
+                )
+
+
+def _on_measuring(session: DeviceSession, findings: Sequence[Findings]) -> Iterator[str]:
+    if session.disturbed:
+        yield "another process was using the GPU: these figures include its work and are not reused"
+    for one in findings:
+        faulty = {t.config: t for t in one.every_trial() if t.status in ("wrong", "failed")}
+        for status, count in Counter(trial.status for trial in faulty.values()).items():
+            first = next(trial for trial in faulty.values() if trial.status == status)
+            others = f" (and {count - 1} more)" if count > 1 else ""
+            verb = "gave a wrong answer" if status == "wrong" else "failed"
+            yield f"{one.algorithm}: {first.config.name}{others} {verb}: {first.reason}"
+    if hurried := [one.algorithm for one in findings if not one.outcome.complete]:
+        yield (
+            f"the budget ended before {', '.join(hurried)} had been searched in full; "
+            "another run carries on from what this one stored"
+        )
+    if session.reused:
+        total = session.reused + session.made
+        reused = f"{session.reused} of {total} measurements came from the store"
+        yield f"{reused}; --fresh measures again"

@@ -1,0 +1,73 @@
+"""Decides what a tuning run covers: which problems, in which memory modes, and what is left out."""
+
+from dataclasses import dataclass, replace
+
+from eegraph_tune import space
+from eegraph_tune.algorithms import parameters
+from eegraph_tune.algorithms.base import Algorithm, Problem
+from eegraph_tune.algorithms.parameters import Parameters
+from eegraph_tune.algorithms.registry import CORE, algorithm_named
+from eegraph_tune.engines import planning
+from eegraph_tune.engines.base import DeviceInfo
+from eegraph_tune.engines.planning import Plan, Planner
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.tune.request import Request
+
+
+@dataclass(frozen=True)
+class Problems:
+    posed: list[Problem]
+    undefined: dict[Algorithm, str]
+    """The default algorithms that are not defined on the graph, each with the reason."""
+
+    @property
+    def parameters(self) -> Parameters:
+        """Those that were asked for and apply, and those that the algorithms assume besides."""
+        return tuple(sorted({pair for problem in self.posed for pair in problem.parameters}))
+
+
+@dataclass(frozen=True)
+class Scope:
+    plans: list[Plan]
+    modes: tuple[str, ...]
+    missing_modes: dict[str, str]
+    other_modes: list[Algorithm]
+    """The default algorithms that have no configuration in `modes`."""
+    unfit: list[Plan]
+    """The default algorithms for which nothing fits."""
+
+
+def problems_of(graph: Graph, request: Request) -> Problems:
+    """The algorithms named, or those of the default five that are defined on this graph."""
+    posed, undefined = [], {}
+    for algorithm in dict.fromkeys(map(algorithm_named, request.algorithms or CORE)):
+        if reason := algorithm.refusal(graph):
+            if request.algorithms:
+                raise InputError(reason)
+            undefined[algorithm] = reason
+            continue
+        asked = parameters.own(algorithm.name, request.parameters)
+        posed.append(Problem(graph, algorithm, parameters.merged(algorithm.assumed(graph), asked)))
+        algorithm.check(posed[-1])
+    return Problems(posed, undefined)
+
+
+def scope_of(problems: Problems, request: Request, device: DeviceInfo, planner: Planner) -> Scope:
+    """An algorithm that was asked for by name is never left out: that raises an error instead."""
+    backend, by_name = device.backend, bool(request.algorithms)
+    modes = planning.memory_modes(device, request.memory_modes, request.validate_all)
+    plans, other_modes = [], []
+    for problem in problems.posed:
+        standard = space.SPACES[backend].standard(problem.algorithm)
+        if by_name or any(config.memory in modes for config in standard):
+            misleads = problem.algorithm.sample_misleads(problem.graph)
+            plan = planning.plan(problem, backend, modes, planner)
+            plans.append(replace(plan, unsampled=misleads and request.sample_fraction is None))
+        else:
+            other_modes.append(problem.algorithm)
+    unfit = [plan for plan in plans if not plan.candidates]
+    if unfit and (by_name or len(unfit) == len(plans)):
+        raise unfit[0].shortfall(backend)
+    missing = planning.missing_modes(device, request.memory_modes)
+    return Scope([plan for plan in plans if plan.candidates], modes, missing, other_modes, unfit)
