@@ -15,11 +15,12 @@ import pyarrow
 from pyarrow import csv
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.pr import DAMPING
 from eegraph_tune.graph.csr import Graph
 from harness import median_seconds
 
 _TIGR_INFINITY = 2**32 - 2
+
+DAMPING = 0.85
 
 
 def cusparse_pagerank(problem: Problem) -> tuple[float, int, np.ndarray]:

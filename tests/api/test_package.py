@@ -43,7 +43,7 @@ def test_a_script_with_no_main_guard_threads_and_an_event_loop_prints_nothing(tm
 
 def test_every_public_name_is_listed_and_documented():
     assert set(eegraph_tune.__all__) <= set(dir(eegraph_tune))
-    assert not hasattr(eegraph_tune, "tune")
+    assert not hasattr(eegraph_tune, "optimise")
     for name in eegraph_tune.__all__:
         thing = getattr(eegraph_tune, name)
         members = [getattr(thing, key) for key in vars(thing) if not key.startswith("_")]

@@ -4,6 +4,9 @@ A result is right when its L1 distance from the true vector is within the tolera
 number of iterations, it is compared with that many synchronous steps from the uniform vector.
 """
 
+from collections import deque
+from collections.abc import Iterator
+
 import numba
 import numpy as np
 
@@ -26,7 +29,7 @@ class PageRank(Algorithm):
         return np.dtype(np.float64)
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
-        return _within(problem, _reference(problem), 1 + _REFERENCE_SLACK)
+        return _within(problem, deque(steps(problem, _REFERENCE_SLACK), 1)[0], 1 + _REFERENCE_SLACK)
 
     def agreeing(self, problem: Problem, trusted: np.ndarray) -> Verifier:
         return _within(problem, trusted, 2 + _REFERENCE_SLACK)
@@ -46,19 +49,16 @@ def _within(problem: Problem, expected: np.ndarray, tolerances: float) -> Verifi
     return verify
 
 
-def _reference(problem: Problem) -> np.ndarray:
-    graph = problem.graph
-    rank = np.full(graph.vertices, 1 / graph.vertices)
-    enough = problem.parameter("tolerance") * _REFERENCE_SLACK
-    converged = int(np.log(enough / 2) / np.log(DAMPING)) + 1
-    for _ in range(
-        converged if problem.parameter("iterations") is None else problem.parameter("iterations")
-    ):
+def steps(problem: Problem, slack: float = 1.0) -> Iterator[np.ndarray]:
+    """The ranks before and after each plain step, until within `slack` times the tolerance."""
+    graph, count = problem.graph, problem.parameter("iterations")
+    enough = slack * problem.parameter("tolerance")
+    yield (rank := np.full(graph.vertices, 1 / graph.vertices))
+    for _ in range(int(np.log(enough / 2) / np.log(DAMPING)) + 1 if count is None else count):
         previous, rank = rank, _step(graph.offsets, graph.targets, rank)
-        error = np.abs(rank - previous).sum() * DAMPING / (1 - DAMPING)
-        if problem.parameter("iterations") is None and error <= enough:
-            break
-    return rank
+        yield rank
+        if count is None and np.abs(rank - previous).sum() * DAMPING <= enough * (1 - DAMPING):
+            return
 
 
 @numba.njit(cache=True, nogil=True)

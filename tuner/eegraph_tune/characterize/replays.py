@@ -6,15 +6,15 @@ entry in `_REPLAYS` is shown as one sweep.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, islice
 
 import numba
 import numpy as np
 
+from eegraph_tune.algorithms import pr
 from eegraph_tune.algorithms.base import Problem, infinity
 from eegraph_tune.algorithms.bc import pivots_of
 from eegraph_tune.algorithms.greedy import GreedyAlgorithm
-from eegraph_tune.algorithms.pr import DAMPING
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.parallel import frozen
 
@@ -101,22 +101,9 @@ def _components(problem: Problem, source: int | None) -> Replay:
 
 
 def _ranks(problem: Problem, source: int | None) -> Replay:
-    graph = problem.graph
-
-    def rounds() -> Rounds:
-        ranks, everyone = np.full(graph.vertices, 1 / graph.vertices), _everyone(graph)
-        for step in count(1):
-            yield everyone
-            if problem.parameter("iterations") is None:
-                previous, ranks = ranks, _spread(*_rows(graph), ranks)
-                if np.abs(ranks - previous).sum() * DAMPING <= problem.parameter("tolerance") * (
-                    1 - DAMPING
-                ):
-                    return
-            elif step >= problem.parameter("iterations"):
-                return
-
-    return Replay("power iteration; every vertex is active in every round", rounds())
+    everyone = _everyone(problem.graph)
+    rounds = (everyone for _ in islice(pr.steps(problem), 1, None))
+    return Replay("power iteration; every vertex is active in every round", rounds)
 
 
 def _colours(problem: Problem, source: int | None) -> Replay:
@@ -260,20 +247,6 @@ def _relax(
                     changed += 1
                 values[far] = offer
     return changed
-
-
-@numba.njit(cache=True, nogil=True)
-def _spread(offsets: np.ndarray, targets: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    received, sent = np.zeros_like(ranks), 0.0
-    for near in range(len(ranks)):
-        row = targets[offsets[near] : offsets[near + 1]]
-        share = DAMPING * ranks[near] / max(1, len(row))
-        sent += share * len(row)
-        for far in row:
-            received[far] += share
-    for near in range(len(ranks)):
-        received[near] += (1 - sent) / len(ranks)
-    return received
 
 
 @numba.njit(cache=True, nogil=True)

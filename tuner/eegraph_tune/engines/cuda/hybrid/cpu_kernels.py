@@ -9,10 +9,10 @@ import numba
 import numpy as np
 import xxhash
 
-from eegraph_tune.algorithms.pr import DAMPING
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, entry_point
 from eegraph_tune.engines.cuda.hybrid.methods import (
+    DAMPING,
     DISTANCE,
     DRIFT,
     IMPROVED,

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.pr import DAMPING
 from eegraph_tune.engines.base import Resource
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
-from eegraph_tune.engines.cuda.hybrid.methods import SUMS, Method
+from eegraph_tune.engines.cuda.hybrid.methods import DAMPING, SUMS, Method
 from eegraph_tune.engines.cuda.hybrid.plan import HybridPlan
 from eegraph_tune.engines.cuda.hybrid.segments import InArcs
 from eegraph_tune.engines.cuda.memory import host_view

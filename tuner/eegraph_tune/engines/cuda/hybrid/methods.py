@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.pr import DAMPING
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.methods.power import FLOAT32_ERROR, MAX_RANK_ROUNDS
 from eegraph_tune.engines.cuda.sources import Module, algorithm_module
 
+DAMPING = 0.85
+"""Schedules take no other."""
 SUMS = abi.constant("SUMS", "core/driver.cuh")
 """How many figures each processor adds up in a round."""
 _RANK_SUMS = abi.enumeration("RankSum", "methods/ranks.cuh")
