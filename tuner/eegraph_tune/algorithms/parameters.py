@@ -60,6 +60,16 @@ _DECLARATIONS = (
         cancels=("tolerance",),
     ),
     Parameter(
+        "damping",
+        float,
+        "PageRank's chance of following an arc; 0.85 by default.",
+        "X",
+        0.85,
+        algorithms=("pr",),
+        accepts=lambda x: 0 <= x < 1,
+        range="at least 0 and under 1",
+    ),
+    Parameter(
         "pivots",
         int,
         "Estimate BC from K sources; exact by default.",

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.pr import DAMPING
+from eegraph_tune.algorithms.pr import damping_of
 from eegraph_tune.engines.cpu.atomics import THREADS_FOR_ATOMIC_SUMS, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, degree
@@ -33,6 +33,7 @@ class Ranks(NamedTuple):
     """The sums that pushing builds up."""
     sums: np.ndarray
     pushes: bool
+    damping: float
     tolerance: float
     steps: int
     """How many to take, or -1 for as many as the tolerance needs."""
@@ -71,7 +72,7 @@ def _work(
         change += abs(rank - state.ranks[vertex])
         total += rank
         in_sinks += 0.0 if arcs else rank
-        state.ranks[vertex], next_shares[vertex] = rank, DAMPING * rank / max(arcs, 1)
+        state.ranks[vertex], next_shares[vertex] = rank, state.damping * rank / max(arcs, 1)
     fetch_add(state.sums, _TOTAL, total, shared)
     fetch_add(state.sums, _IN_SINKS, in_sinks, shared)
     fetch_add(state.sums, _CHANGE, change, shared)
@@ -87,11 +88,13 @@ def _advance(rule: None, state: Ranks, counters: np.ndarray) -> None:
         counters[PHASE] = _GATHER
         return
     total = sums[_TOTAL]
-    residual = DAMPING * sums[_CHANGE] + (1 - DAMPING) * abs(total - sums[_LAST_TOTAL])
-    close = phase == _GATHER and residual <= state.tolerance * (1 - DAMPING) * total
+    residual = state.damping * sums[_CHANGE] + (1 - state.damping) * abs(total - sums[_LAST_TOTAL])
+    close = phase == _GATHER and residual <= state.tolerance * (1 - state.damping) * total
     if counters[ROUNDS] == state.steps or (close and state.steps < 0):
         counters[ITEMS] = 0
-    sums[_TELEPORT] = ((1 - DAMPING) * total + DAMPING * sums[_IN_SINKS]) / len(state.ranks)
+    sums[_TELEPORT] = ((1 - state.damping) * total + state.damping * sums[_IN_SINKS]) / len(
+        state.ranks
+    )
     sums[_LAST_TOTAL] = total
     sums[_TOTAL] = sums[_IN_SINKS] = sums[_CHANGE] = 0.0
     counters[PHASE] = _SCATTER if state.pushes else _GATHER
@@ -117,6 +120,7 @@ class PowerIteration(Schedule[Ranks]):
             received=np.empty(vertices if pushes else 0),
             sums=np.empty(_TELEPORT + 1),
             pushes=pushes,
+            damping=damping_of(self.problem),
             tolerance=float(self.problem.parameter("tolerance")),
             steps=-1 if steps is None else int(steps),
         )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.pr import DAMPING
+from eegraph_tune.algorithms.pr import damping_of
 from eegraph_tune.engines.cpu.atomics import THREADS_FOR_ATOMIC_SUMS, exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, vectorised
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows, degree
@@ -32,6 +32,7 @@ class Residuals(NamedTuple):
     sums: np.ndarray
     sync: bool
     worthwhile: float
+    damping: float
     tolerance: float
 
 
@@ -58,7 +59,7 @@ def _work(
         else:
             amount = exchange(state.residuals, vertex, 0.0, shared)
         state.ranks[vertex] += amount
-        share = DAMPING * amount / max(arcs, 1)
+        share = state.damping * amount / max(arcs, 1)
         for arc in range(offsets[vertex], offsets[vertex + 1]):
             fetch_add(state.residuals, targets[arc], share, shared)
     fetch_add(counters, ACTIVE, active, shared)
@@ -80,7 +81,7 @@ def _advance(rule: None, state: Residuals, counters: np.ndarray) -> None:
             state.seen[vertex] = residuals[vertex]
     state.sums[_THRESHOLD] = state.worthwhile * norm / (vertices + len(state.rows.targets))
     state.sums[_TOTAL] = total
-    if norm <= state.tolerance * (1 - DAMPING) * total:
+    if norm <= state.tolerance * (1 - state.damping) * total:
         counters[ITEMS] = 0
 
 
@@ -100,6 +101,7 @@ class Residual(Schedule[Residuals]):
             sums=np.empty(2),
             sync=sync,
             worthwhile=0.0 if self.config.activation == "topology" else _WORTHWHILE,
+            damping=damping_of(self.problem),
             tolerance=float(self.problem.parameter("tolerance")),
         )
 

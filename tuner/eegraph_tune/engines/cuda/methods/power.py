@@ -1,38 +1,41 @@
 """PageRank: `kernels/methods/pull_ranks.cuh` and `push_ranks.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.pr import DAMPING
+from eegraph_tune.algorithms.pr import damping_of
 from eegraph_tune.engines.cuda.layouts import most_parts
-from eegraph_tune.engines.cuda.programs import KernelPlan, schedule_of
+from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, schedule_of
 from eegraph_tune.space.config import Config
 
 FLOAT32_ERROR = 5e-6
-"""What rounding PageRank's shares to float32 can add to the L1 error."""
+"""What rounding PageRank's shares to float32 can add to the L1 error, at a damping up to 0.85."""
 
 MAX_RANK_ROUNDS = 20_000
 
 
 def plan(problem: Problem, config: Config) -> KernelPlan:
     graph, sync = problem.graph, config.update == "sync"
-    program = KernelPlan(f"{config.direction}_{schedule_of(config)}", {}, {"damping": DAMPING}, 2)
+    damping = damping_of(problem)
+    rounding = FLOAT32_ERROR * max(1, (1 - 0.85) / (1 - damping))
+    program = KernelPlan(f"{config.direction}_{schedule_of(config)}", {}, {"damping": damping}, 2)
     tolerance = problem.parameter("tolerance")
     if config.direction == "push":
         by_parts = config.split and not sync and config.memory != "staged"
         slots = most_parts(graph, config.split) if by_parts else graph.vertices
         program.state |= {"received": 8 * graph.vertices, "sent": 8 * slots}
     else:
-        precise = tolerance < 10 * FLOAT32_ERROR
+        precise = tolerance < 10 * rounding or damping < 0.01  # small shares would underflow
         program.kernel += "_precise" if precise else ""
         copies = 2 if config.balance == "edge" else int(sync)
         program.state["received"] = copies * 8 * graph.vertices
         program.state["previous"] = (1 + sync) * (8 if precise else 4) * graph.vertices
         program.fields |= {"momentum": config.momentum, "warm": config.warm}
         program.phases = 2 if sync else 1
-        tolerance -= 0 if precise else FLOAT32_ERROR
+        tolerance -= 0 if precise else rounding
     steps = problem.parameter("iterations")
+    most_rounds = min(max(MAX_RANK_ROUNDS, int(1000 / (1 - damping))), MOST_ROUNDS)
     program.fields |= {
         "tolerance": tolerance,
         "fixed_steps": steps is not None,
-        "round_cap": MAX_RANK_ROUNDS if steps is None else steps,
+        "round_cap": most_rounds if steps is None else steps,
     }
     return program
