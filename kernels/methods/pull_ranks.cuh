@@ -16,6 +16,8 @@
 template <class Rule, class Real, bool tiled> struct PullRanks {
   enum Phase { RESET, SEED, GATHER, SETTLE, NORMALISE };
 
+  using Outflow = decltype(Rule::outflow(Args(), 0, 0));
+
   struct Gatherer : Operator {
     using Total = double;
     RankSums sums;
@@ -28,56 +30,56 @@ template <class Rule, class Real, bool tiled> struct PullRanks {
     DEVICE double* received(u32 round) const {
       return a.received + u64(round & tiled) * a.vertices;
     }
-    // A sink keeps its rank as if it had one arc.
-    DEVICE double rank_of(Real share, Offset degree) const {
-      return undamping * share * larger<Offset>(degree, 1);
-    }
+    DEVICE Outflow outflow(u32 v) const { return Rule::outflow(a, v, out_degree(a, v)); }
+    DEVICE double base(u32 v) const { return Rule::landing(a, v, s.base); }
+    DEVICE double rank_of(Real share, Outflow out) const { return undamping * share * or_one(out); }
 
     static DEVICE double nothing() { return 0; }
     static DEVICE double combine(double x, double y) { return x + y; }
     DEVICE double term(const Edges& edges, Offset arc) const {
-      return shares(s.round)[edges.target(arc)];
+      return Rule::carried(a, edges, arc, shares(s.round)[edges.target(arc)]);
     }
 
     DEVICE void settle(u32 v, double total) {
       if (a.sync) received(s.round)[v] = total;
-      else update(v, out_degree(a, v), total + s.base, shares(s.round)[v], 0);
+      else update(v, outflow(v), total + base(v), shares(s.round)[v], 0);
     }
 
-    DEVICE void update(u32 v, Offset degree, double rank, Real last, Real before_last) {
+    DEVICE void update(u32 v, Outflow out, double rank, Real last, Real before_last) {
       sums.sums[MASS] += rank;
-      if (degree) sums.add_residual(rank - rank_of(last, degree));
-      if (s.stretch > 1) rank += (s.stretch - 1) * (rank - rank_of(before_last, degree));
-      publish(v, degree, rank, s.round + 1);
+      if (out) sums.add_residual(rank - rank_of(last, out));
+      if (s.stretch > 1) rank += (s.stretch - 1) * (rank - rank_of(before_last, out));
+      publish(v, out, rank, s.round + 1);
     }
 
-    DEVICE void publish(u32 v, Offset degree, double rank, u32 round) {
-      sums.sums[IN_SINKS] += degree ? 0 : rank, sums.sums[PUBLISHED] += degree ? rank : 0;
-      shares(round)[v] = Rule::share(a, Real(rank), larger<Offset>(degree, 1));
+    DEVICE void publish(u32 v, Outflow out, double rank, u32 round) {
+      sums.sums[IN_SINKS] += out ? 0 : rank;
+      sums.sums[PUBLISHED] += out ? rank : 0;
+      shares(round)[v] = share_of(a, Real(rank), or_one(out));
     }
 
     DEVICE double gathered(u32 v, u32 round) const {
-      if (!tiled) return received(round)[v] + s.base;
+      if (!tiled) return received(round)[v] + base(v);
       const Offset row = a.row_rank[v];
-      return (row == a.row_rank[v + 1] ? 0 : received(round)[row]) + s.base;
+      return (row == a.row_rank[v + 1] ? 0 : received(round)[row]) + base(v);
     }
 
     // Loads for two vertices before it stores for either, to overlap their latencies.
     DEVICE void settle_all() {
       for (u32 first = thread_index(); first < a.vertices; first += 2 * thread_count()) {
-        Offset degree[2];
+        Outflow out[2];
         double rank[2];
         Real last[2], before_last[2];
 #pragma unroll
         for (u32 k = 0; k < 2; ++k) {
           const u32 v = smaller(first + k * thread_count(), a.vertices - 1);
-          degree[k] = out_degree(a, v), rank[k] = gathered(v, s.round);
+          out[k] = outflow(v), rank[k] = gathered(v, s.round);
           last[k] = shares(s.round)[v], before_last[k] = s.stretch > 1 ? shares(s.round + 1)[v] : 0;
         }
 #pragma unroll
         for (u32 k = 0; k < 2; ++k) {
           const u32 v = first + k * thread_count();
-          if (v < a.vertices) update(v, degree[k], rank[k], last[k], before_last[k]);
+          if (v < a.vertices) update(v, out[k], rank[k], last[k], before_last[k]);
         }
       }
     }
@@ -86,16 +88,21 @@ template <class Rule, class Real, bool tiled> struct PullRanks {
   static DEVICE void work(const Args& a, const State& s) {
     Gatherer own(a, s);
     if (s.phase == GATHER) {
-      if constexpr (tiled)
-        return Tiles::sum(a, s, own.shares(s.round), own.received(s.round),
-                          own.received(s.round + 1));
-      else PullGroups::sweep(own);
+      if constexpr (tiled) {
+        const Real* shares = own.shares(s.round);
+        auto term = [&](Offset arc, u32 from) {
+          return Rule::carried(a, Edges{a.in_targets, a.in_weights}, arc, shares[from]);
+        };
+        return Tiles::sum_terms<Real>(a, s, term, own.received(s.round), own.received(s.round + 1));
+      } else {
+        PullGroups::sweep(own);
+      }
     } else if (s.phase == SETTLE) {
       own.settle_all();
     } else if (s.phase == NORMALISE) {
       for_each(a.vertices, [&](u32 v) {
         double rank =
-            a.sync ? own.gathered(v, s.round - 1) : own.rank_of(own.shares(0)[v], out_degree(a, v));
+            a.sync ? own.gathered(v, s.round - 1) : own.rank_of(own.shares(0)[v], own.outflow(v));
         static_cast<double*>(a.values)[v] = rank / s.mass;
       });
     } else if (s.phase == SEED) {
@@ -103,7 +110,8 @@ template <class Rule, class Real, bool tiled> struct PullRanks {
       const double per_arc = a.damping * s.count / larger(a.arcs, 1ull);
       for_each(a.vertices, [&](u32 v) {
         const Offset degree = out_degree(a, v);
-        own.publish(v, degree, (a.warm ? 1 - a.damping + per_arc * degree : 1) / a.vertices, 0);
+        const double rank = (a.warm ? 1 - a.damping + per_arc * degree : 1) / a.vertices;
+        own.publish(v, Rule::outflow(a, v, degree), Rule::landing(a, v, rank), 0);
       });
     } else {
       u32 with_arcs = 0;

@@ -24,7 +24,7 @@ template <class Rule, class Schedule> struct PushRanks {
     using Operator::Operator;
     DEVICE double* messages() const { return static_cast<double*>(a.values); }
     DEVICE double residual(u32 v, Offset slot) const {
-      return __ldcg(a.received + v) + s.base - a.sent[slot];
+      return __ldcg(a.received + v) + Rule::landing(a, v, s.base) - a.sent[slot];
     }
     DEVICE bool large(double residual, Offset degree) const {
       return fabs(residual) > s.threshold * degree;
@@ -32,11 +32,12 @@ template <class Rule, class Schedule> struct PushRanks {
 
     // Publishes the part's residual if it is worth pushing, and returns the message for each arc.
     DEVICE double publish(const Part& part, double residual) {
-      if (!part.degree || (a.activation == FLAGS && !large(residual, part.degree))) return 0;
+      const auto out = Rule::outflow(a, part.vertex, part.degree);
+      if (!out || (a.activation == FLAGS && !large(residual, part.degree))) return 0;
       a.sent[part.slot] += residual;
-      published += residual * part.arcs / part.degree;
+      published += Rule::portion(a, part, residual);
       active += part.first;
-      return Rule::share(a, residual, part.degree);
+      return share_of(a, residual, out);
     }
 
     DEVICE bool awake(u32 v) const {
@@ -56,7 +57,8 @@ template <class Rule, class Schedule> struct PushRanks {
       u32 ends[UNROLL];
       EACH_ARC(k) ends[k] = arcs[k].live ? edges.target(arcs[k].index) : 0;
       EACH_ARC(k)
-        if (arcs[k].live) atomicAdd(a.received + ends[k], arcs[k].message);
+        if (arcs[k].live)
+          atomicAdd(a.received + ends[k], Rule::carried(a, edges, arcs[k].index, arcs[k].message));
     }
   };
 
@@ -73,8 +75,9 @@ template <class Rule, class Schedule> struct PushRanks {
     } else if (s.phase == MEASURE) {
       measure(pusher);
     } else if (s.phase == NORMALISE) {
-      for_each(a.vertices,
-               [&](u32 v) { pusher.messages()[v] = (a.received[v] + s.base) / s.mass; });
+      for_each(a.vertices, [&](u32 v) {
+        pusher.messages()[v] = (a.received[v] + Rule::landing(a, v, s.base)) / s.mass;
+      });
     } else {
       for_each(a.vertices, [&](u32 v) { a.received[v] = 0; });
       for_each(slots(a), [&](Offset slot) { a.sent[slot] = 0; });
@@ -90,16 +93,18 @@ template <class Rule, class Schedule> struct PushRanks {
     RankSums sums;
     for_each(a.vertices, [&](u32 v) {
       const Offset degree = out_degree(a, v);
-      const double rank = a.received[v] + pusher.s.base;
-      sums.sums[MASS] += rank, sums.sums[IN_SINKS] += degree ? 0 : rank;
+      const auto out = Rule::outflow(a, v, degree);
+      const double rank = a.received[v] + Rule::landing(a, v, pusher.s.base);
+      sums.sums[MASS] += rank;
+      sums.sums[IN_SINKS] += out ? 0 : rank;
       if (by_parts(a)) return;
-      const double residual = degree ? rank - a.sent[v] : 0;
+      const double residual = out ? rank - a.sent[v] : 0;
       sums.add_residual(residual);
       if (a.sync) pusher.messages()[v] = pusher.publish({v, v, degree, degree, true}, residual);
     });
     for_each(by_parts(a) ? slots(a) : 0, [&](Offset slot) {
       const Part part = VirtualVertex(a, slot, a.part_vertex[slot]).part;
-      sums.add_residual(pusher.residual(part.vertex, slot) * part.arcs / part.degree);
+      sums.add_residual(Rule::portion(a, part, pusher.residual(part.vertex, slot)));
     });
     sums.hand_in();
   }

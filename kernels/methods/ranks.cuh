@@ -1,8 +1,8 @@
 // What the PageRank methods share: the stopping rule.
 //
-// Let y be ranks computed from published ranks x by y = d P x + base, S their sum, and let D and E
-// be the sums of |y - x| and of y - x over the vertices that have out-arcs. Then for any base, the
-// L1 distance from y / S to the true vector is at most d (D + |E|) / (S (1 - d)).
+// Let y be ranks computed from published ranks x by y = d P x + base J, where J is the vector of the
+// jumps. Let S be their sum, and D and E the sums of |y - x| and of y - x over all but the sinks.
+// For any base, y / S is then within d (D + |E|) / (S (1 - d)) of the true vector in L1.
 #pragma once
 #include "core/driver.cuh"
 
@@ -29,7 +29,16 @@ DEVICE bool ranks_settled(const Args& a, const State& s, const Tally& tally, dou
   return error <= a.tolerance * tally.sums[MASS] * (1 - a.damping);
 }
 
-// Each vertex's share of what is teleported, given the ranks in sinks and elsewhere.
+// What a vertex gives each unit of its outflow.
+template <class Real, class Outflow> DEVICE Real share_of(const Args& a, Real rank, Outflow out) {
+  return Real(a.damping) * rank / out;
+}
+
+// A sink keeps its rank as if it had one arc.
+DEVICE Offset or_one(Offset out) { return larger<Offset>(out, 1); }
+DEVICE double or_one(double out) { return out == 0 ? 1 : out; }
+
+// The mean share of what is teleported, given the ranks in sinks and elsewhere.
 DEVICE double teleport(const Args& a, double in_sinks, double elsewhere) {
   return (in_sinks + (1 - a.damping) * elsewhere) / a.vertices;
 }

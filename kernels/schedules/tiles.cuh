@@ -10,11 +10,6 @@
 struct Tiles {
   static_assert(TILE_ARCS == 32 * 4, "a lane reads four arcs in one load");
 
-  template <class Real> static DEVICE void sum(const Args& a, const State& s, const Real* terms,
-                                               double* sums, double* next_sums) {
-    sum_terms<Real>(a, s, [&](Offset, u32 from) { return terms[from]; }, sums, next_sums);
-  }
-
   // `term(arc, neighbour)` is what an arc adds. Sums are anything that indexes like a pointer.
   template <class Real, class Term, class Sums>
   static DEVICE void sum_terms(const Args& a, const State& s, Term term, Sums sums,

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import eegraph_tune
-from eegraph_tune.api.options import KEYWORDS
+from eegraph_tune.api.graphs import KEYWORDS
 from eegraph_tune.cli.recommend import recommend as recommend_command
 from eegraph_tune.support import host
 

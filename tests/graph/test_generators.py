@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.sparse import csgraph
 
 from eegraph_tune.errors import DoesNotFit, InputError
-from eegraph_tune.graph import generators, rmat, scratch
+from eegraph_tune.graph import generators, scratch
 from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.graph.generators import GENERATORS, generate
 from eegraph_tune.support import host
@@ -45,8 +45,8 @@ def test_generated_graphs_never_change_between_versions():
 
 
 def test_kronecker_cells_have_the_graph500_chances(monkeypatch):
-    monkeypatch.setattr(rmat, "_shuffle", lambda *_: None)
-    sources, targets = rmat.edges(np.random.PCG64(0), 400_001, 12, KEYS)
+    monkeypatch.setattr(generators, "_shuffle", lambda *_: None)
+    sources, targets = generators.edges(np.random.PCG64(0), 400_001, 12, KEYS)
     quadrants = [(sources >> bit & 1) * 2 + (targets >> bit & 1) for bit in range(12)]
     chances = np.outer([0.57, 0.19, 0.19, 0.05], [0.57, 0.19, 0.19, 0.05]).ravel()
     for level in range(11):
@@ -57,7 +57,7 @@ def test_kronecker_cells_have_the_graph500_chances(monkeypatch):
 @pytest.mark.parametrize("scale", [1, 2, 7, 16])
 def test_kronecker_ids_are_shuffled_one_to_one(scale):
     vertices = np.arange(2**scale, dtype=np.uint32)
-    rmat._shuffle(vertices, scale, KEYS)
+    generators._shuffle(vertices, scale, KEYS)
     assert np.array_equal(np.sort(vertices), np.arange(2**scale))
 
 

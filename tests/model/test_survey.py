@@ -29,25 +29,25 @@ class Watched(ReplayTrialRunner):
         self.windows.append((config, phase, long))
 
 
-def surveyed(trial_runner, objective="time", seconds=None, case=CASE):
+def surveyed(runner, objective="time", seconds=None, case=CASE):
     inputs = replace(input_of(case, ORIGIN, None), sampler="fire")
     rules = Rules(Goal(objective, 1000))
-    return survey(trial_runner, invented.model(), inputs, rules, Budget(seconds), "").outcome
+    return survey(runner, invented.model(), inputs, rules, Budget(seconds), "").outcome
 
 
 def test_all_are_timed_and_the_winner_is_checked_but_time_needs_no_window():
-    trial_runner = Watched()
-    outcome = surveyed(trial_runner)
+    runner = Watched()
+    outcome = surveyed(runner)
     assert (outcome.ranking.winner.config, outcome.complete) == (DEEP, True)
-    assert {trial.config for trial in trial_runner.trials()} == set(LAW)
-    assert (trial_runner.checked, trial_runner.windows) == ({DEEP}, [])
+    assert {trial.config for trial in runner.trials()} == set(LAW)
+    assert (runner.checked, runner.windows) == ({DEEP}, [])
 
 
 def test_a_favourite_that_is_wrong_on_the_deep_graph_gives_way_to_a_checked_one():
-    trial_runner = Watched(wrong_when_deep=[DEEP])
-    outcome = surveyed(trial_runner)
+    runner = Watched(wrong_when_deep=[DEEP])
+    outcome = surveyed(runner)
     assert outcome.ranking.winner.config == WIDE
-    assert trial_runner.checked == {DEEP, WIDE}
+    assert runner.checked == {DEEP, WIDE}
     assert DEEP not in outcome.ranking.configs()
 
 
@@ -58,27 +58,25 @@ def test_when_all_are_wrong_there_is_no_winner():
 def test_a_winner_that_is_slow_on_the_sample_is_still_run_to_its_end():
     deep_in_part = invented.case(3 * 10**6, 2000)
     slow = {WIDE.name: SAMPLE.runs[WIDE.name]._replace(seconds=1.0)}
-    trial_runner = Watched(
-        replace(SAMPLE, runs=SAMPLE.runs | slow), wrong_when_deep=[DEEP, THRIFTY]
-    )
-    winner = surveyed(trial_runner, case=deep_in_part).ranking.winner.config
-    assert (winner, next(t.status for t in trial_runner.trials() if t.config == winner)) == (
+    runner = Watched(replace(SAMPLE, runs=SAMPLE.runs | slow), wrong_when_deep=[DEEP, THRIFTY])
+    winner = surveyed(runner, case=deep_in_part).ranking.winner.config
+    assert (winner, next(t.status for t in runner.trials() if t.config == winner)) == (
         WIDE,
         "ok",
     )
 
 
 def test_with_no_budget_the_models_favourite_alone_is_verified():
-    trial_runner = Watched()
-    outcome = surveyed(trial_runner, "energy", seconds=0.0)
+    runner = Watched()
+    outcome = surveyed(runner, "energy", seconds=0.0)
     assert not outcome.complete
-    assert outcome.ranking.winner.config in trial_runner.checked
-    assert (len(trial_runner.trials()), trial_runner.windows) == (1, [])
+    assert outcome.ranking.winner.config in runner.checked
+    assert (len(runner.trials()), runner.windows) == (1, [])
 
 
 def test_energy_gives_long_windows_to_the_models_top_two_and_short_ones_to_the_rest():
-    trial_runner = Watched()
-    outcome = surveyed(trial_runner, "energy")
-    queries = {config: long for config, phase, long in trial_runner.windows if phase == "query"}
+    runner = Watched()
+    outcome = surveyed(runner, "energy")
+    queries = {config: long for config, phase, long in runner.windows if phase == "query"}
     assert queries.keys() == set(LAW)
     assert {c for c, long in queries.items() if long} == set(list(outcome.ranking.configs())[:2])

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from eegraph_tune.api.options import KEYWORDS
+from eegraph_tune.api.graphs import KEYWORDS
 from eegraph_tune.errors import InputError
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.running.options import RunOptions

@@ -10,8 +10,7 @@ import tracemalloc
 import pytest
 
 from eegraph_tune.errors import CutOff, TuneError
-from eegraph_tune.programs.launcher import Abandoned, Launcher
-from eegraph_tune.programs.output import Output
+from eegraph_tune.programs.launcher import Abandoned, Launcher, Output
 from programs.stand_ins import TIME, describe, eventually, has_ended, program
 
 FAMILY = "trap '' TERM INT HUP; sleep 600 & echo $$ $! > new; mv new pids\n"

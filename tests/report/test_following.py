@@ -7,7 +7,7 @@ import pytest
 
 from cli.invoking import invoke
 from eegraph_tune import Profile
-from eegraph_tune.api.options import KEYWORDS
+from eegraph_tune.api.graphs import KEYWORDS
 from eegraph_tune.engines import options as engine_options
 from eegraph_tune.errors import DoesNotFit
 from eegraph_tune.graph.generators import generate

@@ -13,10 +13,8 @@ TIME, ENERGY = Rules(Goal("time", 1000)), Rules(Goal("energy", 1000))
 
 
 def contest(truths, rules=TIME, budget=None, **options):
-    trial_runner = RecordedBench(truths, **options)
-    return trial_runner, select_best(
-        trial_runner, list(trial_runner.truths), rules, Budget(budget), "test"
-    )
+    runner = RecordedBench(truths, **options)
+    return runner, select_best(runner, list(runner.truths), rules, Budget(budget), "test")
 
 
 def best(outcome):
@@ -29,10 +27,10 @@ def statuses(outcome):
 
 def test_the_hopeless_are_cut_off_unless_protected():
     truths = [Truth(1.0), Truth(50.0), Truth(0.8), Truth(1.5), Truth(50.0)]
-    trial_runner, outcome = contest(truths, replace(TIME, always_measure=(CONFIGS[4],)))
+    runner, outcome = contest(truths, replace(TIME, always_measure=(CONFIGS[4],)))
     assert statuses(outcome) == ["ok", "cut-off", "ok", "ok", "ok"]
     assert best(outcome) == 2
-    assert not trial_runner.windows
+    assert not runner.windows
 
 
 def test_a_slow_query_is_spared_if_its_setup_could_win_and_so_is_the_resident_winner():
@@ -51,8 +49,8 @@ def test_a_slower_thriftier_kernel_survives_to_win_on_energy():
 
 
 def test_candidates_are_tried_one_placement_after_another():
-    trial_runner, _ = contest([Truth(1.0, setup=setup) for setup in (1, 2, 1, 3, 2, 1)])
-    assert [trial_runner.placement(config) for config in trial_runner.timed] == list("111223")
+    runner, _ = contest([Truth(1.0, setup=setup) for setup in (1, 2, 1, 3, 2, 1)])
+    assert [runner.placement(config) for config in runner.timed] == list("111223")
 
 
 def test_those_cut_off_by_a_wrong_leader_get_another_chance():
@@ -71,8 +69,8 @@ def test_a_lucky_first_timing_does_not_survive_the_finals():
 
 
 def test_the_field_halves_and_each_round_is_shuffled():
-    trial_runner, outcome = contest([Truth(1 + index / 100) for index in range(12)])
-    heat, finals = trial_runner.requeried(long=False), trial_runner.requeried(long=True)
+    runner, outcome = contest([Truth(1 + index / 100) for index in range(12)])
+    heat, finals = runner.requeried(long=False), runner.requeried(long=True)
     assert heat != CONFIGS[:6] and set(heat) == set(CONFIGS[:6])
     assert set(finals) == set(CONFIGS[:3])
     assert best(outcome) == 0
@@ -84,8 +82,8 @@ def test_the_field_halves_and_each_round_is_shuffled():
 
 
 def test_a_clear_winner_needs_no_heat_and_no_rival_in_the_finals():
-    trial_runner, _ = contest([Truth(1.0), *[Truth(1.5)] * 11])
-    assert (trial_runner.requeried(long=False), trial_runner.requeried(long=True)) == (
+    runner, _ = contest([Truth(1.0), *[Truth(1.5)] * 11])
+    assert (runner.requeried(long=False), runner.requeried(long=True)) == (
         [],
         CONFIGS[:1],
     )
@@ -102,31 +100,29 @@ def test_the_caller_s_favourite_is_metered_even_if_many_are_quicker():
 
 
 def test_auto_meters_the_likeliest_briefly_and_the_top_two_at_length():
-    trial_runner, outcome = contest([Truth(1 + index / 20) for index in range(30)], ENERGY)
-    assert len(trial_runner.metered()) == METERED
-    assert trial_runner.metered(long=True) == set(CONFIGS[:2])
+    runner, outcome = contest([Truth(1 + index / 20) for index in range(30)], ENERGY)
+    assert len(runner.metered()) == METERED
+    assert runner.metered(long=True) == set(CONFIGS[:2])
     assert outcome.ranking.goal.objective == "energy"
 
 
 def test_exhaustive_meters_everything_even_for_time():
-    trial_runner, outcome = contest(
-        [Truth(1 + 9 * i) for i in range(20)], replace(TIME, exhaustive=True)
-    )
-    assert trial_runner.metered() == set(CONFIGS[:20])
+    runner, outcome = contest([Truth(1 + 9 * i) for i in range(20)], replace(TIME, exhaustive=True))
+    assert runner.metered() == set(CONFIGS[:20])
     assert outcome.ranking.goal.objective == "time"
 
 
 def test_thorough_meters_all_that_idle_power_does_not_rule_out():
     truths = [Truth(1 + i / 100) for i in range(30)] + [Truth(2.6, watts=105), Truth(4.0)]
     assert best(contest(truths, ENERGY)[1]) == 0
-    trial_runner, outcome = contest(truths, replace(ENERGY, thorough=True))
+    runner, outcome = contest(truths, replace(ENERGY, thorough=True))
     assert best(outcome) == 30
-    assert trial_runner.metered() == set(CONFIGS[:31])
+    assert runner.metered() == set(CONFIGS[:31])
 
 
 def test_without_a_sensor_energy_is_ranked_by_time():
-    trial_runner, outcome = contest([Truth(2.0, watts=100), Truth(1.0)], ENERGY, has_sensor=False)
-    assert (best(outcome), outcome.ranking.goal.objective, trial_runner.windows) == (
+    runner, outcome = contest([Truth(2.0, watts=100), Truth(1.0)], ENERGY, has_sensor=False)
+    assert (best(outcome), outcome.ranking.goal.objective, runner.windows) == (
         1,
         "time",
         set(),
@@ -140,11 +136,11 @@ def test_a_spent_budget_still_gives_a_checked_answer():
 
 
 def test_an_outsider_is_measured_but_cannot_win():
-    trial_runner = RecordedBench([Truth(1.0), Truth(0.01)])
+    runner = RecordedBench([Truth(1.0), Truth(0.01)])
     rules = replace(ENERGY, always_measure=(CONFIGS[1],), reference_only=(CONFIGS[1],))
-    outcome = select_best(trial_runner, CONFIGS[:1], rules, Budget(), "test")
+    outcome = select_best(runner, CONFIGS[:1], rules, Budget(), "test")
     assert list(outcome.ranking.configs()) == CONFIGS[:1]
-    assert trial_runner.metered() == set(CONFIGS[:2])
+    assert runner.metered() == set(CONFIGS[:2])
 
 
 def test_samples_are_averaged_and_one_wrong_answer_is_enough():
@@ -160,18 +156,16 @@ def raced(full, everyone, budget=None):
     sample = [Truth(1 + abs(30 - i) / 100) for i in range(len(full))]
     _, predicted = contest(sample)
     predicted = replace(predicted, trials=(*predicted.trials, replace(trial(1, 1), status="wrong")))
-    trial_runner = RecordedBench(full)
-    outcome = race(
-        trial_runner, list(trial_runner.truths), predicted, everyone, TIME, Budget(budget), "test"
-    )
-    return trial_runner, judge(CONFIGS[30], outcome, everyone)
+    runner = RecordedBench(full)
+    outcome = race(runner, list(runner.truths), predicted, everyone, TIME, Budget(budget), "test")
+    return runner, judge(CONFIGS[30], outcome, everyone)
 
 
 def test_a_race_is_short_and_varied_and_measures_the_prediction_in_full():
     full = [Truth({0: 1.0, 1: 0.1, 30: 20.0}.get(i, 5.0), setup=0.0) for i in range(50)]
-    trial_runner, validation = raced(full, everyone=False)
-    assert len(set(trial_runner.timed)) == SHORTLIST
-    assert len({config.balance for config in trial_runner.timed}) >= 4
+    runner, validation = raced(full, everyone=False)
+    assert len(set(runner.timed)) == SHORTLIST
+    assert len({config.balance for config in runner.timed}) >= 4
     assert (validation.scope, validation.best) == ("top", CONFIGS[0].name)
     assert validation.selection_error == pytest.approx(19.0)
 

@@ -42,41 +42,39 @@ def landscape(seed=0):
     return RecordedBench([Truth(query) for query in queries], configs=configs)
 
 
-def search(trial_runner, favourites=(), seed=0, budget=None, trials=None):
+def search(runner, favourites=(), seed=0, budget=None, trials=None):
     rules = replace(RULES, seed=seed)
-    return explore(
-        trial_runner, list(trial_runner.truths), favourites, rules, budget or Budget(), "", trials
-    )
+    return explore(runner, list(runner.truths), favourites, rules, budget or Budget(), "", trials)
 
 
 class CountedBudget(Budget):
     """Ends when the bench has made so many trials."""
 
-    def __init__(self, trial_runner, trials):
-        self.trial_runner, self.trials = trial_runner, trials
+    def __init__(self, runner, trials):
+        self.runner, self.trials = runner, trials
 
     @property
     def left(self):
-        return 1e9 if len(self.trial_runner.timed) < self.trials else 0.0
+        return 1e9 if len(self.runner.timed) < self.trials else 0.0
 
 
 def test_it_starts_from_the_favourites_repeats_nothing_and_cuts_losers_off():
-    trial_runner, favourites = landscape(), spaces()[0][:10]
+    runner, favourites = landscape(), spaces()[0][:10]
     foreign = replace(favourites[0], memory="unified")
-    found = search(trial_runner, [foreign, *favourites, *favourites])
-    assert trial_runner.timed[:10] == favourites
-    assert len(trial_runner.timed) == len(set(trial_runner.timed)) == len(trial_runner.truths) // 5
-    assert {trial.status for trial in trial_runner.trials()} == {"ok", "cut-off"}
+    found = search(runner, [foreign, *favourites, *favourites])
+    assert runner.timed[:10] == favourites
+    assert len(runner.timed) == len(set(runner.timed)) == len(runner.truths) // 5
+    assert {trial.status for trial in runner.trials()} == {"ok", "cut-off"}
     queries = [trial.query.seconds for trial in found]
-    assert queries == sorted(t.query.seconds for t in trial_runner.trials() if t.status == "ok")
+    assert queries == sorted(t.query.seconds for t in runner.trials() if t.status == "ok")
 
 
 def test_it_beats_random_search():
     def regret(seed, shuffled):
-        trial_runner = landscape(seed)
-        starts = random.Random(seed).sample(list(trial_runner.truths), 90) if shuffled else ()
-        found = search(trial_runner, starts, seed, trials=90)
-        return found[0].query.seconds / min(truth.query for truth in trial_runner.truths.values())
+        runner = landscape(seed)
+        starts = random.Random(seed).sample(list(runner.truths), 90) if shuffled else ()
+        found = search(runner, starts, seed, trials=90)
+        return found[0].query.seconds / min(truth.query for truth in runner.truths.values())
 
     guided, blind = (geometric_mean(regret(s, how) for s in range(6)) for how in (False, True))
     assert guided < 1.03 < blind
@@ -91,29 +89,25 @@ def test_a_seed_fixes_the_order_so_a_longer_search_retraces_a_shorter_one():
 
 
 def test_a_budget_is_used_up_and_ends_the_search_within_a_batch():
-    trial_runner = landscape()
-    found = search(trial_runner, budget=CountedBudget(trial_runner, 250))
-    assert len(trial_runner.timed) == 250
-    assert found[0].query.seconds == min(
-        trial_runner.truths[config].query for config in trial_runner.timed
-    )
+    runner = landscape()
+    found = search(runner, budget=CountedBudget(runner, 250))
+    assert len(runner.timed) == 250
+    assert found[0].query.seconds == min(runner.truths[config].query for config in runner.timed)
 
 
 def test_a_spent_budget_still_finds_one_that_works():
-    trial_runner, favourites = landscape(), spaces()[0][:5]
+    runner, favourites = landscape(), spaces()[0][:5]
     for config in favourites[:2]:
-        trial_runner.known[config] = replace(
-            search(landscape(), [config], trials=1)[0], status="wrong"
-        )
-    assert [trial.config for trial in search(trial_runner, favourites, budget=Budget(0))] == [
+        runner.known[config] = replace(search(landscape(), [config], trials=1)[0], status="wrong")
+    assert [trial.config for trial in search(runner, favourites, budget=Budget(0))] == [
         favourites[2]
     ]
 
 
 @pytest.mark.parametrize("size", [0, 1, 20])
 def test_a_small_space_is_tried_whole(size):
-    trial_runner = RecordedBench([Truth(1.0)] * size)
-    assert len(search(trial_runner)) == default_trials(size) == size
+    runner = RecordedBench([Truth(1.0)] * size)
+    assert len(search(runner)) == default_trials(size) == size
 
 
 def test_the_search_is_silent_and_optuna_is_imported_only_for_it(capfd):
@@ -145,10 +139,10 @@ def test_discoveries_are_new_and_beat_all_that_is_known():
 def test_a_race_with_the_wide_space_checks_what_the_search_finds():
     standard, configs = spaces()
     predicted = select_best(landscape(1), standard, RULES, Budget(), "")
-    trial_runner = landscape()
-    first, second = sorted(configs, key=lambda config: trial_runner.truths[config].query)[:2]
-    trial_runner.truths[first] = replace(trial_runner.truths[first], wrong_when_deep=True)
-    outcome = race(trial_runner, standard, predicted, False, RULES, Budget(), "", configs)
-    assert trial_runner.known[first].status == "wrong"
+    runner = landscape()
+    first, second = sorted(configs, key=lambda config: runner.truths[config].query)[:2]
+    runner.truths[first] = replace(runner.truths[first], wrong_when_deep=True)
+    outcome = race(runner, standard, predicted, False, RULES, Budget(), "", configs)
+    assert runner.known[first].status == "wrong"
     assert second not in standard
     assert second in (outcome.ranking.winner.config, *outcome.ranking.ties)

@@ -3,8 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from eegraph_tune.search.goal import Goal
-from eegraph_tune.search.pareto import front
+from eegraph_tune.search.goal import Goal, front
 from search.recorded import trial
 
 

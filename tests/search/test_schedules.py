@@ -7,8 +7,7 @@ import pytest
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.contest import Outcome, Rules, select_best
-from eegraph_tune.search.goal import Goal, rank
-from eegraph_tune.search.pareto import front
+from eegraph_tune.search.goal import Goal, front, rank
 from eegraph_tune.search.race import race
 from eegraph_tune.space.cuda_rules import hybrids
 from eegraph_tune.space.hybrid import HybridSchedule, Segment
@@ -39,10 +38,10 @@ def test_as_a_last_resort_it_is_ranked_by_time():
 
 def test_it_is_metered_but_cuts_off_nobody_who_can_win():
     configs = [CONFIGS[0], SHARING, CONFIGS[1]]
-    trial_runner = RecordedBench([Truth(100), Truth(1, 50), Truth(90)], configs=configs)
-    outcome = select_best(trial_runner, configs, Rules(Goal("energy", 100)), Budget(), "")
+    runner = RecordedBench([Truth(100), Truth(1, 50), Truth(90)], configs=configs)
+    outcome = select_best(runner, configs, Rules(Goal("energy", 100)), Budget(), "")
     assert outcome.ranking.winner.config == CONFIGS[1]
-    assert SHARING in trial_runner.metered()
+    assert SHARING in runner.metered()
 
 
 @pytest.mark.parametrize(
@@ -54,6 +53,6 @@ def test_those_asked_for_race_however_long_the_shortlist(memory, everyone):
     trials = tuple(trial_of(config, 1 + place) for place, config in enumerate(others))
     predicted = Outcome(trials, rank(trials, goal), rank(trials, goal.on_resident()), True)
     standard = [*others, COPIES, PINNED]
-    trial_runner = RecordedBench([Truth(1)] * len(standard), configs=standard)
-    race(trial_runner, standard, predicted, everyone, Rules(goal), Budget(), "")
-    assert {COPIES, PINNED} <= set(trial_runner.timed)
+    runner = RecordedBench([Truth(1)] * len(standard), configs=standard)
+    race(runner, standard, predicted, everyone, Rules(goal), Budget(), "")
+    assert {COPIES, PINNED} <= set(runner.timed)

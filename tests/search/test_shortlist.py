@@ -4,7 +4,7 @@ from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.search.contest import Outcome, Rules
 from eegraph_tune.search.goal import Goal, rank
 from eegraph_tune.search.race import SHORTLIST, shortlist
-from eegraph_tune.search.variety import idea, varied
+from eegraph_tune.search.similarity import idea, varied
 from eegraph_tune.space import cuda
 from eegraph_tune.space.config import Config
 from search.recorded import trial_of

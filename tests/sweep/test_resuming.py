@@ -12,7 +12,7 @@ from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import ReadOptions
 from eegraph_tune.support.files import file_digest
-from eegraph_tune.sweep import cluster, local
+from eegraph_tune.sweep import cluster, dispatch
 from eegraph_tune.sweep.dispatch import sweep
 from eegraph_tune.sweep.folder import open_folder
 from eegraph_tune.sweep.job import JobResult
@@ -38,7 +38,7 @@ def performed(monkeypatch, tmp_path):
         inputs = [job.path, *job.path.parent.glob(f"{job.path.name}.weights")]
         return JobResult(json.dumps(profile), {str(path): file_digest(path) for path in inputs})
 
-    monkeypatch.setattr(local, "perform", perform)
+    monkeypatch.setattr(dispatch, "perform", perform)
     monkeypatch.chdir(tmp_path)
     return jobs
 
@@ -94,7 +94,7 @@ def test_names_neither_collide_nor_escape_and_a_graph_is_tuned_once():
 
 
 def test_an_interrupted_sweep_stops_its_job_and_resumes(monkeypatch):
-    paths, perform, stopped = graphs(a="X", b="X", c="X"), local.perform, []
+    paths, perform, stopped = graphs(a="X", b="X", c="X"), dispatch.perform, []
     began = threading.Event()
 
     def stall(job, stop):
@@ -108,7 +108,7 @@ def test_an_interrupted_sweep_stops_its_job_and_resumes(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(local, "perform", stall)
+        patch.setattr(dispatch, "perform", stall)
         sweep(paths, Path("out"), READING, REQUEST, report=interrupt)
     assert stopped == [True]
     assert tuned(paths) == ["b", "c"]

@@ -15,6 +15,7 @@ VALUES = (
     | {"msf": ("u32", "i64", "double")}
 )
 MODULES = [
+    Module("algorithms/pr_biased.cu", "u32", "double"),
     *(Module("layouts.cu", offset) for offset in ("u32", "u64")),
     *(
         Module(f"algorithms/{name}.cu", offset, value)

@@ -69,6 +69,8 @@ class Algorithm(ABC):
     takes_source = False
     takes_vector = False
     uses_weights = False
+    on_ignored_weights: str | None = None
+    """What to say when it ignores a graph's weights, if people expect it to read them."""
     values_are_vertices = False
     """The result holds vertex numbers, which users see as their own ids."""
     pairwise = False

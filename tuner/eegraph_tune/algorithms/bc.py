@@ -50,6 +50,7 @@ class Betweenness(Algorithm):
     name = "bc"
     title = "BC"
     methods = ("brandes",)
+    on_ignored_weights = "BC ignores the graph's weights: its paths count hops"
     proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
 
     def view(self, graph: Graph) -> Graph:

@@ -35,6 +35,9 @@ def _on_weights(graph: Graph, problems: Sequence[Problem]) -> Iterator[str]:
             f"the graph has no weights, so every arc weighs 1 in {joined(weighing)}; "
             "--random-weights SEED draws some"
         )
+    for problem in problems if graph.weights is not None else ():
+        if not problem.uses_weights and problem.algorithm.on_ignored_weights:
+            yield problem.algorithm.on_ignored_weights
 
 
 def _on_views(graph: Graph, problems: Sequence[Problem]) -> Iterator[str]:

@@ -11,13 +11,7 @@ from types import MappingProxyType
 import numba
 import numpy as np
 
-from eegraph_tune.algorithms.base import (
-    Algorithm,
-    Pairs,
-    Problem,
-    Verifier,
-    compared_with,
-)
+from eegraph_tune.algorithms.base import Algorithm, Pairs, Problem, Verifier, compared_with
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import simple_undirected

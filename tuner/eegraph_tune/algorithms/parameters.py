@@ -6,6 +6,7 @@ apart from the algorithms' code, so that `--help` imports nothing heavy.
 
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from typing import Any
 
 from eegraph_tune.errors import InputError
@@ -38,57 +39,25 @@ class Parameter(Option):
 
 
 _DECLARATIONS = (
-    Parameter(
-        "tolerance",
-        float,
-        "PageRank's L1 distance from the true ranks; 1e-4 by default.",
-        "X",
-        1e-4,
-        algorithms=("pr",),
+    Parameter("tolerance", float, "PageRank's L1 distance from the true ranks; 1e-4 by default.",
+        "X", 1e-4, algorithms=("pr",),
         accepts=lambda x: 1e-10 <= x < 1,  # below this, float64 rounding can outweigh it
-        range="at least 1e-10 and under 1",
-        cancels=("iterations",),
-    ),
-    Parameter(
-        "iterations",
-        int,
-        "Run exactly N steps of PageRank instead.",
-        "N",
-        algorithms=("pr",),
-        accepts=lambda n: 1 <= n <= 10**6,
-        range="from 1 to 1,000,000",
-        cancels=("tolerance",),
-    ),
-    Parameter(
-        "damping",
-        float,
-        "PageRank's chance of following an arc; 0.85 by default.",
-        "X",
-        0.85,
-        algorithms=("pr",),
-        accepts=lambda x: 0 <= x < 1,
-        range="at least 0 and under 1",
-    ),
-    Parameter(
-        "pivots",
-        int,
-        "Estimate BC from K sources; exact by default.",
-        "K",
-        algorithms=("bc",),
-        accepts=lambda k: 1 <= k < 2**31,
-        range="from 1 to 2,147,483,647",
-    ),
-    Parameter(
-        "top",
-        int,
-        "Friends to suggest for each vertex; 10 by default.",
-        "K",
-        10,
-        algorithms=("friends",),
-        accepts=lambda k: 1 <= k <= 128,
-        range="from 1 to 128",
-    ),
-)
+        range="at least 1e-10 and under 1", cancels=("iterations",)),
+    Parameter("iterations", int, "Run exactly N steps of PageRank instead.", "N",
+        algorithms=("pr",), accepts=lambda n: 1 <= n <= 10**6, range="from 1 to 1,000,000",
+        cancels=("tolerance",)),
+    Parameter("damping", float, "PageRank's chance of following an arc; 0.85 by default.", "X",
+        0.85, algorithms=("pr",), accepts=lambda x: 0 <= x < 1, range="at least 0 and under 1"),
+    Parameter("weighted", bool, "Let PageRank follow each arc in proportion to its weight.",
+        default=False, spelling="--weighted/--unweighted", algorithms=("pr",)),
+    Parameter("personalize", Path,
+        "Where PageRank jumps to, as `vertex,value` rows; anywhere by default.", "FILE",
+        takes_objects=True, algorithms=("pr",)),
+    Parameter("pivots", int, "Estimate BC from K sources; exact by default.", "K",
+        algorithms=("bc",), accepts=lambda k: 1 <= k < 2**31, range="from 1 to 2,147,483,647"),
+    Parameter("top", int, "Friends to suggest for each vertex; 10 by default.", "K", 10,
+        algorithms=("friends",), accepts=lambda k: 1 <= k <= 128, range="from 1 to 128"),
+)  # fmt: skip
 
 DECLARED = {parameter.name: parameter for parameter in _DECLARATIONS}
 

@@ -1,16 +1,21 @@
-"""PageRank: unweighted, summing to 1, with the rank of sinks shared evenly.
+"""PageRank, summing to 1. Jumps, and the rank of sinks, go to all vertices evenly or as
+`personalize` says. If it is `weighted`, a vertex whose arcs all weigh 0 is a sink.
 
 A result is right when its L1 distance from the true vector is within the tolerance. With a fixed
-number of iterations, it is compared with that many synchronous steps from the uniform vector.
+number of iterations, it is compared with that many synchronous steps from the jumps' vector.
 """
 
 from collections import deque
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier
+from eegraph_tune.algorithms.parameters import Parameters, value_of
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 
@@ -22,12 +27,27 @@ _REFERENCE_SLACK = 0.01
 """The reference vector's own error, as a share of the tolerance."""
 
 
+_out_weights: WeakKeyDictionary[Graph, np.ndarray] = WeakKeyDictionary()
+
+
 class PageRank(Algorithm):
     name = "pr"
     title = "PageRank"
     methods = ("power", "residual")
+    on_ignored_weights = "PageRank ignores the graph's weights; --weighted follows them"
+
+    def weighs(self, parameters: Parameters) -> bool:
+        return value_of("weighted", parameters)
 
     def check(self, problem: Problem) -> None:
+        if is_weighted(problem):
+            if (low := problem.graph.weight_range.low) < 0:
+                raise InputError(f"--weighted needs weights of 0 or more, and this graph has {low}")
+            totals = out_weights(problem.graph)
+            if totals.max() > 1e100 or totals.min(initial=1, where=totals > 0) < 1e-100:
+                raise InputError(
+                    "--weighted needs a vertex's weights to add up to between 1e-100 and 1e100"
+                )
         damping, least = problem.parameter("damping"), _LEAST_RESIDUAL / (1 - damping_of(problem))
         if problem.parameter("tolerance") < least and not problem.parameter("iterations"):
             raise InputError(f"--damping {damping} needs a --tolerance of at least {least:.2g}")
@@ -45,6 +65,44 @@ class PageRank(Algorithm):
 def damping_of(problem: Problem) -> float:
     """Never quite 0, since kernels divide by it. No rank moves by as much as float64 shows."""
     return max(problem.parameter("damping"), 1e-100)
+
+
+def is_weighted(problem: Problem) -> bool:
+    return problem.uses_weights and problem.graph.weights is not None
+
+
+def out_weights(graph: Graph) -> np.ndarray:
+    """The sum of each vertex's weights."""
+    if graph not in _out_weights:
+        _out_weights[graph] = _row_sums(graph.offsets, graph.weights)
+    return _out_weights[graph]
+
+
+def jumps_of(problem: Problem) -> np.ndarray | None:
+    """Each vertex's share of the jumps, or None if all are equal.
+
+    Tuning knows only how many vertices have a share, and draws that many.
+    """
+    count, vertices = problem.parameter("personalize"), problem.graph.vertices
+    if count is None or problem.vector is not None:
+        return problem.vector
+    return _drawn_jumps(vertices, min(count, vertices))
+
+
+@lru_cache(maxsize=1)  # so that setup does not time the drawing
+def _drawn_jumps(vertices: int, count: int) -> np.ndarray:
+    random, jumps = np.random.default_rng(0), np.zeros(vertices)
+    jumps[random.choice(vertices, count, replace=False)] = random.uniform(0.5, 1.5, count)
+    return jumps / jumps.sum()
+
+
+@numba.njit(cache=True, nogil=True)
+def _row_sums(offsets: np.ndarray, weights: Any) -> np.ndarray:
+    sums = np.zeros(len(offsets) - 1)
+    for vertex in range(len(sums)):
+        for weight in weights[offsets[vertex] : offsets[vertex + 1]]:
+            sums[vertex] += np.float64(weight)
+    return sums
 
 
 def _within(problem: Problem, expected: np.ndarray, tolerances: float) -> Verifier:
@@ -65,26 +123,35 @@ def steps(problem: Problem, slack: float = 1.0) -> Iterator[np.ndarray]:
     """The ranks before and after each plain step, until within `slack` times the tolerance."""
     graph, count = problem.graph, problem.parameter("iterations")
     damping, enough = damping_of(problem), slack * problem.parameter("tolerance")
-    yield (rank := np.full(graph.vertices, 1 / graph.vertices))
+    weights, jumps = graph.weights if is_weighted(problem) else None, jumps_of(problem)
+    jumps = np.full(graph.vertices, 1 / graph.vertices) if jumps is None else jumps
+    yield (rank := jumps)
     for _ in range(int(np.log(enough / 2) / np.log(damping)) + 1 if count is None else count):
-        previous, rank = rank, _step(graph.offsets, graph.targets, damping, rank)
+        previous, rank = rank, _step(graph.offsets, graph.targets, weights, jumps, damping, rank)
         yield rank
         if count is None and np.abs(rank - previous).sum() * damping <= enough * (1 - damping):
             return
 
 
 @numba.njit(cache=True, nogil=True)
-def _step(offsets: np.ndarray, targets: np.ndarray, damping: float, rank: np.ndarray) -> np.ndarray:
-    received = np.zeros(len(rank))
-    in_sinks = 0.0
+def _step(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray | None,
+    jumps: np.ndarray,
+    damping: float,
+    rank: np.ndarray,
+) -> np.ndarray:
+    received, in_sinks = np.zeros(len(rank)), 0.0
     for vertex in range(len(rank)):
         begin, end = np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])
-        if begin == end:
+        total = (
+            float(end - begin) if weights is None else weights[begin:end].astype(np.float64).sum()
+        )
+        if not total:
             in_sinks += rank[vertex]
             continue
-        share = damping * rank[vertex] / (end - begin)
+        share = damping * rank[vertex] / total
         for arc in range(begin, end):
-            received[targets[arc]] += share
-    for vertex in range(len(rank)):
-        received[vertex] += (1 - damping + damping * in_sinks) / len(rank)
-    return received
+            received[targets[arc]] += share if weights is None else share * weights[arc]
+    return received + (1 - damping + damping * in_sinks) * jumps

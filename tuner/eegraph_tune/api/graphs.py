@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune import formats
+from eegraph_tune.algorithms.parameters import DECLARED
 from eegraph_tune.api import tables
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import compressed_rows, matrices
@@ -18,7 +19,7 @@ from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.support.host import on_host
-from eegraph_tune.support.options import Values, as_path, several, words
+from eegraph_tune.support.options import DEVICE, READING, Option, Values, as_path, several, words
 
 _FILE, _MATRIX, _NETWORKX = "file", "sparse matrix", "NetworkX graph"
 _FRAME, _EDGES = "data frame", "edge list"
@@ -131,3 +132,8 @@ def _of_networkx(source: Source, graph: Any, attribute: str | None) -> tables.Ma
         raise source.error(f"no edge has the attribute {attribute!r}")
     sources, targets = ([places[edge[end]] for edge in edges] for end in (0, 1))
     return tables.of_codes(list(places), sources, targets, weights, graph.is_directed())
+
+
+_WEIGHT = Option("weight", str, "The attribute that holds a NetworkX graph's weights.")
+
+KEYWORDS = (*READING, _WEIGHT, *DEVICE, *DECLARED.values())

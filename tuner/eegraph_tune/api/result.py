@@ -9,7 +9,7 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.api import conversion
-from eegraph_tune.api.pairwise import Pairwise
+from eegraph_tune.api.conversion import Pairwise
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.labels import Labels
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.api import graphs
-from eegraph_tune.api.options import KEYWORDS
+from eegraph_tune.api.graphs import KEYWORDS
 from eegraph_tune.api.prepared import PreparedGraph
 from eegraph_tune.api.result import Result, ResultContext
 from eegraph_tune.errors import InputError, own_errors

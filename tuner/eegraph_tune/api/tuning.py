@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from eegraph_tune.api import graphs
-from eegraph_tune.api.options import KEYWORDS
+from eegraph_tune.api.graphs import KEYWORDS
 from eegraph_tune.errors import own_errors
 from eegraph_tune.profiles.profile import Profile, with_notes
 from eegraph_tune.support.options import TUNING, checked

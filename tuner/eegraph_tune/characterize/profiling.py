@@ -64,8 +64,7 @@ def characterize(
         algorithm=options.algorithm.name,
         graph=_graph_entry(graph, name),
         query=record.Query(
-            None if source is None else graph.ids.label(source),
-            **as_stored(problem.parameters),
+            None if source is None else graph.ids.label(source), **as_stored(problem.parameters)
         ),
         backend=device.backend,
         device=device.name,

@@ -9,14 +9,7 @@ import typer
 
 from eegraph_tune.cli import graph_input
 from eegraph_tune.cli.display import note
-from eegraph_tune.cli.options import (
-    PARAMETERS,
-    ConfigName,
-    Json,
-    ProfileFile,
-    Source,
-    taking,
-)
+from eegraph_tune.cli.options import PARAMETERS, ConfigName, Json, ProfileFile, Source, taking
 from eegraph_tune.cli.sharing import NoOthers
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.support.options import DEVICE, READING

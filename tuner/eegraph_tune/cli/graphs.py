@@ -9,14 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from eegraph_tune.cli.graph_input import (
-    GraphArgument,
-    read_graph,
-    tell,
-)
-from eegraph_tune.cli.options import (
-    taking,
-)
+from eegraph_tune.cli.graph_input import GraphArgument, read_graph, tell
+from eegraph_tune.cli.options import taking
 from eegraph_tune.support.options import READING
 
 if TYPE_CHECKING:
@@ -68,10 +62,7 @@ def info(
 
 @taking(READING)
 def convert(
-    graph: GraphArgument,
-    output: OutputArgument,
-    to: ToOption = None,
-    **options: Any,
+    graph: GraphArgument, output: OutputArgument, to: ToOption = None, **options: Any
 ) -> None:
     """Write a graph in another format. graph.bin is the quickest to open."""
     from eegraph_tune.formats.saving import output_format

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eegraph_tune.cli.display import print_facts
-from eegraph_tune.support.text import MEASURES, quantity
+from eegraph_tune.support.text import MEASURES
 
 if TYPE_CHECKING:
     from eegraph_tune.profiles.profile import Json, Profile
@@ -48,7 +48,7 @@ def show(profile: "Profile", tuner: "ProgramTuner") -> None:
 
 
 def _cost(profile: "Profile", entry: "Json", reported: bool) -> Iterator[tuple[str, str]]:
-    from eegraph_tune.cli.summary import cost_of
+    from eegraph_tune.cli.summary import cost_of, figure_text
 
     cost = cost_of(profile, entry)
     where = "on the sample" if entry["basis"] == "sample" else "on the full graph"
@@ -56,28 +56,25 @@ def _cost(profile: "Profile", entry: "Json", reported: bool) -> Iterator[tuple[s
         where = f"for {profile['queries']:,} runs {where}"
     if cost["seconds"] is not None:
         origin = "as the program reports it" if reported else "the whole process"
-        yield "time", f"{_figure(cost['seconds'], cost['seconds_spread'], 's')} {where}, {origin}"
+        yield (
+            "time",
+            f"{figure_text(cost['seconds'], cost['seconds_spread'], 's')} {where}, {origin}",
+        )
     if cost["joules"] is not None:
         gpu_only = ", GPU only" if profile["device"]["backend"] == "cuda" else ""
         origin = f"the whole process ({profile['device']['energy_sensor']}{gpu_only})"
-        yield "energy", f"{_figure(cost['joules'], cost['joules_spread'], 'J')} {where}, {origin}"
+        yield (
+            "energy",
+            f"{figure_text(cost['joules'], cost['joules_spread'], 'J')} {where}, {origin}",
+        )
     if entry["ranked_by"] != profile["objective"]:
         yield "energy", "not measured; ranked by time as its proxy"
 
 
-def _figure(value: float, spread: float | None, unit: str) -> str:
-    return quantity(value, unit) + ("" if spread is None else f" +/- {spread / value:.1%}")
-
-
 def _comparisons(profile: "Profile", entry: "Json") -> Iterator[tuple[str, str]]:
-    rivals = [("baseline", entry["baseline"])] if entry["baseline"] else []
-    rivals += (("" if at else "runners-up", one) for at, one in enumerate(entry["runners_up"]))
-    for label, rival in rivals:
-        yield label, f"{rival['relative_cost']:.2f}x {rival['config']}" + " (tie)" * rival["tie"]
-    found = entry["validation"]
-    if entry["basis"] == "sample":
-        yield "basis", "the sample's ranking; --validate measures on the full graph"
-    elif found and profile["sample"]["sampler"] != "whole":
-        error = "unknown" if found["selection_error"] is None else f"{found['selection_error']:.1%}"
-        bound = " or more" * (found["scope"] != "all" and found["selection_error"] is not None)
-        yield "prediction", f"{found['predicted']}; selection error {error}{bound}"
+    from eegraph_tune.cli import summary
+
+    if entry["baseline"]:
+        yield "baseline", summary.rival_text(entry["baseline"])
+    yield from summary.runners_up(entry)
+    yield from summary.validation(profile, entry)

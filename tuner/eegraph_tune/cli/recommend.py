@@ -7,11 +7,7 @@ import typer
 
 from eegraph_tune.cli import graph_input, programs
 from eegraph_tune.cli.display import note
-from eegraph_tune.cli.options import (
-    PARAMETERS,
-    Json,
-    taking,
-)
+from eegraph_tune.cli.options import PARAMETERS, Json, taking
 from eegraph_tune.support.options import DEVICE, READING, TUNING
 
 

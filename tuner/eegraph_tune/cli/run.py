@@ -10,14 +10,7 @@ import typer
 
 from eegraph_tune.cli import graph_input
 from eegraph_tune.cli.display import note, print_table
-from eegraph_tune.cli.options import (
-    PARAMETERS,
-    Algorithm,
-    ConfigName,
-    ProfileFile,
-    Source,
-    taking,
-)
+from eegraph_tune.cli.options import PARAMETERS, Algorithm, ConfigName, ProfileFile, Source, taking
 from eegraph_tune.errors import InputError
 from eegraph_tune.support import progress
 from eegraph_tune.support.options import DEVICE, READING

@@ -47,8 +47,7 @@ def export(
         str, typer.Option(metavar="csv|markdown|t4|shell", help="t4 is Kernel Tuner's format.")
     ],
     output: Annotated[
-        Path,
-        typer.Option(metavar="FILE", help="The file; - is standard output.", allow_dash=True),
+        Path, typer.Option(metavar="FILE", help="The file; - is standard output.", allow_dash=True)
     ] = Path("-"),
 ) -> None:
     """Write a profile in a format that other programs read."""

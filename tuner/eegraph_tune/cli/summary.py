@@ -35,7 +35,7 @@ def show(profile: Profile, options: Values) -> None:
             *_baseline(profile, entry),
             *_rivals(entry),
             *_tradeoffs(entry),
-            *_validation(profile, entry),
+            *validation(profile, entry),
         ]
         print_facts(title, [*facts, ("run", _command(profile, entry, options))])
         _show_schedule(profile, entry)
@@ -94,7 +94,9 @@ def _cost(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
     cost = cost_of(profile, entry)
     where = _WHERE[entry["basis"]]
     if cost["seconds"] is not None:
-        figure = _figure(cost["seconds"], cost["seconds_spread"], entry["seconds_interval"], "s")
+        figure = figure_text(
+            cost["seconds"], cost["seconds_spread"], "s", entry["seconds_interval"]
+        )
         yield "time", f"{figure} {where}"
     if cost["joules"] is not None:
         remarks = [] if entry["basis"] == "model" else [str(profile["device"]["energy_sensor"])]
@@ -102,7 +104,7 @@ def _cost(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
             remarks.append(f"the CPU adds {quantity(cost['host_joules'], 'J')}")
         elif profile["device"]["backend"] == "cuda":
             remarks.append("GPU only")
-        figure = _figure(cost["joules"], cost["joules_spread"], entry["joules_interval"], "J")
+        figure = figure_text(cost["joules"], cost["joules_spread"], "J", entry["joules_interval"])
         sensor = f" ({', '.join(remarks)})" if remarks else ""
         yield "energy", f"{figure} {where}{sensor}"
     if entry["ranked_by"] != profile["objective"]:
@@ -116,7 +118,9 @@ def _cost(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
         yield "shape", f"{counted(entry['rounds'], 'round')}, {active} {seen}"
 
 
-def _figure(value: float, spread: float | None, interval: Interval | None, unit: str) -> str:
+def figure_text(
+    value: float, spread: float | None, unit: str, interval: Interval | None = None
+) -> str:
     margin = "(spread unknown)" if spread is None else f"+/- {spread / value:.1%}"
     if interval:
         margin = f"(90%: {quantity(interval[0], unit)} to {quantity(interval[1], unit)})"
@@ -147,8 +151,7 @@ def _baseline(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
 
 def _rivals(entry: Json) -> Iterator[tuple[str, str]]:
     chosen, resident = entry["config"]["name"], entry["resident"]
-    for place, rival in enumerate(entry["runners_up"]):
-        yield "" if place else "runners-up", _rival(rival)
+    yield from runners_up(entry)
     if resident["config"] == chosen:
         yield "resident", "the same choice"
     elif resident["break_even_queries"] is None:
@@ -160,13 +163,17 @@ def _rivals(entry: Json) -> Iterator[tuple[str, str]]:
         )
 
 
-def _rival(rival: Json) -> str:
+def rival_text(rival: Json) -> str:
     return f"{rival['relative_cost']:.2f}x {rival['config']}{' (tie)' if rival['tie'] else ''}"
 
 
-def _validation(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
+def validation(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
     found = entry["validation"]
-    unseen = "" if entry["algorithm"] in CORE else ", as the model has no data for this algorithm"
+    unseen = (
+        ""
+        if entry["algorithm"] in (*CORE, "program")
+        else ", as the model has no data for this algorithm"
+    )
     sampled = any(
         t["on"] == "sample" and t["algorithm"] == entry["algorithm"] for t in profile["trials"]
     )
@@ -221,3 +228,8 @@ def _command(profile: Profile, entry: Json, options: Values) -> str:
         if option.name != "memory":
             words += option.as_words(options.get(option.name))
     return shlex.join([*words, "--output", f"{algorithm.name}.csv"])
+
+
+def runners_up(entry: Json) -> Iterator[tuple[str, str]]:
+    for place, rival in enumerate(entry["runners_up"]):
+        yield "" if place else "runners-up", rival_text(rival)

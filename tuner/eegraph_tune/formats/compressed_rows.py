@@ -60,11 +60,7 @@ class Stored:
 
 
 def read(
-    vertices: int,
-    offsets: Stored,
-    targets: Stored,
-    weights: Stored | None,
-    row_ends: bool = False,
+    vertices: int, offsets: Stored, targets: Stored, weights: Stored | None, row_ends: bool = False
 ) -> Read:
     """Check a file's arrays and build its graph, as directed.
 

@@ -51,42 +51,40 @@ class TrialRunner(Protocol):
 class Averaged:
     """Several samples as one graph. A configuration works only if it works on all of them."""
 
-    def __init__(self, trial_runners: Sequence[TrialRunner]) -> None:
-        self._trial_runners = trial_runners
+    def __init__(self, runners: Sequence[TrialRunner]) -> None:
+        self._runners = runners
 
     @property
     def has_sensor(self) -> bool:
-        return self._trial_runners[0].has_sensor
+        return self._runners[0].has_sensor
 
     def trials(self) -> list[Trial]:
         by_config: dict[Config, list[Trial]] = {}
-        for trial_runner in self._trial_runners:
-            for trial in trial_runner.trials():
+        for runner in self._runners:
+            for trial in runner.trials():
                 by_config.setdefault(trial.config, []).append(trial)
         return [_mean_trial(trials) for trials in by_config.values()]
 
     def placement(self, config: Config) -> str:
-        return self._trial_runners[0].placement(config)
+        return self._runners[0].placement(config)
 
     def time(self, config: Config, allowance: Allowance) -> None:
-        for (
-            trial_runner
-        ) in self._trial_runners:  # one sample alone must take this long to spoil the mean
-            trial_runner.time(config, lambda setup: allowance(setup) * len(self._trial_runners))
+        for runner in self._runners:  # one sample alone must take this long to spoil the mean
+            runner.time(config, lambda setup: allowance(setup) * len(self._runners))
 
     def retime(self, config: Config, phase: PhaseName, long: bool = True) -> None:
-        for trial_runner in self._trial_runners:
-            trial_runner.retime(config, phase, long)
+        for runner in self._runners:
+            runner.retime(config, phase, long)
 
     def meter(self, config: Config, phase: PhaseName, long: bool) -> None:
-        for trial_runner in self._trial_runners:
-            trial_runner.meter(config, phase, long)
+        for runner in self._runners:
+            runner.meter(config, phase, long)
 
     def check(self, config: Config) -> None:
-        self._trial_runners[0].check(config)
+        self._runners[0].check(config)
 
     def idle_watts(self) -> float | None:
-        return self._trial_runners[0].idle_watts()
+        return self._runners[0].idle_watts()
 
 
 def _mean_trial(trials: Sequence[Trial]) -> Trial:

@@ -1,14 +1,43 @@
-"""Recorded cases as model input, and validated runs as recorded cases."""
+"""All that a prediction is made from, and its conversion from and to recorded cases."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
+from eegraph_tune.algorithms.parameters import Parameters, changed
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.records import Phase, PhaseName, Trial
 from eegraph_tune.measure.trial_runner import until
-from eegraph_tune.model.inputs import ModelInput
 from eegraph_tune.model.records import Case, Energy, GraphTimings, Origin, Run, Window, parsed
 from eegraph_tune.model.replay import ReplayTrialRunner
+from eegraph_tune.space.config import Config
+
+
+@dataclass(frozen=True)
+class ModelInput:
+    algorithm: str
+    traits: Traits
+    needs: Mapping[Config, MemoryPlan]
+    """Of every configuration to predict, on the full graph."""
+    placements: Mapping[Config, str]
+    device: str
+    kernel_hash: str
+    sampler: str
+    sample_traits: Traits
+    sample: Mapping[Config, Trial] = field(default_factory=dict)
+    """The trials on the sample so far."""
+    parameters: Parameters = ()
+
+    @property
+    def usual_parameters(self) -> bool:
+        """Whether every parameter is at its default, as in the corpus."""
+        return not changed(self.parameters)
+
+    def sample_seconds(self, config: Config) -> float | None:
+        """The query's time on the sample, or the bound at which it was cut off."""
+        trial = self.sample.get(config)
+        timed = trial and trial.status in ("ok", "cut-off") and trial.query
+        return timed.seconds if timed else None
 
 
 def input_of(case: Case, origin: Origin, sampler: str | None) -> ModelInput:
@@ -16,20 +45,20 @@ def input_of(case: Case, origin: Origin, sampler: str | None) -> ModelInput:
     needs = {parsed(name): MemoryPlan(*row, None) for name, row in case.needs.items()}
     name = sampler or next(iter(case.samples))
     timings = case.samples[name]
-    trial_runner = ReplayTrialRunner(timings)
+    runner = ReplayTrialRunner(timings)
     for config in needs if sampler else ():
         if run := timings.by_config.get(config):
-            trial_runner.time(config, until(run.seconds))
+            runner.time(config, until(run.seconds))
     return ModelInput(
         case.algorithm,
         case.full.traits,
         needs,
-        {config: trial_runner.placement(config) for config in needs},
+        {config: runner.placement(config) for config in needs},
         origin.device,
         origin.kernel_hash,
         name,
         timings.traits,
-        {trial.config: trial for trial in trial_runner.trials()},
+        {trial.config: trial for trial in runner.trials()},
     )
 
 

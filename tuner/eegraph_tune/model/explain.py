@@ -9,8 +9,8 @@ from eegraph_tune.measure.records import Trial
 from eegraph_tune.measure.timing import FINAL, QUICK
 from eegraph_tune.model.forecast import Forecast
 from eegraph_tune.model.work import Search, iterates
+from eegraph_tune.search.budget import MARGIN
 from eegraph_tune.search.contest import METERED, Rules
-from eegraph_tune.search.cutoff import MARGIN
 from eegraph_tune.search.race import shortlist
 from eegraph_tune.space.config import Config
 

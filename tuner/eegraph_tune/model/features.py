@@ -1,16 +1,17 @@
-"""The columns that the trees read, by name. Each has a value for every configuration."""
+"""The regression trees, as plain arrays that need only NumPy, and the columns that they read."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.graph.traits import Traits
-from eegraph_tune.model.inputs import ModelInput
+from eegraph_tune.model.cases import ModelInput
 from eegraph_tune.model.work import KINDS, TERMS, Search, is_weighted
-from eegraph_tune.search.cutoff import MARGIN
+from eegraph_tune.search.budget import MARGIN
 from eegraph_tune.space.config import AXES, NUMBERS, Config
 
 Columns = dict[str, Any]
@@ -103,3 +104,38 @@ def sample_columns(inputs: ModelInput, configs: Sequence[Config], expected: np.n
         "usual rounds": usual,
         "rounds a level": usual - levels,
     }
+
+
+@dataclass(frozen=True)
+class Forest:
+    """All the trees' nodes, end to end. A leaf is its own child; other children come later."""
+
+    columns: list[str]
+    """The names of a row's entries."""
+    roots: np.ndarray
+    features: np.ndarray
+    thresholds: np.ndarray
+    children: np.ndarray
+    """For each node, where a row goes if its feature is at most the threshold, and if above."""
+    values: np.ndarray
+
+    def predict(self, rows: np.ndarray) -> np.ndarray:
+        nodes, numbers = np.tile(self.roots, (len(rows), 1)), np.arange(len(rows))[:, None]
+        while True:
+            above = rows[numbers, self.features[nodes]] > self.thresholds[nodes]
+            following = self.children[nodes, above.astype(np.intp)]
+            if not (following > nodes).any():
+                return self.values[nodes].sum(axis=1, dtype=np.float64)
+            nodes = np.maximum(nodes, following)
+
+    def plus(self, other: "Forest") -> "Forest":
+        """The forest that predicts the sum of two with the same columns."""
+        shift = len(self.values)
+        return Forest(
+            self.columns,
+            np.concatenate([self.roots, other.roots + shift]),
+            np.concatenate([self.features, other.features]),
+            np.concatenate([self.thresholds, other.thresholds]),
+            np.concatenate([self.children, other.children + shift]),
+            np.concatenate([self.values, other.values]),
+        )

@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from eegraph_tune.measure.records import PHASES, Phase, PhaseName, Power, Trial
-from eegraph_tune.model.inputs import ModelInput
+from eegraph_tune.model.cases import ModelInput
 from eegraph_tune.model.model import Model
 from eegraph_tune.model.out_of_range import (
     UNKNOWN_WIDENING,

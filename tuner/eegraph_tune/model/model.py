@@ -10,8 +10,8 @@ from eegraph_tune.algorithms.parameters import value_of
 from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.model import features, work
-from eegraph_tune.model.forest import Forest
-from eegraph_tune.model.inputs import ModelInput
+from eegraph_tune.model.cases import ModelInput
+from eegraph_tune.model.features import Forest
 from eegraph_tune.model.records import Origin
 from eegraph_tune.space.config import Config
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from eegraph_tune.model.inputs import ModelInput
+from eegraph_tune.model.cases import ModelInput
 from eegraph_tune.model.model import Model, extents
 
 UNKNOWN_WIDENING = math.log(2)

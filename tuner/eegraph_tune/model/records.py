@@ -21,7 +21,7 @@ from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.energy.meter import Meter
 from eegraph_tune.measure.records import Power, Status
 from eegraph_tune.space.config import Config
-from eegraph_tune.support import host, shipped
+from eegraph_tune.support import host
 from eegraph_tune.support.files import replacing
 
 VERSION = 1
@@ -169,7 +169,7 @@ def origin_of(
 def shipped_path(backend: str) -> Path:
     if backend not in _SHIPPED:
         raise InputError(f"unknown backend {backend!r}; choose from {', '.join(_SHIPPED)}")
-    return shipped.folder("profiles") / _SHIPPED[backend]
+    return host.shipped_folder("profiles") / _SHIPPED[backend]
 
 
 def append(path: Path, record: Record) -> None:

@@ -11,10 +11,10 @@ import numpy as np
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.model import version_1
-from eegraph_tune.model.forest import Forest
+from eegraph_tune.model.features import Forest
 from eegraph_tune.model.model import Model
 from eegraph_tune.model.records import parsed
-from eegraph_tune.support import host, shipped
+from eegraph_tune.support import host
 from eegraph_tune.support.files import replacing
 
 VERSION = 2
@@ -23,7 +23,7 @@ _ARRAYS = ("roots", "features", "thresholds", "children", "values")
 
 
 def shipped_path(backend: str) -> Path:
-    return shipped.folder("models") / f"{backend}.npz"
+    return host.shipped_folder("models") / f"{backend}.npz"
 
 
 def trained_path(backend: str) -> Path:

@@ -8,14 +8,13 @@ from itertools import islice
 
 from eegraph_tune.measure.records import Trial
 from eegraph_tune.measure.trial_runner import TrialRunner, until
+from eegraph_tune.model.cases import ModelInput
 from eegraph_tune.model.forecast import Forecast, forecast
-from eegraph_tune.model.inputs import ModelInput
 from eegraph_tune.model.model import Model
-from eegraph_tune.search.budget import Budget
+from eegraph_tune.search.budget import Budget, allowance, within
 from eegraph_tune.search.contest import METERED, Rules
-from eegraph_tune.search.cutoff import allowance, within
 from eegraph_tune.search.goal import Goal
-from eegraph_tune.search.variety import varied
+from eegraph_tune.search.similarity import varied
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import progress
 
@@ -26,55 +25,50 @@ _RESIDENT = Goal().on_resident()
 
 
 def survey(
-    trial_runner: TrialRunner,
-    model: Model,
-    inputs: ModelInput,
-    rules: Rules,
-    budget: Budget,
-    title: str,
+    runner: TrialRunner, model: Model, inputs: ModelInput, rules: Rules, budget: Budget, title: str
 ) -> Forecast:
     """Time every candidate, predict, verify the winners, and meter if energy counts.
 
     However small the budget, a winner that works is looked for.
     """
-    metering = trial_runner.has_sensor and (rules.exhaustive or rules.goal.objective != "time")
+    metering = runner.has_sensor and (rules.exhaustive or rules.goal.objective != "time")
     likeliest = forecast(model, inputs, rules, False).outcome.ranking.configs()
     configs = list(dict.fromkeys([*likeliest, *inputs.needs]))
     complete = _time_all(
-        trial_runner, configs, rules, budget.part(_TIMING_SHARE if metering else 1), title
+        runner, configs, rules, budget.part(_TIMING_SHARE if metering else 1), title
     )
     checked: set[Config] = set()
 
     def verified() -> Forecast:
         """A winner must finish on the sample, however slow it is there, and pass the deep check."""
         while True:
-            sample = {trial.config: trial for trial in trial_runner.trials()}
+            sample = {trial.config: trial for trial in runner.trials()}
             for config in (config for config in checked if sample[config].status == "cut-off"):
                 sample[config] = replace(sample[config], status="failed")
-            with_energy = metering and trial_runner.has_sensor
+            with_energy = metering and runner.has_sensor
             made = forecast(model, replace(inputs, sample=sample), rules, with_energy)
             rankings = made.outcome.ranking, made.outcome.resident
             winners = dict.fromkeys(one.winner.config for one in rankings if one.order)
             if checked >= winners.keys():
                 return made
             for config in winners:
-                trial_runner.time(config, until(math.inf))
-                trial_runner.check(config)
+                runner.time(config, until(math.inf))
+                runner.check(config)
                 checked.add(config)
 
     made = verified()
     if metering and made.outcome.ranking.order:
-        complete &= _meter(trial_runner, made, rules, budget, title)
+        complete &= _meter(runner, made, rules, budget, title)
         made = verified()
     return replace(made, outcome=replace(made.outcome, complete=complete))
 
 
 def _time_all(
-    trial_runner: TrialRunner, configs: Sequence[Config], rules: Rules, budget: Budget, title: str
+    runner: TrialRunner, configs: Sequence[Config], rules: Rules, budget: Budget, title: str
 ) -> bool:
     """False if the budget ended first. Cut-offs ignore the goal, as the corpus's did."""
-    placements = list(dict.fromkeys(map(trial_runner.placement, configs)))
-    ordered = sorted(configs, key=lambda config: placements.index(trial_runner.placement(config)))
+    placements = list(dict.fromkeys(map(runner.placement, configs)))
+    ordered = sorted(configs, key=lambda config: placements.index(runner.placement(config)))
     quickest: list[Trial] = []
     with progress.step(f"{title}: timing", len(ordered)) as advance:
         for config in ordered:
@@ -82,43 +76,39 @@ def _time_all(
                 return False
             spared = quickest and (rules.exhaustive or config in rules.always_measure)
             usual = allowance(quickest, _RESIDENT, False, budget)(0.0)
-            trial_runner.time(config, until(within(budget) if spared else usual))
-            own = [t for t in trial_runner.trials() if t.config == config and t.status == "ok"]
+            runner.time(config, until(within(budget) if spared else usual))
+            own = [t for t in runner.trials() if t.config == config and t.status == "ok"]
             if config not in rules.reference_only:
                 quickest = sorted(quickest + own, key=_RESIDENT.seconds)[:1]
             advance(1)
     return True
 
 
-def _meter(
-    trial_runner: TrialRunner, made: Forecast, rules: Rules, budget: Budget, title: str
-) -> bool:
+def _meter(runner: TrialRunner, made: Forecast, rules: Rules, budget: Budget, title: str) -> bool:
     """Long windows for the two likeliest, and short ones for a variety of the next."""
     ranked = list(made.outcome.ranking.configs())
     finalists = ranked[:_FINALISTS]
     certain = [*finalists, made.outcome.resident.winner.config]
     certain += [config for config in rules.always_measure if config in made.inputs.needs]
     field = varied(certain, ranked, METERED)
-    placements = list(
-        islice(dict.fromkeys(map(trial_runner.placement, field)), _METERED_PLACEMENTS)
-    )
+    placements = list(islice(dict.fromkeys(map(runner.placement, field)), _METERED_PLACEMENTS))
     if rules.exhaustive:
-        field = list(dict.fromkeys([*field, *(trial.config for trial in trial_runner.trials())]))
+        field = list(dict.fromkeys([*field, *(trial.config for trial in runner.trials())]))
     # A card warmed by one window reads higher in the next, so no one is always last.
     order = field[:1] + random.Random(rules.seed).sample(field[1:], len(field) - 1)
     with progress.step(f"{title}: metering", len(order)) as advance:
         for config in finalists:  # first, so that their setup is timed between all the windows
             if budget.left:
-                trial_runner.time(config, until(within(budget)))
-                trial_runner.meter(config, "setup", long=True)
+                runner.time(config, until(within(budget)))
+                runner.meter(config, "setup", long=True)
         for config in order:
             if not budget.left:
                 return False
-            trial_runner.time(config, until(within(budget)))
-            trial_runner.meter(config, "query", long=config in finalists)
-            if rules.exhaustive or trial_runner.placement(config) in placements:
-                final = trial_runner.placement(config) in map(trial_runner.placement, finalists)
-                trial_runner.meter(config, "setup", long=final)
-                trial_runner.meter(config, "download", long=False)
+            runner.time(config, until(within(budget)))
+            runner.meter(config, "query", long=config in finalists)
+            if rules.exhaustive or runner.placement(config) in placements:
+                final = runner.placement(config) in map(runner.placement, finalists)
+                runner.meter(config, "setup", long=final)
+                runner.meter(config, "download", long=False)
             advance(1)
     return True

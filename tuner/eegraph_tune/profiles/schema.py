@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from eegraph_tune.support import shipped
+from eegraph_tune.support import host
 from eegraph_tune.support.text import printable
 
 _LONGEST_MESSAGE = 120
@@ -61,7 +61,7 @@ class Runnable(Struct):
 @cache
 def whole() -> dict[str, Any]:
     """The published JSON Schema."""
-    return json.loads((shipped.folder("profiles") / "profile.schema.json").read_bytes())
+    return json.loads((host.shipped_folder("profiles") / "profile.schema.json").read_bytes())
 
 
 def fault_in(data: object) -> str | None:

@@ -19,21 +19,21 @@ _FINAL_REACH = 1.5
 
 
 def select_best(
-    trial_runner: ProgramTrialRunner,
+    runner: ProgramTrialRunner,
     settings: Sequence[Setting],
     rules: Rules,
     budget: Budget,
     title: str,
 ) -> Outcome:
     """`settings` come likeliest first. However small the budget, one that works is looked for."""
-    contest = _ProgramContest(trial_runner, title)
-    metering = trial_runner.has_sensor and (rules.exhaustive or rules.goal.objective != "time")
+    contest = _ProgramContest(runner, title)
+    metering = runner.has_sensor and (rules.exhaustive or rules.goal.objective != "time")
     for_timing = budget.part(0.5 if metering else 1)
     contest.look(settings, for_timing.part(0.8))
     contest.finals(rules.seed, for_timing)
     if metering:
         contest.meter(rules.seed, budget)
-    trials = tuple(trial_runner.trials())
+    trials = tuple(runner.trials())
     ranking = rank(trials, rules.goal)
     return Outcome(trials, ranking, ranking, contest.complete)
 
@@ -43,14 +43,14 @@ def in_order(ranking: Ranking) -> list[Setting]:
 
 
 class _ProgramContest:
-    def __init__(self, trial_runner: ProgramTrialRunner, title: str) -> None:
-        self._trial_runner, self._title = trial_runner, title
+    def __init__(self, runner: ProgramTrialRunner, title: str) -> None:
+        self._runner, self._title = runner, title
         self.complete = True
 
     def look(self, settings: Sequence[Setting], budget: Budget) -> None:
         def time(setting: Setting) -> None:
-            rivals = any(trial.status == "ok" for trial in self._trial_runner.trials())
-            self._trial_runner.time(setting, False, lambda: rivals and not budget.left)
+            rivals = any(trial.status == "ok" for trial in self._runner.trials())
+            self._runner.time(setting, False, lambda: rivals and not budget.left)
 
         self.complete &= self._each("timing", settings, time)
 
@@ -64,20 +64,20 @@ class _ProgramContest:
             self._each(
                 "finals",
                 finalists,
-                lambda one: self._trial_runner.time(one, True, lambda: not budget.left),
+                lambda one: self._runner.time(one, True, lambda: not budget.left),
             )
 
     def meter(self, seed: int, budget: Budget) -> None:
         """Every setting that works: a process's energy need not follow the time it reports."""
-        working = in_order(rank(self._trial_runner.trials(), Goal()))
+        working = in_order(rank(self._runner.trials(), Goal()))
         # The fastest goes first, so that a budget that ends early has at least metered it.
         field = working[:1] + random.Random(seed).sample(working[1:], len(working[1:]))
         self.complete &= self._each(
-            "metering", field, lambda one: self._trial_runner.meter(one, lambda: not budget.left)
+            "metering", field, lambda one: self._runner.meter(one, lambda: not budget.left)
         )
 
     def _leaders(self) -> list[Setting]:
-        ranking = rank(self._trial_runner.trials(), Goal())
+        ranking = rank(self._runner.trials(), Goal())
         return in_order(ranking)[: min(FINALISTS, len(within_factor(ranking, _FINAL_REACH)))]
 
     def _each(

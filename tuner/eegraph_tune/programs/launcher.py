@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import selectors
 import signal
 import subprocess
@@ -15,8 +16,8 @@ from time import perf_counter
 from eegraph_tune.engines.base import Resource
 from eegraph_tune.errors import CutOff, TuneError
 from eegraph_tune.programs import guard
-from eegraph_tune.programs.output import Output
 from eegraph_tune.programs.program import UNITS, Program
+from eegraph_tune.support.text import printable
 
 _POLL_SECONDS = 0.05
 _DRAIN_SECONDS = 1.0
@@ -158,3 +159,37 @@ def _number(text: str) -> float:
     if not 1e-15 < number < 1e18:
         raise TuneError(f"`time.pattern` found {text[:40]!r}, which is not a time above 0")
     return number
+
+
+LONGEST_LINE = 1 << 16
+
+_TAIL_BYTES = 1000
+_LAST_LINES = 3
+
+
+class Output:
+    """One stream. `found` is the group of the pattern's last match."""
+
+    def __init__(self, pattern: re.Pattern[str] | None) -> None:
+        self.found: str | None = None
+        self._pattern = pattern
+        self._tail = self._unfinished = b""
+
+    def feed(self, chunk: bytes) -> None:
+        """An empty chunk is the end of the stream."""
+        self._tail = (self._tail + chunk)[-_TAIL_BYTES:]
+        if self._pattern is None:
+            return
+        pending = self._unfinished + chunk
+        end = max(pending.rfind(b"\n"), pending.rfind(b"\r")) + 1 if chunk else len(pending)
+        self._unfinished = pending[end:][-LONGEST_LINE:]
+        for line in reversed(pending[:end].decode(errors="replace").splitlines()):
+            if matches := self._pattern.findall(line):
+                self.found = matches[-1]
+                return
+
+    @property
+    def last_words(self) -> str:
+        """As one line that is safe to show in a terminal."""
+        lines = [line.strip() for line in self._tail.decode(errors="replace").splitlines()]
+        return printable(" | ".join([line for line in lines if line][-_LAST_LINES:]))

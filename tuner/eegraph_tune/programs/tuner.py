@@ -76,9 +76,7 @@ class ProgramTuner:
             Launcher(program, environment(engine)) as launcher,
         ):
 
-            def trial_runner(
-                stem: str, parts: Sequence[tuple[Graph, list[int]]]
-            ) -> ProgramTrialRunner:
+            def runner(stem: str, parts: Sequence[tuple[Graph, list[int]]]) -> ProgramTrialRunner:
                 parts = [(part, starts * program.takes_source) for part, starts in parts]
                 inputs = [
                     write_input(*part, program.format, Path(folder, f"{stem}{at or ''}"), notes)
@@ -93,8 +91,8 @@ class ProgramTuner:
 
             on_full = request.validates or not drawn.drawn
             findings = _tune(
-                trial_runner("sample", drawn.drawn) if drawn.drawn else None,
-                trial_runner("graph", [(graph, sources)]) if on_full else None,
+                runner("sample", drawn.drawn) if drawn.drawn else None,
+                runner("graph", [(graph, sources)]) if on_full else None,
                 program.settings,
                 request,
             )

@@ -10,7 +10,7 @@ from matplotlib import ticker
 from eegraph_tune.profiles.profile import Json
 from eegraph_tune.report.canvas import BLUE, FAINT, INK, MUTED, ORANGE, PHASE_COLOURS, Canvas, Panel
 from eegraph_tune.report.exports import phrases
-from eegraph_tune.report.exports.rows import PHASES, ExportRow, select
+from eegraph_tune.report.exports.phrases import PHASES, ExportRow, select
 from eegraph_tune.support.text import counted, printable, quantity
 
 _BARS = 5

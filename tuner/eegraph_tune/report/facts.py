@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.profiles.profile import Json, Profile
-from eegraph_tune.report.exports import phrases, schedules
+from eegraph_tune.report import schedule_table
+from eegraph_tune.report.exports import phrases
 from eegraph_tune.support.text import MEASURES, counted, format_bytes, quantity
 
 Facts = Iterator[tuple[str, str]]
@@ -112,7 +113,7 @@ def _gain(entry: Json) -> Cell:
 
 
 def _remarks(profile: Profile, entry: Json) -> Iterator[str]:
-    sharing = schedules.sharing_work(profile, entry["algorithm"])
+    sharing = schedule_table.sharing_work(profile, entry["algorithm"])
     if entry["joules"] and entry["config"]["name"] in sharing:
         ranking = "" if profile["objective"] == "time" else ", so time ranks it"
         yield f"Its energy is GPU only, and leaves out the CPU's work{ranking}."

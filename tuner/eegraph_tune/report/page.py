@@ -12,8 +12,8 @@ from eegraph_tune.characterize.record import Character
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.report import character, costs, facts, graphs, schedule_table, workloads
 from eegraph_tune.report.canvas import PageSection, Panel, styled
-from eegraph_tune.report.exports import phrases, schedules
-from eegraph_tune.report.exports.rows import rows
+from eegraph_tune.report.exports import phrases
+from eegraph_tune.report.exports.phrases import rows
 from eegraph_tune.report.power import power
 from eegraph_tune.support.text import counted, printable
 
@@ -93,7 +93,7 @@ def _sections(profile: Profile) -> Iterator[PageSection]:
         "Time against energy",
         "Nothing beats a point on the Pareto front in both.",
         [
-            costs.tradeoff(e, found, schedules.sharing_work(profile, e["algorithm"]))
+            costs.tradeoff(e, found, schedule_table.sharing_work(profile, e["algorithm"]))
             for e in entries
         ],
         unmetered,
@@ -122,7 +122,7 @@ def _sections(profile: Profile) -> Iterator[PageSection]:
         Panel(
             one.title, "measured", one.text, None, [schedule_table.HEADER, *one.rows], "dense whole"
         )
-        for one in schedules.shown(profile)
+        for one in schedule_table.shown(profile)
     ]
     if tables:
         yield PageSection("schedules", "CPU+GPU schedules", schedule_table.LEGEND, tables, "")

@@ -1,5 +1,10 @@
 """A CPU+GPU schedule as people read it, in the terminal, the Markdown and the report."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from eegraph_tune.profiles.profile import Profile
+from eegraph_tune.report.exports import phrases
 from eegraph_tune.space.hybrid import KERNELS, HybridSchedule, Segment
 from eegraph_tune.support.text import counted, printable, quantity
 
@@ -45,3 +50,29 @@ def cost(status: str, seconds: float | None, joules: float | None, host: float |
         return text
     rest = "GPU only" if host is None else f"the CPU adds {quantity(host, 'J')}"
     return f"{text}, and {quantity(joules, 'J')} ({rest})"
+
+
+@dataclass(frozen=True)
+class Shown:
+    title: str
+    text: str
+    rows: list[tuple[str, ...]]
+
+
+def sharing_work(profile: Profile, algorithm: str) -> set[str]:
+    """The configurations whose energy leaves out work that the CPU did."""
+    own = (entry for entry in (profile["schedules"] or ()) if entry["algorithm"] == algorithm)
+    return {entry["config"] for entry in own if HybridSchedule.read(entry).on("cpu")}
+
+
+def shown(profile: Profile) -> Iterator[Shown]:
+    chosen = {(one["algorithm"], one["config"]["name"]) for one in profile["recommendations"]}
+    trials = {(one["algorithm"], one["config"]): one for one in profile["trials"]}
+    for entry in profile["schedules"] or ():
+        key, schedule = (entry["algorithm"], entry["config"]), HybridSchedule.read(entry)
+        verdict = "Recommended" if key in chosen else "Not chosen"
+        text = f"{verdict}: {division(schedule)}."
+        if trial := trials.get(key):
+            figures = (trial[name] for name in ("status", "seconds", "joules", "host_joules"))
+            text += f" Cost: {cost(*figures)}."
+        yield Shown(f"{phrases.title(key[0])}: {key[1]}", text, rows(schedule))

@@ -40,11 +40,7 @@ def turn_on(options: RunOptions) -> AbstractContextManager[None]:
     return device_lock(options.engine) if options.engine.backend == "cuda" else nullcontext()
 
 
-def place(
-    options: RunOptions,
-    graph: Graph,
-    problem: Problem,
-) -> ResidentGraph:
+def place(options: RunOptions, graph: Graph, problem: Problem) -> ResidentGraph:
     """`graph` is the one that the user gave, of which the problem has the algorithm's view."""
     began = perf_counter()
     with ExitStack() as held:

@@ -9,10 +9,9 @@ from itertools import islice
 
 from eegraph_tune.measure.records import PHASES, Trial
 from eegraph_tune.measure.trial_runner import TrialRunner
-from eegraph_tune.search.budget import Budget
-from eegraph_tune.search.cutoff import MARGIN, allowance, within
+from eegraph_tune.search.budget import MARGIN, Budget, allowance, within
 from eegraph_tune.search.goal import Goal, Ranking, contenders, rank, within_factor, within_noise
-from eegraph_tune.search.variety import leaders, varied
+from eegraph_tune.search.similarity import leaders, varied
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import progress
 
@@ -55,20 +54,15 @@ class Outcome:
 
 
 def select_best(
-    trial_runner: TrialRunner, configs: Sequence[Config], rules: Rules, budget: Budget, title: str
+    runner: TrialRunner, configs: Sequence[Config], rules: Rules, budget: Budget, title: str
 ) -> Outcome:
     """`configs` come likeliest first. However small the budget, one that works is looked for."""
-    return _Contest(trial_runner, rules, budget, title).run(configs)
+    return _Contest(runner, rules, budget, title).run(configs)
 
 
 class _Contest:
-    def __init__(self, trial_runner: TrialRunner, rules: Rules, budget: Budget, title: str) -> None:
-        self._trial_runner, self._rules, self._budget, self._title = (
-            trial_runner,
-            rules,
-            budget,
-            title,
-        )
+    def __init__(self, runner: TrialRunner, rules: Rules, budget: Budget, title: str) -> None:
+        self._runner, self._rules, self._budget, self._title = (runner, rules, budget, title)
         self._goal = rules.goal
         self._random = random.Random(rules.seed)
         self._complete = True
@@ -85,17 +79,15 @@ class _Contest:
             self._finals()
             # If a leader has dropped out, those that were cut off against it get another chance.
             if len(self._working()) == working:
-                return Outcome(
-                    tuple(self._trial_runner.trials()), *self._rankings(), self._complete
-                )
+                return Outcome(tuple(self._runner.trials()), *self._rankings(), self._complete)
 
     @property
     def _metering(self) -> bool:
         wanted = self._rules.exhaustive or self._goal.objective != "time"
-        return wanted and self._trial_runner.has_sensor
+        return wanted and self._runner.has_sensor
 
     def _working(self) -> list[Trial]:
-        trials, reference_only = self._trial_runner.trials(), self._rules.reference_only
+        trials, reference_only = self._runner.trials(), self._rules.reference_only
         return contenders(
             (trial for trial in trials if trial.config not in reference_only), self._goal
         )
@@ -110,8 +102,8 @@ class _Contest:
 
     def _time_all(self, configs: Sequence[Config]) -> None:
         budget = self._budget.part(0.5 if self._metering else 0.85)
-        placements = list(dict.fromkeys(map(self._trial_runner.placement, configs)))
-        ordered = sorted(configs, key=lambda c: placements.index(self._trial_runner.placement(c)))
+        placements = list(dict.fromkeys(map(self._runner.placement, configs)))
+        ordered = sorted(configs, key=lambda c: placements.index(self._runner.placement(c)))
         with progress.step(f"{self._title}: timing", len(ordered)) as advance:
             for config in ordered:
                 self._time(config, budget)
@@ -122,17 +114,17 @@ class _Contest:
         if rivals and not self._affords(budget):
             return
         if rivals and (self._rules.exhaustive or config in self._rules.always_measure):
-            self._trial_runner.time(config, lambda _: within(budget))
+            self._runner.time(config, lambda _: within(budget))
         else:
-            self._trial_runner.time(
-                config, allowance(rivals, self._goal, self._trial_runner.has_sensor, budget)
+            self._runner.time(
+                config, allowance(rivals, self._goal, self._runner.has_sensor, budget)
             )
         if rivals:
             self._affords(budget)
 
     def _second_round(self) -> None:
         """Give more repeats to the better half of the field, less those that are clearly behind."""
-        half = min(SECOND_ROUND, (len(self._trial_runner.trials()) + 1) // 2)
+        half = min(SECOND_ROUND, (len(self._runner.trials()) + 1) // 2)
         survivors = [
             t.config for t in within_noise(self._rankings()[0], _SECOND_ROUND_REACH)[:half]
         ]
@@ -142,7 +134,7 @@ class _Contest:
         with progress.step(f"{self._title}: second round", len(survivors)) as advance:
             for config in self._shuffled(survivors):
                 if budget.left:
-                    self._trial_runner.retime(config, "query", long=False)
+                    self._runner.retime(config, "query", long=False)
                 advance(1)
 
     def _meter_field(self, configs: Sequence[Config]) -> None:
@@ -150,9 +142,7 @@ class _Contest:
         field = self._likeliest(working, configs)
         rest = [config for config in working if config not in field]
         # The quickest CPU+GPU schedule is metered for show, even where it cannot win.
-        sharing = rank(
-            (t for t in self._trial_runner.trials() if t.shares_work), self._goal.for_time()
-        )
+        sharing = rank((t for t in self._runner.trials() if t.shares_work), self._goal.for_time())
         field += [config for config in islice(sharing.configs(), 1) if config not in working]
         budget = self._budget.part(0.7)
         if self._rules.exhaustive:
@@ -177,10 +167,8 @@ class _Contest:
         near = [trial.config for trial in within_factor(workload, MARGIN)]
         certain = [*varied((), near, 3), resident.winner.config, *always_measure]
         certain += [config for config in expected if config in near][:3]
-        placements = list(dict.fromkeys(map(self._trial_runner.placement, certain + near)))
-        near = [
-            c for c in near if self._trial_runner.placement(c) in placements[:METERED_PLACEMENTS]
-        ]
+        placements = list(dict.fromkeys(map(self._runner.placement, certain + near)))
+        near = [c for c in near if self._runner.placement(c) in placements[:METERED_PLACEMENTS]]
         close = varied((), near, 3 * METERED)
         others = [config for axis in _POWER_AXES for config in leaders(close, axis, 3)]
         return varied(certain, list(dict.fromkeys(others + close)), METERED)
@@ -188,11 +176,11 @@ class _Contest:
     def _meter(self, config: Config, budget: Budget) -> None:
         if self._affords(budget):
             for phase in PHASES:
-                self._trial_runner.meter(config, phase, long=False)
+                self._runner.meter(config, phase, long=False)
 
     @cached_property
     def _least_watts(self) -> float:
-        return _IDLE_DISCOUNT * (self._trial_runner.idle_watts() or 0)
+        return _IDLE_DISCOUNT * (self._runner.idle_watts() or 0)
 
     def _could_win(self, config: Config) -> bool:
         """Whether it would beat the leader if its unmetered phases drew only the idle power."""
@@ -230,7 +218,7 @@ class _Contest:
 
     def _confirm(self, config: Config, again: bool) -> None:
         self._checked.add(config)
-        self._trial_runner.check(config)
+        self._runner.check(config)
         if self._metering and not self._trial(config).metered:
             self._meter(config, self._budget)
         trial = self._trial(config)
@@ -239,12 +227,12 @@ class _Contest:
             if (minor and phase != "query") or not self._budget.left:
                 continue
             if self._metering:
-                self._trial_runner.meter(config, phase, long=True)
+                self._runner.meter(config, phase, long=True)
             else:
-                self._trial_runner.retime(config, phase, long=True)
+                self._runner.retime(config, phase, long=True)
 
     def _trial(self, config: Config) -> Trial:
-        return next(trial for trial in self._trial_runner.trials() if trial.config == config)
+        return next(trial for trial in self._runner.trials() if trial.config == config)
 
     def _shuffled(self, configs: Iterable[Config]) -> list[Config]:
         """A card warmed by one window reads higher in the next, so no one is always last."""

@@ -10,10 +10,9 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.measure.records import Trial
 from eegraph_tune.measure.trial_runner import TrialRunner
-from eegraph_tune.search.budget import Budget
+from eegraph_tune.search.budget import Budget, allowance
 from eegraph_tune.search.contest import Rules
-from eegraph_tune.search.cutoff import allowance
-from eegraph_tune.search.variety import varied
+from eegraph_tune.search.similarity import varied
 from eegraph_tune.space import wide
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import progress
@@ -45,7 +44,7 @@ def default_trials(size: int) -> int:
 
 
 def explore(
-    trial_runner: TrialRunner,
+    runner: TrialRunner,
     configs: Sequence[Config],
     favourites: Iterable[Config],
     rules: Rules,
@@ -64,7 +63,7 @@ def explore(
     if not configs:
         return []
     with _study(configs, rules.seed) as study, progress.step(f"{title}: searching", trials) as tick:
-        search = _Search(trial_runner, configs, rules, budget, study)
+        search = _Search(runner, configs, rules, budget, study)
         waiting = search.entries(favourites)
         while search.left and (not search.working or (search.made < trials and budget.left)):
             size = min(BATCH, search.left, trials - search.made) if search.working else 1
@@ -98,13 +97,13 @@ def _study(configs: Sequence[Config], seed: int) -> Iterator["Study"]:
 class _Search:
     def __init__(
         self,
-        trial_runner: TrialRunner,
+        runner: TrialRunner,
         configs: Sequence[Config],
         rules: Rules,
         budget: Budget,
         study: "Study",
     ) -> None:
-        self._trial_runner, self._configs, self._rules = trial_runner, configs, rules
+        self._runner, self._configs, self._rules = runner, configs, rules
         self._budget, self._study = budget, study
         self._tried: set[Config] = set()
         self._placement: str | None = None
@@ -141,15 +140,13 @@ class _Search:
             self._study.tell(trial, costs.get(config), state)
 
     def _time(self, configs: Iterable[Config]) -> None:
-        trial_runner, rules = self._trial_runner, self._rules
-        usual = allowance(self.working, rules.goal, trial_runner.has_sensor, self._budget)
-        placed = {config: trial_runner.placement(config) for config in configs}
+        runner, rules = self._runner, self._rules
+        usual = allowance(self.working, rules.goal, runner.has_sensor, self._budget)
+        placed = {config: runner.placement(config) for config in configs}
         for config in sorted(placed, key=lambda c: (placed[c] != self._placement, placed[c])):
             if self.working and not self._budget.left:
                 break
-            trial_runner.time(config, usual)
+            runner.time(config, usual)
             self._tried.add(config)
             self._placement = placed[config]
-        self.working = [
-            t for t in trial_runner.trials() if t.status == "ok" and t.config in self._tried
-        ]
+        self.working = [t for t in runner.trials() if t.status == "ok" and t.config in self._tried]

@@ -9,7 +9,7 @@ from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.contest import Outcome, Rules, select_best
 from eegraph_tune.search.explore import explore
 from eegraph_tune.search.goal import Goal, rank, within_factor
-from eegraph_tune.search.variety import leaders, varied
+from eegraph_tune.search.similarity import leaders, varied
 from eegraph_tune.space.config import Config
 
 SHORTLIST = 16
@@ -32,7 +32,7 @@ class Validation:
 
 
 def race(
-    trial_runner: TrialRunner,
+    runner: TrialRunner,
     standard: Sequence[Config],
     predicted: Outcome,
     everyone: bool,
@@ -53,14 +53,12 @@ def race(
     schedules = [config for config in allowed if config.builds_schedule]
     field = shortlist([config for config in allowed if config not in schedules], predicted, rules)
     if searched := [config for config in wide if config not in barred]:
-        explore(trial_runner, searched, field, rules, budget.part(_SEARCH_SHARE), title)
+        explore(runner, searched, field, rules, budget.part(_SEARCH_SHARE), title)
     field += schedules
     reserves = [config for config in allowed if config not in field]
-    outcome = select_best(
-        trial_runner, field + reserves if everyone else field, rules, budget, title
-    )
+    outcome = select_best(runner, field + reserves if everyone else field, rules, budget, title)
     if not outcome.ranking.order and not everyone:
-        outcome = select_best(trial_runner, reserves, rules, budget, title)
+        outcome = select_best(runner, reserves, rules, budget, title)
     return outcome
 
 

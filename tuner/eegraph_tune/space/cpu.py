@@ -8,12 +8,7 @@ from itertools import product
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.space import cuda_rules
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.proposals import (
-    has_rules,
-    own_proposals,
-    runnable,
-    unproposed,
-)
+from eegraph_tune.space.proposals import has_rules, own_proposals, runnable, unproposed
 
 _UPDATES = ("async", "sync")
 _NUMBERS = ("width", "sample", "alpha", "beta")

@@ -52,3 +52,12 @@ def on_host(data: Any) -> Any:
     cupy_like = hasattr(kind, "__cuda_array_interface__") or hasattr(kind, "nnz")
     keyed = hasattr(kind, "keys")  # then `get` looks a key up
     return data.get() if cupy_like and hasattr(kind, "get") and not keyed else data
+
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def shipped_folder(name: str) -> Path:
+    """`kernels`, `models` or `profiles`: in the installed package, or at the top of a checkout."""
+    installed = _PACKAGE / "data" / name
+    return installed if installed.is_dir() else _PACKAGE.parents[1] / name

@@ -50,107 +50,58 @@ class Option:
 
 
 READING = (
-    Option(
-        "format",
-        str,
-        "The file's format, such as edges or metis. Told from the content by default.",
-        "NAME",
-    ),
-    Option(
-        "columns",
-        str,
-        "Source, target and optional weight column, by name or from 1: from,to,km or 2,3.",
-        "LIST",
-        takes_objects=True,
-    ),
-    Option(
-        "directed",
-        bool,
+    Option("format", str,
+        "The file's format, such as edges or metis. Told from the content by default.", "NAME"),
+    Option("columns", str,
+        "Source, target and optional weight column, by name or from 1: from,to,km or 2,3.", "LIST",
+        takes_objects=True),
+    Option("directed", bool,
         "Read edges as arcs, or add the reverse of each. By default, as the file says.",
-        spelling="--directed/--undirected",
-    ),
+        spelling="--directed/--undirected"),
     Option("drop_loops", bool, "Drop self-loops.", default=False),
-    Option(
-        "random_weights",
-        int,
-        "Draw integer weights from 1 to 255, equal in both directions.",
-        "SEED",
-    ),
-)
+    Option("random_weights", int, "Draw integer weights from 1 to 255, equal in both directions.",
+        "SEED"),
+)  # fmt: skip
 """How to read a graph."""
 
 DEVICE = (
     Option(
-        "backend", str, "The engine; auto takes a GPU if there is one.", "auto|cuda|cpu", "auto"
-    ),
+        "backend", str, "The engine; auto takes a GPU if there is one.", "auto|cuda|cpu", "auto"),
     Option("device", int, "The GPU, as CUDA numbers them.", "N", 0),
-    Option(
-        "device_memory",
-        str,
-        "Use at most this much GPU memory, such as 8GB.",
-        "SIZE",
-        takes_objects=True,
-    ),
-    Option(
-        "memory",
-        str,
-        "Consider only device, zero-copy, staged, unified or hybrid.",
-        "MODE",
-        repeatable=True,
-    ),
+    Option("device_memory", str, "Use at most this much GPU memory, such as 8GB.", "SIZE",
+        takes_objects=True),
+    Option("memory", str, "Consider only device, zero-copy, staged, unified or hybrid.", "MODE",
+        repeatable=True),
     Option("managed", bool, "Allow managed memory, and so the unified mode.", default=False),
-    Option(
-        "oversubscribe",
-        bool,
-        "Allow more managed memory than is free. This can hang a GPU.",
-        default=False,
-    ),
-)
+    Option("oversubscribe", bool, "Allow more managed memory than is free. This can hang a GPU.",
+        default=False),
+)  # fmt: skip
 """Where to run."""
 
 ALGORITHM_NAMES = "bfs, cc, pr, sssp, sswp, bc, coloring, mis, msf, spmv, apsp or friends"
 
 TUNING = (
-    Option(
-        "algorithms",
-        str,
-        f"{ALGORITHM_NAMES}. The first five by default.",
-        "NAME",
-        spelling="--algorithm",
-        repeatable=True,
-    ),
+    Option("algorithms", str, f"{ALGORITHM_NAMES}. The first five by default.", "NAME",
+        spelling="--algorithm", repeatable=True),
     Option("objective", str, "What to minimise; edp is their product.", "time|energy|edp", "time"),
     Option(
-        "max_slowdown", float, "Choose among those at most X times as slow as the fastest.", "X"
-    ),
+        "max_slowdown", float, "Choose among those at most X times as slow as the fastest.", "X"),
     Option("queries", int, "Queries that share one setup.", "N", 1),
-    Option(
-        "sources",
-        str,
-        "A vertex to start from; seeded by default.",
-        "ID",
-        spelling="--source",
-        repeatable=True,
-        takes_objects=True,
-    ),
+    Option("sources", str, "A vertex to start from; seeded by default.", "ID", spelling="--source",
+        repeatable=True, takes_objects=True),
     Option("sampler", str, "How to draw a sample; fire by default.", "fire|degree|thesis"),
     Option(
-        "sample_fraction", float, "The share of vertices: 0.05, or 0.01 if too large to fit.", "F"
-    ),
+        "sample_fraction", float, "The share of vertices: 0.05, or 0.01 if too large to fit.", "F"),
     Option("samples", int, "Average over N samples.", "N", 1),
-    Option(
-        "search",
-        str,
+    Option("search", str,
         "exhaustive cuts none off and meters all; optuna explores the wide space.",
-        "auto|exhaustive|optuna",
-        "auto",
-    ),
+        "auto|exhaustive|optuna", "auto"),
     Option("budget", float, "Stop measuring a graph after this, with the best so far.", "SECONDS"),
     Option("validate", bool, "Race the likeliest on the full graph.", default=False),
     Option("validate_all", bool, "Race every candidate on the full graph.", default=False),
     Option("seed", int, "Seeds the sources and samples.", "N", 0),
     Option("fresh", bool, "Measure again what has been measured before.", default=False),
-)
+)  # fmt: skip
 """What to tune for, and how hard to look."""
 
 _KINDS: dict[type, tuple[str, type]] = {

@@ -1,7 +1,9 @@
 """A sweep: pass over the graphs that are done, tune the rest, and record each as it ends."""
 
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +12,9 @@ from typing import Any
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import ReadOptions, registry
 from eegraph_tune.support import progress
-from eegraph_tune.sweep import cluster, local
+from eegraph_tune.sweep import cluster, devices
 from eegraph_tune.sweep.folder import Entry, open_folder
-from eegraph_tune.sweep.job import SweepJob
+from eegraph_tune.sweep.job import JobResult, SweepJob, perform
 from eegraph_tune.tune.request import Request
 
 
@@ -58,7 +60,7 @@ def sweep(
             if entry := folder.finished(job):
                 conclude(job, entry, 0, True)
         if left := [job for job in jobs if job.path not in swept]:
-            results = local.run(left) if scheduler is None else cluster.run(scheduler, left)
+            results = _run_here(left) if scheduler is None else cluster.run(scheduler, left)
             with closing(results):
                 for job, result in results:
                     status = 0 if result.profile else result.exit_status
@@ -84,3 +86,17 @@ def _is_stream(path: Path) -> bool:
         return path.is_fifo() or path.is_char_device()
     except OSError:  # its job will say why it cannot be read
         return False
+
+
+def _run_here(jobs: Sequence[SweepJob]) -> Generator[tuple[SweepJob, JobResult], None, None]:
+    """Yield each job once, as it ends. Closing the generator stops those that have not."""
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(devices.count(jobs[0].request.engine))
+    try:
+        pending = {pool.submit(perform, job, stop): job for job in jobs}
+        for future in as_completed(pending):
+            yield pending.pop(future), future.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        stop.set()
+        pool.shutdown()

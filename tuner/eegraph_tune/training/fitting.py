@@ -12,9 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from eegraph_tune.errors import TuneError
 from eegraph_tune.model import features, work
-from eegraph_tune.model.cases import input_of
-from eegraph_tune.model.forest import Forest
-from eegraph_tune.model.inputs import ModelInput
+from eegraph_tune.model.cases import ModelInput, input_of
+from eegraph_tune.model.features import Forest
 from eegraph_tune.model.model import BLIND, POWER, Model, extents
 from eegraph_tune.model.records import Case, Energy, GraphTimings, Origin
 from eegraph_tune.space.config import Config

@@ -15,8 +15,7 @@ from eegraph_tune.graph.sampling import SAMPLERS
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.records import PHASES, Phase, Power, Shape, Trial
 from eegraph_tune.model import records, validated_runs
-from eegraph_tune.model.cases import case_of
-from eegraph_tune.model.inputs import ModelInput
+from eegraph_tune.model.cases import ModelInput, case_of
 from eegraph_tune.model.records import Case, Energy, Origin
 from eegraph_tune.profiles.profile import Json, Profile, load_whole
 from eegraph_tune.profiles.store import open_store

@@ -57,12 +57,12 @@ class Marks:
 def _replayed(
     timings: GraphTimings, configs: list[Config], energy: Energy | None = None
 ) -> list[Trial]:
-    trial_runner = ReplayTrialRunner(timings, energy)
+    runner = ReplayTrialRunner(timings, energy)
     for config in configs:
-        trial_runner.time(config, until(math.inf))
+        runner.time(config, until(math.inf))
         for phase in PHASES if energy else ():
-            trial_runner.meter(config, phase, long=False)
-    return trial_runner.trials()
+            runner.meter(config, phase, long=False)
+    return runner.trials()
 
 
 def _scores(truth: list[Trial], timings: GraphTimings, goal: Goal) -> dict[Config, Score]:
@@ -95,12 +95,12 @@ def mark(model: Model, origin: Origin, case: Case, energy: Energy | None) -> Ite
         made = {}
         for name, timings in case.samples.items():
             if name == DEFAULT_SAMPLER or goal == GOALS[0]:
-                trial_runner = ReplayTrialRunner(timings, has_sensor=by_energy)
-                placements = {config: trial_runner.placement(config) for config in configs}
+                runner = ReplayTrialRunner(timings, has_sensor=by_energy)
+                placements = {config: runner.placement(config) for config in configs}
                 inputs = replace(
                     blind, placements=placements, sampler=name, sample_traits=timings.traits
                 )
-                made[name] = survey(trial_runner, model, inputs, rules, Budget(), "")
+                made[name] = survey(runner, model, inputs, rules, Budget(), "")
         predicted = made[DEFAULT_SAMPLER]
         raced = race(
             ReplayTrialRunner(case.full, windows),

@@ -11,8 +11,7 @@ from eegraph_tune.model import explain
 from eegraph_tune.model.forecast import Forecast
 from eegraph_tune.profiles.profile import Json
 from eegraph_tune.search.contest import Outcome, Rules
-from eegraph_tune.search.goal import Goal, break_even
-from eegraph_tune.search.pareto import front
+from eegraph_tune.search.goal import Goal, break_even, front
 from eegraph_tune.search.race import Validation
 from eegraph_tune.space.config import Config
 

@@ -18,9 +18,8 @@ from eegraph_tune.measure.device_session import DeviceSession
 from eegraph_tune.measure.live import LiveTrialRunner, TrialGraph
 from eegraph_tune.measure.trial_runner import Averaged, TrialRunner
 from eegraph_tune.model import validated_runs
-from eegraph_tune.model.cases import case_of
+from eegraph_tune.model.cases import ModelInput, case_of
 from eegraph_tune.model.forecast import Forecast
-from eegraph_tune.model.inputs import ModelInput
 from eegraph_tune.model.model import Model
 from eegraph_tune.model.records import origin_of
 from eegraph_tune.model.survey import survey
@@ -106,23 +105,20 @@ def tune(
         | wide
     )
     shares = {config: one.resident_share for config, one in needs.items() if not one.shortfall}
-    trial_runners = [LiveTrialRunner(session, case, stage.deep, shares) for case in stage.samples]
+    runners = [LiveTrialRunner(session, case, stage.deep, shares) for case in stage.samples]
     full = LiveTrialRunner(session, stage.full, stage.deep, shares) if stage.full else None
     on_sample, on_full = (f"{algorithm.title} on the {what}" for what in ("sample", "full graph"))
     forecast = None
 
-    if full and not trial_runners:  # the graph is its own sample, so one contest settles everything
+    if full and not runners:  # the graph is its own sample, so one contest settles everything
         rules = replace(rules, thorough=request.validates)
         explore(full, list(wide), sampled[:_STARTS], rules, budget.part(0.7), on_full)
         outcome = select_best(full, candidates, rules, budget, on_full)
         favourite, everyone = _winner(outcome, on_full), True
     else:
-        trial_runner, allowed = (
-            Averaged(trial_runners),
-            budget.part(_SAMPLE_SHARE) if full else budget,
-        )
+        runner, allowed = (Averaged(runners), budget.part(_SAMPLE_SHARE) if full else budget)
         predict = partial(
-            _predict, session, stage, model, request.sampler, needs, trial_runner, on_sample
+            _predict, session, stage, model, request.sampler, needs, runner, on_sample
         )
         extra = []
         if wide and not full:
@@ -130,7 +126,7 @@ def tune(
             starts = islice(
                 predict(sampled, by_time, allowed.part(0.3))[0].ranking.configs(), _STARTS
             )
-            found = explore(trial_runner, list(wide), starts, rules, allowed.part(0.6), on_sample)
+            found = explore(runner, list(wide), starts, rules, allowed.part(0.6), on_sample)
             extra = [trial.config for trial in discoveries(found, candidates)]
         outcome, forecast = predict([*sampled, *extra], rules, allowed)
         favourite = _winner(outcome, on_sample)
@@ -148,20 +144,20 @@ def tune(
         rules,
         "measured" if full else "model" if forecast else "sample",
         outcome,
-        [trial_runner.trials() for trial_runner in trial_runners],
+        [runner.trials() for runner in runners],
         forecast,
         judge(favourite, outcome, everyone) if request.validates else None,
-        (full or trial_runners[0]).trace(outcome.ranking.winner.config),
-        list(_windows(algorithm.name, trial_runners, full)),
+        (full or runners[0]).trace(outcome.ranking.winner.config),
+        list(_windows(algorithm.name, runners, full)),
     )
 
 
 def _windows(
     algorithm: str, samples: Sequence[LiveTrialRunner], full: LiveTrialRunner | None
 ) -> Iterator[Json]:
-    for trial_runner in (*samples, full):
-        on = "full" if trial_runner is full else "sample"
-        for config, phase, readings in trial_runner.windows if trial_runner else ():
+    for runner in (*samples, full):
+        on = "full" if runner is full else "sample"
+        for config, phase, readings in runner.windows if runner else ():
             where = {"algorithm": algorithm, "config": config.name, "on": on, "phase": phase}
             yield where | asdict(readings)
 
@@ -172,7 +168,7 @@ def _predict(
     model: Model | None,
     sampler: str,
     needs: Mapping[Config, MemoryPlan],
-    trial_runner: TrialRunner,
+    runner: TrialRunner,
     title: str,
     candidates: Sequence[Config],
     rules: Rules,
@@ -182,19 +178,19 @@ def _predict(
     problem, configs = stage.plan.problem, [*candidates, *rules.reference_only]
     known = model and any(model.knows(problem.algorithm.name, config) for config in configs)
     if not (model and known and stage.traits):
-        return select_best(trial_runner, candidates, rules, budget, title), None
+        return select_best(runner, candidates, rules, budget, title), None
     inputs = ModelInput(
         algorithm=problem.algorithm.name,
         traits=stage.traits[0],
         needs={config: needs[config] for config in configs},
-        placements={config: trial_runner.placement(config) for config in configs},
+        placements={config: runner.placement(config) for config in configs},
         device=session.key.name,
         kernel_hash=session.modelled_hash,
         sampler=sampler,
         sample_traits=stage.traits[1],
         parameters=problem.parameters,
     )
-    forecast = survey(trial_runner, model, inputs, rules, budget, title)
+    forecast = survey(runner, model, inputs, rules, budget, title)
     return forecast.outcome, forecast
 
 

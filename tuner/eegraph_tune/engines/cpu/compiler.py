@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 import xxhash
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -20,6 +21,7 @@ from numba.extending import register_jitable, typeof_impl
 
 from eegraph_tune.support import host
 
+Array = np.ndarray
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False}  # kernels allocate nothing: skip refcounts

@@ -29,7 +29,7 @@ class CpuArcs(NamedTuple):
     inward: Rows
     """The same as `outward` unless the layout is transposed."""
     weights: np.ndarray
-    """Of the outward arcs. Empty unless the layout is weighted."""
+    """Of the inward arcs if transposed, else of the outward. Empty unless weighted."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,9 @@ class CpuLayout:
 
     def build(self, graph: Graph) -> CpuArcs:
         outward = _rows(symmetrised(_bare(graph)).graph if self.symmetrised else graph)
-        inward = _rows(_in_arcs(graph)) if self.transposed else outward
+        if self.transposed:
+            graph = transposed(graph) if self.weighted else _in_arcs(graph)
+        inward = _rows(graph) if self.transposed else outward
         return CpuArcs(outward, inward, frozen(_weights(graph) if self.weighted else _ones(0)))
 
     def stand_in(self, graph: Graph, vertices: int) -> CpuArcs:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.engines.cpu.atomics import fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.compiler import Array, compiled
 
 # The counters. These describe the coming round:
 ITEMS = 0  # how many things it works through; 0 when the query is over
@@ -43,7 +43,7 @@ _ROUND_EFFORT = 16
 def kernel_of(work: Callable[..., None], advance: Callable[..., None], rule: Any) -> Callable:
     """The kernel's source. Every thread calls it with `shared` set; then one calls it without."""
 
-    def kernel(state: Any, counters: np.ndarray, buffers: np.ndarray, shared: bool) -> None:
+    def kernel(state: Any, counters: Array, buffers: Array, shared: bool) -> None:
         while True:
             chunk = counters[CHUNK] if shared else counters[ITEMS]
             begin = fetch_add(counters, CURSOR, chunk, shared)
@@ -79,7 +79,7 @@ def kernel_of(work: Callable[..., None], advance: Callable[..., None], rule: Any
 def traced(kernel: Callable, counts: list[int]) -> Callable:
     """The kernel, made to return after every round and to add its active vertices to `counts`."""
 
-    def stepped(state: Any, counters: np.ndarray, buffers: np.ndarray, shared: bool) -> None:
+    def stepped(state: Any, counters: Array, buffers: Array, shared: bool) -> None:
         if not shared:
             counters[SPENT] = _SLICE
         kernel(state, counters, buffers, shared)
@@ -90,21 +90,19 @@ def traced(kernel: Callable, counts: list[int]) -> Callable:
     return stepped
 
 
-def buffers_of(thread: int) -> np.ndarray:
+def buffers_of(thread: int) -> Array:
     """A thread's two buffers, above a row that holds its number in the thread pool."""
     return np.full((3, BUFFER), thread, np.uint32)
 
 
 @compiled
-def thread_of(buffers: np.ndarray) -> np.uint32:
+def thread_of(buffers: Array) -> np.uint32:
     """Which row is this thread's, in an array that has one for each."""
     return buffers[2, 0]
 
 
 @compiled
-def flush(
-    buffer: np.ndarray, count: Any, into: np.ndarray, counters: np.ndarray, slot: int, shared: bool
-) -> None:
+def flush(buffer: Array, count: Any, into: Array, counters: Array, slot: int, shared: bool) -> None:
     """Append a buffer's first `count` vertices to the list whose length is in a counter."""
     start = fetch_add(counters, slot, count, shared)
     for place in range(count):

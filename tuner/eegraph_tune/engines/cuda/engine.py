@@ -14,8 +14,8 @@ from eegraph_tune.engines.cuda.memory import arena_bytes, footprint
 from eegraph_tune.engines.cuda.placed import CudaPlaced
 from eegraph_tune.engines.cuda.programs import plan_program
 from eegraph_tune.errors import DoesNotFit, InputError
+from eegraph_tune.space import candidates, unsuited
 from eegraph_tune.space import cuda as space
-from eegraph_tune.space import unsuited
 from eegraph_tune.space.config import AXES, Config
 from eegraph_tune.support import host
 from eegraph_tune.support.text import format_bytes
@@ -53,7 +53,11 @@ class CudaEngine(Engine):
         return sources.modelled_digest()
 
     def precompile(self, problems: Sequence[Problem]) -> None:
-        modules = {sources.algorithm_module(problem) for problem in problems}
+        modules = {
+            sources.algorithm_module(problem, plan_program(problem, config).file)
+            for problem in problems
+            for config in candidates("cuda", problem, ("device",))
+        }
         modules |= {sources.layouts_module(problem) for problem in problems}
         with ThreadPoolExecutor(host.cores()) as pool:  # NVRTC runs without the GIL
             list(pool.map(self.context.device.compile, modules))
@@ -65,7 +69,8 @@ class CudaEngine(Engine):
                 _hybrid().start(device, problem)
                 continue
             layout = plan_layout(problem.graph, PlacementKey.of(problem, config))
-            device.kernel(sources.algorithm_module(problem), plan_program(problem, config).kernel)
+            program = plan_program(problem, config)
+            device.kernel(sources.algorithm_module(problem, program.file), program.kernel)
             for name in (name for step in layout.passes for name in step.kernels):
                 device.kernel(sources.layouts_module(problem), name)
             if config.memory == "staged":

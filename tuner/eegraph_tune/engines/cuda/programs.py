@@ -1,6 +1,7 @@
 """Plans a configuration's run: its kernel, its working arrays and its settings.
 
-Each method has a module of its name in `methods`, with a function `plan(problem, config)`.
+A method has a module of its name in `methods`, with a function `plan(problem, config)`, unless it
+shares another's.
 """
 
 from collections.abc import Callable
@@ -17,6 +18,13 @@ from eegraph_tune.graph.csr import Graph
 from eegraph_tune.space.config import Config
 
 MOST_ROUNDS = 2**32 - 2
+
+_SHARED = {
+    "near-far": "relax.plan_near_far",
+    "residual": "power",
+    "countdown": "luby.plan_countdown",
+}
+_SHARED |= {name: f"all_pairs.plan_{name}" for name in ("bellman-ford", "floyd-warshall")}
 
 
 @dataclass
@@ -42,6 +50,8 @@ class KernelPlan:
     message_bytes: int = 0
     """Of what a vertex sends along its arcs, if that is not a value."""
     refusal: str | None = None
+    file: str | None = None
+    """That holds the kernel, if it is not the algorithm's own."""
 
 
 def plan_program(problem: Problem, config: Config) -> KernelPlan:
@@ -69,7 +79,8 @@ def plan_program(problem: Problem, config: Config) -> KernelPlan:
 
 @cache
 def _planner(method: str) -> Callable[[Problem, Config], KernelPlan]:
-    return import_module(f"{__package__}.methods.{method.replace('-', '_')}").plan
+    module, _, name = _SHARED.get(method, method).replace("-", "_").partition(".")
+    return getattr(import_module(f"{__package__}.methods.{module}"), name or "plan")
 
 
 def schedule_of(config: Config) -> str:

@@ -35,7 +35,7 @@ class CudaRunner(Runner):
         self._shape = problem.algorithm.result_shape(problem)
         self._count, self._result_offset = math.prod(self._shape), 0
         self._trace: list[int] | None = None
-        module = algorithm_module(problem)
+        module = algorithm_module(problem, program.file)
         self._kernel = context.device.kernel(module, program.kernel)
         self._grid = self._choose_grid(config)
         self._arc_bytes = 4 + graph_args.weight_bytes if config.memory == "zero-copy" else None

@@ -11,10 +11,10 @@ import xxhash
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import CORE
-from eegraph_tune.support import shipped
+from eegraph_tune.support import host
 from eegraph_tune.support.work_digest import work_digest
 
-KERNELS = shipped.folder("kernels")
+KERNELS = host.shipped_folder("kernels")
 
 _HERE = Path(__file__).parent
 _SPEED_DECIDING = [
@@ -42,10 +42,10 @@ class Module:
         return f"-DOFFSET={self.offset}", f"-DVALUE={self.value}"
 
 
-def algorithm_module(problem: Problem) -> Module:
+def algorithm_module(problem: Problem, file: str | None = None) -> Module:
     graph, algorithm = problem.graph, problem.algorithm
     value = _C_TYPES[algorithm.value_type(graph)]
-    return Module(f"algorithms/{algorithm.name}.cu", _C_TYPES[graph.offsets.dtype], value)
+    return Module(file or f"algorithms/{algorithm.name}.cu", _C_TYPES[graph.offsets.dtype], value)
 
 
 def layouts_module(problem: Problem) -> Module:
@@ -89,8 +89,7 @@ def engine_digest() -> str:
 def modelled_digest() -> str:
     """Of the work that they do for the algorithms that the model learns, and of nothing else."""
     modules = ["layouts.cu", *(f"algorithms/{name}.cu" for name in CORE)]
-    methods = sorted({method for algorithm in CORE.values() for method in algorithm.methods})
-    plans = [_HERE / "methods" / f"{method.replace('-', '_')}.py" for method in methods]
+    plans = [_HERE / "methods" / f"{name}.py" for name in ("power", "relax", "union_find")]
     texts = {name: text for module in modules for name, text in files_of(module).items()}
     return work_digest(texts.values(), _SPEED_DECIDING + plans)
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report import schedule_table
-from eegraph_tune.report.exports import phrases, schedules
-from eegraph_tune.report.exports.rows import ExportRow, rows, select
+from eegraph_tune.report.exports import phrases
+from eegraph_tune.report.exports.phrases import ExportRow, rows, select
 from eegraph_tune.space import BASELINE, SPACES
 from eegraph_tune.support.text import MEASURES, printable, quantity
 
@@ -64,7 +64,7 @@ def _recommendations(profile: Profile) -> str:
 
 
 def _schedules(profile: Profile) -> Iterator[str]:
-    for one in schedules.shown(profile):
+    for one in schedule_table.shown(profile):
         yield from (f"### {_text(one.title)}", one.text, _table(schedule_table.HEADER, one.rows))
 
 

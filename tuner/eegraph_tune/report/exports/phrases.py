@@ -1,4 +1,7 @@
-"""What the Markdown and the report both say about a profile."""
+"""What the exports and the report all say about a profile, and its trials as rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from eegraph_tune.algorithms.parameters import own, shown
 from eegraph_tune.algorithms.registry import title
@@ -60,6 +63,90 @@ def selection_error(profile: Profile, entry: Json) -> tuple[str, str]:
         return "", "not validated"
     if found["selection_error"] is None:
         return "", "the prediction has no figure"
-    return f"{found['selection_error']:.1%}", "exact" if found[
-        "scope"
-    ] == "all" else "a lower bound"
+    kind = "exact" if found["scope"] == "all" else "a lower bound"
+    return f"{found['selection_error']:.1%}", kind
+
+
+PHASES = ("setup", "query", "download")
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class ExportRow:
+    """`seconds` and `joules` are the whole workload's, on the graph that `on` names."""
+
+    algorithm: str
+    config: str
+    on: str
+    obtained: str | None
+    """`measured`, `predicted` or `bound`; None if it has no cost."""
+    seconds: float | None
+    seconds_interval: Interval | None
+    joules: float | None
+    joules_interval: Interval | None
+    entry: Json
+    """The trial or the prediction itself."""
+
+    def cost(self, objective: str) -> float | None:
+        if objective == "time":
+            return self.seconds
+        if self.joules is None or self.seconds is None:
+            return None
+        return self.joules * (self.seconds if objective == "edp" else 1)
+
+
+def rows(profile: Profile) -> list[ExportRow]:
+    measured = [_of_trial(trial, profile["queries"]) for trial in profile["trials"]]
+    return measured + [_of_prediction(entry) for entry in profile["predictions"]]
+
+
+def select(found: Iterable[ExportRow], algorithm: str, basis: str) -> dict[str, ExportRow]:
+    """By configuration, the rows with a cost that a recommendation of this basis rests on.
+
+    Of several samples, the first stands for all.
+    """
+    return {
+        row.config: row
+        for row in found
+        if row.algorithm == algorithm and row.seconds and _basis(row) == basis
+        if not row.entry.get("sample_index")
+    }
+
+
+def interval(entry: Json, key: str) -> Interval | None:
+    """A prediction's 90% interval, or a measurement's 95% interval."""
+    if predicted := entry.get(f"{key}_interval"):
+        return min(predicted), max(predicted)
+    value, spread = entry[key], entry.get(f"{key}_spread")
+    return None if value is None or spread is None else (max(0, value - spread), value + spread)
+
+
+def _basis(row: ExportRow) -> str:
+    return "model" if row.obtained == "predicted" else "measured" if row.on == "full" else "sample"
+
+
+def _of_trial(trial: Json, queries: int) -> ExportRow:
+    names = trial["algorithm"], trial["config"], trial["on"]
+    if trial["status"] == "cut-off" and trial["query_seconds"]:
+        least = (trial["setup_seconds"] or 0) + queries * trial["query_seconds"]
+        return ExportRow(*names, "bound", least, None, None, None, trial)
+    return _costed(trial, trial["on"], "measured" if trial["seconds"] else None)
+
+
+def _of_prediction(entry: Json) -> ExportRow:
+    return _costed(entry, "full", "predicted")
+
+
+def _costed(entry: Json, on: str, obtained: str | None) -> ExportRow:
+    return ExportRow(
+        entry["algorithm"],
+        entry["config"],
+        on,
+        obtained,
+        entry["seconds"],
+        interval(entry, "seconds"),
+        entry["joules"],
+        interval(entry, "joules"),
+        entry,
+    )

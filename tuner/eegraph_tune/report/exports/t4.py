@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report.exports import phrases
-from eegraph_tune.report.exports.rows import PHASES
+from eegraph_tune.report.exports.phrases import PHASES
 
 _INVALIDITY = {
     "ok": "correct",

@@ -5,7 +5,7 @@ import io
 
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report.exports import phrases
-from eegraph_tune.report.exports.rows import PHASES, ExportRow, rows
+from eegraph_tune.report.exports.phrases import PHASES, ExportRow, rows
 
 COLUMNS = (
     *("graph", "device", "algorithm", "config", "recommended", "on", "sample_index"),

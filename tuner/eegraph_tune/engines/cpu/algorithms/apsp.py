@@ -13,7 +13,7 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem, infinity
 from eegraph_tune.engines.cpu.atomics import fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled, inlined
+from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, ITEMS, PHASE, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
@@ -34,24 +34,24 @@ _DOWNLOAD_BLOCK = 1 << 16
 
 class DistanceTable(NamedTuple):
     rows: Rows
-    weights: np.ndarray
+    weights: Array
     """In the type of the distances."""
-    distances: np.ndarray
+    distances: Array
     far: Any
     """Stands for `inf`. Two of it can be added."""
-    sources: np.ndarray
-    turns: np.ndarray
+    sources: Array
+    turns: Array
     """Each vertex's place among the sources."""
-    heaps: np.ndarray
-    keys: np.ndarray
-    places: np.ndarray
+    heaps: Array
+    keys: Array
+    places: Array
     """For each thread: a binary heap of vertices, their keys, and each vertex's place in it."""
     tile: int
     threads: int
 
 
 @compiled
-def _shorten(row: np.ndarray, lead: Any, onward: np.ndarray) -> None:
+def _shorten(row: Array, lead: Any, onward: Array) -> None:
     """Shorten a row by the paths through a vertex that is `lead` away and has the row `onward`."""
     for column in range(len(row)):
         offer = row.dtype.type(lead + onward[column])
@@ -59,7 +59,7 @@ def _shorten(row: np.ndarray, lead: Any, onward: np.ndarray) -> None:
 
 
 @compiled
-def _clear(row: np.ndarray, vertex: Any, far: Any) -> None:
+def _clear(row: Array, vertex: Any, far: Any) -> None:
     for column in range(len(row)):
         row[column] = far
     row[vertex] = 0
@@ -85,10 +85,10 @@ def _sift(heap: tuple, size: int, place: int, vertex: np.uint32, key: Any) -> No
 def _search(
     rule: None,
     state: DistanceTable,
-    counters: np.ndarray,
+    counters: Array,
     begin: int,
     end: int,
-    buffers: np.ndarray,
+    buffers: Array,
     shared: bool,
 ) -> None:
     offsets, targets = state.rows
@@ -119,7 +119,7 @@ def _search(
 
 
 @compiled
-def _next_sources(rule: None, state: DistanceTable, counters: np.ndarray) -> None:
+def _next_sources(rule: None, state: DistanceTable, counters: Array) -> None:
     next_window(counters)
 
 
@@ -137,10 +137,10 @@ def _through_pivots(
 def _pivot(
     rule: None,
     state: DistanceTable,
-    counters: np.ndarray,
+    counters: Array,
     begin: int,
     end: int,
-    buffers: np.ndarray,
+    buffers: Array,
     shared: bool,
 ) -> None:
     offsets, targets = state.rows
@@ -175,7 +175,7 @@ def _pivot(
 
 
 @compiled
-def _next_phase(rule: None, state: DistanceTable, counters: np.ndarray) -> None:
+def _next_phase(rule: None, state: DistanceTable, counters: Array) -> None:
     vertices, phase = len(state.distances), counters[PHASE]
     row_effort = state.tile * vertices // _STEPS_AN_ARC + 1
     if phase == _SQUARE:
@@ -221,7 +221,7 @@ class _AllPairs(Schedule[DistanceTable]):
         weights = self.problem.graph.weights
         state.weights[:] = 1 if weights is None else weights
 
-    def result(self, state: DistanceTable, counters: np.ndarray) -> np.ndarray:
+    def result(self, state: DistanceTable, counters: Array) -> Array:
         values = state.distances.copy()
         if values.dtype.kind != "f":
             for span in parallel.spans(values.size, _DOWNLOAD_BLOCK):
@@ -238,7 +238,7 @@ class Dijkstra(_AllPairs):
         state.sources[:] = np.argsort(self.problem.graph.degrees(), kind="stable")[::-1]
         state.turns[state.sources] = np.arange(len(state.sources))
 
-    def reset(self, state: DistanceTable, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: DistanceTable, counters: Array, source: int | None) -> None:
         state.places.fill(_ABSENT)
         graph = self.problem.graph
         effort = graph.vertices + graph.edges
@@ -248,7 +248,7 @@ class Dijkstra(_AllPairs):
 class FloydWarshall(_AllPairs):
     work, advance = _pivot, _next_phase
 
-    def reset(self, state: DistanceTable, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: DistanceTable, counters: Array, source: int | None) -> None:
         vertices = len(state.distances)
         open_windows(counters, -(-vertices // _STRIP), _STRIP * vertices, self.threads)
 

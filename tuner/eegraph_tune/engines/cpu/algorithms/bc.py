@@ -15,7 +15,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivot_count, pivots_of, scale_of
 from eegraph_tune.engines.cpu.atomics import compare_exchange, exchange, fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled, inlined
+from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, ITEMS, OWN, PHASE, flush, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
@@ -34,13 +34,13 @@ class Searches(NamedTuple):
     """The last four have a row for each search that runs at once."""
 
     rows: Rows
-    pivots: np.ndarray
-    levels: np.ndarray
+    pivots: Array
+    levels: Array
     """Where each level starts in `order`. Empty unless levels are shared."""
-    order: np.ndarray
-    hops: np.ndarray
-    paths: np.ndarray
-    totals: np.ndarray
+    order: Array
+    hops: Array
+    paths: Array
+    totals: Array
 
 
 @compiled
@@ -49,7 +49,7 @@ def _log_sum(one: float, other: float) -> float:
 
 
 @inlined
-def _settle(rows: Rows, hops: np.ndarray, paths: np.ndarray, near: np.uint32, logs: bool) -> float:
+def _settle(rows: Rows, hops: Array, paths: Array, near: np.uint32, logs: bool) -> float:
     """A vertex's dependency, from the next level's shares. Leaves its own share in `paths`."""
     onward, mine, total = hops[near] + 1, paths[near], 0.0
     for arc in range(rows.offsets[near], rows.offsets[near + 1]):
@@ -62,13 +62,7 @@ def _settle(rows: Rows, hops: np.ndarray, paths: np.ndarray, near: np.uint32, lo
 
 @compiled
 def _search(
-    rule: None,
-    state: Searches,
-    counters: np.ndarray,
-    begin: int,
-    end: int,
-    buffers: np.ndarray,
-    shared: bool,
+    rule: None, state: Searches, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
     rows, thread = state.rows, thread_of(buffers)
     order, hops = state.order[thread], state.hops[thread]
@@ -102,19 +96,13 @@ def _search(
 
 
 @compiled
-def _next_sources(rule: None, state: Searches, counters: np.ndarray) -> None:
+def _next_sources(rule: None, state: Searches, counters: Array) -> None:
     next_window(counters)
 
 
 @compiled
 def _visit_level(
-    rule: None,
-    state: Searches,
-    counters: np.ndarray,
-    begin: int,
-    end: int,
-    buffers: np.ndarray,
-    shared: bool,
+    rule: None, state: Searches, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
     rows, hops, paths, totals = state.rows, state.hops[0], state.paths[0], state.totals[0]
     level, found = (
@@ -147,7 +135,7 @@ def _visit_level(
 
 
 @compiled
-def _add_log(paths: np.ndarray, vertex: np.uint32, term: float, shared: bool) -> None:
+def _add_log(paths: Array, vertex: np.uint32, term: float, shared: bool) -> None:
     held = paths[vertex]
     while True:
         before = compare_exchange(paths, vertex, held, _log_sum(held, term), shared)
@@ -157,7 +145,7 @@ def _add_log(paths: np.ndarray, vertex: np.uint32, term: float, shared: bool) ->
 
 
 @compiled
-def _next_level(rule: None, state: Searches, counters: np.ndarray) -> None:
+def _next_level(rule: None, state: Searches, counters: Array) -> None:
     order, paths, levels = state.order[0], state.paths[0], state.levels
     if counters[PHASE] == _INWARDS:
         counters[_LEVEL] -= 1
@@ -185,7 +173,7 @@ def _next_level(rule: None, state: Searches, counters: np.ndarray) -> None:
 
 
 @compiled
-def _start_search(state: Searches, counters: np.ndarray) -> None:
+def _start_search(state: Searches, counters: Array) -> None:
     counters[ITEMS] = counters[_LEVEL] = counters[_TOO_MANY] = counters[_LOGS] = 0
     if counters[_PIVOT] < len(state.pivots):
         source = state.pivots[counters[_PIVOT]]
@@ -212,7 +200,7 @@ class _Brandes(Schedule[Searches]):
     def prepare(self, state: Searches) -> None:
         state.pivots[:] = pivots_of(self.problem)
 
-    def result(self, state: Searches, counters: np.ndarray) -> np.ndarray:
+    def result(self, state: Searches, counters: Array) -> Array:
         totals = state.totals.sum(axis=0)
         totals *= scale_of(self.problem)
         return totals
@@ -221,7 +209,7 @@ class _Brandes(Schedule[Searches]):
 class SourceEach(_Brandes):
     work, advance = _search, _next_sources
 
-    def reset(self, state: Searches, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Searches, counters: Array, source: int | None) -> None:
         state.hops.fill(_UNREACHED)
         state.totals.fill(0)
         graph = self.problem.graph
@@ -231,7 +219,7 @@ class SourceEach(_Brandes):
 class SharedLevels(_Brandes):
     work, advance = _visit_level, _next_level
 
-    def reset(self, state: Searches, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Searches, counters: Array, source: int | None) -> None:
         state.hops.fill(_UNREACHED)
         state.paths.fill(0)
         state.totals.fill(0)

@@ -12,12 +12,11 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.atomics import fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled, inlined
+from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, PHASE, ROUNDS, flush, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.engines.cpu.schedules.greedy import turn_of
-from eegraph_tune.engines.cpu.schedules.queues import gather, look_ahead, plan_round
+from eegraph_tune.engines.cpu.schedules.queues import gather, look_ahead, plan_round, turn_of
 from eegraph_tune.space.config import Config
 
 _ORDER, _COUNT, _CHOOSE = range(3)
@@ -27,13 +26,13 @@ _CACHE_LINE = 16  # entries that keep two threads' rows apart
 
 class Palette(NamedTuple):
     rows: Rows
-    turns: np.ndarray
-    colours: np.ndarray
-    waits: np.ndarray
+    turns: Array
+    colours: Array
+    waits: Array
     """Counting down, the earlier neighbours yet to choose. Otherwise, the arcs already cleared."""
-    queues: np.ndarray
+    queues: Array
     """This round's vertices and the next one's, by the round's parity."""
-    barred_to: np.ndarray
+    barred_to: Array
     """For each thread and colour, the last vertex that found it taken."""
     counts_down: bool
 
@@ -59,13 +58,7 @@ def _is_held_up(state: Palette, vertex: np.uint32) -> bool:
 
 @compiled
 def _work(
-    rule: None,
-    state: Palette,
-    counters: np.ndarray,
-    begin: int,
-    end: int,
-    buffers: np.ndarray,
-    shared: bool,
+    rule: None, state: Palette, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
     offsets, targets = state.rows
     colours, waits, barred_to = state.colours, state.waits, state.barred_to[thread_of(buffers)]
@@ -100,7 +93,7 @@ def _work(
 
 
 @compiled
-def _advance(rule: None, state: Palette, counters: np.ndarray) -> None:
+def _advance(rule: None, state: Palette, counters: Array) -> None:
     ordered = counters[PHASE] == _ORDER
     count = len(state.colours) if ordered else counters[FOUND]
     counters[PHASE] = _COUNT if ordered and state.counts_down else _CHOOSE
@@ -122,11 +115,11 @@ class Colouring(Schedule[Palette]):
             counts_down=self.config.method == "countdown",
         )
 
-    def reset(self, state: Palette, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Palette, counters: Array, source: int | None) -> None:
         state.barred_to.fill(_NONE)
         self.plan_sweep(counters)
 
-    def result(self, state: Palette, counters: np.ndarray) -> np.ndarray:
+    def result(self, state: Palette, counters: Array) -> Array:
         return state.colours.copy()
 
 

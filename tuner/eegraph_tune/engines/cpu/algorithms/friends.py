@@ -11,7 +11,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.friends import top_of
 from eegraph_tune.engines.cpu.atomics import fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.compiler import Array, compiled
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows, degree
 from eegraph_tune.engines.cpu.rounds import ACTIVE, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
@@ -21,10 +21,10 @@ from eegraph_tune.space.config import Config
 
 class Wedges(NamedTuple):
     rows: Rows
-    best: np.ndarray
-    common: np.ndarray
+    best: Array
+    common: Array
     """For each thread, counts that are all 0 between two vertices."""
-    met: np.ndarray
+    met: Array
     scans: bool
 
 
@@ -37,7 +37,7 @@ def _wedges(rows: Rows, vertex: np.uint32) -> int:
 
 
 @compiled
-def _count(rows: Rows, vertex: np.uint32, common: np.ndarray, met: np.ndarray, lists: bool) -> int:
+def _count(rows: Rows, vertex: np.uint32, common: Array, met: Array, lists: bool) -> int:
     """Count the common neighbours of every candidate. Returns how many ends `met` lists."""
     neighbours, listed = rows.targets[rows.offsets[vertex] : rows.offsets[vertex + 1]], np.uint64(0)
     for neighbour in neighbours:
@@ -57,7 +57,7 @@ def _count(rows: Rows, vertex: np.uint32, common: np.ndarray, met: np.ndarray, l
 
 
 @compiled
-def _insert(best: np.ndarray, other: np.uint32, count: np.uint32) -> None:
+def _insert(best: Array, other: np.uint32, count: np.uint32) -> None:
     """Put a candidate in its place, if it has one, at the cost of the last."""
     place = len(best)
     while place and (best[place - 1, 1], other) < (count, best[place - 1, 0]):
@@ -70,13 +70,7 @@ def _insert(best: np.ndarray, other: np.uint32, count: np.uint32) -> None:
 
 @compiled
 def _work(
-    rule: None,
-    state: Wedges,
-    counters: np.ndarray,
-    begin: int,
-    end: int,
-    buffers: np.ndarray,
-    shared: bool,
+    rule: None, state: Wedges, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
     common, met = state.common[thread_of(buffers)], state.met[thread_of(buffers)]
     for item in range(counters[FIRST] + begin, counters[FIRST] + end):
@@ -96,7 +90,7 @@ def _work(
 
 
 @compiled
-def _advance(rule: None, state: Wedges, counters: np.ndarray) -> None:
+def _advance(rule: None, state: Wedges, counters: Array) -> None:
     next_window(counters)
 
 
@@ -112,14 +106,14 @@ class Recommend(Schedule[Wedges]):
             scans=self.config.activation == "flags",
         )
 
-    def reset(self, state: Wedges, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Wedges, counters: Array, source: int | None) -> None:
         state.common.fill(0)
         degrees = self.problem.graph.degrees()
         wedges = int(np.einsum("i,i", degrees, degrees, dtype=np.float64))
         effort = wedges // len(degrees) + top_of(self.problem)
         open_windows(counters, len(degrees), effort, self.threads)
 
-    def result(self, state: Wedges, counters: np.ndarray) -> np.ndarray:
+    def result(self, state: Wedges, counters: Array) -> Array:
         return state.best.copy()
 
 

@@ -10,12 +10,11 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.atomics import fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled, inlined
+from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, PHASE, ROUNDS, flush
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.engines.cpu.schedules.greedy import turn_of
-from eegraph_tune.engines.cpu.schedules.queues import gather, plan_round
+from eegraph_tune.engines.cpu.schedules.queues import gather, plan_round, turn_of
 from eegraph_tune.space.config import Config
 
 _ORDER, _JOIN, _EXCLUDE = range(3)
@@ -24,9 +23,9 @@ _OUT, _IN, _UNDECIDED = range(3)
 
 class Members(NamedTuple):
     rows: Rows
-    turns: np.ndarray
-    standing: np.ndarray
-    queues: np.ndarray
+    turns: Array
+    standing: Array
+    queues: Array
     """This round's vertices and the next one's, by the round's parity."""
     sync: bool
 
@@ -42,13 +41,7 @@ def _may_join(state: Members, vertex: np.uint32) -> bool:
 
 @compiled
 def _work(
-    rule: None,
-    state: Members,
-    counters: np.ndarray,
-    begin: int,
-    end: int,
-    buffers: np.ndarray,
-    shared: bool,
+    rule: None, state: Members, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
     offsets, targets = state.rows
     queue, next_queue = state.queues[counters[ROUNDS] & 1], state.queues[1 - (counters[ROUNDS] & 1)]
@@ -76,7 +69,7 @@ def _work(
 
 
 @compiled
-def _advance(rule: None, state: Members, counters: np.ndarray) -> None:
+def _advance(rule: None, state: Members, counters: Array) -> None:
     count = len(state.standing) if counters[PHASE] == _ORDER else counters[FOUND]
     counters[PHASE] = _EXCLUDE if state.sync and counters[PHASE] == _JOIN else _JOIN
     plan_round(state.rows, state.queues[counters[ROUNDS] & 1, :count], counters)
@@ -94,10 +87,10 @@ class Luby(Schedule[Members]):
             sync=self.config.update == "sync",
         )
 
-    def reset(self, state: Members, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Members, counters: Array, source: int | None) -> None:
         self.plan_sweep(counters)
 
-    def result(self, state: Members, counters: np.ndarray) -> np.ndarray:
+    def result(self, state: Members, counters: Array) -> Array:
         return state.standing.astype(np.uint32)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled, inlined
+from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, signed
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, FOUND, ITEMS, PHASE, ROUNDS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
@@ -24,16 +24,16 @@ _NONE = 2**32 - 1
 
 class Trees(NamedTuple):
     rows: Rows
-    weights: np.ndarray
-    roots: np.ndarray
-    parents: np.ndarray
+    weights: Array
+    roots: Array
+    parents: Array
     """Of each vertex that is or has been a root."""
-    ends: np.ndarray
-    costs: np.ndarray
+    ends: Array
+    costs: Array
     """The far end and the weight of the arc that each vertex proposes."""
-    proposers: np.ndarray
+    proposers: Array
     """For each root, the vertex of its tree whose arc is the lightest."""
-    edges: np.ndarray
+    edges: Array
     """The result: a root's row holds the edge by which it was hooked."""
     remembers: bool
 
@@ -100,13 +100,7 @@ def _hook(state: Trees, root: np.uint32) -> bool:
 
 @compiled
 def _work(
-    rule: None,
-    state: Trees,
-    counters: np.ndarray,
-    begin: int,
-    end: int,
-    buffers: np.ndarray,
-    shared: bool,
+    rule: None, state: Trees, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
     phase, first, count = counters[PHASE], counters[ROUNDS] == 0, 0
     for item in range(begin, end):
@@ -123,7 +117,7 @@ def _work(
 
 
 @compiled
-def _advance(rule: None, state: Trees, counters: np.ndarray) -> None:
+def _advance(rule: None, state: Trees, counters: Array) -> None:
     if counters[PHASE] == _HOOK and not counters[FOUND]:
         counters[ITEMS] = 0
     counters[PHASE] = _PROPOSE if counters[PHASE] == _FLATTEN else counters[PHASE] + 1
@@ -150,13 +144,13 @@ class Boruvka(Schedule[Trees]):
             remembers=self.config.activation == "flags",
         )
 
-    def reset(self, state: Trees, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Trees, counters: Array, source: int | None) -> None:
         state.roots[:] = state.parents[:] = np.arange(len(state.roots), dtype=np.uint32)
         state.proposers.fill(_NONE)
         state.edges.fill(0)
         self.plan_sweep(counters)
 
-    def result(self, state: Trees, counters: np.ndarray) -> np.ndarray:
+    def result(self, state: Trees, counters: Array) -> Array:
         return state.edges.astype(self.problem.algorithm.value_type(self.problem.graph))
 
 

@@ -3,11 +3,11 @@
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.power import PowerIteration
+from eegraph_tune.engines.cpu.schedules.ranks import rule_of
 from eegraph_tune.engines.cpu.schedules.residual import Residual
 from eegraph_tune.space.config import Config
 
 
 def schedule(problem: Problem, config: Config) -> Schedule:
-    return (
-        PowerIteration(problem, config) if config.method == "power" else Residual(problem, config)
-    )
+    kind = PowerIteration if config.method == "power" else Residual
+    return kind(problem, config, rule_of(problem))

@@ -10,7 +10,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.spmv import vector_of
 from eegraph_tune.engines.cpu.atomics import fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled, inlined
+from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, signed
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
@@ -22,13 +22,13 @@ _SPAN = 4096
 
 class Operands(NamedTuple):
     rows: Rows
-    weights: np.ndarray
+    weights: Array
     """Empty if they are all 1."""
-    vector: np.ndarray
-    sums: np.ndarray
-    first_rows: np.ndarray
+    vector: Array
+    sums: Array
+    first_rows: Array
     """The first row that starts in each span or after it. Empty without spans."""
-    carries: np.ndarray
+    carries: Array
     """Each span's part of the row before that one."""
 
 
@@ -46,13 +46,7 @@ def _sum(state: Operands, first: np.uint64, last: np.uint64) -> float:
 
 @compiled
 def _work(
-    rule: None,
-    state: Operands,
-    counters: np.ndarray,
-    begin: int,
-    end: int,
-    buffers: np.ndarray,
-    shared: bool,
+    rule: None, state: Operands, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
     offsets, first, last, stop = state.rows.offsets, begin, end, state.rows.offsets[-1]
     if len(state.carries):
@@ -65,7 +59,7 @@ def _work(
 
 
 @compiled
-def _advance(rule: None, state: Operands, counters: np.ndarray) -> None:
+def _advance(rule: None, state: Operands, counters: Array) -> None:
     for span in range(1, len(state.carries)):
         state.sums[state.first_rows[span] - 1] += state.carries[span]
     counters[ITEMS] = 0
@@ -98,18 +92,18 @@ class Multiply(Schedule[Operands]):
         state.first_rows[:] = np.searchsorted(state.rows.offsets[:-1], starts)
         self.load(state, vector_of(self.problem))
 
-    def load(self, state: Operands, vector: np.ndarray) -> None:
+    def load(self, state: Operands, vector: Array) -> None:
         if vector.shape != state.vector.shape:
             raise InputError(f"the vector needs {len(state.vector):,} entries, one for each vertex")
         state.vector[:] = vector
 
-    def reset(self, state: Operands, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Operands, counters: Array, source: int | None) -> None:
         state.carries.fill(0)  # of the spans that a thread takes at once, only the first has one
         self.plan_sweep(counters)
         if len(state.carries):
             counters[ITEMS] = len(state.carries)
 
-    def result(self, state: Operands, counters: np.ndarray) -> np.ndarray:
+    def result(self, state: Operands, counters: Array) -> Array:
         return state.sums.copy()
 
 

@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.pr import damping_of
+from eegraph_tune.algorithms.pr import damping_of, is_weighted
 from eegraph_tune.engines.cpu.atomics import THREADS_FOR_ATOMIC_SUMS, fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled
-from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, degree
+from eegraph_tune.engines.cpu.compiler import Array, compiled
+from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS, PHASE, ROUNDS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
+from eegraph_tune.engines.cpu.schedules.ranks import RandomWalk, RankRule, walk_of
 
 _START, _SCATTER, _GATHER = range(3)
 _TOTAL, _IN_SINKS, _CHANGE, _LAST_TOTAL, _TELEPORT = range(5)
@@ -26,13 +27,14 @@ _TOTAL, _IN_SINKS, _CHANGE, _LAST_TOTAL, _TELEPORT = range(5)
 class Ranks(NamedTuple):
     outward: Rows
     inward: Rows
-    ranks: np.ndarray
-    shares: np.ndarray
+    ranks: Array
+    shares: Array
     """What a vertex gives each out-arc. A sync pull has two rows, used by the round's parity."""
-    received: np.ndarray
+    received: Array
     """The sums that pushing builds up."""
-    sums: np.ndarray
+    sums: Array
     pushes: bool
+    walk: RandomWalk
     damping: float
     tolerance: float
     steps: int
@@ -41,12 +43,12 @@ class Ranks(NamedTuple):
 
 @compiled
 def _work(
-    rule: None,
+    rule: RankRule,
     state: Ranks,
-    counters: np.ndarray,
+    counters: Array,
     begin: int,
     end: int,
-    buffers: np.ndarray,
+    buffers: Array,
     shared: bool,
 ) -> None:
     phase, rows = counters[PHASE], len(state.shares)
@@ -57,7 +59,9 @@ def _work(
         for item in range(begin, end):
             share = shares[item]
             for arc in range(offsets[item], offsets[item + 1]):
-                fetch_add(state.received, targets[arc], share, shared)
+                fetch_add(
+                    state.received, targets[arc], rule.carried(state.walk, arc, share), shared
+                )
         return
     offsets, sources = state.inward
     teleport, total, in_sinks, change = state.sums[_TELEPORT], 0.0, 0.0, 0.0
@@ -67,12 +71,13 @@ def _work(
             received, state.received[vertex] = state.received[vertex], 0.0
         elif phase == _GATHER:
             for arc in range(offsets[vertex], offsets[vertex + 1]):
-                received += shares[sources[arc]]
-        rank, arcs = teleport + received, degree(state.outward, vertex)
+                received += rule.carried(state.walk, arc, shares[sources[arc]])
+        rank = rule.landing(state.walk, vertex, teleport) + received
+        out = rule.outflow(state.walk, state.outward, vertex)
         change += abs(rank - state.ranks[vertex])
         total += rank
-        in_sinks += 0.0 if arcs else rank
-        state.ranks[vertex], next_shares[vertex] = rank, state.damping * rank / max(arcs, 1)
+        in_sinks += 0.0 if out else rank
+        state.ranks[vertex], next_shares[vertex] = rank, state.damping * rank / (out or 1.0)
     fetch_add(state.sums, _TOTAL, total, shared)
     fetch_add(state.sums, _IN_SINKS, in_sinks, shared)
     fetch_add(state.sums, _CHANGE, change, shared)
@@ -80,7 +85,7 @@ def _work(
 
 
 @compiled
-def _advance(rule: None, state: Ranks, counters: np.ndarray) -> None:
+def _advance(rule: RankRule, state: Ranks, counters: Array) -> None:
     sums, phase = state.sums, counters[PHASE]
     if phase != _GATHER:
         counters[ROUNDS] -= 1  # only a finished step counts
@@ -104,7 +109,8 @@ class PowerIteration(Schedule[Ranks]):
     work, advance = _work, _advance
 
     def layout(self) -> CpuLayout:
-        return CpuLayout(transposed=self.config.direction == "pull" and self.problem.graph.directed)
+        turned = self.config.direction == "pull" and self.problem.graph.directed
+        return CpuLayout(transposed=turned, weighted=is_weighted(self.problem))
 
     def least_threads(self) -> int:
         pushes = self.config.direction == "push"
@@ -120,16 +126,17 @@ class PowerIteration(Schedule[Ranks]):
             received=np.empty(vertices if pushes else 0),
             sums=np.empty(_TELEPORT + 1),
             pushes=pushes,
+            walk=walk_of(self.problem, arcs),
             damping=damping_of(self.problem),
             tolerance=float(self.problem.parameter("tolerance")),
             steps=-1 if steps is None else int(steps),
         )
 
-    def reset(self, state: Ranks, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Ranks, counters: Array, source: int | None) -> None:
         for array in (state.ranks, state.received, state.sums):
             array.fill(0)
         state.sums[_TELEPORT] = 1 / len(state.ranks)  # all that the starting phase hands out
         self.plan_sweep(counters)
 
-    def result(self, state: Ranks, counters: np.ndarray) -> np.ndarray:
+    def result(self, state: Ranks, counters: Array) -> Array:
         return state.ranks / state.sums[_LAST_TOTAL]

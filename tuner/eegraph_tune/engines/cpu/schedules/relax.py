@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eegraph_tune.algorithms.base import infinity
-from eegraph_tune.engines.cpu.atomics import compare_exchange, exchange, fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled, function_bundle
+from eegraph_tune.engines.cpu.atomics import AHEAD, compare_exchange, exchange, fetch_add, prefetch
+from eegraph_tune.engines.cpu.compiler import Array, compiled, function_bundle
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, degree
-from eegraph_tune.engines.cpu.prefetch import AHEAD, prefetch
 from eegraph_tune.engines.cpu.rounds import (
     ACTIVE,
     BUFFER,
@@ -38,7 +37,7 @@ _FINER_WIDTHS = 16  # a path's width can stay the same for any number of arcs; i
 class Rule(NamedTuple):
     """All that sets one relaxing algorithm apart from another."""
 
-    offer: Callable[[Any, np.ndarray, Any], Any]
+    offer: Callable[[Any, Array, Any], Any]
     """Compiled: what a vertex with this value offers along this arc, given all the weights."""
     better: Callable[[Any, Any], bool]
     """`operator.lt` or `operator.gt`."""
@@ -46,19 +45,19 @@ class Rule(NamedTuple):
 
 class Frontier(NamedTuple):
     rows: Rows
-    weights: np.ndarray
-    values: np.ndarray
-    marks: np.ndarray
+    weights: Array
+    values: Array
+    marks: Array
     """1 where a value has changed since its vertex last offered it."""
-    seen_values: np.ndarray
-    seen_marks: np.ndarray
+    seen_values: Array
+    seen_marks: Array
     """What a round reads: the two above if async, and their copies from its start if sync."""
-    queues: np.ndarray
+    queues: Array
     """This round's vertices and the next one's, by the round's parity."""
-    far: np.ndarray
+    far: Array
     """Vertices that were reached beyond the horizon. Each enters once, and `parked` says so."""
-    parked: np.ndarray
-    horizon: np.ndarray
+    parked: Array
+    horizon: Array
     """One number: the highest cost that is queued rather than parked."""
     width: float
     unreached: Any
@@ -75,13 +74,7 @@ def _cost(rule: Rule, value: Any) -> float:
 
 @compiled
 def _work(
-    rule: Rule,
-    state: Frontier,
-    counters: np.ndarray,
-    begin: int,
-    end: int,
-    buffers: np.ndarray,
-    shared: bool,
+    rule: Rule, state: Frontier, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
     offsets, targets = state.rows
     values, horizon, parity = state.values, state.horizon[0], counters[ROUNDS] & 1
@@ -138,7 +131,7 @@ def _work(
 
 
 @compiled
-def _advance(rule: Rule, state: Frontier, counters: np.ndarray) -> None:
+def _advance(rule: Rule, state: Frontier, counters: Array) -> None:
     vertices, arcs, found = len(state.values), len(state.rows.targets), counters[FOUND]
     if not state.queued:
         if state.sync:
@@ -168,7 +161,7 @@ def _advance(rule: Rule, state: Frontier, counters: np.ndarray) -> None:
 
 
 @compiled
-def _open_bucket(rule: Rule, state: Frontier, counters: np.ndarray, queue: np.ndarray) -> int:
+def _open_bucket(rule: Rule, state: Frontier, counters: Array, queue: Array) -> int:
     """Move the horizon a width past the nearest far vertex, and queue those that it takes in."""
     far, waiting, nearest = state.far, 0, np.inf
     for item in range(counters[_FAR]):
@@ -226,7 +219,7 @@ class Relax(Schedule[Frontier]):
             queued=queued,
         )
 
-    def reset(self, state: Frontier, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Frontier, counters: Array, source: int | None) -> None:
         state.marks.fill(0)
         state.parked.fill(0)
         state.horizon[0] = -np.inf if self.config.width else np.inf
@@ -247,7 +240,7 @@ class Relax(Schedule[Frontier]):
         if state.sync:
             state.seen_values[:] = state.values
 
-    def result(self, state: Frontier, counters: np.ndarray) -> np.ndarray:
+    def result(self, state: Frontier, counters: Array) -> Array:
         return state.values.copy()
 
     def _extremes(self) -> tuple[np.generic, np.generic]:

@@ -1,8 +1,8 @@
 """PageRank by pushing signed residuals.
 
 A push moves a vertex's residual into its rank x, and a damped share to each out-neighbour's
-residual. Teleporting and sinks would add the same to every residual, and Gx - x sums to 0 for the
-Google matrix G, so taking the mean off the residuals after a round makes them exactly Gx - x. Then
+residual. Jumps and sinks would add a multiple of the jumps' vector, and Gx - x sums to 0 for the
+Google matrix G, so taking that multiple off after a round makes the residuals exactly Gx - x. Then
 x / sum(x) is within |Gx - x| / ((1 - d) * sum(x)) of the true vector in L1, which ends the query.
 """
 
@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.pr import damping_of
+from eegraph_tune.algorithms.pr import damping_of, is_weighted
 from eegraph_tune.engines.cpu.atomics import THREADS_FOR_ATOMIC_SUMS, exchange, fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled, vectorised
-from eegraph_tune.engines.cpu.layout import CpuArcs, Rows, degree
+from eegraph_tune.engines.cpu.compiler import Array, compiled, vectorised
+from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, degree
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
+from eegraph_tune.engines.cpu.schedules.ranks import RandomWalk, RankRule, walk_of
 
 _THRESHOLD, _TOTAL = range(2)
 
@@ -25,25 +26,26 @@ _WORTHWHILE = 0.5
 
 class Residuals(NamedTuple):
     rows: Rows
-    ranks: np.ndarray
-    residuals: np.ndarray
-    seen: np.ndarray
+    ranks: Array
+    residuals: Array
+    seen: Array
     """What a round reads: `residuals` if async, and their copy from its start if sync."""
-    sums: np.ndarray
+    sums: Array
     sync: bool
     worthwhile: float
+    walk: RandomWalk
     damping: float
     tolerance: float
 
 
 @compiled
 def _work(
-    rule: None,
+    rule: RankRule,
     state: Residuals,
-    counters: np.ndarray,
+    counters: Array,
     begin: int,
     end: int,
-    buffers: np.ndarray,
+    buffers: Array,
     shared: bool,
 ) -> None:
     offsets, targets = state.rows
@@ -59,14 +61,14 @@ def _work(
         else:
             amount = exchange(state.residuals, vertex, 0.0, shared)
         state.ranks[vertex] += amount
-        share = state.damping * amount / max(arcs, 1)
+        share = state.damping * amount / (rule.outflow(state.walk, state.rows, vertex) or 1.0)
         for arc in range(offsets[vertex], offsets[vertex + 1]):
-            fetch_add(state.residuals, targets[arc], share, shared)
+            fetch_add(state.residuals, targets[arc], rule.carried(state.walk, arc, share), shared)
     fetch_add(counters, ACTIVE, active, shared)
 
 
 @vectorised
-def _advance(rule: None, state: Residuals, counters: np.ndarray) -> None:
+def _advance(rule: RankRule, state: Residuals, counters: Array) -> None:
     residuals, vertices = state.residuals, len(state.ranks)
     total, excess, norm = 0.0, 0.0, 0.0
     for vertex in range(vertices):
@@ -74,7 +76,7 @@ def _advance(rule: None, state: Residuals, counters: np.ndarray) -> None:
         excess += residuals[vertex]
     mean = excess / vertices
     for vertex in range(vertices):
-        residuals[vertex] -= mean
+        residuals[vertex] -= rule.landing(state.walk, np.uint32(vertex), mean)
         norm += abs(residuals[vertex])
     if state.sync:
         for vertex in range(vertices):
@@ -87,6 +89,9 @@ def _advance(rule: None, state: Residuals, counters: np.ndarray) -> None:
 
 class Residual(Schedule[Residuals]):
     work, advance = _work, _advance
+
+    def layout(self) -> CpuLayout:
+        return CpuLayout(weighted=is_weighted(self.problem))
 
     def least_threads(self) -> int:
         return THREADS_FOR_ATOMIC_SUMS
@@ -101,17 +106,18 @@ class Residual(Schedule[Residuals]):
             sums=np.empty(2),
             sync=sync,
             worthwhile=0.0 if self.config.activation == "topology" else _WORTHWHILE,
+            walk=walk_of(self.problem, arcs),
             damping=damping_of(self.problem),
             tolerance=float(self.problem.parameter("tolerance")),
         )
 
-    def reset(self, state: Residuals, counters: np.ndarray, source: int | None) -> None:
-        """The first round pushes the uniform vector whole."""
+    def reset(self, state: Residuals, counters: Array, source: int | None) -> None:
+        """The first round pushes the jumps' vector whole."""
         state.ranks.fill(0)
         state.sums.fill(0)
-        state.residuals.fill(1 / len(state.ranks))
-        state.seen.fill(1 / len(state.ranks))
+        jumps = state.walk.jumps
+        state.residuals[:] = state.seen[:] = jumps if len(jumps) else 1 / len(state.ranks)
         self.plan_sweep(counters)
 
-    def result(self, state: Residuals, counters: np.ndarray) -> np.ndarray:
+    def result(self, state: Residuals, counters: Array) -> Array:
         return state.ranks / state.sums[_TOTAL]

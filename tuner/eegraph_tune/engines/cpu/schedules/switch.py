@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.atomics import AHEAD, compare_exchange, fetch_add, prefetch
+from eegraph_tune.engines.cpu.compiler import Array, compiled
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, degree
-from eegraph_tune.engines.cpu.prefetch import AHEAD, prefetch
 from eegraph_tune.engines.cpu.rounds import (
     ACTIVE,
     BUFFER,
@@ -36,9 +35,9 @@ _UNREACHED = np.uint32(2**32 - 1)
 class Levels(NamedTuple):
     outward: Rows
     inward: Rows
-    hops: np.ndarray
-    queues: np.ndarray
-    bitmaps: np.ndarray
+    hops: Array
+    queues: Array
+    bitmaps: Array
     """The frontier as a pulling round reads it, and the next one. Both go by the round's parity."""
     alpha: int
     beta: int
@@ -46,13 +45,7 @@ class Levels(NamedTuple):
 
 @compiled
 def _work(
-    rule: None,
-    state: Levels,
-    counters: np.ndarray,
-    begin: int,
-    end: int,
-    buffers: np.ndarray,
-    shared: bool,
+    rule: None, state: Levels, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
     """A pushing round's items are the queue's vertices; a pulling one's are the bitmap's words."""
     hops, level, parity = state.hops, counters[ROUNDS] + 1, counters[ROUNDS] & 1
@@ -104,7 +97,7 @@ def _work(
 
 
 @compiled
-def _advance(rule: None, state: Levels, counters: np.ndarray) -> None:
+def _advance(rule: None, state: Levels, counters: Array) -> None:
     vertices, found, found_arcs = len(state.hops), counters[FOUND], counters[FOUND_ARCS]
     growing, frontier = found > counters[_FRONTIER], state.bitmaps[counters[ROUNDS] & 1]
     if counters[PHASE] == _PULL:
@@ -144,11 +137,11 @@ class Switch(Schedule[Levels]):
             beta=self.config.beta,
         )
 
-    def reset(self, state: Levels, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Levels, counters: Array, source: int | None) -> None:
         state.hops.fill(_UNREACHED)
         state.hops[source], state.queues[0, 0] = 0, source
         counters[ITEMS] = counters[EFFORT] = counters[_FRONTIER] = 1
         counters[_UNEXPLORED] = self.problem.graph.edges - degree(state.outward, state.queues[0, 0])
 
-    def result(self, state: Levels, counters: np.ndarray) -> np.ndarray:
+    def result(self, state: Levels, counters: Array) -> Array:
         return state.hops.copy()

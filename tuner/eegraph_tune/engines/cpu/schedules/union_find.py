@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
-from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.atomics import AHEAD, compare_exchange, fetch_add, prefetch
+from eegraph_tune.engines.cpu.compiler import Array, compiled
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
-from eegraph_tune.engines.cpu.prefetch import AHEAD, prefetch
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, ITEMS, OWN, PHASE
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 
@@ -22,14 +21,14 @@ _PROBES = 64
 
 class Parents(NamedTuple):
     rows: Rows
-    parents: np.ndarray
+    parents: Array
     sample: int
     symmetric: bool
     """Every arc is also seen from its other end, so one end may be skipped."""
 
 
 @compiled
-def root_of(parents: np.ndarray, vertex: np.uint32) -> np.uint32:
+def root_of(parents: Array, vertex: np.uint32) -> np.uint32:
     """Halves the path as it climbs. A racing write leaves another ancestor, which is as good."""
     while True:
         parent = parents[vertex]
@@ -42,13 +41,7 @@ def root_of(parents: np.ndarray, vertex: np.uint32) -> np.uint32:
 
 @compiled
 def _work(
-    rule: None,
-    state: Parents,
-    counters: np.ndarray,
-    begin: int,
-    end: int,
-    buffers: np.ndarray,
-    shared: bool,
+    rule: None, state: Parents, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
     offsets, targets = state.rows
     parents, phase, giant, active = state.parents, counters[PHASE], counters[_GIANT], 0
@@ -82,7 +75,7 @@ def _work(
 
 
 @compiled
-def _advance(rule: None, state: Parents, counters: np.ndarray) -> None:
+def _advance(rule: None, state: Parents, counters: Array) -> None:
     vertices, phase = len(state.parents), counters[PHASE] + 1
     if phase == _LINK_REST and state.symmetric:
         counters[_GIANT] = _commonest(state.parents)
@@ -91,7 +84,7 @@ def _advance(rule: None, state: Parents, counters: np.ndarray) -> None:
 
 
 @compiled
-def _commonest(labels: np.ndarray) -> int:
+def _commonest(labels: Array) -> int:
     """The commonest label among evenly spaced probes."""
     step, commonest, most = len(labels) // _PROBES | 1, 0, 0
     for probe in range(0, len(labels), step):
@@ -110,10 +103,10 @@ class UnionFind(Schedule[Parents]):
         parents = np.empty(vertices, np.uint32)
         return Parents(arcs.outward, parents, self.config.sample, not self.problem.graph.directed)
 
-    def reset(self, state: Parents, counters: np.ndarray, source: int | None) -> None:
+    def reset(self, state: Parents, counters: Array, source: int | None) -> None:
         state.parents[:] = np.arange(len(state.parents), dtype=np.uint32)
         self.plan_sweep(counters)
         counters[PHASE], counters[_GIANT] = _LINK_SAMPLE if state.sample else _LINK_REST, -1
 
-    def result(self, state: Parents, counters: np.ndarray) -> np.ndarray:
+    def result(self, state: Parents, counters: Array) -> Array:
         return state.parents.copy()

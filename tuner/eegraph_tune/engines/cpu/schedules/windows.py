@@ -1,8 +1,6 @@
 """Cuts a long list of independent items into rounds, so that the deadline is seen between them."""
 
-import numpy as np
-
-from eegraph_tune.engines.cpu.compiler import compiled
+from eegraph_tune.engines.cpu.compiler import Array, compiled
 from eegraph_tune.engines.cpu.rounds import EFFORT, ITEMS, OWN
 
 FIRST = OWN  # the place in the list of the round's item 0
@@ -15,7 +13,7 @@ _ITEMS_A_THREAD = 4  # with fewer, threads would spend much of a round waiting f
 
 @compiled
 def open_windows(
-    counters: np.ndarray, total: int, effort_each: int, threads: int, most: int = _EFFORT_A_THREAD
+    counters: Array, total: int, effort_each: int, threads: int, most: int = _EFFORT_A_THREAD
 ) -> None:
     """Plan the first round over `total` items. No round has more than `most` for each thread."""
     counters[_SIZE] = threads * min(max(_ITEMS_A_THREAD, _EFFORT_A_THREAD // effort_each), most)
@@ -25,7 +23,7 @@ def open_windows(
 
 
 @compiled
-def next_window(counters: np.ndarray) -> None:
+def next_window(counters: Array) -> None:
     """Plan the next round, which has no items once the list is done."""
     counters[FIRST] += counters[ITEMS]
     counters[ITEMS] = min(counters[_SIZE], counters[_TOTAL] - counters[FIRST])

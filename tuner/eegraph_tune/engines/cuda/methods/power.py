@@ -1,7 +1,7 @@
 """PageRank: `kernels/methods/pull_ranks.cuh` and `push_ranks.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.pr import damping_of
+from eegraph_tune.algorithms.pr import damping_of, is_weighted, jumps_of, out_weights
 from eegraph_tune.engines.cuda.layouts import most_parts
 from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, schedule_of
 from eegraph_tune.space.config import Config
@@ -18,12 +18,20 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
     rounding = FLOAT32_ERROR * max(1, (1 - 0.85) / (1 - damping))
     program = KernelPlan(f"{config.direction}_{schedule_of(config)}", {}, {"damping": damping}, 2)
     tolerance = problem.parameter("tolerance")
+    if is_weighted(problem):
+        program.inputs["out_weights"] = lambda: out_weights(graph)
+    if (jumps := jumps_of(problem)) is not None:
+        program.inputs["jumps"] = lambda: jumps
+    if program.inputs:
+        program.file = "algorithms/pr_biased.cu"
+        program.state |= dict.fromkeys(program.inputs, 8 * graph.vertices)
     if config.direction == "push":
         by_parts = config.split and not sync and config.memory != "staged"
         slots = most_parts(graph, config.split) if by_parts else graph.vertices
         program.state |= {"received": 8 * graph.vertices, "sent": 8 * slots}
     else:
-        precise = tolerance < 10 * rounding or damping < 0.01  # small shares would underflow
+        small = damping < 0.01  # such shares would underflow
+        precise = tolerance < 10 * rounding or small or program.file is not None
         program.kernel += "_precise" if precise else ""
         copies = 2 if config.balance == "edge" else int(sync)
         program.state["received"] = copies * 8 * graph.vertices

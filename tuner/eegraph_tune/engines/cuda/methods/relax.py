@@ -1,6 +1,7 @@
-"""Relaxation in rounds: `kernels/methods/relax.cuh` and `switching.cuh`."""
+"""Relaxation in rounds or buckets: `kernels/methods/relax.cuh`, `switching.cuh`, `near_far.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.paths import PathAlgorithm
 from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, bitmap_bytes, schedule_of
 from eegraph_tune.space.config import Config
 
@@ -20,4 +21,15 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
     elif config.update == "sync":
         program.state["previous"] = problem.algorithm.value_type(graph).itemsize * graph.vertices
         program.phases += config.direction == "push"
+    return program
+
+
+def plan_near_far(problem: Problem, config: Config) -> KernelPlan:
+    graph, algorithm = problem.graph, problem.algorithm
+    program = plan(problem, config)
+    program.state["far"] = bitmap_bytes(graph)
+    mean_degree = max(1.0, graph.edges / graph.vertices)
+    program.fields["width"] = config.width / 4 * graph.weight_range.mean / mean_degree
+    if isinstance(algorithm, PathAlgorithm) and algorithm.widest:
+        program.fields["first_key"] = -float(graph.weight_range.high)
     return program

@@ -1,4 +1,4 @@
-"""`kernels/methods/floyd_warshall.cuh`."""
+"""All pairs: `kernels/methods/floyd_warshall.cuh` and `bellman_ford.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cuda import abi
@@ -10,7 +10,7 @@ _DEPTH, _THREADS = (
 )
 
 
-def plan(problem: Problem, config: Config) -> KernelPlan:
+def plan_floyd_warshall(problem: Problem, config: Config) -> KernelPlan:
     graph, tile = problem.graph, config.tile
     copies = 1 + graph.vertices**2 // (8 * (graph.vertices + graph.edges))
     if not tile:
@@ -20,3 +20,13 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
     return KernelPlan(
         f"floyd_tile{tile}", {}, {}, launches, threads=_THREADS, shared_bytes=staged, copies=copies
     )
+
+
+_STRIP, _HUB = (abi.constant(name, "methods/bellman_ford.cuh") for name in ("STRIP", "HUB"))
+
+
+def plan_bellman_ford(problem: Problem, config: Config) -> KernelPlan:
+    graph, vertices = problem.graph, problem.graph.vertices
+    strips = -(-vertices // _STRIP)
+    state, hubs = {"changed": 4 * strips * vertices}, graph.max_degree > _HUB
+    return KernelPlan("bellman_rows", state, {"has_hubs": hubs}, threads=256, copies=strips)
