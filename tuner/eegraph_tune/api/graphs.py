@@ -19,7 +19,8 @@ from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.support.host import on_host
-from eegraph_tune.support.options import DEVICE, READING, Option, Values, as_path, several, words
+from eegraph_tune.support.options import DEVICE, Option, Values, as_path, several, words
+from eegraph_tune.support.reading_options import READING
 
 _FILE, _MATRIX, _NETWORKX = "file", "sparse matrix", "NetworkX graph"
 _FRAME, _EDGES = "data frame", "edge list"

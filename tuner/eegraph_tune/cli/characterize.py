@@ -12,7 +12,8 @@ from eegraph_tune.cli.display import note
 from eegraph_tune.cli.options import PARAMETERS, ConfigName, Json, ProfileFile, Source, taking
 from eegraph_tune.cli.sharing import NoOthers
 from eegraph_tune.errors import InputError, TuneError
-from eegraph_tune.support.options import DEVICE, READING
+from eegraph_tune.support.options import DEVICE
+from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import printable
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import typer
 
 from eegraph_tune.cli.graph_input import GraphArgument, read_graph, tell
 from eegraph_tune.cli.options import taking
-from eegraph_tune.support.options import READING
+from eegraph_tune.support.reading_options import READING
 
 if TYPE_CHECKING:
     from eegraph_tune.formats import History

@@ -8,7 +8,8 @@ import typer
 from eegraph_tune.cli import graph_input, programs
 from eegraph_tune.cli.display import note
 from eegraph_tune.cli.options import PARAMETERS, Json, taking
-from eegraph_tune.support.options import DEVICE, READING, TUNING
+from eegraph_tune.support.options import DEVICE, TUNING
+from eegraph_tune.support.reading_options import READING
 
 
 @taking(TUNING, PARAMETERS, DEVICE, READING)

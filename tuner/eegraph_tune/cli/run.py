@@ -13,7 +13,8 @@ from eegraph_tune.cli.display import note, print_table
 from eegraph_tune.cli.options import PARAMETERS, Algorithm, ConfigName, ProfileFile, Source, taking
 from eegraph_tune.errors import InputError
 from eegraph_tune.support import progress
-from eegraph_tune.support.options import DEVICE, READING
+from eegraph_tune.support.options import DEVICE
+from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import counted, format_bytes, quantity
 
 if TYPE_CHECKING:

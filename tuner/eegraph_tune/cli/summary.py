@@ -13,7 +13,8 @@ from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report import schedule_table
 from eegraph_tune.space import BASELINE
 from eegraph_tune.space.hybrid import HybridSchedule
-from eegraph_tune.support.options import DEVICE, READING, Values
+from eegraph_tune.support.options import DEVICE, Values
+from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import MEASURES, counted, quantity
 
 _WHERE = {

@@ -12,7 +12,8 @@ from eegraph_tune.cli import graph_input
 from eegraph_tune.cli.display import note, print_table
 from eegraph_tune.cli.options import PARAMETERS, taking
 from eegraph_tune.errors import TuneError
-from eegraph_tune.support.options import DEVICE, READING, TUNING
+from eegraph_tune.support.options import DEVICE, TUNING
+from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import printable, quantity
 
 if TYPE_CHECKING:

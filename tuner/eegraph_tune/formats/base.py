@@ -36,6 +36,16 @@ class ReadOptions:
             weight_seed=options.get("random_weights"),
         )
 
+    def as_stored(self) -> dict[str, object]:
+        """A sweep's digest holds this: rename no key, and add one only where it is given."""
+        return {
+            "format": self.format,
+            "columns": self.columns,
+            "directed": self.directed,
+            "drop_loops": self.drop_loops,
+            "weight_seed": self.weight_seed,
+        }
+
     @property
     def variant(self) -> str:
         return (self.format or "").partition(":")[2].lower()

@@ -70,6 +70,8 @@ class Config:
     """Sources, or vertices, that are worked on at once, each with arrays of its own."""
     tile: int = number()
     """The side of a square of distances that is worked on at once."""
+    single: int = number()
+    """1 to add up in float32, for cards on which float64 is slow. The tolerance is the same."""
     pinned: int = number()
     """1 for the CPU and the GPU to exchange values through pinned memory, and not by copies."""
     schedule: HybridSchedule | None = field(default=None, compare=False, repr=False)

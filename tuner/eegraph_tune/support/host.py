@@ -1,7 +1,9 @@
 """What this machine offers: cores, memory, and the folders that the product writes to."""
 
 import os
+import platform
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -61,3 +63,11 @@ def shipped_folder(name: str) -> Path:
     """`kernels`, `models` or `profiles`: in the installed package, or at the top of a checkout."""
     installed = _PACKAGE / "data" / name
     return installed if installed.is_dir() else _PACKAGE.parents[1] / name
+
+
+def processor_name() -> str:
+    with suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()

@@ -111,13 +111,6 @@ def _options_digest(job: SweepJob) -> str:
     reading, request = job.reading, job.request
     engine, goal, accuracy = request.engine, request.goal, as_stored(request.parameters)
     others = accuracy.pop("parameters") | {name: str(at) for name, at in request.by_vertex.items()}
-    read = {
-        "format": reading.format,
-        "columns": reading.columns,
-        "directed": reading.directed,
-        "drop_loops": reading.drop_loops,
-        "weight_seed": reading.weight_seed,
-    }
     asked = {
         "engine": {
             "backend": engine.backend,
@@ -148,7 +141,9 @@ def _options_digest(job: SweepJob) -> str:
         "weight_seed": request.weight_seed,
         **({"parameters": sorted(others.items())} if others else {}),
     }
-    return xxhash.xxh3_64_hexdigest(json.dumps([read, asked, job.version], sort_keys=True).encode())
+    return xxhash.xxh3_64_hexdigest(
+        json.dumps([reading.as_stored(), asked, job.version], sort_keys=True).encode()
+    )
 
 
 def _profile_name(device: str, graph: Path) -> str:

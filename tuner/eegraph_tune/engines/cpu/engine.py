@@ -1,11 +1,9 @@
 """The CPU engine: the engine contract, met by schedules and a thread pool."""
 
-import platform
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 import numba
 import numpy as np
@@ -42,7 +40,7 @@ class CpuEngine(Engine):
 
     def info(self) -> DeviceInfo:
         threads = self._thread_pool.threads
-        name = f"{_processor()}, {threads} thread{'s' * (threads > 1)}"
+        name = f"{host.processor_name()}, {threads} thread{'s' * (threads > 1)}"
         return DeviceInfo("cpu", name, f"Numba {numba.__version__}", _MODES, {})
 
     def kernel_hash(self) -> str:
@@ -154,11 +152,3 @@ def _fitting(config: Config) -> Iterator[None]:
         yield
     except MemoryError as error:
         raise DoesNotFit(f"{config.name} does not fit: {error}") from error
-
-
-def _processor() -> str:
-    with suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
-    return platform.processor() or platform.machine()

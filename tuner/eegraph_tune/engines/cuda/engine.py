@@ -25,7 +25,7 @@ class CudaEngine(Engine):
     def __init__(self, options: EngineOptions, device: Device) -> None:
         self._options = options
         self.context = Context(device, options)
-        self._host_room = host.available_memory()
+        self._host_room = self.context.allocator.host_room
         self._missing = self._missing_modes()
 
     def _missing_modes(self) -> dict[str, str]:

@@ -12,6 +12,7 @@ import numpy as np
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.errors import DoesNotFit, InputError
+from eegraph_tune.support import host
 from eegraph_tune.support.text import format_bytes
 
 Sizes = dict[str, int]
@@ -60,6 +61,8 @@ class Allocator:
     def __init__(self, device: Device, options: EngineOptions) -> None:
         self._device, self._options = device, options
         self._free_at_start = int(device.free_bytes() * (1 - _RESERVE_SHARE))
+        self.host_room = host.available_memory()
+        """The host bytes that may be pinned, if that is known."""
         self.held = 0
         """Device bytes in use now."""
         self.peak = 0
