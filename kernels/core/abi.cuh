@@ -15,7 +15,7 @@ enum WeightType { UINT8, UINT32, INT64, FLOAT32, FLOAT64 };
 enum Outcome { RUNNING, PAUSED, DONE, LATE, CAPPED, STALLED };
 
 constexpr u32 STATE_BYTES = 128;
-constexpr u32 OWN_STATE_BYTES = 64;  // the union at the end of State
+constexpr u32 OWN_STATE_BYTES = 64;  // the method's own words at the end of State
 constexpr u32 CONTROL_BYTES = 512;
 constexpr u32 BLOCK_SHARED_BYTES = 3840;
 constexpr u32 WARP_QUEUE_SLOTS = 256;
@@ -119,13 +119,25 @@ struct State {
   u32 bucket_round;
   u64 deadline;
   u64 arcs;  // read so far
-  union {    // the method's own, which the host does not read
-    struct {
-      u64 earlier_arcs, bucket_arcs;
-      double bound, last_bound, width;
-    };
-    struct {
-      double base, mass, in_sinks, published, threshold, distance, rate, stretch;
-    };
+
+  // The method's own, which the host does not read. Each union is a word that two methods name
+  // differently: NVRTC before 12.8 refuses anonymous structs in one union.
+  union {
+    u64 earlier_arcs;
+    double base;
   };
+  union {
+    u64 bucket_arcs;
+    double mass;
+  };
+  union {
+    double bound, in_sinks;
+  };
+  union {
+    double last_bound, published;
+  };
+  union {
+    double width, threshold;
+  };
+  double distance, rate, stretch;
 };
