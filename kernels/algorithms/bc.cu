@@ -70,6 +70,8 @@ struct Level : Operator {
   DEVICE void look(const Arc<u32> (&arcs)[UNROLL], const Edges& edges, u32 (&ends)[UNROLL],
                    u32 (&hops)[UNROLL]) const {
     EACH_ARC(k) ends[k] = arcs[k].live ? arcs[k].message + edges.target(arcs[k].index) : 0;
+    // Intended race: outwards, an end may be found meanwhile. UNREACHED and the next level both
+    // count as beyond this one, and an atomic decides who found it.
     EACH_ARC(k) hops[k] = arcs[k].live ? own.hops[ends[k]] : 0;
   }
 };

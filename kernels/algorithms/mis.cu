@@ -7,6 +7,7 @@ struct Member {
   static constexpr u32 alone = 1;
   static DEVICE void reset(const Args&) {}
   static DEVICE u32 choose(const Args&, u32) { return 1; }
+  // Intended race: all who tell v store 0, and neither that nor its old turn is this round's.
   static DEVICE void tell(const Args& a, u32 v, u32) { own_args(a).turns[v] = 0; }
 };
 

@@ -55,6 +55,7 @@ template <class Schedule> struct Boruvka {
 
     DEVICE void offer(u32 tree, u64 key) const {
       u64* best = (s.phase == WEIGH ? own_args(a).lightest : own_args(a).choices) + tree;
+      // Intended race: a stale key is larger, so it can rule the atomic out.
       if (key != NO_CHOICE && key < __ldcg(best)) atomicMin(best, key);
     }
 
@@ -74,6 +75,7 @@ template <class Schedule> struct Boruvka {
         const u64 rank = rank_of(any_weight<Value>(a, edges, arcs[k].index));
         offer(other[k], key_for(other[k], rank, arcs[k].index));
         keys[k] = key_for(own[k], rank, arcs[k].index), leaves = true;
+        // Intended race: all store the same turn, and `awake` is true of the old one and the new.
         if (a.activation == FLAGS) own_args(a).turns[arcs[k].origin] = s.round + 1;
       }
       if (!any_lane(leaves)) return;
@@ -127,6 +129,7 @@ template <class Schedule> struct Boruvka {
   }
 
   // Every vertex on the way is pointed at its grandparent, which shortens the others' ways.
+  // Intended race: whichever parent is read or stored is an ancestor, and no root changes.
   static DEVICE u32 root(u32* parents, u32 v) {
     u32 above = parents[v];
     if (parents[above] == above) return above;

@@ -10,7 +10,11 @@
 // words that each carry the generation, so one read both passes the barrier and fetches the state.
 //
 // The state is published with no fence after `advance`. So `advance` must not write global memory
-// that the next phase reads: whatever that phase needs goes into the state.
+// that the next phase reads: whatever that phase needs goes into the state. Only a later `advance`
+// may read what it stores there, since its block passes a fence when it next arrives.
+//
+// Within a phase, threads race on global memory only where a comment says "Intended race". Nothing
+// races on shared memory.
 //
 // No kernel can run for ever: advancing checks the round cap and the deadline, long sweeps check
 // the deadline, and a block that waits far past the deadline gives up.
@@ -142,6 +146,8 @@ template <class Method> DEVICE void lead(const Args& a) {
   __syncwarp();
   if (from_lane(closed, 0) && lane() < TALLY_WORDS) total[lane()] = 0;
   u32 word = own.state_words[lane()];
+  // Intended race: other blocks are polling. A word is stored whole with its generation, and
+  // `follow` waits until all 32 are new.
   static_cast<volatile u64*>(control(a).published_state)[lane()] = u64(s.generation) << 32 | word;
   if (s.outcome != RUNNING || !a.persistent) static_cast<u32*>(a.report)[lane()] = word;
 }
@@ -152,6 +158,7 @@ DEVICE void follow(const Args& a) {
   u64 give_up = own.state.deadline + GRACE_NANOSECONDS, published_state;
   for (u32 polls = 1; any_lane(u32((published_state = read_published(a)) >> 32) != awaited); ++polls) {
     if (polls % 1024 == 0 && any_lane(now() > give_up)) {
+      // Intended race: every block that gives up stores the same outcome.
       if (lane() == 0) own.state.outcome = static_cast<State*>(a.report)->outcome = STALLED;
       return;
     }

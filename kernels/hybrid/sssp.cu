@@ -17,6 +17,7 @@ struct Distances {
 
   // Only the integer that stands for infinity can wrap around.
   DEVICE Total term(const Edges& edges, Offset arc) const {
+    // Intended race: either distance will do, since a change brings another round.
     const Total distance = distances()[edges.target(arc)];
     return larger<Total>(distance, distance + edges.weight<Total>(a, arc));
   }

@@ -59,6 +59,8 @@ struct BellmanFord {
     for (Offset arc = begin + lane(); arc - lane() < end; arc += 32) {
       const u32 next = arc < end ? a.targets[arc] : 0;
       const Value weight = arc < end ? any_weight<Value>(a, csr_edges(a), arc) : 0;
+      // Intended race: a neighbour's row and mark may be changing. Every entry is the length of
+      // some path, and a new mark brings this warp back in the next round.
       u32 fresh = lanes_with(arc < end && __ldcg(changed + next) > s.round);
       for (looked |= fresh != 0; fresh;) {
 #pragma unroll
@@ -82,6 +84,7 @@ struct BellmanFord {
       improved = true;
     }
     if (!any_lane(improved)) return false;
+    // Intended race: a hub's warps all store the same mark.
     if (lane() == 0) changed[v] = s.round + 2;
     return true;
   }

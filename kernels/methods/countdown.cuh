@@ -25,6 +25,7 @@ template <class Rule, class Schedule> struct Countdown {
         earlier[k] = turn_key<Rule>(a, ends[k]) < arcs[k].message;
       }
       sum_by_owner(owners, earlier, [&](u32 v, u32 count) {
+        // Intended race: every part of a vertex stores the same turn.
         if (count) atomicAdd(own_args(a).waiting + v, count), own_args(a).turns[v] = 0;
       });
     }
@@ -41,12 +42,14 @@ template <class Rule, class Schedule> struct Countdown {
       u32 ends[UNROLL];
       bool ready[UNROLL];
       EACH_ARC(k) ends[k] = arcs[k].live ? edges.target(arcs[k].index) : 0;
+      // Intended race: others count down too, but cannot reach 0 before this arc has been counted.
       EACH_ARC(k) ready[k] = arcs[k].live && a.waiting[ends[k]];
       EACH_ARC(k)
         if (ready[k]) Rule::tell(a, ends[k], arcs[k].message);
       EACH_ARC(k) ready[k] = ready[k] && atomicAdd(a.waiting + ends[k], ~0u) == 1;
       if (a.activation == QUEUE)
         return append(queue_of_round(a, this->turn), grid_tally(a, this->s).queued, ready, ends);
+      // Intended race: `awake` may be reading the turn, and is false of the old one and the new.
       EACH_ARC(k)
         if (ready[k]) a.turns[ends[k]] = this->turn + 1, ++readied;
     }

@@ -42,6 +42,7 @@ template <class Rule> struct Choosing : Listed {
   DEVICE bool awake(u32 v) const { return own_args(a).turns[v] == turn; }
 
   DEVICE bool emit(const Part& part, u32& value) {
+    // Intended race: every part of a vertex stores the same choice.
     static_cast<u32*>(a.values)[part.vertex] = value = Rule::choose(a, part.vertex);
     arcs_read += part.arcs;
     return true;

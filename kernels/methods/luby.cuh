@@ -26,6 +26,7 @@ template <class Rule, class Schedule> struct Luby {
       EACH_ARC(k) ends[k] = arcs[k].live ? edges.target(arcs[k].index) : 0;
       EACH_ARC(k) ahead[k] = arcs[k].live && awake(ends[k]);
       EACH_ARC(k) ahead[k] = ahead[k] && turn_key<Rule>(a, ends[k]) < arcs[k].message;
+      // Intended race: all store the same turn, and `awake` is true of the old one and the new.
       EACH_ARC(k)
         if (ahead[k]) own_args(a).turns[arcs[k].origin] = s.round + 2;
     }

@@ -37,6 +37,7 @@ template <class Rule, class Real, bool tiled> struct PullRanks {
     static DEVICE double nothing() { return 0; }
     static DEVICE double combine(double x, double y) { return x + y; }
     DEVICE double term(const Edges& edges, Offset arc) const {
+      // Intended race: in place, either share will do, and the stopping rule allows for both.
       return Rule::carried(a, edges, arc, shares(s.round)[edges.target(arc)]);
     }
 

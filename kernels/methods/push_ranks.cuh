@@ -24,6 +24,8 @@ template <class Rule, class Schedule> struct PushRanks {
     using Operator::Operator;
     DEVICE double* messages() const { return static_cast<double*>(a.values); }
     DEVICE double residual(u32 v, Offset slot) const {
+      // Intended race: in place, more may be arriving. `sent` records only what was read here, so
+      // the rest stays in the residual.
       return __ldcg(a.received + v) + Rule::landing(a, v, s.base) - a.sent[slot];
     }
     DEVICE bool large(double residual, Offset degree) const {

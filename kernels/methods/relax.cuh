@@ -109,6 +109,7 @@ template <class Rule> struct PullRelax {
 
     DEVICE Value term(const Edges& edges, Offset arc) const {
       Value weight = Rule::weighted ? edges.weight<Value>(a, arc) : 1;
+      // Intended race: in place, either value will do, since a change brings another round.
       Value value = from[edges.target(arc)];
       return value == Rule::worst() ? value : Rule::offer(value, weight);
     }

@@ -24,6 +24,7 @@ template <class Rule> struct Relaxation : Operator {
 
   using Operator::Operator;
   DEVICE Value* values() const { return static_cast<Value*>(a.values); }
+  // Intended race: in place, the value may be improving. Whoever improves it activates v again.
   DEVICE Value known(u32 v) const {
     return a.sync ? static_cast<Value*>(a.previous)[v] : __ldcg(values() + v);
   }
@@ -34,6 +35,7 @@ template <class Rule> struct Relaxation : Operator {
   DEVICE u32 vertex(u32 index) const {
     if (!listed()) return index;
     u32 v = queue_of_round(a, s.round)[index];
+    // Intended race: the vertices of one word all store 0.
     bitmap_of_turn(a, s.round)[v >> 5] = 0;  // every bit set in it belongs to this queue
     return v;
   }
@@ -75,11 +77,12 @@ template <class Rule> struct Relaxation : Operator {
   DEVICE void deliver(const bool (&live)[UNROLL], const u32 (&ends)[UNROLL],
                       const Value (&offers)[UNROLL]) {
     bool won[UNROLL], any = false;
-    // A cached value may be stale, but only for the worse, so it can rule the atomic out.
+    // Intended race: a value may be stale, but only for the worse, so it can rule the atomic out.
     EACH_ARC(k) won[k] = live[k] && (own_finds || Rule::better(offers[k], values()[ends[k]]));
     EACH_ARC(k) won[k] = won[k] && Rule::improve(values() + ends[k], offers[k]);
     EACH_ARC(k) any |= won[k];
     changed |= any;
+    // Intended race: all who improve a vertex store the same stamp.
     if (a.activation != QUEUE) {
       EACH_ARC(k)
         if (won[k] && a.marks)

@@ -28,6 +28,7 @@ template <class Rule> struct Switching {
       u32 ends[UNROLL];
       bool won[UNROLL];
       EACH_ARC(k) ends[k] = arcs[k].live ? edges.target(arcs[k].index) : 0;
+      // Intended race: a bit that is read too early costs only the atomic, which decides.
       EACH_ARC(k) won[k] = arcs[k].live && !is_seen(ends[k]);
       EACH_ARC(k) won[k] = won[k] && claim_bit(seen(), ends[k]);
       if (found.crowded()) flush();

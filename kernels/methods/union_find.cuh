@@ -8,8 +8,9 @@
 #include "schedules/degree.cuh"
 #include "schedules/groups.cuh"
 
-// Reads go through the cache, or all threads would queue for the largest root. A stale parent is
-// still an ancestor, and linking is validated by compare-and-swap.
+// Intended race: parents are read and shortened with plain accesses, through the cache, or all
+// threads would queue for the largest root. A stale parent is still an ancestor, a root is changed
+// only by compare-and-swap, and while trees are flattened only a vertex's own thread stores to it.
 struct Forest {
   u32* parent;
 
