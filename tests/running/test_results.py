@@ -1,5 +1,7 @@
 import csv
 import io
+from contextlib import redirect_stdout
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,14 +10,20 @@ from hypothesis import strategies as st
 
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.graph.ids import VertexIds
-from eegraph_tune.running import results
+from eegraph_tune.graph.labels import Labels
+from eegraph_tune.running import results, table_files
+
+
+def printed(algorithm, ids, values):
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO())) as out:
+        table = results.table_of(ALGORITHMS[algorithm], Labels(ids), values)
+        table_files.write_table(Path("-"), table)
+    return out.buffer.getvalue().decode()
 
 
 def rows(values, ids=None, algorithm="sssp"):
-    file = io.BytesIO()
     ids = VertexIds(len(values)) if ids is None else VertexIds(len(ids), listed=ids)
-    results.write_rows(file, ALGORITHMS[algorithm], ids, values)
-    header, *body = csv.reader(io.StringIO(file.getvalue().decode(), newline=""))
+    header, *body = csv.reader(io.StringIO(printed(algorithm, ids, values), newline=""))
     assert header == ["vertex", "value"]
     return body
 
@@ -70,15 +78,13 @@ def test_names_stay_text():
 
 
 def test_many_blocks_stay_in_order(monkeypatch):
-    monkeypatch.setattr(results, "_ROWS", 7)
+    monkeypatch.setattr(table_files, "_ROWS", 7)
     assert rows(np.arange(500, dtype=np.uint32) * 3) == [[str(v), str(3 * v)] for v in range(500)]
 
 
 def pair_rows(algorithm, values, ids=None):
-    file = io.BytesIO()
     ids = VertexIds(len(values), 1) if ids is None else VertexIds(len(ids), listed=ids)
-    results.write_rows(file, ALGORITHMS[algorithm], ids, values)
-    header, *body = file.getvalue().decode().splitlines()
+    header, *body = printed(algorithm, ids, values).splitlines()
     assert header == "vertex,other,value"
     return body
 
@@ -94,7 +100,7 @@ def test_signed_weights_are_exact_and_never_infinite():
 
 
 def test_pairs_have_safe_names_and_infinity(monkeypatch):
-    monkeypatch.setattr(results, "_ROWS", 3)
+    monkeypatch.setattr(table_files, "_ROWS", 3)
     ids = np.array(["=a", "b,c"], np.dtypes.StringDType())
     distances = np.array([[0, 5], [2**32 - 1, 0]], np.uint32)
     wanted = ["'=a,'=a,0", '\'=a,"b,c",5', '"b,c",\'=a,inf', '"b,c","b,c",0']

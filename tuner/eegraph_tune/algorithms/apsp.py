@@ -51,6 +51,7 @@ _ROUNDING = 1e-9
 class AllPairs(Algorithm):
     name = "apsp"
     title = "APSP"
+    unreached = np.inf
     methods = ("floyd-warshall", "bellman-ford", "dijkstra")
     proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     uses_weights = True

@@ -73,6 +73,8 @@ class Algorithm(ABC):
     """What to say when it ignores a graph's weights, if people expect it to read them."""
     values_are_vertices = False
     """The result holds vertex numbers, which users see as their own ids."""
+    unreached: float | None = None
+    """The value of a vertex that no path reaches, if the values are those of paths."""
     pairwise = False
     """The result is read through `pairs`."""
     levelled = False

@@ -9,6 +9,7 @@ from eegraph_tune.graph.csr import Graph
 class BreadthFirstSearch(PathAlgorithm):
     name = "bfs"
     title = "BFS"
+    unreached = np.inf
     methods = ("relax",)
     levelled = True
 

@@ -13,6 +13,7 @@ from eegraph_tune.graph.csr import Graph
 class ShortestPaths(PathAlgorithm):
     name = "sssp"
     title = "SSSP"
+    unreached = np.inf
     methods = ("relax", "near-far")
     uses_weights = True
 

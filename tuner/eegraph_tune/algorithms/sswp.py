@@ -12,6 +12,7 @@ from eegraph_tune.graph.csr import Graph
 class WidestPaths(PathAlgorithm):
     name = "sswp"
     title = "SSWP"
+    unreached = 0.0
     methods = ("relax", "near-far")
     uses_weights = True
     widest = True

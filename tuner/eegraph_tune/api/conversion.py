@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Pairs, infinity
-
-_EXACT_IN_FLOAT64 = 2**53
+from eegraph_tune.running.frames import with_infinity
 
 
 def endless(value_type: np.dtype) -> int | float:
@@ -17,7 +16,11 @@ def endless(value_type: np.dtype) -> int | float:
 
 
 def as_list(raw: np.ndarray) -> list[Any]:
-    return (_with_infinity(raw, object) if raw.dtype.kind == "u" else raw).tolist()
+    if raw.dtype.kind != "u":
+        return raw.tolist()
+    values = raw.astype(object)
+    values[raw == infinity(raw.dtype)] = math.inf
+    return values.tolist()
 
 
 def as_array(raw: np.ndarray, may_be_infinite: bool) -> np.ndarray:
@@ -26,15 +29,7 @@ def as_array(raw: np.ndarray, may_be_infinite: bool) -> np.ndarray:
         return raw.astype(np.float64, copy=False)
     if not may_be_infinite and raw.max(initial=0) < min(endless(raw.dtype), 2**63):
         return raw.astype(np.int64)
-    rounded = raw.itemsize > 4 and (abs(raw[raw != endless(raw.dtype)]) > _EXACT_IN_FLOAT64).any()
-    return _with_infinity(raw, object if rounded else np.float64)
-
-
-def _with_infinity(raw: np.ndarray, dtype: type) -> np.ndarray:
-    values: np.ndarray = raw.astype(dtype)
-    if raw.dtype.kind == "u":
-        values[raw == infinity(raw.dtype)] = math.inf
-    return values
+    return with_infinity(raw)
 
 
 class Pairwise:

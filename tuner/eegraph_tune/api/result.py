@@ -12,6 +12,8 @@ from eegraph_tune.api import conversion
 from eegraph_tune.api.conversion import Pairwise
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.labels import Labels
+from eegraph_tune.running import frames, results
+from eegraph_tune.running.table import ResultTable
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,18 @@ class Result:
             values = conversion.as_list(self._on_host())
         return dict(zip(ids.tolist(), values, strict=True))
 
+    def to_pandas(self, *, unreached: str = "inf") -> Any:
+        """A pandas data frame with the columns `vertex` and `value`, and `other` for pairs.
+
+        An unreached vertex has `inf`, or with `unreached="empty"` a missing value, or with `"skip"`
+        no row. Those two keep integer distances as integers.
+        """
+        return frames.to_pandas(self._table(), unreached)
+
+    def to_arrow(self, *, unreached: str = "inf") -> Any:
+        """The same rows as `to_pandas`, as a PyArrow table."""
+        return frames.to_arrow(self._table(), unreached)
+
     @property
     def algorithm(self) -> str:
         """The algorithm's name, such as `bfs`."""
@@ -122,6 +136,9 @@ class Result:
 
     def _on_host(self) -> np.ndarray:
         return self._raw if isinstance(self._raw, np.ndarray) else self._raw.get()
+
+    def _table(self) -> ResultTable:
+        return results.table_of(self._origin.algorithm, self._origin.labels, self._on_host())
 
     def _paired(self) -> Pairwise | None:
         if self._pairwise is None and self._origin.algorithm.pairwise:

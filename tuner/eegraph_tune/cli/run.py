@@ -29,7 +29,11 @@ def run(
     algorithm: Algorithm,
     output: Annotated[
         Path,
-        typer.Option(metavar="FILE", help="The CSV file; - is standard output.", allow_dash=True),
+        typer.Option(
+            metavar="FILE",
+            help="CSV, or by its suffix TSV, Parquet or compressed; - is standard output.",
+            allow_dash=True,
+        ),
     ],
     profile: ProfileFile = None,
     config: ConfigName = None,
@@ -45,11 +49,21 @@ def run(
     verify: Annotated[
         bool, typer.Option("--verify", help="Check the result on the CPU before writing it.")
     ] = False,
+    unreached: Annotated[
+        str,
+        typer.Option(
+            metavar="inf|empty|skip", help="Give an unreached vertex inf, an empty cell or no row."
+        ),
+    ] = "inf",
+    exact_ids: Annotated[
+        bool,
+        typer.Option("--exact-ids", help="Put no ' before names that a spreadsheet would run."),
+    ] = False,
     **options: Any,
 ) -> None:
     """Run one algorithm and write its result as `vertex,value` or `vertex,other,value` rows."""
     from eegraph_tune.graph.labels import Labels
-    from eegraph_tune.running import notes, placement, results, vector_files
+    from eegraph_tune.running import notes, placement, results, table_files, vector_files
     from eegraph_tune.running.options import RunOptions
     from eegraph_tune.support.files import check_destination
 
@@ -59,14 +73,15 @@ def run(
         raise InputError("standard input can hold the graph or the vector, not both")
     for path in tables:
         vector_files.check_source(path)
+    table_files.check_output(output, unreached)
     if str(output) != "-":
         tables = [Path("/dev/stdin") if str(path) == "-" else path for path in tables]
         check_destination(output, [path for path in (graph, profile, *tables) if path])
     loaded = graph_input.read_graph(graph, options)
     if str(output) != "-":
         check_destination(output, loaded.inputs)
-    ids, title = loaded.graph.ids, asked.algorithm.title
-    problem = asked.problem(loaded.graph, Labels(ids))
+    labels, title = Labels(loaded.graph.ids), asked.algorithm.title
+    problem = asked.problem(loaded.graph, labels)
     for text in notes.on_problem(asked, loaded.graph, problem):
         note(text)
     start = notes.source_of(problem, loaded.graph, source, note)
@@ -89,10 +104,9 @@ def run(
     if verify:
         placement.verify(problem, resident.config.name, start, values)
         print("The result is verified.", file=sys.stderr)
-    if str(output) == "-":
-        results.write_rows(sys.stdout.buffer, asked.algorithm, ids, values)
-    else:
-        results.write_result(output, asked.algorithm, ids, values)
+    table = results.table_of(asked.algorithm, labels, values)
+    for text in table_files.write_table(output, table, unreached, exact_ids):
+        note(text)
 
 
 def _with_vector(problem: "Problem", path: Path | None) -> "Problem":

@@ -6,7 +6,6 @@ from eegraph_tune.formats.source import Source
 
 _EXPORT = "export its edges as CSV"
 _KINDS = {
-    rb"\x28\xb5\x2f\xfd": "Zstandard data; pipe it in: zstd -dc FILE | eegraph-tune ... -",
     rb"7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18": "a 7z, RAR or LZ4 archive; unpack it first",
     rb"\x93NUMPY": "a NumPy array; write it with tofile and pass --format pairs",
     rb"MATLAB \d|\x89HDF": "a MATLAB or HDF5 file; use the graph's Matrix Market form",

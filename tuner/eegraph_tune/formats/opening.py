@@ -1,8 +1,6 @@
 """Opens a file, pipe or standard input, and takes off compression, archives and text encodings."""
 
-import bz2
 import codecs
-import gzip
 import io
 import lzma
 import os
@@ -16,15 +14,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
 from eegraph_tune.errors import InputError, TuneError
-from eegraph_tune.formats import archives
+from eegraph_tune.formats import archives, compression
 from eegraph_tune.formats.source import Source
 from eegraph_tune.support import progress
 from eegraph_tune.support.text import format_bytes
 
-COMPRESSORS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 MAX_EXPANSION = 500
 ALWAYS_UNPACKED = 256 << 20
 """Packed input may grow to this size, or to `MAX_EXPANSION` times its own if that is more."""
@@ -77,7 +74,7 @@ def _open(path: Path, stack: ExitStack) -> Source:
 
     @cache
     def companion(name: str) -> Source | None:
-        beside = (path.parent / (name + suffix) for suffix in ("", *COMPRESSORS))
+        beside = (path.parent / (name + suffix) for suffix in ("", *compression.SUFFIXES))
         found = next(filter(os.path.isfile, beside), None)
         if found is None:
             return None
@@ -91,9 +88,9 @@ def _open(path: Path, stack: ExitStack) -> Source:
 def _unwrap(source: Source, limit: int, stack: ExitStack) -> Source:
     for _ in range(_MAX_LAYERS):
         try:
-            if suffix := _compression(source.head):
+            if suffix := compression.detect(source.head):
                 source.file.seek(0)
-                file = _unpack(source, COMPRESSORS[suffix].open(source.file), limit, stack)
+                file = _unpack(source, compression.decompressed(source.file, suffix), limit, stack)
                 filename = source.filename.removesuffix(suffix)
                 source = replace(source, file=file, filename=filename, path=None)
             elif members := archives.members(source):
@@ -103,14 +100,6 @@ def _unwrap(source: Source, limit: int, stack: ExitStack) -> Source:
         except DAMAGE as error:
             raise _damaged(source, error) from None
     raise source.error(f"it is packed {_MAX_LAYERS} or more times over; unpack it first")
-
-
-def _compression(head: bytes) -> str | None:
-    if head.startswith(b"\x1f\x8b\x08") and head[8:12] != bytes(4):  # else 559,903 CSR rows
-        return ".gz"
-    if head.startswith(b"BZh") and head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
-        return ".bz2"
-    return ".xz" if head.startswith(b"\xfd7zXZ\0") else None
 
 
 def _extract(
@@ -130,7 +119,8 @@ def _extract(
         except DAMAGE as error:
             raise _damaged(archive, error) from None
 
-    file = _unpack(archive, members[member](), limit, stack)
+    with members[member]() as stream:
+        file = _unpack(archive, _blocks(stream), limit, stack)
     label = f"{archive.name} ({member if member.isprintable() else ascii(member)})"
     return Source(
         label, file, PurePosixPath(member).name, None, companion, [*archive.notes], archive.inputs
@@ -142,10 +132,10 @@ def _damaged(source: Source, error: Exception) -> InputError:
     return source.error(f"the packed data {cause}", byte=source.file.tell())
 
 
-def _unpack(source: Source, stream: IO[bytes], limit: int, stack: ExitStack) -> IO[bytes]:
+def _unpack(source: Source, blocks: Iterable[bytes], limit: int, stack: ExitStack) -> IO[bytes]:
     def bounded() -> Iterator[bytes]:
         size = 0
-        for block in _blocks(stream):
+        for block in blocks:
             if (size := size + len(block)) > limit:
                 raise source.error(
                     f"it expands to more than {format_bytes(limit)}, over {MAX_EXPANSION} times "
@@ -153,8 +143,7 @@ def _unpack(source: Source, stream: IO[bytes], limit: int, stack: ExitStack) -> 
                 )
             yield block
 
-    with stream:
-        return _copy(bounded(), stack)
+    return _copy(bounded(), stack)
 
 
 def _as_utf8(source: Source, stack: ExitStack) -> Source:

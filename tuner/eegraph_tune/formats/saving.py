@@ -1,16 +1,14 @@
 """Chooses the format of a file to write, and gives its writer somewhere to write."""
 
-import gzip
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePath
-from typing import IO, cast
+from typing import IO
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.formats import registry
+from eegraph_tune.formats import compression, registry
 from eegraph_tune.formats.base import Destination, Format, History
-from eegraph_tune.formats.opening import COMPRESSORS
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.transform import count_loops
 from eegraph_tune.support import files
@@ -21,9 +19,10 @@ def output_format(path: Path, format: str | None, inputs: Sequence[Path] = ()) -
     if str(path) == "-":
         raise InputError("name a file to write; for standard output, use /dev/stdout with --to")
     files.check_destination(path, inputs)
+    compression.check_available(path)
     if format:
         return registry.named(format, writing=True)
-    suffix = PurePath(_plain_name(path)).suffix
+    suffix = PurePath(compression.plain_name(path)).suffix
     for each in registry.FORMATS:
         if suffix in each.suffixes:
             return each
@@ -42,23 +41,13 @@ def save(
         @contextmanager
         def open_file(target: Path = path) -> Iterator[IO[bytes]]:
             partial = pending.enter_context(files.replacing(target, inputs))
-            with partial.open("wb") as file, _compressing(file, target.suffix.lower()) as stream:
+            with partial.open("wb") as file, compression.compressing(file, target) as stream:
                 yield stream
 
-        name = _plain_name(path)
+        name = compression.plain_name(path)
         if format and format.lower() in ("csv", "el", "wel", "bcsr", "bwcsr"):
             name += "." + format.lower()
         destination = Destination(path, name, open_file, history)
         assert chosen.write
         chosen.write(graph, destination)
     return tuple(destination.notes)
-
-
-def _plain_name(path: Path) -> str:
-    return (path.stem if path.suffix.lower() in COMPRESSORS else path.name).lower()
-
-
-def _compressing(file: IO[bytes], suffix: str) -> IO[bytes]:
-    if suffix == ".gz":  # with no name or time in it, so that equal graphs give equal files
-        return cast(IO[bytes], gzip.GzipFile("", "wb", 6, file, mtime=0))
-    return COMPRESSORS[suffix].open(file, "wb") if suffix in COMPRESSORS else file

@@ -1,0 +1,144 @@
+"""Streams a table of results to CSV, TSV or Parquet, as the file's suffix says."""
+
+import re
+import sys
+from itertools import islice
+from pathlib import Path, PurePath
+from typing import IO
+
+import numpy as np
+
+from eegraph_tune.errors import InputError
+from eegraph_tune.formats import compression
+from eegraph_tune.formats.source import shown
+from eegraph_tune.graph import parallel
+from eegraph_tune.running import frames, numerals
+from eegraph_tune.running.results import FORMULA_STARTS
+from eegraph_tune.running.table import Cells, Column, Piece, ResultTable, check_unreached
+from eegraph_tune.support import extras, host, progress
+from eegraph_tune.support.files import replacing
+
+_PARQUET = (".parquet", ".parq", ".pq")
+_TABBED = (".tsv", ".tab")
+_NOT_WRITTEN = (".arrow", ".feather", ".json", ".jsonl", ".npy", ".npz", ".xls", ".xlsx", ".zip")
+_ROWS = 1 << 17
+
+
+def check_output(path: Path, unreached: str = "inf") -> None:
+    """Refuse a kind of file that cannot be written. Call it before long work."""
+    check_unreached(unreached)
+    if _suffix(path) in _PARQUET:
+        if path.suffix.lower() not in _PARQUET:
+            raise InputError(f"Parquet compresses its own columns; name the file {path.stem}")
+        extras.require("pyarrow.parquet", "writing Parquet")
+    compression.check_available(path)
+
+
+def write_table(
+    path: Path, table: ResultTable, unreached: str = "inf", exact_ids: bool = False
+) -> list[str]:
+    """Write the file whole or not at all, or CSV to standard output for `-`. Returns notes."""
+    check_output(path, unreached)
+    suffix = _suffix(path)
+    text = _DelimitedText(table, "\t" if suffix in _TABBED else ",", unreached, exact_ids)
+    with progress.step("Writing", table.rows) as advance:
+        if str(path) == "-":
+            text.write(sys.stdout.buffer, advance)
+        else:
+            with (
+                replacing(path) as partial,
+                partial.open("wb") as file,
+                compression.compressing(file, path) as stream,
+            ):
+                if suffix in _PARQUET:
+                    _write_parquet(stream, table, unreached, advance)
+                else:
+                    text.write(stream, advance)
+    notes = []
+    if text.guarded:
+        notes.append(
+            f"names that a spreadsheet would run as formulas, such as {shown(min(text.guarded))}, "
+            "are written with a ' in front; --exact-ids or a .parquet file keeps them as they are"
+        )
+    if suffix in _NOT_WRITTEN:
+        notes.append(f"{path} holds CSV despite its name; the other formats are .tsv and .parquet")
+    if unreached != "inf" and all(column.unreached is None for column in table.columns):
+        notes.append("this result has no unreached vertices, so --unreached changes nothing")
+    return notes
+
+
+def _suffix(path: Path) -> str:
+    return PurePath(compression.plain_name(path)).suffix
+
+
+def _write_parquet(
+    file: IO[bytes], table: ResultTable, unreached: str, advance: progress.Advance
+) -> None:
+    import pyarrow.parquet as pq
+
+    batches = frames.batches(table, unreached, advance)
+    first = next(batches)
+    with pq.ParquetWriter(file, first.schema) as writer:
+        writer.write_batch(first)
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+class _DelimitedText:
+    def __init__(self, table: ResultTable, delimiter: str, unreached: str, exact_ids: bool) -> None:
+        self._table, self._delimiter, self._unreached = table, delimiter, unreached
+        self._formula_starts = () if exact_ids else FORMULA_STARTS
+        self._needs_quotes = re.compile(f'[{delimiter}"\n\r]').search
+        self.guarded: list[str] = []
+        """The first name that got a `'`, or a few if threads met theirs at once."""
+
+    def write(self, file: IO[bytes], advance: progress.Advance) -> None:
+        header = self._delimiter.join(column.name for column in self._table.columns)
+        file.write(f"{header}\n".encode())
+        blocks = self._table.blocks(_ROWS)
+        while batch := list(islice(blocks, 2 * host.cores())):
+            for rows in parallel.each(self._rows, batch):
+                file.write(rows)
+            advance(sum(len(block[0]) for block in batch))
+
+    def _rows(self, block: Piece) -> bytes:
+        table = self._table
+        columns = list(zip(table.columns, table.cells(block, self._unreached), strict=True))
+        if not len(columns[0][1].numbers):
+            return b""
+        if not table.labels.ids.named:
+            ends = self._delimiter * (len(columns) - 1) + "\n"
+            spelled = [self._numerals(*each, end) for each, end in zip(columns, ends, strict=True)]
+            return _packed(np.hstack(spelled))
+        texts = [
+            self._names(cells)
+            if column.vertices
+            else _packed(self._numerals(column, cells, "\n")).decode().splitlines()
+            for column, cells in columns
+        ]
+        return ("\n".join(map(self._delimiter.join, zip(*texts, strict=True))) + "\n").encode()
+
+    def _numerals(self, column: Column, cells: Cells, end: str) -> np.ndarray:
+        numbers = self._table.labels.ids.of(cells.numbers) if column.vertices else cells.numbers
+        spelled = numerals.cells(numbers, ord(end), has_infinity=column.unreached is not None)
+        if cells.empty is not None:
+            spelled[cells.empty, :-1] = 0
+        return spelled
+
+    def _names(self, cells: Cells) -> list[str]:
+        names = self._table.labels.ids.of(cells.numbers)
+        if cells.empty is not None:
+            names[cells.empty] = ""
+        return list(map(self._name, names.tolist()))
+
+    def _name(self, name: str) -> str:
+        """A cell that a spreadsheet shows as text and does not run as a formula."""
+        if name.startswith(self._formula_starts):
+            if not self.guarded:
+                self.guarded.append(name)
+            name = "'" + name
+        return '"' + name.replace('"', '""') + '"' if self._needs_quotes(name) else name
+
+
+def _packed(cells: np.ndarray) -> bytes:
+    return cells[cells != 0].tobytes()
