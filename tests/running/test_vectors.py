@@ -1,5 +1,6 @@
 import gzip
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.running import results
-from eegraph_tune.running.vector_files import read_vector
+from eegraph_tune.running.vector_files import read_vector, read_vertex_list
 from eegraph_tune.running.vectors import on_unlisted
 
 NUMBERS = VertexIds(3, first=1)
@@ -93,3 +94,53 @@ def test_vertices_that_are_not_listed_are_zero(read):
 def test_a_bad_vector_is_refused_with_its_line(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+@pytest.fixture
+def listed(tmp_path):
+    def listed(content, ids=NUMBERS, **options):
+        (path := tmp_path / "x.txt").write_bytes(content)
+        vertices, skipped = read_vertex_list(path, SimpleNamespace(ids=ids), **options)
+        return ids.of(vertices).tolist(), skipped
+
+    return listed
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"3\n1\n3",
+        b'\xef\xbb\xbf"Source"\r\n"3"\r\n\r\n 1.0 \r\n3,\r\n,\r\n',
+        b"# depots\nstore_no\n3\n1\n#2\n3e0\n",
+        gzip.compress(b"id\n3\n1\n3\n", mtime=0),
+    ],
+)
+def test_the_ways_of_saving_a_list_of_vertices_agree(listed, content):
+    assert listed(content) == ([3, 1, 3], 0)
+
+
+def test_a_line_that_is_a_vertex_is_never_a_header_or_a_comment(listed):
+    wanted = ["id", "# of jobs", "New York", "Doe, J.", "Doe, J.", "=1", "a\nb"]
+    content = b'id\n# of jobs\n# a remark\nNew York\nDoe, J.\n"Doe, J."\n\'=1\n"a\nb"\n'
+    assert listed(content, names(*set(wanted))) == (wanted, 0)
+
+
+def test_unknown_vertices_are_refused_or_counted(listed):
+    for content, ids, line, known in [
+        (b"id\n1\n\n9\nx\n2\n", NUMBERS, 4, [1, 2]),
+        (b"Rom\nOslo\n#rust\n", names("Oslo", "Rome"), 1, ["Oslo"]),
+    ]:
+        with pytest.raises(InputError, match=f"line {line}: .*--skip-unknown"):
+            listed(content, ids)
+        assert listed(content, ids, skip_unknown=True) == (known, 2)
+    for content, message in [(b"id\n\n", "lists no vertex"), (b"8\n9\n", "none of its 2")]:
+        with pytest.raises(InputError, match=message):
+            listed(content, skip_unknown=True)
+
+
+@pytest.mark.parametrize(
+    ("label", "vertex"),
+    [("2", 1), ("2.0", 1), ("3e+00", 2), ("2.5", None), ("nan", None), ("1e999999", None)],
+)
+def test_a_source_may_be_spelt_as_a_real(label, vertex):
+    assert NUMBERS.find(label) == vertex

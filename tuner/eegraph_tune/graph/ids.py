@@ -1,6 +1,8 @@
 """The user's own vertex ids. Vertices are numbered 0..n-1 in the order of these ids."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
@@ -54,9 +56,7 @@ class VertexIds:
         if self.named:
             found = np.flatnonzero(self.listed == np.array(str(label), np.dtypes.StringDType()))
             return int(found[0]) if found.size else None
-        try:
-            number = int(label)
-        except ValueError:
+        if (number := _whole(label)) is None:
             return None
         if self.listed is None:
             return number - self.first if 0 <= number - self.first < self.count else None
@@ -76,6 +76,17 @@ class VertexIds:
     def subset(self, vertices: np.ndarray) -> "VertexIds":
         """The ids of an ascending selection of vertices."""
         return VertexIds(len(vertices), listed=self.of(vertices))
+
+
+def _whole(label: int | str) -> int | None:
+    """The integer that a file may spell `1`, `1.0` or `1e+05`."""
+    with suppress(ValueError):
+        return int(label)
+    with suppress(ArithmeticError):
+        exact = Decimal(label)
+        if exact.is_finite() and exact.adjusted() < 20 and exact == exact.to_integral_value():
+            return int(exact)
+    return None
 
 
 class PackedNames(VertexIds):

@@ -1,8 +1,9 @@
-"""Reads a vector from `vertex,value` rows, such as those that `run` writes."""
+"""Reads files about a graph's vertices: `vertex,value` rows, or a list with an id a line."""
 
 import csv
 import io
 import math
+import re
 from array import array
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,12 +13,19 @@ import numpy as np
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats.opening import opened
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.text import fields
+from eegraph_tune.formats.text import dialect, fields, table
+from eegraph_tune.formats.text.rows import Layout
+from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.running.results import FORMULA_STARTS
 from eegraph_tune.support import progress
 
 _DELIMITERS = ("\t", ";", "|", ",", " ")
+_ID_TITLE = re.compile(
+    r"(?:source|target|start|seed|src|dst|from|to|vertex|vertice|node|name|label|user)?s?[ _]?"
+    r"(?:id|name)?s?|x",
+    re.IGNORECASE,
+)
 
 
 def check_source(path: Path) -> None:
@@ -51,6 +59,55 @@ def read_vector(path: Path, ids: VertexIds) -> tuple[np.ndarray, int]:
         if not listed:
             raise source.error("it has no `vertex,value` rows")
     return np.array(entries), listed
+
+
+def read_vertex_list(
+    path: Path, graph: Graph, *, skip_unknown: bool = False
+) -> tuple[np.ndarray, int]:
+    """The vertex of each line, in order and with repeats, and how many ids were unknown."""
+    vertices, skipped, headed = array("q"), 0, False
+    with opened(path) as source:
+        if not source.is_text:
+            raise source.error("a list of vertices is text, with one id a line")
+        find, line = _finder(graph.ids), 0
+        content = source.bytes_at(0, source.size)
+        for _, record in table.records(content, Layout(delimiter=",")):
+            first_line, line = line + 1, line + 1 + record.count("\n")
+            text = record.strip().strip("\ufeff\x1a")
+            row = dialect.row_of(text, ",")
+            label = row[0] if len(row) == 1 else text
+            spellings = (record.removesuffix("\r"), label) if row else ()
+            vertex = next((v for v in map(find, spellings) if v is not None), None)
+            if vertex is not None:
+                vertices.append(vertex)
+            elif not row or _is_comment(text, graph.ids):
+                continue
+            elif not (vertices or skipped or headed) and _is_title(label, graph.ids):
+                headed = True
+            elif skip_unknown:
+                skipped += 1
+            else:
+                raise source.error(
+                    f"the graph has no vertex {shown(label)}; the file takes one id a line, and "
+                    "--skip-unknown passes over those that are no vertex",
+                    first_line,
+                )
+        if not vertices:
+            cause = f"none of its {skipped:,} ids is a vertex of the graph"
+            raise source.error(cause if skipped else "it lists no vertex")
+    return np.array(vertices, np.int64), skipped
+
+
+def _is_comment(text: str, ids: VertexIds) -> bool:
+    """Among names, `#rust` is an id: a comment has a space after its mark."""
+    if not text.startswith(fields.COMMENT_MARKS) or text.startswith(fields.SPREADSHEET_ERRORS):
+        return False
+    return not ids.named or not text.lstrip("#%/")[:1].strip()
+
+
+def _is_title(label: str, ids: VertexIds) -> bool:
+    """Among names, only a usual word is a header: any other may be a mistyped id."""
+    return bool(_ID_TITLE.fullmatch(label)) or not (ids.named or label[:1] in "+-.0123456789")
 
 
 def _rows(source: Source) -> Iterator[tuple[int, str, str]]:

@@ -42,7 +42,7 @@ def add(
     block = blocks.content(source, span)
     rows = TextRows(layout)
     lines = scan(block, rows) if scan else None
-    for at, line in _records(block, layout) if lines is None else lines:
+    for at, line in records(block, layout) if lines is None else lines:
         try:
             if fields.quote_is_open(line, layout.delimiter) and not _is_remark(line, layout):
                 raise BadLine("a quote is opened and never closed")
@@ -87,7 +87,7 @@ def _scanner(edges: Edges) -> _Scan:
     return scan
 
 
-def _records(block: bytes, layout: Layout) -> Iterator[tuple[int, str]]:
+def records(block: bytes, layout: Layout) -> Iterator[tuple[int, str]]:
     """Each line and its first byte. Lines are joined while a quoted field is open."""
     at = 0
     lines = iter(block.split(b"\n"))
