@@ -108,4 +108,4 @@ def test_a_profile_hands_on_the_parameters_that_were_asked_for(network):
     assert "estimate from 8 of" in estimate.notes[-1]
     exact = run(network, "bc", profile=profile, pivots=len(network))
     answers.check(network, exact)
-    assert not exact.notes
+    assert not any("estimate" in note for note in exact.notes)

@@ -1,5 +1,4 @@
 import gzip
-import io
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,7 +7,9 @@ import pytest
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.graph.labels import Labels
 from eegraph_tune.running import results
+from eegraph_tune.running.table_files import write_table
 from eegraph_tune.running.vector_files import read_vector, read_vertex_list
 from eegraph_tune.running.vectors import on_unlisted
 
@@ -58,11 +59,11 @@ def test_the_ways_of_saving_a_vector_agree(read, content):
         VertexIds(2, listed=np.array([7, 2**64 - 1], np.uint64)),
     ],
 )
-def test_what_run_writes_is_read_back(read, ids):
-    values, file = np.arange(ids.count) / 4 - 1, io.BytesIO()
-    results.write_rows(file, ALGORITHMS["spmv"], ids, values)
-    assert read(file.getvalue(), ids) == (values.tolist(), [])
-    assert read(file.getvalue().partition(b"\n")[2], ids) == (values.tolist(), [])
+def test_what_run_writes_is_read_back(read, ids, tmp_path):
+    values, path = np.arange(ids.count) / 4 - 1, tmp_path / "written.csv"
+    write_table(path, results.table_of(ALGORITHMS["spmv"], Labels(ids), values))
+    assert read(path.read_bytes(), ids) == (values.tolist(), [])
+    assert read(path.read_bytes().partition(b"\n")[2], ids) == (values.tolist(), [])
 
 
 def test_vertices_that_are_not_listed_are_zero(read):
