@@ -1,21 +1,7 @@
-// PageRank: each vertex passes its damped rank on in equal shares, and jumps land evenly.
+// PageRank, with long sums in double.
+#include "algorithms/pr.cuh"
 #include "methods/pull_ranks.cuh"
 #include "methods/push_ranks.cuh"
-
-struct Rank {
-  // What a vertex's rank is divided by. It is 0 for a sink.
-  static DEVICE Offset outflow(const Args&, u32, Offset degree) { return degree; }
-  // How much of an amount belongs to some of a vertex's arcs.
-  static DEVICE double portion(const Args&, const Part& part, double amount) {
-    return amount * part.arcs / part.degree;
-  }
-  // What arrives at the end of an arc.
-  template <class Real> static DEVICE Real carried(const Args&, const Edges&, Offset, Real share) {
-    return share;
-  }
-  // A vertex's part of the jumps, given the mean part.
-  static DEVICE double landing(const Args&, u32, double each) { return each; }
-};
 
 PUSH_KERNELS(PushRanks, Rank)
 KERNEL(pull_groups, PullRanks<Rank, float, false>)

@@ -1,4 +1,4 @@
-// PageRank that is weighted, personalised or both. pr.cu explains the rule's parts.
+// PageRank that is weighted, personalised or both. pr.cuh explains the rule's parts.
 #include "core/weights.cuh"
 #include "methods/pull_ranks.cuh"
 #include "methods/push_ranks.cuh"

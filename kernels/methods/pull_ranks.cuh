@@ -1,8 +1,8 @@
 // PageRank by power iteration that pulls: each vertex sums the shares of its in-neighbours.
 //
 // A vertex's rank is held only as its share, of type Real, which is float unless the tolerance is
-// tight; long sums are always double. Synchronous rounds gather, then settle. Asynchronous ones
-// settle each vertex as soon as it is gathered (Gauss-Seidel).
+// tight. Long sums are of type Sum, and those within a tile of type TileSum. Synchronous rounds
+// gather, then settle. Asynchronous ones settle each vertex once it is gathered (Gauss-Seidel).
 //
 // On an undirected graph the iteration's eigenvalues are real, so it can be extrapolated from the
 // last two iterates (`a.momentum`; Chebyshev's method in its stationary form). How far to stretch
@@ -13,15 +13,16 @@
 #include "schedules/pull.cuh"
 #include "schedules/tiles.cuh"
 
-template <class Rule, class Real, bool tiled> struct PullRanks {
+template <class Rule, class Real, bool tiled, class Sum = double, class TileSum = Real>
+struct PullRanks {
   enum Phase { RESET, SEED, GATHER, SETTLE, NORMALISE };
 
   using Outflow = decltype(Rule::outflow(Args(), 0, 0));
 
   struct Gatherer : Operator {
-    using Total = double;
-    RankSums sums;
-    const double undamping = 1 / a.damping;
+    using Total = Sum;
+    RankSumsIn<Sum> sums;
+    const Sum undamping = 1 / a.damping;
 
     using Operator::Operator;
     DEVICE Real* shares(u32 round) const {
@@ -31,35 +32,36 @@ template <class Rule, class Real, bool tiled> struct PullRanks {
       return a.received + u64(round & tiled) * a.vertices;
     }
     DEVICE Outflow outflow(u32 v) const { return Rule::outflow(a, v, out_degree(a, v)); }
-    DEVICE double base(u32 v) const { return Rule::landing(a, v, s.base); }
-    DEVICE double rank_of(Real share, Outflow out) const { return undamping * share * or_one(out); }
+    DEVICE Sum base(u32 v) const { return Rule::landing(a, v, s.base); }
+    DEVICE Sum stretch() const { return s.stretch; }
+    DEVICE Sum rank_of(Real share, Outflow out) const { return undamping * share * or_one(out); }
 
-    static DEVICE double nothing() { return 0; }
-    static DEVICE double combine(double x, double y) { return x + y; }
-    DEVICE double term(const Edges& edges, Offset arc) const {
+    static DEVICE Sum nothing() { return 0; }
+    static DEVICE Sum combine(Sum x, Sum y) { return x + y; }
+    DEVICE Sum term(const Edges& edges, Offset arc) const {
       // Intended race: in place, either share will do, and the stopping rule allows for both.
       return Rule::carried(a, edges, arc, shares(s.round)[edges.target(arc)]);
     }
 
-    DEVICE void settle(u32 v, double total) {
-      if (a.sync) received(s.round)[v] = total;
+    DEVICE void settle(u32 v, Sum total) {
+      if (a.sync) received(s.round)[v] = double(total);
       else update(v, outflow(v), total + base(v), shares(s.round)[v], 0);
     }
 
-    DEVICE void update(u32 v, Outflow out, double rank, Real last, Real before_last) {
+    DEVICE void update(u32 v, Outflow out, Sum rank, Real last, Real before_last) {
       sums.sums[MASS] += rank;
       if (out) sums.add_residual(rank - rank_of(last, out));
-      if (s.stretch > 1) rank += (s.stretch - 1) * (rank - rank_of(before_last, out));
+      if (stretch() > 1) rank += (stretch() - 1) * (rank - rank_of(before_last, out));
       publish(v, out, rank, s.round + 1);
     }
 
-    DEVICE void publish(u32 v, Outflow out, double rank, u32 round) {
+    DEVICE void publish(u32 v, Outflow out, Sum rank, u32 round) {
       sums.sums[IN_SINKS] += out ? 0 : rank;
       sums.sums[PUBLISHED] += out ? rank : 0;
       shares(round)[v] = share_of(a, Real(rank), or_one(out));
     }
 
-    DEVICE double gathered(u32 v, u32 round) const {
+    DEVICE Sum gathered(u32 v, u32 round) const {
       if (!tiled) return received(round)[v] + base(v);
       const Offset row = a.row_rank[v];
       return (row == a.row_rank[v + 1] ? 0 : received(round)[row]) + base(v);
@@ -69,13 +71,13 @@ template <class Rule, class Real, bool tiled> struct PullRanks {
     DEVICE void settle_all() {
       for (u32 first = thread_index(); first < a.vertices; first += 2 * thread_count()) {
         Outflow out[2];
-        double rank[2];
+        Sum rank[2];
         Real last[2], before_last[2];
 #pragma unroll
         for (u32 k = 0; k < 2; ++k) {
           const u32 v = smaller(first + k * thread_count(), a.vertices - 1);
           out[k] = outflow(v), rank[k] = gathered(v, s.round);
-          last[k] = shares(s.round)[v], before_last[k] = s.stretch > 1 ? shares(s.round + 1)[v] : 0;
+          last[k] = shares(s.round)[v], before_last[k] = stretch() > 1 ? shares(s.round + 1)[v] : 0;
         }
 #pragma unroll
         for (u32 k = 0; k < 2; ++k) {
@@ -94,7 +96,8 @@ template <class Rule, class Real, bool tiled> struct PullRanks {
         auto term = [&](Offset arc, u32 from) {
           return Rule::carried(a, Edges{a.in_targets, a.in_weights}, arc, shares[from]);
         };
-        return Tiles::sum_terms<Real>(a, s, term, own.received(s.round), own.received(s.round + 1));
+        return Tiles::sum_terms<TileSum>(a, s, term, own.received(s.round),
+                                         own.received(s.round + 1));
       } else {
         PullGroups::sweep(own);
       }
@@ -102,9 +105,9 @@ template <class Rule, class Real, bool tiled> struct PullRanks {
       own.settle_all();
     } else if (s.phase == NORMALISE) {
       for_each(a.vertices, [&](u32 v) {
-        double rank =
+        Sum rank =
             a.sync ? own.gathered(v, s.round - 1) : own.rank_of(own.shares(0)[v], own.outflow(v));
-        static_cast<double*>(a.values)[v] = rank / s.mass;
+        static_cast<double*>(a.values)[v] = double(rank / s.mass);
       });
     } else if (s.phase == SEED) {
       // With no damping, the ranks of an undirected graph are proportional to the degrees.

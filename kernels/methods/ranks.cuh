@@ -8,19 +8,21 @@
 
 enum RankSum { MASS, IN_SINKS, DISTANCE, DRIFT, PUBLISHED };
 
-struct RankSums {
-  double sums[SUMS] = {};
+template <class Sum> struct RankSumsIn {
+  Sum sums[SUMS] = {};
 
-  DEVICE void add_residual(double residual) {
+  DEVICE void add_residual(Sum residual) {
     sums[DISTANCE] += fabs(residual);
     sums[DRIFT] += residual;
   }
 
   DEVICE void hand_in() const {
 #pragma unroll
-    for (u32 i = 0; i < SUMS; ++i) count_into(warp_tally().sums[i], sums[i]);
+    for (u32 i = 0; i < SUMS; ++i) count_into(warp_tally().sums[i], double(sums[i]));
   }
 };
+
+using RankSums = RankSumsIn<double>;
 
 // `drift` is |E|, or a bound on it.
 DEVICE bool ranks_settled(const Args& a, const State& s, const Tally& tally, double drift) {

@@ -51,7 +51,7 @@ struct Tiles {
     EACH_ARC(k) {
       if (heads >> k & 1) {
         if (row == first_row) atomicAdd(sums + row, double(run)), next_sums[row] = 0;
-        else sums[row] = run;
+        else sums[row] = double(run);
         ++row, run = 0;
       }
       run += own[k];

@@ -33,7 +33,8 @@ class Subject:
 
     def configs(self, problem):
         info = self.engine.info()
-        return space.candidates(info.backend, problem, self.modes or info.memory_modes)
+        modes = self.modes or info.memory_modes
+        return space.candidates(info.backend, problem, modes, slow_float64=info.backend == "cuda")
 
     def sweep(self, problem, check, only=lambda config: True):
         """Call `check(runner, config)` for each configuration; fail naming all that it faults."""

@@ -40,6 +40,7 @@ def library(module):
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             flags = "-std=c++17 -O1 -w -shared -fPIC -fno-strict-aliasing -fcf-protection=none"
+            flags += " -ffp-contract=off"  # a fused product would spoil FloatPair's exact sums
             kernels = path.with_suffix(".cpp")
             includes = f'#include "cuda_on_cpu.h"\n#include "{module.file}"\n'
             kernels.write_text(includes + abi.size_checks(module.file))

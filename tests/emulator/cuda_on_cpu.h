@@ -84,6 +84,10 @@ template <class T> T __ldg(const T* place) { return *place; }
 template <class T> T __ldcg(const T* place) { return *place; }
 template <class T> T __ldcs(const T* place) { return *place; }
 
+inline float __fmul_rn(float x, float y) { return x * y; }
+inline float __uint_as_float(unsigned x) { return same_bits<float>(x); }
+inline unsigned __float_as_uint(float x) { return same_bits<unsigned>(x); }
+
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __ffs(unsigned x) { return __builtin_ffs(x); }
 inline int __clz(unsigned x) { return x ? __builtin_clz(x) : 32; }

@@ -11,7 +11,6 @@ from types import MappingProxyType
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import (
@@ -27,6 +26,7 @@ from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import arcs_in
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import simple
+from eegraph_tune.support.jit import cached_jit
 
 MOST_VERTICES = 16_384
 """The result is then 1 or 2 GiB, and Floyd-Warshall takes 4 * 10^12 steps."""
@@ -194,7 +194,7 @@ def _never_settles(graph: Graph) -> bool:
     return True
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _relax(offsets: np.ndarray, targets: np.ndarray, weights: Any, lowest: np.ndarray) -> bool:
     changed = False
     for vertex in range(len(lowest)):

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from types import MappingProxyType
 
-import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import (
@@ -21,6 +20,7 @@ from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import MAX_VERTICES, Graph
 from eegraph_tune.graph.simple import simple
 from eegraph_tune.support import host
+from eegraph_tune.support.jit import cached_jit
 from eegraph_tune.support.text import counted
 
 _CUDA = (
@@ -125,7 +125,7 @@ def scale_of(problem: Problem) -> float:
     return graph.vertices / pivot_count(problem) / (1 if graph.directed else 2)
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _dependencies(offsets: np.ndarray, targets: np.ndarray, sources: np.ndarray) -> np.ndarray:
     """Brandes's algorithm. It counts paths by their logarithm: a grid has more than 1e308."""
     count = len(offsets) - 1

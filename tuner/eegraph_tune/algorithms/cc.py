@@ -1,10 +1,10 @@
 """Weakly connected components, each labelled by its first vertex."""
 
-import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support.jit import cached_jit
 
 
 class ConnectedComponents(Algorithm):
@@ -31,7 +31,7 @@ class ConnectedComponents(Algorithm):
         return verify
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _first_vertices(offsets: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Rem's sequential algorithm: a parent is never larger than its child."""
     parent = np.arange(len(offsets) - 1).astype(np.uint32)

@@ -3,11 +3,11 @@ earlier neighbour has. Directions and loops are ignored."""
 
 from types import MappingProxyType
 
-import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem, Verifier, compared_with
 from eegraph_tune.algorithms.greedy import GreedyAlgorithm
+from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
     "countdown-sync-queue-degree-persistent",
@@ -38,7 +38,7 @@ class Coloring(GreedyAlgorithm):
         return compared_with(problem, _colours(graph.offsets, graph.targets, self.order(graph)))
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _colours(offsets: np.ndarray, targets: np.ndarray, order: np.ndarray) -> np.ndarray:
     count = len(order)
     colours = np.full(count, count, np.uint32)

@@ -8,7 +8,6 @@ Where there are too few candidates, the rest are zeros.
 from collections.abc import Iterator
 from types import MappingProxyType
 
-import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Pairs, Problem, Verifier, compared_with
@@ -16,6 +15,7 @@ from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import simple_undirected
 from eegraph_tune.support import host
+from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
     "wedges-sync-topology-degree-persistent-batch512",
@@ -66,7 +66,7 @@ def top_of(problem: Problem) -> int:
     return problem.parameter("top")
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _recommend(
     offsets: np.ndarray, targets: np.ndarray, first: int, step: int, into: np.ndarray
 ) -> None:

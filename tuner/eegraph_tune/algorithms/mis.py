@@ -3,11 +3,11 @@ is. Directions and loops are ignored."""
 
 from types import MappingProxyType
 
-import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem, Verifier, compared_with
 from eegraph_tune.algorithms.greedy import GreedyAlgorithm
+from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
     "luby-sync-queue-degree-persistent",
@@ -37,7 +37,7 @@ class IndependentSet(GreedyAlgorithm):
         return compared_with(problem, _members(graph.offsets, graph.targets, self.order(graph)))
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _members(offsets: np.ndarray, targets: np.ndarray, order: np.ndarray) -> np.ndarray:
     members = np.ones(len(order), np.uint32)
     for vertex in order:

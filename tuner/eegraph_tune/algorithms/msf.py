@@ -8,13 +8,13 @@ row holds which edge is the engine's affair.
 from collections.abc import Iterator
 from types import MappingProxyType
 
-import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Pairs, Problem, Verifier
 from eegraph_tune.graph.arcs import arcs_in
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import simple_undirected
+from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
     "boruvka-sync-flags-degree-persistent",
@@ -86,7 +86,7 @@ def _forest(graph: Graph) -> Pairs:
     return Pairs(smaller[taken], larger[taken], weights[taken])
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _joining(
     vertices: int, smaller: np.ndarray, larger: np.ndarray, order: np.ndarray
 ) -> np.ndarray:

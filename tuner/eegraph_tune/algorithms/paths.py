@@ -4,11 +4,11 @@ The values are right exactly when no arc improves on them and every reached vert
 to from the source along arcs that attain them. One traversal checks both.
 """
 
-import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, infinity
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support.jit import cached_jit
 
 
 class PathAlgorithm(Algorithm):
@@ -46,7 +46,7 @@ class PathAlgorithm(Algorithm):
         return verify
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def first_fault(
     offsets: np.ndarray,
     targets: np.ndarray,

@@ -11,17 +11,20 @@ from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier
 from eegraph_tune.algorithms.parameters import Parameters, value_of
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support.jit import cached_jit
 
 _LEAST_RESIDUAL = 1e-12
 """A query ends at a residual of tolerance x (1 - damping), and float64 fails under this."""
 
+
+FLOAT32_ERROR = 5e-6
+"""What rounding the shares to float32 can add to the L1 error, at a damping up to 0.85."""
 
 _REFERENCE_SLACK = 0.01
 """The reference vector's own error, as a share of the tolerance."""
@@ -71,6 +74,17 @@ def is_weighted(problem: Problem) -> bool:
     return problem.uses_weights and problem.graph.weights is not None
 
 
+def float32_error(problem: Problem) -> float:
+    return FLOAT32_ERROR * max(1, (1 - 0.85) / (1 - damping_of(problem)))
+
+
+def needs_float64(problem: Problem) -> bool:
+    """Whether float32 shares would be too coarse for the tolerance, or could underflow."""
+    biased = is_weighted(problem) or jumps_of(problem) is not None
+    tight = problem.parameter("tolerance") < 10 * float32_error(problem)
+    return biased or tight or damping_of(problem) < 0.01
+
+
 def out_weights(graph: Graph) -> np.ndarray:
     """The sum of each vertex's weights."""
     if graph not in _out_weights:
@@ -96,7 +110,7 @@ def _drawn_jumps(vertices: int, count: int) -> np.ndarray:
     return jumps / jumps.sum()
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _row_sums(offsets: np.ndarray, weights: Any) -> np.ndarray:
     sums = np.zeros(len(offsets) - 1)
     for vertex in range(len(sums)):
@@ -133,7 +147,7 @@ def steps(problem: Problem, slack: float = 1.0) -> Iterator[np.ndarray]:
             return
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _step(
     offsets: np.ndarray,
     targets: np.ndarray,

@@ -7,11 +7,11 @@ arc's end.
 from functools import lru_cache
 from types import MappingProxyType
 
-import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, compared_with
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
     "product-sync-topology-edge-host-threads1024",
@@ -59,7 +59,7 @@ def _seeded(count: int) -> np.ndarray:
     return np.random.default_rng(0).uniform(0.5, 1.5, count)
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _product(
     offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, vector: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

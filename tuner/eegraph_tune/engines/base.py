@@ -12,7 +12,7 @@ the calls, one at a time.
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -33,6 +33,8 @@ class EngineOptions:
     """A cap, in bytes, on all that the engine holds on the device at once."""
     managed: bool = False
     oversubscribe: bool = False
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What the user should know of how the backend was chosen."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ class DeviceInfo:
     """The backend's other modes, each with the reason and, if there is one, the remedy."""
     pci_bus_id: str | None = None
     """How NVML finds the card that the engine really uses."""
+    slow_float64: bool = False
+    """Then configurations that add up in float32 are candidates too."""
+    watchdog: bool = False
+    """It drives a display, so a kernel that runs for a few seconds is ended."""
 
 
 @dataclass(frozen=True)

@@ -70,8 +70,14 @@ def memory_modes(device: DeviceInfo, wanted: Sequence[str], every: bool = False)
     raise InputError("; ".join(f"{mode} memory cannot run: {why}" for mode, why in missing))
 
 
-def plan(problem: Problem, backend: str, modes: tuple[str, ...], planner: Planner) -> Plan:
-    configs = space.candidates(backend, problem, modes)
+def plan(
+    problem: Problem,
+    backend: str,
+    modes: tuple[str, ...],
+    planner: Planner,
+    slow_float64: bool = False,
+) -> Plan:
+    configs = space.candidates(backend, problem, modes, slow_float64)
     if not configs:
         title, listed = problem.algorithm.title, " or ".join(modes)
         offered = dict.fromkeys(c.memory for c in space.SPACES[backend].standard(problem.algorithm))

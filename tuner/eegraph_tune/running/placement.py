@@ -64,7 +64,11 @@ def choose(
     if config is None:
         modes = planning.memory_modes(device, options.modes)
         plan = planning.plan(
-            problem, device.backend, modes, lambda _, all_: [engine.needs(problem, c) for c in all_]
+            problem,
+            device.backend,
+            modes,
+            lambda _, all_: [engine.needs(problem, c) for c in all_],
+            device.slow_float64,
         )
         if not plan.candidates:
             raise plan.shortfall(device.backend)

@@ -65,10 +65,13 @@ def unsuited(problem: Problem, config: Config) -> str | None:
     return None
 
 
-def candidates(backend: str, problem: Problem, modes: tuple[str, ...]) -> list[Config]:
+def candidates(
+    backend: str, problem: Problem, modes: tuple[str, ...], slow_float64: bool = False
+) -> list[Config]:
     """The standard configurations in these memory modes that apply to the problem."""
-    return [
+    configs = [
         config
         for config in SPACES[backend].standard(problem.algorithm)
         if config.memory in modes and not unsuited(problem, config)
     ]
+    return list(cuda.with_singles(problem, configs)) if slow_float64 else configs

@@ -1,13 +1,14 @@
 """The CUDA engine's configurations: which are valid, and which make up the standard space."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import product
 
-from eegraph_tune.algorithms.base import Algorithm
+from eegraph_tune.algorithms.base import Algorithm, Problem
+from eegraph_tune.algorithms.pr import needs_float64
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.cuda_rules import hybrids, refusal
+from eegraph_tune.space.cuda_rules import has_single, hybrids, refusal
 from eegraph_tune.space.proposals import own_proposals, runnable
 
 __all__ = ["aliases", "refusal", "standard"]
@@ -22,6 +23,14 @@ def standard(algorithm: Algorithm) -> list[Config]:
     configs = [*runnable(algorithm, ideas, refusal), *own_proposals("cuda", algorithm)]
     configs.sort(key=lambda config: config.method != "union-find")  # it has no close rival
     return list(dict.fromkeys([*configs, *aliases(algorithm).values(), *hybrids(algorithm)]))
+
+
+def with_singles(problem: Problem, configs: Iterable[Config]) -> Iterator[Config]:
+    """Each configuration, and then its twin that adds up in float32 if that would differ."""
+    for config in configs:
+        yield config
+        if has_single(config) and not (config.method == "power" and needs_float64(problem)):
+            yield replace(config, single=1)
 
 
 def aliases(algorithm: Algorithm) -> dict[str, Config]:

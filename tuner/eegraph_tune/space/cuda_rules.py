@@ -12,7 +12,7 @@ Rule = tuple[bool, str]
 """Whether a requirement holds, and the requirement in words."""
 
 _GROUPS = ("thread", "lanes", "warp")
-_SWITCHES = ("momentum", "warm", "prefetch")
+_SWITCHES = ("momentum", "warm", "prefetch", "single")
 _SEGMENTED = Config("async", "topology", "degree", direction="pull", memory="hybrid")
 _HYBRID = {"pr": replace(_SEGMENTED, method="power", update="sync"), "sssp": _SEGMENTED}
 
@@ -23,12 +23,26 @@ def refusal(algorithm: Algorithm, config: Config) -> str | None:
         return _hybrid_refusal(algorithm, config)
     if config in own_proposals("cuda", algorithm):
         return None
+    if config.single == 1 and has_single(config):
+        return refusal(algorithm, replace(config, single=0))
     if not has_rules(algorithm, config):
         return unproposed(algorithm)
     if config.method not in algorithm.methods:
         return f"its methods are {' and '.join(algorithm.methods)}"
     rules = (*_structure(config), *_method(algorithm, config), *_numbers(config))
     return next((words for holds, words in rules if not holds), None)
+
+
+def has_single(c: Config) -> bool:
+    """Whether its kernel has a twin that adds up in float32, for `single`."""
+    if c.builds_schedule or c.layout != "csr":
+        return False
+    by_method = {
+        "power": c.direction == "pull",
+        "brandes": c.balance in (*_GROUPS, "degree"),
+        "product": c.balance in (*_GROUPS, "edge"),
+    }
+    return by_method.get(c.method, False)
 
 
 def hybrids(algorithm: Algorithm) -> list[Config]:
@@ -104,6 +118,7 @@ def _numbers(c: Config) -> Iterator[Rule]:
         "momentum": (c.method, c.update, c.direction) == ("power", "sync", "pull"),
         "warm": (c.method, c.direction) == ("power", "pull"),
         "prefetch": c.memory == "unified",
+        "single": has_single(c),
         "threads": True,
     }
     for key in NUMBERS:

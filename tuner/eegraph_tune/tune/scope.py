@@ -62,7 +62,7 @@ def scope_of(problems: Problems, request: Request, device: DeviceInfo, planner: 
         standard = space.SPACES[backend].standard(problem.algorithm)
         if by_name or any(config.memory in modes for config in standard):
             misleads = problem.algorithm.sample_misleads(problem.graph)
-            plan = planning.plan(problem, backend, modes, planner)
+            plan = planning.plan(problem, backend, modes, planner, device.slow_float64)
             plans.append(replace(plan, unsampled=misleads and request.sample_fraction is None))
         else:
             other_modes.append(problem.algorithm)

@@ -18,6 +18,11 @@ class Hardware:
     """In a block."""
     maps_host_memory: bool
     manages_memory: bool
+    slow_float64: bool = False
+    watchdog: bool = False
+    """It drives a display, so a kernel that runs for a few seconds is ended."""
+    integrated: bool = False
+    """Its memory is the host's."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ class Device(Protocol):
     def kernel(self, module: Module, name: str) -> int: ...
 
     def resident_blocks(self, kernel: int, threads: int, shared_bytes: int) -> int:
-        """How many blocks one multiprocessor can hold at once."""
+        """How many blocks one multiprocessor can hold at once. Raises DoesNotFit for none."""
 
     def launch(self, kernel: int, grid: Grid, args: Any, stream: int) -> None: ...
 

@@ -25,7 +25,6 @@ class CudaEngine(Engine):
     def __init__(self, options: EngineOptions, device: Device) -> None:
         self._options = options
         self.context = Context(device, options)
-        self._host_room = self.context.allocator.host_room
         self._missing = self._missing_modes()
 
     def _missing_modes(self) -> dict[str, str]:
@@ -43,7 +42,14 @@ class CudaEngine(Engine):
         hardware = self.context.device.hardware
         modes = tuple(mode for mode in AXES["memory"] if mode not in self._missing)
         return DeviceInfo(
-            "cuda", hardware.name, hardware.driver, modes, self._missing, hardware.pci_bus_id
+            "cuda",
+            hardware.name,
+            hardware.driver,
+            modes,
+            self._missing,
+            hardware.pci_bus_id,
+            slow_float64=hardware.slow_float64,
+            watchdog=hardware.watchdog,
         )
 
     def kernel_hash(self) -> str:
@@ -53,10 +59,11 @@ class CudaEngine(Engine):
         return sources.modelled_digest()
 
     def precompile(self, problems: Sequence[Problem]) -> None:
+        slow_float64 = self.context.device.hardware.slow_float64
         modules = {
             sources.algorithm_module(problem, plan_program(problem, config).file)
             for problem in problems
-            for config in candidates("cuda", problem, ("device",))
+            for config in candidates("cuda", problem, ("device",), slow_float64)
         }
         modules |= {sources.layouts_module(problem) for problem in problems}
         with ThreadPoolExecutor(host.cores()) as pool:  # NVRTC runs without the GIL
@@ -113,8 +120,9 @@ class CudaEngine(Engine):
         capacity = self.context.allocator.capacity
         if not shortfall and on_device > capacity:
             shortfall = _lacking(on_device, capacity, "on the device") + remedy
-        if not shortfall and self._host_room is not None and on_host > self._host_room:
-            shortfall = _lacking(on_host, self._host_room, "of host memory")
+        host_room = self.context.allocator.host_room_beside(on_device)
+        if not shortfall and host_room is not None and on_host > host_room:
+            shortfall = _lacking(on_host, host_room, "of host memory")
         return MemoryPlan(on_device, on_host, share, shortfall)
 
     def placement(self, problem: Problem, config: Config) -> Hashable:

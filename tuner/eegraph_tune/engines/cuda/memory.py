@@ -4,6 +4,7 @@ Arrays are allocated in arenas, one call for many, so a plan's size is exactly w
 """
 
 import ctypes
+import platform
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -25,6 +26,9 @@ _PAGE = 2 << 20
 
 _RESERVE_SHARE = 0.02
 """Of the free memory, for kernels that are loaded later."""
+
+_HOST_RESERVE_SHARE = 0.1
+"""The same where the device's memory is the host's, which ends a process that takes too much."""
 
 
 def arena_bytes(sizes: Sizes) -> int:
@@ -60,9 +64,12 @@ class Arena:
 class Allocator:
     def __init__(self, device: Device, options: EngineOptions) -> None:
         self._device, self._options = device, options
-        self._free_at_start = int(device.free_bytes() * (1 - _RESERVE_SHARE))
         self.host_room = host.available_memory()
         """The host bytes that may be pinned, if that is known."""
+        self._free_at_start = int(device.free_bytes() * (1 - _RESERVE_SHARE))
+        if device.hardware.integrated and self.host_room is not None:
+            # There the driver counts the page cache as used, though it is given up on demand.
+            self._free_at_start = self.host_room = int(self.host_room * (1 - _HOST_RESERVE_SHARE))
         self.held = 0
         """Device bytes in use now."""
         self.peak = 0
@@ -72,6 +79,12 @@ class Allocator:
         """The device bytes that may be in use at once."""
         limit = self._options.memory_limit
         return self._free_at_start if limit is None else min(limit, self._free_at_start)
+
+    def host_room_beside(self, device_bytes: int) -> int | None:
+        """What is left of `host_room` while the device holds this much."""
+        if self.host_room is None or not self._device.hardware.integrated:
+            return self.host_room
+        return max(0, self.host_room - device_bytes)
 
     def on_device(self, sizes: Sizes) -> Arena:
         return self._counted(sizes, self._device.allocate)
@@ -120,7 +133,10 @@ def _arena(
         base = allocate(arena_bytes(sizes))
     except MemoryError as error:
         wanted = format_bytes(arena_bytes(sizes))
-        raise DoesNotFit(f"the driver refused {wanted} of {kind} memory") from error
+        refusal = f"the driver refused {wanted} of {kind} memory"
+        if kind == "pinned" and "microsoft" in platform.release().lower():
+            refusal += "; WSL2 lets little be pinned, and --memory staged needs the least"
+        raise DoesNotFit(refusal) from error
     pointers, place = {}, base
     for name, size in sizes.items():
         pointers[name] = place

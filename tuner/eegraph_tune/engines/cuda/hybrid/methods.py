@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.pr import FLOAT32_ERROR
 from eegraph_tune.engines.cuda import abi
-from eegraph_tune.engines.cuda.methods.power import FLOAT32_ERROR, MAX_RANK_ROUNDS
+from eegraph_tune.engines.cuda.methods.power import MAX_RANK_ROUNDS
 from eegraph_tune.engines.cuda.sources import Module, algorithm_module
 
 DAMPING = 0.85

@@ -1,4 +1,4 @@
-"""`kernels/algorithms/bc.cu`."""
+"""`kernels/methods/brandes.cuh`."""
 
 from eegraph_tune.algorithms import bc
 from eegraph_tune.algorithms.base import Problem
@@ -22,4 +22,5 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
         inputs={"pivots": lambda: bc.pivots_of(problem)},
         copies=batch,
         message_bytes=4,
+        file="algorithms/bc_single.cu" if config.single else None,
     )

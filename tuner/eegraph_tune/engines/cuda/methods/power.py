@@ -1,13 +1,17 @@
 """PageRank: `kernels/methods/pull_ranks.cuh` and `push_ranks.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.pr import damping_of, is_weighted, jumps_of, out_weights
+from eegraph_tune.algorithms.pr import (
+    damping_of,
+    float32_error,
+    is_weighted,
+    jumps_of,
+    needs_float64,
+    out_weights,
+)
 from eegraph_tune.engines.cuda.layouts import most_parts
 from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, schedule_of
 from eegraph_tune.space.config import Config
-
-FLOAT32_ERROR = 5e-6
-"""What rounding PageRank's shares to float32 can add to the L1 error, at a damping up to 0.85."""
 
 MAX_RANK_ROUNDS = 20_000
 
@@ -15,7 +19,6 @@ MAX_RANK_ROUNDS = 20_000
 def plan(problem: Problem, config: Config) -> KernelPlan:
     graph, sync = problem.graph, config.update == "sync"
     damping = damping_of(problem)
-    rounding = FLOAT32_ERROR * max(1, (1 - 0.85) / (1 - damping))
     program = KernelPlan(f"{config.direction}_{schedule_of(config)}", {}, {"damping": damping}, 2)
     tolerance = problem.parameter("tolerance")
     if is_weighted(problem):
@@ -30,15 +33,16 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
         slots = most_parts(graph, config.split) if by_parts else graph.vertices
         program.state |= {"received": 8 * graph.vertices, "sent": 8 * slots}
     else:
-        small = damping < 0.01  # such shares would underflow
-        precise = tolerance < 10 * rounding or small or program.file is not None
+        precise = needs_float64(problem)
+        if config.single and not precise:
+            program.file = "algorithms/pr_single.cu"
         program.kernel += "_precise" if precise else ""
         copies = 2 if config.balance == "edge" else int(sync)
         program.state["received"] = copies * 8 * graph.vertices
         program.state["previous"] = (1 + sync) * (8 if precise else 4) * graph.vertices
         program.fields |= {"momentum": config.momentum, "warm": config.warm}
         program.phases = 2 if sync else 1
-        tolerance -= 0 if precise else rounding
+        tolerance -= 0 if precise else float32_error(problem)
     steps = problem.parameter("iterations")
     most_rounds = min(max(MAX_RANK_ROUNDS, int(1000 / (1 - damping))), MOST_ROUNDS)
     program.fields |= {
