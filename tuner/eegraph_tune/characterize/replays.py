@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-import numba
 import numpy as np
 
 from eegraph_tune.algorithms import pr
@@ -17,6 +16,7 @@ from eegraph_tune.algorithms.bc import pivots_of
 from eegraph_tune.algorithms.greedy import GreedyAlgorithm
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.parallel import frozen
+from eegraph_tune.support.jit import cached_jit
 
 Rounds = Iterator[np.ndarray]
 """Each round's active vertices, in order. Rounds with the same ones may give the same array."""
@@ -216,7 +216,7 @@ def _relaxed(
         known[active] = values[active]
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _relax(
     offsets: np.ndarray,
     targets: np.ndarray,
@@ -249,7 +249,7 @@ def _relax(
     return changed
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _earlier_neighbours(offsets: np.ndarray, targets: np.ndarray, places: np.ndarray) -> np.ndarray:
     counts = np.zeros_like(places)
     for near in range(len(places)):
@@ -258,7 +258,7 @@ def _earlier_neighbours(offsets: np.ndarray, targets: np.ndarray, places: np.nda
     return counts
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _count_down(
     offsets: np.ndarray,
     targets: np.ndarray,
@@ -278,7 +278,7 @@ def _count_down(
     return ready
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _decide(
     offsets: np.ndarray,
     targets: np.ndarray,
@@ -301,7 +301,7 @@ def _decide(
             undecided[far] = False
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _lightest_exits(
     offsets: np.ndarray,
     targets: np.ndarray,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numba import njit, uint32, uint64
+from numba import uint32, uint64
 
 from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.graph import parallel, scratch
@@ -18,6 +18,7 @@ from eegraph_tune.graph.build import Builder
 from eegraph_tune.graph.csr import MAX_VERTICES, Graph
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.support import host
+from eegraph_tune.support.jit import cached_jit
 from eegraph_tune.support.text import format_bytes
 
 MAX_SCALE = MAX_VERTICES.bit_length() - 1
@@ -182,7 +183,7 @@ def _alias_table() -> np.ndarray:
     return table
 
 
-@njit(cache=True, nogil=True)
+@cached_jit
 def _descend(
     words: np.ndarray, table: np.ndarray, sources: np.ndarray, targets: np.ndarray
 ) -> None:
@@ -196,7 +197,7 @@ def _descend(
         targets[edge] = targets[edge] * uint64(_SIDE) + cell % uint64(_SIDE)
 
 
-@njit(cache=True, nogil=True)
+@cached_jit
 def _shuffle(vertices: np.ndarray, scale: int, keys: np.ndarray) -> None:
     """Permute the `scale`-bit numbers: every step can be undone, and no table is looked up."""
     mask, shift = uint32((1 << scale) - 1), uint32((scale + 1) // 2)

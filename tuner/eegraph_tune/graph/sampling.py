@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import int64, njit
+from numba import int64
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import Arcs, assemble, rows_of
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support.jit import cached_jit
 
 Sampler = Callable[[Graph, int, np.ndarray, np.random.Generator], np.ndarray]
 """Given a graph, a count and the sources, chooses that many distinct vertices, sources included."""
@@ -152,7 +153,7 @@ def burn(
     return burnt[:size]
 
 
-@njit(cache=True, nogil=True)
+@cached_jit
 def _spread(
     offsets: np.ndarray,
     targets: np.ndarray,

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numba import int64, njit
+from numba import int64
 
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support.jit import cached_jit
 
 _VERTEX_WORK = 8  # a jump to a row costs about as much as reading this many arcs
 _PULL_DISCOUNT = 16  # pulling runs on every core and reads the rows in order
@@ -84,7 +85,7 @@ def _pull_level(
     return np.concatenate(found), after, left - sum(spent) // _PULL_DISCOUNT if all(ended) else -1
 
 
-@njit(cache=True, nogil=True)
+@cached_jit
 def _push(
     offsets: np.ndarray,
     targets: np.ndarray,
@@ -121,7 +122,7 @@ def _push(
     return head, tail, depth, left
 
 
-@njit(cache=True, nogil=True)
+@cached_jit
 def _pull(
     offsets: np.ndarray,
     targets: np.ndarray,

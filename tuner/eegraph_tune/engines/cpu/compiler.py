@@ -19,7 +19,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable, typeof_impl
 
-from eegraph_tune.support import host
+from eegraph_tune.support import cache as disk_cache
+from eegraph_tune.support import host, jit
 
 Array = np.ndarray
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -86,9 +87,10 @@ def _cache_in(folder: Path, kernel: Any) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):
         return
+    disk_cache.note_use(folder.parent)
     with global_compiler_lock:
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            kernel.enable_caching()
+            jit.enable_caching(kernel)
         finally:
             numba.config.CACHE_DIR = usual

@@ -7,7 +7,6 @@ works on the other. Arcs are packed straight from the graph, which is neither co
 from dataclasses import dataclass
 from typing import Any
 
-import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
@@ -19,6 +18,7 @@ from eegraph_tune.engines.cuda.runner import CudaRunner
 from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.space.config import Config
+from eegraph_tune.support.jit import cached_jit
 
 _MAX_PIECE_ARCS = 2**31
 
@@ -148,7 +148,7 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _next_rows(
     wanted: np.ndarray,
     vertex: int,
@@ -178,7 +178,7 @@ def _next_rows(
     return count, vertices
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit
 def _pack(
     out: np.ndarray,
     first: int,

@@ -1,12 +1,16 @@
 """Compiled readers of one number in an array of bytes that ends in a newline."""
 
+from functools import partial
+
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
+from eegraph_tune.support.jit import cached_jit
+
 # Nothing here allocates, and counting references to arrays would cost more than the parsing.
-compiled = njit(cache=True, nogil=True, _nrt=False)
+compiled = partial(cached_jit, _nrt=False)
 
 LONGEST_REAL = 63
 SLACK = 8
