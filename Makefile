@@ -2,9 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 comma := ,
 
-# The newest CUDA that the NVIDIA driver supports, if there is a driver.
-CUDA := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Z ]* Version: *\([0-9]*\).*/\1/p')
-GPU_EXTRA := $(if $(filter-out 10 11,$(CUDA)),$(if $(filter 12,$(CUDA)),cuda12,cuda13))
+# The extra that suits the NVIDIA driver and its cards, if there is a driver.
+GPU_EXTRA := $(shell $(PYTHON) -I tuner/eegraph_tune/engines/cuda/probe.py 2>/dev/null)
 # Without a GPU the tests still compile the kernels, where NVRTC is to be had.
 COMPILER_EXTRA := $(or $(GPU_EXTRA),$(if $(filter Linux,$(shell uname -s)),nvrtc))
 

@@ -1,64 +1,79 @@
-"""The kernels compile under NVRTC, which needs no GPU."""
+"""NVRTC and its cache, which need no GPU. `.ci/run` compiles every file, by `doctor --compile`."""
+
+import os
+import time
 
 import pytest
 
-from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines.cuda import compiler
 from eegraph_tune.engines.cuda.sources import Module, kernel_files
 from eegraph_tune.errors import TuneError
+from eegraph_tune.support.cache import UNUSED_DAYS
 
 nvrtc = pytest.importorskip("cupy.cuda", reason="install the nvrtc or a cuda extra").nvrtc
 
-VALUES = (
-    dict.fromkeys(("pr", "bc", "spmv"), ("double",))
-    | dict.fromkeys(("sssp", "sswp", "apsp"), ("u32", "u64", "double"))
-    | {"msf": ("u32", "i64", "double")}
-)
-MODULES = [
-    Module("algorithms/pr_biased.cu", "u32", "double"),
-    *(Module("layouts.cu", offset) for offset in ("u32", "u64")),
-    *(
-        Module(f"algorithms/{name}.cu", offset, value)
-        for name in ALGORITHMS
-        for value in VALUES.get(name, ["u32"])
-        for offset in (["u32"] if value.endswith("64") else ["u32", "u64"])
-    ),
-]
+LAYOUTS = Module("layouts.cu", "u32")
 
 
-@pytest.mark.parametrize("module", MODULES, ids=lambda m: f"{m.file}-{m.offset}-{m.value}")
-def test_every_module_compiles_for_hopper(module):
-    assert compiler.compile_module(module, 90).startswith(b"\x7fELF")
+@pytest.fixture
+def compilations(tmp_path, monkeypatch):
+    """An empty cache, and a compiler that only counts."""
+    done = []
+    monkeypatch.setenv("EEGRAPH_TUNE_CACHE", str(tmp_path))
+    monkeypatch.setattr(compiler, "compile_module", lambda *job: done.append(job) or b"code" * 50)
+    return done
 
 
-@pytest.mark.parametrize("name", ["pr", "spmv", "friends"])
-def test_the_oldest_supported_card_compiles(name):
-    oldest = max(60, min(nvrtc.getSupportedArchs()))
-    module = Module(f"algorithms/{name}.cu", "u32", VALUES.get(name, ["u32"])[0])
-    assert compiler.compile_module(module, oldest).startswith(b"\x7fELF")
+def test_launch_bounds_fit_the_smallest_multiprocessor():
+    """Its bounds ask for 1,536 and 2,048 threads, and sm_75 holds 1,024."""
+    image, warnings = compiler.compile_with_log(Module("algorithms/spmv.cu", "u32", "double"), 75)
+    assert (image[:4], warnings) == (b"\x7fELF", "")
 
 
 def test_a_card_newer_than_the_compiler_gets_ptx():
-    assert b".entry fill_ell" in compiler.compile_module(Module("layouts.cu", "u32"), 990)
+    assert b".entry fill_ell" in compiler.compile_module(LAYOUTS, 990)
 
 
-def test_a_card_too_old_is_told_what_to_install():
-    with pytest.raises(TuneError, match="cuda12"):
-        compiler.compile_module(Module("layouts.cu", "u32"), 20)
+def test_a_card_too_old_for_the_compiler_is_told_what_to_replace(monkeypatch):
+    monkeypatch.setattr(nvrtc, "getSupportedArchs", lambda: (75, 80))
+    with pytest.raises(TuneError, match=r"7\.0; run: pip uninstall -y cupy-cuda13x .*\[cuda12\]"):
+        compiler.compile_module(LAYOUTS, 70)
+    with pytest.raises(TuneError, match=r"need compute capability 6\.0"):
+        compiler.compile_module(LAYOUTS, 52)
 
 
-def test_compiled_code_is_kept_on_disk(tmp_path, monkeypatch):
-    monkeypatch.setenv("EEGRAPH_TUNE_CACHE", str(tmp_path))
-    module = Module("layouts.cu", "u32")
-    image = compiler.compiled(module, 90)
-    monkeypatch.setattr(compiler, "compile_module", lambda *_: pytest.fail("compiled again"))
-    assert compiler.compiled(module, 90) == image
+def test_compiled_code_is_kept_on_disk(compilations):
+    assert compiler.compiled(LAYOUTS, 90) == compiler.compiled(LAYOUTS, 90) == b"code" * 50
+    assert len(compilations) == 1
 
 
-def test_a_cache_that_cannot_be_written_is_no_error(tmp_path, monkeypatch):
-    (tmp_path / "file").touch()
-    monkeypatch.setenv("EEGRAPH_TUNE_CACHE", str(tmp_path / "file"))
-    assert compiler.compiled(Module("layouts.cu", "u32"), 90).startswith(b"\x7fELF")
+@pytest.mark.parametrize(
+    "damage", [lambda _: b"", lambda old: old[:100], lambda old: bytes(50) + old[50:]]
+)
+def test_a_damaged_file_is_rebuilt(compilations, tmp_path, damage):
+    image = compiler.compiled(LAYOUTS, 90)
+    (file,) = tmp_path.glob("cuda/*/*")
+    file.write_bytes(damage(file.read_bytes()))
+    assert compiler.compiled(LAYOUTS, 90) == compiler.compiled(LAYOUTS, 90) == image
+    assert len(compilations) == 2
+
+
+def test_only_long_unused_kernels_are_pruned(compilations, tmp_path):
+    compiler.compiled(LAYOUTS, 90)
+    (used,) = tmp_path.glob("cuda/*")
+    old, recent, foreign = (used.with_name(name) for name in ("a" * 16, "b" * 16, "include"))
+    for folder in (used, old, recent, foreign):
+        folder.mkdir(exist_ok=True)
+        (folder / "file").touch()
+        then = time.time() - 86_400 * (UNUSED_DAYS + (-1 if folder == recent else 1))
+        os.utime(folder, (then, then))
+    compiler.compiled(LAYOUTS, 90)
+    assert set(used.parent.iterdir()) == {used, recent, foreign}
+
+
+def test_a_cache_that_cannot_be_written_is_no_error(compilations, tmp_path):
+    (tmp_path / "cuda").touch()
+    assert compiler.compiled(LAYOUTS, 90) == b"code" * 50
 
 
 def test_no_kernel_declares_managed_memory():

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from eegraph_tune import __version__
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import DeviceInfo, EngineOptions
+from eegraph_tune.engines.cuda import compiler
 from eegraph_tune.engines.cuda.probe import probe
+from eegraph_tune.engines.cuda.sources import Module
 from eegraph_tune.errors import TuneError
 from eegraph_tune.measure.energy.meter import Meter
 from eegraph_tune.measure.live import SHORT_WINDOW_SECONDS
@@ -31,7 +33,8 @@ def diagnose() -> Iterator[Finding]:
     if found.obstacle:
         yield Finding("GPU", [("unavailable", found.obstacle)])
     for device in range(0 if found.obstacle else found.devices):
-        yield Finding(f"GPU {device}", list(_engine(EngineOptions("cuda", device))))
+        facts = *_engine(EngineOptions("cuda", device)), _compiler(found.capabilities[device])
+        yield Finding(f"GPU {device}", list(facts))
     yield Finding("CPU", list(_engine(EngineOptions("cpu"))))
 
 
@@ -47,6 +50,16 @@ def _installation() -> Iterator[tuple[str, str]]:
     yield "kernel cache", str(host.cache_folder())
 
 
+def _compiler(capability: int) -> tuple[str, str]:
+    """Found by compiling the smallest module that has the kernels' driver."""
+    try:
+        compiler.compiled(Module("hybrid/sssp.cu", "u32"), capability)
+        name = f"NVRTC {compiler.version()}, for {compiler.target_for(capability)}"
+    except TuneError as error:
+        return "no compiler", str(error)
+    return "compiler", f"{name}; --compile tries every module"
+
+
 def _engine(options: EngineOptions) -> Iterator[tuple[str, str]]:
     try:
         with device_lock(options), Worker(open_engine, options) as worker:
@@ -55,6 +68,10 @@ def _engine(options: EngineOptions) -> Iterator[tuple[str, str]]:
             yield "memory modes", ", ".join(device.memory_modes)
             for mode, reason in device.missing_modes.items():
                 yield f"no {mode}", reason
+            if device.slow_float64:
+                yield "float64", "slow, so PageRank, BC and SpMV are also tried in float32"
+            if device.watchdog:
+                yield "watchdog", "on, so a long query is launched phase by phase"
             yield from _sensors(device)
     except TuneError as error:
         yield "unavailable", str(error)

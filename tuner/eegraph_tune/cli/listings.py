@@ -2,10 +2,13 @@
 
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from eegraph_tune.cli import options
 from eegraph_tune.cli.display import note, print_facts, print_table
+from eegraph_tune.errors import InputError
 from eegraph_tune.support.text import printable
 
 if TYPE_CHECKING:
@@ -62,8 +65,35 @@ def _history_row(choice: "PastChoice") -> tuple[str, ...]:
     return tuple(map(printable, (when, *workload, choice.config, choice.basis, error)))
 
 
-def doctor() -> None:
+def doctor(
+    architectures: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[ARCH]...",
+            help="For --compile, such as sm_86; this machine's GPUs by default.",
+            show_default=False,
+        ),
+    ] = None,
+    compile_all: Annotated[
+        bool,
+        typer.Option("--compile", help="Compile every CUDA module instead. ARCH needs no GPU."),
+    ] = False,
+    types: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WHICH",
+            help="For --compile: all, or each file once in its narrow or its wide types.",
+        ),
+    ] = None,
+) -> None:
     """Say what this machine can run and measure, and how to get what is missing."""
+    if compile_all:
+        from eegraph_tune.cli.compile_check import check_compiler
+
+        check_compiler(architectures or (), types or "all")
+        return
+    if architectures or types:
+        raise InputError(f"{'an architecture' if architectures else '--types'} needs --compile")
     from eegraph_tune.cli.doctor import diagnose
 
     for section in diagnose():

@@ -1,7 +1,7 @@
 """The engines that run configurations. Each is imported only when it is opened."""
 
 from eegraph_tune.engines.base import Engine, EngineOptions
-from eegraph_tune.errors import InputError
+from eegraph_tune.errors import InputError, TuneError
 
 BACKENDS = ("cuda", "cpu")
 
@@ -22,13 +22,26 @@ def choose_backend(wanted: str, device: int = 0) -> str:
     return "cpu" if found.obstacle else "cuda"
 
 
+def on_fallback() -> tuple[str, ...]:
+    """Why `auto` chose the CPU, where the machine seems to have a GPU."""
+    from eegraph_tune.engines.cuda.probe import probe
+
+    found = probe()
+    if not (found.obstacle and found.suggests_gpu):
+        return ()
+    return (f"this runs on the CPU, as the GPU cannot be used: {found.obstacle}",)
+
+
 def open_engine(options: EngineOptions) -> Engine:
     """Open the engine of `options.backend`, which `choose_backend` has settled."""
     if options.backend == "cpu":
         from eegraph_tune.engines.cpu.engine import CpuEngine
 
         return CpuEngine(options)
-    from eegraph_tune.engines.cuda.cupy_device import CupyDevice
+    try:
+        from eegraph_tune.engines.cuda.cupy_device import CupyDevice
+    except ImportError as error:
+        raise TuneError(f"CuPy cannot be imported: {error}") from error
     from eegraph_tune.engines.cuda.engine import CudaEngine
 
     return CudaEngine(options, CupyDevice(options.device))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from eegraph_tune.engines import choose_backend
+from eegraph_tune.engines import choose_backend, on_fallback
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.space.config import AXES
@@ -37,7 +37,8 @@ def engine_options(
         ):
             if given:
                 raise InputError(f"{flag} applies to a GPU, and this run is on the cpu backend")
-    return EngineOptions(chosen, device, limit, managed, oversubscribe)
+    notes = on_fallback() if (backend, chosen) == ("auto", "cpu") else ()
+    return EngineOptions(chosen, device, limit, managed, oversubscribe, notes)
 
 
 def check_memory_modes(modes: Sequence[str], engine: EngineOptions) -> None:

@@ -15,6 +15,7 @@ from eegraph_tune.support.text import printable
 
 def on_problem(options: RunOptions, graph: Graph, problem: Problem) -> Iterator[str]:
     """`graph` is the one that the user gave."""
+    yield from options.engine.notes
     yield from caveats.on_problems(
         graph, [problem], (*options.parameters, *options.by_vertex.items())
     )

@@ -19,6 +19,7 @@ from eegraph_tune.tune.scope import Problems, Scope
 
 
 def on_scope(graph: Graph, problems: Problems, scope: Scope, request: Request) -> Iterator[str]:
+    yield from request.engine.notes
     for algorithm, reason in problems.undefined.items():
         yield f"{algorithm.title} is left out: {reason}"
     yield from caveats.on_problems(graph, problems.posed, request.parameters)

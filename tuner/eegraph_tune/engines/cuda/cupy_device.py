@@ -2,7 +2,8 @@
 
 import ctypes
 from collections.abc import Callable
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar
 
 import cupy
 import numpy as np
@@ -11,11 +12,48 @@ from cupy.cuda import driver, runtime
 from eegraph_tune.engines.cuda import compiler
 from eegraph_tune.engines.cuda.device import Grid, Hardware
 from eegraph_tune.engines.cuda.sources import Module
-from eegraph_tune.errors import InputError
+from eegraph_tune.errors import DoesNotFit, InputError, TuneError
 
 _OUT_OF_MEMORY = 2  # cudaErrorMemoryAllocation
+_REMEDIES = {  # cudaError_t and CUresult agree on these
+    _OUT_OF_MEMORY: "the GPU is out of memory; nvidia-smi shows what else is using it",
+    35: "the driver is older than CuPy's CUDA; upgrade it, or install CuPy for its version",
+    46: "another process holds the GPU in exclusive mode, or it is not available",
+    200: "the driver cannot load what NVRTC compiled; upgrade it, or install an older NVRTC",
+    209: "the kernels were compiled for another GPU; see `eegraph-tune doctor --compile`",
+    222: "NVRTC is newer than the driver; upgrade the driver, or install an older NVRTC",
+    702: "the display's watchdog ended a kernel; use a GPU that drives no display",
+    720: "the GPU cannot hold all the kernel's blocks at once, as under an MPS limit; "
+    "use a configuration with the host driver",
+}
+_OTHERWISE = "this process may be unable to use the GPU again"
+_SLOW_FLOAT64_RATIO = 16
+"""Cards run float64 at 1/2 of float32's rate, or else at 1/32 or 1/64."""
+
+_Class = TypeVar("_Class", bound=type)
 
 
+def _with_own_errors(kind: _Class) -> _Class:
+    """Every method raises TuneError in place of a CUDA error."""
+
+    def guarded(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            try:
+                return method(*arguments, **keywords)
+            except (runtime.CUDARuntimeError, driver.CUDADriverError) as error:
+                remedy = _REMEDIES.get(error.status, _OTHERWISE)
+                raise TuneError(f"CUDA failed with {error}; {remedy}") from error
+
+        return call
+
+    for name, member in list(vars(kind).items()):
+        if callable(member):
+            setattr(kind, name, guarded(member))
+    return kind
+
+
+@_with_own_errors
 class CupyDevice:
     def __init__(self, number: int) -> None:
         self._number = number
@@ -29,8 +67,10 @@ class CupyDevice:
         def has(attribute: int) -> bool:
             return bool(runtime.deviceGetAttribute(attribute, number))
 
-        if self._capability < 60 or not has(runtime.cudaDevAttrCooperativeLaunch):
+        old = self._capability < compiler.OLDEST_CAPABILITY
+        if old or not has(runtime.cudaDevAttrCooperativeLaunch):
             raise InputError(f"{name} cannot launch cooperative kernels; use --backend cpu")
+        ratio = runtime.cudaDevAttrSingleToDoublePrecisionPerfRatio
         self.hardware = Hardware(
             name=name,
             driver=f"CUDA {version // 1000}.{version % 1000 // 10}",
@@ -39,6 +79,9 @@ class CupyDevice:
             max_threads=facts["maxThreadsPerBlock"],
             maps_host_memory=has(runtime.cudaDevAttrCanMapHostMemory),
             manages_memory=has(runtime.cudaDevAttrConcurrentManagedAccess),
+            slow_float64=runtime.deviceGetAttribute(ratio, number) >= _SLOW_FLOAT64_RATIO,
+            watchdog=has(runtime.cudaDevAttrKernelExecTimeout),
+            integrated=has(runtime.cudaDevAttrIntegrated),
         )
 
     def activate(self) -> None:
@@ -115,7 +158,13 @@ class CupyDevice:
         return driver.moduleGetFunction(self._modules[module], name)
 
     def resident_blocks(self, kernel: int, threads: int, shared_bytes: int) -> int:
-        return driver.occupancyMaxActiveBlocksPerMultiprocessor(kernel, threads, shared_bytes)
+        blocks = driver.occupancyMaxActiveBlocksPerMultiprocessor(kernel, threads, shared_bytes)
+        if not blocks:
+            raise DoesNotFit(
+                f"{self.hardware.name} cannot hold a block of this kernel, with {threads:,} "
+                f"threads and {shared_bytes:,} bytes of shared memory"
+            )
+        return blocks
 
     def launch(self, kernel: int, grid: Grid, args: Any, stream: int) -> None:
         parameters = ctypes.c_void_p(ctypes.addressof(args))

@@ -19,6 +19,12 @@ from eegraph_tune.space.cuda_rules import default_threads, is_cooperative
 
 _DONE, _RUNNING = int(abi.Outcome.DONE), int(abi.Outcome.RUNNING)
 
+WATCHED_LAUNCH_SECONDS = 1.0
+"""The longest launch on a card that drives a display. Windows allows 2 s by default."""
+
+_WATCHED_PHASES = 32
+"""Launched there between two looks at the outcome. Those after the last return at once."""
+
 
 class CudaRunner(Runner):
     def __init__(
@@ -38,6 +44,13 @@ class CudaRunner(Runner):
         module = algorithm_module(problem, program.file)
         self._kernel = context.device.kernel(module, program.kernel)
         self._grid = self._choose_grid(config)
+        self._launches = 1 if self._grid.cooperative else program.phases
+        # A staged kernel pauses every round as it is.
+        self._watched = (
+            context.device.hardware.watchdog
+            and self._grid.cooperative
+            and config.memory != "staged"
+        )
         self._arc_bytes = 4 + graph_args.weight_bytes if config.memory == "zero-copy" else None
         self._arena = context.allocator.on_device(program.state)
         driver = {"persistent": self._grid.cooperative, "report": context.report_pointer}
@@ -82,13 +95,10 @@ class CudaRunner(Runner):
             if source is None or not 0 <= source < self._vertices:
                 raise InputError(f"{source} is not a vertex of this graph")
             args.source = source
-        args.nanoseconds = int(min(max(seconds, 0), 1e9) * 1e9)
-        args.fresh = 1
-        try:
-            link_bytes = self._run()
-        except BaseException:
-            self._clear_control()
-            raise
+        if self._watched and seconds > WATCHED_LAUNCH_SECONDS and self._trace is None:
+            link_bytes = self._run_watched(seconds)
+        else:
+            link_bytes = self._run_for(seconds)
         if report.outcome != _DONE:
             self._clear_control()
             if report.outcome == abi.Outcome.STALLED:
@@ -101,11 +111,29 @@ class CudaRunner(Runner):
             self._result_offset = 0
         return QueryStats(report.round, report.peak, link_bytes)
 
+    def _run_for(self, seconds: float) -> int | None:
+        self._args.nanoseconds = int(min(max(seconds, 0), 1e9) * 1e9)
+        self._args.fresh = 1
+        try:
+            return self._run()
+        except BaseException:
+            self._clear_control()
+            raise
+
+    def _run_watched(self, seconds: float) -> int | None:
+        """Once a query proves too long for one launch, it and all later ones take one a phase."""
+        link_bytes = self._run_for(WATCHED_LAUNCH_SECONDS)
+        if self._context.report.outcome != abi.Outcome.LATE:
+            return link_bytes
+        self._clear_control()
+        self._watched, self._args.persistent, self._launches = False, False, _WATCHED_PHASES
+        return self._run_for(seconds - WATCHED_LAUNCH_SECONDS)
+
     def _run(self) -> int | None:
         """Take the query to an outcome, and return the edge bytes asked of host memory."""
         context = self._context
         while True:
-            for _ in range(1 if self._grid.cooperative else self._program.phases):
+            for _ in range(self._launches):
                 self._launch()
             context.wait()
             if context.report.outcome != _RUNNING:
