@@ -2,7 +2,7 @@
 
 import pytest
 
-from contract.graphs import HUB_DEGREE, chain, graph_named, quick_problem, sources_of
+from contract.graphs import HUB_DEGREE, chain, graph_named, problem_of, quick_problem, sources_of
 from contract.oracles import assert_solves
 from contract.sweep import PATIENCE_SECONDS, every_algorithm
 from eegraph_tune.algorithms.base import Problem
@@ -92,7 +92,8 @@ def test_the_engine_describes_itself(subject):
 @every_algorithm
 def test_a_trace_has_each_rounds_active_vertices(subject, algorithm):
     graph = chain(12)
-    problem, source = Problem(graph, algorithm, 0.01), 0 if algorithm.takes_source else None
+    problem = problem_of(graph, algorithm, tolerance=0.01)
+    source = 0 if algorithm.takes_source else None
 
     def check(runner, config):
         counts = runner.trace(source)

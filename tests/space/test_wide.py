@@ -17,8 +17,9 @@ from emulator import emulated_engine
 
 every_backend = pytest.mark.parametrize("backend", space.SPACES)
 
-LISTED_ONLY = {"batch", "tile", "pinned"}
-"""Numbers of the algorithms that list their own configurations, and of CPU+GPU schedules."""
+LISTED_ONLY = {"batch", "tile", "pinned", "single"}
+"""Numbers of the algorithms that list their own configurations, of CPU+GPU schedules, and of
+some cards only."""
 
 
 def undirected(algorithm, **options):
