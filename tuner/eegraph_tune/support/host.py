@@ -4,19 +4,26 @@ import os
 import platform
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
+from eegraph_tune.support import cgroups
+
+CPUINFO = Path("/proc/cpuinfo")
+
 _APP = "eegraph-tune"
+_cpu_quota = cache(cgroups.cpu_quota)
 
 
 def cores() -> int:
-    """The number of cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The number of cores that this process may use, and that its quota lets it keep busy."""
+    if not hasattr(os, "sched_getaffinity"):
+        return os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0))
+    return max(1, min(allowed, int(_cpu_quota() or allowed)))
 
 
 def available_memory() -> int | None:
@@ -26,10 +33,8 @@ def available_memory() -> int | None:
         available = int(fields["MemAvailable"].split()[0]) * 1024
     except (OSError, KeyError, ValueError):
         return None
-    try:
-        return min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    except (OSError, ValueError):  # no container limit
-        return available
+    left = cgroups.memory_left()
+    return available if left is None else min(available, max(1, left))
 
 
 def child_environment() -> dict[str, str]:
@@ -66,8 +71,13 @@ def shipped_folder(name: str) -> Path:
 
 
 def processor_name() -> str:
+    """ARM's processors have no name there, or one for all, so their part numbers stand for it."""
+    values: dict[str, list[str]] = {}
     with suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
-    return platform.processor() or platform.machine()
+        for line in CPUINFO.read_text().splitlines():
+            key, _, value = line.partition(":")
+            values.setdefault(key.strip(), []).append(value.strip())
+    cores = zip(values.get("CPU implementer", ()), values.get("CPU part", ()), strict=False)
+    if parts := sorted({f"{implementer}:{part}" for implementer, part in cores}):
+        return f"ARM {' + '.join(parts)}"
+    return values.get("model name", [""])[0] or platform.processor() or platform.machine()
