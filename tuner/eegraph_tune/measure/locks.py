@@ -1,7 +1,9 @@
 """Makes our own runs take turns on a device, so that none spoils another's measurements."""
 
 import ctypes
+import platform
 import re
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -14,8 +16,7 @@ from eegraph_tune.support import host, progress
 @contextmanager
 def device_lock(options: EngineOptions) -> Iterator[None]:
     """Wait for the device and hold it. The system frees it if this process dies."""
-    name = "cpu" if options.backend == "cpu" else f"gpu-{_slot(options.device)}"
-    path = host.data_folder() / "locks" / f"{name}.lock"
+    path = host.data_folder() / "locks" / f"{device_name(options)}.lock"
     lock = FileLock(path)
     with suppress(OSError):  # a read-only home is no reason to refuse work
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -30,19 +31,23 @@ def device_lock(options: EngineOptions) -> Iterator[None]:
         lock.release()
 
 
-def _slot(device: int) -> str:
-    """The card's PCI address, which CUDA_VISIBLE_DEVICES does not change.
+def device_name(options: EngineOptions) -> str:
+    """A name that no other device has, even on another host that shares our home folder."""
+    node = re.sub(r"\W", "-", platform.node())
+    if options.backend == "cpu":
+        return f"cpu-{node}"
+    return f"gpu-{_uuid(options.device) or f'{node}-{options.device}'}"
 
-    The driver tells it without a context, which the run in progress would take for a stranger's.
-    """
+
+def _uuid(device: int) -> uuid.UUID | None:
+    """The card's or, under MIG, the slice's. The driver tells it without making a context."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return str(device)
-    handle, address = ctypes.c_int(), ctypes.create_string_buffer(32)
+        ask = driver.cuDeviceGetUuid_v2
+    except (OSError, AttributeError):
+        return None
+    handle, found = ctypes.c_int(), ctypes.create_string_buffer(16)
     failed = (
-        driver.cuInit(0)
-        or driver.cuDeviceGet(ctypes.byref(handle), device)
-        or driver.cuDeviceGetPCIBusId(address, len(address), handle)
+        driver.cuInit(0) or driver.cuDeviceGet(ctypes.byref(handle), device) or ask(found, handle)
     )
-    return str(device) if failed else re.sub(r"\W", "-", address.value.decode())
+    return None if failed else uuid.UUID(bytes=found.raw)

@@ -1,6 +1,5 @@
 """Spreads the jobs on one host over its devices, whichever workers and threads they come from."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -11,7 +10,7 @@ from filelock import FileLock, Timeout
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda.probe import probe
 from eegraph_tune.engines.options import engine_options
-from eegraph_tune.programs.device import visible_name
+from eegraph_tune.measure.locks import device_name
 from eegraph_tune.support import host
 from eegraph_tune.support.text import parse_bytes
 
@@ -44,9 +43,8 @@ def claim(options: EngineOptions) -> Iterator[EngineOptions]:
     """
     folder = host.data_folder() / "locks"
     folder.mkdir(parents=True, exist_ok=True)
-    names = ["cpu"] if options.backend == "cpu" else map(visible_name, range(count(options)))
-    safe = (re.sub(r"\W", "-", name) for name in names)
-    device, lock = _first_free([FileLock(folder / f"sweep-{name}.lock") for name in safe])
+    names = (device_name(replace(options, device=device)) for device in range(count(options)))
+    device, lock = _first_free([FileLock(folder / f"sweep-{name}.lock") for name in names])
     try:
         yield replace(options, device=device)
     finally:
