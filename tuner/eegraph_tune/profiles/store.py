@@ -1,14 +1,19 @@
 """The store: an SQLite file of every measurement and every finished run.
 
-Each row is committed as it is written, so a run that is killed loses only the measurement in
-progress. Rows are only ever added, so runs that share the file cannot undo each other's work.
+It has a rollback journal, because WAL needs all its users on one host and home folders are often
+shared. A commit therefore waits for the disk, so a thread commits each measurement while the next
+is made. A run changes only rows of its own, so runs that share the file cannot undo each other.
 """
 
+import errno
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +28,17 @@ from eegraph_tune.support import host
 STORE_VERSION = 1
 
 _BUSY_SECONDS = 60
+_ELSEWHERE = "point EEGRAPH_TUNE_HOME at another folder"
+_MOVE_ASIDE = f"move it aside, or {_ELSEWHERE}"
+_MAKE_ROOM = f"free some space on its disk, or {_ELSEWHERE}"
+_REMEDIES = {
+    sqlite3.SQLITE_CORRUPT: _MOVE_ASIDE,
+    sqlite3.SQLITE_NOTADB: _MOVE_ASIDE,
+    sqlite3.SQLITE_ERROR: _MOVE_ASIDE,  # a table is missing
+    sqlite3.SQLITE_FULL: _MAKE_ROOM,
+    sqlite3.SQLITE_IOERR: f"check its disk and your quota, or {_ELSEWHERE}",
+}
 _SCHEMA = f"""
-    PRAGMA journal_mode = WAL;
     BEGIN;
     CREATE TABLE scopes (id INTEGER PRIMARY KEY, scope TEXT NOT NULL UNIQUE);
     CREATE TABLE measurements (
@@ -58,37 +72,86 @@ class PastChoice:
     scope: str | None
     predicted: str | None
     selection_error: float | None
+    selection_error_spread: float | None = None
+    cut_off: bool = False
 
 
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        self._writer = ThreadPoolExecutor(1, "eegraph-tune-store")
+        self._changes: deque[Callable[[], None]] = deque()
+        self._commits: deque[Future[None]] = deque()
+        self._reusable: dict[str, dict[str, str]] = {}
+        """The latest JSON of each subject, in the scopes that have been read."""
+        self._rows: dict[tuple[str, str], int | None] = {}
+        """The row that this run last added for each scope and subject."""
 
     def find(self, scope: str, subject: str) -> Measurement | None:
-        row = self._connection.execute(
-            "SELECT measurement FROM measurements JOIN scopes ON scopes.id = measurements.scope"
-            " WHERE scopes.scope = ? AND subject = ? AND reusable"
-            " ORDER BY measurements.id DESC LIMIT 1",
-            (scope, subject),
-        ).fetchone()
-        return msgspec.convert(json.loads(row[0]), Measurement) if row else None
+        if scope not in self._reusable:
+            self.flush()
+            rows = self._connection.execute(
+                "SELECT subject, measurement, max(measurements.id) FROM measurements"
+                " JOIN scopes ON scopes.id = measurements.scope"
+                " WHERE scopes.scope = ? AND reusable GROUP BY subject",
+                (scope,),
+            )
+            self._reusable[scope] = {subject: text for subject, text, _ in rows}
+        text = self._reusable[scope].get(subject)
+        return msgspec.convert(json.loads(text), Measurement) if text else None
 
     def save(self, scope: str, subject: str, measurement: Measurement, reusable: bool) -> None:
-        with self._connection as transaction:
-            transaction.execute("INSERT OR IGNORE INTO scopes (scope) VALUES (?)", (scope,))
-            transaction.execute(
-                "INSERT INTO measurements (scope, subject, reusable, measurement)"
-                " SELECT id, ?, ?, ? FROM scopes WHERE scope = ?",
-                (subject, reusable, json.dumps(asdict(measurement)), scope),
-            )
+        text = json.dumps(asdict(measurement))
+        if reusable and scope in self._reusable:
+            self._reusable[scope][subject] = text
+        self._change(partial(self._insert, scope, subject, reusable, text))
+
+    def withdraw(self, scope: str, subject: str) -> None:
+        self._reusable.pop(scope, None)
+        self._change(partial(self._mark_unusable, scope, subject))
+
+    def flush(self) -> None:
+        """Wait until every change is committed. The connection is then free for this thread."""
+        while self._commits:
+            self._commits.popleft().result()
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        self._connection.close()
+
+    def _change(self, change: Callable[[], None]) -> None:
+        while self._commits and self._commits[0].done():
+            self._commits.popleft().result()  # raises what an earlier commit met
+        self._changes.append(change)
+        self._commits.append(self._writer.submit(self._commit))
+
+    def _commit(self) -> None:
+        """All the changes that are waiting, so that a slow disk gets fewer transactions."""
+        with self._connection:
+            for _ in range(len(self._changes)):
+                self._changes.popleft()()
+
+    def _insert(self, scope: str, subject: str, reusable: bool, text: str) -> None:
+        self._connection.execute("INSERT OR IGNORE INTO scopes (scope) VALUES (?)", (scope,))
+        self._rows[scope, subject] = self._connection.execute(
+            "INSERT INTO measurements (scope, subject, reusable, measurement)"
+            " SELECT id, ?, ?, ? FROM scopes WHERE scope = ?",
+            (subject, reusable, text, scope),
+        ).lastrowid
+
+    def _mark_unusable(self, scope: str, subject: str) -> None:
+        row = self._rows.get((scope, subject))
+        self._connection.execute("UPDATE measurements SET reusable = 0 WHERE id = ?", (row,))
 
     def log(self, profile: Profile) -> None:
+        self.flush()
         with self._connection as transaction:
             kept = _abridged(profile)
             transaction.execute("INSERT INTO runs (profile) VALUES (?)", (kept,))
 
     def adopt(self, profile: Profile) -> bool:
         """Log a run from a file. False if the store already has it."""
+        self.flush()
         with self._connection as transaction:
             added = transaction.execute(
                 "INSERT INTO runs (profile) SELECT :kept"
@@ -99,6 +162,7 @@ class Store:
 
     def history(self) -> list[PastChoice]:
         """Oldest first."""
+        self.flush()
         rows = self._connection.execute("SELECT id, profile FROM runs ORDER BY id").fetchall()
         choices = (choice for run, text in rows for choice in _choices(run, json.loads(text)))
         return sorted(choices, key=lambda choice: choice.created)
@@ -112,28 +176,39 @@ def store_path() -> Path:
 def open_store() -> Iterator[Store]:
     """Open the user's store, making it if need be. SQLite's errors become one plain message."""
     path = store_path()
-    remedy = "move it aside, or point EEGRAPH_TUNE_HOME at another folder"
     try:
-        with closing(_connect(path, remedy)) as connection:
-            yield Store(connection)
+        _prepare(path)
+        connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
+        with closing(Store(connection)) as store:
+            yield store
+            store.flush()
     except sqlite3.Error as error:
+        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        remedy = _REMEDIES.get(primary_code, _ELSEWHERE)
         raise TuneError(f"the store {path} cannot be used: {error}; {remedy}") from error
 
 
-def _connect(path: Path, remedy: str) -> sqlite3.Connection:
+def _prepare(path: Path) -> None:
+    """Make the store, or take one that an earlier release made out of WAL mode."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")), closing(sqlite3.connect(path)) as first:
+        with (
+            FileLock(path.with_suffix(".lock")),
+            closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as first,
+        ):
             (version,) = first.execute("PRAGMA user_version").fetchone()
+            if version > STORE_VERSION:
+                raise TuneError(
+                    f"the store {path} is from a newer eegraph-tune; upgrade, {_MOVE_ASIDE}"
+                )
             if version == 0:
                 first.executescript(_SCHEMA)
+            first.execute("PRAGMA busy_timeout = 0")
+            with suppress(sqlite3.OperationalError):  # that release has it open; a later run will
+                first.execute("PRAGMA journal_mode = DELETE")
     except OSError as error:
+        remedy = _MAKE_ROOM if error.errno in (errno.ENOSPC, errno.EDQUOT) else _ELSEWHERE
         raise TuneError(f"the store {path} cannot be used: {error.strerror}; {remedy}") from error
-    if version > STORE_VERSION:
-        raise TuneError(f"the store {path} is from a newer eegraph-tune; upgrade, {remedy}")
-    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS)
-    connection.execute("PRAGMA synchronous = NORMAL")  # safe under WAL, and no wait for the disk
-    return connection
 
 
 def _abridged(profile: Profile) -> str:
@@ -159,4 +234,6 @@ def _choices(run: int, profile: dict[str, Any]) -> Iterator[PastChoice]:
             scope=validation.get("scope"),
             predicted=validation.get("predicted"),
             selection_error=validation.get("selection_error"),
+            selection_error_spread=validation.get("selection_error_spread"),
+            cut_off=validation.get("cut_off", False),
         )
