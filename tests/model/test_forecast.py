@@ -68,6 +68,15 @@ def test_energy_can_choose_a_slower_configuration_and_time_has_no_joules():
     assert not any(trial.metered for trial in predicted(inputs()).outcome.trials)
 
 
+def test_no_phase_draws_more_than_the_cards_limit():
+    def watts(**changes):
+        trials = predicted(inputs(**changes), Goal("energy", 1000)).outcome.trials
+        return [phase.power.watts for t in trials for phase in (t.setup, t.query, t.download)]
+
+    assert min(watts()) < 150 < max(watts())
+    assert watts(power_limit_watts=150) == [min(150, drawn) for drawn in watts()]
+
+
 def test_without_a_model_of_power_only_what_the_sample_metered_is_ranked():
     given, power = inputs(), Power(150.0, None, 0.2)
     trial = given.sample[DEEP]

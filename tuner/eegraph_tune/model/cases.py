@@ -27,6 +27,7 @@ class ModelInput:
     sample: Mapping[Config, Trial] = field(default_factory=dict)
     """The trials on the sample so far."""
     parameters: Parameters = ()
+    power_limit_watts: float | None = None
 
     @property
     def usual_parameters(self) -> bool:

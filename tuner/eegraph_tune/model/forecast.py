@@ -151,7 +151,8 @@ def _sample_watts(inputs: ModelInput, name: PhaseName) -> list[float]:
 def _watts(
     model: Model, inputs: ModelInput, known: Sequence[Config], factor: float
 ) -> dict[tuple[Config, PhaseName], float]:
-    """No query draws less on the full graph than the thriftiest did on the sample."""
+    """No query draws less on the full graph than the thriftiest did on the sample, and no phase
+    draws more than the card's limit."""
     if not model.watts:
         return {}
     floor = min(_sample_watts(inputs, "query"), default=0.0)
@@ -160,4 +161,5 @@ def _watts(
         watts[config, "setup"] = factor * model.watts[config.memory]
         watts[config, "query"] = max(floor, factor * drawn)
         watts[config, "download"] = factor * model.watts["download"]
-    return watts
+    limit = inputs.power_limit_watts or math.inf
+    return {key: min(drawn, limit) for key, drawn in watts.items()}
