@@ -10,6 +10,8 @@ SHARED = Path(os.environ.get("EEGRAPH_TUNE_SHARED") or Path(__file__).parents[2]
 
 # Compiled kernels are kept between runs, but apart from the user's.
 os.environ.setdefault("EEGRAPH_TUNE_CACHE", str(Path(tempfile.gettempdir()) / "eegraph-tune-tests"))
+# No test may depend on how busy this machine is. Those of the check itself script the load.
+os.environ["EEGRAPH_TUNE_IGNORE_CPU_LOAD"] = "1"
 
 
 def pytest_addoption(parser):

@@ -134,6 +134,9 @@ class ScriptedRunner(Runner):
                 os.kill(os.getpid(), signal.SIGKILL)
             case "hang":
                 time.sleep(600)
+            case "long-kernel":  # like a kernel, this call returns before Python sees a signal
+                mark = f"{self.engine.script.diary}.running"
+                os.system(f"touch {mark}; sleep 0.5; rm {mark}")
             case "error":
                 raise RuntimeError("an illegal memory access was encountered")
             case "no-room":

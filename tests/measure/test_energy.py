@@ -14,13 +14,20 @@ def card(monkeypatch):
     return ScriptedCard(monkeypatch)
 
 
+def checked_meter():
+    meter = Meter(GPU)
+    meter.checked_sensor()
+    return meter
+
+
 @pytest.mark.parametrize("delay", [0, 0.013, 0.05, 0.0629, 0.099])
 @pytest.mark.parametrize(("seconds", "error"), [(0.3, 0.015), (1.0, 0.005)])
 def test_a_window_finds_the_power_wherever_it_starts_between_steps(card, delay, seconds, error):
+    meter = checked_meter()
     card.watts = 120
     card.sleep(delay)
     card.watts = 431
-    power = Meter(GPU).window(seconds)
+    power = meter.window(seconds)
     assert power.watts == pytest.approx(431, rel=error)
     assert power.window_seconds == pytest.approx(seconds, abs=0.01)
     assert power.spread < 0.05 * 431
@@ -28,19 +35,20 @@ def test_a_window_finds_the_power_wherever_it_starts_between_steps(card, delay, 
 
 
 def test_most_of_a_window_is_slept_through(card):
-    Meter(GPU).window(2.0)
+    meter, card.reads = checked_meter(), 0
+    meter.window(2.0)
     assert card.reads * READ_SECONDS < 0.4 * 2.0
 
 
 def test_a_step_seen_late_is_not_used_as_an_end(card, monkeypatch):
-    sleep, naps = card.sleep, []
+    meter, sleep, naps = checked_meter(), card.sleep, []
 
     def oversleep(seconds):
         naps.append(seconds > 0.05)
         sleep(seconds + (0.095 if naps[-1] and sum(naps) == 3 else 0))
 
     monkeypatch.setattr(card, "sleep", oversleep)
-    assert Meter(GPU).window(0.3).watts == pytest.approx(200, rel=0.015)
+    assert meter.window(0.3).watts == pytest.approx(200, rel=0.015)
 
 
 @pytest.mark.parametrize("also_missing", ["nothing", "instant", "FieldValues"])
@@ -59,8 +67,7 @@ def test_a_card_with_no_reading_at_all_says_so(card):
 
 
 def test_a_stuck_counter_ends_the_metering(card):
-    card.stuck = True
-    meter = Meter(GPU)
+    meter, card.stuck = checked_meter(), True
     assert meter.window(0.3) is None
     assert "does not advance" in meter.obstacle
 
@@ -75,18 +82,53 @@ def test_the_card_is_found_by_its_bus_id(card):
     assert "Not Found" in Meter(DeviceInfo("cuda", "card", "1", (), {}, "0000:01:00.0")).obstacle
 
 
-@pytest.mark.parametrize(("processes", "shared"), [(0, False), (1, False), (2, True)])
-def test_processes_are_counted(card, processes, shared):
-    card.processes = processes
-    assert Meter(GPU).card_is_shared() is shared
-
-
-def test_no_process_list_means_unknown(card):
+def test_what_the_driver_does_not_tell_is_unknown(card):
     card.unsupported = {"ComputeRunningProcesses", "MigMode", "EnforcedPowerLimit"}
     meter = Meter(GPU)
     assert (meter.card.processes(), meter.card.power_limit_watts()) == (None, None)
-    assert not meter.card_is_shared()
     assert meter.obstacle is None
+
+
+@pytest.mark.parametrize(
+    "defect",
+    [{"lost_seconds": 0.01}, {"lost_seconds": 0.002}, {"module_watts": 90}, {"stuck": True}],
+    ids=["rtx-4090", "a-smaller-loss", "gh200", "stuck"],
+)
+def test_a_counter_that_disagrees_with_the_power_is_given_up_for_good(card, defect):
+    vars(card).update(defect)
+    meter = Meter(GPU)
+    assert meter.window(0.3).watts == pytest.approx(200)
+    assert (meter.sensor.name, "counter" in meter.counter_fault) == ("nvml-power", True)
+    later, card.reads = Meter(GPU), 0
+    assert (later.sensor.name, later.window(0.3).watts) == ("nvml-power", pytest.approx(200))
+    assert card.reads == 0
+
+
+def test_a_counter_is_checked_once_for_each_driver_and_only_when_energy_is_wanted(card):
+    def seconds(make):
+        began = card.time()
+        assert make().sensor.name == "nvml-counter"
+        return card.time() - began
+
+    assert seconds(lambda: Meter(GPU)) < 0.01
+    assert 0.3 < seconds(checked_meter) < 0.7
+    assert seconds(checked_meter) < 0.01
+    card.driver = "580.2"
+    assert seconds(checked_meter) > 0.3
+
+
+def test_a_counter_is_not_blamed_for_a_reading_that_lags(card, monkeypatch):
+    def lagging(handle, milliwatts):
+        milliwatts._obj.value = 1000 * (600 if card.time() < 2 else 200)
+
+    card.unsupported = {"instant"}
+    monkeypatch.setattr(card, "PowerUsage", lagging)
+    assert checked_meter().sensor.name == "nvml-counter"
+
+
+def test_a_counter_with_no_power_reading_beside_it_is_trusted(card):
+    card.unsupported = {"FieldValues", "PowerUsage"}
+    assert Meter(GPU).window(0.3).watts == pytest.approx(200, rel=0.015)
 
 
 @pytest.fixture

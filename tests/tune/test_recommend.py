@@ -235,7 +235,7 @@ def test_a_short_setup_is_timed_while_the_sensor_is_left_alone(graph, script, ca
 
 
 def test_a_sensor_that_fails_leaves_time_as_the_proxy(graph, names, script, card):
-    card.stuck = True
+    card.stuck, card.unsupported = True, {"FieldValues", "PowerUsage"}
     script = replace(script, pci_bus_id=BUS_ID, seconds={names[0]: 0.010, names[2]: 0.014})
     profile = tuned(graph, script, goal=Goal("energy", 100))
     assert (choice(profile)["config"]["name"], choice(profile)["ranked_by"]) == (names[0], "time")
@@ -252,9 +252,9 @@ def test_results_are_reused_only_under_the_same_conditions(graph, script, card):
         profile = tuned(graph, script, memory_modes=("staged",), **changes)
         return bool(script.entries("query")), profile
 
-    card.processes = 2
+    card.computing, card.percent = [1, 2], {2: 60}
     assert measures()[1]["device"]["shared"]
-    card.processes = 1
+    card.percent = {}
     measured, first = measures()
     assert measured
     measured, second = measures()

@@ -90,5 +90,5 @@ def _sensors(device: DeviceInfo) -> Iterator[tuple[str, str]]:
         yield "host energy", meter.host_sensor.name if meter.host_sensor else "no, GPU only"
         if limit := meter.card.power_limit_watts():
             yield "power limit", f"{limit:.0f} W"
-        count = meter.card.processes()
-        yield "other processes", "unknown" if count is None else str(max(0, count - 1))
+        listed = meter.card.processes()
+        yield "other processes", "unknown" if listed is None else str(max(0, len(listed) - 1))

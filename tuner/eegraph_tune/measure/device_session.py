@@ -1,7 +1,7 @@
 """One device with its worker, its meter and its memory of earlier measurements."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from time import perf_counter
@@ -14,6 +14,7 @@ from eegraph_tune.errors import DoesNotFit, TuneError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.measure.energy.meter import Meter
+from eegraph_tune.measure.interference import CardWatch, CpuWatch
 from eegraph_tune.measure.locks import device_lock
 from eegraph_tune.measure.records import Measurement, PhaseName
 from eegraph_tune.measure.worker import CannotStart, Worker
@@ -24,6 +25,8 @@ from eegraph_tune.support import host, progress
 METHOD_VERSION = 1
 """Raise this when a change to measuring makes stored figures incomparable with new ones."""
 
+_LOOK_EVERY_SECONDS = 1.0
+
 
 class MeasurementCache(Protocol):
     """Keeps measurements between runs."""
@@ -32,6 +35,9 @@ class MeasurementCache(Protocol):
         """The latest reusable measurement."""
 
     def save(self, scope: str, subject: str, measurement: Measurement, reusable: bool) -> None: ...
+
+    def withdraw(self, scope: str, subject: str) -> None:
+        """The measurement that was last saved is not reusable after all."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +77,23 @@ def scope_of(job: Job, device: DeviceKey) -> str:
     return json.dumps(facts, sort_keys=True)
 
 
+def _wrong_answers_scope(job: Job, device: DeviceKey) -> str:
+    """The store's key for the configurations that were wrong on a graph. It is a stored format.
+
+    They stay wrong from other sources, on another card and under another cap.
+    """
+    facts = {
+        "wrong_on": job.graph,
+        "algorithm": job.algorithm,
+        "tolerance": as_stored(job.parameters)["tolerance"],
+        "backend": device.backend,
+        "kernel_hash": device.kernel_hash,
+    }
+    return json.dumps(facts, sort_keys=True)
+
+
 class DeviceSession:
-    """With `fresh`, nothing is taken from the cache."""
+    """With `fresh`, no measurement is taken from the cache."""
 
     def __init__(
         self, worker: Worker, options: EngineOptions, cache: MeasurementCache, fresh: bool
@@ -94,10 +115,14 @@ class DeviceSession:
         )
         self.startup_seconds = perf_counter() - began
         self.made = self.reused = 0
-        self.disturbed = False
-        """Another process used the card during some measurement."""
         self._cache, self._fresh = cache, fresh
-        self._shared_now = self.meter.card_is_shared()
+        self._watches: list[CardWatch | CpuWatch] = [CardWatch(card, worker)] if card else []
+        self._watches.append(CpuWatch(self.device.backend, worker))
+        self._unconfirmed: dict[str, list[tuple[str, str]]] = {w.name: [] for w in self._watches}
+        """For each watch, the timings since it last answered."""
+        self._spoilt: set[tuple[str, str]] = set()
+        self._busy: set[str] = set()
+        self._looked = perf_counter()
         self._own: dict[tuple[str, str], Measurement] = {}
         self._fingerprints: dict[Graph, str] = {}
 
@@ -143,17 +168,65 @@ class DeviceSession:
         if stored and suffices(stored):
             self.reused += 1
             return stored
+        self._look_if_due()  # so that a long wait before it is not judged with it
         measurement = _guarded(measure)
-        shared_before, self._shared_now = self._shared_now, self.meter.card_is_shared()
-        disturbed = shared_before or self._shared_now
-        self.disturbed |= disturbed
         # A failure or a lack of memory may be the machine's doing, and may not recur.
         lasting = measurement.status in ("ok", "cut-off", "wrong")
-        self._cache.save(scope, subject, measurement, lasting and not disturbed)
+        timed = lasting and bool(measurement.phase or measurement.schedule)
+        busy = {watch.name for watch in self._watches if timed and watch.busy}
+        self._cache.save(scope, subject, measurement, lasting and not busy)
         self.made += 1
         if lasting:
             self._own[scope, subject] = measurement
+        if busy:
+            self._busy |= busy
+            self._spoilt.add((scope, subject))
+        elif timed:
+            for timings in self._unconfirmed.values():
+                timings.append((scope, subject))
+        self._look_if_due()
         return measurement
+
+    def interference(self) -> list[str]:
+        """Which of `CPU` and `GPU` other processes kept busy during some timing."""
+        if any(self._unconfirmed.values()):
+            self._look(last=True)
+        return sorted(self._busy)
+
+    @property
+    def spoilt(self) -> int:
+        """How many timings interference has kept from reuse."""
+        return len(self._spoilt)
+
+    def _look_if_due(self) -> None:
+        if perf_counter() - self._looked >= _LOOK_EVERY_SECONDS:
+            self._look(last=False)
+
+    def _look(self, last: bool) -> None:
+        """Timings are stored at once, and withdrawn here if others turn out to have been busy."""
+        for watch in self._watches:
+            timings = self._unconfirmed[watch.name]
+            busy = watch.look(must_answer=last and bool(timings))
+            if busy and timings:
+                self._busy.add(watch.name)
+                for timing in set(timings) - self._spoilt:
+                    self._cache.withdraw(*timing)
+                self._spoilt.update(timings)
+            if busy is not None:
+                timings.clear()
+        self._looked = perf_counter()
+
+    def remember_wrong(self, job: Job, config: Config, verdict: Measurement) -> None:
+        self._cache.save(_wrong_answers_scope(job, self.key), config.name, verdict, True)
+
+    def known_wrong(self, job: Job, configs: Iterable[Config]) -> dict[Config, Measurement]:
+        """Those that an earlier run found wrong on this graph. `fresh` does not pardon them."""
+        scope = _wrong_answers_scope(job, self.key)
+        return {
+            config: Measurement("wrong", f"on the full graph in an earlier run, {found.reason}")
+            for config in configs
+            if (found := self._cache.find(scope, config.name))
+        }
 
     def window(self, task: Task, phase: PhaseName, seconds: float) -> Measurement:
         """Meter a phase while the worker repeats it."""

@@ -64,7 +64,10 @@ class TrialGraph:
 
 
 class LiveTrialRunner:
-    """Measures `case`, and checks on `deep`. `shares` gives each candidate's resident share."""
+    """Measures `case`, and checks on `deep`. `shares` gives each candidate's resident share.
+
+    Those in `known_wrong` get that verdict, and never run.
+    """
 
     def __init__(
         self,
@@ -73,6 +76,7 @@ class LiveTrialRunner:
         deep: TrialGraph,
         shares: Mapping[Config, float],
         pace: Pace | None = None,
+        known_wrong: Mapping[Config, Measurement] | None = None,
     ) -> None:
         self._session = session
         self._timeout = step_timeout(case.problem.graph)
@@ -86,7 +90,8 @@ class LiveTrialRunner:
         }
         names = session.worker.call(WorkerSession.placements, list(self._tasks.values()))
         self._placements = dict(zip(self._tasks, names, strict=True))
-        self._verdicts: dict[Config, Measurement] = {}
+        self._on_full_graph = not case.stands_in
+        self._verdicts = dict(known_wrong or {})
         self._phases: dict[tuple[str, PhaseName], Phase] = {}
         self._done: set[str] = set()
         self._short_timings: dict[str, tuple[Config, list[Phase]]] = {}
@@ -140,6 +145,8 @@ class LiveTrialRunner:
             self._phases[config.name, "query"] = verdict.phase
         if verdict.status == "ok":
             self._time(config, "download", "first", self._pace.shared)
+        elif verdict.status == "wrong" and self._on_full_graph:
+            self._session.remember_wrong(self._job, config, verdict)
 
     def retime(self, config: Config, phase: PhaseName, long: bool = True) -> None:
         if self._works(config):
@@ -147,7 +154,7 @@ class LiveTrialRunner:
             self._time(config, phase, stage, effort)
 
     def meter(self, config: Config, phase: PhaseName, long: bool) -> None:
-        known, sensor = self._phase(config, phase), self._session.meter.sensor
+        known, sensor = self._phase(config, phase), self._session.meter.checked_sensor()
         if not (known and sensor and self.has_sensor and self._works(config)):
             return
         # Power varies within one repeat, so a window spans whole repeats as nearly as it can.

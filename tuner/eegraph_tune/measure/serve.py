@@ -1,6 +1,7 @@
-"""The worker process: `python -m eegraph_tune.measure.serve DESCRIPTOR`.
+"""The worker process: `python -m eegraph_tune.measure.serve DESCRIPTOR [mps]`.
 
 It answers requests from its parent, each a method of Session with its arguments.
+Under MPS it never ends in mid-kernel: SIGTERM, or its parent's death, ends it after the kernel.
 """
 
 import ctypes
@@ -10,27 +11,32 @@ import queue
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
 
 from eegraph_tune.errors import DoesNotFit, TuneError
+from eegraph_tune.measure import mps
 from eegraph_tune.measure.worker_session import WorkerSession
 
 _PR_SET_PDEATHSIG = 1
+_LEAST_PATIENCE_SECONDS = 10.0
 
 
 class _Parent:
     """The connection to the parent. A thread waits on it, so that a timed loop need not poll."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, under_mps: bool) -> None:
         self.connection = connection
+        self._under_mps, self._expected = under_mps, 0.0
         self.requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._ended = threading.Event()
         threading.Thread(target=self._listen, daemon=True).start()
 
     def expect(self, seconds: float) -> None:
+        self._expected = seconds
         self.connection.send(("expect", seconds))
 
     def loop(self) -> Callable[[], bool]:
@@ -46,6 +52,9 @@ class _Parent:
                 else:
                     self._ended.set()
         finally:  # the parent is gone
+            if self._under_mps:
+                os.kill(os.getpid(), signal.SIGTERM)
+                time.sleep(self._expected + _LEAST_PATIENCE_SECONDS)
             os._exit(0)
 
 
@@ -62,12 +71,20 @@ def _reply(session: WorkerSession, request: bytes) -> tuple[str, Any]:
         return "error", TuneError(f"{type(error).__name__} in {place.name}: {error}")
 
 
+def _leave(*_: object) -> None:
+    """Python runs this in the main thread between two calls, so nothing more is launched."""
+    mps.drain()
+    os._exit(0)
+
+
 def main() -> None:
-    if sys.platform == "linux":  # covers a hang that never lets the listening thread run
+    descriptor, under_mps = int(sys.argv[1]), "mps" in sys.argv[2:]
+    if under_mps:
+        signal.signal(signal.SIGTERM, _leave)
+    elif sys.platform == "linux":  # covers a hang that never lets the listening thread run
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
-    descriptor = int(sys.argv[1])
     os.set_inheritable(descriptor, False)
-    parent = _Parent(Connection(descriptor))
+    parent = _Parent(Connection(descriptor), under_mps)
     session = WorkerSession(parent)
     while True:
         parent.connection.send(_reply(session, parent.requests.get()))

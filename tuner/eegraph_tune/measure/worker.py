@@ -16,6 +16,7 @@ from eegraph_tune.engines.base import EngineOptions, Resource
 from eegraph_tune.errors import CutOff, InputError, TuneError
 from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.measure import mps
 from eegraph_tune.measure.worker_session import Opener, WorkerSession
 from eegraph_tune.support import host
 
@@ -53,6 +54,13 @@ class Worker(Resource):
         self._graphs: dict[str, Graph] = {}
         self._process: _Process | None = None
         self._silence = _FIRST_WORD_SECONDS
+        self._under_mps = options.backend == "cuda" and mps.in_use()
+        self.pids: list[int] = []
+        """Of every process so far."""
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.child.pid if self._process else None
 
     def share(self, fingerprint: str, graph: Graph) -> None:
         """Make a graph known to this worker and to those that replace it."""
@@ -84,7 +92,14 @@ class Worker(Resource):
 
     def close(self) -> None:
         process, self._process = self._process, None
-        if process:
+        if process is None:
+            return
+        try:
+            if self._under_mps:  # it ends by itself once its kernel has
+                process.child.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    process.child.wait(self._silence + GRACE_SECONDS)
+        finally:
             if process.child.returncode is None:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.child.pid, signal.SIGKILL)  # with any compiler it started
@@ -95,7 +110,8 @@ class Worker(Resource):
     def _ready(self) -> _Process:
         try:
             if self._process is None:
-                self._process = _spawn()
+                self._process = _spawn(self._under_mps)
+                self.pids.append(self._process.child.pid)
                 self._ask(self._process, WorkerSession.open, self._opener, self._options)
             for fingerprint in self._graphs.keys() - self._process.loaded:
                 self._load(self._process, fingerprint)
@@ -134,6 +150,7 @@ class Worker(Resource):
             except (EOFError, OSError):
                 kind, content = "error", TuneError(_cause_of_death(process))
             if kind == "silence":
+                self._silence = 0
                 kind, content = "error", TuneError(f"the worker hung: no answer in {limit:.0f} s")
             if kind == "expect":
                 self._silence = content
@@ -145,12 +162,13 @@ class Worker(Resource):
                 raise content
 
 
-def _spawn() -> _Process:
+def _spawn(under_mps: bool) -> _Process:
     ours, theirs = Pipe()
     output = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
+    arguments = [str(theirs.fileno()), *(["mps"] if under_mps else [])]
     with theirs:
         child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "eegraph_tune.measure.serve", str(theirs.fileno())],
+            [sys.executable, "-P", "-m", "eegraph_tune.measure.serve", *arguments],
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             stdout=output,

@@ -8,13 +8,6 @@ from dataclasses import replace
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.measure.device_session import DeviceSession, MeasurementCache, open_session
-from eegraph_tune.measure.energy.meter import Meter
-
-
-class _MeterWithoutWorker(Meter):
-    def card_is_shared(self) -> bool:
-        """It is asked between runs, when no process of ours is on the card."""
-        return bool(self.card and self.card.processes())
 
 
 @contextmanager
@@ -25,12 +18,9 @@ def open_device(
 
     Its worker only names the device. A context left open would take memory and draw power.
     """
-    with (
-        open_session(open_engine, options, cache, fresh) as session,
-        _MeterWithoutWorker(session.device) as meter,
-    ):
+    with open_session(open_engine, options, cache, fresh) as session:
         session.worker.close()
-        session.meter, session.key = meter, replace(session.key, kernel_hash=digest)
+        session.key = replace(session.key, kernel_hash=digest)
         yield session
 
 
@@ -38,10 +28,10 @@ def environment(options: EngineOptions) -> dict[str, str]:
     """Ours, except that the only GPU to be seen is the one that is held and metered."""
     if options.backend != "cuda":
         return dict(os.environ)
-    return os.environ | {"CUDA_VISIBLE_DEVICES": visible_name(options.device)}
+    return os.environ | {"CUDA_VISIBLE_DEVICES": _visible_name(options.device)}
 
 
-def visible_name(device: int) -> str:
+def _visible_name(device: int) -> str:
     """What CUDA_VISIBLE_DEVICES calls the GPU that this process knows by this number."""
     listed = os.environ.get("CUDA_VISIBLE_DEVICES")
     return listed.split(",")[device].strip() if listed else str(device)

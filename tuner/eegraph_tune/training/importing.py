@@ -74,7 +74,7 @@ def _obstacle(profile: Profile) -> str | None:
     if not any(entry["algorithm"] in CORE for entry in profile["recommendations"]):
         return f"the model covers only {joined(CORE)}"
     if profile["device"]["shared"]:
-        return "another process was using the GPU"
+        return "another process kept the GPU or the CPU busy"
     sample = profile["sample"]
     if sample["sampler"] not in SAMPLERS or not (
         sample["structure"] and profile["graph"]["structure"]

@@ -82,6 +82,9 @@ class _Unkept:
     def save(self, scope: str, subject: str, measurement: Measurement, reusable: bool) -> None:
         return None
 
+    def withdraw(self, scope: str, subject: str) -> None:
+        return None
+
 
 def _resumed(earlier: Corpus | None, origin: Origin, output: Path) -> Corpus:
     if earlier is None:

@@ -22,7 +22,7 @@ class Gate:
         if not 0 <= limit < math.inf:
             raise InputError("--max-error must be 0 or more; 0.1 is 10%")
         if not request.validate_all:
-            raise InputError("--max-error needs --validate-all, which alone gives the exact error")
+            raise InputError("--max-error needs --validate-all, which alone races every candidate")
         return Gate(limit)
 
     def enforce(self, profile: Profile, note: Callable[[str], None]) -> None:
@@ -36,6 +36,10 @@ class Gate:
                 faults.append(f"the selection error for {name} is {found['selection_error']:.1%}")
             elif found["scope"] != "all":
                 note(f"the race for {name} was cut short, so --max-error saw only a lower bound")
+        doubt = "other processes were busy, so that may be noise; repeat it on a quiet machine"
+        busy = profile["device"]["shared"]
         if faults:
-            allowed = f"--max-error allows {100 * self.limit:g}%"
-            raise ErrorTooLarge(f"{allowed}, but {' and '.join(faults)}")
+            verdict = f"--max-error allows {100 * self.limit:g}%, but {' and '.join(faults)}"
+            raise ErrorTooLarge(f"{verdict}; {doubt}" if busy else verdict)
+        if busy:
+            note(f"--max-error passed, but {doubt}")

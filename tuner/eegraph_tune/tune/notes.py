@@ -115,6 +115,8 @@ def _on_energy(
                 "since that part is moved out of the GPU's figure, not saved"
                 + ("; no other candidate works, so time ranks them" if alone else "")
             )
+    if fault := session.meter.counter_fault:
+        yield f"{fault}, so this card's power reading is sampled from now on"
     if session.meter.obstacle:
         yield f"energy could not be measured, so time stands in for it: {session.meter.obstacle}"
     elif session.device.backend == "cuda":
@@ -127,8 +129,11 @@ def _on_energy(
 
 
 def _on_measuring(session: DeviceSession, findings: Sequence[Findings]) -> Iterator[str]:
-    if session.disturbed:
-        yield "another process was using the GPU: these figures include its work and are not reused"
+    if busy := session.interference():
+        yield (
+            f"another process kept the {' and the '.join(busy)} busy, so {session.spoilt} of "
+            f"{session.made + session.reused} measurements are unreliable and will not be reused"
+        )
     for one in findings:
         faulty = {t.config: t for t in one.every_trial() if t.status in ("wrong", "failed")}
         for status, count in Counter(trial.status for trial in faulty.values()).items():

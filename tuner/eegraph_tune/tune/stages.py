@@ -105,8 +105,10 @@ def tune(
         | wide
     )
     shares = {config: one.resident_share for config, one in needs.items() if not one.shortfall}
-    runners = [LiveTrialRunner(session, case, stage.deep, shares) for case in stage.samples]
-    full = LiveTrialRunner(session, stage.full, stage.deep, shares) if stage.full else None
+    wrong = session.known_wrong(session.job(plan.problem), shares)
+    runner_on = partial(LiveTrialRunner, session, deep=stage.deep, shares=shares, known_wrong=wrong)
+    runners = [runner_on(case) for case in stage.samples]
+    full = runner_on(stage.full) if stage.full else None
     on_sample, on_full = (f"{algorithm.title} on the {what}" for what in ("sample", "full graph"))
     forecast = None
 
@@ -189,6 +191,7 @@ def _predict(
         sampler=sampler,
         sample_traits=stage.traits[1],
         parameters=problem.parameters,
+        power_limit_watts=session.key.power_limit_watts,
     )
     forecast = survey(runner, model, inputs, rules, budget, title)
     return forecast.outcome, forecast
@@ -196,7 +199,7 @@ def _predict(
 
 def keep_validated(session: DeviceSession, graph: Graph, findings: Sequence[Findings]) -> None:
     """Save the full-graph measurements as training data, unless another process disturbed them."""
-    for one in () if session.disturbed else findings:
+    for one in () if session.interference() else findings:
         inputs = one.forecast and one.forecast.inputs
         if inputs and one.basis == "measured" and inputs.usual_parameters:
             limit, trials = session.key.memory_limit, one.outcome.trials

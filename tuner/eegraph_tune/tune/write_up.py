@@ -78,7 +78,7 @@ def _device(session: DeviceSession, findings: Sequence[Findings]) -> Json:
         "host_energy_sensor": meter.host_sensor.name if meter.host_sensor else None,
         "power_limit_watts": key.power_limit_watts,
         "memory_limit": key.memory_limit,
-        "shared": session.disturbed,
+        "shared": bool(session.interference()),
     }
 
 

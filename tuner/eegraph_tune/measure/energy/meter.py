@@ -4,7 +4,8 @@ cannot hold up the worker's loop."""
 from contextlib import suppress
 
 from eegraph_tune.engines.base import DeviceInfo, Resource
-from eegraph_tune.measure.energy.nvml import Card
+from eegraph_tune.measure.energy import counter_check
+from eegraph_tune.measure.energy.nvml import Card, EnergyCounter, PowerSampler
 from eegraph_tune.measure.energy.rapl import Rapl
 from eegraph_tune.measure.energy.window import Sensor, SensorError, mean_power
 from eegraph_tune.measure.records import Power
@@ -18,6 +19,9 @@ class Meter(Resource):
         self.sensor: Sensor | None = None
         self.host_sensor: Sensor | None = None
         self.obstacle: str | None = None
+        self.counter_fault: str | None = None
+        """Why the card's counter was given up, if this meter is the one that found out."""
+        self._unchecked: Card | None = None
         self.driver = device.driver
         """With the driver's own release, where NVML tells it: CUDA gives only its own version."""
         try:
@@ -25,7 +29,7 @@ class Meter(Resource):
                 self.card = Card(device.pci_bus_id)
                 if release := self.card.driver_version():
                     self.driver = f"{release}, {device.driver}"
-                self.sensor = self.card.sensor()
+                self.sensor = self._card_sensor(self.card)
                 with suppress(SensorError):
                     self.host_sensor = Rapl()
             elif device.backend == "cpu":
@@ -35,19 +39,30 @@ class Meter(Resource):
         except SensorError as error:
             self.obstacle = str(error)
 
+    def _card_sensor(self, card: Card) -> Sensor:
+        sensor, chosen = card.sensor(), counter_check.remembered(card)
+        if isinstance(sensor, EnergyCounter) and chosen is None:
+            self._unchecked = card
+        return card.power_sampler() if chosen == PowerSampler.name else sensor
+
+    def checked_sensor(self) -> Sensor | None:
+        """The sensor that windows will use. The first call on a new card checks its counter."""
+        card, self._unchecked = self._unchecked, None
+        if card and self.sensor:
+            self.sensor, self.counter_fault = counter_check.choose(card, self.sensor)
+        return self.sensor
+
     def window(self, seconds: float) -> Power | None:
         """The mean power of whatever is running now; None once the sensor has failed."""
-        if self.sensor is None or self.obstacle:
+        if (sensor := self.checked_sensor()) is None or self.obstacle:
             return None
         try:
-            return mean_power(self.sensor, seconds, self.host_sensor)
+            if isinstance(sensor, PowerSampler):
+                sensor.settle()
+            return mean_power(sensor, seconds, self.host_sensor)
         except SensorError as error:
             self.obstacle = str(error)
             return None
-
-    def card_is_shared(self) -> bool:
-        """Whether a process besides our one worker is known to compute on the card."""
-        return self.card is not None and (self.card.processes() or 0) > 1
 
     def close(self) -> None:
         if self.card:

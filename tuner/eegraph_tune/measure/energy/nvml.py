@@ -11,6 +11,8 @@ from eegraph_tune.measure.energy.window import Sensor, SensorError
 
 # The second kind, for a driver older than the bindings, is absent from early versions of them.
 _ERRORS = (pynvml.NVMLError, getattr(pynvml, "NVMLLibraryMismatchError", pynvml.NVMLError))
+_AVERAGE_SECONDS = 1.0
+"""The usual power reading can be an average over this long."""
 
 
 class Card:
@@ -37,10 +39,27 @@ class Card:
         milliwatts = _optional(pynvml.nvmlDeviceGetEnforcedPowerLimit, self._handle)
         return None if milliwatts is None else milliwatts / 1000
 
-    def processes(self) -> int | None:
-        """How many processes compute on the card. In a container their ids mean nothing."""
-        listed = _optional(pynvml.nvmlDeviceGetComputeRunningProcesses, self._handle)
-        return None if listed is None else len(listed)
+    def processes(self) -> list[int] | None:
+        """The ids of all that compute or draw on the card. In a container they are the host's."""
+        computing = _optional(pynvml.nvmlDeviceGetComputeRunningProcesses, self._handle)
+        if computing is None:
+            return None
+        drawing = _optional(pynvml.nvmlDeviceGetGraphicsRunningProcesses, self._handle) or []
+        return [process.pid for process in (*computing, *drawing)] + self.mps_clients()
+
+    def mps_clients(self) -> list[int]:
+        listed = _optional(pynvml.nvmlDeviceGetMPSComputeRunningProcesses, self._handle)
+        return [process.pid for process in listed or ()]
+
+    def utilisation(self) -> int | None:
+        """The percentage of the last sample period in which a kernel ran."""
+        rates = _optional(pynvml.nvmlDeviceGetUtilizationRates, self._handle)
+        return None if rates is None else rates.gpu
+
+    def utilisation_by_process(self, since: float) -> list[tuple[int, int]]:
+        """Samples of a process id and its percentage, from that Unix time on. Often unsupported."""
+        found = _optional(pynvml.nvmlDeviceGetProcessUtilization, self._handle, int(since * 1e6))
+        return [(sample.pid, sample.smUtil) for sample in found or () if sample.pid]
 
     def sensor(self) -> Sensor:
         """The best sensor that the card has. Raises SensorError if it has none."""
@@ -49,6 +68,10 @@ class Card:
             raise SensorError("a MIG slice has no energy reading of its own")
         if _optional(pynvml.nvmlDeviceGetTotalEnergyConsumption, self._handle):
             return EnergyCounter(self._handle)
+        return self.power_sampler()
+
+    def power_sampler(self) -> "PowerSampler":
+        """Raises SensorError if the card has no power reading."""
         return PowerSampler(self._handle)
 
 
@@ -82,13 +105,22 @@ class PowerSampler:
         self._total += (before + watts) / 2 * (now - then)
         return self._total
 
+    def settle(self) -> None:
+        """Wait until the reading is of the present load alone."""
+        if self._instant_watts() is None:
+            time.sleep(_AVERAGE_SECONDS)
+
     def _watts(self) -> float:
-        """The instant power if there is one: the usual reading can be a one-second average."""
+        watts = self._instant_watts()
+        return watts or _required(pynvml.nvmlDeviceGetPowerUsage, self._handle) / 1000
+
+    def _instant_watts(self) -> float | None:
+        """The field's default scope is the GPU alone, also where it shares a module with a CPU."""
         wanted = [pynvml.NVML_FI_DEV_POWER_INSTANT]
         fields = _optional(pynvml.nvmlDeviceGetFieldValues, self._handle, wanted)
         if fields is not None and fields[0].nvmlReturn == pynvml.NVML_SUCCESS:
             return fields[0].value.uiVal / 1000
-        return _required(pynvml.nvmlDeviceGetPowerUsage, self._handle) / 1000
+        return None
 
 
 def _required(function: Callable[..., Any], *arguments: object) -> Any:

@@ -45,14 +45,18 @@ class _Mark:
 
 
 def mean_power(sensor: Sensor, seconds: float, host: Sensor | None = None) -> Power:
-    """Watch a steady load that has just begun, for about `seconds` after it has settled."""
+    """Watch a steady load that has just begun, for about `seconds` after it has settled.
+
+    `host` is a second sensor, which is read over the same window.
+    """
     intervals = _spaced(_steps(sensor) if sensor.stepped else _samples(sensor))
     next(intervals)
     marks = [next(intervals)]
-    host_before = _read(host) if host else None
+    host_marks = [_read(host)] if host else []
     while len(marks) < 2 or marks[-1].moment - marks[0].moment < seconds - _SHARP_SECONDS:
         marks.append(next(intervals))
-    host_watts = _watts(host_before, _read(host)) if host and host_before else None
+        host_marks += [_read(host)] if host else []  # a sampler knows only what it is asked
+    host_watts = _watts(host_marks[0], host_marks[-1]) if host else None
     each = [_watts(*pair) for pair in pairwise(marks)]
     if min(each) <= 0:
         raise SensorError(f"the {sensor.name} sensor does not count upwards")
