@@ -42,6 +42,10 @@ def test_each_gpu_has_one_job_and_a_third_waits(monkeypatch):
         assert (first.device, second.device, later.result(120)) == (0, 1, 1)
 
 
+def test_a_job_keeps_the_reason_why_it_runs_on_the_cpu():
+    assert devices.settle(replace(CPU, notes=("no CuPy",))).notes == ("no CuPy",)
+
+
 def test_a_process_that_dies_is_tried_again_and_then_reported(tmp_path, monkeypatch):
     attempts, attempt = [], job._attempt
     monkeypatch.setattr(job, "_attempt", lambda *given: attempts.append(1) or attempt(*given))

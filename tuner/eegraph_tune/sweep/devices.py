@@ -27,6 +27,8 @@ def wanted(backend: str, device_memory: str | None, managed: bool, here: bool) -
 
 def settle(options: EngineOptions) -> EngineOptions:
     """The options with their backend chosen for this host."""
+    if options.backend == "cpu":  # its notes may say why `auto` chose it
+        return options
     limit = None if options.memory_limit is None else str(options.memory_limit)
     return wanted(options.backend, limit, options.managed, here=True)
 
