@@ -58,8 +58,8 @@ def test_a_validated_run_on_a_sample_shows_in_the_history(capsys):
     (past,) = json.loads(invoke(capsys, "history", "--json").out)
     assert (past["graph"], past["scope"], past["queries"]) == ("k.bin", "all", 10)
     error = f"{past['selection_error']:.1%}"
-    assert f"selection error {error}\n" in tuned.out
-    assert invoke(capsys, "history").out.splitlines()[1].endswith(error)
+    assert f"selection error {error}" in tuned.out
+    assert error in invoke(capsys, "history").out.splitlines()[1]
 
 
 def test_negative_weights_rule_out_only_the_weighted_algorithms(capsys):

@@ -88,7 +88,7 @@ def test_validation_finds_the_real_winner_and_logs_the_error(tmp_path, capsys):
     ]
     text.show(profile, own)
     shown = capsys.readouterr().out
-    assert "x=10; selection error 500.0%\n" in shown
+    assert "x=10; selection error 500.0%, spread unknown, against all candidates\n" in shown
     assert "sh script.sh GRAPH SOURCE 60\n" in shown
 
 

@@ -7,8 +7,10 @@ import pytest
 from characterize.pages import Page
 from cli.invoking import invoke
 from eegraph_tune import formats
+from eegraph_tune.cli import summary
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.report import render
+from eegraph_tune.report import facts, render
+from eegraph_tune.report.exports import markdown
 from report.known import QUICK
 
 SECTIONS = ["recommendation", "tradeoff", "phases", "accuracy", "sample", "activity", "power"]
@@ -102,6 +104,35 @@ def test_an_algorithm_with_no_baseline_says_so_and_names_its_parameters(made):
     expected = ("BC (pivots 64, assumed)", "there is none")
     assert all(words in page.text("recommendation") for words in expected)
     assert "Sources" not in page.texts["method"]
+
+
+@pytest.mark.parametrize(
+    ("found", "words"),
+    [
+        ((0.31, 0.4, "all", False), "31.0% ± 40.0%, within noise, against all candidates"),
+        ((0.31, 0.02, "top", False), "31.0% ± 2.0%, against those raced"),
+        ((0.31, None, "all", False), "31.0%, spread unknown, against all candidates"),
+        ((0.0, 0.0, "top", False), "0.0%, the best measured of those raced"),
+        ((24.009, None, "top", True), "over 2,400%, as the prediction was cut off"),
+    ],
+)
+def test_the_selection_error_comes_with_its_noise(made, found, words):
+    profile = made("validated")
+    (entry,) = profile["recommendations"]
+    keys = "selection_error", "selection_error_spread", "scope", "cut_off"
+    entry["validation"] |= dict(zip(keys, found, strict=True))
+    assert words in markdown.render(profile)
+    assert dict(summary.validation(profile, entry))["prediction"].endswith(
+        words.replace("±", "+/-")
+    )
+
+
+def test_a_baseline_that_was_cut_off_is_a_bound(made):
+    profile = made("validated")
+    (entry,) = profile["recommendations"]
+    entry |= {"baseline": None, "baseline_time_bound": 58.9}
+    gain = facts.choice(profile, entry, "p.json").cells[2]
+    assert gain == facts.Cell("over 58x", "the time; it was cut off")
 
 
 def test_a_cpu_gpu_schedule_is_a_table(made):

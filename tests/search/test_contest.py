@@ -26,11 +26,27 @@ def statuses(outcome):
 
 
 def test_the_hopeless_are_cut_off_unless_protected():
-    truths = [Truth(1.0), Truth(50.0), Truth(0.8), Truth(1.5), Truth(50.0)]
+    truths = [Truth(1.0), Truth(50.0), Truth(0.8), Truth(1.5), Truth(15.0)]
     runner, outcome = contest(truths, replace(TIME, always_measure=(CONFIGS[4],)))
     assert statuses(outcome) == ["ok", "cut-off", "ok", "ok", "ok"]
     assert best(outcome) == 2
     assert not runner.windows
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_quadratic_baseline_is_only_bounded_even_if_it_goes_first(place):
+    truths = [Truth(3000.0 if index == place else 0.1 + index, setup=0.0) for index in range(3)]
+    runner, outcome = contest(truths, replace(TIME, always_measure=(CONFIGS[place],)))
+    slow, best = runner.known[CONFIGS[place]], outcome.ranking.winner
+    assert slow.status == "cut-off"
+    assert 10 <= slow.query.seconds / best.query.seconds <= 26
+
+
+def test_where_all_are_slow_the_deadline_grows_until_the_best_is_found():
+    _, outcome = contest([Truth(seconds, setup=0.0) for seconds in (9000, 900, 500)], budget=0)
+    assert outcome.ranking.order
+    _, outcome = contest([Truth(seconds, setup=0.0) for seconds in (90, 15, 8)])
+    assert (best(outcome), statuses(outcome)) == (2, ["cut-off", "ok", "ok"])
 
 
 def test_a_slow_query_is_spared_if_its_setup_could_win_and_so_is_the_resident_winner():
@@ -170,7 +186,14 @@ def test_a_race_is_short_and_varied_and_measures_the_prediction_in_full():
     assert validation.selection_error == pytest.approx(19.0)
 
 
-def test_racing_everyone_is_exact_unless_the_budget_ends():
+def test_a_quadratic_prediction_gives_a_bound_on_the_error():
+    full = [Truth(3000.0 if i == 30 else 0.1, setup=0.0) for i in range(50)]
+    _, validation = raced(full, everyone=True)
+    assert (validation.scope, validation.cut_off) == ("top", True)
+    assert validation.selection_error == pytest.approx(24)
+
+
+def test_racing_everyone_covers_all_unless_the_budget_ends():
     full = [Truth(1.0 if i == 49 else 2.0, setup=0.0) for i in range(50)]
     _, validation = raced(full, everyone=True)
     assert (validation.scope, validation.selection_error) == ("all", pytest.approx(1.0))

@@ -39,7 +39,7 @@ def landscape(seed=0):
     factor = cache(lambda key, value: math.exp(draw.uniform(0, 0.6)))
     configs = spaces()[1]
     queries = [math.prod(factor(k, getattr(c, k)) for k in (*AXES, *GRIDS)) for c in configs]
-    return RecordedBench([Truth(query) for query in queries], configs=configs)
+    return RecordedBench([Truth(query / 1e3, setup=1e-3) for query in queries], configs=configs)
 
 
 def search(runner, favourites=(), seed=0, budget=None, trials=None):

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from eegraph_tune.search.goal import Goal, break_even, rank
@@ -57,3 +58,16 @@ def test_energy_ranks_only_the_metered_and_falls_back_on_time_without_any():
     trials = [trial(0, 1.0), trial(1, 2.0)]
     assert rank(trials, Goal("energy")).goal.objective == "time"
     assert winner([*trials, trial(2, 3.0, watts=200)], Goal("energy")) == 2
+
+
+@pytest.mark.parametrize(("objective", "setup"), [("time", 1.0), ("time", 1.5), ("energy", 1.5)])
+def test_the_spread_of_a_ratio_is_that_of_simulated_repeats(objective, setup):
+    def timed(index, query, setup):
+        made = trial(index, query, setup, watts=100, spread=0.3)
+        return replace(made, query=replace(made.query, spread=0.1 * query))
+
+    found = Goal(objective).ratio_spread(timed(0, 4.0, setup), timed(1, 1.0, 1.0))
+    own, other, slow, quick = np.random.default_rng(0).normal(0, 0.5, (4, 20_000))
+    own = other if setup == 1 else own  # one placement has one measurement
+    ratios = (setup + 0.3 * own + 4 + 0.4 * slow) / (1 + 0.3 * other + 1 + 0.1 * quick)
+    assert found == pytest.approx(2 * ratios.std(), rel=0.05)

@@ -82,8 +82,8 @@ def test_a_sample_gives_a_choice_but_no_figure_for_the_full_graph(graph, names, 
     cost = SETUP_SECONDS["device"] + 100 * (0.01 + DOWNLOAD_SECONDS)
     assert sampled[names[5]]["seconds"] == pytest.approx(cost)
     assert sampled[names[5]]["joules"] is None
-    assert sampled[BASELINE]["query_seconds"] == pytest.approx(2.0)
-    assert chosen["baseline"]["relative_cost"] == pytest.approx(sampled[BASELINE]["seconds"] / cost)
+    assert (sampled[BASELINE]["status"], chosen["baseline"]) == ("cut-off", None)
+    assert 10 < chosen["baseline_time_bound"] < 100 * 2.0 / cost
 
     loser = sampled[names[6]]
     assert (loser["status"], loser["seconds"]) == ("cut-off", None)
@@ -140,6 +140,8 @@ def test_validation_finds_the_true_winner_past_those_that_are_wrong(graph, names
         "predicted": names[21],
         "best": names[-1],
         "selection_error": error,
+        "selection_error_spread": None,
+        "cut_off": False,
     }
     with open_store() as store:
         assert [past.selection_error for past in store.history()] == [error]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eegraph_tune.cli.display import print_facts
-from eegraph_tune.support.text import MEASURES
+from eegraph_tune.support.text import MEASURES, at_least
 
 if TYPE_CHECKING:
     from eegraph_tune.profiles.profile import Json, Profile
@@ -76,5 +76,7 @@ def _comparisons(profile: "Profile", entry: "Json") -> Iterator[tuple[str, str]]
 
     if entry["baseline"]:
         yield "baseline", summary.rival_text(entry["baseline"])
+    elif bound := entry["baseline_time_bound"]:
+        yield "baseline", f"takes {at_least(bound)} the time; it was cut off"
     yield from summary.runners_up(entry)
     yield from summary.validation(profile, entry)

@@ -11,11 +11,12 @@ from eegraph_tune.cli.display import print_facts, print_table
 from eegraph_tune.model.forecast import Interval
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report import schedule_table
+from eegraph_tune.report.exports.phrases import error_text
 from eegraph_tune.space import BASELINE
 from eegraph_tune.space.hybrid import HybridSchedule
 from eegraph_tune.support.options import DEVICE, Values
 from eegraph_tune.support.reading_options import READING
-from eegraph_tune.support.text import MEASURES, counted, quantity
+from eegraph_tune.support.text import MEASURES, at_least, counted, quantity
 
 _WHERE = {
     "sample": "on the sample",
@@ -140,7 +141,9 @@ def _baseline(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
     if space.baseline(profile["device"]["backend"], ALGORITHMS[entry["algorithm"]]) is None:
         return
     chosen, baseline = entry["config"]["name"], entry["baseline"]
-    if baseline is None:
+    if bound := entry["baseline_time_bound"]:
+        yield "baseline", f"{BASELINE} takes {at_least(bound)} the time; it was cut off"
+    elif baseline is None:
         yield "baseline", f"{BASELINE} in device memory has no figure here"
     elif baseline["config"] == chosen:
         yield "baseline", f"this is the baseline, {BASELINE}"
@@ -158,10 +161,8 @@ def _rivals(entry: Json) -> Iterator[tuple[str, str]]:
     elif resident["break_even_queries"] is None:
         yield "resident", resident["config"]
     else:
-        yield (
-            "resident",
-            f"{resident['config']}, which pays from {resident['break_even_queries']:,} queries",
-        )
+        queries = f"about {resident['break_even_queries']:,} queries"
+        yield "resident", f"{resident['config']}, which pays from {queries}"
 
 
 def rival_text(rival: Json) -> str:
@@ -188,11 +189,7 @@ def validation(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
     if found["selection_error"] is None:
         yield "prediction", f"{found['predicted']}, which has no figure on the full graph"
     else:
-        bound = "" if found["scope"] == "all" else " or more"
-        yield (
-            "prediction",
-            f"{found['predicted']}; selection error {found['selection_error']:.1%}{bound}",
-        )
+        yield "prediction", f"{found['predicted']}; selection error {', '.join(error_text(found))}"
     if unseen:
         yield "", f"that is the sample's winner{unseen}"
 

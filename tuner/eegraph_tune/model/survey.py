@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import islice
 
 from eegraph_tune.measure.records import Trial
-from eegraph_tune.measure.trial_runner import TrialRunner, until
+from eegraph_tune.measure.trial_runner import Allowance, TrialRunner, until
 from eegraph_tune.model.cases import ModelInput
 from eegraph_tune.model.forecast import Forecast, forecast
 from eegraph_tune.model.model import Model
-from eegraph_tune.search.budget import Budget, allowance, within
+from eegraph_tune.search.budget import Budget, allowance, first_working, reference_allowance, within
 from eegraph_tune.search.contest import METERED, Rules
 from eegraph_tune.search.goal import Goal
 from eegraph_tune.search.similarity import varied
@@ -69,19 +69,25 @@ def _time_all(
     """False if the budget ended first. Cut-offs ignore the goal, as the corpus's did."""
     placements = list(dict.fromkeys(map(runner.placement, configs)))
     ordered = sorted(configs, key=lambda config: placements.index(runner.placement(config)))
-    quickest: list[Trial] = []
     with progress.step(f"{title}: timing", len(ordered)) as advance:
+        quickest = first_working(runner, [c for c in ordered if c not in rules.reference_only])
+        if quickest is None:
+            return True
+        ordered.remove(quickest.config)
+        advance(1)
         for config in ordered:
-            if quickest and not budget.left:
+            if not budget.left:
                 return False
-            spared = quickest and (rules.exhaustive or config in rules.always_measure)
-            usual = allowance(quickest, _RESIDENT, False, budget)(0.0)
-            runner.time(config, until(within(budget) if spared else usual))
+            runner.time(config, rules.allowance(config, _usual([quickest], budget), budget))
             own = [t for t in runner.trials() if t.config == config and t.status == "ok"]
             if config not in rules.reference_only:
-                quickest = sorted(quickest + own, key=_RESIDENT.seconds)[:1]
+                quickest = min([quickest, *own], key=_RESIDENT.seconds)
             advance(1)
     return True
+
+
+def _usual(rivals: Sequence[Trial], budget: Budget) -> Allowance:
+    return until(allowance(rivals, _RESIDENT, False, budget)(0.0))
 
 
 def _meter(runner: TrialRunner, made: Forecast, rules: Rules, budget: Budget, title: str) -> bool:
@@ -96,15 +102,21 @@ def _meter(runner: TrialRunner, made: Forecast, rules: Rules, budget: Budget, ti
         field = list(dict.fromkeys([*field, *(trial.config for trial in runner.trials())]))
     # A card warmed by one window reads higher in the next, so no one is always last.
     order = field[:1] + random.Random(rules.seed).sample(field[1:], len(field) - 1)
+    winner = [trial for trial in runner.trials() if trial.config == ranked[0]]
+    patient = reference_allowance(_usual(winner, budget), budget)
+
+    def finish(config: Config) -> None:
+        runner.time(config, until(within(budget)) if rules.exhaustive else patient)
+
     with progress.step(f"{title}: metering", len(order)) as advance:
         for config in finalists:  # first, so that their setup is timed between all the windows
             if budget.left:
-                runner.time(config, until(within(budget)))
+                finish(config)
                 runner.meter(config, "setup", long=True)
         for config in order:
             if not budget.left:
                 return False
-            runner.time(config, until(within(budget)))
+            finish(config)
             runner.meter(config, "query", long=config in finalists)
             if rules.exhaustive or runner.placement(config) in placements:
                 final = runner.placement(config) in map(runner.placement, finalists)

@@ -9,7 +9,7 @@ from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report import schedule_table
 from eegraph_tune.report.exports import phrases
-from eegraph_tune.support.text import MEASURES, counted, format_bytes, quantity
+from eegraph_tune.support.text import MEASURES, at_least, counted, format_bytes, quantity
 
 Facts = Iterator[tuple[str, str]]
 
@@ -100,6 +100,9 @@ def _cost(entry: Json, key: str, unit: str) -> Cell:
 
 def _gain(entry: Json) -> Cell:
     baseline = entry["baseline"]
+    if bound := entry.get("baseline_time_bound"):
+        where = " on the sample" if entry["basis"] == "sample" else ""
+        return Cell(at_least(bound), f"the time{where}; it was cut off")
     if baseline is None:
         algorithm = ALGORITHMS.get(entry["algorithm"])
         return Cell(
@@ -124,7 +127,7 @@ def _remarks(profile: Profile, entry: Json) -> Iterator[str]:
     resident = entry["resident"]
     if resident["config"] != entry["config"]["name"]:
         queries = resident["break_even_queries"]
-        when = f"From {queries:,} queries" if queries else "On a resident graph"
+        when = f"From about {queries:,} queries" if queries else "On a resident graph"
         yield f"{when}: {resident['config']}."
 
 

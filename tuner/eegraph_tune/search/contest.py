@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import islice
 
 from eegraph_tune.measure.records import PHASES, Trial
-from eegraph_tune.measure.trial_runner import TrialRunner
-from eegraph_tune.search.budget import MARGIN, Budget, allowance, within
+from eegraph_tune.measure.trial_runner import Allowance, TrialRunner, until
+from eegraph_tune.search.budget import MARGIN, Budget, allowance, first_working, reference_allowance, within
 from eegraph_tune.search.goal import Goal, Ranking, contenders, rank, within_factor, within_noise
 from eegraph_tune.search.similarity import leaders, varied
 from eegraph_tune.space.config import Config
@@ -35,13 +35,19 @@ class Rules:
     goal: Goal
     seed: int = 0
     always_measure: tuple[Config, ...] = ()
-    """Measured in full however badly they do, because others are compared with them."""
+    """Others are compared with these, so they are cut off only when very far behind."""
     reference_only: tuple[Config, ...] = ()
     """Those of `always_measure` that are no candidates, and so cannot win."""
     exhaustive: bool = False
     """Cut nothing off and meter everything."""
     thorough: bool = False
     """Meter everything that the idle power does not rule out."""
+
+    def allowance(self, config: Config, usual: Allowance, budget: Budget) -> Allowance:
+        """What this configuration gets, where an ordinary candidate gets `usual`."""
+        if self.exhaustive:
+            return until(within(budget))
+        return reference_allowance(usual, budget) if config in self.always_measure else usual
 
 
 @dataclass(frozen=True)
@@ -105,21 +111,18 @@ class _Contest:
         placements = list(dict.fromkeys(map(self._runner.placement, configs)))
         ordered = sorted(configs, key=lambda c: placements.index(self._runner.placement(c)))
         with progress.step(f"{self._title}: timing", len(ordered)) as advance:
+            candidates = [config for config in ordered if config not in self._rules.reference_only]
+            first = None if self._working() else first_working(self._runner, candidates)
             for config in ordered:
-                self._time(config, budget)
+                if not (first and first.config == config):
+                    self._time(config, budget)
                 advance(1)
 
     def _time(self, config: Config, budget: Budget) -> None:
         rivals = self._working()
-        if rivals and not self._affords(budget):
-            return
-        if rivals and (self._rules.exhaustive or config in self._rules.always_measure):
-            self._runner.time(config, lambda _: within(budget))
-        else:
-            self._runner.time(
-                config, allowance(rivals, self._goal, self._runner.has_sensor, budget)
-            )
-        if rivals:
+        if rivals and self._affords(budget):
+            usual = allowance(rivals, self._goal, self._runner.has_sensor, budget)
+            self._runner.time(config, self._rules.allowance(config, usual, budget))
             self._affords(budget)
 
     def _second_round(self) -> None:

@@ -10,7 +10,7 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.measure.records import Trial
 from eegraph_tune.measure.trial_runner import TrialRunner
-from eegraph_tune.search.budget import Budget, allowance
+from eegraph_tune.search.budget import Budget, allowance, first_working
 from eegraph_tune.search.contest import Rules
 from eegraph_tune.search.similarity import varied
 from eegraph_tune.space import wide
@@ -64,7 +64,9 @@ def explore(
         return []
     with _study(configs, rules.seed) as study, progress.step(f"{title}: searching", trials) as tick:
         search = _Search(runner, configs, rules, budget, study)
-        waiting = search.entries(favourites)
+        starts = [configs[entry] for entry in search.entries(favourites)]
+        first = first_working(runner, starts)
+        waiting = search.entries([first.config, *starts] if first else starts)
         while search.left and (not search.working or (search.made < trials and budget.left)):
             size = min(BATCH, search.left, trials - search.made) if search.working else 1
             chosen, waiting = waiting[:size], waiting[size:]

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 from eegraph_tune.measure.records import PHASES, Phase, PhaseName, Trial
 from eegraph_tune.space.config import Config
@@ -67,6 +68,28 @@ class Goal:
         if self.objective == "energy":
             return joules
         return math.hypot(joules * self.seconds(first), seconds * self.joules(first))
+
+    def ratio_spread(self, trial: Trial, other: Trial) -> float | None:
+        """The spread of `trial`'s cost over `other`'s; None if that of a phase is unknown."""
+        figures = {"time": ["seconds"], "energy": ["joules"], "edp": ["seconds", "joules"]}
+        shares = []
+        for figure, name in product(figures[self.objective], PHASES):
+            own, others = (self._spread_share(one, name, figure) for one in (trial, other))
+            if own is None or others is None:
+                return None
+            shared = name == "download" or (name == "setup" and trial.placement == other.placement)
+            shares += [own - others] if shared else [own, others]
+        spread = math.hypot(*shares) * self.cost(trial)
+        return max(spread, self.noise(other, trial)) / self.cost(other)
+
+    def _spread_share(self, trial: Trial, name: PhaseName, figure: str) -> float | None:
+        """One phase's spread, as a share of the workload's seconds or joules."""
+        if (phase := trial.phase(name)) is None:
+            return 0.0
+        timed = figure == "seconds"
+        spread = phase.spread if timed else phase.joules_spread
+        total = self.seconds(trial) if timed else self.joules(trial)
+        return None if spread is None else self.count(name) * spread / total
 
 
 @dataclass(frozen=True)

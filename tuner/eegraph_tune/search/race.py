@@ -24,11 +24,15 @@ _SEARCH_SHARE = 0.7
 @dataclass(frozen=True)
 class Validation:
     scope: str
-    """`all` if every candidate had its chance, so that the error is exact; else `top`."""
+    """`all` if every candidate had its chance; else `top`, and the error may be larger."""
     predicted: str
     best: str
     selection_error: float | None
     """None if the predicted configuration could not be measured on the full graph."""
+    selection_error_spread: float | None = None
+    """How much of the error noise can explain; None if that is unknown."""
+    cut_off: bool = False
+    """The predicted configuration was stopped, so the error is only a lower bound."""
 
 
 def race(
@@ -88,9 +92,16 @@ def shortlist(allowed: Sequence[Config], predicted: Outcome, rules: Rules) -> li
 
 def judge(favourite: Config, measured: Outcome, everyone: bool) -> Validation:
     """Compare the predicted configuration with the cheapest one measured on the full graph."""
-    ranking, error = measured.ranking, None
-    trial = next((trial for trial in measured.trials if trial.config == favourite), None)
-    if trial and trial.status == "ok" and (trial.metered or ranking.goal.objective == "time"):
-        error = ranking.goal.cost(trial) / min(map(ranking.goal.cost, (trial, *ranking.order))) - 1
+    ranking, goal = measured.ranking, measured.ranking.goal
     scope = "all" if everyone and measured.complete else "top"
-    return Validation(scope, favourite.name, ranking.winner.config.name, error)
+    names = favourite.name, ranking.winner.config.name
+    trial = next((trial for trial in measured.trials if trial.config == favourite), None)
+    if trial and trial.query and (trial.metered or goal.objective == "time"):
+        best = min((trial, *ranking.order), key=goal.cost)
+        error = goal.cost(trial) / goal.cost(best) - 1
+        if trial.status == "ok":
+            spread = 0.0 if best is trial else goal.ratio_spread(trial, best)
+            return Validation(scope, *names, error, spread)
+        if trial.status == "cut-off" and error > 0:
+            return Validation("top", *names, error, cut_off=True)
+    return Validation(scope, *names, None)

@@ -1,5 +1,6 @@
 """Figures and names as people read them, in the terminal, the exports and the report."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -18,6 +19,27 @@ def quantity(value: float, unit: str) -> str:
         return f"{value:,.0f} s"
     size, prefix = next((entry for entry in _PREFIXES if rounded >= entry[0]), _PREFIXES[-1])
     return f"{rounded / size:g} {prefix}{unit}"
+
+
+def at_least(multiple: float) -> str:
+    """A lower bound on a multiple, rounded down so that it still is one."""
+    digits = 1 if multiple < 10 else 0
+    return f"over {math.floor(multiple * 10**digits) / 10**digits:,.{digits}f}x"
+
+
+def selection_error_text(
+    error: float, spread: float | None, scope: str, cut_off: bool, sign: str = "+/-"
+) -> tuple[str, str]:
+    """The figure with its noise, and what it was measured against."""
+    field = "all candidates" if scope == "all" else "those raced"
+    if cut_off:
+        return f"over {math.floor(100 * error):,}%", "as the prediction was cut off"
+    if error == 0:
+        return "0.0%", f"the best measured of {field}"
+    if spread is None:
+        return f"{error:.1%}", f"spread unknown, against {field}"
+    noise = "within noise, " if error <= spread else ""
+    return f"{error:.1%} {sign} {spread:.1%}", f"{noise}against {field}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -94,6 +94,7 @@ class Findings:
             "rounds": winner.shape.rounds if winner.shape else None,
             "peak_active_share": winner.shape.peak_active_share if winner.shape else None,
             "baseline": self._rival(baseline) if baseline and self._comparable(baseline) else None,
+            "baseline_time_bound": self._time_bound(baseline) if baseline else None,
             "runners_up": [self._rival(trial) for trial in ranking.order[1 : 1 + _RUNNERS_UP]],
             "resident": self._resident(),
             "pareto": [
@@ -112,6 +113,14 @@ class Findings:
     def _comparable(self, trial: Trial) -> bool:
         by_time = self.outcome.ranking.goal.objective == "time"
         return trial.status == "ok" and (by_time or trial.metered)
+
+    def _time_bound(self, trial: Trial) -> float | None:
+        """A multiple of the choice's time that a trial had passed when it was cut off."""
+        if trial.status != "cut-off" or trial.query is None:
+            return None
+        ranking = self.outcome.ranking
+        multiple = ranking.goal.seconds(trial) / ranking.goal.seconds(ranking.winner)
+        return multiple if multiple > 1 else None
 
     def _rival(self, trial: Trial) -> Json:
         ranking = self.outcome.ranking

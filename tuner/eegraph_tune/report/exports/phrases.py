@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from eegraph_tune.algorithms.parameters import own, shown
 from eegraph_tune.algorithms.registry import title
 from eegraph_tune.profiles.profile import Json, Profile
-from eegraph_tune.support.text import MEASURES, counted, quantity
+from eegraph_tune.support.text import MEASURES, counted, quantity, selection_error_text
 
 BASES = {
     "measured": "measured on the full graph",
@@ -63,8 +63,15 @@ def selection_error(profile: Profile, entry: Json) -> tuple[str, str]:
         return "", "not validated"
     if found["selection_error"] is None:
         return "", "the prediction has no figure"
-    kind = "exact" if found["scope"] == "all" else "a lower bound"
-    return f"{found['selection_error']:.1%}", kind
+    return error_text(found, "±")
+
+
+def error_text(validation: Json, sign: str = "+/-") -> tuple[str, str]:
+    """Of a validation that has a figure. Older profiles lack its spread."""
+    spread, cut_off = validation.get("selection_error_spread"), validation.get("cut_off", False)
+    return selection_error_text(
+        validation["selection_error"], spread, validation["scope"], cut_off, sign
+    )
 
 
 PHASES = ("setup", "query", "download")
