@@ -90,7 +90,10 @@ def test_earlier_runs_are_compared_and_their_names_stay_text(characterize):
     Path("kron.bin").rename(name)
     for graph in (name, "grid.bin", "grid.bin"):
         characterize(graph, "--algorithm", "bfs", *ON_CPU)
-    out = characterize("g.bin", "--algorithm", "bfs", *ON_CPU, "--report", "r.html").out
+    reporting = "g.bin", "--algorithm", "bfs", *ON_CPU, "--report", "r.html"
+    assert "grid.bin" in characterize(*reporting).out
+    assert "grid.bin" not in Path("r.html").read_text()
+    out = characterize(*reporting, "--others").out
     shown = r"BFS on [b]<b>$_$ \x1b[2J.bin"
     assert (out.count(shown), "over 3 workloads" in out, "log rounds" in out) == (2, True, True)
     page = Page(Path("r.html").read_text())

@@ -78,21 +78,19 @@ def test_without_matplotlib_the_message_names_the_extra(capsys, made, saved, mon
     assert (status, "needs matplotlib;" in err, Path("r.html").exists()) == (1, True, False)
 
 
-def test_it_shows_the_stored_characterisation_and_past_workloads_unless_told_not_to(
-    capsys, made, saved
-):
+def test_it_shows_the_stored_characterisation_and_past_workloads_only_if_asked(capsys, made, saved):
     profile = saved(made("validated"))
     assert invoke(capsys, "import", saved(made("unmetered"), "past.json")).status == 0
     for name, scale in (("g.bin", 12), ("secret.bin", 6)):
         formats.save(generate("kron", scale), Path(name))
         invoke(capsys, "characterize", name, "--algorithm", "bfs", "--backend", "cpu")
-    page = Page(invoke(capsys, "report", profile, "--output", "-").out)
+    page = Page(invoke(capsys, "report", profile, "--output", "-", "--others").out)
     assert {"character-bfs", "workloads"} <= page.charted
     assert "character" not in page.texts
     winner = made("unmetered")["recommendations"][0]["config"]["name"]
     assert all(words in page.text("nearest") for words in ("BFS on secret.bin", "CC on", winner))
     assert "1 of 3 have none" in page.text("workloads")
-    alone = invoke(capsys, "report", profile, "--output", "-", "--no-others").out
+    alone = invoke(capsys, "report", profile, "--output", "-").out
     assert ("character-bfs" in Page(alone).charted, "secret" in alone) == (True, False)
 
 

@@ -10,7 +10,6 @@ import typer
 from eegraph_tune.cli import graph_input
 from eegraph_tune.cli.display import note
 from eegraph_tune.cli.options import PARAMETERS, ConfigName, Json, ProfileFile, Source, taking
-from eegraph_tune.cli.sharing import NoOthers
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.support.options import DEVICE
 from eegraph_tune.support.reading_options import READING
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from eegraph_tune.characterize.comparison import Comparison
     from eegraph_tune.characterize.record import Character
 
-_FOR_PROFILES = ("inputs", "as_json", "output", "report", "no_others")
+_FOR_PROFILES = ("inputs", "as_json", "output", "report", "others")
 
 
 @taking(PARAMETERS, DEVICE, READING)
@@ -48,7 +47,14 @@ def characterize(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write an HTML page with charts.")
     ] = None,
-    no_others: NoOthers = False,
+    others: Annotated[
+        bool | None,
+        typer.Option(
+            "--others/--no-others",
+            help="Name this machine's past workloads. By default all but --report does.",
+            show_default=False,
+        ),
+    ] = None,
     **options: Any,
 ) -> None:
     """Show a workload's rounds, useful lanes and split of time, and the past ones like it."""
@@ -61,7 +67,8 @@ def characterize(
         _refuse_graph_options(context)
         files = archive.files_in(inputs)
         _check_destinations(output, report, files)
-        _deliver(None, compare(merged(archive.in_files(files))), as_json, output, report)
+        comparison = compare(merged(archive.in_files(files)))
+        _deliver(None, comparison, comparison, as_json, output, report)
         return
     if len(inputs) > 1 or archive.holds_profiles(inputs[0]):
         raise InputError("--algorithm takes one graph; leave it out to compare profiles")
@@ -71,12 +78,14 @@ def characterize(
     loaded = graph_input.read_graph(graph, options)
     _check_destinations(output, report, list(loaded.inputs))
     character = profiling.characterize(asked, loaded.graph, str(graph), source, _note)
-    comparison = archive.around_character(character, not no_others, _note)
+    comparison = on_page = archive.around_character(character, others is not False, _note)
+    if report and others is None:
+        on_page = archive.around_character(character, False, lambda _: None)
     try:
         storage.keep(character)
     except (OSError, TuneError) as error:
         _note(f"the characterisation was not kept for later runs and reports: {error}")
-    _deliver(character, comparison, as_json, output, report)
+    _deliver(character, comparison, on_page, as_json, output, report)
 
 
 def _note(text: str) -> None:
@@ -108,6 +117,7 @@ def _check_destinations(output: Path | None, report: Path | None, inputs: list[P
 def _deliver(
     character: "Character | None",
     comparison: "Comparison",
+    on_page: "Comparison",
     as_json: bool,
     output: Path | None,
     report: Path | None,
@@ -123,7 +133,7 @@ def _deliver(
             partial.write_text(text + "\n")
     if report:
         with replacing(report) as partial:
-            partial.write_bytes(render_workloads(character, comparison).encode())
+            partial.write_bytes(render_workloads(character, on_page).encode())
     if as_json:
         print(text)
     else:

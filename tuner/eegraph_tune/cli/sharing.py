@@ -11,9 +11,6 @@ from eegraph_tune.cli.display import note
 ProfileArgument = Annotated[
     Path, typer.Argument(metavar="PROFILE", help="A profile from `recommend --output`.")
 ]
-NoOthers = Annotated[
-    bool, typer.Option("--no-others", help="Leave out past workloads, and so their names.")
-]
 
 
 def register(app: typer.Typer) -> None:
@@ -28,16 +25,19 @@ def report(
         Path,
         typer.Option(metavar="FILE", help="The HTML file; - is standard output.", allow_dash=True),
     ],
-    no_others: NoOthers = False,
+    others: Annotated[
+        bool,
+        typer.Option(
+            "--others/--no-others", help="Compare with this machine's past workloads, by name."
+        ),
+    ] = False,
 ) -> None:
     """Write a profile up as one HTML page with charts."""
     from eegraph_tune.profiles.profile import load_whole
     from eegraph_tune.report import render
     from eegraph_tune.support.text import printable
 
-    page = render(
-        load_whole(profile), str(profile), not no_others, lambda text: note(printable(text))
-    )
+    page = render(load_whole(profile), str(profile), others, lambda text: note(printable(text)))
     _deliver(page.encode(), output, profile)
 
 

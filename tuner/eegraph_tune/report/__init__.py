@@ -23,7 +23,7 @@ def check_extra() -> None:
 
 
 def render(
-    profile: Profile, path: str, others: bool = True, note: Callable[[str], None] = lambda _: None
+    profile: Profile, path: str, others: bool = False, note: Callable[[str], None] = lambda _: None
 ) -> str:
     """`path` is the profile's file, which the page's commands name.
 

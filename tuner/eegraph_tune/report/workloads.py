@@ -30,7 +30,7 @@ def sections(comparison: Comparison) -> Iterator[PageSection]:
                 _listing(members[place].label, phrases.nearest_table(comparison, place))
                 for place in dict.fromkeys(neighbour.of for neighbour in comparison.nearest)
             ],
-            "There is no other workload to name.",
+            "There is no other workload to name. --others shows those of this machine.",
         )
     elif members:
         rows = [[member.label, *phrases.winner_cells(member.winner)] for member in members]

@@ -9,7 +9,14 @@ from itertools import islice
 
 from eegraph_tune.measure.records import PHASES, Trial
 from eegraph_tune.measure.trial_runner import Allowance, TrialRunner, until
-from eegraph_tune.search.budget import MARGIN, Budget, allowance, first_working, reference_allowance, within
+from eegraph_tune.search.budget import (
+    MARGIN,
+    Budget,
+    allowance,
+    first_working,
+    reference_allowance,
+    within,
+)
 from eegraph_tune.search.goal import Goal, Ranking, contenders, rank, within_factor, within_noise
 from eegraph_tune.search.similarity import leaders, varied
 from eegraph_tune.space.config import Config
