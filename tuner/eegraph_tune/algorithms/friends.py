@@ -5,17 +5,27 @@ A row of the result holds `top` pairs of a vertex and the count of common neighb
 Where there are too few candidates, the rest are zeros.
 """
 
+import heapq
 from collections.abc import Iterator
 from types import MappingProxyType
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Algorithm, Pairs, Problem, Verifier, compared_with
+from eegraph_tune.algorithms.base import (
+    LONGEST_QUERY_SECONDS,
+    Algorithm,
+    Pairs,
+    Problem,
+    Verifier,
+    compared_with,
+)
+from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import simple_undirected
 from eegraph_tune.support import host
 from eegraph_tune.support.jit import cached_jit
+from eegraph_tune.support.text import printable
 
 _CUDA = (
     "wedges-sync-topology-degree-persistent-batch512",
@@ -27,6 +37,8 @@ _CUDA = (
 _CPU = ("wedges-sync-flags-thread-host", "wedges-sync-queue-thread-host")
 
 _BLOCK_VERTICES = 1 << 16
+_MANY_WEDGES = 2 * 10**9
+"""Paths of two edges that take one core some seconds."""
 
 
 class Friends(Algorithm):
@@ -38,6 +50,15 @@ class Friends(Algorithm):
 
     def view(self, graph: Graph) -> Graph:
         return simple_undirected(graph)
+
+    def remarks(self, problem: Problem) -> Iterator[str]:
+        if work := _heavy_work(problem.graph):
+            minutes = LONGEST_QUERY_SECONDS / 60
+            yield f"{work}; it may take long, and is stopped after {minutes:g} minutes"
+
+    def tuning_remarks(self, problem: Problem, asked: Parameters) -> Iterator[str]:
+        if work := _heavy_work(problem.graph):
+            yield f"{work}; measuring on the full graph repeats that for each candidate"
 
     def value_type(self, graph: Graph) -> np.dtype:
         return np.dtype(np.uint32)
@@ -66,11 +87,28 @@ def top_of(problem: Problem) -> int:
     return problem.parameter("top")
 
 
+def _heavy_work(graph: Graph) -> str | None:
+    """The work in words, if it is heavy. A vertex of degree d is the middle of d x d paths."""
+    degrees = graph.degrees()
+    wedges = float(np.einsum("i,i", degrees, degrees, dtype=np.float64))
+    if wedges < _MANY_WEDGES:
+        return None
+    hub = graph.max_degree_vertex
+    work = (
+        f"Friends follows {wedges / 1e9:,.0f} billion paths of two edges, "
+        f"the work of reading the graph {wedges / graph.edges:,.0f} times"
+    )
+    if (share := float(degrees[hub]) ** 2 / wedges) >= 0.1:
+        label = printable(str(graph.ids.label(hub)))
+        work += f", and {share:.0%} pass through vertex {label}, of degree {degrees[hub]:,}"
+    return work
+
+
 @cached_jit
 def _recommend(
     offsets: np.ndarray, targets: np.ndarray, first: int, step: int, into: np.ndarray
 ) -> None:
-    """Fill every `step`th row, by picking the best remaining candidate again and again."""
+    """Fill every `step`th row. A heap holds the best so far, as keys that sort as they rank."""
     vertices, top, _ = into.shape
     common, met = np.zeros(vertices, np.uint32), np.empty(vertices, np.uint32)
     for vertex in range(first, vertices, step):
@@ -84,11 +122,12 @@ def _recommend(
         common[vertex] = 0
         for neighbour in neighbours:
             common[neighbour] = 0
-        for place in range(top):
-            best, most = 0, 0
-            for other in met[:count]:
-                if common[other] > most or (common[other] == most and other < best):
-                    best, most = int(other), int(common[other])
-            into[vertex, place, 0], into[vertex, place, 1], common[best] = best, most, 0
+        best = [(0, 0)] * top
         for other in met[:count]:
+            key = np.int64(common[other]), -np.int64(other)
+            if key > best[0]:
+                heapq.heapreplace(best, key)
             common[other] = 0
+        for place in range(top - 1, -1, -1):
+            shared, negated = heapq.heappop(best)
+            into[vertex, place, 0], into[vertex, place, 1] = -negated, shared

@@ -1,5 +1,6 @@
 """The `recommend` command."""
 
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -44,8 +45,12 @@ def recommend(
     loaded = graph_input.read_graph(graph, options)
     if output:
         check_destination(output, loaded.inputs)
+    note_once = cache(note)
     try:
-        profile = (own.recommend if own else tune)(loaded.graph, str(graph), request)
+        if own:
+            profile = own.recommend(loaded.graph, str(graph), request)
+        else:
+            profile = tune(loaded.graph, str(graph), request, warn=note_once)
     except KeyboardInterrupt:
         again = "the same command without --fresh" if request.fresh else "the same command"
         note(f"interrupted; finished trials are kept, and {again} resumes")
@@ -53,7 +58,7 @@ def recommend(
     if output:
         profile.save(output)
     for text in profile.notes:
-        note(text)
+        note_once(text)
     if as_json:
         print(as_text(profile))
     elif own:

@@ -1,5 +1,7 @@
 """The pipeline: plan the memory, sample, profile, predict, validate, and hand over a profile."""
 
+from collections.abc import Callable
+
 from eegraph_tune.engines import open_engine
 from eegraph_tune.errors import TuneError
 from eegraph_tune.graph.csr import Graph
@@ -19,8 +21,17 @@ from eegraph_tune.tune.write_up import FinishedRun, write_up
 SOURCES = 3
 
 
-def recommend(graph: Graph, name: str, request: Request, opener: Opener = open_engine) -> Profile:
-    """Find the best configuration of each algorithm, and log the run under the graph's `name`."""
+def recommend(
+    graph: Graph,
+    name: str,
+    request: Request,
+    opener: Opener = open_engine,
+    warn: Callable[[str], None] = lambda _: None,
+) -> Profile:
+    """Find the best configuration of each algorithm, and log the run under the graph's `name`.
+
+    `warn` hears those of the profile's notes that are known before the long work starts.
+    """
     request = request.on(Labels(graph.ids))
     problems, sources = problems_of(graph, request), sources_of(graph, request)
     with (
@@ -28,6 +39,9 @@ def recommend(graph: Graph, name: str, request: Request, opener: Opener = open_e
         open_session(opener, request.engine, store, request.fresh) as session,
     ):
         scope = scope_of(problems, request, session.device, session.needs)
+        remarks = list(notes.on_scope(graph, problems, scope, request))
+        for text in remarks:
+            warn(text)
         drawn = samples.draw(graph, scope.plans, sources, request)
         staged = stages.stages(scope.plans, sources, drawn, request)
         session.start([work for stage in staged for work in stage.work])
@@ -37,8 +51,7 @@ def recommend(graph: Graph, name: str, request: Request, opener: Opener = open_e
             stages.tune(session, stage, model, request, budget.part(1 / (len(staged) - done)))
             for done, stage in enumerate(staged)
         ]
-        remarks = [
-            *notes.on_scope(graph, problems, scope, request),
+        remarks += [
             *notes.on_samples(graph, scope.plans, drawn, request),
             *notes.on_models(model, unusable),
         ]
