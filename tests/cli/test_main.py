@@ -33,14 +33,39 @@ def test_a_closed_pipe_ends_a_command_quietly():
     assert (ended.returncode, ended.stderr) == (1, "")
 
 
+def test_closed_streams_give_no_traceback_and_no_note_among_the_results(capsys, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        ended = invoke(capsys, "configs", "--backend", "cpu")
+        sys.stdout.close()
+    assert ended == (1, "", "Error: cannot write to standard output: it is closed\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", None)
+        ended = invoke(capsys, "history")
+        sys.stderr.close()
+    assert ended == (0, "", "")
+
+
 def test_ctrl_c_says_that_the_run_can_be_resumed(capsys, monkeypatch, tmp_path):
-    def interrupted(*_):
+    def interrupted(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(import_module("eegraph_tune.tune.pipeline"), "recommend", interrupted)
     (tmp_path / "g.txt").write_text("1 2\n")
     ended = invoke(capsys, "recommend", tmp_path / "g.txt", "--backend", "cpu")
     assert (ended.status, "resumes" in ended.err) == (130, True)
+
+
+def test_a_warning_of_heavy_work_comes_before_the_trials(capsys, monkeypatch, tmp_path):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(import_module("eegraph_tune.algorithms.friends"), "_MANY_WEDGES", 1)
+    monkeypatch.setattr(import_module("eegraph_tune.tune.samples"), "draw", interrupted)
+    (tmp_path / "g.txt").write_text("1 2\n1 3\n")
+    tuning = "--algorithm", "friends", "--backend", "cpu"
+    ended = invoke(capsys, "recommend", tmp_path / "g.txt", *tuning)
+    assert (ended.status, "67% pass through vertex 1" in ended.err) == (130, True)
 
 
 def test_asking_for_a_gpu_that_is_absent_is_refused_before_reading(capsys, monkeypatch):

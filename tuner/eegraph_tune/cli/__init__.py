@@ -1,9 +1,9 @@
 """The command line. Commands import what they need when they run, so `--help` stays quick."""
 
-import io
-import os
+import errno
 import signal
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -17,6 +17,7 @@ from eegraph_tune.cli import (
     recommend,
     run,
     sharing,
+    streams,
     sweep,
 )
 from eegraph_tune.cli.display import ProgressBars
@@ -64,9 +65,8 @@ app.command()(learning.evaluate)
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. Always ends in SystemExit."""
-    for stream in (sys.stdout, sys.stderr):  # a vertex's or a file's name may be in any script
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    output_closed = sys.stdout is None
+    streams.prepare()
     # Being told to stop unwinds like Ctrl-C, so that partial files are removed.
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
@@ -78,15 +78,18 @@ def main(arguments: list[str] | None = None) -> None:
             sys.stdout.flush()
     except TuneError as error:
         _fail(str(error), error.exit_status)
-    except BrokenPipeError:  # the reader has all it wants; keep the last flush from complaining
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader has all it wants
         sys.exit(1)
     except MemoryError:
         _fail("this machine ran out of memory", 1)
     except OSError as error:
-        _fail(str(error), 1)
+        unwritten = output_closed and error.errno == errno.EBADF
+        _fail("cannot write to standard output: it is closed" if unwritten else str(error), 1)
+    finally:
+        streams.drop_unwritable()
 
 
 def _fail(message: str, status: int) -> None:
-    print(f"Error: {message}", file=sys.stderr)
+    with suppress(OSError):
+        print(f"Error: {message}", file=sys.stderr)
     sys.exit(status)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, geometric_mean, median
 
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
@@ -14,6 +14,7 @@ from eegraph_tune.model.model import Model
 from eegraph_tune.model.records import Case, Corpus, Energy, Origin
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import host, progress
+from eegraph_tune.support.processes import in_processes
 from eegraph_tune.training.scoring import GOALS, Marks, Score, mark
 from eegraph_tune.training.train import cross_fit
 
@@ -83,7 +84,7 @@ def evaluate(corpus: Corpus) -> Evaluation:
     )
     by_fold = []
     with progress.step("Replaying", len(folds)) as advance:
-        for marked in Parallel(min(host.cores(), len(folds)), return_as="generator")(tasks):
+        for marked in in_processes(min(host.cores(), len(folds)), tasks):
             by_fold.append(marked)
             advance(1)
     marks = list(_with_fixed(by_fold))

@@ -1,6 +1,7 @@
 """Builds the corpus's graphs and samples on every core, before any clock runs."""
 
 import multiprocessing
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from eegraph_tune.graph.sources import choose_sources
 from eegraph_tune.graph.traits import Traits, examine
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.support import host
+from eegraph_tune.support.processes import end_with_parent
 from eegraph_tune.training.catalogue import Recipe
 from eegraph_tune.tune.samples import FRACTION, FRACTION_WHEN_TOO_LARGE
 
@@ -50,7 +52,8 @@ def prepare_all(
 ) -> list[Prepared]:
     """A graph that fails, or is not ready when the budget ends, is left out."""
     prepared = []
-    with multiprocessing.get_context("spawn").Pool(min(host.cores(), len(recipes))) as pool:
+    workers = min(host.cores(), len(recipes))
+    with multiprocessing.get_context("spawn").Pool(workers, end_with_parent, [os.getpid()]) as pool:
         jobs = {
             recipe: pool.apply_async(prepare, (recipe, graphs, work))
             for recipe in sorted(recipes, key=lambda one: -(one.bulk or 1 << 22))

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
 from eegraph_tune.model.model import BLIND, Calibration, Model
 from eegraph_tune.model.records import Case, Corpus, Energy, Key, Window
 from eegraph_tune.support import host, progress
+from eegraph_tune.support.processes import in_processes
 from eegraph_tune.training.fitting import TrainingCase, fit
 
 COVERAGE = 0.9
@@ -101,7 +102,7 @@ def _fit_folds(
         delayed(_fit_some)(corpus, splits[n::workers], samplers, favoured) for n in range(workers)
     )
     with progress.step("Training"):
-        batches = Parallel(workers)(tasks)
+        batches = list(in_processes(workers, tasks))
     return [batches[n % workers][n // workers] for n in range(len(splits))]
 
 
