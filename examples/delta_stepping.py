@@ -57,7 +57,7 @@ def main() -> None:
     best = distances(rows, given.source, given.delta, given.skip_stale)
     milliseconds = 1000 * (perf_counter() - began)
     reached = [distance for distance in best if distance < math.inf]
-    print(f"reached {len(reached)} vertices, the farthest at {max(reached):g}")
+    print(f"reached {len(reached)} vertices, at distances that sum to {math.fsum(reached)}")
     print(f"search took {milliseconds:.4f} ms")
 
 

@@ -43,10 +43,10 @@ def test_the_last_match_is_the_time(tmp_path, script):
 
 
 def test_a_number_that_comes_in_two_pieces_is_read_whole():
-    output = Output(re.compile(r"took (\d+)"))
+    output = Output([re.compile(r"took (\d+)")])
     for chunk in (b"a\nto", b"ok 12", b"34\nb", b""):
         output.feed(chunk)
-    assert output.found == "1234"
+    assert list(output.found.values()) == ["1234"]
 
 
 def test_without_a_pattern_the_time_is_the_processes(tmp_path):
@@ -117,7 +117,7 @@ import os, pathlib, signal, sys
 from eegraph_tune.programs.launcher import Launcher
 from eegraph_tune.programs.reading import read_program
 signal.signal(signal.SIGINT, signal.default_int_handler)
-with Launcher(read_program(pathlib.Path(sys.argv[1])), os.environ) as launcher:
+with Launcher(read_program(pathlib.Path(sys.argv[1])), os.environ, sys.argv[2]) as launcher:
     launcher.run(["sh", "script.sh"], lambda: print(flush=True))
 """
 
@@ -125,9 +125,13 @@ with Launcher(read_program(pathlib.Path(sys.argv[1])), os.environ) as launcher:
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_the_group_ends_with_the_tuner(tmp_path, ending):
     path = describe(tmp_path, FAMILY + "wait", time_limit=600)
-    with subprocess.Popen([sys.executable, "-c", TUNER, path], stdout=subprocess.PIPE) as tuner:
+    (scratch := tmp_path / "scratch").mkdir()
+    with subprocess.Popen(
+        [sys.executable, "-c", TUNER, path, scratch], stdout=subprocess.PIPE
+    ) as tuner:
         assert tuner.stdout.read(2) == b"\n\n"  # it is following the run
         eventually((tmp_path / "pids").exists)
         tuner.send_signal(ending)
         assert tuner.wait() == -ending
+    eventually(lambda: not scratch.exists())
     assert_family_ends(tmp_path)

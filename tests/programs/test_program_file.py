@@ -10,6 +10,7 @@ from programs.stand_ins import program
 
 SOUND = {"version": "1", "command": '["sh", "{graph}"]', "format": '"mtx"'}
 WITH_X = {"command": '["sh", "{graph}", "{x}"]'}
+TWO = WITH_X | {"parameters": "{x = [1, 2]}"}
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,16 @@ WITH_X = {"command": '["sh", "{graph}", "{x}"]'}
         (WITH_X | {"parameters": "{x = [inf]}"}, "must be a list"),
         (WITH_X | {"parameters": '{x = [1, "1"]}'}, "a value twice"),
         (WITH_X | {"parameters": f"{{x = {list(range(1001))}}}"}, "1,001 settings"),
+        (TWO | {"exclude": "{x = 2}"}, r"each `\[\[exclude]]` must"),
+        (TWO | {"exclude": '["x > 1"]'}, r"each `\[\[exclude]]` must"),
+        (TWO | {"exclude": "[{}]"}, r"each `\[\[exclude]]` must"),
+        (TWO | {"exclude": "[{x = 2}, {y = 2}]"}, "rule 2 .* 'y', which is not a parameter"),
+        (TWO | {"exclude": "[{x = []}]"}, "lists no value"),
+        (TWO | {"exclude": "[{x = '> 1'}]"}, "'> 1', which is not a value of 'x'"),
+        (TWO | {"exclude": "[{x = 1}]"}, "excludes the baseline"),
+        ({"answer": "'(.)'"}, "`answer` must be a table"),
+        ({"answer": "{pattern = '.'}"}, "`answer.pattern` must have exactly one group"),
+        ({"answer": "{pattern = '(.)', tolerance = nan}"}, "`answer.tolerance` must be"),
         ({"time": "5"}, "`time` must be a table"),
         ({"time": "{pattern = '(.)'}"}, "`time.unit` must be one of"),
         ({"time": "{pattern = '(.)', unit = []}"}, "`time.unit` must be one of"),
@@ -80,6 +91,13 @@ def test_the_settings_are_every_combination_and_an_empty_value_drops_its_argumen
     assert first.describe() == {"name": "n=1 flag=''", "parameters": {"n": 1, "flag": ""}}
     assert read.arguments(first, "G", "7")[2:] == ["G", "-n1", "", "{7}"]
     assert read.arguments(last, "G", "7")[2:] == ["G", "-nfalse", "--fast", "", "{7}"]
+
+
+def test_rules_exclude_combinations_before_they_are_counted(tmp_path):
+    rest = f"[parameters]\nn = {list(range(600))}\nm = ['a', 'b']\n"
+    rest += f"[[exclude]]\nn = {list(range(2, 600))}\n[[exclude]]\nn = 1\nm = 'a'\n"
+    read = program(tmp_path, "", ["{graph}", "{n}", "{m}"], rest)
+    assert [setting.name for setting in read.settings] == ["n=0 m=a", "n=0 m=b", "n=1 m=b"]
 
 
 def test_a_value_is_never_read_as_a_placeholder(tmp_path):

@@ -138,6 +138,47 @@ def test_if_the_shortlist_fails_on_the_full_graph_the_rest_run(tmp_path):
         tune(tuner(tmp_path, script, [1, 2]), validated)
 
 
+CHECKED = TIME + "[answer]\npattern = 'sum (.*)'\n"
+SKIPPING = """
+echo "$1 $2 $3" >> diary
+case $3$1 in
+    1*) ;;
+    2*) echo sum 0 ;;
+    3*sample*) echo sum $2.00001 ;;
+    3*) echo sum -1 ;;
+    4*) echo sum $2.00001 ;;
+    *) echo sum $2 >&2 ;;
+esac
+echo took $3 ms
+"""
+"""1 gives no answer, 2 a wrong one, 3 a wrong one on the full graph, and 4 a rounded one."""
+
+
+def test_a_setting_that_skips_the_work_cannot_win(tmp_path):
+    values, request = [9, 1, 2, 3, 4, 5], replace(SAMPLED, validate_all=True)
+    profile, chosen = tune(tuner(tmp_path, SKIPPING, values, CHECKED), request)
+    assert chosen["config"]["name"] == "x=5"
+    assert "x=1 (and 3 more) gave a wrong answer: it answered nothing" in str(profile["notes"])
+    assert {x for graph, _, x in runs(tmp_path) if "sample" not in Path(graph).name} == {"5", "9"}
+    lenient = tuner(tmp_path, SKIPPING, values, CHECKED + "tolerance = 1e-4\n")
+    found = tune(lenient, request)[1]["validation"]
+    assert (found["predicted"], found["best"]) == ("x=3", "x=4")
+
+
+@pytest.mark.parametrize(
+    ("baseline", "cause"),
+    [
+        ("exit 3", "exited with status 3"),
+        (":", "no line of its output matches `answer.pattern`"),
+        ("echo sum $$", "and then .* `answer.tolerance`"),
+    ],
+)
+def test_a_baseline_with_no_steady_answer_stops_the_tuning(tmp_path, baseline, cause):
+    script = f"if [ $3 = 1 ]; then {baseline}; else echo sum 7; fi; echo took 1 ms"
+    with pytest.raises(TuneError, match=f"checked against the baseline, x=1: .*{cause}"):
+        tune(tuner(tmp_path, script, [1, 2], CHECKED), WHOLE)
+
+
 def test_values_reach_the_program_as_text(tmp_path):
     values = ["$(touch x); touch y", "{graph}", "=1+1", "<script>", "a  'b\"", "*"]
     script = 'printf "%s\\n" "$#$2" >> diary; echo took 1 ms'

@@ -37,7 +37,7 @@ def show(profile: "Profile", tuner: "ProgramTuner") -> None:
     overview = [
         ("device", profile["device"]["name"]),
         ("sample", "none: the whole graph was profiled" if sample["sampler"] == "whole" else drawn),
-        ("limits", "no learned model applies, and the program's answers are not verified"),
+        ("limits", f"no learned model applies, and the program's {program.on_answers}"),
     ]
     print_facts(f"Tuned {program.path} for {MEASURES[profile['objective']]}", overview)
     print()

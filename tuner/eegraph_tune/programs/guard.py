@@ -1,10 +1,11 @@
 """A small process that ends the user's program if the tuner is killed before it can.
 
-Each line of its input is the process group now running, or 0 for none. It is run as a script, and
-imports nothing of the package.
+Each line of its input is the process group now running, or 0 for none. Its arguments are temporary
+folders to remove at the end. It is run as a script, and imports nothing of the package.
 """
 
 import os
+import shutil
 import signal
 import sys
 from contextlib import suppress
@@ -21,6 +22,8 @@ def main() -> None:
         group = int(line)
     if group:
         end_group(group)
+    for folder in sys.argv[1:]:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":

@@ -34,15 +34,21 @@ class ProgramRun:
     seconds: float
     """What the program reported, if its file has a pattern; else the same as `process_seconds`."""
     process_seconds: float
+    answer: str | None = None
+    """What the answer's pattern found, if there is one and it matched."""
 
 
 class Launcher(Resource):
-    def __init__(self, program: Program, environment: Mapping[str, str]) -> None:
+    """`scratch` is a temporary folder, which is removed even if the tuner is killed."""
+
+    def __init__(
+        self, program: Program, environment: Mapping[str, str], scratch: str | None = None
+    ) -> None:
         self.program = program
         self._environment = environment
         self._waiter = ThreadPoolExecutor(1)
         self._guard = subprocess.Popen(
-            [sys.executable, "-I", "-S", guard.__file__],
+            [sys.executable, "-I", "-S", guard.__file__, *filter(None, [scratch])],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
@@ -59,7 +65,9 @@ class Launcher(Resource):
         """Raises CutOff at the time limit, TuneError for a failure, or Abandoned."""
         if abandon():
             raise Abandoned
-        out, err = Output(self.program.pattern), Output(self.program.pattern)
+        timing, check = self.program.pattern, self.program.answer
+        patterns = [one for one in (timing, check and check.pattern) if one]
+        out, err = Output(patterns), Output(patterns)
         began = perf_counter()
         with self._start(arguments) as child, selectors.DefaultSelector() as streams:
             try:
@@ -81,12 +89,13 @@ class Launcher(Resource):
         if child.returncode:
             raise TuneError(f"exited with status {child.returncode}{words}")
         seconds = ended.result() - began
-        if self.program.unit is None:
-            return ProgramRun(seconds, seconds)
-        found = err.found if out.found is None else out.found
-        if found is None:
+        found = err.found | out.found
+        answer = found.get(check.pattern) if check else None
+        if timing is None or self.program.unit is None:
+            return ProgramRun(seconds, seconds, answer)
+        if timing not in found:
             raise TuneError(f"no line of its output matches `time.pattern`{words}")
-        return ProgramRun(_number(found) * UNITS[self.program.unit], seconds)
+        return ProgramRun(_number(found[timing]) * UNITS[self.program.unit], seconds, answer)
 
     def _start(self, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
         try:
@@ -168,25 +177,25 @@ _LAST_LINES = 3
 
 
 class Output:
-    """One stream. `found` is the group of the pattern's last match."""
+    """One stream. `found` has the group of each pattern's last match."""
 
-    def __init__(self, pattern: re.Pattern[str] | None) -> None:
-        self.found: str | None = None
-        self._pattern = pattern
+    def __init__(self, patterns: Sequence[re.Pattern[str]]) -> None:
+        self.found: dict[re.Pattern[str], str] = {}
+        self._patterns = patterns
         self._tail = self._unfinished = b""
 
     def feed(self, chunk: bytes) -> None:
         """An empty chunk is the end of the stream."""
         self._tail = (self._tail + chunk)[-_TAIL_BYTES:]
-        if self._pattern is None:
+        if not self._patterns:
             return
         pending = self._unfinished + chunk
         end = max(pending.rfind(b"\n"), pending.rfind(b"\r")) + 1 if chunk else len(pending)
         self._unfinished = pending[end:][-LONGEST_LINE:]
-        for line in reversed(pending[:end].decode(errors="replace").splitlines()):
-            if matches := self._pattern.findall(line):
-                self.found = matches[-1]
-                return
+        lines = pending[:end].decode(errors="backslashreplace").splitlines()
+        for pattern in self._patterns:
+            if matches := next(filter(None, map(pattern.findall, reversed(lines))), None):
+                self.found[pattern] = matches[-1]
 
     @property
     def last_words(self) -> str:

@@ -1,5 +1,6 @@
 """A user's program: its command, and the settings to try."""
 
+import math
 import os
 import re
 import shlex
@@ -18,6 +19,8 @@ from eegraph_tune.space.config import Config
 from eegraph_tune.support.files import file_digest
 
 Value = str | int | float | bool
+Exclusion = dict[str, list[Value]]
+"""Rules out a setting in which each of these parameters has one of the listed values."""
 
 GIVEN = ("graph", "source")
 """The placeholders that the tuner fills."""
@@ -48,6 +51,21 @@ class Setting(Config):
 
 
 @dataclass(frozen=True)
+class AnswerCheck:
+    pattern: re.Pattern[str]
+    tolerance: float | None
+    """The share by which two numbers may differ. With None, answers are compared as text."""
+
+    def agrees(self, answer: str, expected: str) -> bool:
+        if answer == expected or self.tolerance is None:
+            return answer == expected
+        try:
+            return math.isclose(float(answer), float(expected), rel_tol=self.tolerance)
+        except ValueError:
+            return False
+
+
+@dataclass(frozen=True)
 class Program:
     path: Path
     text: str
@@ -57,6 +75,8 @@ class Program:
     time_limit: float
     pattern: re.Pattern[str] | None
     unit: str | None
+    answer: AnswerCheck | None
+    exclusions: list[Exclusion]
 
     @cached_property
     def folder(self) -> Path:
@@ -65,13 +85,25 @@ class Program:
 
     @cached_property
     def settings(self) -> list[Setting]:
-        """Every combination. The first, of each parameter's first value, is the baseline."""
+        """Every combination that is not excluded. The first values make the first: the baseline."""
         combinations = product(*self.parameters.values())
-        return [Setting(values=tuple(zip(self.parameters, c, strict=True))) for c in combinations]
+        every = (tuple(zip(self.parameters, one, strict=True)) for one in combinations)
+        return [
+            Setting(values=values)
+            for values in every
+            if not any(excludes(rule, dict(values)) for rule in self.exclusions)
+        ]
 
     @property
     def takes_source(self) -> bool:
         return any("source" in placeholders(word) for word in self.command)
+
+    @property
+    def on_answers(self) -> str:
+        """How far its answers are checked, to follow "its"."""
+        if self.answer:
+            return "answers are checked only against the baseline's"
+        return "answers are not verified; `answer.pattern` in the program file would check them"
 
     def arguments(self, setting: Setting, graph: str, source: str) -> list[str]:
         """The command, filled in one pass, so that a value is never read as a placeholder.
@@ -105,6 +137,10 @@ class Program:
             yield self.folder / word
         if os.sep not in word and (command := shutil.which(word)):
             yield Path(command)
+
+
+def excludes(rule: Exclusion, values: Mapping[str, Value]) -> bool:
+    return all(values[name] in listed for name, listed in rule.items())
 
 
 def as_text(value: Value) -> str:

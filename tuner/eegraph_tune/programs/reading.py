@@ -8,14 +8,25 @@ from typing import Any
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import registry
-from eegraph_tune.programs.program import GIVEN, UNITS, Program, Value, as_text, placeholders
+from eegraph_tune.programs.program import (
+    GIVEN,
+    UNITS,
+    AnswerCheck,
+    Exclusion,
+    Program,
+    Value,
+    as_text,
+    excludes,
+    placeholders,
+)
 
 FILE_VERSION = 1
 MOST_SETTINGS = 1000
 
+_MOST_COMBINATIONS = 100_000
 _MOST_BYTES = 1 << 20
 _DEFAULT_TIME_LIMIT = 600
-_KEYS = ("version", "command", "format", "time_limit", "parameters", "time")
+_KEYS = ("version", "command", "format", "time_limit", "parameters", "exclude", "time", "answer")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 
 
@@ -60,7 +71,24 @@ def _program(path: Path, text: str, table: dict[str, Any]) -> Program:
     if type(limit) not in (int, float) or not 0 < limit < 1e9:
         raise InputError("`time_limit` must be a number of seconds above 0")
     pattern, unit = _time(table["time"]) if "time" in table else (None, None)
-    return Program(path, text, command, parameters, format.lower(), float(limit), pattern, unit)
+    answer = _answer(table["answer"]) if "answer" in table else None
+    rules = _exclusions(table.get("exclude", []), parameters)
+    program = Program(
+        path, text, command, parameters, format.lower(), float(limit), pattern, unit, answer, rules
+    )
+    _check_count(program)
+    return program
+
+
+def _check_count(program: Program) -> None:
+    count = math.prod(map(len, program.parameters.values()))
+    if program.exclusions:
+        if count > _MOST_COMBINATIONS:
+            most = f"the most before `exclude` is {_MOST_COMBINATIONS:,}"
+            raise InputError(f"the parameters make {count:,} combinations; {most}")
+        count = len(program.settings)
+    if count > MOST_SETTINGS:
+        raise InputError(f"the parameters make {count:,} settings; the most is {MOST_SETTINGS:,}")
 
 
 def _check_keys(table: dict[str, Any], known: tuple[str, ...], prefix: str = "") -> None:
@@ -84,9 +112,28 @@ def _parameters(table: Any) -> dict[str, list[Value]]:
             )
         if len(set(values)) < len(values) or len(set(map(as_text, values))) < len(values):
             raise InputError(f"parameter {name!r} lists a value twice")
-    if (count := math.prod(map(len, table.values()))) > MOST_SETTINGS:
-        raise InputError(f"the parameters make {count:,} settings; the most is {MOST_SETTINGS:,}")
     return table
+
+
+def _exclusions(tables: Any, parameters: dict[str, list[Value]]) -> list[Exclusion]:
+    if not isinstance(tables, list) or not all(isinstance(one, dict) and one for one in tables):
+        raise InputError("each `[[exclude]]` must give a value, or a list, for some parameters")
+    baseline, rules = {name: values[0] for name, values in parameters.items()}, []
+    for number, table in enumerate(tables, 1):
+        rule = {name: one if isinstance(one, list) else [one] for name, one in table.items()}
+        where = f"rule {number} of `exclude`"
+        for name, values in rule.items():
+            if name not in parameters:
+                raise InputError(f"{where} names {name!r}, which is not a parameter")
+            if not values:
+                raise InputError(f"{where} lists no value for {name!r}")
+            for value in values:
+                if value not in parameters[name]:
+                    raise InputError(f"{where} has {value!r}, which is not a value of {name!r}")
+        if excludes(rule, baseline):
+            raise InputError(f"{where} excludes the baseline; list first the values that may run")
+        rules.append(rule)
+    return rules
 
 
 def _is_value(value: Any) -> bool:
@@ -121,10 +168,24 @@ def _time(table: Any) -> tuple[re.Pattern[str], str]:
     _check_keys(table, ("pattern", "unit"), "time.")
     if table.get("unit") not in tuple(UNITS):
         raise InputError(f"`time.unit` must be one of {', '.join(UNITS)}")
+    return _pattern(table["pattern"], "time.pattern", "number"), table["unit"]
+
+
+def _answer(table: Any) -> AnswerCheck:
+    if not isinstance(table, dict) or not isinstance(table.get("pattern"), str):
+        raise InputError("`answer` must be a table with a `pattern`")
+    _check_keys(table, ("pattern", "tolerance"), "answer.")
+    tolerance = table.get("tolerance")
+    if tolerance is not None and (type(tolerance) not in (int, float) or not 0 <= tolerance < 1):
+        raise InputError("`answer.tolerance` must be a share from 0 to below 1, such as 1e-6")
+    return AnswerCheck(_pattern(table["pattern"], "answer.pattern", "answer"), tolerance)
+
+
+def _pattern(text: str, key: str, sought: str) -> re.Pattern[str]:
     try:
-        pattern = re.compile(table["pattern"])
+        pattern = re.compile(text)
     except (re.error, OverflowError) as error:
-        raise InputError(f"`time.pattern` is not a regular expression: {error}") from error
+        raise InputError(f"`{key}` is not a regular expression: {error}") from error
     if pattern.groups != 1:
-        raise InputError("`time.pattern` must have exactly one group, around the number")
-    return pattern, table["unit"]
+        raise InputError(f"`{key}` must have exactly one group, around the {sought}")
+    return pattern

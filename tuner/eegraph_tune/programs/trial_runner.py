@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
 
-from eegraph_tune.errors import CutOff
+from eegraph_tune.errors import CutOff, TuneError
 from eegraph_tune.measure import timing
 from eegraph_tune.measure.device_session import DeviceSession
 from eegraph_tune.measure.records import Measurement, Phase, Trial
 from eegraph_tune.measure.worker_session import Job
+from eegraph_tune.programs.answers import Answers, NoReference, Start, WrongAnswer
 from eegraph_tune.programs.inputs import Input
 from eegraph_tune.programs.launcher import Abandoned, Launcher, ProgramRun
 from eegraph_tune.programs.program import Setting
@@ -54,7 +55,8 @@ class _OnePhase(Trial):
 class ProgramTrialRunner:
     """A pass runs a setting from each source of each input, and its figure is the mean of those.
 
-    A request that `abandon` ends raises Abandoned, and nothing of it is kept.
+    A request that `abandon` ends raises Abandoned, and nothing of it is kept. If the program
+    file asks for it, every run's answer is checked against the baseline's.
     """
 
     def __init__(
@@ -66,6 +68,8 @@ class ProgramTrialRunner:
         self._processes: dict[Setting, Phase] = {}
         self._pass_seconds: dict[Setting, float] = {}
         self._warm = False
+        self._baseline = launcher.program.settings[0]
+        self._answers = launcher.program.answer and Answers(launcher.program.answer)
 
     @property
     def has_sensor(self) -> bool:
@@ -85,8 +89,9 @@ class ProgramTrialRunner:
             def work() -> float:
                 return self._pass(setting, abandon).seconds
 
+            self._learn_answers(setting, abandon)
             if not self._warm:  # the first run of all reads the executable from the disk
-                self._launcher.run(self._commands(setting)[0], abandon)
+                self._run(setting, self._starts[0], abandon)
                 self._warm = True
             earlier = [work() for _ in range(FINAL_PASSES * final)]
             return timing.repeat(work, FINAL if final else FIRST, earlier)
@@ -109,6 +114,8 @@ class ProgramTrialRunner:
         def measured() -> Measurement:
             try:
                 return Measurement("ok", phase=measure())
+            except WrongAnswer as error:
+                return Measurement("wrong", str(error))
             except CutOff as error:
                 program = self._launcher.program
                 # Of the time that a program would have reported, its running time says nothing.
@@ -118,13 +125,35 @@ class ProgramTrialRunner:
         def suffices(found: Measurement) -> bool:
             return not powered or found.status != "ok" or bool(found.phase and found.phase.power)
 
-        return self._session.obtain(self._job, f"{setting.name}: {stage}", measured, suffices)
+        try:
+            return self._session.obtain(self._job, f"{setting.name}: {stage}", measured, suffices)
+        except NoReference as error:
+            baseline = f"the baseline, {self._baseline.name}"
+            raise TuneError(f"answers cannot be checked against {baseline}: {error}") from error
 
-    def _commands(self, setting: Setting) -> list[list[str]]:
-        return [self._launcher.program.arguments(setting, *start) for start in self._starts]
+    def _learn_answers(self, setting: Setting, abandon: Abandon) -> None:
+        """Run the baseline where its answer is not known. Call it outside any clock or window."""
+        if not self._answers or setting == self._baseline:
+            return
+        verdict = self._verdicts.get(self._baseline)
+        for start in (start for start in self._starts if not self._answers.knows(start)):
+            if verdict and verdict.status != "ok":
+                raise NoReference(verdict.reason)
+            try:
+                self._run(self._baseline, start, abandon)
+            except TuneError as error:
+                raise NoReference(str(error)) from error
+
+    def _run(self, setting: Setting, start: Start, abandon: Abandon) -> ProgramRun:
+        run = self._launcher.run(self._launcher.program.arguments(setting, *start), abandon)
+        if self._answers and setting == self._baseline:
+            self._answers.of_baseline(start, run.answer)
+        elif self._answers:
+            self._answers.check(start, run.answer)
+        return run
 
     def _pass(self, setting: Setting, abandon: Abandon) -> ProgramRun:
-        runs = [self._launcher.run(command, abandon) for command in self._commands(setting)]
+        runs = [self._run(setting, start, abandon) for start in self._starts]
         seconds = self._pass_seconds[setting] = sum(run.process_seconds for run in runs)
         return ProgramRun(fmean(run.seconds for run in runs), seconds / len(runs))
 
@@ -135,6 +164,7 @@ class ProgramTrialRunner:
         """
         if abandon():
             raise Abandoned
+        self._learn_answers(setting, abandon)
         if setting not in self._pass_seconds:
             self._pass(setting, abandon)
         cycle = self._pass_seconds[setting]

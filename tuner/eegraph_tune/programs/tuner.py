@@ -62,7 +62,7 @@ class ProgramTuner:
         """Find the program's best setting, and log the run under the graph's `name`."""
         self.check(request)
         program, engine = self.program, request.engine
-        notes = ["no learned model applies to your own program, and its answers are not verified"]
+        notes = [f"no learned model applies to your own program, and its {program.on_answers}"]
         sources = sources_of(graph, request)
         # A program's memory cannot be planned, so the graph is sampled as one that fits.
         plan = Plan(Problem(graph, algorithm_named("bfs")), (), {}, list(program.settings))
@@ -73,7 +73,7 @@ class ProgramTuner:
             tempfile.TemporaryDirectory(prefix="eegraph-tune-") as folder,
             open_store() as store,
             open_device(engine, store, request.fresh, program.digest()) as session,
-            Launcher(program, environment(engine)) as launcher,
+            Launcher(program, environment(engine), folder) as launcher,
         ):
 
             def runner(stem: str, parts: Sequence[tuple[Graph, list[int]]]) -> ProgramTrialRunner:
@@ -120,7 +120,8 @@ def _tune(
     if sample and full:
         ranked = in_order(outcome.ranking)
         field = list(dict.fromkeys([*ranked[:SHORTLIST], baseline]))
-        reserves = [one for one in dict.fromkeys([*ranked, *settings]) if one not in field]
+        barred = {*field, *(trial.config for trial in outcome.trials if trial.status == "wrong")}
+        reserves = [one for one in dict.fromkeys([*ranked, *settings]) if one not in barred]
         title = "On the full graph"
         outcome = select_best(full, field + reserves if everyone else field, rules, budget, title)
         if not outcome.ranking.order and not everyone:
@@ -168,6 +169,9 @@ def _as_program(profile: Profile, program: Program) -> Profile:
         "time_limit_seconds": program.time_limit,
         "time_pattern": program.pattern.pattern if program.pattern else None,
         "time_unit": program.unit,
+        "answer_pattern": program.answer.pattern.pattern if program.answer else None,
+        "answer_tolerance": program.answer.tolerance if program.answer else None,
+        "exclude": program.exclusions,
     }
     unplanned = {"device_bytes": None, "host_bytes": None}
     chosen = [one | unplanned for one in profile["recommendations"]]

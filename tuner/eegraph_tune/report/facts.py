@@ -69,6 +69,8 @@ def method(profile: Profile) -> Facts:
     if program := profile["program"]:
         yield "Command", shlex.join(program["command"])
         yield "Time", "as the program reports it" if program["time_pattern"] else "the process's"
+        checked = program.get("answer_pattern")
+        yield "Answers", "checked against the baseline's" if checked else "not verified"
     known = [ALGORITHMS.get(entry["algorithm"]) for entry in profile["recommendations"]]
     if workload["sources"] and any(not one or one.takes_source for one in known):
         yield "Sources", ", ".join(map(str, workload["sources"]))
