@@ -124,7 +124,7 @@ def _recommend(
             common[neighbour] = 0
         best = [(0, 0)] * top
         for other in met[:count]:
-            key = int(common[other]), -np.int64(other).item()
+            key = np.int64(common[other]).item(), -np.int64(other).item()
             if key > best[0]:
                 heapq.heapreplace(best, key)
             common[other] = 0

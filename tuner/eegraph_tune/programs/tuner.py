@@ -63,6 +63,7 @@ class ProgramTuner:
         self.check(request)
         program, engine = self.program, request.engine
         notes = [f"no learned model applies to your own program, and its {program.on_answers}"]
+        notes += engine.notes
         sources = sources_of(graph, request)
         # A program's memory cannot be planned, so the graph is sampled as one that fits.
         plan = Plan(Problem(graph, algorithm_named("bfs")), (), {}, list(program.settings))
