@@ -33,7 +33,9 @@ def graphs(draw, simple):
     vertices = draw(st.integers(2, 12))
     ends = st.integers(0, vertices - 1)
     edge = st.tuples(ends, ends, st.integers(1, 10**6)).filter(lambda e: not simple or e[0] != e[1])
-    sources, targets, weights = np.array(draw(st.lists(edge, min_size=1, max_size=30))).T
+    pair = (lambda edge: frozenset(edge[:2])) if simple else None
+    edges = draw(st.lists(edge, min_size=1, max_size=30, unique_by=pair))
+    sources, targets, weights = np.array(edges).T
     directed = not simple and draw(st.booleans())
     weights = weights if draw(st.booleans()) else None
     return from_edges(sources, targets, weights, VertexIds(vertices), directed).graph

@@ -12,11 +12,15 @@ from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source
 from eegraph_tune.formats.text import fields, numbers
 from eegraph_tune.graph import parallel
+from eegraph_tune.graph.arcs import arcs_in
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.transform import count_loops
 from eegraph_tune.support import progress
 
 _COMMENTS = ("%", "#")
+_LARGEST = 2**31 - 1
+"""METIS is usually built with 32-bit integers."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class _Header:
     step: int
     """2 if each neighbour has a weight after it."""
     sizes_only: bool
+    first: int = 1
+    """The number of the first vertex."""
 
 
 def _header(source: Source) -> _Header | None:
@@ -56,10 +62,13 @@ def _recognise(source: Source) -> bool:
     ids = [word for row in rows for word in row[header.leading :: header.step]]
     if not header.edges:
         return not ids and len(rows) >= min(header.vertices, 2000)
+    widths = Counter(len(row) for row in rows if row)
+    could_be_table = len(widths) == 1 and widths.keys() <= {2, 3}
+    if "0" in ids and not could_be_table and _counts_from_zero(source, header):
+        return True
     inside = sum(w.isascii() and w.isdigit() and 0 < int(w[:20]) <= header.vertices for w in ids)
     if not ids or inside < 0.9 * len(ids):
         return not ids and len(rows) == 2000
-    widths = Counter(len(row) for row in rows if row)
     usual, times = widths.most_common(1)[0]
     uneven = len(widths) > 2 or (times < 0.7 * widths.total() and widths.total() > 5)
     if uneven or usual > max(3, header.width):
@@ -77,6 +86,29 @@ def _read(source: Source, options: ReadOptions) -> Read:
     header = _header(source)
     if header is None:
         raise source.error("a METIS file starts with 'vertices edges [fmt [ncon]]'", 1)
+    if options.variant == "zero-based":
+        return _in_any_dialect(source, options, replace(header, first=0))
+    try:
+        return _in_any_dialect(source, options, header)
+    except InputError:
+        if not _counts_from_zero(source, header):
+            raise
+    raise source.error(
+        "METIS counts vertices from 1, and this file counts them from 0; "
+        "pass --format metis:zero-based"
+    )
+
+
+def _counts_from_zero(source: Source, header: _Header) -> bool:
+    """Whether the file would be sound METIS, with every edge at both ends, if it did."""
+    try:
+        read = _in_any_dialect(replace(source, notes=[]), ReadOptions(), replace(header, first=0))
+    except InputError:
+        return False
+    return not read.graph.directed
+
+
+def _in_any_dialect(source: Source, options: ReadOptions, header: _Header) -> Read:
     if 2 * header.edges > source.size or header.vertices > 64 * source.size:
         claim = f"{header.vertices:,} vertices and {header.edges:,} edges"
         raise source.error(f"the METIS file is cut short: it is too small for {claim}", header.line)
@@ -103,6 +135,7 @@ def _graph(source: Source, options: ReadOptions, header: _Header) -> Read:
             header.line,
         )
     read = edges.build_numbered(source, header.vertices, directed=True)
+    read = replace(read, graph=replace(read.graph, ids=VertexIds(header.vertices, header.first)))
     if compressed_rows.is_symmetric(read.graph):
         read = replace(read, graph=replace(read.graph, directed=False))
     elif as_arcs:
@@ -132,7 +165,8 @@ def _arcs(source: Source, header: _Header) -> tuple[Edges, int]:
             raise source.error(cause, int(block.lines[wrong.argmax()]))
         rows = np.repeat(np.arange(len(widths)), listed // header.step)
         places = header.step * np.arange(len(rows)) + header.leading * (rows + 1)
-        targets = block.integers(places, 1, header.vertices, "vertex")
+        last = header.first + header.vertices - 1
+        targets = block.integers(places, header.first, last, "vertex") + (1 - header.first)
         edges.add(rows + done + 1, targets, block.values[places + 1] if header.step == 2 else None)
         loops += int(np.count_nonzero(rows + done + 1 == targets))
         done += len(block.widths)
@@ -141,10 +175,18 @@ def _arcs(source: Source, header: _Header) -> tuple[Edges, int]:
 
 def _write(graph: Graph, destination: Destination) -> None:
     flags = ["--undirected"] * (graph.directed and not compressed_rows.is_symmetric(graph))
-    if flags := flags + ["--drop-loops"] * bool(destination.loops):
-        cause = f"METIS holds only undirected edges without self-loops; pass {' '.join(flags)}"
-        raise losses.refusal(destination, cause)
-    losses.require_weights(graph, destination, 0, 2**63 - 1)
+    flags += ["--drop-loops"] * bool(destination.loops)
+    # Opposite arcs of different weights become parallel edges once they are undirected.
+    if ("--undirected" in flags and graph.weights is not None) or _has_parallel_arcs(graph):
+        flags.append("--duplicates min")
+    if flags:
+        cause = "METIS holds only undirected edges, with no self-loops and none parallel"
+        raise losses.refusal(destination, f"{cause}; pass {' '.join(flags)}")
+    if not graph.edges:
+        raise losses.refusal(destination, "METIS rejects a graph with no edges")
+    losses.require_weights(graph, destination, 1, _LARGEST)
+    if (graph.edges if graph.weights is None else graph.weights.sum(dtype=np.uint64)) > _LARGEST:
+        destination.notes.append("its weights add up to 2^31 or more, so use a 64-bit METIS")
     losses.ids(graph, destination, 1)
     if graph.directed:
         destination.notes.append("METIS is undirected, so each pair of opposite arcs is one edge")
@@ -162,4 +204,20 @@ def _write(graph: Graph, destination: Destination) -> None:
             advance(span.stop - span.start)
 
 
-FORMAT = Format("metis", _recognise, _read, _write, (".graph", ".metis"), aliases=("chaco",))
+def _has_parallel_arcs(graph: Graph) -> bool:
+    def within(span: slice) -> bool:
+        sources, targets, _ = arcs_in(graph, slice(max(span.start - 1, 0), span.stop))
+        return bool(((sources[1:] == sources[:-1]) & (targets[1:] == targets[:-1])).any())
+
+    return any(parallel.each(within, parallel.spans(graph.edges)))
+
+
+FORMAT = Format(
+    "metis",
+    _recognise,
+    _read,
+    _write,
+    (".graph", ".metis"),
+    aliases=("chaco",),
+    variants=("zero-based",),
+)

@@ -19,6 +19,8 @@ from eegraph_tune.support import progress
 _TYPE = re.compile(r"\s*([rcipq])([suhzr])([ae])((?:\s+[0-9]{1,18}){3})", re.IGNORECASE)
 _FIELDS = re.compile(r"\((?:[+-]?[0-9]+P,? ?)?([0-9]{0,4})\(?[IEDFG]S?([1-9][0-9]?)", re.IGNORECASE)
 _BARE_EXPONENT = re.compile(r"(?<=[0-9.])(?=[+-][0-9]+$)")
+_SPACED_EXPONENT = re.compile(r"(?<=[0-9.][EeDd])[+-]? +(?=[0-9])")
+"""Old compilers wrote `0.15E 01` and `0.15E- 1`."""
 _SYMMETRY = {"s": "symmetric", "h": "symmetric", "z": "skew-symmetric"}
 _BATCH = 1 << 16
 
@@ -55,7 +57,7 @@ class _Cards:
                 raise self.source.error(cause, self.line)
             self.line += 1
             self.advance(len(raw))
-            text = decode(raw).rstrip()
+            text = _SPACED_EXPONENT.sub(lambda gap: gap[0].replace(" ", "0"), decode(raw).rstrip())
             words = text.split()
             if len(words) < min(per_line, count):
                 cut = [text[at : at + width].strip() for at in range(0, len(text), width)]
