@@ -24,6 +24,7 @@ from formats.soundness import outcome, scanned_outcome  # noqa: E402
 OPTIONS = [
     *[{}] * 12,
     *({"columns": columns} for columns in ("2,1", "3,1,2", "u,v")),
+    {"format": "metis:zero-based"},
     *({"format": f"edges:{variant}"} for variant in ("names", "counted", "plain")),
     *({"format": format.name} for format in FORMATS),
     {"directed": False, "drop_loops": True, "weight_seed": 1},

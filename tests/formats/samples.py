@@ -6,6 +6,7 @@ import zipfile
 
 import numpy as np
 import pyarrow.parquet
+import zstandard
 from hypothesis import HealthCheck, Phase, settings
 from scipy import sparse
 
@@ -130,6 +131,30 @@ def rutherford_boeing():
     return "".join(line + "\n" for line in lines).encode()
 
 
+def document(start, node, between, edge, end):
+    nodes = "".join(node.format(vertex + 1) for vertex in range(VERTICES))
+    return text(edge, 1, start + nodes + between) + end.encode()
+
+
+GRAPHML = document(
+    '<graphml><key id="d" for="edge" attr.name="weight"/><graph edgedefault="directed">',
+    '<node id="{}"/>',
+    "\n",
+    '<edge source="{}" target="{}"><data key="d">{}</data></edge>',
+    "</graph></graphml>",
+)
+GEXF = document(
+    '<gexf><graph defaultedgetype="directed"><nodes>',
+    '<node id="{}"/>',
+    "</nodes><edges>",
+    '<edge source="{}" target="{}" weight="{}"/>',
+    "</edges></graph></gexf>",
+)
+GML = document(
+    "graph [ directed 1\n", "node [ id {} ]\n", "", "edge [ source {} target {} value {} ]", "]"
+)
+PAJEK = document("*Vertices 6\n", '{0} "{0}"\n', "*Arcs\n", "{} {} {}", "")
+
 MATRIX_HEAD = "%%MatrixMarket matrix coordinate integer general\n% remark\n6 6 7\n"
 
 FILES = {
@@ -157,5 +182,10 @@ FILES = {
     "ligra": ("ligra", ligra(), True, 0),
     "rutherford-boeing": ("rutherford-boeing", rutherford_boeing(), True, 1),
     "metis-of-gap": ("metis", b"6 7 1\n2 7 3 9 6 14\n4 300\n1 4\n5 6\n\n5 1\n", True, 1),
+    "graphml": ("graphml", GRAPHML, True, 1),
+    "gexf": ("gexf", GEXF, True, 1),
+    "gml": ("gml", GML, True, 1),
+    "pajek": ("pajek", PAJEK, True, 1),
+    "zstandard": ("edges", zstandard.compress(text("{} {} {}")), True, 0),
     "adjacency": ("adjacency", b"0 1 2 5\n1 3\n2 0\n3 4\n4\n5 4\n", False, 0),
 }

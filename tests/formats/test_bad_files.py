@@ -85,7 +85,7 @@ CASES = [
     ('<!DOCTYPE g [<!ENTITY a "b">]><gexf/>', "entities"),
     ('{"nodes": [], "links": []}', "JSON"),
     ("<!DOCTYPE html>\n<title>404 Not</title>", "a web page"),
-    ("*Vertices 2\n*Edges\n1 2\n", "Pajek"),
+    ('<?xml version="1.0"?>\n<osm/>', "neither GraphML nor GEXF"),
     ("digraph G {\n1 -> 2\n}\n", "Graphviz"),
     ("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "Git LFS"),
 ]
@@ -118,7 +118,7 @@ def test_paths_and_options(tmp_path, refusal):
         formats.load(tmp_path / "absent")
     with pytest.raises(InputError, match="is a folder"):
         formats.load(tmp_path)
-    assert "choose from graph.bin" in refusal("1 2\n", format="gml")
+    assert "choose from graph.bin" in refusal("1 2\n", format="dot")
     assert "edges:names" in refusal("1 2\n", format="edges:odd")
     assert "--random-weights" in refusal("1 2\n", weight_seed=-1)
 

@@ -12,10 +12,8 @@ _KINDS = {
     rb"\xd0\xcf\x11\xe0|%PDF-": "a spreadsheet or document; save the edges as CSV",
     rb"version https://git-lfs": "a Git LFS pointer, not the file itself; run git lfs pull",
     rb"(?i)\s*<(!doctype html|html)": "a web page, not a graph; a download may have failed",
-    rb"\s*<(\?xml|graphml|!--)": f"XML, such as GraphML; {_EXPORT}",
+    rb"\s*<(\?xml|!--)": f"XML, but neither GraphML nor GEXF; {_EXPORT}",
     rb'\s*(\{\s*["}]|\[\s*(\{|\[|\]))': f"JSON; {_EXPORT}",
-    rb"(?i)(%.*\n|\s)*\*(vertices|network)\b": f"a Pajek network; {_EXPORT}",
-    rb"((Creator|Version|#).*\n|\s)*graph\s*\[": f"GML; {_EXPORT}",
     rb'(//.*\n|\s)*(strict\s+)?(di)?graph(\s+("[^"]*"|\w+))?\s*\{': f"Graphviz DOT; {_EXPORT}",
 }
 

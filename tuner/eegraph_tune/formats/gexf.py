@@ -2,23 +2,21 @@
 
 import re
 from dataclasses import dataclass, field
-from xml.parsers import expat
 from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
-from eegraph_tune.formats import losses
+from eegraph_tune.formats import documents, losses, xml_files
 from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.text import fields, writing
 from eegraph_tune.formats.text.fields import BadLine
-from eegraph_tune.formats.text.rows import NeedsNames, id_array, weight_array
+from eegraph_tune.formats.text.rows import weight_array
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,19}")
 
 
 @dataclass
@@ -48,38 +46,17 @@ class _Document:
 
 
 def _read(source: Source, options: ReadOptions) -> Read:
-    document = _parse(source)
+    document = _Document()
+    xml_files.parse(source, document.element)
     kinds = document.kinds or {document.default_kind == "directed"}
     if len(kinds) > 1 and options.directed is None:
         raise source.error("it has directed and undirected edges; pass --directed or --undirected")
-    edges, names = Edges(), list(document.places)
-    try:
-        if not all(map(_PLAIN_INTEGER.fullmatch, names)):
-            raise NeedsNames
-        ids = id_array([int(name) for name in names])
-    except NeedsNames:
-        ids = edges.numbered(names)
+    edges = Edges()
+    ids = documents.ids_of(list(document.places), edges)
     ends = ids[np.array(document.ends, np.int64)]
     edges.add_vertices(ids)
     edges.add(ends[::2], ends[1::2], weight_array(document.weights) if document.weighted else None)
     return edges.build_listed(source, True in kinds and options.directed is not False)
-
-
-def _parse(source: Source) -> _Document:
-    def refuse_entities(*_: object) -> None:
-        raise BadLine("it declares XML entities, which GEXF does not use")
-
-    document, parser = _Document(), expat.ParserCreate("utf-8" if source.path is None else None)
-    parser.StartElementHandler, parser.EntityDeclHandler = document.element, refuse_entities
-    source.file.seek(0)
-    try:
-        parser.ParseFile(source.file)
-    except BadLine as fault:
-        raise source.error(str(fault), parser.CurrentLineNumber) from None
-    except (expat.ExpatError, LookupError, ValueError) as error:
-        cause = f"the XML is damaged or cut short ({str(error).partition(': line')[0]})"
-        raise source.error(cause, parser.CurrentLineNumber) from None
-    return document
 
 
 def _write(graph: Graph, destination: Destination) -> None:
@@ -111,7 +88,7 @@ def _write(graph: Graph, destination: Destination) -> None:
 
 
 def _recognise(source: Source) -> bool:
-    return source.head.lstrip().startswith(b"<") and b"<gexf" in source.head[:4096]
+    return xml_files.root(source) == b"gexf"
 
 
 FORMAT = Format("gexf", _recognise, _read, _write, (".gexf",))

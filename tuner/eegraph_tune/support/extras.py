@@ -6,8 +6,7 @@ from typing import Any
 from eegraph_tune.errors import InputError
 
 _INSTALLED_BY = {
-    "defusedxml": "'eegraph-tune[graphml]'",
-    "networkx": "'eegraph-tune[graphml]'",
+    "networkx": "'eegraph-tune[gml]'",
     "pandas": "pandas",
     "pyarrow": "'eegraph-tune[parquet]'",
     "zstandard": "'eegraph-tune[zstd]'",

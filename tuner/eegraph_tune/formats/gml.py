@@ -1,0 +1,73 @@
+"""GML, through NetworkX. Edges' attributes are its columns."""
+
+import re
+from typing import Any
+
+from eegraph_tune.formats import documents
+from eegraph_tune.formats.base import Format, Read, ReadOptions
+from eegraph_tune.formats.source import Source, decode
+from eegraph_tune.formats.text.fields import BadLine
+from eegraph_tune.support import extras
+from eegraph_tune.support.text import printable
+
+_START = re.compile(
+    rb'(?:\s|#.*|(?!graph\b)[A-Za-z]\w*[ \t]+(?:"[^"]*"|[0-9.]+))*+'
+    rb"graph\s*\[(?=\s*(?:[A-Za-z#\]]|$))"
+)
+_MISREAD = re.compile(
+    r'(?P<string>"[^"]*")|(?P<comment>#.*)|(?P<graph>\bgraph\s*\[)'
+    r"|(?<![\w.])(?:(?P<mantissa>[0-9]+)(?=[eE][+-]?[0-9])|(?P<word>NaN|Inf)\b)"
+)
+
+
+def _for_networkx(found: re.Match[str]) -> str:
+    """Respell what NetworkX would misread or refuse, and keep the numbers of the lines."""
+    match found.lastgroup:
+        case "string":
+            text = found[0].replace("\r\n", "\n")
+            return text.replace("\n", "&#10;") + "\n" * text.count("\n")
+        case "graph":  # few writers declare their parallel edges
+            return found[0] + " multigraph 1 "
+        case "mantissa":  # it reads 1e-05 as 1, and a key `e`
+            return found[0] + ".0"
+        case "word":
+            return found[0].upper()
+    return ""
+
+
+def _read(source: Source, options: ReadOptions) -> Read:
+    network = _parse(source)
+    places = {node: place for place, node in enumerate(network)}
+    nodes = [str(node) for node in network]
+    labels = [_text(data.get("label", data.get("name"))) for data in network.nodes.values()]
+    if len(set(nodes)) < len(nodes):
+        raise source.error("two nodes have the same id, once as a number and once as text")
+    if documents.are_ids(source, labels):
+        nodes = labels
+    edges, attributes = documents.EdgeSet(), documents.EdgeAttributes()
+    try:
+        for tail, head, data in network.edges(data=True):
+            edges.add(places[tail], places[head], network.is_directed())
+            attributes.add({name: text for name, value in data.items() if (text := _text(value))})
+    except BadLine as fault:
+        raise source.error(str(fault)) from None
+    return edges.build(source, options, nodes, attributes.weights(source, options, edges, nodes))
+
+
+def _parse(source: Source) -> Any:
+    networkx = extras.require("networkx", f"{source.name}: GML")
+    text = _MISREAD.sub(_for_networkx, decode(source.bytes_at(0, source.size)))
+    try:
+        return networkx.parse_gml(text.split("\n"), label=None)
+    except RecursionError:
+        raise source.error("its lists are nested too deeply") from None
+    except (networkx.NetworkXError, AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = printable(str(error).partition("\n")[0][:200])
+        raise source.error(f"the GML is damaged or cut short ({cause})") from None
+
+
+def _text(value: object) -> str:
+    return str(value) if isinstance(value, str | int | float) else ""
+
+
+FORMAT = Format("gml", lambda source: bool(_START.match(source.head)), _read, has_columns=True)

@@ -1,0 +1,85 @@
+"""Streams XML through Expat, within limits. No entity is expanded, and nothing is fetched."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from xml.parsers import expat
+
+from eegraph_tune.formats.source import Source, decode, shown
+from eegraph_tune.formats.text.fields import BadLine
+from eegraph_tune.support import progress
+
+MAX_DEPTH = 100
+MAX_TOKEN = 16 << 20
+"""Bytes in one tag or comment, and characters in one value."""
+
+_BLOCK = 1 << 20
+_ROOT = re.compile(
+    rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+<(?:[\w.-]+:)?(\w+)", re.DOTALL
+)
+_UNICODE = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']utf-?(8|16|32)""", re.IGNORECASE)
+_ENTITY = re.compile(rb"&(?!#|(?:amp|lt|gt|quot|apos);)[^\s&;<]+;")
+
+
+def root(source: Source) -> bytes | None:
+    """The name of the outermost element, if this is XML."""
+    found = _ROOT.match(source.head)
+    return found[1] if found else None
+
+
+def parse(
+    source: Source,
+    start: Callable[[str, dict[str, str]], None],
+    end: Callable[[str], None] = lambda _: None,
+    text: Callable[[str], None] | None = None,
+) -> None:
+    """Call the handlers in the order of the document. They refuse it by raising BadLine."""
+    # UTF-16 and UTF-32 became UTF-8 when the file was opened, whatever it still declares.
+    parser = expat.ParserCreate("utf-8" if _UNICODE.match(source.head) else None)
+    depth, has_outer_dtd = 0, False
+
+    def on_doctype(_: str, system: str | None, public: str | None, has_subset: bool) -> None:
+        nonlocal has_outer_dtd
+        if has_subset:
+            raise BadLine("it declares XML entities or a DTD of its own, which are never applied")
+        has_outer_dtd = system is not None
+
+    def on_start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth
+        if (depth := depth + 1) > MAX_DEPTH:
+            raise BadLine(f"its elements are nested more than {MAX_DEPTH} deep")
+        start(tag, attributes)
+
+    def on_end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        end(tag)
+
+    parser.StartDoctypeDeclHandler, parser.CharacterDataHandler = on_doctype, text
+    parser.StartElementHandler, parser.EndElementHandler = on_start, on_end
+    parser.buffer_text = True
+    source.file.seek(0)
+    try:
+        with progress.step("Reading", source.size) as advance:
+            for block in iter(partial(source.file.read, _BLOCK), b""):
+                parser.Parse(block)
+                if source.file.tell() - parser.CurrentByteIndex > MAX_TOKEN:
+                    raise BadLine(f"a tag or comment is longer than {MAX_TOKEN >> 20} MiB")
+                advance(len(block))
+        parser.Parse(b"", True)
+    except BadLine as fault:
+        raise source.error(str(fault), parser.CurrentLineNumber) from None
+    except (expat.ExpatError, LookupError, ValueError) as error:
+        cause = f"the XML is damaged or cut short ({str(error).partition(': line')[0]})"
+        raise source.error(cause, parser.CurrentLineNumber) from None
+    if has_outer_dtd:
+        _refuse_entities(source)
+
+
+def _refuse_entities(source: Source) -> None:
+    """Expat drops an unknown entity in silence if a DTD, which it never reads, might define it."""
+    if found := _ENTITY.search(source.array("u1", source.size).data):
+        cause = (
+            f"it uses the entity {shown(decode(bytes(found[0])))}, and entities are not expanded"
+        )
+        raise source.error(cause, source.line_at(found.start()))
