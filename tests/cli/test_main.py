@@ -24,6 +24,11 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numpy", "numba", "scipy", "cupy", "pynvml"}
 
 
+def test_help_marks_what_is_required_plainly(capsys):
+    shown = invoke(capsys, "run", "--help").out
+    assert "[required]" in shown and "\\[" not in shown
+
+
 def test_a_closed_pipe_ends_a_command_quietly():
     reader, writer = os.pipe()
     os.close(reader)

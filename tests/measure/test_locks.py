@@ -1,4 +1,7 @@
 import ctypes
+import errno
+import fcntl
+import os
 import platform
 import threading
 from contextlib import contextmanager
@@ -7,7 +10,9 @@ from types import SimpleNamespace
 import pytest
 
 from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.errors import TuneError
 from eegraph_tune.measure.locks import device_lock, device_name
+from eegraph_tune.profiles.store import open_store
 from eegraph_tune.support import progress
 from eegraph_tune.sweep import devices
 
@@ -40,6 +45,20 @@ def test_a_home_that_cannot_be_written_stops_no_work(tmp_path, monkeypatch):
     monkeypatch.setenv("EEGRAPH_TUNE_HOME", str(tmp_path / "file" / "home"))
     with device_lock(CPU):
         assert not (tmp_path / "file").is_dir()
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, 524])
+def test_a_file_system_without_locks_gives_an_error_and_no_hang(monkeypatch, code):
+    tries = []
+
+    def refuse(*_):
+        tries.append(code)
+        assert len(tries) < 20, "it takes the lock for held, and waits"
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    with device_lock(CPU), pytest.raises(TuneError, match="EEGRAPH_TUNE_HOME"), open_store():
+        pass
 
 
 def move_to(monkeypatch, node, uuids):
