@@ -52,11 +52,11 @@ class Builder:
             builder.add(sources, targets, weights)
         built = builder.finish(ids)
 
-    An undirected edge may be given in either direction.
+    An undirected edge may be given in either direction. Exact repeats merge, except with `keep`.
     """
 
-    def __init__(self, directed: bool, memory: int = 32 << 20) -> None:
-        self._directed = directed
+    def __init__(self, directed: bool, memory: int = 32 << 20, keep: bool = False) -> None:
+        self._directed, self._keep = directed, keep
         self._spill = scratch.Spill(memory)
         self._lock = threading.Lock()
         self._runs: list[_Run] = []
@@ -125,7 +125,9 @@ class Builder:
             weights = converted(weights, types[0])
         parts = [(_keys(edges.sources, edges.targets), weights)]
         if not self._directed:
-            parts.append((_keys(edges.targets, edges.sources), weights))
+            back = Arcs(edges.targets, edges.sources, weights)
+            back = back.pick(back.sources != back.targets) if self._keep else back
+            parts.append((_keys(back.sources, back.targets), back.weights))
         with self._lock:
             if types:
                 self._weight_types = some([t for t in self._weight_types or types if t in types])
@@ -139,7 +141,7 @@ class Builder:
 
     def _add_run(self, parts: list[_Keyed]) -> None:
         keys, weights = self._sorted(parts)
-        if not np.diff(keys[::_FENCE_STEP]).all():  # no cut could divide so many equal keys
+        if not self._keep and not np.diff(keys[::_FENCE_STEP]).all():  # no cut could divide them
             keys, weights = _distinct(keys, weights)
         kept_weights = None if weights is None else self._spill.keep(weights)
         run = _Run(self._spill.keep(keys), kept_weights, keys[::_FENCE_STEP].copy())
@@ -181,7 +183,7 @@ class Builder:
             ]
         )
         inside = slice(*np.searchsorted(keys, np.array(bounds, np.uint64)))
-        return _distinct(keys[inside], None if weights is None else weights[inside])
+        return _distinct(keys[inside], None if weights is None else weights[inside], self._keep)
 
 
 def from_edges(
@@ -190,9 +192,10 @@ def from_edges(
     weights: np.ndarray | None,
     ids: VertexIds,
     directed: bool,
+    keep: bool = False,
 ) -> Built:
     """Build a graph from vertex numbers. An undirected edge may be given in either direction."""
-    builder = Builder(directed)
+    builder = Builder(directed, keep=keep)
     builder.add(sources, targets, weights)
     return builder.finish(ids)
 
@@ -204,18 +207,18 @@ def _keys(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return keys
 
 
-def _distinct(keys: np.ndarray, weights: np.ndarray | None) -> _Keyed:
-    """Order the arcs of equal keys by weight, and drop exact repeats."""
+def _distinct(keys: np.ndarray, weights: np.ndarray | None, keep: bool = False) -> _Keyed:
+    """Order the arcs of equal keys by weight, and drop exact repeats unless told to `keep` them."""
     new = np.ones(len(keys), dtype=bool)
     np.not_equal(keys[1:], keys[:-1], out=new[1:])
     if new.all():
         return keys, weights
     if weights is None:
-        return keys[new], None
+        return keys if keep else keys[new], None
     differs = weights[1:] != weights[:-1]
     if (differs & ~new[1:]).any():
         tied = np.flatnonzero(~(new & np.append(new[1:], True)))
         weights[tied] = weights[tied[np.lexsort((weights[tied], keys[tied]))]]
         differs = weights[1:] != weights[:-1]
     new[1:] |= differs
-    return keys[new], weights[new]
+    return (keys, weights) if keep else (keys[new], weights[new])

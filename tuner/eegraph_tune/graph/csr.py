@@ -41,6 +41,10 @@ class Graph:
     directed: bool
     ids: VertexIds
     path: Path | None = None
+    multigraph: bool = False
+    """Whether parallel arcs were kept on purpose, so that each counts whatever its weight."""
+    weight_fault: str | None = None
+    """Why the input's weights were left out. It is the refusal of whatever needs them."""
 
     @property
     def vertices(self) -> int:

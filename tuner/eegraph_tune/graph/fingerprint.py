@@ -31,6 +31,7 @@ def fingerprint(graph: Graph) -> str:
     description = "Fingerprinting" if len(blocks) > len(sections) else None
     digests = parallel.each(lambda block: block[0](block[1]), blocks, description)
     head = f"{graph.vertices} {graph.edges} {graph.directed:d} {weights is not None:d}\n"
+    head += "multigraph\n" * (graph.multigraph and weights is not None)
     return xxh3_128(head.encode() + b"".join(digests)).hexdigest()
 
 

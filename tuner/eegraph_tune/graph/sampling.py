@@ -1,7 +1,7 @@
 """Vertex-induced samples. A sampler only chooses vertices; the subgraph is built here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import int64
@@ -124,7 +124,7 @@ def induced(graph: Graph, vertices: np.ndarray) -> Graph:
         weights = None if graph.weights is None else graph.weights[places[kept]]
         return Arcs(rows[kept], numbers[targets[kept]], weights)
 
-    return assemble(
+    part = assemble(
         block,
         parallel.spans(int(packed[-1])),
         most_arcs=int(packed[-1]),
@@ -133,6 +133,7 @@ def induced(graph: Graph, vertices: np.ndarray) -> Graph:
         directed=graph.directed,
         description="Sampling",
     )
+    return replace(part, multigraph=graph.multigraph)
 
 
 _FAN_OUTS = (3, 2**62)

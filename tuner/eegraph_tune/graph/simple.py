@@ -1,19 +1,19 @@
 """Graphs without loops or parallel arcs, for the algorithms that are defined on those."""
 
+from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from eegraph_tune.graph import parallel
-from eegraph_tune.graph.arcs import Arcs, arcs_in, assemble
+from eegraph_tune.graph.arcs import Arcs
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.transform import symmetrised
+from eegraph_tune.graph.transform import filtered, firsts, symmetrised
 
 _Made = WeakKeyDictionary[Graph, Graph | None]
 """None stands for the graph itself, which as a value would keep its own key alive."""
 
 _simple: _Made = WeakKeyDictionary()
 _undirected: _Made = WeakKeyDictionary()
+_unweighed: _Made = WeakKeyDictionary()
 
 
 def simple(graph: Graph) -> Graph:
@@ -32,25 +32,30 @@ def simple_undirected(graph: Graph) -> Graph:
     return _undirected.get(graph) or simple(graph)
 
 
+def regardless_of_weights(graph: Graph) -> Graph:
+    """The arcs that the graph would have if it had been read with no weights.
+
+    Parallel arcs that only their weights kept apart are then one. Loops stay.
+    """
+    if graph.weights is None or graph.multigraph:
+        return graph
+    if graph not in _unweighed:
+        made = _if_fewer(graph, lambda span: firsts(graph, span), "Merging parallel arcs")
+        _unweighed[graph] = made
+        if made:
+            _unweighed[made] = None
+    return _unweighed[graph] or graph
+
+
 def _pruned(graph: Graph) -> Graph | None:
     def kept(span: slice) -> Arcs:
-        before = min(span.start, 1)  # the arc before the span may be parallel to its first
-        arcs = arcs_in(graph, slice(span.start - before, span.stop))
-        sources, targets, _ = arcs
-        keep = sources != targets
-        keep[1:] &= (sources[1:] != sources[:-1]) | (targets[1:] != targets[:-1])
-        keep[:before] = False
-        return arcs if np.all(keep) else arcs.pick(keep)
+        arcs = firsts(graph, span)
+        proper = arcs.sources != arcs.targets
+        return arcs if proper.all() else arcs.pick(proper)
 
-    spans = parallel.spans(graph.edges)
-    if sum(parallel.each(lambda span: len(kept(span).targets), spans)) == graph.edges:
-        return None
-    return assemble(
-        kept,
-        spans,
-        most_arcs=graph.edges,
-        weight_type=None if graph.weights is None else graph.weights.dtype,
-        ids=graph.ids,
-        directed=graph.directed,
-        description="Dropping loops and parallel arcs",
-    )
+    return _if_fewer(graph, kept, "Dropping loops and parallel arcs")
+
+
+def _if_fewer(graph: Graph, kept: Callable[[slice], Arcs], description: str) -> Graph | None:
+    counts = parallel.each(lambda span: len(kept(span).targets), parallel.spans(graph.edges))
+    return None if sum(counts) == graph.edges else filtered(graph, kept, description)

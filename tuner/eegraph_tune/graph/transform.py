@@ -14,19 +14,20 @@ from eegraph_tune.graph.weights import exact_types
 _MIX_SPAN = 1 << 16  # arcs hashed at once, so that the hash's many passes stay in cache
 
 
-def symmetrised(graph: Graph) -> Built:
+def symmetrised(graph: Graph, keep: bool = False) -> Built:
     """The graph with every arc as an undirected edge. Opposite arcs of one weight are repeats."""
     if not graph.directed:
         return Built(graph, 0)
-    return _reversed_into(Builder(directed=False), graph, "Symmetrising")
+    return _reversed_into(Builder(directed=False, keep=keep), graph, "Symmetrising")
 
 
 def transposed(graph: Graph) -> Graph:
     """The graph with every arc reversed, so that a row lists a vertex's in-arcs."""
     if not graph.directed:
         return graph
-    builder = Builder(directed=True, memory=scratch.PRIVATE_BYTES)
-    return _reversed_into(builder, graph, "Transposing").graph
+    builder = Builder(directed=True, memory=scratch.PRIVATE_BYTES, keep=graph.multigraph)
+    turned = _reversed_into(builder, graph, "Transposing").graph
+    return replace(turned, multigraph=graph.multigraph)
 
 
 def count_loops(graph: Graph) -> int:
@@ -48,15 +49,18 @@ def without_loops(graph: Graph) -> Graph:
         arcs = arcs_in(graph, span)
         return arcs.pick(arcs.sources != arcs.targets)
 
-    return _with_narrow_weights(_filtered(graph, block, "Dropping loops"))
+    return with_narrow_weights(filtered(graph, block, "Dropping loops"))
 
 
 def with_random_weights(graph: Graph, seed: int) -> Graph:
     """The graph with weights 1..255, each a hash of the seed and the two vertex numbers.
 
-    So an edge has one weight in both directions, and parallel arcs become repeats and merge.
+    So an edge has one weight in both directions, and parallel arcs become repeats. They merge,
+    except in a multigraph.
     """
-    bare = _unweighted(graph)
+    bare = replace(graph, weights=None)
+    if graph.weights is not None and not graph.multigraph:
+        bare = filtered(bare, lambda span: firsts(bare, span), "Merging parallel arcs")
     weights = scratch.empty(bare.edges, np.uint8)
     key = _mixed(np.array([(seed + 0x9E3779B97F4A7C15) % 2**64], np.uint64))
 
@@ -92,23 +96,20 @@ def _reversed_into(builder: Builder, graph: Graph, description: str) -> Built:
     return builder.finish(graph.ids, weight_type=weight_type)
 
 
-def _unweighted(graph: Graph) -> Graph:
-    if graph.weights is None:
-        return graph
-    bare = replace(graph, weights=None)
-
-    def block(span: slice) -> Arcs:
-        before = min(span.start, 1)  # the arc before the span may be parallel to its first
-        arcs = arcs_in(bare, slice(span.start - before, span.stop))
-        new = np.ones(len(arcs.targets), dtype=bool)
-        new[1:] = (arcs.sources[1:] != arcs.sources[:-1]) | (arcs.targets[1:] != arcs.targets[:-1])
-        new[:before] = False
-        return arcs.pick(new)
-
-    return _filtered(bare, block, "Merging parallel arcs")
+def firsts(graph: Graph, span: slice, by_weight: bool = False) -> Arcs:
+    """The span's arcs, less those with the ends, and if need be the weight, of the one before."""
+    before = min(span.start, 1)  # the arc before the span may be parallel to its first
+    sources, targets, weights = arcs = arcs_in(graph, slice(span.start - before, span.stop))
+    new = np.ones(len(targets), dtype=bool)
+    new[1:] = (sources[1:] != sources[:-1]) | (targets[1:] != targets[:-1])
+    if by_weight and weights is not None:
+        new[1:] |= weights[1:] != weights[:-1]
+    new[:before] = False
+    return arcs if new.all() else arcs.pick(new)
 
 
-def _filtered(graph: Graph, block: Callable[[slice], Arcs], description: str) -> Graph:
+def filtered(graph: Graph, block: Callable[[slice], Arcs], description: str) -> Graph:
+    """The graph of the arcs that `block` keeps from each span."""
     return assemble(
         block,
         parallel.spans(graph.edges),
@@ -120,7 +121,7 @@ def _filtered(graph: Graph, block: Callable[[slice], Arcs], description: str) ->
     )
 
 
-def _with_narrow_weights(graph: Graph) -> Graph:
+def with_narrow_weights(graph: Graph) -> Graph:
     """Narrow the weights again, in case only the dropped arcs needed the wider type."""
     wide, spans = graph.weights, parallel.spans(graph.edges)
     if wide is None or not spans:
