@@ -30,6 +30,8 @@ class Option:
     repeatable: bool = False
     takes_objects: bool = False
     """In Python it takes more than `kind`, and the code that uses the value checks it."""
+    if_none: Any = None
+    """What a keyword given as None stands for, where that is not the default."""
 
     @property
     def unset(self) -> Any:
@@ -104,12 +106,13 @@ def checked(keywords: Values, declared: Sequence[Option]) -> dict[str, Any]:
         near = get_close_matches(unknown[0], names, 1, 0.7)
         hint = f"; did you mean {near[0]!r}?" if near else ""
         raise InputError(f"unknown option {unknown[0]!r}{hint}")
-    return {option.name: _value(option, keywords.get(option.name)) for option in declared}
+    return {option.name: _value(option, keywords) for option in declared}
 
 
-def _value(option: Option, value: object) -> Any:
-    if value is None:
-        return option.unset
+def _value(option: Option, keywords: Values) -> Any:
+    if (value := keywords.get(option.name)) is None:
+        explicit = option.name in keywords and option.if_none is not None
+        return option.if_none if explicit else option.unset
     if option.repeatable:
         return (several if option.takes_objects else words)(option.name, value)
     return value if option.takes_objects else plain(option.name, value, option.kind)
