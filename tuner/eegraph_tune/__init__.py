@@ -19,16 +19,20 @@ __all__ = [
     "CutOff",
     "DoesNotFit",
     "InputError",
+    "LoadedGraph",
     "PreparedGraph",
     "Profile",
     "Result",
     "TuneError",
+    "load",
     "prepare",
     "recommend",
     "run",
 ]
 
 _HOMES = {
+    "LoadedGraph": "api.graphs",
+    "load": "api.graphs",
     "PreparedGraph": "api.prepared",
     "Profile": "profiles.profile",
     "Result": "api.result",
@@ -38,6 +42,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from eegraph_tune.api.graphs import LoadedGraph, load
     from eegraph_tune.api.prepared import PreparedGraph
     from eegraph_tune.api.result import Result
     from eegraph_tune.api.running import prepare, run

@@ -3,76 +3,147 @@
 import io
 import os
 import sys
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from eegraph_tune import formats
 from eegraph_tune.algorithms.parameters import DECLARED
-from eegraph_tune.api import tables
-from eegraph_tune.errors import InputError
-from eegraph_tune.formats import compressed_rows, matrices
+from eegraph_tune.api import frames, tables
+from eegraph_tune.errors import InputError, own_errors
+from eegraph_tune.formats import matrices
 from eegraph_tune.formats.source import Source
-from eegraph_tune.graph.build import from_edges
+from eegraph_tune.formats.text.fields import BadLine
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.ids import VertexIds
-from eegraph_tune.graph.labels import Labels
+from eegraph_tune.graph.labels import Labels, ObjectLabels
 from eegraph_tune.support.host import on_host
-from eegraph_tune.support.options import DEVICE, Option, Values, as_path, several, words
+from eegraph_tune.support.options import DEVICE, Option, Values, as_path, checked, several, words
 from eegraph_tune.support.reading_options import READING
+from eegraph_tune.support.text import counted
 
 _FILE, _MATRIX, _NETWORKX = "file", "sparse matrix", "NetworkX graph"
-_FRAME, _EDGES = "data frame", "edge list"
+_FRAME, _EDGES, _LOADED = "data frame", "edge list", "loaded graph"
+_TAKERS = {
+    "format": [_FILE],
+    "skip_lines": [_FILE],
+    "columns": [_FILE, _FRAME],
+    "bipartite": [_FILE, _FRAME, _EDGES],
+    "skip_missing": [_FILE, _FRAME, _EDGES],
+    "weight": [_NETWORKX],
+}
 
 
 @dataclass(frozen=True)
 class InputGraph:
     """The caller's graph. `name` is what a profile calls it."""
 
-    graph: Graph
+    loaded: formats.Loaded
     labels: Labels
     name: str
-    notes: tuple[str, ...]
+
+    @property
+    def graph(self) -> Graph:
+        return self.loaded.graph
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.loaded.notes
+
+
+class LoadedGraph:
+    """A graph that `load` has converted. Pass it wherever a graph is taken, as often as needed."""
+
+    def __init__(self, given: InputGraph) -> None:
+        self._given = given
+
+    def __repr__(self) -> str:
+        return f"<LoadedGraph from {self._given.loaded.summary}>"
+
+    @property
+    def vertices(self) -> int:
+        """The number of vertices."""
+        return self._given.graph.vertices
+
+    @property
+    def edges(self) -> int:
+        """The number of arcs: an undirected edge is two."""
+        return self._given.graph.edges
+
+    @property
+    def ids(self) -> np.ndarray:
+        """Every vertex's id, in the order of a result's values."""
+        return self._given.labels.array
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed or left out in reading."""
+        return self._given.notes
+
+    def save(self, path: str | os.PathLike[str]) -> tuple[str, ...]:
+        """Write it as graph.bin, or as the suffix says. Returns notes on what the file lacks."""
+        loaded = self._given.loaded
+        if isinstance(self._given.labels, ObjectLabels):
+            raise InputError("a file holds ids that are all integers or all text; these are not")
+        with own_errors():
+            target = as_path("path", path)
+            return formats.save(loaded.graph, target, None, loaded.inputs, loaded.history)
+
+
+def load(graph: Any, **options: Any) -> LoadedGraph:
+    """Convert a graph once, for any number of calls to `run`, `prepare` and `recommend`.
+
+    `graph` is anything that those take, and the keywords are their options for reading.
+    """
+    with own_errors():
+        return LoadedGraph(read(graph, checked(options, (*READING, _WEIGHT))))
 
 
 def read(data: Any, keywords: Values) -> InputGraph:
     data = on_host(data)
     kind, columns = _kind(data), keywords["columns"]
     columns = columns if isinstance(columns, str) else several("columns", columns)
-    for option, value, takers in (
-        ("format", keywords["format"], [_FILE]),
-        ("columns", columns, [_FILE, _FRAME]),
-        ("weight", keywords["weight"], [_NETWORKX]),
-    ):
-        if value and kind not in takers:
+    for option, takers in _TAKERS.items():
+        if (columns if option == "columns" else keywords[option]) and kind not in takers:
             raise InputError(f"{option} applies to a {' or a '.join(takers)}, not to this {kind}")
     listed = ",".join(words("columns", columns)) if kind == _FILE else None
     options = formats.ReadOptions.of({**keywords, "columns": listed or None})
     if kind == _FILE:
         path = as_path("graph", data)
         loaded = formats.load(path, options)
-        return InputGraph(loaded.graph, Labels(loaded.graph.ids), str(path), loaded.notes)
-    source = Source(f"the {kind}", io.BytesIO())
+        return InputGraph(loaded, Labels(loaded.graph.ids), str(path))
+    if kind == _LOADED:
+        return _adjusted(data._given, options)
+    if kind == _NETWORKX and data.is_multigraph():
+        options = replace(options, duplicates=options.duplicates or "keep")
+    source = Source(f"the {kind}", io.BytesIO(), keeps_repeats=options.counts_repeats)
     if kind == _MATRIX:
         made, labels = _of_matrix(source, data, options)
     elif kind == _NETWORKX:
         made, labels = _of_networkx(source, data, keywords["weight"])
-    elif kind == _FRAME:
-        table = tables.frame_columns(source, data, columns)
-        made, labels = tables.of_columns(source, table, options.directed)
+    elif kind == _EDGES:
+        made, labels = tables.of_columns(source, options, tables.array_columns(source, data))
+    elif _is(data, "pandas", "DataFrame"):
+        made, labels = frames.of_pandas(source, options, data, columns)
     else:
-        made, labels = tables.of_columns(
-            source, tables.array_columns(source, data), options.directed
-        )
-    loaded = formats.adjusted(made, options, kind, source.notes)
-    return InputGraph(loaded.graph, labels, f"({kind})", loaded.notes)
+        table = data.collect() if _is(data, "polars", "LazyFrame") else data
+        made, labels = frames.of_arrow(source, options, table, columns)
+    return InputGraph(formats.adjusted(made, options, kind, source.notes), labels, f"({kind})")
+
+
+def _adjusted(given: InputGraph, options: formats.ReadOptions) -> InputGraph:
+    was = given.loaded
+    loaded = formats.adjusted(formats.Read(was.graph, was.history), options, was.format, was.notes)
+    notes = tuple(dict.fromkeys(loaded.notes))
+    return replace(given, loaded=replace(loaded, notes=notes, inputs=was.inputs))
 
 
 def _kind(data: object) -> str:
-    """A library that has not been imported cannot have made `data`, so none is imported here."""
     if isinstance(data, str | os.PathLike):
         return _FILE
+    if isinstance(data, LoadedGraph):
+        return _LOADED
     if isinstance(data, np.ndarray | tuple | list):
         return _EDGES
     for module, name, kind in (
@@ -80,13 +151,24 @@ def _kind(data: object) -> str:
         ("scipy.sparse", "spmatrix", _MATRIX),
         ("networkx", "Graph", _NETWORKX),
         ("pandas", "DataFrame", _FRAME),
+        ("polars", "LazyFrame", _FRAME),
     ):
-        if isinstance(data, getattr(sys.modules.get(module), name, ())):
+        if _is(data, module, name):
             return kind
+    if hasattr(data, "__arrow_c_stream__") and type(data).__name__ not in (
+        "Series",
+        "ChunkedArray",
+    ):
+        return _FRAME
     raise InputError(
-        "a graph is a path, a sparse matrix, an array or list of edges, a pandas data frame or "
-        f"a NetworkX graph, not {type(data).__name__}"
+        "a graph is a path, a sparse matrix, an array or list of edges, a table from pandas, "
+        f"polars, Arrow or DuckDB, or a NetworkX graph, not {type(data).__name__}"
     )
+
+
+def _is(data: object, module: str, name: str) -> bool:
+    """A library that has not been imported cannot have made `data`, so none is imported here."""
+    return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
 def _of_matrix(source: Source, matrix: Any, options: formats.ReadOptions) -> tables.Made:
@@ -94,47 +176,41 @@ def _of_matrix(source: Source, matrix: Any, options: formats.ReadOptions) -> tab
         raise source.error(f"its shape is {matrix.shape}, so it is no graph")
     matrices.expect_square(source, *matrix.shape)
     try:
-        entries = _entries(matrix.copy())
+        entries = matrices.entries_of(matrix.copy(), options)
     except (ValueError, TypeError, IndexError) as error:
         raise source.error(f"it is damaged: {error}") from None
-    rows, columns, ids = entries.row, entries.col, VertexIds(matrix.shape[0])
-    if entries.dtype.kind == "b":
-        built = from_edges(rows[entries.data], columns[entries.data], None, ids, directed=True)
-    else:
-        weights = tables.weights_of(source, entries.data) if entries.nnz else None
-        built = from_edges(rows, columns, weights, ids, directed=True)
-    return compressed_rows.paired(formats.Read(built.graph), options), Labels(ids)
+    made = matrices.of_entries(source, options, entries)
+    return made, Labels(made.graph.ids)
 
 
-def _entries(matrix: Any) -> Any:
-    """As coordinates, with repeated entries summed. SciPy's conversions trust the indices."""
-    if not hasattr(matrix, "indptr"):
-        matrix = matrix.tocoo().tocsr()
-    matrix.check_format(full_check=True)
-    if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
-        raise ValueError("the offsets decrease")
-    rows = matrix.tocsr()
-    rows.sum_duplicates()
-    if matrix.format == "bsr":  # zeros there only fill the blocks
-        rows.eliminate_zeros()
-    return rows.tocoo()
-
-
-def _of_networkx(source: Source, graph: Any, attribute: str | None) -> tables.Made:
-    """As in NetworkX, an edge that lacks the attribute weighs 1."""
+def _of_networkx(source: Source, graph: Any, attribute: Hashable) -> tables.Made:
+    """As in NetworkX, an edge that lacks the attribute weighs 1. With False, none is read."""
     places = {node: place for place, node in enumerate(graph)}
     source.expect_vertices(len(places))
-    edges = list(graph.edges(data=attribute or "weight", default=None))
-    weights = None
-    if any(weight is not None for _, _, weight in edges):
+    name = attribute or "weight"
+    edges = list(graph.edges(data=name, default=None))
+    weights, fault = None, None
+    lacking = sum(weight is None for _, _, weight in edges)
+    if attribute is not False and lacking < len(edges):
         filled = (1 if weight is None else weight for _, _, weight in edges)
-        weights = tables.weights_of(source, np.fromiter(filled, object, len(edges)))
+        try:
+            weights = tables.weights_of(np.fromiter(filled, object, len(edges)))
+        except BadLine as bad:
+            fault = str(source.error(f"{bad} (attribute {name!r}); weight=None leaves them out"))
+        if lacking:
+            those = f"{lacking:,} of the {counted(len(edges), 'edge')}"
+            source.notes.append(f"the attribute {name!r} is missing from {those}; each weighs 1")
     elif attribute and edges:
         raise source.error(f"no edge has the attribute {attribute!r}")
     sources, targets = ([places[edge[end]] for edge in edges] for end in (0, 1))
-    return tables.of_codes(list(places), sources, targets, weights, graph.is_directed())
+    made, labels = tables.of_codes(
+        source, list(places), sources, targets, weights, graph.is_directed()
+    )
+    return replace(made, graph=replace(made.graph, weight_fault=fault)), labels
 
 
-_WEIGHT = Option("weight", str, "The attribute that holds a NetworkX graph's weights.")
+_WEIGHT = Option(
+    "weight", str, "The attribute that holds a NetworkX graph's weights.", if_none=False
+)
 
 KEYWORDS = (*READING, _WEIGHT, *DEVICE, *DECLARED.values())

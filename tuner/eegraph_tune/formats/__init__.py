@@ -6,11 +6,13 @@
 Readers are imported on first use, so that `formats.native` alone stays quick to import.
 """
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from eegraph_tune.errors import InputError
+from eegraph_tune.formats.adjusting import adjusted
 from eegraph_tune.formats.base import History, Loaded, Read, ReadOptions
 from eegraph_tune.graph.csr import Graph
 
@@ -21,47 +23,16 @@ def load(path: Path | str, options: ReadOptions = ReadOptions()) -> Loaded:  # n
     """Read a graph in any supported format; `-` is standard input. Bad input is an InputError."""
     from eegraph_tune.formats import opening, registry
 
-    _check_seed(options)
     asked = registry.named(options.format) if options.format else None
+    if str(path) != "-" and os.path.isdir(path):  # noqa: PTH112 (it never raises)
+        from eegraph_tune.formats import parts
+
+        return parts.load(Path(path), options)
     with opening.opened(path) as source:
-        found = asked or registry.detect(source, tabular=bool(options.columns))
+        found = asked or registry.detect(source, options.says_table)
         read = found.load(source, options)
     loaded = adjusted(read, options, found.name, source.notes)
     return replace(loaded, inputs=tuple(source.inputs))
-
-
-def adjusted(read: Read, options: ReadOptions, format: str, notes: Sequence[str] = ()) -> Loaded:
-    """A graph with the direction, loops and weights that the options ask for.
-
-    An option that the graph already meets costs nothing, and leaves `graph.path` set.
-    """
-    from eegraph_tune.graph import transform
-
-    _check_seed(options)
-    graph, repeats, seed = read.graph, read.history.repeats, read.history.weight_seed
-    loops = transform.count_loops(graph) if read.history.loops is None else read.history.loops
-    notes = list(dict.fromkeys(notes))
-    if options.drop_loops and loops:
-        graph = transform.without_loops(graph)
-    if options.directed is False and graph.directed:
-        built = transform.symmetrised(graph)
-        graph, repeats = built.graph, repeats + built.repeats
-    elif options.directed and not graph.directed:
-        graph = replace(graph, directed=True)
-        notes.append("the file is undirected, so each edge was read as two arcs")
-    if options.weight_seed not in (None, seed):
-        if graph.weights is not None:
-            notes.append("--random-weights replaced the file's own weights")
-        seed, before = options.weight_seed, graph.edges
-        graph = transform.with_random_weights(graph, options.weight_seed or 0)
-        if graph.edges < before:  # parallel edges now have one weight
-            merged_loops = 0 if options.drop_loops else loops - transform.count_loops(graph)
-            merged = before - graph.edges
-            repeats += merged if graph.directed else (merged + merged_loops) // 2
-            loops -= merged_loops
-    if graph is not read.graph:
-        graph = replace(graph, path=None)
-    return Loaded(graph, format, loops, repeats, tuple(notes), options.drop_loops, seed)
 
 
 def save(
@@ -78,9 +49,6 @@ def save(
     """
     from eegraph_tune.formats import saving
 
+    if graph.weight_fault:
+        raise InputError(graph.weight_fault)
     return saving.save(graph, Path(path), format, inputs, history or History())
-
-
-def _check_seed(options: ReadOptions) -> None:
-    if options.weight_seed is not None and not 0 <= options.weight_seed < 2**64:
-        raise InputError("the seed of --random-weights must be from 0 to 2^64 - 1")

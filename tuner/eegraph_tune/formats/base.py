@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
+from eegraph_tune.errors import InputError
 from eegraph_tune.formats.source import Source
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.support.options import Values
+from eegraph_tune.support.options import Values, check_choice
+from eegraph_tune.support.reading_options import DUPLICATES
+
+TABLE_OPTIONS = ("bipartite", "skip_missing", "skip_lines")
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,8 @@ class ReadOptions:
 
     `format` is a format's name, optionally with a variant: `galois:real`. `columns` picks source,
     target and optionally weight, by header name or by number from 1: `"from,to,km"`, `"2,3"`.
+    Without `needs_weights`, a gap among a table's weights leaves the graph with none, and becomes
+    its `weight_fault`.
     """
 
     format: str | None = None
@@ -24,9 +30,22 @@ class ReadOptions:
     directed: bool | None = None
     drop_loops: bool = False
     weight_seed: int | None = None
+    duplicates: str | None = None
+    bipartite: bool | None = None
+    skip_missing: bool = False
+    skip_lines: int = 0
+    needs_weights: bool = True
+
+    def __post_init__(self) -> None:
+        if self.weight_seed is not None and not 0 <= self.weight_seed < 2**64:
+            raise InputError("the seed of --random-weights must be from 0 to 2^64 - 1")
+        if self.duplicates is not None:
+            check_choice("rule for --duplicates", self.duplicates, DUPLICATES)
+        if self.skip_lines < 0:
+            raise InputError("--skip-lines must be 0 or more")
 
     @staticmethod
-    def of(options: Values) -> "ReadOptions":
+    def of(options: Values, needs_weights: bool = False) -> "ReadOptions":
         """From the values of the `READING` options. Those that are absent are left to the file."""
         return ReadOptions(
             format=options.get("format"),
@@ -34,17 +53,39 @@ class ReadOptions:
             directed=options.get("directed"),
             drop_loops=options.get("drop_loops", False),
             weight_seed=options.get("random_weights"),
+            duplicates=options.get("duplicates"),
+            bipartite=options.get("bipartite"),
+            skip_missing=options.get("skip_missing", False),
+            skip_lines=options.get("skip_lines", 0),
+            needs_weights=needs_weights
+            and options.get("random_weights") is None
+            and options.get("duplicates") != "count",
         )
 
     def as_stored(self) -> dict[str, object]:
         """A sweep's digest holds this: rename no key, and add one only where it is given."""
+        later = {
+            "duplicates": self.duplicates,
+            "bipartite": self.bipartite,
+            "skip_missing": self.skip_missing or None,
+            "skip_lines": self.skip_lines or None,
+        }
         return {
             "format": self.format,
             "columns": self.columns,
             "directed": self.directed,
             "drop_loops": self.drop_loops,
             "weight_seed": self.weight_seed,
-        }
+        } | {name: value for name, value in later.items() if value is not None}
+
+    @property
+    def says_table(self) -> bool:
+        return bool(self.columns or any(getattr(self, name) for name in TABLE_OPTIONS))
+
+    @property
+    def counts_repeats(self) -> bool:
+        """Whether a reader has to keep exact repeats, since they change the graph."""
+        return self.duplicates in ("keep", "sum", "count")
 
     @property
     def variant(self) -> str:
@@ -56,12 +97,13 @@ class History:
     """What is known of how a graph came to be. graph.bin keeps it.
 
     `loops` is None until they are counted. `weight_seed` is set only while drawing weights with
-    that seed would give exactly the graph's weights.
+    that seed would give exactly the graph's weights. `duplicates` is the rule that was asked for.
     """
 
     loops: int | None = None
     repeats: int = 0
     weight_seed: int | None = None
+    duplicates: str | None = None
 
 
 @dataclass(frozen=True)
@@ -77,7 +119,7 @@ class Loaded:
     """A graph, and what was understood of its file.
 
     `loops` counts the self-loops found, which are gone from `graph` if `loops_dropped`. `repeats`
-    counts the exact repeats that were merged. `inputs` are the files that were read, which no
+    counts the edges that were merged into others. `inputs` are the files that were read, which no
     output may replace.
     """
 
@@ -89,10 +131,12 @@ class Loaded:
     loops_dropped: bool = False
     weight_seed: int | None = None
     inputs: tuple[Path, ...] = ()
+    duplicates: str | None = None
 
     @property
     def history(self) -> History:
-        return History(0 if self.loops_dropped else self.loops, self.repeats, self.weight_seed)
+        loops = 0 if self.loops_dropped else self.loops
+        return History(loops, self.repeats, self.weight_seed, self.duplicates)
 
     @property
     def summary(self) -> str:
@@ -168,15 +212,25 @@ class Format:
     variants: tuple[str, ...] = ()
     has_columns: bool = False
     resembles: Callable[[Source], bool] | None = None
+    options: tuple[str, ...] = ()
+    """Which of `TABLE_OPTIONS` its reader obeys."""
 
     def recognises(self, source: Source) -> bool:
         return self.recognise is not None and self.recognise(source)
 
     def load(self, source: Source, options: ReadOptions) -> Read:
-        if options.columns and not self.has_columns:
-            raise source.error(f"--columns is for tables of edges, and this is {self.name}")
+        self.prepare(source, options)
         assert self.read
         return self.read(source, options)
+
+    def prepare(self, source: Source, options: ReadOptions) -> None:
+        """Refuse the options that do not apply, and tell the source of those that do."""
+        if options.columns and not self.has_columns:
+            raise source.error(f"--columns is for tables of edges, and this is {self.name}")
+        for name in TABLE_OPTIONS:
+            if getattr(options, name) and name not in self.options:
+                raise source.error(f"--{name.replace('_', '-')} does not apply to {self.name}")
+        source.keeps_repeats = options.counts_repeats
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:

@@ -1,27 +1,17 @@
-"""Decides which columns of a table are source, target and weight."""
+"""Decides which columns of a table are source, target and weight, whatever holds the table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from eegraph_tune.errors import InputError
+from eegraph_tune.formats import column_names, ends
+from eegraph_tune.formats.base import ReadOptions
+from eegraph_tune.formats.cells import Cells
+from eegraph_tune.formats.column_names import key
 from eegraph_tune.formats.source import Source, shown
 
-_DRESSING = r"(?:node|vertex|n)?(?:id|name|label|index|idx|address|account|user)?(?:id)?"
-_FIRST = r"(?:node|vertex|id|user|protein|gene|v|n|u)(?:id)?"
-_SOURCE = re.compile(
-    rf"(?:source|src|from|start|origin|u|i|row|follower|parent|sender|subject){_DRESSING}"
-    rf"|{_FIRST}(?:[1a]|from)"
-)
-_TARGET = re.compile(
-    r"(?:target|tgt|dst|dest|destination|to|end|v|j|col|followe[ed]|child|receiver|recipient"
-    rf"|object){_DRESSING}|{_FIRST}(?:[2b]|to)"
-)
-_WEIGHT = re.compile(r"(?:edge)?weights?|w|wt|value|val|cost|length|dist|distance|capacity")
-_NO_END = re.compile(r"|unnamed:? \d+|__index_level_\d+__|index|edge.?id|date|time|timestamp")
-_NO_WEIGHT = re.compile(
-    rf"{_NO_END.pattern}|.*(?:time|timestamp|date|year|id|_at)|ts|t|since|type|label|key|line|row"
-)
-_TYPED = re.compile(r"(?<=\w):(?:int|long|float|double)$")
+_MOST_LISTED = 24
 
 
 class Columns(NamedTuple):
@@ -32,30 +22,93 @@ class Columns(NamedTuple):
     weight: int | None = None
 
 
-def ends_in(header: Sequence[str]) -> Columns | None:
-    """The columns whose names are usual ones for the two ends of an edge."""
-    source, target = _find(header, _SOURCE), _find(header, _TARGET)
-    return None if source is None or target is None else Columns(source, target)
+def choose(
+    source: Source,
+    options: ReadOptions,
+    header: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    numeric: Sequence[bool] | None = None,
+    *,
+    index: Sequence[int] = (),
+    width: int | None = None,
+) -> Columns:
+    """The columns that `--columns` asks for, or that the table settles. Otherwise a refusal.
+
+    `header` is empty if there is none. `rows` are the first rows as text, with "" for a gap.
+    `numeric` says which columns may be weights, for a table that has types. `index` are the places
+    of a frame's index, and `width` is the usual number of columns if rows differ in length.
+    """
+    width = max(width or len(rows[0]), len(header), 2)
+    if list(header) == [str(place) for place in range(width)]:  # pandas' names say nothing
+        header = []
+    if options.columns:
+        return requested(source, options.columns, header, max(width, *map(len, rows)))
+    cells = Cells(rows)
+    try:
+        found = Columns(*_ends(source, options, header, cells, index, width))
+    except ends.OpenEnds as doubt:
+        raise _open_ends(source, header, rows[0], doubt.likely) from None
+    numeric = numeric or [cells.is_numeric(place) for place in range(width)]
+    numeric = [holds and place not in index for place, holds in enumerate(numeric)]
+    return with_weight(source, found, header, numeric, direction_in(header, rows[0]))
 
 
-def ends_under(source: Source, header: Sequence[str]) -> Columns:
-    """The columns with the usual names, or else the first two that could be vertices."""
-    if ends := ends_in(header):
-        return ends
-    keys = [_key(name) for name in header]
-    places = [place for place, key in enumerate(keys) if not _NO_END.fullmatch(key)]
-    if len(places) > 2 and keys[places[0]] == "id":  # the row's own, if two others follow
-        places = places[all(keys[place].endswith("id") for place in places[1:3]) :]
-    ends = Columns(*places[:2]) if len(places) > 1 else Columns(0, 1)
-    if len(header) > 2:
-        picked = listed([header[ends.source], header[ends.target]])
+def _ends(
+    source: Source,
+    options: ReadOptions,
+    header: Sequence[str],
+    cells: Cells,
+    index: Sequence[int],
+    width: int,
+) -> column_names.Pair:
+    if not header:
+        first = first_filled(cells.rows)
+        return (first, first + 1) if options.variant else ends.with_no_header(cells, first, width)
+    names = [*header, *(f"column {place + 1}" for place in range(len(header), width))]
+    found, settled = ends.under_header(names, cells, index)
+    if not settled and len(header) > 2:
+        picked = listed([names[place] for place in found])
         source.notes.append(f"columns {picked} were read as source and target")
-    return ends
+    return found
+
+
+def _open_ends(
+    source: Source, header: Sequence[str], row: Sequence[str], likely: column_names.Pair | None
+) -> InputError:
+    known = "they are" if header else "there is no header, and the first row has"
+    numbered = [f"{place} {shown(name)}" for place, name in enumerate(header or row, 1)]
+    example = f"as in {flag(header, likely)}" if likely else "with --columns SOURCE,TARGET"
+    return source.error(
+        f"it is not clear which columns are the ends of an edge: {known} {_shortened(numbered)}. "
+        f"Name the two, and then any weight, {example}"
+    )
+
+
+def flag(header: Sequence[str], places: Sequence[int | None]) -> str:
+    """The option that chooses these columns: by name, where a shell would leave the names alone."""
+    chosen, keys = [place for place in places if place is not None], list(map(key, header))
+    names = [header[place] if place < len(header) else "" for place in chosen]
+    if all(re.fullmatch(r"[A-Za-z_][\w.]*", name) and keys.count(key(name)) == 1 for name in names):
+        return f"--columns {','.join(names)}"
+    return f"--columns {','.join(str(place + 1) for place in chosen)}"
+
+
+def about_weight(header: Sequence[str], chosen: Columns) -> str:
+    """What to add to the complaint about a weight."""
+    place = chosen.weight or 0
+    name = shown(header[place]) if header[place:] and header[place] else place + 1
+    return f" (column {name}); {flag(header, chosen[:2])} leaves the weights out"
+
+
+def first_filled(rows: Sequence[Sequence[str]]) -> int:
+    """The first column, past any that a spreadsheet left empty."""
+    empty = min(next((place for place, text in enumerate(row) if text), 0) for row in rows)
+    return empty if max(map(len, rows)) > empty + 1 else 0
 
 
 def requested_names(request: str | None) -> list[str]:
     """The entries of `--columns` that are not numbers."""
-    return [_key(word) for word in _words(request) if not _is_place(word)] if request else []
+    return [key(word) for word in _words(request) if not _is_place(word)] if request else []
 
 
 def numbered(request: str | None) -> Columns | None:
@@ -67,20 +120,20 @@ def numbered(request: str | None) -> Columns | None:
 
 
 def has_names(header: Sequence[str], names: Sequence[str]) -> bool:
-    return bool(names) and set(names) <= set(map(_key, header))
+    return bool(names) and set(names) <= set(map(key, header))
 
 
 def requested(source: Source, request: str, header: Sequence[str], width: int) -> Columns:
     """The columns that `--columns` asks for."""
-    keys = [_key(name) for name in header]
+    keys = [key(name) for name in header]
     places = []
     for word in _words(request):
         if _is_place(word):
             if not 1 <= int(word) <= width:
                 raise source.error(f"--columns asks for column {word}, but they are 1 to {width}")
             places.append(int(word) - 1)
-        elif word in header or _key(word) in keys:
-            places.append(header.index(word) if word in header else keys.index(_key(word)))
+        elif word in header or key(word) in keys:
+            places.append(header.index(word) if word in header else keys.index(key(word)))
         else:
             known = f"they are {listed(header)}" if header else "there is no such header row"
             raise source.error(f"--columns asks for a column named {shown(word)}, but {known}")
@@ -94,49 +147,56 @@ def requested(source: Source, request: str, header: Sequence[str], width: int) -
 
 def with_weight(
     source: Source,
-    ends: Columns,
+    found: Columns,
     header: Sequence[str],
     numeric: Sequence[bool],
     direction: int | None = None,
 ) -> Columns:
     """Add the weight column, if the table has one, and say which columns are left out."""
-    others = [place for place in range(len(numeric)) if place not in ends]
+    others = [place for place in range(len(numeric)) if place not in found]
+    names = [*header, *[""] * len(numeric)]
     if header:
-        names = [*header, *[""] * len(numeric)]
-        weight = _find([names[p] if p in others else "" for p in range(len(numeric))], _WEIGHT)
-        likely = [p for p in others if numeric[p] and not _NO_WEIGHT.fullmatch(_key(names[p]))]
+        weight = column_names.weight_in([n if p in others else "" for p, n in enumerate(header)])
+        likely = [p for p in others if numeric[p] and column_names.may_be_weight(names[p])]
         if weight is None and len(likely) == 1:
             weight = likely[0]
             source.notes.append(f"column {shown(names[weight])} was read as the weight")
-        left = [p for p in others if p != weight and p != direction]
-        ignored = ", ".join(shown(names[p]) if names[p] else f"column {p + 1}" for p in left[:8])
     else:
-        after = ends.target + 1
+        after = found.target + 1
         weight = after if after in others and numeric[after] else None
-        ignored = ", ".join([f"column {p + 1}" for p in others if p != weight][:8])
-    if ignored:
+    left = [place for place in others if place not in (weight, direction)]
+    if ignored := _shortened([shown(names[p]) if names[p] else f"column {p + 1}" for p in left], 8):
         source.notes.append(f"ignored {ignored}; --columns chooses source, target and weight")
-    return ends._replace(weight=weight)
+    return found._replace(weight=weight)
 
 
 def direction_in(header: Sequence[str], row: Sequence[str]) -> int | None:
     """The place of Gephi's column, which says `Directed` or `Undirected` in every row."""
     for place, (name, cell) in enumerate(zip(header, row, strict=False)):
-        if _key(name) == "type" and _key(cell) in ("directed", "undirected"):
+        if key(name) == "type" and key(cell) in ("directed", "undirected"):
             return place
     return None
 
 
+def direction_of(source: Source, cells: Iterable[str]) -> bool | None:
+    """Whether the edges are directed, given the values in Gephi's column."""
+    kinds = set(map(key, cells))
+    if kinds >= {"directed", "undirected"}:
+        raise source.error(
+            "its Type column has both directed and undirected edges; "
+            "pass --directed or --undirected to read them all one way"
+        )
+    return kinds == {"directed"} if kinds in ({"directed"}, {"undirected"}) else None
+
+
 def listed(names: Sequence[str]) -> str:
-    return ", ".join(map(shown, names[:8])) + (", ..." if len(names) > 8 else "")
+    return _shortened([shown(name) for name in names])
 
 
-def _find(header: Sequence[str], pattern: re.Pattern[str]) -> int | None:
-    """The first match, but a word before a letter: `source` before `row` or `u`."""
-    keys = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", _key(name)) for name in header]
-    matches = [place for place, key in enumerate(keys) if pattern.fullmatch(key)]
-    plainest = ("source", "target", "weight", "src", "dst", "from", "to")
-    return min(matches, key=lambda place: keys[place] not in plainest, default=None)
+def _shortened(items: list[str], most: int = _MOST_LISTED) -> str:
+    if len(items) <= most + 1:
+        return ", ".join(items)
+    return f"{', '.join(items[: most - 1])}, {len(items) - most:,} more and {items[-1]}"
 
 
 def _words(request: str) -> list[str]:
@@ -145,8 +205,3 @@ def _words(request: str) -> list[str]:
 
 def _is_place(word: str) -> bool:
     return word.isascii() and word.isdigit() and len(word) < 10
-
-
-def _key(name: str) -> str:
-    """A name without its case, or the type that Neo4j puts after it."""
-    return _TYPED.sub("", name.strip().casefold())

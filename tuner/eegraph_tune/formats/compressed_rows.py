@@ -82,12 +82,14 @@ def read(
     starts = np.full(vertices + 1, arcs, np.int64)
     starts[0] = 0
     starts[row_ends : row_ends + len(stored)] = stored
-    return build(starts, targets.values, weights.values if weights else None)
+    return build(offsets.source, starts, targets.values, weights.values if weights else None)
 
 
-def build(offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> Read:
+def build(
+    source: Source, offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray | None
+) -> Read:
     """The graph of checked rows, which may be unsorted and have repeats. Ids count from 0."""
-    builder = Builder(directed=True)
+    builder = Builder(directed=True, keep=source.keeps_repeats)
 
     def add(span: slice) -> None:
         builder.add(

@@ -2,10 +2,12 @@
 
 import re
 
+from eegraph_tune.errors import InputError
 from eegraph_tune.formats.base import ReadOptions, counted
+from eegraph_tune.formats.columns import Columns
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.text import fields, table
+from eegraph_tune.formats.text import fields, preamble, table
 from eegraph_tune.formats.text.survey import Survey
 
 _SNAP = re.compile(r"#\s*Nodes:\s*(?P<n>[0-9]{1,19})\s+Edges:\s*(?P<m>[0-9]{1,19})\b")
@@ -17,28 +19,86 @@ _NO_ACCIDENT = 8
 
 
 def read_body(source: Source, options: ReadOptions, found: Survey) -> Edges:
-    """Every edge, and not the line of counts if there is one."""
+    """Every edge, and not the lines of counts if there are any."""
     line, first = found.body[0]
     numbers = fields.counts(" ".join(first)) if len(first) <= 3 else None
     numbers = numbers if numbers and len(numbers) == len(first) else None
     declared = _commented_counts(source, found)
-    if options.variant == "counted" and not numbers:
+    if options.variant == "counted" and not (numbers or found.odd):
         raise source.error(f"{shown(source.lines[line].strip())} is not a line of counts", line + 1)
-    if not numbers or options.variant == "plain" or (found.header and len(first) > 1):
-        edges = table.read(source, found.layout, found.first_line)
+    if found.odd > bool(numbers):
+        edges = _below_odd_rows(source, options, found)
+    elif not numbers or options.variant == "plain" or (found.header and len(first) > 1):
+        edges = table.read(source, found.layout, found.first_line, line)
     else:
         edges = table.read(source, found.layout, line + 1)
         one_short = declared is not None and declared[2] == edges.count + 1
         if not one_short and _holds_counts(source, options, found, numbers, edges):
-            source.notes.append(
-                f"line {line + 1} was read as counts; --format edges:plain makes it an edge"
-            )
+            other = "; --format edges:plain makes it an edge" * _could_be_edge(source, found)
+            source.notes.append(f"line {line + 1} was read as counts{other}")
         else:
-            span = slice(source.start_of(found.first_line), source.start_of(line + 1))
-            table.add(source, found.layout, span, edges)
+            _add_lines(source, found, line + 1, edges)
     if declared:
         _check(source, edges, declared[0], declared[2])
     return edges
+
+
+def _add_lines(source: Source, found: Survey, stop: int, edges: Edges) -> None:
+    span = slice(source.start_of(found.first_line), source.start_of(stop))
+    table.add(source, found.layout, span, edges)
+
+
+def _below_odd_rows(source: Source, options: ReadOptions, found: Survey) -> Edges:
+    """Odd rows are skipped if they are prose or agree with the table. Otherwise they are edges."""
+    odd, rest = found.body[: found.odd], [row.fields for row in found.body[found.odd :]]
+    stop = odd[-1].line + 1
+    edges = table.read(source, found.layout, stop)
+    unclear = [row for _, row in odd if not preamble.is_prose(row, rest, found.layout.named)]
+    if options.variant == "counted" or _are_counts(source, found, unclear, edges):
+        lines = f"line {stop}" if len(odd) == 1 else f"lines {odd[0].line + 1} to {stop}"
+        text = shown(source.lines[odd[0].line].strip())
+        source.notes.append(f"skipped {lines} ({text}) as {'counts' if unclear else 'a title'}")
+        return edges
+    try:
+        _add_lines(source, found, stop, edges)
+    except InputError as error:
+        if found.header:
+            raise
+        raise type(error)(f"{error}{_advice_to_skip(stop)}") from None
+    return edges
+
+
+def _advice_to_skip(count: int) -> str:
+    return f"; if the table starts at line {count + 1}, pass --skip-lines {count}"
+
+
+def _are_counts(source: Source, found: Survey, rows: list[list[str]], edges: Edges) -> bool:
+    """A row that could be an edge has to give both counts. Others may accompany one that counts."""
+    layout, agreed = found.layout, not rows
+    for row in rows:
+        numbers = [
+            int(text) for text in row[:4] if text.isascii() and text.isdigit() and not text[19:]
+        ]
+        place = next((p for p, n in enumerate(numbers) if edges.count in (n, 2 * n)), None)
+        others = [n for p, n in enumerate(numbers) if p != place]
+        ends = Columns(layout.source, layout.target)
+        could_be_edge = len(row) >= layout.needed and preamble.has_integers(row, ends)
+        roomy = any(_has_room(source, edges, n) for n in others[:2]) if edges.count else False
+        if could_be_edge and not layout.named and (place is None or not roomy):
+            return False
+        if len(row) == layout.width and not could_be_edge and edges.count <= _NO_ACCIDENT:
+            return False  # more likely an edge with a mistyped id
+        if layout.named and not numbers and len(row) > 1:
+            return False
+        agreed |= place is not None
+    return agreed
+
+
+def _could_be_edge(source: Source, found: Survey) -> bool:
+    """Whether the first row has the fields of an edge, of which the last may be empty."""
+    (line, row), layout = found.body[0], found.layout
+    held = max(len(row), source.lines[line].count(layout.delimiter or "\t") + 1)
+    return len(row) > 1 and layout.needed <= held and len(row) <= (layout.width or 3)
 
 
 def note_isolated(source: Source, found: Survey, vertices: int) -> None:
@@ -80,15 +140,16 @@ def _holds_counts(
     vertices = numbers[0]
     count = numbers[-1] if len(numbers) < 3 or numbers[0] == numbers[1] else numbers[1]
     layout = found.layout
-    could_be_edge = layout.needed <= len(numbers) <= (layout.width or 3)
-    if not could_be_edge or options.variant == "counted":
+    if not _could_be_edge(source, found) or options.variant == "counted":
         if {edges.count, edges.count / 2} & set(numbers):
             return True
         if len(numbers) == 1 and edges.count and _has_room(source, edges, vertices):
             return True
         raise source.error(
             f"{text} does not have the fields of an edge, and as a line of counts it disagrees "
-            f"with the {counted(edges.count, 'edge')} after it",
+            f"with the {counted(edges.count, 'edge')} after it"
+            + _advice_to_skip(line)
+            * (not found.header),
             line,
         )
     if edges.count < _FEWEST:

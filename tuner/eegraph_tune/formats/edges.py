@@ -4,6 +4,7 @@ import threading
 import unicodedata
 import weakref
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,8 @@ class Edges:
         self.ascending = True
         """Whether every source is less than its target."""
         self.low, self.high = 2**64, -(2**63)
+        self.weight_fault: str | None = None
+        """Why the weights are to be left out of the graph."""
         self._chunks: list[_Chunk] = []
         self._alone: list[_Chunk] = []
         self._codes: dict[Any, int] = {}
@@ -55,6 +58,9 @@ class Edges:
     def fits_one_type(self) -> bool:
         return self.low >= 0 or self.high < 2**63
 
+    def has(self, name: str) -> bool:
+        return name in self._codes
+
     def numbered(self, names: Sequence[Any]) -> np.ndarray:
         """A code for each name, to add in its place."""
         with self._lock:
@@ -74,10 +80,21 @@ class Edges:
             self.count += len(sources)
             self.ascending &= ascending and not self._codes
 
-    def add_vertices(self, ids: np.ndarray) -> None:
-        """Add vertices that may have no edge."""
+    def add_vertices(self, ids: np.ndarray, side: int = 0) -> None:
+        """Add vertices that may have no edge, as sources or with side 1 as targets."""
         if len(ids):
-            self._alone.append((ids := ids.astype(self._admit(ids)), ids, None))
+            ids = ids.astype(self._admit(ids))
+            self._alone.append((ids[:0], ids, None) if side else (ids, ids[:0], None))
+
+    def sides(self, count: int, renumber: Renumber) -> np.ndarray:
+        """Two rows, which say whether each vertex occurs as a source and as a target."""
+        occurs = np.zeros((2, count), bool)
+
+        def mark(chunk: _Chunk) -> None:
+            occurs[0, renumber(chunk[0][:])] = occurs[1, renumber(chunk[1][:])] = True
+
+        parallel.each(mark, self._chunks + self._alone, "Telling the sides apart")
+        return occurs
 
     def _admit(self, *columns: np.ndarray) -> type[np.integer]:
         """Widen the range of ids to cover these, and return the type to keep them in."""
@@ -99,16 +116,23 @@ class Edges:
         source.expect_vertices(len(listed))
         return VertexIds.ascending(listed), lambda ends: places(listed, ends)
 
-    def build(self, source: Source, ids: VertexIds, renumber: Renumber, directed: bool) -> Read:
+    def build(
+        self,
+        source: Source,
+        ids: VertexIds,
+        renumber: Renumber,
+        directed: bool,
+        renumber_targets: Renumber | None = None,
+    ) -> Read:
         """The graph. This uses the edges up."""
-        builder = Builder(directed)
+        builder = Builder(directed, keep=source.keeps_repeats)
         fractions = self._has_fractions()
 
         def add(chunk: _Chunk) -> None:
-            weights = None if chunk[2] is None else chunk[2][:]
+            weights = None if chunk[2] is None or self.weight_fault else chunk[2][:]
             if weights is not None and fractions:
                 weights = weights.astype(np.float64)
-            builder.add(renumber(chunk[0][:]), renumber(chunk[1][:]), weights)
+            builder.add(renumber(chunk[0][:]), (renumber_targets or renumber)(chunk[1][:]), weights)
 
         try:
             parallel.each(add, self._chunks, "Sorting edges")
@@ -116,15 +140,21 @@ class Edges:
             self._chunks.clear()
             self._spill.close()
         built = builder.finish(ids)
-        return Read(built.graph, History(repeats=built.repeats))
+        graph = replace(built.graph, weight_fault=self.weight_fault)
+        return Read(graph, History(repeats=built.repeats))
 
-    def build_listed(self, source: Source, directed: bool | None) -> Read:
+    def build_listed(
+        self,
+        source: Source,
+        directed: bool | None,
+        vertices: tuple[VertexIds, Renumber] | None = None,
+    ) -> Read:
         """The graph of the ids that occur. It is directed unless something says otherwise."""
         if directed is None and self.ascending and self.count:
             source.notes.append(
                 "every line has u < v, as lists of undirected edges do; if so, pass --undirected"
             )
-        return self.build(source, *self.vertices(source), directed is not False)
+        return self.build(source, *(vertices or self.vertices(source)), directed is not False)
 
     def build_numbered(self, source: Source, vertices: int, directed: bool) -> Read:
         """The graph whose vertices are 1 to `vertices`, whether they occur or not."""
@@ -180,7 +210,7 @@ class Edges:
         try:
             "".join(names).encode()
         except UnicodeError:
-            names = _as_windows_text(names)
+            names = as_windows_text(names)
             source.notes.append("the names are not UTF-8, and were read as Windows-1252")
         if pair := _lookalikes(names):
             source.notes.append(
@@ -218,7 +248,7 @@ def _lookalikes(names: list[str]) -> tuple[str, str] | None:
     return None
 
 
-def _as_windows_text(names: list[str]) -> list[str]:
+def as_windows_text(names: list[str]) -> list[str]:
     """Five bytes mean nothing in Windows-1252; they keep their Latin-1 meaning, and so differ."""
     table = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)}
     raw = (name.encode("utf-8", "surrogateescape") for name in names)

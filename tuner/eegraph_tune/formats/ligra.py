@@ -48,7 +48,9 @@ def _read(source: Source, options: ReadOptions) -> Read:
         weights.append(block.values[edges[2] : edges[3]].copy())
         done += size
     table.expect_count(source, done, total, "numbers after the counts", top + 1)
-    read = compressed_rows.build(offsets, targets, np.concatenate(weights) if weighted else None)
+    read = compressed_rows.build(
+        source, offsets, targets, np.concatenate(weights) if weighted else None
+    )
     return compressed_rows.paired(read, options)
 
 

@@ -18,11 +18,14 @@ from eegraph_tune.graph.csr import MAX_VERTICES, Graph, offset_type
 from eegraph_tune.graph.ids import PackedNames, VertexIds
 from eegraph_tune.support import progress
 from eegraph_tune.support.files import replacing
+from eegraph_tune.support.reading_options import DUPLICATES
 
 MAGIC = b"\x89EEGRAPH"
 VERSION = 1
 
 _DIRECTED, _SEEDED = 1, 2
+_RULE_SHIFT = 16  # three bits hold the rule for duplicates, counted from 1
+_RULES = (None, *DUPLICATES, None)
 _VITAL_FLAGS = 0xFFFF  # a reader must know these; it may ignore the upper 16
 _HEADER = struct.Struct("<8sIIQQqQQQI")
 _ENTRY = struct.Struct("<8s4sIQQQ24x")
@@ -62,6 +65,8 @@ def _write(graph: Graph, file: IO[bytes], history: History) -> None:
     arrays = dict(_arrays(graph))
     seed = history.weight_seed
     flags = (_DIRECTED if graph.directed else 0) | (0 if seed is None else _SEEDED)
+    rule = "keep" if graph.multigraph else history.duplicates
+    flags |= _RULES.index(rule) << _RULE_SHIFT
     counts = (graph.vertices, graph.edges, graph.ids.first, history.loops, history.repeats)
     header = bytearray(PAGE)
     _HEADER.pack_into(header, 0, MAGIC, VERSION, flags, *counts, seed or 0, len(arrays))
@@ -121,8 +126,10 @@ def _read(source: Source, verify: bool) -> Read:
         ids = PackedNames(arrays["nameends"], arrays["names"])
     path = source.path.resolve() if source.path else None
     directed = bool(flags & _DIRECTED)
-    graph = Graph(arrays["offsets"], arrays["targets"], arrays.get("weights"), directed, ids, path)
-    return Read(graph, History(loops, repeats, seed if flags & _SEEDED else None))
+    rule = _RULES[flags >> _RULE_SHIFT & 7]
+    rows = arrays["offsets"], arrays["targets"], arrays.get("weights")
+    graph = Graph(*rows, directed, ids, path, multigraph=rule == "keep")
+    return Read(graph, History(loops, repeats, seed if flags & _SEEDED else None, rule))
 
 
 def _table(source: Source, header: bytes, count: int) -> list[Section]:

@@ -34,7 +34,7 @@ class Source:
 
     `path` is set only if the file there holds exactly these bytes. `companion` opens a file that
     lies beside this one, in its folder or archive, or gives None. `inputs` are the user's files
-    that have been opened for it.
+    that have been opened for it. With `keeps_repeats`, its graph is built with every edge.
     """
 
     name: str
@@ -44,6 +44,7 @@ class Source:
     companion: Callable[[str], "Source | None"] = lambda _: None
     notes: list[str] = field(default_factory=list)
     inputs: list[Path] = field(default_factory=list)
+    keeps_repeats: bool = False
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     @cached_property

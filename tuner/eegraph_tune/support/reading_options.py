@@ -2,6 +2,9 @@
 
 from eegraph_tune.support.options import Option
 
+DUPLICATES = ("merge", "keep", "sum", "min", "max", "count")
+"""graph.bin holds a rule as its place here, so add only at the end."""
+
 READING = (
     Option("format", str,
         "The file's format, such as edges or metis. Told from the content by default.", "NAME"),
@@ -14,4 +17,12 @@ READING = (
     Option("drop_loops", bool, "Drop self-loops.", default=False),
     Option("random_weights", int, "Draw integer weights from 1 to 255, equal in both directions.",
         "SEED"),
+    Option("duplicates", str,
+        "For edges with the same ends: merge those of equal weight (the default), keep all, or "
+        "make one with their sum, min, max or count.", "RULE"),
+    Option("bipartite", bool,
+        "Whether a table's sources and targets are different things, though their ids be equal.",
+        spelling="--bipartite/--no-bipartite"),
+    Option("skip_missing", bool, "Make no edge of a row that lacks an end.", default=False),
+    Option("skip_lines", int, "Pass over the first N lines of an edge list.", "N", 0),
 )  # fmt: skip

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from eegraph_tune.formats import columns
+from eegraph_tune.formats import column_names
 from eegraph_tune.formats.text import fields
 from eegraph_tune.formats.text.fields import GROUPED_BY_COMMAS, GROUPED_BY_POINTS, BadLine
 
@@ -81,7 +81,7 @@ def _has_ids(row: Sequence[str]) -> bool:
 
 def _is_headed(rows: list[list[str]], mark: str | None) -> bool:
     """A header settles it when another delimiter occurs in the cells, as in `ann,bo,red|blue`."""
-    return mark is not None and bool(rows) and columns.ends_in(rows[0]) is not None
+    return mark is not None and bool(rows) and column_names.ends_in(rows[0]) is not None
 
 
 def _score(rows: list[list[str]]) -> tuple[bool, int]:

@@ -12,6 +12,11 @@ COMMENT_MARKS = ("#", "%", "//")
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!")
 """These look like comments, but stand where an id should."""
 
+NO_VALUE = ("NA", "N/A", "#N/A", "NULL", "NaN", "<NA>", "\\N")
+"""What R, databases and spreadsheets write for a missing value."""
+MISSING = (*NO_VALUE, "n/a", "null", "nan", "None")
+"""With those that may as well be words."""
+
 INTEGER = re.compile(r"[+-]?[0-9]{1,400}")
 REAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eEdD][+-]?[0-9]{1,4})?")
 GROUPED_BY_COMMAS = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
@@ -83,7 +88,7 @@ def weight(text: str, decimal: str | None = ".") -> int | float:
     if text.isascii() and text.isdigit() and len(text) < 19:
         return int(text)
     if not text:
-        raise BadLine("the weight is missing; --columns can leave the weights out")
+        raise BadLine("the weight is missing")
     spelt = _with_point(text if text.isascii() and REAL.fullmatch(text) else _plain(text), decimal)
     if not REAL.fullmatch(spelt):
         if _NOT_FINITE.fullmatch(spelt):
@@ -112,8 +117,7 @@ def _with_point(text: str, decimal: str | None) -> str:
         if decimal is None and text.count(",") == 1 and "." not in text:
             raise BadLine(
                 f"the comma in the weight {shown(text)} may mark decimals or thousands; write it "
-                f"as {text.replace(',', '.')} or {text.replace(',', '')}, or leave the weights "
-                "out with --columns"
+                f"as {text.replace(',', '.')} or {text.replace(',', '')}"
             )
         return text.replace(",", "")
     if decimal == "." and is_number(text):

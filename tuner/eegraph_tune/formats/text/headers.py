@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from eegraph_tune.formats import columns
+from eegraph_tune.formats import column_names, columns
 from eegraph_tune.formats.base import ReadOptions
+from eegraph_tune.formats.cells import Cells
 from eegraph_tune.formats.text import dialect, fields
 
 MOST_TITLES = 30
 
-# Character1 and Character2, or a.name and b.name
+# Character1 and Character2, person_a and person_b, or a.name and b.name
 _TWINS = re.compile(
-    r"(?P<stem>[^\W\d]{4,} ?)(?:1\n(?P=stem)2|A\n(?P=stem)B)"
+    r"(?P<stem>[^\W\d]{4,} ?)(?:1\n(?P=stem)2|A\n(?P=stem)B|(?<=[ _])a\n(?P=stem)b)"
     r"|\w+(?P<property>\.(?:name|id))\n\w+(?P=property)"
 )
 
@@ -37,35 +38,57 @@ def by_shape(lines: Sequence[str], table: list[list[str]]) -> bool:
     if not header[0]:  # above row labels
         distinct = len({row[0] for row in body}) == len(body)
         return distinct and all(header[1:]) and len(header) == dialect.usual_width(body) > 2
-    if header == [str(place) for place in range(len(header))]:  # pandas' default names
-        named = not any(fields.is_number(text) for row in body for text in row[:2])
-        if named and len(header) == dialect.usual_width(body):
-            return True
-    if twins := _TWINS.fullmatch("\n".join(header[:2])):
-        stem = twins["stem"] or twins["property"]
-        if not any(stem in text for row in body for text in row[:2]):
-            return True
+    if is_pandas_default(header) and len(header) == dialect.usual_width(body):
+        for place in range(len(header)):  # a column whose other cells are all spelt otherwise
+            cells = [text for row in body for text in row[place : place + 1]]
+            unlike = not any(map(fields.INTEGER.fullmatch, cells))
+            if unlike and ("," in lines[0] or not any(map(fields.is_number, cells))):
+                return True
+    for place in range(min(len(header), MOST_TITLES) - 1):
+        if twins := _TWINS.fullmatch("\n".join(header[place : place + 2])):
+            stem = twins["stem"] or twins["property"]
+            unused = not any(stem in text for row in body for text in row[place : place + 2])
+            if unused and not any(map(fields.is_number, header)):
+                return True
+    if sum(map(column_names.is_id, header)) > 1:
+        return not any(column_names.is_id(text) for row in body for text in row)
     return _omits_row_labels(lines[0], lines[1], header, body)
 
 
-def aligned(line: str, below: str, header: list[str], table: list[list[str]]) -> list[str]:
+def aligned(
+    line: str, below: str, header: list[str], table: list[list[str]], mark: str | None
+) -> list[str]:
     """The header on `line`, with one name a column. `below` is the table's first line."""
     width = dialect.usual_width(table)
-    if len(header) > width:  # names with spaces, above integers that any white space may part
-        for parts in (fields.split(line, "\t"), re.split(r"\s{2,}", line.strip())):
-            if len(parts) == width:
-                return parts
+    if len(header) > max(width, below.count(mark) + 1 if mark else 0):
+        # Names may hold spaces above integers that any white space parts, or follow a sign.
+        for parts in (header, fields.split(line, "\t"), re.split(r"\s{2,}", line.strip())):
+            if parts and not any(map(str.isalnum, parts[0])) and len(parts) > width:
+                parts = parts[1:]
+            if len(parts) == width or (len(parts) == width + 1 and parts[-1] == ";"):
+                return parts[:width]
+    indent = columns.first_filled(table)
+    if indent and header[0] and len(header) + indent == width:
+        return [""] * indent + header
     return ["", *header] if _omits_row_labels(line, below, header, table) else header
 
 
-def in_comment(comment: str, mark: str | None, width: int, options: ReadOptions) -> list[str]:
+def in_comment(
+    comment: str, mark: str | None, table: list[list[str]], options: ReadOptions
+) -> list[str]:
     """Column names in the last comment above the edges, as SNAP writes them."""
-    wanted = columns.requested_names(options.columns)
-    for delimiter in (mark, None):
-        row = dialect.row_of(comment.lstrip("#% "), delimiter)
-        if len(row) == width and (columns.has_names(row, wanted) or columns.ends_in(row)):
+    wanted, width = columns.requested_names(options.columns), dialect.usual_width(table)
+    rows = [dialect.row_of(comment.lstrip("#% "), delimiter) for delimiter in (mark, None)]
+    if (row := dialect.row_of(comment, mark))[:1] == ["#"] and (mark or are_row_numbers(table)):
+        rows += [row] * (mark is not None or "\t" in comment)  # the sign heads the rows' numbers
+    for row in rows:
+        if len(row) == width and (columns.has_names(row, wanted) or column_names.ends_in(row)):
             return row
     return []
+
+
+def is_pandas_default(row: list[str]) -> bool:
+    return len(row) > 1 and row == [str(place) for place in range(len(row))]
 
 
 def are_row_numbers(table: list[list[str]]) -> bool:
@@ -76,10 +99,10 @@ def are_row_numbers(table: list[list[str]]) -> bool:
 
 def _names_ends(table: list[list[str]], place: int) -> bool:
     row = table[place]
-    ends = columns.ends_in(row)
+    ends = column_names.ends_in(row)
     if not ends or any(map(fields.is_number, row)):
         return False
-    words = {row[ends.source], row[ends.target]}
+    words = {row[ends[0]], row[ends[1]]}
     others = [other for other in table if other != row]
     in_use = any(words.intersection(other) for other in others[place:])
     if in_use and {word.lower() for word in words} != {"source", "target"}:
@@ -89,18 +112,21 @@ def _names_ends(table: list[list[str]], place: int) -> bool:
         return False
     # `Links from blogs to blogs` has both `from` and `to`, but not side by side.
     is_long = len(row) > 2 + dialect.usual_width(others[place:] or [row])
-    return not (is_long and abs(ends.source - ends.target) > 1)
+    return not (is_long and abs(ends[0] - ends[1]) > 1)
 
 
 def _omits_row_labels(line: str, below: str, header: list[str], table: list[list[str]]) -> bool:
     """Whether the header is one name short because the first column only labels the rows."""
-    labels = {row[0] for row in table if fields.INTEGER.fullmatch(row[0])}
-    if len(header) != dialect.usual_width(table) - 1 or len(labels) < len(table):
+    cells = Cells(table)
+    if len(header) != dialect.usual_width(table) - 1 or not cells.is_distinct(0):
         return False
+    if cells.kind(0) != "integer":
+        worded = line[0] == below[0] == '"' or column_names.ends_in(header) is not None
+        return worded and not cells.shared(0, 1) and cells.are_alike(1, 2)
     if line[0] == below[0] == '"' or (line[0] == "\t" and not below[0].isspace()):
         return True
     if "," in line or not are_row_numbers(table):
         return False
     indented = line[0] == " " and not below[0].isspace()
     worded = not any(map(fields.is_number, header))
-    return indented or (worded and ("\t" in line or columns.ends_in(header) is not None))
+    return indented or (worded and ("\t" in line or column_names.ends_in(header) is not None))

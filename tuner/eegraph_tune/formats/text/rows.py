@@ -15,6 +15,7 @@ from eegraph_tune.formats.text.fields import COMMENT_MARKS, BadLine
 
 MAX_LINE = 1 << 20
 RESPELT = "ids written as reals, like 7.0, were read as integers"
+SKIPPED = "rows that lack an end made no edge; their other end is still a vertex"
 
 _PYTHON_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
 
@@ -30,8 +31,10 @@ class Layout:
     """None stands for any run of white space."""
     width: int | None = None
     """The most fields that a line may have, if more would mean that it is misread."""
-    advice: str = ""
-    """What to tell the user about a line with the wrong number of fields."""
+    if_short: str = ""
+    """What to tell the user about a line that has its ends and lacks a later field."""
+    if_long: str = ""
+    if_bad_weight: str = ""
     decimal: str | None = "."
     named: bool = False
     last_id: int | None = None
@@ -43,6 +46,11 @@ class Layout:
     """A row to skip wherever it recurs, as it does in files that were joined."""
     attributes: bool = False
     """Whether the weight is in a NetworkX dictionary after the ids."""
+    missing: tuple[str, ...] = ()
+    """Words that stand for no id, unless they are in quotes."""
+    skip_missing: bool = False
+    labelled: bool = False
+    """Whether the first column is text that is no end, and so may start like a comment."""
 
     @property
     def needed(self) -> int:
@@ -53,6 +61,10 @@ class NeedsNames(Exception):
     """An id would not survive as a 64-bit integer, so all ids have to be read as text."""
 
 
+class BadWeight(BadLine):
+    """The line is an edge, but its weight cannot be read."""
+
+
 @dataclass
 class TextRows:
     """The edges of the lines given so far."""
@@ -61,8 +73,11 @@ class TextRows:
     ends: list[int | str] = field(default_factory=list)
     weights: list[int | float] = field(default_factory=list)
     notes: set[str] = field(default_factory=set)
+    alone: tuple[list[int | str], list[int | str]] = field(default_factory=lambda: ([], []))
+    """The sources and the targets whose other end is missing."""
 
-    def add(self, line: str) -> None:
+    def add(self, line: str, closed: bool = True) -> None:
+        """A line that no newline has `closed` may have been cut short."""
         layout = self.layout
         if len(line) > MAX_LINE:
             raise BadLine(f"it is longer than the limit, {MAX_LINE:,} characters")
@@ -72,19 +87,55 @@ class TextRows:
         if layout.tag and row[0] != layout.tag:
             raise BadLine(f"an edge line starts with {layout.tag!r}, not {shown(row[0])}")
         if len(row) < layout.needed or (layout.width and len(row) > layout.width):
-            expected = layout.needed if len(row) < layout.needed else layout.width
-            raise BadLine(
-                f"{shown(line.strip())} has {counted(len(row), 'field')}, "
-                f"where {expected} are expected{layout.advice}"
-            )
-        self.ends += self._id(row[layout.source]), self._id(row[layout.target])
-        if layout.attributes:
-            found = _PYTHON_WEIGHT.search(line)
-            if not found:
-                raise BadLine("it has no weight, and other lines have one; pass --columns 1,2")
-            self.weights.append(fields.weight(found[1].strip()))
-        elif layout.weight is not None:
-            self.weights.append(self._weight(row[layout.weight]))
+            row = self._padded(line, row, closed)
+        ends = row[layout.source], row[layout.target]
+        doubtful = "" in ends or ends[0] in layout.missing or ends[1] in layout.missing
+        if doubtful and self._lacks_end(line, ends):
+            return
+        self.ends += self._id(ends[0]), self._id(ends[1])
+        try:
+            if layout.attributes:
+                if not (found := _PYTHON_WEIGHT.search(line)):
+                    raise BadLine("it has no weight, and other lines have one")
+                self.weights.append(fields.weight(found[1].strip()))
+            elif layout.weight is not None:
+                self.weights.append(self._weight(row[layout.weight]))
+        except BadLine as fault:
+            raise BadWeight(f"{fault}{layout.if_bad_weight}") from None
+
+    def _padded(self, line: str, row: list[str], closed: bool) -> list[str]:
+        """A short row whose last cells are plainly empty. Any other odd row is refused."""
+        layout, short = self.layout, len(row) < self.layout.needed
+        has_ends = len(row) > max(layout.source, layout.target)
+        in_place = layout.delimiter or "" not in line.rstrip().split("\t")
+        marked = line.count(layout.delimiter or "\t") + 1 >= layout.needed
+        if short and in_place and (marked or (has_ends and closed and layout.header)):
+            return row + [""] * (layout.needed - len(row))
+        advice = (layout.if_short if has_ends and in_place else "") if short else layout.if_long
+        raise BadLine(
+            f"{shown(line.strip())} has {counted(len(row), 'field')}, "
+            f"where {layout.needed if short else layout.width} are expected{advice}"
+        )
+
+    def _lacks_end(self, line: str, ends: tuple[str, str]) -> bool:
+        """Whether the row makes no edge. Without `skip_missing` that is a fault."""
+        layout = self.layout
+        for word in set(ends) & set(layout.missing) if layout.named else ():
+            line = line.replace(f'"{word}"', '"name"')
+        row = fields.split(line, layout.delimiter) + [""] * layout.needed
+        bare = [row[place] for place in (layout.source, layout.target)] if layout.named else ends
+        absent = [not text or text in layout.missing for text in bare]
+        if any(absent) and not layout.skip_missing:
+            word = bare[absent.index(True)]
+            cause = f"the id {shown(word)} marks a missing value" if word else "an id is missing"
+            advice = "" if layout.last_id else "; --skip-missing makes no edge of such rows"
+            other = ", and --format edges:names reads it as a name" if word and layout.named else ""
+            raise BadLine(cause + advice + other)
+        if any(absent):
+            self.notes.add(SKIPPED)
+            for side in (side for side in (0, 1) if not absent[side]):
+                self.alone[side].append(self._id(ends[side]))
+        return any(absent)
 
     def _fields(self, line: str) -> list[str]:
         """The fields of an edge line, and none for any other line."""
@@ -112,8 +163,6 @@ class TextRows:
 
     def _id(self, text: str) -> int | str:
         layout = self.layout
-        if not text:
-            raise BadLine("an id is missing")
         if layout.named:
             return text
         if text.isascii() and text.isdigit() and len(text) < 19 and text[0] != "0":
@@ -171,11 +220,19 @@ def is_comment(line: str, layout: Layout) -> bool:
     bare = line.lstrip()
     if not bare.startswith(layout.comments) or bare.startswith(fields.SPREADSHEET_ERRORS):
         return False
-    if not layout.named or not bare[1:].lstrip(" /")[:1] or bare[1] in " #%" or bare[1:3] == "/ ":
+    textual = layout.named or layout.labelled
+    if not textual or not bare[1:].lstrip(" /")[:1] or bare[1] in " #%" or bare[1:3] == "/ ":
         return True
-    row = fields.split(line, layout.delimiter)
-    fits = layout.needed <= len(row) <= (layout.width or len(row))
-    return not fits or (layout.weight is not None and not fields.is_number(row[layout.weight]))
+    return not has_fields_of_edge(fields.split(line, layout.delimiter), layout)
+
+
+def has_fields_of_edge(row: list[str], layout: Layout) -> bool:
+    if not layout.needed <= len(row) <= (layout.width or len(row)):
+        return False
+    ends = row[layout.source], row[layout.target]
+    if not all(ends) or not (layout.named or all(map(fields.INTEGER.fullmatch, ends))):
+        return False
+    return layout.weight is None or fields.is_number(row[layout.weight])
 
 
 def without_remark(row: list[str], needed: int, named: bool, delimiter: str | None) -> list[str]:

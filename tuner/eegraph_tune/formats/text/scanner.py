@@ -21,6 +21,7 @@ from eegraph_tune.formats.text.digits import (
     fits,
     real,
 )
+from eegraph_tune.formats.text.fields import MISSING
 from eegraph_tune.formats.text.rows import Layout, NeedsNames
 
 _SOURCE, _TARGET, _WEIGHT, _TAG, _IGNORED, _NAMED = range(6)
@@ -28,6 +29,7 @@ _SOURCE, _TARGET, _WEIGHT, _TAG, _IGNORED, _NAMED = range(6)
 _TAB, _NEWLINE, _RETURN, _SPACE, _QUOTE, _MINUS, _ZERO = b'\t\n\r "-0'
 _HASH, _PERCENT, _SLASH, _POINT = b"#%/."
 _NEGATIVE, _HUGE, _RESPELT = 1, 2, 4
+_LONGEST_MISSING = U(max(map(len, MISSING)))
 
 _local = threading.local()
 
@@ -64,6 +66,7 @@ def scan(block: bytes, layout: Layout) -> Scanned:
         *(
             roles,
             np.frombuffer(heading, np.uint8),
+            np.array([int.from_bytes(word.encode()) for word in layout.missing], np.uint64),
             *letters,
             layout.width is None,
             *map(U, limits),
@@ -96,7 +99,7 @@ def _buffers(size: int) -> list[np.ndarray]:
 
 @compiled
 def _scan(  # type: ignore[no-untyped-def]
-    text, roles, heading, delimiter, tag, decimal, open_ended, low, high,
+    text, roles, heading, missing, delimiter, tag, decimal, open_ended, low, high,
     ends, weights, left, spelling, stop,
 ):  # fmt: skip
     blank = _SPACE if delimiter == _TAB else _TAB
@@ -156,6 +159,8 @@ def _scan(  # type: ignore[no-untyped-def]
                 plain = plain and (delimiter != 0 or at > first)
                 if role >= _NAMED:
                     plain = plain and _is_bare_name(text[first:at], heading)
+                    if at - first <= _LONGEST_MISSING and not quoted:
+                        plain = plain and not _is_among(text[first:at], missing)
                     ends[role - _NAMED, count] = first << U(32) | (at - first)
             if quoted:
                 plain = plain and text[at] == _QUOTE
@@ -236,6 +241,17 @@ def _is_bare_name(name, heading):  # type: ignore[no-untyped-def]
     for at in range(len(name) if same else 0):
         same = same and name[at] == heading[at]
     return not same
+
+
+@compiled
+def _is_among(name, words):  # type: ignore[no-untyped-def]
+    """Whether a short name is one of these words, each given as the number that its bytes spell."""
+    number, found = NONE, False
+    for byte in name:
+        number = number << U(8) | U(byte)
+    for word in words:
+        found = found or word == number
+    return found
 
 
 @compiled

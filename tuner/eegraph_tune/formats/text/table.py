@@ -1,14 +1,17 @@
 """Reads a table with one edge a line, in threads."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
+from eegraph_tune.errors import InputError
 from eegraph_tune.formats.edges import Edges
-from eegraph_tune.formats.source import Source, decode
-from eegraph_tune.formats.text import blocks, fields
+from eegraph_tune.formats.source import Source, decode, shown
+from eegraph_tune.formats.text import blocks, fields, marked
 from eegraph_tune.formats.text.fields import BadLine
 from eegraph_tune.formats.text.rows import (
     MAX_LINE,
     RESPELT,
+    BadWeight,
     Layout,
     TextRows,
     id_array,
@@ -22,37 +25,82 @@ SCANNER_FROM = 1 << 20
 _Scan = Callable[[bytes, TextRows], list[tuple[int, str]] | None]
 
 
-def read(source: Source, layout: Layout, first_line: int) -> Edges:
-    """The edges from this line on, counting lines from 0."""
+class WeightError(InputError):
+    """The table could be read without its weights."""
+
+
+def read(source: Source, layout: Layout, first_line: int, first_row: int = 0) -> Edges:
+    """The edges from this line on, counting lines from 0. Comments may precede `first_row`."""
     start = source.start_of(first_line)
     quoted = layout.delimiter is not None and b'"' in source.head
     spans = blocks.cut(source, start, MAX_LINE, quoted)
     edges = Edges()
     quick = source.size - start >= SCANNER_FROM and not layout.attributes
     scan = _scanner(edges) if quick else None
-    notes = parallel.each(lambda s: add(source, layout, s, edges, scan), spans, "Reading")
-    source.notes += sorted(set().union(*notes))
+    found = parallel.each(lambda s: add(source, layout, s, edges, scan), spans, "Reading")
+    source.notes += sorted(set().union(*(notes for notes, _ in found)))
+    if doubtful := [item for _, items in found for item in items]:
+        _add_marked(source, layout, doubtful, source.start_of(first_row), edges)
     return edges
 
 
 def add(
     source: Source, layout: Layout, span: slice, edges: Edges, scan: _Scan | None = None
-) -> set[str]:
-    """Add the edges in a span of whole lines. Returns notes on how they were read."""
+) -> tuple[set[str], list[tuple[int, str]]]:
+    """Add the edges in a span of whole lines.
+
+    Returns notes on how they were read, and the lines that may be comments or edges.
+    """
     block = blocks.content(source, span)
-    rows = TextRows(layout)
+    rows, doubtful, last_break = TextRows(layout), [], block.rfind(b"\n")
     lines = scan(block, rows) if scan else None
     for at, line in records(block, layout) if lines is None else lines:
         try:
-            if fields.quote_is_open(line, layout.delimiter) and not _is_remark(line, layout):
+            if _is_remark(line, layout):
+                doubtful += [(span.start + at, line)] * marked.is_doubtful(line, layout)
+            elif fields.quote_is_open(line, layout.delimiter):
                 raise BadLine("a quote is opened and never closed")
-            rows.add(line)
+            rows.add(line, at <= last_break)
         except BadLine as fault:
-            raise source.error(str(fault), source.line_at(span.start + at)) from None
+            raise _refusal(source, fault, span.start + at) from None
+    _collect(rows, edges)
+    return rows.notes, doubtful
+
+
+def _collect(rows: TextRows, edges: Edges) -> None:
+    coded = edges.numbered if rows.layout.named else id_array
     if rows.ends:
-        ends = edges.numbered(rows.ends) if layout.named else id_array(rows.ends)
+        ends = coded(rows.ends)
         edges.add(ends[::2], ends[1::2], weight_array(rows.weights) if rows.weights else None)
-    return rows.notes
+    for side, ids in enumerate(rows.alone):
+        edges.add_vertices(coded(ids), side)
+
+
+def _add_marked(
+    source: Source, layout: Layout, doubtful: list[tuple[int, str]], top: int, edges: Edges
+) -> None:
+    """Only the whole table's names can tell which of these lines are comments."""
+    rows = TextRows(replace(layout, comments=()))
+    kept = set(marked.edges_among([(text, at < top) for at, text in doubtful], layout, edges.has))
+    taken = [(at, text) for at, text in doubtful if text in kept]
+    for at, text in taken:
+        try:
+            rows.add(text)
+        except BadLine as fault:
+            raise _refusal(source, fault, at) from None
+    _collect(rows, edges)
+    passed = [(at, text) for at, text in doubtful if text not in kept and at >= top]
+    for lines, verdict in ((taken, "edges"), (passed, "comments")):
+        if lines:
+            source.notes.append(
+                f"lines like {shown(lines[0][1].strip())} may be comments or edges; "
+                f"{len(lines):,} of them read as {verdict}"
+            )
+
+
+def _refusal(source: Source, fault: BadLine, byte: int) -> InputError:
+    error = source.error(str(fault), source.line_at(byte))
+    return WeightError(str(error)) if isinstance(fault, BadWeight) else error
 
 
 def expect_count(source: Source, found: int, declared: int, what: str, line: int) -> None:
