@@ -17,18 +17,22 @@ GraphArgument = Annotated[
     Path,
     typer.Argument(
         metavar="GRAPH",
-        help="A graph file in any supported format, compressed or not; - is standard input.",
+        help="A graph file in any supported format, compressed or not, or a folder of parts; "
+        "- is standard input.",
         show_default=False,
         allow_dash=True,
     ),
 ]
 
 
-def read_graph(path: Path, options: Values) -> "Loaded":
-    """Load a graph, and say on standard error what was understood."""
+def read_graph(path: Path, options: Values, needs_weights: bool = False) -> "Loaded":
+    """Load a graph, and say on standard error what was understood.
+
+    Without `needs_weights`, a gap among the weights stops only an algorithm that reads them.
+    """
     from eegraph_tune import formats
 
-    loaded = formats.load(path, formats.ReadOptions.of(options))
+    loaded = formats.load(path, formats.ReadOptions.of(options, needs_weights))
     tell(f"Read {'standard input' if str(path) == '-' else path} as {loaded.summary}", loaded.notes)
     return loaded
 

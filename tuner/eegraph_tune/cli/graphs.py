@@ -68,7 +68,7 @@ def convert(
     from eegraph_tune.formats.saving import output_format
 
     output_format(output, to, [graph])
-    loaded = read_graph(graph, options)
+    loaded = read_graph(graph, options, needs_weights=True)
     _write(loaded.graph, output, to, loaded.inputs, loaded.history)
 
 
@@ -118,7 +118,7 @@ def sample(
     from eegraph_tune.graph import sampling
 
     output_format(output, to, [graph])
-    loaded = read_graph(graph, options)
+    loaded = read_graph(graph, options, needs_weights=True)
     sources = [loaded.graph.ids.require(label) for label in source or ()]
     part = sampling.sample(loaded.graph, fraction, seed, sampler, sources)
     _write(part.graph, output, to, loaded.inputs)

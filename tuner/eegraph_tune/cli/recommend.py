@@ -42,7 +42,7 @@ def recommend(
         check_destination(
             output, [path for path in (graph, program, *request.by_vertex.values()) if path]
         )
-    loaded = graph_input.read_graph(graph, options)
+    loaded = graph_input.read_graph(graph, options, needs_weights=own is not None)
     if output:
         check_destination(output, loaded.inputs)
     note_once = cache(note)
