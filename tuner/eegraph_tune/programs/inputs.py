@@ -29,6 +29,8 @@ def write_input(
     chosen = registry.named(format, writing=True)
     first = _FIRST_ID.get(chosen.name)
     labels = [str(graph.ids.label(source)) for source in sources]
+    if format in ("el", "wel") and (graph.ids.named or int(graph.ids.label(0)) < 0):
+        first = 0
     if first is None and any(label.startswith("-") or "\0" in label for label in labels):
         first = 0
         notes.append("a source's id would not be safe as an argument")
