@@ -119,6 +119,17 @@ DIALECTS = {
         'graph [ node [ id 4 label "x" ] node [ id 7 label "x" ] edge [ source 7 target 4 ] ]',
         [(4, 7), (7, 4)],
     ),
+    "GML whose edges have a direction of their own": (
+        "graph [ directed 0 node [ id 0 ] node [ id 1 ] node [ id 2 ]\n"
+        "edge [ source 1 target 0 directed 1 ] edge [ source 1 target 2 ] ]",
+        [(1, 0), (1, 2), (2, 1)],
+    ),
+    "GML with keys that NetworkX refuses": (
+        'graph [ directed 1 node [ id 0 _pos "a" ] node [ id 1 ]\n'
+        'edge [ source 0 target 1 key "road" value 2 ]\n'
+        'edge [ source 0 target 1 key "road" value 3 ] ]',
+        [(0, 1, 2), (0, 1, 3)],
+    ),
     "Pajek with no labels": ("% a\n*vertices 3\n*arcs\n1 2\n\n3 1\n*Edges\n", [(1, 2), (3, 1)]),
     "Pajek with a label twice": ('*Vertices 2\n1 "x"\n2 "x"\n*Arcs\n1 2\n', [(1, 2)]),
     "Pajek with both": (
@@ -160,6 +171,7 @@ REFUSED = [
     (graphml(""), "no vertices"),
     (GRAPHML[:-12], "line 9: the XML is damaged or cut short"),
     (GML[:-1], "GML is damaged or cut short"),
+    (GML.replace(b"directed 1", b'directed "no"'), "directed must be 0 or 1"),
     ("graph [ " + "a [ " * 2000, "nested too deeply"),
     ('graph [ node [ id 1 ] node [ id "1" ] ]', "the same id"),
     ("*Vertices 2\n*Edges\n0 1\n", "line 3: vertex 0 is out of range"),

@@ -5,7 +5,7 @@ from typing import Any
 
 from eegraph_tune.formats import documents
 from eegraph_tune.formats.base import Format, Read, ReadOptions
-from eegraph_tune.formats.source import Source, decode
+from eegraph_tune.formats.source import Source, decode, shown
 from eegraph_tune.formats.text.fields import BadLine
 from eegraph_tune.support import extras
 from eegraph_tune.support.text import printable
@@ -16,8 +16,11 @@ _START = re.compile(
 )
 _MISREAD = re.compile(
     r'(?P<string>"[^"]*")|(?P<comment>#.*)|(?P<graph>\bgraph\s*\[)'
-    r"|(?<![\w.])(?:(?P<mantissa>[0-9]+)(?=[eE][+-]?[0-9])|(?P<word>NaN|Inf)\b)"
+    r"|(?<![\w.])(?:(?P<mantissa>[0-9]+)(?=[eE][+-]?[0-9])|(?P<word>NaN|Inf)\b"
+    r'|(?P<key>_\w*|key|directed)(?=\s+[-+.0-9"\[]))'
 )
+_HIDDEN = "hidden_"
+"""Put before the keys that NetworkX would refuse, or act on and then drop."""
 
 
 def _for_networkx(found: re.Match[str]) -> str:
@@ -26,8 +29,10 @@ def _for_networkx(found: re.Match[str]) -> str:
         case "string":
             text = found[0].replace("\r\n", "\n")
             return text.replace("\n", "&#10;") + "\n" * text.count("\n")
-        case "graph":  # few writers declare their parallel edges
-            return found[0] + " multigraph 1 "
+        case "graph":  # few writers declare parallel edges, and any edge may be directed
+            return found[0] + " multigraph 1 directed 1 "
+        case "key":
+            return _HIDDEN + found[0]
         case "mantissa":  # it reads 1e-05 as 1, and a key `e`
             return found[0] + ".0"
         case "word":
@@ -45,10 +50,13 @@ def _read(source: Source, options: ReadOptions) -> Read:
     if documents.are_ids(source, labels):
         nodes = labels
     edges, attributes = documents.EdgeSet(), documents.EdgeAttributes()
+    directed = network.graph.get(f"{_HIDDEN}directed", 0)
     try:
         for tail, head, data in network.edges(data=True):
-            edges.add(places[tail], places[head], network.is_directed())
-            attributes.add({name: text for name, value in data.items() if (text := _text(value))})
+            edges.add(places[tail], places[head], _is_set(data.pop(f"{_HIDDEN}directed", directed)))
+            data.pop(f"{_HIDDEN}key", None)
+            texts = {name.removeprefix(_HIDDEN): _text(value) for name, value in data.items()}
+            attributes.add({name: text for name, text in texts.items() if text})
     except BadLine as fault:
         raise source.error(str(fault)) from None
     return edges.build(source, options, nodes, attributes.weights(source, options, edges, nodes))
@@ -64,6 +72,12 @@ def _parse(source: Source) -> Any:
     except (networkx.NetworkXError, AttributeError, LookupError, TypeError, ValueError) as error:
         cause = printable(str(error).partition("\n")[0][:200])
         raise source.error(f"the GML is damaged or cut short ({cause})") from None
+
+
+def _is_set(directed: object) -> bool:
+    if (word := _text(directed)) not in ("0", "1"):
+        raise BadLine(f"directed must be 0 or 1, and is {shown(word)}")
+    return word == "1"
 
 
 def _text(value: object) -> str:
