@@ -1,4 +1,4 @@
-"""The commands that pass a profile on: `export`, `report` and `import`."""
+"""The commands that pass a profile on: `report`, `export`, `compare` and `import`."""
 
 import sys
 from pathlib import Path
@@ -16,6 +16,7 @@ ProfileArgument = Annotated[
 def register(app: typer.Typer) -> None:
     app.command()(report)
     app.command()(export)
+    app.command()(compare)
     app.command("import")(import_)
 
 
@@ -57,6 +58,43 @@ def export(
     _deliver(exports.export(load_whole(profile), format), output, profile)
 
 
+def compare(
+    inputs: Annotated[
+        list[Path], typer.Argument(metavar="A B ...", help="Profiles, or folders from `sweep`.")
+    ],
+    format: Annotated[
+        str | None,
+        typer.Option(metavar="text|csv|markdown|html", help="By default, as --output's suffix."),
+    ] = None,
+    price: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[CARD=]X[/h|/kWh]",
+            help="Add each workload's cost, as at 2.5/h, 0.15/kWh or H200=3.5/h. Repeatable.",
+        ),
+    ] = None,
+    output: Annotated[
+        Path, typer.Option(metavar="FILE", help="The file; - is standard output.", allow_dash=True)
+    ] = Path("-"),
+) -> None:
+    """Set profiles or sweeps side by side, with means and maxima across graphs."""
+    from eegraph_tune.profiles.profile import name_of
+    from eegraph_tune.report import compare as comparing
+    from eegraph_tune.report import exports, render_comparison
+    from eegraph_tune.report.compare import tables
+    from eegraph_tune.support.text import printable
+
+    write = {
+        "text": tables.as_text,
+        "csv": tables.as_csv,
+        "markdown": tables.as_markdown,
+        "html": render_comparison,
+    }[comparing.format_of(format, output)]
+    made = comparing.compare(inputs, price or (), lambda text: note(printable(text)))
+    read = {Path(name_of(one)) for side in made.sides for one, _ in side.choices.values()}
+    _deliver(exports.encoded(write(made)), output, *read)
+
+
 def import_(
     profiles: Annotated[
         list[Path], typer.Argument(metavar="PROFILE...", help="Profiles from any machine.")
@@ -74,12 +112,12 @@ def import_(
         print(f"{'Imported' if done.new else 'Already had'} {path} from {device}{examples}")
 
 
-def _deliver(content: bytes, output: Path, profile: Path) -> None:
+def _deliver(content: bytes, output: Path, *inputs: Path) -> None:
     from eegraph_tune.support.files import replacing
 
     if str(output) == "-":
         sys.stdout.buffer.write(content)
         return
-    with replacing(output, [profile]) as partial:
+    with replacing(output, inputs) as partial:
         partial.write_bytes(content)
     print(f"Wrote {output}")

@@ -105,7 +105,9 @@ def load_whole(path: Path) -> Profile:
     data = _parse(path)
     if fault := schema.fault_in(data):
         raise InputError(f"{path} is damaged: {fault}")
-    return Profile(data)
+    profile = Profile(data)
+    profile._name = str(path)
+    return profile
 
 
 def check_runnable(profile: Profile, algorithm: str) -> None:

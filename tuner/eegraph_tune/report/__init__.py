@@ -10,6 +10,7 @@ from eegraph_tune.profiles.profile import Profile
 if TYPE_CHECKING:
     from eegraph_tune.characterize.comparison import Comparison
     from eegraph_tune.characterize.record import Character
+    from eegraph_tune.report.compare.figures import ComparedSides
 
 _EXTRA = ("matplotlib", "jinja2")
 
@@ -34,6 +35,13 @@ def render(
     from eegraph_tune.report.page import profile_page
 
     return profile_page(profile, path, *around_profile(profile, others, note))
+
+
+def render_comparison(made: "ComparedSides") -> str:
+    check_extra()
+    from eegraph_tune.report.page import comparison_page
+
+    return comparison_page(made)
 
 
 def render_workloads(character: "Character | None", comparison: "Comparison") -> str:

@@ -12,6 +12,8 @@ from eegraph_tune.characterize.record import Character
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.report import character, costs, facts, graphs, schedule_table, workloads
 from eegraph_tune.report.canvas import PageSection, Panel, styled
+from eegraph_tune.report.compare.figures import ComparedSides
+from eegraph_tune.report.compare.tables import tables
 from eegraph_tune.report.exports import phrases
 from eegraph_tune.report.exports.phrases import rows
 from eegraph_tune.report.power import power
@@ -49,6 +51,18 @@ def workloads_page(found: Character | None, comparison: Comparison) -> str:
         heading, summary = found.graph.name, f"{phrases.size(vars(found.graph))}."
         footer = _made("Characterised", found.tool_version, found.created)
     return _filled(profile=None, heading=heading, summary=summary, footer=footer, sections=sections)
+
+
+def comparison_page(made: ComparedSides) -> str:
+    sections = []
+    for table in tables(made):
+        panel = Panel("", "", table.caption, None, table.cells, "dense listed whole")
+        sections.append(PageSection(f"compared-{len(sections)}", table.title, "", [panel], ""))
+    summary = f"{counted(len(made.rows), 'choice')} on {counted(len(made.sides), 'side')}."
+    footer = f"Compared by eegraph-tune {__version__}."
+    return _filled(
+        profile=None, heading="Profiles compared", summary=summary, footer=footer, sections=sections
+    )
 
 
 def _filled(**values: object) -> str:
@@ -118,14 +132,14 @@ def _sections(profile: Profile) -> Iterator[PageSection]:
         if profile["predictions"]
         else "No model predicted a cost, so there is nothing to compare.",
     )
-    tables = [
+    divided = [
         Panel(
             one.title, "measured", one.text, None, [schedule_table.HEADER, *one.rows], "dense whole"
         )
         for one in schedule_table.shown(profile)
     ]
-    if tables:
-        yield PageSection("schedules", "CPU+GPU schedules", schedule_table.LEGEND, tables, "")
+    if divided:
+        yield PageSection("schedules", "CPU+GPU schedules", schedule_table.LEGEND, divided, "")
     sampled = profile["sample"]["sampler"] != "whole"
     yield PageSection(
         "sample",

@@ -106,6 +106,15 @@ def open_folder(path: Path) -> Iterator[Folder]:
         lock.release()
 
 
+def entries_in(path: Path) -> list[Entry]:
+    """What a sweep's folder lists, for a reader. It must have a profile."""
+    entries = list(_read_index(path / INDEX).values())
+    if not any(entry.profile for entry in entries):
+        why = "no graph was tuned" if entries else f"it has no {INDEX} that lists a graph"
+        raise InputError(f"{path} holds no sweep's profiles: {why}")
+    return entries
+
+
 def _options_digest(job: SweepJob) -> str:
     """Indexes hold this, so rename no key, and add one only where its option is given."""
     reading, request = job.reading, job.request

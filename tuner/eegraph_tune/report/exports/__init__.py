@@ -15,10 +15,14 @@ FORMATS: dict[str, Callable[[Profile], str]] = {
 
 
 def export(profile: Profile, format: str) -> bytes:
-    """UTF-8, but for a file name that was not: that gets its own bytes back."""
     if format not in FORMATS:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    return encoded(FORMATS[format](profile))
+
+
+def encoded(text: str) -> bytes:
+    """UTF-8, but for a file name that was not: that gets its own bytes back."""
     try:
-        return FORMATS[format](profile).encode(errors="surrogateescape")
+        return text.encode(errors="surrogateescape")
     except UnicodeEncodeError as error:
         raise InputError("the profile is damaged: a name in it is not Unicode text") from error

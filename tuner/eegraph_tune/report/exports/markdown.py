@@ -27,10 +27,10 @@ def render(profile: Profile) -> str:
     graph, device = profile["graph"], profile["device"]
     sensor = device["energy_sensor"]
     blocks = [
-        f"# Tuning of {_text(graph['name'])}",
-        f"{phrases.size(graph)}, on {_text(device['name'])}. "
-        f"Tuned for {_text(phrases.workload(profile))}. "
-        + (f"The energy sensor is {_text(sensor)}." if sensor else "There was no energy sensor."),
+        f"# Tuning of {inline(graph['name'])}",
+        f"{phrases.size(graph)}, on {inline(device['name'])}. "
+        f"Tuned for {inline(phrases.workload(profile))}. "
+        + (f"The energy sensor is {inline(sensor)}." if sensor else "There was no energy sensor."),
         _recommendations(profile),
     ]
     if tables := list(_thesis_tables(profile)):
@@ -38,7 +38,7 @@ def render(profile: Profile) -> str:
     if divided := list(_schedules(profile)):
         blocks += ["## CPU+GPU schedules", schedule_table.LEGEND, *divided]
     if profile["notes"]:
-        blocks += ["## Notes", "\n".join(f"- Note: {_text(note)}" for note in profile["notes"])]
+        blocks += ["## Notes", "\n".join(f"- Note: {inline(note)}" for note in profile["notes"])]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -50,8 +50,8 @@ def _recommendations(profile: Profile) -> str:
 
     lines = [
         [
-            _text(phrases.full_title(profile, entry["algorithm"])),
-            _text(entry["config"]["name"]),
+            inline(phrases.full_title(profile, entry["algorithm"])),
+            inline(entry["config"]["name"]),
             f"{MEASURES[entry['ranked_by']]}, {phrases.BASES[entry['basis']]}",
             figure(entry, "seconds", "s"),
             figure(entry, "joules", "J"),
@@ -60,12 +60,12 @@ def _recommendations(profile: Profile) -> str:
         for entry in profile["recommendations"]
     ]
     header = "Algorithm", "Configuration", "Ranked by", "Time", "Energy", "Selection error"
-    return _table(header, lines)
+    return table(header, lines)
 
 
 def _schedules(profile: Profile) -> Iterator[str]:
     for one in schedule_table.shown(profile):
-        yield from (f"### {_text(one.title)}", one.text, _table(schedule_table.HEADER, one.rows))
+        yield from (f"### {inline(one.title)}", one.text, table(schedule_table.HEADER, one.rows))
 
 
 def _thesis_tables(profile: Profile) -> Iterator[str]:
@@ -78,8 +78,8 @@ def _thesis_tables(profile: Profile) -> Iterator[str]:
             "Rounds and peak share of active vertices": lambda row, _: _shape(row),
         }
         for heading, cell in cells.items():
-            if table := _grid(variants, cell):
-                yield f"## {heading}, {where}\n\n{table}"
+            if grid := _grid(variants, cell):
+                yield f"## {heading}, {where}\n\n{grid}"
 
 
 def _variants(profile: Profile, found: Sequence[ExportRow], basis: str) -> Variants:
@@ -107,7 +107,7 @@ def _grid(
     lines = [
         [title, *(cells.get((title, alias), _UNKNOWN) for alias in columns)] for title in variants
     ]
-    return _table(["", *columns], lines) if columns else None
+    return table(["", *columns], lines) if columns else None
 
 
 def _column_order(alias: str) -> tuple[bool, bool, str]:
@@ -131,10 +131,10 @@ def _shape(row: ExportRow) -> str | None:
     return f"{rounds:,}, {share:.1%}"
 
 
-def _table(header: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
+def table(header: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in (header, ["---"] * len(header), *lines))
 
 
-def _text(name: str) -> str:
+def inline(name: str) -> str:
     """Inline text with no markup, mathematics, emoji or link in it."""
     return re.sub(r"[\\`*_\[\]<>|&~$#!@:]|(?<=www)\.", r"\\\g<0>", printable(name))

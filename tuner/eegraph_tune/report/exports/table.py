@@ -26,7 +26,7 @@ def render(profile: Profile) -> str:
     for row in rows(profile):
         cells = _cells(profile, row)
         cells["recommended"] = "true" if (row.algorithm, row.config) in chosen else "false"
-        writer.writerow(_inert(cells.get(column)) for column in COLUMNS)
+        writer.writerow(inert(cells.get(column)) for column in COLUMNS)
     return text.getvalue()
 
 
@@ -51,6 +51,6 @@ def _cells(profile: Profile, row: ExportRow) -> Json:
     return cells
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     """Text that a spreadsheet shows and does not run."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
