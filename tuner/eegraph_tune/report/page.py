@@ -54,7 +54,7 @@ def workloads_page(found: Character | None, comparison: Comparison) -> str:
 
 
 def comparison_page(made: ComparedSides) -> str:
-    sections = []
+    sections: list[PageSection] = []
     for table in tables(made):
         panel = Panel("", "", table.caption, None, table.cells, "dense listed whole")
         sections.append(PageSection(f"compared-{len(sections)}", table.title, "", [panel], ""))
