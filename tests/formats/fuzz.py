@@ -27,6 +27,9 @@ OPTIONS = [
     {"format": "metis:zero-based"},
     *({"format": f"edges:{variant}"} for variant in ("names", "counted", "plain")),
     *({"format": format.name} for format in FORMATS),
+    {"needs_weights": False},
+    *({"duplicates": rule} for rule in ("keep", "sum", "min", "count")),
+    {"bipartite": True},
     {"directed": False, "drop_loops": True, "weight_seed": 1},
 ]
 

@@ -8,7 +8,7 @@ import sys
 import networkx as nx
 import pytest
 
-from eegraph_tune.formats import documents, xml_files
+from eegraph_tune.formats import ReadOptions, documents, opening, registry, xml_files
 from formats.samples import GEXF, GML, GRAPHML, arcs, labels
 
 WRITERS = {"graphml": nx.write_graphml, "gml": nx.write_gml, "pajek": nx.write_pajek}
@@ -68,6 +68,22 @@ def test_streets_have_their_attributes_as_columns(load, refusal, write):
         message = refusal(content, columns=columns)
         assert words in message and "--columns source,target " in message
     assert arcs(load(content, columns="source,target").graph) == [(17, 23), (9_000_000_001, 17)]
+
+
+@pytest.mark.parametrize("write", [nx.write_graphml, nx.write_gml])
+def test_a_gap_stops_only_what_needs_the_weights(tmp_path, write):
+    write(nx.DiGraph([(1, 2, {"weight": 4}), (2, 3, {})]), tmp_path / "graph")
+    with opening.opened(tmp_path / "graph") as source:
+        graph = registry.detect(source).load(source, ReadOptions(needs_weights=False)).graph
+    assert arcs(graph) == [(1, 2), (2, 3)]
+    assert "'weight' of the edge from '2' to '3'" in graph.weight_fault
+
+
+@pytest.mark.parametrize("format", WRITERS)
+def test_repeated_edges_follow_the_rule(load, format):
+    payments = nx.MultiDiGraph([("a", "b", {"weight": amount}) for amount in (50, 50, 20)])
+    content = written(payments, WRITERS[format])
+    assert arcs(load(content, duplicates="sum").graph) == [("a", "b", 120)]
 
 
 AB_BC = [("a", "b"), ("b", "c")]

@@ -1,3 +1,5 @@
+import re
+
 import networkx as nx
 import pytest
 
@@ -41,3 +43,20 @@ def test_what_metis_rejects_is_not_written(tmp_path, capsys, lines, flags, words
     (table := tmp_path / "g.txt").write_text(f"source target weight\n{lines}\n")
     ended = invoke(capsys, "convert", table, tmp_path / "g.graph", *flags)
     assert (ended.status, words in ended.err, list(tmp_path.iterdir())) == (2, True, [table])
+
+
+@pytest.mark.parametrize(
+    ("lines", "given"),
+    [
+        ("1 2 5\n2 1 6\n2 3 4\n3 3 1", []),
+        ("1 2 5\n1 2 6\n2 3 4", ["--undirected"]),
+    ],
+)
+def test_the_flags_that_the_writer_advises_work(tmp_path, capsys, lines, given):
+    (table := tmp_path / "g.txt").write_text(f"source target weight\n{lines}\n")
+    command = ["convert", table, tmp_path / "g.graph", *given]
+    advised = re.search(r"pass ((?:--[a-z-]+ ?|min)+)", invoke(capsys, *command).err)[1]
+    assert invoke(capsys, *command, *advised.split()).status == 0
+    written = [line.split() for line in (tmp_path / "g.graph").read_text().splitlines()]
+    assert written[0][:2] == ["3", "2"]
+    assert written[1:] == [["2", "5"], ["1", "5", "3", "4"], ["2", "4"]]

@@ -26,6 +26,7 @@ class EdgeSet:
 
     def __init__(self) -> None:
         self.ends, self.directed = array("q"), bytearray()
+        self.weight_fault: str | None = None
 
     def __len__(self) -> int:
         return len(self.directed)
@@ -44,6 +45,7 @@ class EdgeSet:
         """`nodes` are their names, or how many there are if they are numbered from 1."""
         source.expect_vertices(nodes if isinstance(nodes, int) else len(nodes))
         edges = Edges()
+        edges.weight_fault = self.weight_fault
         ids = np.arange(1, nodes + 1) if isinstance(nodes, int) else ids_of(nodes, edges)
         ends = ids[np.array(self.ends, np.int64)]
         tails, heads = ends[::2], ends[1::2]
@@ -91,7 +93,10 @@ class EdgeAttributes:
     def weights(
         self, source: Source, options: ReadOptions, edges: EdgeSet, nodes: Sequence[str]
     ) -> list[int | float] | None:
-        """The column that is the weight, if one is. The edges turn round if the options say so."""
+        """The column that is the weight, if one is and it has no gap.
+
+        The edges turn round if the options say so, and are told of a gap that may be let pass.
+        """
         header = ["source", "target", *self._columns]
         cells = [[row.get(name, "") for row in self._first_rows] for name in self._columns]
         numeric = [
@@ -118,10 +123,14 @@ class EdgeAttributes:
             return column.values
         at, cause = len(column.values), column.fault or "the weight is missing"
         tail, head = (shown(nodes[place]) for place in edges.ends[2 * at : 2 * at + 2])
-        raise source.error(
+        error = source.error(
             f"in the attribute {shown(name)} of the edge from {tail} to {head}, {cause}; "
             "--columns source,target leaves the weights out"
         )
+        if options.needs_weights:
+            raise error
+        edges.weight_fault = str(error)
+        return None
 
 
 def ids_of(names: Sequence[str], edges: Edges) -> np.ndarray:
