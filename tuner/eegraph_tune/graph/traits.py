@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.graph import parallel
+from eegraph_tune.graph import array_search, parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.features import NEAR, degree_sums, probed_arcs
 from eegraph_tune.graph.traversal import by_level
@@ -14,6 +14,7 @@ from eegraph_tune.graph.traversal import by_level
 HEAVY_DEGREES = (8, 32, 256, 4096)
 
 _WALK_BUDGET = 1 << 27
+_COMPILED_FROM = 1 << 28
 _MOST_WALKS = 3
 _MOST_STRETCHES = 16
 _PROBED_ARCS = 1 << 16
@@ -64,8 +65,12 @@ class Traits:
     walks: tuple[Walk, ...]
 
 
-def examine(graph: Graph, sources: Sequence[int]) -> Traits:
-    """One pass over the offsets, and bounded work on the arcs. The graph must have a vertex."""
+def examine(graph: Graph, sources: Sequence[int], quickly: bool = False) -> Traits:
+    """One pass over the offsets, and bounded work on the arcs. The graph must have a vertex.
+
+    `quickly` loads no compiled code, unless the graph is so large that this pays.
+    """
+    in_arrays = quickly and graph.edges + 16 * graph.vertices < _COMPILED_FROM
     largest, empty, squares = degree_sums(graph)
     tails, heads = probed_arcs(graph, _PROBED_ARCS)
     gaps, row_lengths = np.abs(tails - heads), graph.offsets[tails + 1] - graph.offsets[tails]
@@ -86,7 +91,7 @@ def examine(graph: Graph, sources: Sequence[int]) -> Traits:
         forward_share=_mean(heads > tails),
         weight_bytes=0 if graph.weights is None else graph.weights.itemsize,
         weight_skew=_weight_skew(graph),
-        walks=tuple(parallel.each(lambda source: _walk(graph, source), sources[:_MOST_WALKS])),
+        walks=tuple(parallel.each(lambda at: _walk(graph, at, in_arrays), sources[:_MOST_WALKS])),
     )
 
 
@@ -128,8 +133,10 @@ def _weight_skew(graph: Graph) -> float:
     return float(probe.std() / probe.mean())
 
 
-def _walk(graph: Graph, source: int) -> Walk:
-    order, starts, complete = by_level(graph, source, _WALK_BUDGET)
+def _walk(graph: Graph, source: int, in_arrays: bool) -> Walk:
+    order, starts, complete = (
+        array_search.by_level(graph, source) if in_arrays else by_level(graph, source, _WALK_BUDGET)
+    )
     degrees, starts = graph.offsets[1:][order] - graph.offsets[order], starts.astype(np.int64)
     columns = (
         np.ones(len(starts), np.int64),

@@ -1,0 +1,74 @@
+"""`traversal.by_level` in NumPy alone, for a command that would spend longer loading Numba.
+
+Work is counted, not timed, so the result is the same on every machine.
+"""
+
+import numpy as np
+
+from eegraph_tune.graph import parallel
+from eegraph_tune.graph.csr import Graph
+
+_BUDGET = 1 << 24
+"""In arcs that one thread pushes: about a fifth of a second."""
+_LEVEL_WORK = 1 << 11
+_PROBES = 16
+"""Arcs that a pulling vertex tries one at a time, before it reads the rest of its row."""
+_PULL_SPAN = 1 << 18
+
+
+def by_level(graph: Graph, source: int) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The vertices found, where each level starts among them, and whether the search ended."""
+    offsets, targets = np.asarray(graph.offsets), np.asarray(graph.targets)
+    seen, last_place = np.zeros(graph.vertices, bool), np.empty(graph.vertices, np.uint32)
+    wide = graph.edges if graph.directed else _wide(graph.edges)
+    level, levels, left = np.array([source]), [], _BUDGET
+    while len(level):
+        seen[level] = True
+        levels.append(level)
+        firsts, ends = offsets[level].astype(np.int64), offsets[level + 1].astype(np.int64)
+        arcs = int((ends - firsts).sum())
+        left -= _LEVEL_WORK + (graph.vertices // 2 if arcs > wide else arcs)
+        if left < 0:
+            break
+        if arcs > wide:
+            level = _pulled(offsets, targets, seen)
+            continue
+        heads = targets[_places(firsts, ends)]
+        heads = heads[~seen[heads]].astype(np.intp)
+        last_place[heads] = places = np.arange(len(heads))  # one copy of each, with no sort
+        level = heads[last_place[heads] == places]
+    sizes = [len(one) for one in levels]
+    return np.concatenate(levels), np.cumsum([0, *sizes[:-1]]), left >= 0 or bool(seen.all())
+
+
+def _wide(edges: int) -> int:
+    """The arcs from which a level is pulled. A vertex then meets it within a few probes."""
+    return max(parallel.BLOCK // 4, min(edges // 6, _BUDGET // 4), edges // 24)
+
+
+def _places(firsts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Those of the arcs of these rows, row after row. There is a row at least."""
+    lengths = ends - firsts
+    stops = lengths.cumsum()
+    return (ends - stops).repeat(lengths) + np.arange(stops[-1])
+
+
+def _pulled(offsets: np.ndarray, targets: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The unseen vertices that have a seen neighbour."""
+
+    def within(span: slice) -> np.ndarray:
+        bounds = offsets[span.start : span.stop + 1].astype(np.int64)
+        waiting = np.flatnonzero(~seen[span] & (bounds[:-1] < bounds[1:]))
+        places, ends, found = bounds[waiting], bounds[waiting + 1], []
+        for _ in range(_PROBES):
+            met = seen[targets[places]]
+            found.append(waiting[met])
+            going = np.flatnonzero(~met & (places + 1 < ends))
+            waiting, places, ends = waiting[going], places[going] + 1, ends[going]
+        if len(waiting):
+            starts = (ends - places).cumsum() - (ends - places)
+            met = np.logical_or.reduceat(seen[targets[_places(places, ends)]], starts)
+            found.append(waiting[met])
+        return span.start + np.concatenate(found)
+
+    return np.concatenate(parallel.each(within, parallel.spans(len(seen), _PULL_SPAN)))
