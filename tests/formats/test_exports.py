@@ -74,8 +74,8 @@ def test_counts_above_edges_that_are_listed_both_ways(load):
     ("content", "options", "words"),
     [
         (lines("{},{}", PAIRS, "0,1\n"), {}, "pandas' default header"),
-        (lines("{row},{},{}", PAIRS), {}, "--columns 2,3"),
-        (lines("{},is,{}", NAMES, "head,relation,tail\n"), {"columns": "1,3"}, "'head', 'tail'"),
+        (lines("{row},{},{}00", PAIRS), {}, "--columns 2,3"),
+        (lines("{},is,{}", NAMES, "who,did,whom\n"), {"columns": "1,3"}, "'who', 'whom'"),
         ("start,end\nstart,a\na,end\n", {}, "if it is a header"),
         ("1;2;1.234\n2;3;950\n", {}, "'1.234' was read as a decimal"),
         ("2 1 {'length': 4}\n", {}, "ignored the attributes"),

@@ -2,6 +2,7 @@ import gzip
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from eegraph_tune.algorithms.registry import ALGORITHMS
@@ -40,9 +41,19 @@ def read(tmp_path):
         b"\nid;x\n1;0.5\n2;-2\n3;1000\n",
         b"1\t0.5\r2\t-2\r3\t1000\r",
         b"1  0.5\n2 -2\n3 1000\n",
+        b"Knoten;Wert\n1;0,5\n2;-2\n3;1.000,0\n",
+        b"# seeds\nRanks of 3 May\n\nid,rank\n1,0.5 # low\n% later\n2,-2\nid,rank\n3,1000\n",
+        b'"","node","score"\n"1",3,1000\n"2",1,0.5\n"3",2,-2\n',
+        b'"node" "score"\n"1" 3 1000\n"2" 1 0.5\n"3" 2 -2\n',
+        b"city,node,value,rank\nAyr,1,0.5,2\nWick,2,-2,3\nOban,3,1000,1\n",
+        b"value,vertex\n0.5,1\n-2,2\n1000,3\n",
+        b"node,0\n1,0.5\n2,-2\n3,1000\n",
+        pd.DataFrame({"vertex": [3, 1, 2], "value": [1e3, 0.5, -2]}).to_parquet(),
+        pd.Series({3: 1e3, 1: 0.5, 2: -2}, name="rank").to_frame().to_parquet(),
         "1,0.5\n2,-2\n3,1000\n".encode("utf-16"),
         gzip.compress(b"1,0.5\n2,-2\n3,1000\n", mtime=0),
     ],
+    ids=lambda content: repr(content[:24]),
 )
 def test_the_ways_of_saving_a_vector_agree(read, content):
     assert read(content) == ([0.5, -2, 1000], [])
@@ -55,6 +66,7 @@ def test_the_ways_of_saving_a_vector_agree(read, content):
             "=1+1", "@x", "-2", "'quoted", 'say "hi", twice', "two\nlines", "Zoë", "vertex", " a"
         ),
         names("a;b", "c d"),
+        names("# of jobs", "a", " a", "a ", "NA"),
         VertexIds(3, listed=np.array([-(2**63), -5, 9])),
         VertexIds(2, listed=np.array([7, 2**64 - 1], np.uint64)),
     ],
@@ -82,11 +94,12 @@ def test_vertices_that_are_not_listed_are_zero(read):
         (b"1,1\n2,nan\n", "line 2: the value 'nan'"),
         (b"1,1e999\n", "line 1: the value '1e999'"),
         (b"1,one\n2,2\n", "line 1: the value 'one'"),
-        (b"1;0,5\n", "line 1: .* decimal point"),
+        (b"1\t1,234\n", "line 1: .* decimals or thousands"),
         (b"1,1\n2,\n", "line 2: .* no value"),
         (b"0.5\n0.25\n", "line 1: .* no value"),
-        (b"vertex,other,value\n1,2,3\n", "line 1: .* 3 fields"),
-        (b"value,vertex\n2,1\n", "line 1: the vertex must come before"),
+        (b"vertex,other,value\n1,2,3\n", "line 1: .* the columns 'vertex', 'other'"),
+        (b"1,1\n2,1\n3,0,5\n", "line 3: .* 3 fields"),
+        (b"node,rank,degree\n1,0.5,2\n", "line 1: .* keep only those two"),
         (b"vertex,value\n", "no `vertex,value` rows"),
         (b"", "empty"),
         (bytes(range(32)) * 4, "is text"),

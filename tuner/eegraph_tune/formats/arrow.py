@@ -34,7 +34,9 @@ def read(
     header, types = first.schema.names, first.schema.types
     if len(header) < 2:
         raise source.error(f"edges need two or more columns, not {columns.listed(header)}")
-    rows = list(zip(*(_cells(column) for column in first.slice(0, SURVEYED).columns), strict=True))
+    rows = list(
+        zip(*(cells_of(column) for column in first.slice(0, SURVEYED).columns), strict=True)
+    )
     numeric = [_is_number(kind) for kind in types]
     chosen = columns.choose(source, options, header, rows, numeric, index=index)
     for place in chosen[:2]:
@@ -48,7 +50,7 @@ def read(
     for part, done, values in batches(places):
         if asks_direction:
             *values, said = values
-            kinds |= {*_cells(said.unique())}
+            kinds |= {*cells_of(said.unique())}
         for start in range(0, len(values[0]), BATCH):
             collector.add(part, done + start, [_plain(v.slice(start, BATCH)) for v in values])
     edges = collector.edges
@@ -127,7 +129,7 @@ def _plain(column: Any) -> Any:
     return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
 
 
-def _cells(column: Any) -> list[str]:
+def cells_of(column: Any) -> list[str]:
     """A column as a text file would spell it."""
     with suppress(pa.ArrowException):
         if pa.types.is_floating(column.type):

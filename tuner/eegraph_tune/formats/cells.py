@@ -84,6 +84,10 @@ class Cells:
             return False
         return numbers == list(range(first, first + len(self.rows)))
 
+    def integers(self, place: int) -> list[int]:
+        """With 0 for a cell that is none."""
+        return [fields.whole_number(cell) or 0 for cell in self.filled(place)]
+
     def holds_unix_times(self, place: int) -> bool:
-        numbers = [fields.whole_number(cell) or 0 for cell in self.filled(place)]
+        numbers = self.integers(place)
         return bool(numbers) and are_unix_times(min(numbers), max(numbers))

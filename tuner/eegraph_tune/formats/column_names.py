@@ -9,11 +9,11 @@ _DRESSING = r"(?:node|vertex|n)?(?:id|name|label|index|idx|address|account|user)
 _FIRST = r"(?:node|vertex|id|user|protein|gene|v|n|u)(?:id)?"
 _SOURCE = re.compile(
     rf"(?:source|src|from|start|origin|u|i|row|follower|parent|sender|subject){_DRESSING}"
-    rf"|{_FIRST}(?:[1a]|from)"
+    rf"|{_FIRST}(?:1|(?<=..)a|from)"
 )
 _TARGET = re.compile(
     r"(?:target|tgt|dst|dest|destination|to|end|v|j|col|followe[ed]|child|receiver|recipient"
-    rf"|object){_DRESSING}|{_FIRST}(?:[2b]|to)"
+    rf"|object){_DRESSING}|{_FIRST}(?:2|(?<=..)b|to)"
 )
 _ROLES = {
     "from": ("to",),
@@ -26,20 +26,23 @@ _ROLES = {
     "payer": ("payee",),
     "caller": ("callee",),
     "citing": ("cited",),
+    "subject": ("object",),
 }
-_COUNTERPARTS = {
-    **{"1": ("2",), "a": ("b",), "o": ("d",), "start": ("end",), "pre": ("post",)},
-    **{"head": ("tail",), "left": ("right",), "home": ("away",), "buyer": ("seller",)},
-}
+_OPPOSITES = {"head": ("tail",), "left": ("right",), "home": ("away",), "buyer": ("seller",)}
+_COUNTERPARTS = {"1": ("2",), "a": ("b",), "o": ("d",), "start": ("end",), "pre": ("post",)}
 _WEIGHT = re.compile(r"(?:edge)?weights?|w|wt|value|val|cost|length|dist|distance|capacity")
+_VERTEX = re.compile(
+    r"(?:source|target|start|seed|src|dst|from|to|vertex|vertice|node|name|label|user)?s?[ _]?"
+    r"(?:id|name)?s?|x"
+)
 _QUANTITY = re.compile(
-    r".*(?:weights?|value|cost|length|distance|capacity|amount|count|score|rating|price|duration)"
-    r"|wt|val|dist|km|miles|sum|total|flow|size"
+    r".*(?:weights?|value|cost|length|distance|capacity|amount|score|rating|price|duration)"
+    r"|.*(?<!ac)count|wt|val|dist|km|miles|sum|total|flow|size|stars|n|num|times|freq|frequency"
 )
 _ROW_LABEL = re.compile(r"|#|unnamed:? \d+|__index_level_\d+__|index|edge.?id")
 _TIMES = {"date", "time", "timestamp", "datetime", "year", "month", "day", "hour", "ts", "at"}
 _NO_WEIGHT = re.compile(
-    rf"{_ROW_LABEL.pattern}|.*(?:time|timestamp|date|year|id|_at)|ts|t|since|type|label|key|line|row"
+    rf"{_ROW_LABEL.pattern}|.*(?:time|timestamp|date|year|id|_at)|ts|t|since|type|label|_?key|line|row"
 )
 _TYPED = re.compile(r"(?<=\w):(?:int|long|float|double)$")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
@@ -67,7 +70,12 @@ def role_pairs(header: Sequence[str]) -> list[Pair]:
 
 def twin_pairs(header: Sequence[str]) -> list[Pair]:
     """Names like `team1` and `team2`, in their order. They need not be ends: `score1`, `score2`."""
-    return sorted({(min(pair), max(pair)) for pair in _pairs(header, _COUNTERPARTS)})
+    return sorted({(min(pair), max(pair)) for pair in _pairs(header, _COUNTERPARTS | _OPPOSITES)})
+
+
+def has_opposites(row: Sequence[str]) -> bool:
+    """Whether it has names like `head` and `tail`, which unlike `a` and `b` are seldom ids."""
+    return bool(_pairs(row, _OPPOSITES))
 
 
 def ends_in(row: Sequence[str]) -> Pair | None:
@@ -77,6 +85,15 @@ def ends_in(row: Sequence[str]) -> Pair | None:
 
 def weight_in(header: Sequence[str]) -> int | None:
     return _find(header, _WEIGHT)
+
+
+def is_weight(name: str) -> bool:
+    return bool(_WEIGHT.fullmatch(_squashed(name)))
+
+
+def is_vertex(name: str) -> bool:
+    """Whether this is a usual title for a lone column of ids."""
+    return bool(_VERTEX.fullmatch(key(name)))
 
 
 def is_id(name: str) -> bool:

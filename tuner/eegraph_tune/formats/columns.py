@@ -49,7 +49,10 @@ def choose(
     except ends.OpenEnds as doubt:
         raise _open_ends(source, header, rows[0], doubt.likely) from None
     numeric = numeric or [cells.is_numeric(place) for place in range(width)]
-    numeric = [holds and place not in index for place, holds in enumerate(numeric)]
+    numeric = [
+        holds and place not in index and bool(cells.filled(place))
+        for place, holds in enumerate(numeric)
+    ]
     return with_weight(source, found, header, numeric, direction_in(header, rows[0]))
 
 
@@ -158,8 +161,10 @@ def with_weight(
     if header:
         weight = column_names.weight_in([n if p in others else "" for p, n in enumerate(header)])
         likely = [p for p in others if numeric[p] and column_names.may_be_weight(names[p])]
-        if weight is None and len(likely) == 1:
-            weight = likely[0]
+        guessed = weight is None and len(likely) == 1
+        weight = likely[0] if guessed else weight
+        rivals = sum(column_names.is_weight(names[place]) for place in others) > 1
+        if weight is not None and (guessed or rivals):
             source.notes.append(f"column {shown(names[weight])} was read as the weight")
     else:
         after = found.target + 1

@@ -1,6 +1,7 @@
 """Checks an edge list against its own counts: in a comment, or on a line above the edges."""
 
 import re
+from dataclasses import replace
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats.base import ReadOptions, counted
@@ -59,8 +60,9 @@ def _below_odd_rows(source: Source, options: ReadOptions, found: Survey) -> Edge
         text = shown(source.lines[odd[0].line].strip())
         source.notes.append(f"skipped {lines} ({text}) as {'counts' if unclear else 'a title'}")
         return edges
+    unadvised = replace(found.layout, if_short="", if_long="")  # --columns would make them edges
     try:
-        _add_lines(source, found, stop, edges)
+        _add_lines(source, found if found.header else replace(found, layout=unadvised), stop, edges)
     except InputError as error:
         if found.header:
             raise
@@ -152,6 +154,8 @@ def _holds_counts(
             * (not found.header),
             line,
         )
+    if found.odd and edges.count > _NO_ACCIDENT and edges.count in numbers:
+        return True
     if edges.count < _FEWEST:
         return False
     both_ways = 2 * count == edges.count and not layout.named and count > edges.high

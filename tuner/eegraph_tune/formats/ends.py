@@ -45,8 +45,8 @@ def under_header(header: Sequence[str], cells: Cells, index: Sequence[int]) -> t
     others = [p for p in usable[2:] if not (names.is_quantity(header[p]) and cells.is_numeric(p))]
     if found := _by_twins(header, cells, usable):
         return found, False
-    if second > 1 and names.is_quantity(header[second]) and cells.is_numeric(second):
-        raise OpenEnds(None)
+    if (second > 1 or others) and names.is_quantity(header[second]) and cells.is_numeric(second):
+        raise OpenEnds((first, others[0]) if others else None)
     _question(cells, first, second, others, header)
     return (first, second), False
 
@@ -58,6 +58,11 @@ def with_no_header(cells: Cells, first: int, width: int) -> Pair:
     if len(cells.rows) > 1 and kinds[2:] == ["integer"] and {*kinds[:2]} == {"integer", "text"}:
         likely = (first + kinds.index("integer"), first + 2)
         raise OpenEnds(_rival(cells, [first, second, *others], 2) or likely)
+    if kinds == ["integer"] * 3 and _labels_edges(cells, first):
+        raise OpenEnds((second, second + 1))
+    usual = kinds == ["integer"] * 3 and width - first <= _NARROW
+    if usual and cells.holds_unix_times(first) == cells.holds_unix_times(second):
+        return first, second
     _question(cells, first, second, others, [])
     if width - first > _NARROW and len(others) > 1:
         rival = _rival(cells, [first, second, *others], cells.shared(first, second) + 1)
@@ -65,6 +70,25 @@ def with_no_header(cells: Cells, first: int, width: int) -> Pair:
         if unlike or (rival and not cells.are_alike(first, second)):
             raise OpenEnds(rival)
     return first, second
+
+
+def _labels_edges(cells: Cells, place: int) -> bool:
+    """Whether integers are more like the times or numbers of edges in the next two columns.
+
+    Small weights are often equal to some targets by chance, so that alone is not enough.
+    """
+    pair = place + 1, place + 2
+    if not cells.are_alike(*pair) or cells.shared(*pair) < 2:
+        return False
+    own, sources, targets = (cells.integers(each) for each in (place, *pair))
+    least, most = sorted((max(sources), max(targets)))
+    if min(own) > 2 * most:
+        return True
+    if len(cells.rows) <= _MANY or 4 * least < 3 * most:
+        return False
+    if cells.counts_up(place):  # as do the vertices of a ring, and those of a tree with parents
+        return not cells.is_distinct(pair[0]) and not all(map(int.__gt__, own, sources))
+    return not cells.shared(place, pair[0]) and cells.shared(*pair) > _MANY + 1
 
 
 def _may_hold_ids(name: str, kind: str) -> bool:
@@ -81,6 +105,8 @@ def _by_name(header: Sequence[str], cells: Cells, leading: list[int]) -> Pair | 
     usual = names.usual_ends(header)
     roles = names.role_pairs(header)
     vague = usual and names.key(header[usual[0]]) in ("start", "row", "i", "u")
+    if usual and usual not in roles:  # in `source,from,to`, the source is that of the data
+        usual = next((pair for pair in roles if {*pair} & {*usual}), usual)
     if usual and not (vague and roles):
         return usual
     if first := [pair for pair in roles if sorted(pair) == leading]:
@@ -145,6 +171,8 @@ def _question(
     if not others:
         return
     third, apart = others[0], not cells.shared(first, second)
+    if others[1:] and len(cells.rows) > _MANY and cells.filled(first) == cells.filled(second):
+        raise OpenEnds(_rival(cells, others, 2))  # every edge would be a loop
     kinds = [_kind(cells, place) for place in (first, second)]
     fit = [p for p, kind in zip((first, second), kinds, strict=True) if kind in ("integer", "text")]
     fit += others
@@ -156,6 +184,8 @@ def _question(
     may_weigh = cells.kind(third) == "integer" and len(others) == 1 and not is_id
     if may_weigh:  # small weights are often equal to the first sources by chance
         rival = _rival(cells, [second, third], 2 if header else 3)
+        if header and (cells.is_distinct(second) or kinds[0] != kinds[1]):  # an id or a label
+            rival = rival or _rival(cells, [first, third], 3)
     else:
         rival = _rival(cells, [first, second, *others], 1 if header or "text" in kinds else 3)
     if rival and apart:

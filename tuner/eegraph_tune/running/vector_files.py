@@ -1,31 +1,21 @@
 """Reads files about a graph's vertices: `vertex,value` rows, or a list with an id a line."""
 
-import csv
-import io
-import math
-import re
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from eegraph_tune.errors import InputError
+from eegraph_tune.formats import column_names, vertex_values
 from eegraph_tune.formats.opening import opened
-from eegraph_tune.formats.source import Source, shown
+from eegraph_tune.formats.source import shown
 from eegraph_tune.formats.text import dialect, fields, table
 from eegraph_tune.formats.text.rows import Layout
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.running.results import FORMULA_STARTS
 from eegraph_tune.support import progress
-
-_DELIMITERS = ("\t", ";", "|", ",", " ")
-_ID_TITLE = re.compile(
-    r"(?:source|target|start|seed|src|dst|from|to|vertex|vertice|node|name|label|user)?s?[ _]?"
-    r"(?:id|name)?s?|x",
-    re.IGNORECASE,
-)
 
 
 def check_source(path: Path) -> None:
@@ -41,19 +31,9 @@ def read_vector(path: Path, ids: VertexIds) -> tuple[np.ndarray, int]:
     entries, lines = array("d", [0]) * ids.count, array("q", [0]) * ids.count
     with opened(path) as source, progress.step("Reading the vector"):
         find, listed = _finder(ids), 0
-        for place, (line, label, text) in enumerate(_rows(source)):
-            vertex, value = find(label), _number(text)
-            if not place and _is_header(label, text, vertex):
-                if label.lower() == "value" or text.lower() == "vertex":
-                    raise source.error("the vertex must come before the value", line)
-                continue
-            if vertex is None:
-                raise source.error(f"the graph has no vertex {shown(label)}", line)
+        for line, label, vertex, value in vertex_values.rows(source, find, ids.named):
             if lines[vertex]:
                 raise source.error(f"vertex {shown(label)} is also on line {lines[vertex]}", line)
-            if value is None or not math.isfinite(value):
-                hint = "; write it with a decimal point and no grouping" if "," in text else ""
-                raise source.error(f"the value {shown(text)} is not a finite number{hint}", line)
             entries[vertex], lines[vertex] = value, line
             listed += 1
         if not listed:
@@ -80,7 +60,7 @@ def read_vertex_list(
             vertex = next((v for v in map(find, spellings) if v is not None), None)
             if vertex is not None:
                 vertices.append(vertex)
-            elif not row or _is_comment(text, graph.ids):
+            elif not row or vertex_values.is_comment(text, graph.ids.named):
                 continue
             elif not (vertices or skipped or headed) and _is_title(label, graph.ids):
                 headed = True
@@ -98,61 +78,9 @@ def read_vertex_list(
     return np.array(vertices, np.int64), skipped
 
 
-def _is_comment(text: str, ids: VertexIds) -> bool:
-    """Among names, `#rust` is an id: a comment has a space after its mark."""
-    if not text.startswith(fields.COMMENT_MARKS) or text.startswith(fields.SPREADSHEET_ERRORS):
-        return False
-    return not ids.named or not text.lstrip("#%/")[:1].strip()
-
-
 def _is_title(label: str, ids: VertexIds) -> bool:
     """Among names, only a usual word is a header: any other may be a mistyped id."""
-    return bool(_ID_TITLE.fullmatch(label)) or not (ids.named or label[:1] in "+-.0123456789")
-
-
-def _rows(source: Source) -> Iterator[tuple[int, str, str]]:
-    """The line, the id and the value of each row that is not blank."""
-    if not source.is_text:
-        raise source.error("a vector is text, in `vertex,value` rows")
-    delimiter = _delimiter(next((line for line in source.lines if line.strip(" \t\r,;")), ""))
-    source.file.seek(0)
-    with io.TextIOWrapper(source.file, "utf-8", "surrogateescape", newline="") as text:
-        reader = csv.reader(text, delimiter=delimiter, skipinitialspace=delimiter == " ")
-        line = 1
-        try:
-            for row in reader:
-                while row and not row[-1].strip():
-                    row.pop()
-                if len(row) == 2:
-                    yield line, row[0], row[1]
-                elif row:
-                    found = "no value" if len(row) == 1 else f"{len(row)} fields"
-                    raise source.error(f"a row is `vertex,value`, and this has {found}", line)
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise source.error(f"it cannot be read as CSV: {error}", line) from None
-
-
-def _delimiter(line: str) -> str:
-    """The one that splits the first row in two, and for choice leaves a number second."""
-    rows = {mark: [cell for cell in line.strip().split(mark) if cell] for mark in _DELIMITERS}
-    halving = [mark for mark, row in rows.items() if len(row) == 2]
-    numeric = [mark for mark, row in rows.items() if row[1:] and fields.is_number(row[-1].strip())]
-    return next(iter(numeric or halving), ",")
-
-
-def _is_header(label: str, text: str, vertex: int | None) -> bool:
-    if vertex is not None:
-        return (label, text) == ("vertex", "value")
-    unnamed = (label, text) == ("", "0")  # as pandas heads a series
-    return unnamed or not any(fields.is_number(cell.strip()) for cell in (label, text))
-
-
-def _number(text: str) -> float | None:
-    try:
-        return None if "_" in text else float(text)
-    except ValueError:
-        return None
+    return column_names.is_vertex(label) or not (ids.named or label[:1] in "+-.0123456789")
 
 
 def _finder(ids: VertexIds) -> Callable[[str], int | None]:

@@ -10,12 +10,19 @@ from eegraph_tune.formats.text.fields import GROUPED_BY_COMMAS, GROUPED_BY_POINT
 _DELIMITERS = ("\t", ";", "|", ",", None)
 
 
-def delimiter(lines: Sequence[str], named: bool = False) -> str | None:
-    """The delimiter under which most lines start with two integers, or else are equally wide."""
+def delimiter(lines: Sequence[str], named: bool = False, valued: bool = False) -> str | None:
+    """The delimiter under which most lines start with two integers, or else are equally wide.
+
+    The lines of a `valued` table are expected to end in a number, and that counts first.
+    """
     tables = {mark: [row_of(line, mark) for line in lines] for mark in _DELIMITERS}
-    best = max(
-        _DELIMITERS, key=lambda mark: (*_score(tables[mark]), _is_headed(tables[mark], mark))
-    )
+
+    def merit(mark: str | None) -> tuple[int, ...]:
+        rows = tables[mark]
+        numbers = sum(valued and len(row) > 1 and fields.is_number(row[-1]) for row in rows)
+        return (2 * numbers >= len(rows)) * numbers, *_score(rows), _is_headed(rows, mark)
+
+    best = max(_DELIMITERS, key=merit)
     if best is None or not lines:
         return None
     by_space, rows = tables[None], tables[best]

@@ -9,6 +9,7 @@ from eegraph_tune.formats.text import fields, headers
 
 _DECORATED = re.compile(r"[(\[{][0-9]+,?|[0-9]+[)\]}:;]")
 _MANY = 8  # rows or columns that make a pattern more than chance
+_LONG = 50  # rows of a list that nobody typed
 
 
 def question(
@@ -59,7 +60,10 @@ def about_pandas_header(
     if len(first) > 2:
         doubtful = delimiter in (",", ";") or len(first) > 3 or reals or stray or apart
     else:
-        doubtful = apart and delimiter is not None
+        # A list that truly starts with this edge goes on with small ids: sorted, or as first seen.
+        jumps = set(others[0]).isdisjoint("0123") and starts != sorted(starts)
+        unlinked = stray and "1" not in others[0] and others[0] != ["2", "3"]
+        doubtful = delimiter is not None and (apart or unlinked or (jumps and len(others) > _LONG))
     if doubtful:
         raise source.error(
             f"{shown(source.lines[line].strip())} may be an edge or pandas' names for the columns; "

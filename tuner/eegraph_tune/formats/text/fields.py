@@ -31,20 +31,24 @@ class BadLine(Exception):
     """What is wrong with a line. Whoever catches it knows the file and the line's number."""
 
 
-def split(line: str, delimiter: str | None) -> list[str]:
-    """The fields, without quotes, padding or empty ones at the end. `None` is any white space."""
+def split(line: str, delimiter: str | None, padded: bool = False) -> list[str]:
+    """The fields, without quotes or empty ones at the end. `None` is any white space.
+
+    The spaces around a field are dropped, unless it is to stay `padded`.
+    """
     if delimiter is None:
         if '"' not in line:
             return line.split()
         return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(line)]
     if '"' in line:
         try:
-            fields = next(csv.reader([line.rstrip()], delimiter=delimiter, skipinitialspace=True))
+            reader = csv.reader([line.rstrip()], delimiter=delimiter, skipinitialspace=not padded)
+            fields = next(reader)
         except csv.Error as error:
             raise BadLine(f"its quotes cannot be read ({error})") from None
     else:
         fields = line.split(delimiter)
-    fields = [field.strip() for field in fields]
+    fields = fields if padded else [field.strip() for field in fields]
     while fields and not fields[-1]:
         fields.pop()
     return fields

@@ -50,6 +50,10 @@ def by_shape(lines: Sequence[str], table: list[list[str]]) -> bool:
             unused = not any(stem in text for row in body for text in row[place : place + 2])
             if unused and not any(map(fields.is_number, header)):
                 return True
+    if column_names.has_opposites(header) and not any(map(fields.is_number, header)):
+        return len(header) == dialect.usual_width(body) > 2 and not any(
+            set(header).intersection(row) for row in body if row != header
+        )
     if sum(map(column_names.is_id, header)) > 1:
         return not any(column_names.is_id(text) for row in body for text in row)
     return _omits_row_labels(lines[0], lines[1], header, body)
