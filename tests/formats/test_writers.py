@@ -177,3 +177,16 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, name):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "old")]
+
+
+@pytest.mark.parametrize(
+    ("edges", "name", "numbers"),
+    [
+        ("0 1 7\n1 2 8\n1 2 9\n2 0 9\n", "g.el", "0 1 1 2 2 0"),
+        ("0 1 7\n1 2 8\n2 0 9\n", "g.wel", "0 1 7 1 2 8 2 0 9"),
+        ("0 1\n1 2\n2 0\n", "g.wel", "0 1 1 1 2 1 2 0 1"),
+    ],
+)
+def test_el_has_two_numbers_an_edge_and_wel_three(load, tmp_path, edges, name, numbers):
+    formats.save(load(edges).graph, tmp_path / name)
+    assert (tmp_path / name).read_text().split() == numbers.split()

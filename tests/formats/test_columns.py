@@ -1,0 +1,96 @@
+"""Tables in the shapes that people publish have their ends found, in text and in Parquet."""
+
+import io
+
+import pandas as pd
+import pytest
+
+from formats.samples import arcs, labels
+
+PAIRS = [(5 * n % 7 + 4, 3 * n % 8 + 4) for n in range(14)]
+DAY = "2021-03-{day:02}"
+
+
+def table(head, template):
+    lines = (template.format(u=u, v=v, n=n, day=n + 1) for n, (u, v) in enumerate(PAIRS))
+    return "\n".join([head, *lines, ""])
+
+
+def ends(graph):
+    return sorted(tuple(int(str(end).lstrip("p")) for end in arc[:2]) for arc in arcs(graph))
+
+
+@pytest.mark.parametrize(
+    ("head", "template"),
+    [
+        ("link_id,name,from_node_id,to_node_id", "{n},,{u},{v}"),
+        ("payment,to_account,from_account", "{n},{v},{u}"),
+        ("hash,block,from_address,to_address", "0x{n},9{n},p{u},p{v}"),
+        ("YEAR,CARRIER,ORIGIN,DEST", "2020,AA,p{u},p{v}"),
+        ("step,amount,nameOrig,balance,nameDest", "1,{n}.5,p{u},0.5,p{v}"),
+        ("seconds,starttime,start station id,end station id", f"30{{n}},{DAY} 10:00,{{u}},{{v}}"),
+        ("date,home_team,away_team,home_score,away_score", f"{DAY},p{{u}},p{{v}},1,{{n}}"),
+        ("valid_from,valid_to,employee,manager", f"{DAY},{DAY},p{{u}},p{{v}}"),
+        ("when,who,whom", "3/{day}/2020 10:30,p{u},p{v}"),
+        ("source,from,to", "survey,{u},{v}"),
+        ("id,subject,predicate,object,source", "e{n},p{u},is,p{v},db"),
+        ("head,relation,tail", "p{u},is,p{v}"),
+        (",0,1", "{n},{u},{v}"),
+    ],
+)
+def test_the_header_settles_the_ends(load, head, template):
+    text = table(head, template)
+    assert ends(load(text).graph) == sorted(PAIRS)
+    assert ends(load(pd.read_csv(io.StringIO(text)).to_parquet()).graph) == sorted(PAIRS)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "8 14 0 1 directed",
+        "8\n14",
+        "# A crawl\nof some pages that link to each other\n# in 2004",
+        "% asym unweighted\n14 8 8",
+    ],
+)
+def test_odd_lines_above_a_table_make_no_edge(load, head):
+    assert arcs(load(table(head, "{u} {v}")).graph) == sorted(PAIRS)
+    assert arcs(load(table(head, "{u} {v}"), columns="1,2").graph) == sorted(PAIRS)
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        [(1, 2, 5), (1, 3, 3), (1, 4, 2), (1, 5, 4)],
+        [(n, n // 2, 5 * n % 7 + 1) for n in range(1, 14)],
+        [(n, (n + 1) % 12, 5 * n % 11 + 1) for n in range(12)],
+        [(n % 4, 4 + n % 5, 4 + n % 3) for n in range(14)],
+    ],
+    ids=["star", "tree", "ring", "two sides"],
+)
+def test_weights_that_are_like_the_ids_raise_no_doubt(load, edges):
+    assert arcs(load("".join(f"{u} {v} {w}\n" for u, v, w in edges)).graph) == sorted(edges)
+
+
+def test_names_line_up_under_a_header_that_starts_with_a_sign(load):
+    text = table(
+        "<END>\n\n~ \tInit node \tTerm node \tCapacity \tLength \t;", "\t{u}\t{v}\t9\t{n}\t;"
+    )
+    read = load(text, columns="Init node,Term node,Length").graph
+    assert arcs(read) == sorted((*pair, n) for n, pair in enumerate(PAIRS))
+    assert "column 'Capacity' was read as the weight" in load(text).notes
+
+
+def test_a_row_that_was_commented_out_stays_out(load):
+    text = "from\tto\nann\tbo\n# bo\tann\n# of jobs\tann\n# a remark\n"
+    assert arcs(load(text).graph) == [("# of jobs", "ann"), ("ann", "bo")]
+
+
+def test_na_is_a_name_in_quotes_or_among_country_codes(load):
+    assert labels(load('"from","to"\n"ash","NA"\n').graph) == ["NA", "ash"]
+    assert labels(load("from,to\nZA,NA\nNA,BW\n").graph) == ["BW", "NA", "ZA"]
+
+
+def test_a_row_that_lacks_an_end_leaves_the_other_a_vertex(load):
+    graph = load("from,to\n1,2\n3,NA\n,4\n", skip_missing=True).graph
+    assert (labels(graph), arcs(graph)) == ([1, 2, 3, 4], [(1, 2)])
