@@ -45,7 +45,11 @@ def report(
 def export(
     profile: ProfileArgument,
     format: Annotated[
-        str, typer.Option(metavar="csv|markdown|t4|shell", help="t4 is Kernel Tuner's format.")
+        str,
+        typer.Option(
+            metavar="csv|markdown|t4|shell|pin",
+            help="t4 is Kernel Tuner's format; a pin is a short profile for version control.",
+        ),
     ],
     output: Annotated[
         Path, typer.Option(metavar="FILE", help="The file; - is standard output.", allow_dash=True)

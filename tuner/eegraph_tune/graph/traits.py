@@ -80,9 +80,9 @@ def examine(graph: Graph, sources: Sequence[int], quickly: bool = False) -> Trai
         edges=graph.edges,
         directed=graph.directed,
         max_degree=largest,
-        degree_skew=_skew(graph, squares),
+        degree_skew=skew(graph, squares),
         max_in_degree=largest_in,
-        in_degree_skew=_skew(graph, squares_in),
+        in_degree_skew=skew(graph, squares_in),
         empty_share=empty / graph.vertices,
         heavy_shares=tuple(_mean(row_lengths > degree) for degree in HEAVY_DEGREES),
         warp_padding=_warp_padding(graph),
@@ -99,7 +99,8 @@ def _mean(values: np.ndarray) -> float:
     return float(values.mean()) if len(values) else 0.0
 
 
-def _skew(graph: Graph, squares: float) -> float:
+def skew(graph: Graph, squares: float) -> float:
+    """The degrees' standard deviation over their mean, from the sum of their squares."""
     return max(0.0, squares * graph.vertices / max(1, graph.edges) ** 2 - 1) ** 0.5
 
 

@@ -103,6 +103,8 @@ def with_notes(profile: Profile, first: Iterable[str]) -> Profile:
 def load_whole(path: Path) -> Profile:
     """A profile in which every key of the schema is there and of the right type."""
     data = _parse(path)
+    if data.get("pin"):
+        raise InputError(f"{path} is a pin, which has no figures; give the profile it came from")
     if fault := schema.fault_in(data):
         raise InputError(f"{path} is damaged: {fault}")
     profile = Profile(data)

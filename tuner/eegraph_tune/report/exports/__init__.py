@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.profiles.profile import Profile
-from eegraph_tune.report.exports import markdown, shell, t4, table
+from eegraph_tune.report.exports import markdown, pin, shell, t4, table
 
 FORMATS: dict[str, Callable[[Profile], str]] = {
     "csv": table.render,
     "markdown": markdown.render,
     "t4": t4.render,
     "shell": shell.render,
+    "pin": pin.render,
 }
 
 

@@ -1,0 +1,32 @@
+from dataclasses import replace
+from itertools import permutations
+from statistics import geometric_mean
+
+from eegraph_tune.model import records
+from eegraph_tune.profiles.drift import Outline, drifts
+
+
+def too_far(*arguments):
+    return [drift.trait for drift in drifts(*arguments) if drift.too_far]
+
+
+def test_what_is_unknown_or_small_is_no_drift():
+    before = Outline(1000, 8000, False, True, 3, 0.1, 1)
+    assert too_far(before, replace(before, max_degree=13, degree_skew=0.4, depth=3)) == []
+    assert too_far(Outline(1000, 8000), replace(before, depth=500)) == []
+    changed = replace(before, directed=True, weighted=False, depth=500)
+    assert too_far(before, changed) == ["direction", "weights", "depth"]
+    assert too_far(before, changed, False) == ["direction", "depth"]
+
+
+def test_within_the_limits_a_winner_carries_over_in_the_recorded_corpus():
+    cases = [c for c in records.read(records.shipped_path("cuda")).cases.values() if not c.key[2]]
+    outlines = {case.key: Outline.examined(case.full.traits) for case in cases}
+    costs = {True: [], False: []}
+    for one, other in permutations(cases, 2):
+        winner = min(one.full.runs, key=lambda name: one.full.runs[name].seconds)
+        if one.algorithm == other.algorithm and winner in other.full.runs:
+            best = min(run.seconds for run in other.full.runs.values())
+            suits = not too_far(outlines[one.key], outlines[other.key])
+            costs[suits].append(other.full.runs[winner].seconds / best)
+    assert geometric_mean(costs[True]) < 1.1 < 1.3 < geometric_mean(costs[False])

@@ -1,0 +1,105 @@
+"""How far a graph has moved from the one that a profile was tuned on, by its traits alone."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import msgspec
+
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.features import degree_sums
+from eegraph_tune.graph.traits import Traits, skew
+from eegraph_tune.profiles.profile import Profile, name_of
+
+_Amount = Annotated[float, msgspec.Meta(ge=0, le=1e30)]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The traits that are compared. A pin's `graph` has these keys. None is unknown."""
+
+    vertices: Annotated[int, msgspec.Meta(ge=1)]
+    edges: Annotated[int, msgspec.Meta(ge=0)]
+    directed: bool | None = None
+    weighted: bool | None = None
+    max_degree: _Amount | None = None
+    degree_skew: _Amount | None = None
+    depth: _Amount | None = None
+
+    @staticmethod
+    def tuned(profile: Profile) -> "Outline":
+        graph = profile["graph"]
+        try:
+            if structure := graph.get("structure"):
+                depth = None if structure["depth_is_bound"] else structure["depth"]
+                graph = structure["traits"] | graph | {"depth": depth}
+            return msgspec.convert(graph, Outline)
+        except (msgspec.ValidationError, KeyError, TypeError) as error:
+            raise InputError(f"the graph in {name_of(profile)} is damaged: {error}") from None
+
+    @staticmethod
+    def of(graph: Graph) -> "Outline":
+        """In one pass over the offsets, and so with no depth."""
+        largest, _, squares = degree_sums(graph)
+        kind = graph.directed, graph.weights is not None
+        return Outline(graph.vertices, graph.edges, *kind, largest, skew(graph, squares))
+
+    @staticmethod
+    def examined(traits: Traits) -> "Outline":
+        levels = [sum(part.levels for part in walk.stretches) for walk in traits.walks]
+        depth = max(levels) - 1 if all(walk.complete for walk in traits.walks) else None
+        kind, degrees = (traits.directed, traits.weight_bytes > 0), traits.max_degree
+        return Outline(traits.vertices, traits.edges, *kind, degrees, traits.degree_skew, depth)
+
+    @property
+    def mean_degree(self) -> float:
+        return self.edges / self.vertices
+
+
+LIMITS = {
+    "vertices": ("vertices", 2.0, 0),
+    "edges": ("arcs", 2.0, 8),
+    "mean_degree": ("mean degree", 1.5, 0.1),
+    "degree_skew": ("degree skew", 1.5, 1),
+    "max_degree": ("largest degree", 4.0, 8),
+    "depth": ("depth", 2.0, 3),
+}
+"""For each trait, its title and the factor by which it may move. The last figure is added to both
+values first, since a small one doubles by chance."""
+
+
+@dataclass(frozen=True)
+class Drift:
+    trait: str
+    before: str
+    now: str
+    factor: float | None
+    """At least 1. None for a trait that is no number."""
+    limit: float | None
+
+    @property
+    def too_far(self) -> bool:
+        return self.factor is None or self.limit is None or self.factor > self.limit
+
+    def __str__(self) -> str:
+        return f"{self.trait} from {self.before} to {self.now}"
+
+
+def drifts(before: Outline, now: Outline, weights_count: bool = True) -> list[Drift]:
+    """Of each number that both know, and of any difference in kind."""
+    found = []
+    kinds = [("direction", "directed"), ("weights", "weighted")]
+    for trait, key in kinds if weights_count else kinds[:1]:
+        if getattr(before, key) not in (None, getattr(now, key)):
+            words = (key, f"un{key}") if getattr(before, key) else (f"un{key}", key)
+            found.append(Drift(trait, *words, None, None))
+    for key, (trait, limit, cushion) in LIMITS.items():
+        old, new = getattr(before, key), getattr(now, key)
+        if old is not None and new is not None:
+            factor = (max(old, new) + cushion) / (min(old, new) + cushion)
+            found.append(Drift(trait, _shown(old), _shown(new), factor, limit))
+    return found
+
+
+def _shown(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
