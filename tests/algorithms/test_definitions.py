@@ -10,7 +10,7 @@ from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph import checkgraph
 from eegraph_tune.running.options import RunOptions
-from eegraph_tune.running.placement import place
+from eegraph_tune.running.placement import ResidentGraph
 
 APSP, BC = ALGORITHMS["apsp"], ALGORITHMS["bc"]
 
@@ -96,9 +96,10 @@ def test_apsp_is_exact_where_every_cycle_of_decimals_weighs_zero(seed):
     problem = Problem(graph, APSP)
     assert APSP.view(problem.graph) is problem.graph
     asked = RunOptions(problem.algorithm, None, EngineOptions("cpu"), (), None, (), {})
-    with place(asked, problem.graph, problem) as resident:
-        resident.runner.query(None)
-        distances = resident.runner.download()
+    with ResidentGraph(asked, problem.graph) as resident:
+        runner = resident.ready(problem).runner
+        runner.query(None)
+        distances = runner.download()
     assert not distances.diagonal().any()
     assert np.allclose(distances, (heights - heights[:, None]) / 10, 0, 1e-10)
     assert APSP.verifier(problem, None)(distances) is None

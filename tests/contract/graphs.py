@@ -15,7 +15,7 @@ HUB_DEGREE = 270
 
 
 def graph_of(vertices, tails, heads, weights=None, directed=True):
-    """A CSR graph whose weights keep the type that they are given in."""
+    """A CSR graph whose weights keep their type, and whose parallel arcs all count."""
     tails, heads = np.asarray(tails, np.int64), np.asarray(heads, np.int64)
     if not directed:
         tails, heads = np.concatenate([tails, heads]), np.concatenate([heads, tails])
@@ -27,7 +27,11 @@ def graph_of(vertices, tails, heads, weights=None, directed=True):
     kept = order[first]
     offsets = np.searchsorted(tails[kept], np.arange(vertices + 1)).astype(np.uint32)
     weights = None if weights is None else weights[kept]
-    return Graph(offsets, heads[kept].astype(np.uint32), weights, directed, VertexIds(vertices))
+    rows, parallel = (
+        (offsets, heads[kept].astype(np.uint32), weights),
+        tails[kept] << 32 | heads[kept],
+    )
+    return Graph(*rows, directed, VertexIds(vertices), multigraph=not np.diff(parallel).all())
 
 
 def _bytes(rng, count):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from eegraph_tune import space
-from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
+from eegraph_tune.algorithms.registry import CORE, PLAIN
 from eegraph_tune.engines.base import Engine
 from eegraph_tune.errors import CutOff, DoesNotFit
 
@@ -20,7 +20,7 @@ ENGINES = [*NATIVE_ENGINES, "emulated"]
 PATIENCE_SECONDS = 60.0
 """A query that never converges fails its test instead of hanging the suite."""
 
-every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=ALGORITHMS)
+every_algorithm = pytest.mark.parametrize("algorithm", PLAIN.values(), ids=PLAIN)
 every_core_algorithm = pytest.mark.parametrize("algorithm", CORE.values(), ids=CORE)
 
 
@@ -36,9 +36,9 @@ class Subject:
         modes = self.modes or info.memory_modes
         return space.candidates(info.backend, problem, modes, slow_float64=info.backend == "cuda")
 
-    def sweep(self, problem, check, only=lambda config: True):
+    def sweep(self, problem, check, only=lambda config: True, configs=None):
         """Call `check(runner, config)` for each configuration; fail naming all that it faults."""
-        configs = list(filter(only, self.configs(problem)))
+        configs = list(filter(only, configs or self.configs(problem)))
         assert configs, "no configuration applies"
         self.engine.start(problem, configs)
         groups, faults = defaultdict(list), {}

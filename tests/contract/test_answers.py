@@ -22,11 +22,11 @@ from contract.oracles import assert_solves
 from contract.sweep import NATIVE_ENGINES, PATIENCE_SECONDS, every_algorithm
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivots_of
-from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.algorithms.registry import PLAIN
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import WEIGHT_TYPES
 
-WEIGHTED = {name: algorithm for name, algorithm in ALGORITHMS.items() if algorithm.uses_weights}
+WEIGHTED = {name: algorithm for name, algorithm in PLAIN.items() if algorithm.uses_weights}
 
 
 def solve_twice(subject, graph, algorithm, **options):
@@ -67,7 +67,7 @@ def test_races(subject, algorithm, graph):
 
 @pytest.mark.parametrize("graph", ["skewed-directed", "disconnected-undirected"])
 def test_tight_tolerance(subject, graph):
-    solve_twice(subject, graph_named(graph), ALGORITHMS["pr"], tolerance=1e-8)
+    solve_twice(subject, graph_named(graph), PLAIN["pr"], tolerance=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -79,8 +79,8 @@ def test_tight_tolerance(subject, graph):
 )
 def test_negative_weights(subject, name, graph):
     assert graph_named(graph).weight_range.low < 0
-    assert ALGORITHMS[name].refusal(graph_named(graph)) is None
-    solve_twice(subject, graph_named(graph), ALGORITHMS[name])
+    assert PLAIN[name].refusal(graph_named(graph)) is None
+    solve_twice(subject, graph_named(graph), PLAIN[name])
 
 
 @pytest.mark.parametrize(
@@ -93,18 +93,18 @@ def test_negative_weights(subject, name, graph):
     ],
 )
 def test_pivots(subject, graph, pivots):
-    solve_twice(subject, graph_named(graph), ALGORITHMS["bc"], parameters=(("pivots", pivots),))
+    solve_twice(subject, graph_named(graph), PLAIN["bc"], parameters=(("pivots", pivots),))
 
 
 @pytest.mark.parametrize("directed", [True, False])
 @pytest.mark.parametrize("subject", NATIVE_ENGINES, indirect=True)
 def test_exact_betweenness(subject, directed):
     graph = skewed(1100 if directed else 300, 1500, directed)  # more sources than any batch
-    solve_twice(subject, graph, ALGORITHMS["bc"], parameters=())
+    solve_twice(subject, graph, PLAIN["bc"], parameters=())
 
 
 def count_past_float64(subject):
-    one = Problem(countless_paths(0), ALGORITHMS["bc"], parameters=(("pivots", 1),))
+    one = Problem(countless_paths(0), PLAIN["bc"], parameters=(("pivots", 1),))
     problem = replace(one, graph=countless_paths(int(pivots_of(one)[0])))
 
     def check(runner, config):
@@ -121,14 +121,14 @@ def test_path_counts_past_float64(subject):
 @pytest.mark.parametrize("top", [1, 128])
 @pytest.mark.parametrize("graph", ["skewed-directed", "star-undirected"])
 def test_top(subject, graph, top):
-    solve_twice(subject, graph_named(graph), ALGORITHMS["friends"], parameters=(("top", top),))
+    solve_twice(subject, graph_named(graph), PLAIN["friends"], parameters=(("top", top),))
 
 
 def test_a_loaded_vector_replaces_the_problems(subject):
     graph = graph_named("skewed-directed")
     vectors = np.random.default_rng(0).normal(size=(3, graph.vertices))
     vectors.flags.writeable = False
-    first, *later = (Problem(graph, ALGORITHMS["spmv"], vector=vector) for vector in vectors)
+    first, *later = (Problem(graph, PLAIN["spmv"], vector=vector) for vector in vectors)
 
     def check(runner, config):
         for problem in (first, *later):
@@ -143,7 +143,7 @@ def test_a_loaded_vector_replaces_the_problems(subject):
 
 
 def test_only_an_algorithm_with_a_vector_loads_one(subject):
-    problem = Problem(graph_named("chain"), ALGORITHMS["bfs"])
+    problem = Problem(graph_named("chain"), PLAIN["bfs"])
     config = subject.configs(problem)[0]
     with (
         subject.engine.place(problem, config) as placed,

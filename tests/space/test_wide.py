@@ -8,7 +8,7 @@ from contract.oracles import assert_solves
 from contract.sweep import PATIENCE_SECONDS, Subject, every_core_algorithm
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.algorithms.registry import PLAIN
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.space import wide
@@ -27,7 +27,7 @@ def undirected(algorithm, **options):
 
 
 def test_every_number_has_a_grid_whose_values_are_all_used():
-    configs = [c for one in ALGORITHMS.values() for c in wide.configs("cuda", undirected(one))]
+    configs = [c for one in PLAIN.values() for c in wide.configs("cuda", undirected(one))]
     for key in set(NUMBERS) - LISTED_ONLY:
         assert set(GRIDS[key]) <= {getattr(config, key) for config in configs}
 
@@ -70,11 +70,11 @@ def test_the_device_part_is_small_enough_to_record_whole(algorithm):
 
 
 def test_what_does_not_suit_the_problem_is_left_out():
-    stepped = wide.configs("cuda", undirected(ALGORITHMS["pr"], iterations=5))
+    stepped = wide.configs("cuda", undirected(PLAIN["pr"], iterations=5))
     assert {(config.method, config.update) for config in stepped} == {("power", "sync")}
     pulled = Config.parse("zero-copy-sync-topology-warp-host-pull")
-    assert pulled in wide.configs("cuda", undirected(ALGORITHMS["bfs"]))
-    directed = Problem(graph_named("skewed-directed"), ALGORITHMS["bfs"])
+    assert pulled in wide.configs("cuda", undirected(PLAIN["bfs"]))
+    directed = Problem(graph_named("skewed-directed"), PLAIN["bfs"])
     assert pulled not in wide.configs("cuda", directed)
 
 

@@ -13,7 +13,7 @@ from contract.sweep import Subject, every_algorithm
 from contract.test_answers import count_past_float64, solve_twice
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.algorithms.registry import PLAIN
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cpu import kernels, thread_pool
 from eegraph_tune.engines.cpu.atomics import THREADS_FOR_ATOMIC_SUMS
@@ -47,7 +47,7 @@ def calls(monkeypatch):
 
 
 def query(graph, algorithm, name, threads):
-    problem = Problem(graph, ALGORITHMS[algorithm])
+    problem = Problem(graph, PLAIN[algorithm])
     config = space.resolve("cpu", problem.algorithm, name)
     with (
         CpuEngine(EngineOptions("cpu"), thread_pool.ThreadPool(threads)) as engine,
@@ -82,7 +82,7 @@ def test_shared_rounds(crowded, algorithm, graph):
 @pytest.mark.parametrize("graph", ["float64", "int64-past-float64"])
 @pytest.mark.parametrize("algorithm", ["sssp", "sswp"])
 def test_shared_rounds_on_64_bit_values(crowded, algorithm, graph):
-    solve_twice(crowded, graph_named(graph), ALGORITHMS[algorithm])
+    solve_twice(crowded, graph_named(graph), PLAIN[algorithm])
 
 
 def test_shared_rounds_on_logarithms(crowded):
@@ -90,13 +90,13 @@ def test_shared_rounds_on_logarithms(crowded):
 
 
 def test_floyd_warshall_across_panels(crowded):
-    solve_twice(crowded, skewed(1100, 2500), ALGORITHMS["apsp"])
+    solve_twice(crowded, skewed(1100, 2500), PLAIN["apsp"])
 
 
-@pytest.mark.parametrize("name", [name for name in ALGORITHMS if name != "spmv"])
+@pytest.mark.parametrize("name", [name for name in PLAIN if name != "spmv"])
 def test_a_query_cut_off_halfway_leaves_nothing_behind(crowded, name, monkeypatch):
     """SpMV is a single round, so it has no halfway."""
-    algorithm = ALGORITHMS[name]
+    algorithm = PLAIN[name]
     graph = (
         skewed(9000, 200_000)
         if name == "friends"

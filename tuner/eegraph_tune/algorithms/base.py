@@ -12,11 +12,15 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
+import xxhash
 
 from eegraph_tune.algorithms.parameters import Parameters, value_of
+from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.simple import regardless_of_weights
 
 LONGEST_QUERY_SECONDS = 3600.0
+_REHEARSED_SOURCES = 40
 
 Verifier = Callable[[np.ndarray], str | None]
 """Says what is wrong with a result, or None if it is right. Cheap when called again."""
@@ -28,6 +32,23 @@ class Pairs(NamedTuple):
     vertices: np.ndarray
     others: np.ndarray
     values: np.ndarray
+
+
+@dataclass(frozen=True)
+class Ends:
+    """The sources of a query that is not a plain one, and the only vertices that it asks about."""
+
+    sources: np.ndarray = field(compare=False)
+    targets: np.ndarray | None = field(compare=False)
+    """Distinct and ascending. None means every vertex."""
+    digest: str
+
+    @staticmethod
+    def of(sources: Any, targets: Any = None) -> "Ends":
+        sources = np.array(sources, np.uint32)
+        targets = None if targets is None else np.unique(np.asarray(targets, np.uint32))
+        parts = (part for part in (sources, targets) if part is not None)
+        return Ends(sources, targets, " ".join(map(xxhash.xxh3_64_hexdigest, map(bytes, parts))))
 
 
 @dataclass(frozen=True)
@@ -44,9 +65,16 @@ class Problem:
     resident_share: float | None = None
     vector: np.ndarray | None = field(default=None, compare=False)
     """A float64 for each vertex, for an algorithm that takes them. None means seeded ones."""
+    ends: Ends | None = None
+    """With these it is answered by `Runner.query_many`, as `algorithms/queries.py` describes."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "graph", self.algorithm.view(self.graph))
+        if self.uses_weights and self.graph.weight_fault:
+            raise InputError(self.graph.weight_fault)
+        graph = self.algorithm.view(self.graph)
+        if self.algorithm.counts_arcs and not self.uses_weights:
+            graph = regardless_of_weights(graph)
+        object.__setattr__(self, "graph", graph)
 
     def parameter(self, name: str) -> Any:
         """The value that was given, or the default."""
@@ -71,6 +99,8 @@ class Algorithm(ABC):
     uses_weights = False
     on_ignored_weights: str | None = None
     """What to say when it ignores a graph's weights, if people expect it to read them."""
+    counts_arcs = False
+    """A parallel arc changes its result even where it reads no weights."""
     values_are_vertices = False
     """The result holds vertex numbers, which users see as their own ids."""
     unreached: float | None = None
@@ -118,7 +148,13 @@ class Algorithm(ABC):
 
     def rehearsal(self, problem: Problem, graph: Graph) -> Problem:
         """A problem like this one on the check graph, which is quick and well defined."""
-        return replace(problem, graph=graph, vector=None)
+        ends = problem.ends
+        if ends:
+            targets = None if ends.targets is None else ends.targets[:8] % graph.vertices
+            ends = Ends.of(
+                [0, *ends.sources[: _REHEARSED_SOURCES - 2] % graph.vertices, 0], targets
+            )
+        return replace(problem, graph=graph, vector=None, ends=ends)
 
     @abstractmethod
     def value_type(self, graph: Graph) -> np.dtype:

@@ -71,4 +71,6 @@ def _count_parallel(graph: Graph) -> int:
         again = (sources[1:] == sources[:-1]) & (targets[1:] == targets[:-1])
         return int(np.count_nonzero(again & (sources[1:] != targets[1:])))
 
-    return 0 if graph.weights is None else sum(parallel.each(count, parallel.spans(graph.edges)))
+    if graph.weights is None and not graph.multigraph:
+        return 0
+    return sum(parallel.each(count, parallel.spans(graph.edges)))

@@ -20,6 +20,7 @@ from eegraph_tune.algorithms.base import (
     compared_with,
 )
 from eegraph_tune.algorithms.parameters import Parameters
+from eegraph_tune.errors import InputError
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import simple_undirected
@@ -39,6 +40,7 @@ _CPU = ("wedges-sync-flags-thread-host", "wedges-sync-queue-thread-host")
 _BLOCK_VERTICES = 1 << 16
 _MANY_WEDGES = 2 * 10**9
 """Paths of two edges that take one core some seconds."""
+_MOST_SUGGESTIONS = 128
 
 
 class Friends(Algorithm):
@@ -50,6 +52,10 @@ class Friends(Algorithm):
 
     def view(self, graph: Graph) -> Graph:
         return simple_undirected(graph)
+
+    def check(self, problem: Problem) -> None:
+        if problem.parameter("top") > _MOST_SUGGESTIONS:
+            raise InputError(f"--top must be from 1 to {_MOST_SUGGESTIONS}")
 
     def remarks(self, problem: Problem) -> Iterator[str]:
         if work := _heavy_work(problem.graph):

@@ -4,6 +4,7 @@ A declaration gives the flag, the keyword, the profile's field and the store's k
 apart from the algorithms' code, so that `--help` imports nothing heavy.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
@@ -26,6 +27,8 @@ class Parameter(Option):
     """What `accepts` asks for, in words."""
     cancels: tuple[str, ...] = ()
     """Parameters whose values in a profile are dropped when the user gives this one."""
+    of_query: bool = False
+    """It says what a search is asked for, and may differ between queries on one placed graph."""
 
     @property
     def unset(self) -> None:
@@ -38,25 +41,47 @@ class Parameter(Option):
         return self.takes_objects
 
 
+_SEARCHES = ("bfs", "sssp", "sswp")
+
+
+def _switch(name: str, help: str, *cancels: str, also: tuple[str, ...] = ()) -> Parameter:
+    flags, takers = f"--{name}/--no-{name}", _SEARCHES + also
+    return Parameter(
+        name, bool, help, None, False, flags, algorithms=takers, cancels=cancels, of_query=True
+    )
+
+
 _DECLARATIONS = (
     Parameter("tolerance", float, "PageRank's L1 distance from the true ranks; 1e-4 by default.",
-        "X", 1e-4, algorithms=("pr",),
+        "X", 1e-4, algorithms=("pr", "ppr"),
         accepts=lambda x: 1e-10 <= x < 1,  # below this, float64 rounding can outweigh it
         range="at least 1e-10 and under 1", cancels=("iterations",)),
     Parameter("iterations", int, "Run exactly N steps of PageRank instead.", "N",
         algorithms=("pr",), accepts=lambda n: 1 <= n <= 10**6, range="from 1 to 1,000,000",
         cancels=("tolerance",)),
     Parameter("damping", float, "PageRank's chance of following an arc; 0.85 by default.", "X",
-        0.85, algorithms=("pr",), accepts=lambda x: 0 <= x < 1, range="at least 0 and under 1"),
+        0.85, algorithms=("pr", "ppr"), accepts=lambda x: 0 <= x < 1,
+        range="at least 0 and under 1"),
     Parameter("weighted", bool, "Let PageRank follow each arc in proportion to its weight.",
-        default=False, spelling="--weighted/--unweighted", algorithms=("pr",)),
+        default=False, spelling="--weighted/--unweighted", algorithms=("pr", "ppr")),
     Parameter("personalize", Path,
         "Where PageRank jumps to, as `vertex,value` rows; anywhere by default.", "FILE",
         takes_objects=True, algorithms=("pr",)),
     Parameter("pivots", int, "Estimate BC from K sources; exact by default.", "K",
         algorithms=("bc",), accepts=lambda k: 1 <= k < 2**31, range="from 1 to 2,147,483,647"),
-    Parameter("top", int, "Friends to suggest for each vertex; 10 by default.", "K", 10,
-        algorithms=("friends",), accepts=lambda k: 1 <= k <= 128, range="from 1 to 128"),
+    Parameter("top", int,
+        "Keep the best K of a vertex's friends (10 by default) or of ppr's ranks.",
+        "K", 10, algorithms=("friends", "ppr"), accepts=lambda k: 1 <= k < 2**31,
+        range="from 1 to 128, or for ppr any number from 1"),
+    Parameter("max_depth", int, "Let BFS go no further than K hops.", "K", algorithms=("bfs",),
+        accepts=lambda k: k >= 0, range="0 or more", of_query=True),
+    Parameter("cutoff", float, "Go no further than a distance of X; for SSWP, no narrower.", "X",
+        algorithms=_SEARCHES, accepts=lambda x: 0 <= x < math.inf,
+        range="a finite number from 0 up", of_query=True),
+    _switch("predecessors", "Also give the vertex before each on a best path.", "summary"),
+    _switch("nearest", "Take the sources as one, and give each vertex's nearest."),
+    _switch("summary", "Give only each source's reached, total and largest.", "predecessors"),
+    _switch("reverse", "Follow the arcs backwards.", also=("ppr",)),
 )  # fmt: skip
 
 DECLARED = {parameter.name: parameter for parameter in _DECLARATIONS}
@@ -87,7 +112,7 @@ def merged(*layers: Parameters) -> Parameters:
     """Later values take the place of earlier ones."""
     values: dict[str, Any] = {}
     for layer in layers:
-        cancelled = {other for name, _ in layer for other in DECLARED[name].cancels}
+        cancelled = {other for name, value in layer if value for other in DECLARED[name].cancels}
         values = {name: values[name] for name in values.keys() - cancelled} | dict(layer)
     return tuple(sorted(values.items()))
 
@@ -105,6 +130,11 @@ def value_of(name: str, values: Parameters) -> Any:
 def changed(values: Parameters) -> dict[str, Any]:
     """Those that are not at their defaults."""
     return {name: value for name, value in values if value != DECLARED[name].default}
+
+
+def of_query(values: Parameters) -> dict[str, Any]:
+    """Those that make a search other than a plain one."""
+    return {name: value for name, value in changed(values).items() if DECLARED[name].of_query}
 
 
 def as_stored(values: Parameters) -> dict[str, Any]:

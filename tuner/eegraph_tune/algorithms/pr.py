@@ -36,7 +36,8 @@ _out_weights: WeakKeyDictionary[Graph, np.ndarray] = WeakKeyDictionary()
 class PageRank(Algorithm):
     name = "pr"
     title = "PageRank"
-    methods = ("power", "residual")
+    methods: tuple[str, ...] = ("power", "residual")
+    counts_arcs = True
     on_ignored_weights = "PageRank ignores the graph's weights; --weighted follows them"
 
     def weighs(self, parameters: Parameters) -> bool:

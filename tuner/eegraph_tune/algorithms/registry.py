@@ -9,6 +9,7 @@ from eegraph_tune.algorithms import (
     friends,
     mis,
     msf,
+    ppr,
     pr,
     spmv,
     sssp,
@@ -31,7 +32,7 @@ CORE = _by_name(
 )
 """The thesis's five: the default, and what the model learns."""
 
-ALGORITHMS = CORE | _by_name(
+PLAIN = CORE | _by_name(
     bc.Betweenness(),
     coloring.Coloring(),
     mis.IndependentSet(),
@@ -40,6 +41,9 @@ ALGORITHMS = CORE | _by_name(
     apsp.AllPairs(),
     friends.Friends(),
 )
+"""Those that answer a plain query, by `Runner.query`."""
+
+ALGORITHMS = PLAIN | _by_name(ppr.PersonalisedPageRank())
 
 
 def algorithm_named(name: str) -> Algorithm:

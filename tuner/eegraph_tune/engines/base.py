@@ -10,14 +10,19 @@ Every call returns only when the device has finished, so a host clock times it. 
 the calls, one at a time.
 """
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
+from eegraph_tune.algorithms.answers import Answer, Narrow, Totals, summed
 from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem
+from eegraph_tune.algorithms.queries import Query
+from eegraph_tune.engines import one_at_a_time
+from eegraph_tune.engines.deadline import Deadline
 from eegraph_tune.errors import InputError
 from eegraph_tune.space.config import Config
 from eegraph_tune.space.hybrid import HybridSchedule
@@ -75,6 +80,12 @@ class QueryStats:
     link_bytes: int | None = None
     """Edge bytes that the query asked of host memory. None where they are not counted."""
 
+    def then(self, later: "QueryStats") -> "QueryStats":
+        """Of two parts of one query from many sources."""
+        read = None if later.link_bytes is None else later.link_bytes + (self.link_bytes or 0)
+        peak = max(self.peak_active, later.peak_active)
+        return QueryStats(max(self.rounds, later.rounds), peak, read)
+
 
 class Resource(ABC):
     """Holds memory until it is closed."""
@@ -92,6 +103,9 @@ class Resource(ABC):
 class Runner(Resource):
     """One configuration's working state on a placed graph."""
 
+    stats = QueryStats(0, 0)
+    """Of the last `query_many`, once all its answers have been taken."""
+
     @abstractmethod
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
         """Compute the result, or raise CutOff soon after `seconds`. Usable again afterwards."""
@@ -99,6 +113,23 @@ class Runner(Resource):
     @abstractmethod
     def download(self) -> np.ndarray:
         """The last query's result as a new array in ordinary host memory."""
+
+    def download_narrow(self) -> np.ndarray | Narrow:
+        """The same, or as the one row of a narrow table where that arrives sooner."""
+        return self.download()
+
+    def totals(self, query: Query) -> Totals:
+        """The summary of the last query's result."""
+        return summed(query, 0, self.download())
+
+    def query_many(self, problem: Problem, seconds: float = math.inf) -> Iterator[Answer]:
+        """Answer a problem that has `ends`, in order of source, or raise CutOff after `seconds`.
+
+        It may differ from the bound problem in its limits, sources and targets.
+        Nothing else may use the engine until the answers have been taken or dropped.
+        """
+        self.stats = QueryStats(0, 0)
+        return one_at_a_time.answers(self, problem, Deadline(seconds))
 
     def load(self, vector: np.ndarray) -> None:
         """Use these float64 entries from now on, in place of the problem's vector."""
@@ -113,6 +144,16 @@ class Runner(Resource):
         return []
 
 
+class ManyRunner(Runner):
+    """Of a configuration that answers only by `query_many`."""
+
+    def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
+        raise TypeError("this configuration answers sources together")
+
+    def download(self) -> np.ndarray:
+        raise TypeError("this configuration answers sources together")
+
+
 class Placed(Resource):
     """A graph laid out where the kernels read it."""
 
@@ -120,8 +161,11 @@ class Placed(Resource):
     """How the arcs are divided between the CPU and the GPU, if they are."""
 
     @abstractmethod
-    def bind(self, config: Config) -> Runner:
-        """Allocate the state of any configuration with the same placement. Raises DoesNotFit."""
+    def bind(self, config: Config, problem: Problem | None = None) -> Runner:
+        """Allocate the state of any configuration with the same placement. Raises DoesNotFit.
+
+        `problem` may be another kind of query than the one that was placed, on the same graph.
+        """
 
 
 class Engine(Resource):

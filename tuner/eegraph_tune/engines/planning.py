@@ -80,10 +80,10 @@ def plan(
     configs = space.candidates(backend, problem, modes, slow_float64)
     if not configs:
         title, listed = problem.algorithm.title, " or ".join(modes)
-        offered = dict.fromkeys(c.memory for c in space.SPACES[backend].standard(problem.algorithm))
+        offered = dict.fromkeys(c.memory for c in space.listed(backend, problem.algorithm))
         if offered.keys().isdisjoint(modes):
             raise InputError(f"{title} runs in {' or '.join(offered)} memory, not in {listed}")
-        standard = space.SPACES[backend].standard(problem.algorithm)
+        standard = space.listed(backend, problem.algorithm)
         why = next(space.unsuited(problem, config) for config in standard if config.memory in modes)
         raise InputError(
             f"no configuration of {title} in {listed} memory suits this problem: {why}"

@@ -5,7 +5,7 @@ from typing import Protocol
 from eegraph_tune.algorithms.base import Algorithm, Problem
 from eegraph_tune.algorithms.parameters import changed
 from eegraph_tune.errors import InputError
-from eegraph_tune.space import cpu, cuda
+from eegraph_tune.space import cpu, cuda, together
 from eegraph_tune.space.config import Config
 
 BASELINE = "async-dd"
@@ -36,9 +36,20 @@ def resolve(backend: str, algorithm: Algorithm, name: str) -> Config:
         config = aliases.get(name.lower()) or Config.parse(name.lower())
     except InputError as error:
         raise InputError(f"{error}; `eegraph-tune configs` lists them") from None
-    if reason := space.refusal(algorithm, config):
+    if reason := refusal(backend, algorithm, config):
         raise InputError(f"{name} cannot run {algorithm.title} on the {backend} engine: {reason}")
     return config
+
+
+def refusal(backend: str, algorithm: Algorithm, config: Config) -> str | None:
+    if config.together or not algorithm.methods:
+        return together.refusal(backend, algorithm, config)
+    return SPACES[backend].refusal(algorithm, config)
+
+
+def listed(backend: str, algorithm: Algorithm) -> list[Config]:
+    """The standard configurations, for one source at a time and then for many together."""
+    return [*SPACES[backend].standard(algorithm), *together.standard(backend, algorithm)]
 
 
 def baseline(backend: str, algorithm: Algorithm) -> Config | None:
@@ -49,6 +60,8 @@ def baseline(backend: str, algorithm: Algorithm) -> Config | None:
 def unsuited(problem: Problem, config: Config) -> str | None:
     """Why a valid configuration does not apply to this problem, or None."""
     if reason := problem.algorithm.unsuited(problem.graph, config.method):
+        return reason
+    if config.together and (reason := together.unsuited(problem, config)):
         return reason
     unusual = sorted(changed(problem.parameters).keys() - {"tolerance", "iterations"})
     if config.builds_schedule and unusual:
@@ -69,9 +82,12 @@ def candidates(
     backend: str, problem: Problem, modes: tuple[str, ...], slow_float64: bool = False
 ) -> list[Config]:
     """The standard configurations in these memory modes that apply to the problem."""
-    configs = [
-        config
-        for config in SPACES[backend].standard(problem.algorithm)
-        if config.memory in modes and not unsuited(problem, config)
-    ]
+
+    def applying(configs: list[Config]) -> list[Config]:
+        return [one for one in configs if one.memory in modes and not unsuited(problem, one)]
+
+    configs = applying(SPACES[backend].standard(problem.algorithm))
+    if problem.ends:
+        shared = applying(together.standard(backend, problem.algorithm))
+        return together.candidates(problem, shared, configs)
     return list(cuda.with_singles(problem, configs)) if slow_float64 else configs

@@ -10,6 +10,8 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.space.hybrid import HybridSchedule
 
 _METHODS = dict.fromkeys(method for one in ALGORITHMS.values() for method in one.methods)
+_TOGETHER = ("bitwise", "lanewise", "blockwise", "gridwise", "threadwise")
+"""The methods that answer many sources: each has a bit, a lane, a block, the grid or a thread."""
 
 
 def axis(*values: str, placed: bool = False, always_named: bool = False) -> Any:
@@ -41,7 +43,7 @@ class Config:
     driver: str = axis("host", "persistent", always_named=True)
     _: KW_ONLY
     memory: str = axis("device", "zero-copy", "staged", "unified", "hybrid", placed=True)
-    method: str = axis(*_METHODS)
+    method: str = axis(*_METHODS, *_TOGETHER)
     direction: str = axis("push", "pull", "switch")
     layout: str = axis("csr", "coo", "ell", "hyb", placed=True)
     lanes: int = number(2, 4, 8, 16, needed_by=("balance", "lanes"))
@@ -102,6 +104,11 @@ class Config:
     def builds_schedule(self) -> bool:
         """Whether its setup searches for a schedule on the graph, which no sample predicts."""
         return self.memory == "hybrid"
+
+    @property
+    def together(self) -> bool:
+        """Whether it answers only queries that have `Problem.ends`."""
+        return self.method in _TOGETHER
 
     def describe(self) -> dict[str, Any]:
         """The name, every axis and the numbers that are set, as plain data."""

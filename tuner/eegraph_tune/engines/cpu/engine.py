@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from types import ModuleType
 
 import numba
 import numpy as np
@@ -51,20 +52,27 @@ class CpuEngine(Engine):
 
     def start(self, problem: Problem, configs: Sequence[Config]) -> None:
         for config in configs:
-            kernels.load(kernels.needed_by(_schedule(problem, config)))
+            if config.together:
+                _many().compile_for(problem, config)
+            else:
+                kernels.load(kernels.needed_by(_schedule(problem, config)))
 
     def precompile(self, problems: Sequence[Problem]) -> None:
         wanted = [
             kernels.needed_by(_schedule(problem, config))
             for problem in problems
             for config in space.candidates("cpu", problem, _MODES)
+            if not config.together
         ]
         kernels.fill_cache(wanted, self._thread_pool.threads)
 
     def needs(self, problem: Problem, config: Config) -> MemoryPlan:
-        schedule = _schedule(problem, config, self._thread_pool.threads)
-        wanted = schedule.state_bytes() + result_bytes(problem)
-        wanted += schedule.layout().host_bytes(problem.graph)
+        if config.together:
+            wanted = _many().host_bytes(problem, config, self._thread_pool.threads)
+        else:
+            schedule = _schedule(problem, config, self._thread_pool.threads)
+            wanted = schedule.state_bytes() + result_bytes(problem)
+            wanted += schedule.layout().host_bytes(problem.graph)
         available, shortfall = host.available_memory(), None
         if available is not None and wanted > available:
             shortfall = (
@@ -74,13 +82,16 @@ class CpuEngine(Engine):
         return MemoryPlan(0, wanted, 1.0, shortfall)
 
     def placement(self, problem: Problem, config: Config) -> Hashable:
-        return _schedule(problem, config).layout()
+        return None if config.together else _schedule(problem, config).layout()
 
     def place(self, problem: Problem, config: Config) -> Placed:
         with _fitting(config):
-            layout = _schedule(problem, config).layout()
+            _check(problem, config)
             if shortfall := self.needs(problem, config).shortfall:
                 raise MemoryError(shortfall)
+            if config.together:
+                return _many().GraphInPlace(problem, self._thread_pool)
+            layout = _schedule(problem, config).layout()
             return _CpuPlaced(problem, layout.build(problem.graph), self._thread_pool)
 
     def close(self) -> None:
@@ -91,8 +102,8 @@ class _CpuPlaced(Placed):
     def __init__(self, problem: Problem, arcs: CpuArcs, thread_pool: ThreadPool) -> None:
         self._problem, self._arcs, self._thread_pool = problem, arcs, thread_pool
 
-    def bind(self, config: Config) -> Runner:
-        schedule = _schedule(self._problem, config, self._thread_pool.threads)
+    def bind(self, config: Config, problem: Problem | None = None) -> Runner:
+        schedule = _schedule(problem or self._problem, config, self._thread_pool.threads)
         with _fitting(config):
             state = schedule.allocate(self._arcs, self._problem.graph.vertices)
             schedule.prepare(state)
@@ -139,10 +150,21 @@ class _CpuRunner(Runner):
         vars(self).pop("_state", None)
 
 
-def _schedule(problem: Problem, config: Config, threads: int = 1) -> Schedule:
+def _many() -> ModuleType:
+    """Imported only when sources are asked together."""
+    from eegraph_tune.engines.cpu.many import runner
+
+    return runner
+
+
+def _check(problem: Problem, config: Config) -> None:
     algorithm = problem.algorithm
-    if reason := space.cpu.refusal(algorithm, config) or space.unsuited(problem, config):
+    if reason := space.refusal("cpu", algorithm, config) or space.unsuited(problem, config):
         raise InputError(f"{config.name} cannot run {algorithm.title} on the cpu engine: {reason}")
+
+
+def _schedule(problem: Problem, config: Config, threads: int = 1) -> Schedule:
+    _check(problem, config)
     return replace(schedule_of(problem, config), threads=threads)
 
 

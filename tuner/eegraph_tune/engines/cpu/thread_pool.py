@@ -1,8 +1,9 @@
 """The threads that run a query."""
 
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
 
 import numpy as np
 
@@ -55,6 +56,15 @@ class ThreadPool:
             for helper in helping:
                 if not helper.cancel():  # one that has not woken yet would find nothing left
                     helper.result()
+
+    def each(self, jobs: Sequence[Callable[[], Any]]) -> list[Any]:
+        """The results of at most one job a thread. All have ended when it returns or raises."""
+        helping = [self._helpers.submit(job) for job in jobs[1:]]
+        try:
+            first = jobs[0]()
+        finally:
+            wait(helping)
+        return [first, *(helper.result() for helper in helping)]
 
     def close(self) -> None:
         self._helpers.shutdown()

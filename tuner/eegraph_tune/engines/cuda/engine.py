@@ -10,12 +10,13 @@ from eegraph_tune.engines.cuda import sources, staged
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.engines.cuda.layouts import PlacementKey, plan_layout
+from eegraph_tune.engines.cuda.many import export, single
+from eegraph_tune.engines.cuda.many.runner import load_exports
 from eegraph_tune.engines.cuda.memory import arena_bytes, footprint
 from eegraph_tune.engines.cuda.placed import CudaPlaced
 from eegraph_tune.engines.cuda.programs import plan_program
 from eegraph_tune.errors import DoesNotFit, InputError
-from eegraph_tune.space import candidates, unsuited
-from eegraph_tune.space import cuda as space
+from eegraph_tune.space import candidates, refusal, unsuited
 from eegraph_tune.space.config import AXES, Config
 from eegraph_tune.support import host
 from eegraph_tune.support.text import format_bytes
@@ -66,6 +67,7 @@ class CudaEngine(Engine):
             for config in candidates("cuda", problem, ("device",), slow_float64)
         }
         modules |= {sources.layouts_module(problem) for problem in problems}
+        modules |= {export.module_of(one) for one in problems if one.ends or single.pays(one)}
         with ThreadPoolExecutor(host.cores()) as pool:  # NVRTC runs without the GIL
             list(pool.map(self.context.device.compile, modules))
 
@@ -80,6 +82,10 @@ class CudaEngine(Engine):
             device.kernel(sources.algorithm_module(problem, program.file), program.kernel)
             for name in (name for step in layout.passes for name in step.kernels):
                 device.kernel(sources.layouts_module(problem), name)
+            if config.together:
+                load_exports(device, problem)
+            elif single.pays(problem):
+                device.kernel(export.module_of(problem), "pack")
             if config.memory == "staged":
                 staged.compile_packing(problem.graph, layout.edge_arrays)
 
@@ -106,8 +112,7 @@ class CudaEngine(Engine):
         elif config.memory == "unified":
             on_device, on_host = on_device + footprint(layout.edges), edges
             remedy = "; asking for more managed memory than that needs --oversubscribe"
-        refusal = layout.refusal or program.refusal
-        return self._judged(on_device, on_host, share, refusal, remedy)
+        return self._judged(on_device, on_host, share, layout.refusal or program.refusal, remedy)
 
     def _judged(
         self,
@@ -132,7 +137,7 @@ class CudaEngine(Engine):
 
     def place(self, problem: Problem, config: Config) -> Placed:
         reason = self._missing.get(config.memory) or problem.algorithm.refusal(problem.graph)
-        reason = reason or space.refusal(problem.algorithm, config) or unsuited(problem, config)
+        reason = reason or refusal("cuda", problem.algorithm, config) or unsuited(problem, config)
         if reason:
             raise InputError(f"{config.name} cannot run: {reason}")
         if shortfall := self.needs(problem, config).shortfall:

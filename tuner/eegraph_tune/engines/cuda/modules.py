@@ -5,15 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.parameters import DECLARED, Parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines.cuda.hybrid.methods import method_of
+from eegraph_tune.engines.cuda.many import export
 from eegraph_tune.engines.cuda.programs import plan_program
 from eegraph_tune.engines.cuda.sources import Module, algorithm_module, layouts_module
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.space import cuda as space
+from eegraph_tune.space import together
 
 _WEIGHTS = (np.uint8(1), np.int64(2**40), np.int64(-1), np.float64(0.5))
 """One for each type that values can take, narrowest first."""
@@ -39,7 +41,7 @@ def _settings(algorithm: str) -> Iterator[Parameters]:
     """The defaults, and each change of one parameter that may call for another kernel."""
     yield ()
     for name, parameter in DECLARED.items():
-        if algorithm in parameter.algorithms and parameter.kind is bool:
+        if algorithm in parameter.algorithms and parameter.kind is bool and not parameter.of_query:
             yield ((name, not parameter.default),)
     if algorithm in DECLARED["tolerance"].algorithms:
         yield (("tolerance", 1e-10),)
@@ -47,6 +49,10 @@ def _settings(algorithm: str) -> Iterator[Parameters]:
 
 def _modules_of(problem: Problem) -> Iterator[Module]:
     yield layouts_module(problem)
+    for config in together.standard("cuda", problem.algorithm)[:1]:
+        many = replace(problem, ends=Ends.of([0]))
+        yield algorithm_module(many, plan_program(many, config).file)
+        yield export.module_of(many)
     for config in space.with_singles(problem, space.standard(problem.algorithm)):
         if config.builds_schedule:
             yield method_of(problem).module

@@ -8,6 +8,8 @@ from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
 from eegraph_tune.engines.cuda.layouts import SCAN_WARPS, BuildPass, DeviceLayout, PlacementKey
+from eegraph_tune.engines.cuda.many import single
+from eegraph_tune.engines.cuda.many.runner import BatchRunner
 from eegraph_tune.engines.cuda.memory import Arena, arena_bytes, footprint
 from eegraph_tune.engines.cuda.programs import plan_program
 from eegraph_tune.engines.cuda.runner import CudaRunner
@@ -76,8 +78,8 @@ class CudaPlaced(Placed):
         for name in step.kernels:
             device.launch(device.kernel(layouts_module(self._problem), name), grid, args, stream)
 
-    def bind(self, config: Config) -> Runner:
-        context, problem = self._context, self._problem
+    def bind(self, config: Config, problem: Problem | None = None) -> Runner:
+        context, problem = self._context, problem or self._problem
         if not self._open or PlacementKey.of(problem, config) != self._shape:
             raise TuneError(f"the graph is not placed as {config.name} needs it")
         program = plan_program(problem, config)
@@ -89,7 +91,9 @@ class CudaPlaced(Placed):
                 context, problem, config, program, self._args, pieces, arrays
             )
         else:
-            runner = CudaRunner(context, problem, config, program, self._args)
+            alone = single.SearchRunner if single.pays(problem) else CudaRunner
+            kind = BatchRunner if config.together else alone
+            runner = kind(context, problem, config, program, self._args)
         self._runners = [*(earlier for earlier in self._runners if earlier.is_open), runner]
         return runner
 

@@ -55,6 +55,8 @@ class KernelPlan:
 
 
 def plan_program(problem: Problem, config: Config) -> KernelPlan:
+    if config.together:
+        return import_module(f"{__package__}.many.plans").plan(problem, config)
     graph, program = problem.graph, _planner(config.method)(problem, config)
     program.state["values"] = result_bytes(problem) * (1 + program.alternates)
     program.state["control"] = abi.CONTROL_BYTES

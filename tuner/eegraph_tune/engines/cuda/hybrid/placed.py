@@ -45,7 +45,7 @@ class HybridPlaced(Placed):
         self._held: DeviceArcs | None = held
         self._arcs = arcs if self.schedule.on("cpu") else None
 
-    def bind(self, config: Config) -> Runner:
+    def bind(self, config: Config, problem: Problem | None = None) -> Runner:
         alike = config == self._config and config.schedule in (None, self.schedule)
         if self._held is None or not alike:
             raise TuneError(f"the graph is not placed as {config.name} needs it")

@@ -1,0 +1,170 @@
+"""Checks the answer to a query from many sources. It shares no code with any engine."""
+
+import heapq
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from eegraph_tune.algorithms import answers, ppr
+from eegraph_tune.algorithms.answers import Answer, Reached
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.pr import steps
+from eegraph_tune.algorithms.queries import NO_VERTEX, Query
+from eegraph_tune.support.jit import cached_jit
+
+_KEPT_REFERENCES = 4
+_REFERENCE_SLACK = 0.01
+
+
+class AnswerCheck:
+    """Says what is wrong with an answer, or None. It keeps a few references for the next time."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._query = problem, Query.of(problem)
+        self._references: dict[int, np.ndarray] = {}
+        self._weights = problem.graph.weights if problem.uses_weights else None
+
+    def __call__(self, kept: Any) -> str | None:
+        """Checks the first search of the first answer and the last of the last."""
+        first, last = answers.searches_in(kept[0])[0], answers.searches_in(kept[-1])[-1]
+        if (first, last) != (0, self._query.searches - 1):
+            return f"it answers sources {first} to {last} of {self._query.searches}"
+        return self.fault(kept[0], [first]) or self.fault(kept[-1], [last])
+
+    def fault(self, answer: Answer, searches: Iterable[int]) -> str | None:
+        for search in searches:
+            if fault := self._fault(answer, search):
+                source = self._problem.graph.ids.label(int(self._query.sources[search]))
+                return fault if self._query.nearest else f"from {source}, {fault}"
+        return None
+
+    def _fault(self, answer: Answer, search: int) -> str | None:
+        query, true = self._query, self._reference(search)
+        wanted = np.arange(len(true)) if query.targets is None else query.targets
+        if isinstance(answer, answers.Totals):
+            found = np.array([column[search - answer.first] for column in answer[1:]], np.float64)
+            right = np.concatenate(answers.summed(query, 0, true[wanted])[1:], dtype=np.float64)
+            close = np.allclose(found, right, rtol=1e-9 * (query.total_type.kind == "f"), atol=0)
+            return None if close else f"the summary is {found.tolist()}, not {right.tolist()}"
+        (rows,) = answers.rows_of(query, answer, search)
+        values = np.full_like(true, query.unreached)
+        values[rows.vertices] = rows.values
+        if isinstance(self._problem.algorithm, ppr.PersonalisedPageRank):
+            return self._rank_fault(values, true, wanted)
+        if len(wrong := wanted[values[wanted] != true[wanted]]):
+            label = self._problem.graph.ids.label(int(wrong[0]))
+            return f"vertex {label} has the value {values[wrong[0]]}, not {true[wrong[0]]}"
+        if query.needs_tree:
+            return self._tree_fault(next(answers.tree_rows(query, answer, search)), rows, true)
+        return None
+
+    def _rank_fault(self, ranks: np.ndarray, true: np.ndarray, wanted: np.ndarray) -> str | None:
+        tolerance = self._problem.parameter("tolerance") * (1 + _REFERENCE_SLACK)
+        if top := self._query.top:
+            wanted = np.flatnonzero(ranks)
+            least = ranks[wanted].min() if len(wanted) == top else 0
+            if np.delete(true, wanted).max(initial=0) > least + tolerance:
+                return f"a vertex is missing from the top {top}"
+        distance = np.abs(ranks - true)[wanted].sum()
+        return None if distance <= tolerance else f"the ranks are {distance:.3g} from the true ones"
+
+    def _tree_fault(self, tree: Reached, asked: Reached, true: np.ndarray) -> str | None:
+        graph, query = self._problem.graph, self._query
+        parents = np.full(graph.vertices, NO_VERTEX, np.uint32)
+        assert tree.parents is not None
+        parents[tree.vertices] = tree.parents
+        vertex = _first_without_path(
+            *(graph.offsets, graph.targets, self._weights, true, query.widest),
+            *(parents, asked.vertices, query.sources[asked.places]),
+        )
+        return None if vertex < 0 else f"the path to {graph.ids.label(vertex)} is not a best one"
+
+    def _reference(self, search: int) -> np.ndarray:
+        if search not in self._references:
+            if len(self._references) >= _KEPT_REFERENCES:
+                self._references.clear()
+            self._references[search] = self._solve(search)
+        return self._references[search]
+
+    def _solve(self, search: int) -> np.ndarray:
+        problem, query, graph = self._problem, self._query, self._problem.graph
+        if isinstance(problem.algorithm, ppr.PersonalisedPageRank):
+            one = ppr.as_pagerank(problem, int(query.sources[search]))
+            return deque(steps(one, _REFERENCE_SLACK), 1)[0]
+        starts = query.sources if query.nearest else query.sources[search : search + 1]
+        values = np.full(graph.vertices, query.unreached)
+        values[starts] = query.start
+        _settle(
+            graph.offsets, graph.targets, self._weights, values, starts, query.worst, query.widest
+        )
+        return values
+
+
+@cached_jit
+def _offer(values: np.ndarray, vertex: int, weights: Any, arc: int, widest: bool) -> Any:
+    kind = values.dtype.type
+    weight = kind(1) if weights is None else kind(weights[arc])
+    return kind(min(values[vertex], weight) if widest else values[vertex] + weight)
+
+
+@cached_jit
+def _settle(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    weights: Any,
+    values: np.ndarray,
+    starts: np.ndarray,
+    worst: Any,
+    widest: bool,
+) -> None:
+    """The heap only orders the work: a vertex is expanded whenever its value has improved."""
+    sign, waiting = -1.0 if widest else 1.0, np.zeros(len(values), np.bool_)
+    heap = [(0.0, np.int64(start)) for start in starts]
+    waiting[starts] = True
+    while heap:
+        _, vertex = heapq.heappop(heap)
+        if not waiting[vertex]:
+            continue
+        waiting[vertex] = False
+        for arc in range(np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])):
+            offer, other = _offer(values, vertex, weights, arc, widest), np.int64(targets[arc])
+            known = values[other]
+            if (worst <= offer > known) if widest else (worst >= offer < known):
+                values[other], waiting[other] = offer, True
+                heapq.heappush(heap, (sign * float(offer), other))
+
+
+@cached_jit
+def _first_without_path(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    weights: Any,
+    values: np.ndarray,
+    widest: bool,
+    parents: np.ndarray,
+    vertices: np.ndarray,
+    sources: np.ndarray,
+) -> int:
+    """One of `vertices` whose parents do not lead to its source by arcs that attain the values."""
+    roots, trail = np.full(len(values), -1), np.empty(len(values), np.int64)
+    roots[sources] = sources
+    for row in range(len(vertices)):
+        vertex, steps = np.int64(vertices[row]), 0
+        while roots[vertex] < 0:
+            parent, attained = np.int64(parents[vertex]), False
+            if parent == NO_VERTEX or steps == len(values):
+                return np.int64(vertices[row]).item()
+            begin, end = np.int64(offsets[parent]), np.int64(offsets[parent + 1])
+            for arc in range(begin + np.searchsorted(targets[begin:end], vertex), end):
+                if targets[arc] != vertex:
+                    break
+                attained |= _offer(values, parent, weights, arc, widest) == values[vertex]
+            if not attained:
+                return np.int64(vertices[row]).item()
+            trail[steps], steps, vertex = vertex, steps + 1, parent
+        roots[trail[:steps]] = roots[vertex]
+        if roots[vertex] != sources[row]:
+            return np.int64(vertices[row]).item()
+    return -1

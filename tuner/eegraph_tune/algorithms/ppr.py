@@ -1,0 +1,27 @@
+"""PageRank personalised to each source in turn: every jump, and every sink, leads back to it.
+
+Each source's ranks sum to 1, and lie within the tolerance of the true ones in L1.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.parameters import merged
+from eegraph_tune.algorithms.pr import PageRank
+
+
+class PersonalisedPageRank(PageRank):
+    name = "ppr"
+    title = "Personalised PageRank"
+    methods = ()
+    takes_source = True
+    unreached = 0.0
+
+
+def as_pagerank(problem: Problem, source: int) -> Problem:
+    jumps = np.zeros(problem.graph.vertices)
+    jumps[source] = 1
+    parameters = merged(problem.parameters, (("personalize", 1),))
+    return replace(problem, algorithm=PageRank(), parameters=parameters, vector=jumps, ends=None)

@@ -1,0 +1,1 @@
+"""Queries from many sources: each thread takes whole searches, or whole batches of them."""

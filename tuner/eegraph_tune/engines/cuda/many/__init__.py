@@ -1,0 +1,1 @@
+"""Queries from many sources: `kernels/many`."""

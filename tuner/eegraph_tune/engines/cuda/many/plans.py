@@ -1,0 +1,103 @@
+"""Plans the kernel and the arrays of each way to answer many sources."""
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.pr import damping_of, is_weighted, out_weights
+from eegraph_tune.algorithms.queries import Query
+from eegraph_tune.engines.cuda import abi
+from eegraph_tune.engines.cuda.many.export import RECORD, stage_bytes
+from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, bitmap_bytes
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.space.config import Config
+
+_FLOAT32_STEP_ERROR = 3e-7
+"""What a step in float32 can add to the L1 error: a share's rounding, and three additions'."""
+_SPARE_TOP = 256
+
+
+def plan(problem: Problem, config: Config) -> KernelPlan:
+    graph, query = problem.graph, Query.of(problem)
+    if config.method in ("blockwise", "gridwise"):
+        program = _apart(problem, config, query)
+    elif config.method == "bitwise":
+        program = _bitwise(graph, config, query)
+    elif problem.algorithm.name == "ppr":
+        program = _ranks(problem, config, query)
+    else:
+        program = _rows(graph, config, query, "lanewise", 8 * query.value_type.itemsize)
+        program.state["bitmaps"] = 3 * bitmap_bytes(graph)
+        program.state["of_slots"] = 3 * slots_of(program) * query.value_type.itemsize
+    slots = slots_of(program)
+    program.file = f"many/{problem.algorithm.name}.cu"
+    program.fields["round_cap"] = MOST_ROUNDS
+    program.state |= {
+        "control": abi.CONTROL_BYTES,
+        "records": slots * RECORD.itemsize,
+        "sources": 4 * (graph.vertices if query.nearest else slots),
+    }
+    if query.targets is not None:
+        program.state |= {"goals": 4 * graph.vertices, "goal_bits": bitmap_bytes(graph)}
+    if not (query.only_totals or query.top):
+        program.state["stage"] = stage_bytes(graph.vertices, query.value_type, slots)
+    return program
+
+
+def slots_of(program: KernelPlan) -> int:
+    return int(program.fields["slots"])
+
+
+def _rows(graph: Graph, config: Config, query: Query, kernel: str, bits: int) -> KernelPlan:
+    """A row is as wide as the batch, or as the sources need, in whole chunks of 16 bytes."""
+    slots = max(128 // bits, min(config.batch, 1 << (query.searches - 1).bit_length()))
+    cuts = 4 * -(-graph.edges // abi.constant("PIECE_ARCS", "many/batch.cuh"))
+    state = {"values": graph.vertices * slots * bits // 8, "piece_owners": cuts}
+    fields: dict[str, int | float] = {"slots": slots, "lanes": slots * bits // 128}
+    fields["alpha"] = config.alpha
+    return KernelPlan(kernel, state | {"in_piece_owners": cuts}, fields, setup_kernel="cut_pieces")
+
+
+def _bitwise(graph: Graph, config: Config, query: Query) -> KernelPlan:
+    program = _rows(graph, config, query, "bitwise", 1)
+    table = program.state["values"]
+    program.state |= {"frontier": table, "arriving": table, "bitmaps": 2 * bitmap_bytes(graph)}
+    program.state["of_slots"] = 2 * slots_of(program) // 8
+    if not query.summary:
+        program.state["planes"] = table * (graph.vertices + 1).bit_length()
+    program.zeroed, program.shared_bytes = ("arriving", "bitmaps"), 4 * 1024
+    return program
+
+
+def _ranks(problem: Problem, config: Config, query: Query) -> KernelPlan:
+    graph, damping, tolerance = problem.graph, damping_of(problem), problem.parameter("tolerance")
+    rounding = _FLOAT32_STEP_ERROR / (1 - damping)
+    precise = tolerance < 10 * rounding or damping < 0.01 or is_weighted(problem)
+    kernel, bits = ("lanewise_precise", 64) if precise else ("lanewise", 32)
+    program = _rows(graph, config, query, kernel, bits)
+    slots, room = slots_of(program), min(graph.vertices, 2 * (query.top or 0) + _SPARE_TOP)
+    program.state |= {"received": 8 * slots * graph.vertices, "bitmaps": bitmap_bytes(graph)}
+    program.state["of_slots"] = slots * abi.constant("PERSONAL_BYTES", "many/ppr.cu")
+    program.fields |= {"damping": damping, "tolerance": tolerance - (0 if precise else rounding)}
+    if query.top:
+        program.state |= {"best_vertices": 4 * slots * room, "best_ranks": 8 * slots * room}
+        program.fields |= {"top": min(query.top, room), "top_room": room}
+    if is_weighted(problem):
+        program.state["out_weights"] = 8 * graph.vertices
+        program.inputs["out_weights"] = lambda: out_weights(graph)
+    return program
+
+
+def _apart(problem: Problem, config: Config, query: Query) -> KernelPlan:
+    graph, size = problem.graph, query.value_type.itemsize
+    slots = min(config.batch or 1, query.searches)
+    cells = slots * graph.vertices
+    state = {"values": size * cells, "touched": 4 * cells, "dirty": 4 * slots}
+    if not problem.algorithm.levelled:
+        state |= {"pending": 2 * 4 * cells, "pending_keys": 2 * size * cells}
+    if query.needs_tree:
+        state |= {"parents": 8 * cells, "tree_order": 4 * cells}
+    width = config.width / 4 * graph.weight_range.mean / max(1.0, graph.edges / graph.vertices)
+    most = np.finfo(float).max if query.value_type.kind == "f" else 2.0 ** (8 * size - 1)
+    return KernelPlan(
+        config.method, state, {"slots": slots, "width": min(width, most)}, zeroed=("dirty",)
+    )

@@ -1,0 +1,153 @@
+"""The configurations that answer many sources together, and which is likeliest to suit a query."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import product
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from eegraph_tune.algorithms.base import Algorithm, Problem
+from eegraph_tune.algorithms.paths import PathAlgorithm
+from eegraph_tune.algorithms.queries import Query
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.space.config import Config
+
+_BITS = Config("sync", "flags", "warp", "persistent", method="bitwise")
+_LANES = Config("async", "flags", "warp", "persistent", method="lanewise")
+_BLOCKS = Config("async", "queue", "warp", "persistent", method="blockwise")
+_GRID = replace(_BLOCKS, method="gridwise")
+_THREADS = Config("async", "queue", "thread", method="threadwise")
+
+_THREAD_COUNTS = (0, 64, 128, 256, 512, 1024)
+_ANY = range(65_537)
+_NUMBERS: dict[str, dict[str, Sequence[int]]] = {
+    "bitwise": {"batch": (128, 256, 512, 1024), "alpha": _ANY},
+    "lanewise": {"batch": (4, 8, 16, 32, 64, 128), "alpha": _ANY},
+    "blockwise": {"batch": _ANY[1:], "width": _ANY, "threads": _THREAD_COUNTS},
+    "gridwise": {"width": _ANY},
+}
+_ALONE = 2
+"""Configurations for one source at a time that race, in each memory mode."""
+_FEW, _BLOCKS_FILL = 8, 32
+"""Sources from which a shared batch, and a block for each, are likely to beat one at a time."""
+_PROBE_ARCS, _DEEP_LEVELS = 1 << 18, 16
+_deep: WeakKeyDictionary[Graph, bool] = WeakKeyDictionary()
+
+
+@cache
+def standard(backend: str, algorithm: Algorithm) -> list[Config]:
+    """Each method's likeliest come first, and its widest batches before its narrower ones."""
+    if not algorithm.takes_source:
+        return []
+    if backend == "cpu":
+        return list(_on_cpu(algorithm))
+    ideas = [*_shared(algorithm), *_apart(algorithm)]
+    return ideas + [replace(idea, memory="zero-copy") for idea in ideas]
+
+
+def _on_cpu(algorithm: Algorithm) -> Iterator[Config]:
+    if algorithm.levelled:
+        yield Config("sync", "queue", "thread", method="bitwise", batch=64)
+    if isinstance(algorithm, PathAlgorithm):
+        yield _THREADS
+    else:
+        yield from (
+            Config("sync", "topology", "thread", method="lanewise", batch=n) for n in (8, 1)
+        )
+
+
+def _shared(algorithm: Algorithm) -> Iterator[Config]:
+    base, batches = (_BITS, (1024, 256, 128)) if algorithm.levelled else (_LANES, (64, 32, 8))
+    if not isinstance(algorithm, PathAlgorithm):
+        base, batches = replace(base, update="sync"), (32, 16, 4)
+    yield from (replace(base, direction="switch", alpha=16, batch=batch) for batch in batches)
+    yield from (replace(base, batch=batch) for batch in batches)
+
+
+def _apart(algorithm: Algorithm) -> Iterator[Config]:
+    if not isinstance(algorithm, PathAlgorithm):
+        return
+    widths = (0,) if algorithm.levelled else (16, 4, 64)
+    for threads, width in product((128, 256), widths):
+        yield replace(_BLOCKS, batch=1024, threads=threads, width=width)
+    for batch, threads in ((256, 512), (64, 1024), (16, 1024), (1, 1024)):
+        yield replace(_BLOCKS, batch=batch, threads=threads, width=widths[0])
+    yield from (replace(_GRID, width=4 * width) for width in widths)
+
+
+def refusal(backend: str, algorithm: Algorithm, config: Config) -> str | None:
+    """On a GPU, a standard configuration may be given other numbers."""
+    listed = standard(backend, algorithm)
+    if config in listed:
+        return None
+    free = _NUMBERS.get(config.method, {}) if backend == "cuda" else {}
+    unnumbered: dict[str, Any] = dict.fromkeys(free, 0)
+    if not any(replace(one, **unnumbered) == replace(config, **unnumbered) for one in listed):
+        return f"`eegraph-tune configs --algorithm {algorithm.name}` lists the ways to ask together"
+    if (config.direction == "switch") != bool(config.alpha):
+        return "alpha goes with switching"
+    for name, allowed in free.items():
+        if getattr(config, name) not in allowed:
+            return f"{name} is from {allowed[0]} to {allowed[-1]}" + (
+                ", and a power of two" * isinstance(allowed, tuple)
+            )
+    return None
+
+
+def unsuited(problem: Problem, config: Config) -> str | None:
+    if problem.ends is None:
+        return "it answers sources together; give --sources"
+    query = Query.of(problem)
+    if query.needs_tree and config.method in ("bitwise", "lanewise"):
+        return "it keeps no paths, which --predecessors and --nearest need"
+    if config.method == "lanewise" and config.batch * query.value_type.itemsize > 512:
+        return "a batch of 128 needs 32-bit values"
+    return None
+
+
+def candidates(
+    problem: Problem, together: Sequence[Config], alone: Sequence[Config]
+) -> list[Config]:
+    """Those worth racing of the ones that apply, likeliest first."""
+    query = Query.of(problem)
+    listed = [config for config in together if _is_of_use(config, together, query.searches)]
+    for mode in () if query.nearest else dict.fromkeys(config.memory for config in alone):
+        listed += [c for c in alone if c.memory == mode and not c.builds_schedule][:_ALONE]
+    order = _likeliest_methods(problem.graph, query)
+    return sorted(
+        listed,
+        key=lambda c: (c.memory != "device", order.index(c.method if c.together else "alone")),
+    )
+
+
+def _is_of_use(config: Config, others: Sequence[Config], searches: int) -> bool:
+    """Not if a narrower batch takes all the sources, nor if it pushes where it could switch."""
+    kin = [
+        other for other in others if (other.method, other.memory) == (config.method, config.memory)
+    ]
+    if config.direction == "push" and any(other.direction == "switch" for other in kin):
+        return False
+    return not any(searches <= other.batch < config.batch for other in kin)
+
+
+def _likeliest_methods(graph: Graph, query: Query) -> tuple[str, ...]:
+    shared, count = ("bitwise", "lanewise"), query.searches
+    if query.limited and count >= _FEW:
+        return "blockwise", "threadwise", *shared, "gridwise", "alone"
+    if count >= _BLOCKS_FILL and _is_deep(graph):
+        return "blockwise", "threadwise", "gridwise", *shared, "alone"
+    if query.limited or query.needs_tree:
+        return "gridwise", "threadwise", "blockwise", *shared, "alone"
+    if count < _FEW or _is_deep(graph):
+        return "alone", "threadwise", *shared, "gridwise", "blockwise"
+    return *shared, "threadwise", "alone", "blockwise", "gridwise"
+
+
+def _is_deep(graph: Graph) -> bool:
+    """On such a graph, searches from different sources seldom reach a vertex in the same round."""
+    from eegraph_tune.graph.traversal import traverse
+
+    if graph not in _deep:
+        _deep[graph] = traverse(graph, graph.max_degree_vertex, _PROBE_ARCS).depth > _DEEP_LEVELS
+    return _deep[graph]
