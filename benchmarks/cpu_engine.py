@@ -25,7 +25,7 @@ from scipy.sparse import csgraph, csr_array, triu
 
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
+from eegraph_tune.algorithms.registry import CORE, PLAIN
 from eegraph_tune.algorithms.spmv import vector_of
 from eegraph_tune.engines.base import Engine, EngineOptions, Runner
 from eegraph_tune.engines.cpu.engine import CpuEngine
@@ -74,7 +74,7 @@ def scipy_calls(graph: Graph) -> dict[str, list[Callable[[], object]]]:
             for connection in ("strong", "weak")
         ],
         "msf": [partial(csgraph.minimum_spanning_tree, triu(matrix, format="csr"))],
-        "spmv": [partial(matrix.dot, vector_of(Problem(graph, ALGORITHMS["spmv"])))],
+        "spmv": [partial(matrix.dot, vector_of(Problem(graph, PLAIN["spmv"])))],
         "apsp": [partial(csgraph.dijkstra, matrix)],
     }
 
@@ -101,8 +101,8 @@ def engine_seconds(engine: Engine, problem: Problem, repeats: int) -> dict[str, 
 def race(scale: int, threads: int, repeats: int, everything: bool) -> bool:
     met, shown = True, None
     with CpuEngine(EngineOptions("cpu"), ThreadPool(threads)) as engine:
-        for name in ALGORITHMS if everything else scipy_calls(kronecker(scale)):
-            algorithm, size = ALGORITHMS[name], min(scale, LARGEST_SCALES.get(name, scale))
+        for name in PLAIN if everything else scipy_calls(kronecker(scale)):
+            algorithm, size = PLAIN[name], min(scale, LARGEST_SCALES.get(name, scale))
             graph = kronecker(size)
             if graph is not shown:
                 print(f"kron{size}: {graph.edges:,} arcs; {engine.info().name}")

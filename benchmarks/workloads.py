@@ -18,7 +18,7 @@ import harness
 import library_routines
 from eegraph_tune import formats, space
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
+from eegraph_tune.algorithms.registry import CORE, PLAIN
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.errors import CutOff
@@ -98,7 +98,7 @@ def selection(path: Path, names: list[str]) -> Iterator[str]:
 def main() -> int:
     parser = harness.parser(__doc__)
     parser.add_argument("--graphs", nargs="+", default=("loc-gowalla", "USA-road-FLA", "mdual"))
-    parser.add_argument("--algorithms", nargs="+", default=[a for a in ALGORITHMS if a not in CORE])
+    parser.add_argument("--algorithms", nargs="+", default=[a for a in PLAIN if a not in CORE])
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=_PARTS)
     parser.add_argument("--apsp-vertices", type=int, default=8192)
     options, verdict = parser.parse_args(), harness.Verdict()
@@ -116,7 +116,7 @@ def main() -> int:
             print(f"{path.name} on {engine.info().name}", flush=True)
             for name in names:
                 parameters = (("pivots", _PIVOTS),) if name == "bc" else ()
-                problem = Problem(graph, ALGORITHMS[name], parameters=parameters)
+                problem = Problem(graph, PLAIN[name], parameters=parameters)
                 compare(engine, problem, options, verdict)
     return verdict.status
 

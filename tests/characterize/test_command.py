@@ -8,7 +8,7 @@ import pytest
 from characterize.pages import Page
 from cli.invoking import invoke
 from eegraph_tune import formats
-from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.algorithms.registry import PLAIN
 from eegraph_tune.characterize import storage, timing
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.profiles.store import store_path
@@ -36,7 +36,7 @@ def characterize(capsys):
     return ended
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.parametrize("name", PLAIN)
 def test_every_algorithm_is_characterised_on_the_cpu(characterize, name):
     ended = characterize("g.bin", "--algorithm", name, "--backend", "cpu", "--output", "c.json")
     text = " ".join(ended.out.split())
@@ -171,7 +171,7 @@ def test_bad_input_gets_one_message(capsys, arguments, words):
 
 
 def test_a_profile_gives_the_configuration_and_its_parameters(characterize):
-    config = ALGORITHMS["bc"].proposals["cpu"][-1]
+    config = PLAIN["bc"].proposals["cpu"][-1]
     profile = {
         "schema_version": 1,
         "graph": {"vertices": 200, "edges": 0},

@@ -8,7 +8,7 @@ import pytest
 
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.algorithms.registry import PLAIN
 from eegraph_tune.characterize.lanes import Dealer, schedule_name
 from eegraph_tune.engines.cuda.layouts import PlacementKey, plan_layout
 from eegraph_tune.engines.cuda.programs import plan_program
@@ -16,7 +16,7 @@ from eegraph_tune.graph.transform import transposed
 from eegraph_tune.space.config import Config
 from graph.examples import graph_of, untidy_graph
 
-PROBLEM = Problem(untidy_graph(vertices=300, edges=9000), ALGORITHMS["sssp"])
+PROBLEM = Problem(untidy_graph(vertices=300, edges=9000), PLAIN["sssp"])
 GRAPH = PROBLEM.graph
 
 
@@ -153,7 +153,7 @@ def test_a_hub_among_leaves_idles_a_thread_s_warp_and_not_the_degree_balance():
     assert (schedules["thread"](rows), schedules["degree"](rows)) == ((62, 31 * 32), (62, 64))
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=ALGORITHMS)
+@pytest.mark.parametrize("algorithm", PLAIN.values(), ids=PLAIN)
 def test_every_standard_configuration_is_among_its_own_schedules(algorithm):
     problem = Problem(graph_of([(0, 1)], 2), algorithm)
     for config in (c for one in space.SPACES.values() for c in one.standard(algorithm)):

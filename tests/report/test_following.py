@@ -51,7 +51,7 @@ def test_a_choice_that_cannot_fit_is_refused_before_anything_is_placed(
         monkeypatch.setattr(module, "perf_counter", module.perf_counter)
     monkeypatch.setattr(placement, "open_engine", script)
     with pytest.raises(DoesNotFit, match=r"needs \d+ of 1000; `recommend`"):
-        placement.place(asked, graph, asked.problem(graph, Labels(graph.ids)))
+        placement.ResidentGraph(asked, graph).ready(asked.problem(graph, Labels(graph.ids)))
     assert not script.diary.exists()
 
 

@@ -14,7 +14,7 @@ import pytest
 
 from cli.invoking import invoke
 from eegraph_tune import InputError, run
-from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.algorithms.registry import PLAIN
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.labels import numbered
 from eegraph_tune.running import frames, table_files
@@ -100,7 +100,7 @@ def test_a_failure_midway_leaves_the_old_file(name, tmp_path, small_blocks):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", PLAIN)
 def test_every_result_becomes_a_frame(algorithm):
     result = run([("a", "b", 2), ("b", "c", 3), ("d", "c", 1)], algorithm, backend="cpu")
     frame = result.to_pandas()

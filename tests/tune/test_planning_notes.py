@@ -5,7 +5,7 @@ import pytest
 
 from eegraph_tune.algorithms import apsp, parameters
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.algorithms.registry import PLAIN
 from eegraph_tune.engines import planning
 from eegraph_tune.engines.base import DeviceInfo, EngineOptions, MemoryPlan
 from eegraph_tune.errors import InputError
@@ -15,8 +15,9 @@ from eegraph_tune.tune import samples
 from eegraph_tune.tune.notes import on_samples, on_scope
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.scope import problems_of, scope_of
+from eegraph_tune.tune.workload import workload_of
 
-BC = ALGORITHMS["bc"]
+BC = PLAIN["bc"]
 
 
 def graph_of(arcs, directed=True, vertices=None):
@@ -38,7 +39,7 @@ def planner(_, configs):
 
 def scoped(graph, *names, **changes):
     request = Request(EngineOptions("cuda"), algorithms=names, **changes)
-    problems = problems_of(graph, request)
+    problems = problems_of(graph, request, workload_of(graph, request))
     return problems, scope_of(problems, request, DEVICE, planner), request
 
 
@@ -47,7 +48,7 @@ def notes_on(graph, *names, **changes):
 
 
 def plan_of(graph, name, modes=("device",)):
-    return planning.plan(Problem(graph, ALGORITHMS[name]), "cuda", modes, planner)
+    return planning.plan(Problem(graph, PLAIN[name]), "cuda", modes, planner)
 
 
 def drawn(graph, names, source, fraction=0.5):
@@ -69,16 +70,14 @@ def test_algorithms_that_ignore_the_same_share_a_note():
 
 def test_nothing_is_said_where_nothing_is_lost():
     assert (
-        notes_on(
-            graph_of([(0, 1, 2), (1, 2, 2)], directed=False), *ALGORITHMS.keys() - {"pr", "bc"}
-        )
+        notes_on(graph_of([(0, 1, 2), (1, 2, 2)], directed=False), *PLAIN.keys() - {"pr", "bc"})
         == []
     )
     assert notes_on(graph_of([(0, 1), (1, 0)]), "mis", "bc") == []
 
 
 def test_the_weights_note_is_a_sentence():
-    (note,) = notes_on(graph_of([(0, 1)], directed=False), *ALGORITHMS)
+    (note,) = notes_on(graph_of([(0, 1)], directed=False), *PLAIN)
     assert "weighs 1 in SSSP, SSWP, MSF, SpMV and APSP;" in note
 
 
@@ -144,4 +143,4 @@ def test_another_parameter_with_no_default_is_not_announced_as_pivots():
     steps = (("iterations", 3),)
     assert parameters.DECLARED["iterations"].default is None
     assert notes_on(path(50), "pr", parameters=steps) == []
-    assert list(ALGORITHMS["pr"].remarks(Problem(path(50), ALGORITHMS["pr"], steps))) == []
+    assert list(PLAIN["pr"].remarks(Problem(path(50), PLAIN["pr"], steps))) == []

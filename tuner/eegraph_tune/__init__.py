@@ -20,6 +20,7 @@ __all__ = [
     "DoesNotFit",
     "InputError",
     "LoadedGraph",
+    "ManyResult",
     "PreparedGraph",
     "Profile",
     "Result",
@@ -33,6 +34,7 @@ __all__ = [
 _HOMES = {
     "LoadedGraph": "api.graphs",
     "load": "api.graphs",
+    "ManyResult": "api.many",
     "PreparedGraph": "api.prepared",
     "Profile": "profiles.profile",
     "Result": "api.result",
@@ -43,6 +45,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from eegraph_tune.api.graphs import LoadedGraph, load
+    from eegraph_tune.api.many import ManyResult
     from eegraph_tune.api.prepared import PreparedGraph
     from eegraph_tune.api.result import Result
     from eegraph_tune.api.running import prepare, run

@@ -2,25 +2,45 @@
 
 import threading
 import weakref
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from eegraph_tune.api.result import Result, ResultContext
+from eegraph_tune.algorithms import parameters
+from eegraph_tune.algorithms.base import Ends, Problem
+from eegraph_tune.algorithms.queries import Query
+from eegraph_tune.api.many import ManyResult, ResultContext
+from eegraph_tune.api.result import Result, result_of
 from eegraph_tune.engines.base import Runner
 from eegraph_tune.errors import InputError
-from eegraph_tune.running import vectors
+from eegraph_tune.running import ends, vectors
+from eegraph_tune.running.notes import on_kind
+from eegraph_tune.running.options import RunOptions
 from eegraph_tune.running.placement import ResidentGraph
 from eegraph_tune.running.vectors import ALL_ONES
+from eegraph_tune.support.options import ENDS, Values, checked
+
+ONE_SEARCH = (("nearest", False), ("summary", False))
+"""`query` sets these aside where `prepare` or the profile gave them."""
+
+_KEYWORDS = (
+    *(one for one in parameters.DECLARED.values() if one.of_query or one.name == "top"),
+    *(one for one in ENDS if one.name != "source_file"),
+)
 
 
 class PreparedGraph:
     """What `prepare` returns. It holds device memory until it is closed or its block ends."""
 
-    def __init__(self, resident: ResidentGraph, origin: ResultContext, hub: int) -> None:
-        self._runner: Runner | None = resident.runner
+    def __init__(self, resident: ResidentGraph, problem: Problem, origin: ResultContext) -> None:
+        self._resident: ResidentGraph | None = resident
+        self._plain: tuple[Runner, ResultContext] | None = None
+        """What answers a plain query, and what its results share."""
+        hub, asked = resident.graph.max_degree_vertex, resident.options
+        self._needs_ends = asked.changed(ONE_SEARCH).needs_ends
+        self._problem = problem
         self._lock = threading.Lock()
         self._release = weakref.finalize(self, resident.close)
         self._release.atexit = False  # a daemon thread may still be in a query
@@ -29,45 +49,118 @@ class PreparedGraph:
         self._takes_vector = origin.algorithm.takes_vector
         self._holds_ones = True  # as `RunOptions.problem` poses it
         if self._takes_source:
-            remark = f"starting from {origin.labels.label(hub)}, the vertex of largest degree"
+            self._remark = f"starting from {origin.labels.label(hub)}, the vertex of largest degree"
         else:
-            remark = f"{origin.algorithm.title} has no source, so giving one changes nothing"
-        self._remarked = replace(origin, notes=(*origin.notes, remark))
+            self._remark = f"{origin.algorithm.title} has no source, so giving one changes nothing"
 
     def query(
-        self, source: Hashable | None = None, *, vector: Any = None, on_device: bool = False
+        self,
+        source: Hashable | None = None,
+        *,
+        vector: Any = None,
+        on_device: bool = False,
+        **options: Any,
     ) -> Result:
         """Run the algorithm from the vertex with this id, by default that of largest degree.
 
-        SpMV's `vector` is an array in the order of `ids` or a mapping by id, and by default ones.
-        With `on_device`, the result's `raw` is a CuPy array of its own and nothing is downloaded.
-        Calls from several threads take turns.
+        A search takes `max_depth`, `cutoff`, `targets`, `predecessors`, `reverse` and `top`, as
+        `query_many` does. SpMV's `vector` is an array in the order of `ids` or a mapping by id, and
+        by default ones. With `on_device`, the result's `raw` is a CuPy array of its own and nothing
+        is downloaded. Calls from several threads take turns.
         """
-        vertex: int | None
-        if source is None:
-            takes = self._takes_source
-            vertex, origin = (self._hub, self._remarked) if takes else (None, self._origin)
-        else:
-            vertex, origin = self._vertex(source), self._origin
-            if not self._takes_source:
-                vertex, origin = None, self._remarked
+        vertex = self._hub if source is None else self._vertex(source)
+        notes = [self._remark] if (source is None) == self._takes_source else []
         entries = None
         if self._takes_vector or vector is not None:
-            entries, notes = self._entries(vector)
-            origin = replace(origin, notes=(*origin.notes, *notes))
+            entries, more = self._entries(vector)
+            notes += more
+        if options or self._needs_ends:
+            return self._search(vertex, on_device, checked(options, _KEYWORDS), notes)
+        start = vertex if self._takes_source else None
         with self._lock:
-            runner = self._runner
-            if runner is None:
-                raise InputError("this prepared graph is closed")
+            runner, origin = self._plain or self._set_up_plain()
             if entries is not None:
                 self._holds_ones = False
                 runner.load(entries)
             elif not self._holds_ones:
                 runner.load(np.ones(origin.labels.ids.count))
                 self._holds_ones = True
-            rounds = runner.query(vertex).rounds
-            raw = runner.on_device() if on_device else runner.download()
-        return Result(origin, vertex, rounds, raw)
+            rounds = runner.query(start).rounds
+            found = runner.on_device() if on_device else runner.download_narrow()
+        return Result(_noted(origin, notes) if notes else origin, start, rounds, found)
+
+    def query_many(self, sources: Iterable[Hashable], **options: Any) -> ManyResult:
+        """Search from each of these ids, together where that is quicker.
+
+        Keywords, whose defaults are those given to `prepare` or found in its profile:
+
+        - `max_depth`, `cutoff`: go no further than this many hops, or this distance.
+        - `targets`: give only these ids' values, and stop once they are settled.
+        - `predecessors`: keep a tree of best paths, for `path_to`.
+        - `nearest`: take the sources as one, and give each vertex's nearest.
+        - `summary`: give only each source's `reached`, `total` and `largest`.
+        - `reverse`: follow the arcs backwards.
+        - `top`: keep only this many of each source's `ppr` ranks.
+        - `skip_unknown`: pass over a source or target that is no vertex.
+        """
+        values, resident, notes = checked(options, _KEYWORDS), self._searching(), list[str]()
+        labels, skip = self._origin.labels, values["skip_unknown"]
+        starts = ends.in_python("source", sources, resident.graph, labels, skip, notes.append)
+        asked = resident.options.changed(parameters.given(values))
+        return self._answer(self._pose(asked, starts, values, notes), notes)
+
+    def _search(self, vertex: int, on_device: bool, values: Values, notes: list[str]) -> Result:
+        if values["summary"] or values["nearest"]:
+            raise InputError("summary and nearest are keywords of query_many")
+        asked = self._searching().options.changed(parameters.given(values)).changed(ONE_SEARCH)
+        if values["targets"] is None and not asked.needs_ends:
+            problem = asked.problem(self._searching().graph, self._origin.labels)
+            with self._lock:
+                runner, origin = self._ready(problem)
+                rounds = runner.query(vertex).rounds
+                found = runner.on_device() if on_device else runner.download_narrow()
+            return Result(_noted(origin, notes), vertex, rounds, found)
+        if on_device:
+            raise InputError("on_device applies to a plain query, which gives every vertex a value")
+        return result_of(self._answer(self._pose(asked, [vertex], values, notes), notes))
+
+    def _pose(self, asked: RunOptions, starts: Any, values: Values, notes: list[str]) -> Problem:
+        graph, labels, targets = self._open().graph, self._origin.labels, values["targets"]
+        if targets is not None:
+            skip = values["skip_unknown"]
+            targets = ends.in_python("target", targets, graph, labels, skip, notes.append)
+        return asked.problem(graph, labels, Ends.of(starts, targets))
+
+    def _answer(self, problem: Problem, notes: list[str]) -> ManyResult:
+        with self._lock:
+            runner, origin = self._ready(problem)
+            found = list(runner.query_many(problem))
+            return ManyResult(_noted(origin, notes), Query.of(problem), runner.stats.rounds, found)
+
+    def _ready(self, problem: Problem) -> tuple[Runner, ResultContext]:
+        resident, self._plain = self._open(), None  # making room may close its runner
+        ready, origin = resident.ready(problem), self._origin
+        remarks = [*on_kind(resident.options, problem, ready.config)]
+        return ready.runner, _noted(replace(origin, config=ready.config.name), remarks)
+
+    def _set_up_plain(self) -> tuple[Runner, ResultContext]:
+        resident, problem = self._open(), self._problem
+        if problem.ends:
+            asked = resident.options.changed(ONE_SEARCH)
+            problem = asked.problem(resident.graph, self._origin.labels)
+        self._plain = plain = self._ready(problem)
+        return plain
+
+    def _open(self) -> ResidentGraph:
+        if (resident := self._resident) is None:
+            raise InputError("this prepared graph is closed")
+        return resident
+
+    def _searching(self) -> ResidentGraph:
+        if not self._takes_source:
+            title = self._origin.algorithm.title
+            raise InputError(f"{title} has no source, so it takes none of a search's options")
+        return self._open()
 
     def _entries(self, vector: Any) -> tuple[np.ndarray | None, list[str]]:
         if not self._takes_vector:
@@ -84,7 +177,7 @@ class PreparedGraph:
 
     @property
     def config(self) -> str:
-        """The name of the configuration that answers the queries."""
+        """The name of the configuration that `prepare` set up. Each result names its own."""
         return self._origin.config
 
     @property
@@ -95,7 +188,7 @@ class PreparedGraph:
     def close(self) -> None:
         """Free the device, once any query in progress has ended. Results stay valid."""
         with self._lock:
-            self._runner = None
+            self._resident = self._plain = None
             self._release()
 
     def __enter__(self) -> Self:
@@ -105,5 +198,10 @@ class PreparedGraph:
         self.close()
 
     def __repr__(self) -> str:
-        state = "closed" if self._runner is None else "resident"
+        state = "closed" if self._resident is None else "resident"
         return f"<PreparedGraph for {self._origin.algorithm.name} by {self.config}, {state}>"
+
+
+def _noted(origin: ResultContext, notes: list[str]) -> ResultContext:
+    fresh = [text for text in notes if text not in origin.notes]
+    return replace(origin, notes=(*origin.notes, *fresh)) if fresh else origin

@@ -2,40 +2,31 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Algorithm
+from eegraph_tune.algorithms.answers import widened
 from eegraph_tune.api import conversion
 from eegraph_tune.api.conversion import Pairwise
+from eegraph_tune.api.many import AnyResult, ManyResult, ResultContext
 from eegraph_tune.errors import InputError
-from eegraph_tune.graph.labels import Labels
 from eegraph_tune.running import frames, results
 from eegraph_tune.running.table import ResultTable
 
 
-@dataclass(frozen=True)
-class ResultContext:
-    """What the results of one prepared graph share. It does not keep the graph alive."""
-
-    algorithm: Algorithm
-    config: str
-    labels: Labels
-    notes: tuple[str, ...]
-
-
-class Result:
+class Result(AnyResult):
     """Values of vertices or pairs, from `run` or `PreparedGraph.query`. It outlives the graph."""
 
-    __slots__ = ("_origin", "_pairwise", "_raw", "_rounds", "_source", "_values")
+    __slots__ = ("_found", "_pairwise", "_source", "_values", "_wide")
 
-    def __init__(self, origin: ResultContext, source: int | None, rounds: int, raw: Any) -> None:
+    def __init__(self, origin: ResultContext, source: int | None, rounds: int, found: Any) -> None:
+        """`found` is an array, a narrow row, or the result of a search that was not a plain one."""
         self._origin = origin
         self._source = source
         self._rounds = rounds
-        self._raw = raw
+        self._found = found
+        self._wide: Any = None
         self._values: np.ndarray | None = None
         self._pairwise: Pairwise | None = None
 
@@ -70,17 +61,29 @@ class Result:
 
         An unsigned type's largest value stands for `inf`, and a vertex is its place in `ids`.
         """
-        return self._raw
+        if self._wide is None:
+            found = self._found
+            self._wide = found._spread() if isinstance(found, ManyResult) else widened(found)
+        return self._wide
+
+    def path_to(self, vertex: Hashable) -> list[Any] | None:
+        """The ids along a best path from the source, or None if `vertex` was not reached.
+
+        It needs a query with `predecessors=True`.
+        """
+        if not isinstance(self._found, ManyResult):
+            raise InputError("paths are kept only by a query with predecessors=True")
+        return self._found.path_to(vertex)
 
     def value_of(self, vertex: Hashable) -> Any:
         """One vertex's value, as in `to_dict`, without converting the others."""
         place = self._origin.labels.vertex(vertex)
         if pairwise := self._paired():
             return pairwise.row(place, self.ids)
-        value = self._raw[place].item()
+        value = self.raw[place].item()
         if self._origin.algorithm.values_are_vertices:
             return self._origin.labels.label(value)
-        return math.inf if value == conversion.endless(self._raw.dtype) else value
+        return math.inf if value == conversion.endless(self.raw.dtype) else value
 
     def to_dict(self) -> dict[Any, Any]:
         """The value of each id. Integers are Python's, so exact, and infinity is `math.inf`.
@@ -101,7 +104,8 @@ class Result:
         """A pandas data frame with the columns `vertex` and `value`, and `other` for pairs.
 
         An unreached vertex has `inf`, or with `unreached="empty"` a missing value, or with `"skip"`
-        no row. Those two keep integer distances as integers.
+        no row. Those two keep integer distances as integers. A query with a limit, targets, paths
+        or `top` has the rows of `ManyResult.to_pandas` instead.
         """
         return frames.to_pandas(self._table(), unreached)
 
@@ -110,34 +114,16 @@ class Result:
         return frames.to_arrow(self._table(), unreached)
 
     @property
-    def algorithm(self) -> str:
-        """The algorithm's name, such as `bfs`."""
-        return self._origin.algorithm.name
-
-    @property
-    def config(self) -> str:
-        """The name of the configuration that ran."""
-        return self._origin.config
-
-    @property
     def source(self) -> Any:
         """The id that the query started from, or None if the algorithm has no source."""
         return None if self._source is None else self._origin.labels.label(self._source)
 
-    @property
-    def rounds(self) -> int:
-        """How many rounds the query took."""
-        return self._rounds
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """The warnings that the command line would print. Their wording may change."""
-        return self._origin.notes
-
     def _on_host(self) -> np.ndarray:
-        return self._raw if isinstance(self._raw, np.ndarray) else self._raw.get()
+        return self.raw if isinstance(self.raw, np.ndarray) else self.raw.get()
 
     def _table(self) -> ResultTable:
+        if isinstance(self._found, ManyResult):
+            return self._found._table()
         return results.table_of(self._origin.algorithm, self._origin.labels, self._on_host())
 
     def _paired(self) -> Pairwise | None:
@@ -155,10 +141,18 @@ class Result:
 
     def __repr__(self) -> str:
         start = "" if self._source is None else f" from {self.source!r}"
-        count = len(self._raw)
+        count = self._origin.labels.ids.count
         held = (
             f"pairs of {count:,} vertices"
             if self._origin.algorithm.pairwise
             else f"{count:,} values"
         )
         return f"<Result of {self.algorithm}{start}: {held}, by {self.config}>"
+
+
+def result_of(many: ManyResult) -> Result:
+    """Of a search from one source."""
+    query = many._query
+    shaped = query.limited or query.predecessors or query.top or query.targets is not None
+    found = many if shaped else many._spread()
+    return Result(many._origin, int(query.sources[0]), many.rounds, found)

@@ -1,21 +1,28 @@
 """The public `prepare` and `run`."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
+from typing import Any, overload
 
-from eegraph_tune.algorithms.base import Problem
+import numpy as np
+
+from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.api import graphs
 from eegraph_tune.api.graphs import KEYWORDS
-from eegraph_tune.api.prepared import PreparedGraph
-from eegraph_tune.api.result import Result, ResultContext
+from eegraph_tune.api.many import ManyResult, ResultContext
+from eegraph_tune.api.prepared import ONE_SEARCH, PreparedGraph
+from eegraph_tune.api.result import Result, result_of
 from eegraph_tune.errors import InputError, own_errors
 from eegraph_tune.profiles.profile import Profile
-from eegraph_tune.running import notes, placement, vectors
+from eegraph_tune.running import ends, notes, placement, vectors
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.support.host import on_host
 from eegraph_tune.support.options import Values, as_path, checked, plain
+
+_MOST_EXPECTED = 1 << 16
+"""Sources for which `prepare` sets up in advance. No batch is wider."""
 
 
 def prepare(
@@ -30,15 +37,27 @@ def prepare(
 
     `graph` is a path, a SciPy or CuPy sparse matrix, an array or list of edges, a pandas data frame
     or a NetworkX graph. `algorithm` is `bfs`, `cc`, `pr`, `sssp`, `sswp`, `bc`, `coloring`, `mis`,
-    `msf`, `spmv`, `apsp` or `friends`. Give a `profile`, or the name of a `config`; with neither,
-    the first standard configuration that fits is used.
+    `msf`, `spmv`, `apsp`, `friends` or `ppr`. Give a `profile`, or the name of a `config`;
+    with neither, the first standard configuration that fits is used.
     """
     with own_errors():
         values = checked(options, KEYWORDS)
         asked, given = _asked(algorithm, profile, config, values), graphs.read(graph, values)
-        problem = asked.problem(given.graph, given.labels)
+        expected = min(asked.tuned_together or int(asked.needs_ends), _MOST_EXPECTED)
+        stand_ins = Ends.of(np.zeros(expected)) if expected else None
+        problem = asked.problem(given.graph, given.labels, stand_ins)
         with placement.turn_on(asked):
             return _prepared(asked, given, problem)
+
+
+@overload
+def run(
+    graph: Any, algorithm: str, *, sources: Iterable[Hashable], **options: Any
+) -> ManyResult: ...
+
+
+@overload
+def run(graph: Any, algorithm: str, **options: Any) -> Result: ...
 
 
 def run(
@@ -48,33 +67,71 @@ def run(
     profile: Profile | str | os.PathLike[str] | None = None,
     config: str | None = None,
     source: Hashable | None = None,
+    sources: Iterable[Hashable] | None = None,
+    targets: Iterable[Hashable] | None = None,
+    skip_unknown: bool = False,
     vector: Any = None,
     on_device: bool = False,
     verify: bool = False,
     **options: Any,
-) -> Result:
+) -> Result | ManyResult:
     """Run one algorithm once: `prepare`, one query from `source` or with `vector`, and `close`.
 
-    With `on_device` the result stays on the GPU. With `verify` it is checked on the CPU, and a
-    wrong one raises TuneError.
+    With `sources` the query is `query_many`, whose keywords it takes. With `on_device` the result
+    stays on the GPU. With `verify` it is checked on the CPU, and a wrong one raises TuneError.
     """
     with own_errors():
         values, verify = checked(options, KEYWORDS), plain("verify", verify, bool)
-        asked = _asked(algorithm, profile, config, values)
+        asked, skip = _asked(algorithm, profile, config, values), bool(skip_unknown)
         if plain("on_device", on_device, bool) and asked.engine.backend != "cuda":
             raise InputError("on_device applies to a GPU, and this run is on the cpu backend")
-        given = graphs.read(graph, values)
-        if source is not None:
-            given.labels.vertex(source)  # refused before the long work
-        problem = queried = asked.problem(given.graph, given.labels)
+        if sources is not None and (source is not None or on_device):
+            raise InputError(f"give sources or {'on_device' if on_device else 'source'}, not both")
+        if sources is None and (values["summary"] or values["nearest"]):
+            raise InputError("summary and nearest need sources, which may be a list of one")
+        given, remarks = graphs.read(graph, values), list[str]()
+        start = given.graph.max_degree_vertex if source is None else given.labels.vertex(source)
+        if sources is None:
+            asked = asked.changed(ONE_SEARCH)
+        asked_about = None
+        if sources is not None or targets is not None or asked.needs_ends:
+            asked_about = _ends(asked, given, start, sources, targets, skip, remarks.append)
+        problem = queried = asked.problem(given.graph, given.labels, asked_about)
         if vector is not None and asked.algorithm.takes_vector:
             queried = replace(problem, vector=vectors.entries(vector, given.labels)[0])
-        with placement.turn_on(asked), _prepared(asked, given, problem) as prepared:
-            result = prepared.query(source, vector=vector, on_device=on_device)
+        with placement.turn_on(asked), _prepared(asked, given, problem, *remarks) as prepared:
+            if asked_about is None or on_device:
+                result = prepared.query(source, vector=vector, on_device=on_device)
+            else:
+                many = prepared._answer(problem, [prepared._remark] * (source is sources is None))
+                if verify:
+                    list(placement.verified(problem, many.config, many._answers))
+                return many if sources is not None else result_of(many)
         if verify:
-            start = given.labels.vertex(result.source) if asked.algorithm.takes_source else None
-            placement.verify(queried, result.config, start, on_host(result.raw))
+            origin = start if asked.algorithm.takes_source else None
+            placement.verify(queried, result.config, origin, on_host(result.raw))
         return result
+
+
+def _ends(
+    asked: RunOptions,
+    given: graphs.InputGraph,
+    start: int,
+    sources: Any,
+    targets: Any,
+    skip_unknown: bool,
+    note: ends.Note,
+) -> Ends:
+    if not asked.algorithm.takes_source:
+        raise InputError(f"{asked.algorithm.title} takes no sources or targets")
+    found = (
+        None
+        if ids is None
+        else ends.in_python(what, ids, given.graph, given.labels, skip_unknown, note)
+        for what, ids in (("source", sources), ("target", targets))
+    )
+    starts, wanted = found
+    return Ends.of([start] if starts is None else starts, wanted)
 
 
 def _asked(algorithm: str, profile: Any, config: str | None, values: Values) -> RunOptions:
@@ -84,13 +141,18 @@ def _asked(algorithm: str, profile: Any, config: str | None, values: Values) -> 
     return RunOptions.of(plain("algorithm", algorithm, str), profile, config, values)
 
 
-def _prepared(asked: RunOptions, given: graphs.InputGraph, problem: Problem) -> PreparedGraph:
-    graph = given.graph
-    resident = placement.place(asked, graph, problem)
-    remarks = (
-        *given.notes,
-        *notes.on_problem(asked, graph, problem),
-        *notes.on_engine(asked, graph, resident.engine, resident.config),
-    )
-    context = ResultContext(asked.algorithm, resident.config.name, given.labels, remarks)
-    return PreparedGraph(resident, context, graph.max_degree_vertex)
+def _prepared(
+    asked: RunOptions, given: graphs.InputGraph, problem: Problem, *more: str
+) -> PreparedGraph:
+    with ExitStack() as held:
+        resident = held.enter_context(placement.ResidentGraph(asked, given.graph))
+        config = resident.ready(problem).config
+        remarks = (
+            *given.notes,
+            *more,
+            *notes.on_problem(asked, given.graph, problem),
+            *notes.on_setup(resident, problem, config),
+        )
+        held.pop_all()
+    context = ResultContext(asked.algorithm, config.name, given.labels, remarks)
+    return PreparedGraph(resident, problem, context)

@@ -1,6 +1,7 @@
 """The public `recommend`."""
 
-from collections.abc import Hashable, Iterable
+import os
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,8 @@ from eegraph_tune.api import graphs
 from eegraph_tune.api.graphs import KEYWORDS
 from eegraph_tune.errors import own_errors
 from eegraph_tune.profiles.profile import Profile, with_notes
-from eegraph_tune.support.options import TUNING, checked
+from eegraph_tune.running import ends
+from eegraph_tune.support.options import TUNING, checked, plain, several
 from eegraph_tune.tune.pipeline import recommend as tune
 from eegraph_tune.tune.request import Request
 
@@ -19,8 +21,11 @@ def recommend(
     algorithms: str | Iterable[str] | None = None,
     objective: str = "time",
     max_slowdown: float | None = None,
-    queries: int = 1,
+    queries: int | Mapping[str, int] = 1,
     sources: Iterable[Hashable] | None = None,
+    together: bool = False,
+    targets: Iterable[Hashable] | None = None,
+    skip_unknown: bool = False,
     sampler: str | None = None,
     sample_fraction: float | None = None,
     samples: int = 1,
@@ -36,13 +41,33 @@ def recommend(
 
     `graph` is a path, a SciPy or CuPy sparse matrix, an array or list of edges, a pandas data frame
     or a NetworkX graph. The keywords are the options of `eegraph-tune recommend`. The cost that is
-    minimised is setup + `queries` x (query + download), and `budget` is in seconds.
+    minimised is setup + `queries` x (query + download), and `budget` is in seconds. `queries` may
+    map algorithms to their own counts. With `together`, or any keyword of `query_many`, a query
+    asks all the `sources` at once.
     """
     arguments = locals()
     with own_errors():
         own = {option.name: arguments[option.name] for option in TUNING if option.name in arguments}
+        own |= {"queries": _counts(queries), "sources": None}
         values = checked(own | options, (*TUNING, *KEYWORDS))
         request, given = Request.of(values), graphs.read(graph, values)
-        ids = (str(given.graph.ids.label(given.labels.vertex(start))) for start in request.sources)
-        request = replace(request.on(given.labels), sources=tuple(ids))
-        return with_notes(tune(given.graph, given.name, request), given.notes)
+        remarks, skip = list(given.notes), plain("skip_unknown", skip_unknown, bool)
+
+        def named(what: str, ids: Any) -> tuple[str, ...]:
+            found = ends.in_python(what, ids, given.graph, given.labels, skip, remarks.append)
+            return tuple(str(given.graph.ids.label(vertex)) for vertex in found.tolist())
+
+        listed = sources if isinstance(sources, os.PathLike) else several("sources", sources)
+        request = replace(
+            request.on(given.labels),
+            sources=named("source", listed) if listed else (),
+            targets=None if targets is None else named("target", targets),
+        )
+        return with_notes(tune(given.graph, given.name, request), remarks)
+
+
+def _counts(queries: Any) -> list[str]:
+    """As the command line spells them."""
+    if isinstance(queries, Mapping):
+        return [f"{name}={plain('queries', count, int)}" for name, count in queries.items()]
+    return [] if queries is None else [str(plain("queries", queries, int))]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _FOR_PROFILES = ("inputs", "as_json", "output", "report", "others")
 
 
-@taking(PARAMETERS, DEVICE, READING)
+@taking([one for one in PARAMETERS if not one.of_query], DEVICE, READING)
 def characterize(
     context: typer.Context,
     inputs: Annotated[

@@ -1,13 +1,14 @@
 """The argument of every command that reads a graph."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from eegraph_tune.cli.display import note
+from eegraph_tune.errors import InputError
 from eegraph_tune.support.options import Values
 
 if TYPE_CHECKING:
@@ -42,3 +43,10 @@ def tell(headline: str, notes: Iterable[str] = ()) -> None:
     print(headline, file=sys.stderr)
     for text in notes:
         note(text)
+
+
+def vertex_lists(words: Sequence[str] | None, options: Values) -> list[Path]:
+    """The files of sources and of targets that were given. `words` are those of `--source`."""
+    if words and options["source_file"]:
+        raise InputError("give --source or --sources, not both")
+    return [path for path in (options["source_file"], options["targets"]) if path]

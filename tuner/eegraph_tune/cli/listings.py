@@ -21,15 +21,15 @@ def configs(
     as_json: options.Json = False,
 ) -> None:
     """List the standard configurations, likeliest winners first. Needs no GPU."""
+    from eegraph_tune import space
     from eegraph_tune.algorithms.registry import ALGORITHMS, algorithm_named
     from eegraph_tune.engines import BACKENDS, choose_backend
-    from eegraph_tune.space import SPACES
 
     chosen = backend if backend in BACKENDS else choose_backend(backend)
     listed: list[dict[str, Any]] = []
     for one in dict.fromkeys(map(algorithm_named, algorithm or ALGORITHMS)):
-        aliases = SPACES[chosen].aliases(one)
-        for config in SPACES[chosen].standard(one):
+        aliases = space.SPACES[chosen].aliases(one)
+        for config in space.listed(chosen, one):
             known_as = [alias for alias, meant in aliases.items() if meant == config]
             context = {"algorithm": one.name, "backend": chosen, "aliases": known_as}
             listed.append(config.describe() | context)

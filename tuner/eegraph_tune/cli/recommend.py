@@ -9,11 +9,11 @@ import typer
 from eegraph_tune.cli import graph_input, programs
 from eegraph_tune.cli.display import note
 from eegraph_tune.cli.options import PARAMETERS, Json, taking
-from eegraph_tune.support.options import DEVICE, TUNING
+from eegraph_tune.support.options import DEVICE, ENDS, TUNING
 from eegraph_tune.support.reading_options import READING
 
 
-@taking(TUNING, PARAMETERS, DEVICE, READING)
+@taking(TUNING, ENDS, PARAMETERS, DEVICE, READING)
 def recommend(
     graph: graph_input.GraphArgument,
     program: programs.ProgramOption = None,
@@ -38,10 +38,9 @@ def recommend(
     request = Request.of(options)
     gate = None if max_error is None else Gate.of(max_error, request)
     own = programs.read(program, request) if program else None
+    tables = [*request.by_vertex.values(), *graph_input.vertex_lists(request.sources, options)]
     if output:
-        check_destination(
-            output, [path for path in (graph, program, *request.by_vertex.values()) if path]
-        )
+        check_destination(output, [path for path in (graph, program, *tables) if path])
     loaded = graph_input.read_graph(graph, options, needs_weights=own is not None)
     if output:
         check_destination(output, loaded.inputs)

@@ -1,6 +1,7 @@
 """The `run` command."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
@@ -10,20 +11,23 @@ import typer
 
 from eegraph_tune.cli import graph_input
 from eegraph_tune.cli.display import note, print_table
-from eegraph_tune.cli.options import PARAMETERS, Algorithm, ConfigName, ProfileFile, Source, taking
+from eegraph_tune.cli.options import PARAMETERS, Algorithm, ConfigName, ProfileFile, taking
 from eegraph_tune.errors import InputError
 from eegraph_tune.support import progress
-from eegraph_tune.support.options import DEVICE
+from eegraph_tune.support.options import DEVICE, ENDS, Values
 from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import counted, format_bytes, quantity
 
 if TYPE_CHECKING:
-    from eegraph_tune.algorithms.base import Problem
-    from eegraph_tune.engines.base import QueryStats
-    from eegraph_tune.running.placement import ResidentGraph
+    from eegraph_tune.algorithms.base import Ends, Problem
+    from eegraph_tune.engines.base import DeviceInfo, QueryStats
+    from eegraph_tune.graph.csr import Graph
+    from eegraph_tune.running.options import RunOptions
+    from eegraph_tune.running.placement import Ready
+    from eegraph_tune.running.table import ResultTable
 
 
-@taking(PARAMETERS, DEVICE, READING)
+@taking(ENDS, PARAMETERS, DEVICE, READING)
 def run(
     graph: graph_input.GraphArgument,
     algorithm: Algorithm,
@@ -37,7 +41,12 @@ def run(
     ],
     profile: ProfileFile = None,
     config: ConfigName = None,
-    source: Source = None,
+    source: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID", help="A vertex to start from; of largest degree by default. Repeatable."
+        ),
+    ] = None,
     vector: Annotated[
         Path | None,
         typer.Option(
@@ -61,52 +70,125 @@ def run(
     ] = False,
     **options: Any,
 ) -> None:
-    """Run one algorithm and write its result as `vertex,value` or `vertex,other,value` rows."""
+    """Run one algorithm and write its result as a table, most often of `vertex,value` rows."""
     from eegraph_tune.graph.labels import Labels
-    from eegraph_tune.running import notes, placement, results, table_files, vector_files
+    from eegraph_tune.running import notes, placement, results, table_files
     from eegraph_tune.running.options import RunOptions
     from eegraph_tune.support.files import check_destination
 
-    asked = RunOptions.of(algorithm, profile, config, options)
-    tables = [path for path in (vector, *asked.by_vertex.values()) if path]
-    if [str(path) for path in (graph, *tables)].count("-") > 1:
-        raise InputError("standard input can hold the graph or the vector, not both")
-    for path in tables:
-        vector_files.check_source(path)
+    asked, words = RunOptions.of(algorithm, profile, config, options), source or []
+    tables = [vector, *asked.by_vertex.values(), *graph_input.vertex_lists(words, options)]
+    inputs = _readable(graph, [path for path in tables if path])
     table_files.check_output(output, unreached)
     if str(output) != "-":
-        tables = [Path("/dev/stdin") if str(path) == "-" else path for path in tables]
-        check_destination(output, [path for path in (graph, profile, *tables) if path])
+        check_destination(output, [path for path in (graph, profile, *inputs) if path])
     loaded = graph_input.read_graph(graph, options)
     if str(output) != "-":
         check_destination(output, loaded.inputs)
-    labels, title = Labels(loaded.graph.ids), asked.algorithm.title
-    problem = asked.problem(loaded.graph, labels)
+    labels, ends = Labels(loaded.graph.ids), _ends(asked, loaded.graph, words, options)
+    problem = asked.problem(loaded.graph, labels, ends)
     for text in notes.on_problem(asked, loaded.graph, problem):
         note(text)
-    start = notes.source_of(problem, loaded.graph, source, note)
+    start = None if ends else notes.source_of(problem, loaded.graph, next(iter(words), None), note)
     problem = _with_vector(problem, vector)
-    with (
-        placement.turn_on(asked),
-        progress.step(f"Running {title}"),
-        placement.place(asked, loaded.graph, problem) as resident,
-    ):
-        remarks = list(notes.on_engine(asked, loaded.graph, resident.engine, resident.config))
-        began = perf_counter()
-        stats = resident.runner.query(start)
-        queried = perf_counter()
-        values = resident.runner.download()
-        seconds = queried - began, perf_counter() - queried
-    for text in remarks:
-        note(text)
-    _report(resident, stats, *seconds)
-    _report_schedule(resident)
+    listing = asked.shapes_answer or bool(ends and _lists_vertices(words, options))
+
+    def write(table: "ResultTable") -> list[str]:
+        return table_files.write_table(output, table, unreached, exact_ids)
+
+    with placement.turn_on(asked), placement.ResidentGraph(asked, loaded.graph) as resident:
+        with progress.step(f"Running {asked.algorithm.title}"):
+            ready = resident.ready(problem)
+            device, remarks = resident.engine.info(), list[str]()
+            if ends:
+                values, remarks, seconds = _answer_many(ready, problem, verify, listing and write)
+                stats = ready.runner.stats
+            else:
+                values, stats, seconds = _answer_one(ready, start)
+        for text in notes.on_setup(resident, problem, ready.config):
+            note(text)
+    _report(ready, device, stats, seconds)
+    _report_schedule(ready)
+    if verify and not ends:
+        placement.verify(problem, ready.config.name, start, values)
     if verify:
-        placement.verify(problem, resident.config.name, start, values)
         print("The result is verified.", file=sys.stderr)
-    table = results.table_of(asked.algorithm, labels, values)
-    for text in table_files.write_table(output, table, unreached, exact_ids):
+    for text in remarks if listing else write(results.table_of(asked.algorithm, labels, values)):
         note(text)
+
+
+def _readable(graph: Path, tables: list[Path]) -> list[Path]:
+    """The files beside the graph that the run reads, once each is known to exist."""
+    from eegraph_tune.running import vector_files
+
+    if [str(path) for path in (graph, *tables)].count("-") > 1:
+        raise InputError("standard input can hold the graph or one other file, not both")
+    for path in tables:
+        vector_files.check_source(path)
+    return [Path("/dev/stdin") if str(path) == "-" else path for path in tables]
+
+
+def _lists_vertices(words: list[str], options: Values) -> bool:
+    return bool(len(words) > 1 or options["source_file"] or options["targets"])
+
+
+def _ends(asked: "RunOptions", graph: "Graph", words: list[str], options: Values) -> "Ends | None":
+    """None for a plain query."""
+    from eegraph_tune.algorithms.base import Ends
+    from eegraph_tune.running import ends, notes
+
+    file, wanted, skip = options["source_file"], options["targets"], options["skip_unknown"]
+    if not asked.algorithm.takes_source and (file or wanted):
+        flag = "--sources" if file else "--targets"
+        raise InputError(f"{asked.algorithm.title} has no source, so it takes no {flag}")
+    if not (asked.algorithm.takes_source and (asked.needs_ends or _lists_vertices(words, options))):
+        return None
+    sources: Any
+    if file:
+        sources = ends.in_file("source", file, graph, skip, note)
+    elif words:
+        sources = ends.in_words(words, graph, skip, note)
+    else:
+        sources = [notes.default_source(graph, note)]
+    return Ends.of(sources, wanted and ends.in_file("target", wanted, graph, skip, note))
+
+
+def _answer_one(ready: "Ready", start: int | None) -> tuple[Any, "QueryStats", dict[str, float]]:
+    from eegraph_tune.algorithms.answers import widened
+
+    began = perf_counter()
+    stats = ready.runner.query(start)
+    queried = perf_counter()
+    values = ready.runner.download_narrow()
+    seconds = {"query": queried - began, "download": perf_counter() - queried}
+    return widened(values), stats, seconds
+
+
+def _answer_many(
+    ready: "Ready", problem: "Problem", verify: bool, write: Any
+) -> tuple[Any, list[str], dict[str, float]]:
+    """Rows are written as they arrive. With nothing to `write`, the one search's values return."""
+    from eegraph_tune.algorithms import answers
+    from eegraph_tune.algorithms.queries import Query
+    from eegraph_tune.graph.labels import Labels
+    from eegraph_tune.running import placement, results
+
+    query = Query.of(problem)
+    phase = f"{counted(len(query.sources), 'source')} with download"
+    seconds = {phase: 0.0}
+
+    def timed() -> Iterator[answers.Answer]:
+        began = perf_counter()
+        for answer in ready.runner.query_many(problem):
+            seconds[phase] += perf_counter() - began
+            yield answer
+            began = perf_counter()
+
+    found = placement.verified(problem, ready.config.name, timed()) if verify else timed()
+    if write:
+        return None, write(results.table_of_many(Labels(problem.graph.ids), query, found)), seconds
+    (answer,) = found
+    return answers.spread(query, answer, problem.graph.vertices), [], seconds
 
 
 def _with_vector(problem: "Problem", path: Path | None) -> "Problem":
@@ -125,14 +207,10 @@ def _with_vector(problem: "Problem", path: Path | None) -> "Problem":
     return replace(problem, vector=entries)
 
 
-def _report(done: "ResidentGraph", stats: "QueryStats", query: float, download: float) -> None:
-    device = done.engine.info()
-    phases = {
-        "start-up": done.startup_seconds,
-        "setup": done.setup_seconds,
-        "query": query,
-        "download": download,
-    }
+def _report(
+    done: "Ready", device: "DeviceInfo", stats: "QueryStats", seconds: dict[str, float]
+) -> None:
+    phases = {"start-up": done.startup_seconds, "setup": done.setup_seconds} | seconds
     host = format_bytes(done.needs.host_bytes)
     memory = f"{host} beside the graph"
     if device.backend == "cuda":
@@ -149,7 +227,7 @@ def _report(done: "ResidentGraph", stats: "QueryStats", query: float, download: 
     )
 
 
-def _report_schedule(done: "ResidentGraph") -> None:
+def _report_schedule(done: "Ready") -> None:
     if not done.placed.schedule:
         return
     from eegraph_tune.report import schedule_table

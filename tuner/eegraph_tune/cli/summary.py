@@ -9,12 +9,12 @@ from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.cli.display import print_facts, print_table
 from eegraph_tune.model.forecast import Interval
-from eegraph_tune.profiles.profile import Json, Profile
+from eegraph_tune.profiles.profile import Json, Profile, queries_of
 from eegraph_tune.report import schedule_table
 from eegraph_tune.report.exports.phrases import error_text
 from eegraph_tune.space import BASELINE
 from eegraph_tune.space.hybrid import HybridSchedule
-from eegraph_tune.support.options import DEVICE, Values
+from eegraph_tune.support.options import DEVICE, ENDS, Values
 from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import MEASURES, at_least, counted, quantity
 
@@ -32,10 +32,12 @@ def show(profile: Profile, options: Values) -> None:
         print()
         title = f"{ALGORITHMS[entry['algorithm']].title}: {entry['config']['name']}"
         facts = [
+            *_queries(profile, entry),
             *_parameters(profile, entry),
             *_cost(profile, entry),
             *_baseline(profile, entry),
             *_rivals(entry),
+            *_saving(entry),
             *_tradeoffs(entry),
             *validation(profile, entry),
         ]
@@ -138,7 +140,8 @@ def _tradeoffs(entry: Json) -> Iterator[tuple[str, str]]:
 
 
 def _baseline(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
-    if space.baseline(profile["device"]["backend"], ALGORITHMS[entry["algorithm"]]) is None:
+    algorithm = ALGORITHMS[entry["algorithm"]]
+    if _together(profile, entry) or not space.baseline(profile["device"]["backend"], algorithm):
         return
     chosen, baseline = entry["config"]["name"], entry["baseline"]
     if bound := entry["baseline_time_bound"]:
@@ -194,6 +197,37 @@ def validation(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
         yield "", f"that is the sample's winner{unseen}"
 
 
+def _together(profile: Profile, entry: Json) -> Json | None:
+    together = profile["workload"].get("together")
+    return together if together and entry["algorithm"] in together["by"] else None
+
+
+def _queries(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
+    count = queries_of(profile, entry["algorithm"])
+    if together := _together(profile, entry):
+        asked = f"{counted(together['sources'], 'source')} at once"
+        if together["targets"]:
+            asked += f", to {counted(together['targets'], 'target')}"
+        if together["measured"] < together["sources"]:
+            asked += f"; measured by {together['measured']:,} of them, and scaled up"
+        yield "query", asked
+    elif count != profile["queries"]:
+        yield "queries", f"{count:,}"
+
+
+def _saving(entry: Json) -> Iterator[tuple[str, str]]:
+    if not (found := entry.get("asking_together")):
+        return
+    where = _WHERE["sample" if found["on"] == "sample" else "measured"]
+    basis = f"{found['sources']:,} sources {where}"
+    if found["config"] is None:
+        yield "together", f"asking sources together would save nothing, to judge by {basis}"
+    else:
+        saved = f"{1 - 1 / found['speed_up']:.0%} of the queries' time ({found['speed_up']:.3g}x)"
+        yield "together", f"asking sources together would save {saved}, to judge by {basis}"
+        yield "", "`run --sources FILE` asks so, and `recommend --sources FILE` tunes for it"
+
+
 def _parameters(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
     workload = profile["workload"]
     for name, value in parameters.own(entry["algorithm"], workload["parameters"]):
@@ -219,8 +253,12 @@ def _command(profile: Profile, entry: Json, options: Values) -> str:
     algorithm, path = ALGORITHMS[entry["algorithm"]], profile["graph"]["name"]
     words = ["eegraph-tune", "run", f"./{path}" if path.startswith("-") and path != "-" else path]
     words += ["--algorithm", algorithm.name, "--config", entry["config"]["name"]]
-    if algorithm.takes_source:
-        words += ["--source", str(profile["workload"]["sources"][0])]
+    if _together(profile, entry):
+        words += [word for one in ENDS for word in one.as_words(options.get(one.name))]
+    if algorithm.takes_source and "--sources" not in words:
+        named = options.get("sources") if _together(profile, entry) else None
+        for source in named or profile["workload"]["sources"][:1]:
+            words += ["--source", str(source)]
     own = [one for one in parameters.DECLARED.values() if algorithm.name in one.algorithms]
     for option in (*own, *READING, *DEVICE):
         if option.name != "memory":

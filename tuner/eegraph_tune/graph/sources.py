@@ -34,6 +34,12 @@ def choose_sources(graph: Graph, count: int = 3, seed: int = 0) -> list[int]:
     return [vertex for vertex, far in reached.items() if 2 * far >= best][:count]
 
 
+def draw_sources(graph: Graph, count: int, seed: int = 0) -> np.ndarray:
+    """`count` seeded vertices, each as likely as any other that has an arc. Some may repeat."""
+    linked = np.flatnonzero(graph.degrees()) if graph.edges else np.arange(graph.vertices)
+    return np.random.default_rng(seed % 2**64).choice(linked, count, replace=count > len(linked))
+
+
 def _candidates(graph: Graph, count: int, rng: np.random.Generator) -> list[int]:
     """Distinct vertices, each the best connected of a few drawn in proportion to their degree.
 

@@ -64,6 +64,7 @@ def scope_of(job: Job, device: DeviceKey) -> str:
         "sources": job.sources,
         **values,
         **({"parameters": others} if others else {}),
+        **({"ends": job.ends.digest} if job.ends else {}),
         "backend": device.backend,
         "name": device.name,
         "driver": device.driver,
@@ -139,8 +140,8 @@ class DeviceSession:
         """The problem in a form that can be sent to the worker."""
         graph, algorithm = self.fingerprint(problem.graph), problem.algorithm
         self.worker.share(graph, problem.graph)
-        used = tuple(sources) if algorithm.takes_source else (None,)
-        return Job(graph, algorithm.name, used, problem.parameters)
+        used = tuple(sources) if algorithm.takes_source and not problem.ends else (None,)
+        return Job(graph, algorithm.name, used, problem.parameters, ends=problem.ends)
 
     def needs(self, problem: Problem, configs: Sequence[Config]) -> list[MemoryPlan]:
         return self.worker.call(WorkerSession.plan, self.job(problem), configs)

@@ -78,8 +78,8 @@ class LiveTrialRunner:
         pace: Pace | None = None,
         known_wrong: Mapping[Config, Measurement] | None = None,
     ) -> None:
-        self._session = session
-        self._timeout = step_timeout(case.problem.graph)
+        self._session, self.case = session, case
+        self._timeout = step_timeout(case.problem)
         self._pace = pace or (ON_SAMPLE if case.stands_in else ON_FULL_GRAPH)
         self._job = replace(session.job(case.problem, case.sources), verified=self._pace.verified)
         self._deep_job = session.job(deep.problem, deep.sources)

@@ -10,7 +10,13 @@ from typing import Protocol
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem, Verifier, result_bytes
+from eegraph_tune.algorithms.base import (
+    LONGEST_QUERY_SECONDS,
+    Ends,
+    Problem,
+    Verifier,
+    result_bytes,
+)
 from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines.base import DeviceInfo, Engine, EngineOptions, MemoryPlan, Placed, Runner
@@ -19,6 +25,7 @@ from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.measure import timing
 from eegraph_tune.measure.records import Activity, Measurement, Phase, PhaseName, Shape
+from eegraph_tune.measure.whole_query import WholeQuery, verifier_of
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import host
 
@@ -40,6 +47,7 @@ class Job:
     parameters: Parameters = ()
     verified: bool = True
     """False to check each answer only against the first, as a recording of large graphs does."""
+    ends: Ends | None = None
 
 
 @dataclass(frozen=True)
@@ -59,9 +67,10 @@ class Link(Protocol):
         """Say that a loop begins. The result tells whether the parent has asked it to end."""
 
 
-def step_timeout(graph: Graph) -> float:
-    """Seconds after which one step on this graph is given up, however little else is known."""
-    return min(LONGEST_QUERY_SECONDS, 60 + graph.edges * 1e-4)
+def step_timeout(problem: Problem) -> float:
+    """Seconds after which one step of this problem is given up, however little else is known."""
+    searches = len(problem.ends.sources) if problem.ends else 1
+    return min(LONGEST_QUERY_SECONDS, 60 + problem.graph.edges * (1e-4 + 1e-7 * (searches - 1)))
 
 
 class WorkerSession:
@@ -90,8 +99,8 @@ class WorkerSession:
         self._graphs[fingerprint] = native.read(path, verify=False)
 
     def plan(self, job: Job, configs: Sequence[Config]) -> list[MemoryPlan]:
-        self._link.expect(step_timeout(self._graphs[job.graph]))
         problem = self._problem(job)
+        self._link.expect(step_timeout(problem))
         return [self._engine.needs(problem, config) for config in configs]
 
     def placements(self, tasks: Sequence[Task]) -> list[str]:
@@ -161,10 +170,10 @@ class WorkerSession:
 
     def _problem(self, job: Job, resident_share: float | None = None) -> Problem:
         graph, algorithm = self._graphs[job.graph], ALGORITHMS[job.algorithm]
-        return Problem(graph, algorithm, job.parameters, resident_share)
+        return Problem(graph, algorithm, job.parameters, resident_share, ends=job.ends)
 
     def _timeout(self, task: Task) -> float:
-        return step_timeout(self._graphs[task.job.graph])
+        return step_timeout(self._problem(task.job))
 
     def _placement(self, task: Task) -> Hashable:
         problem = self._problem(task.job, task.resident_share)
@@ -188,7 +197,8 @@ class WorkerSession:
         if self._held is None or self._held[0] != placement:
             self._release()
             self._held = placement, self._engine.place(problem, task.config)
-        return self._held[1].bind(task.config)
+        runner = self._held[1].bind(task.config)
+        return WholeQuery(runner, problem) if problem.ends else runner
 
     @contextmanager
     def _warmed(self, task: Task, phase: PhaseName) -> Iterator[timing.Timed]:
@@ -206,7 +216,7 @@ class WorkerSession:
             if phase == "query":
                 yield lambda: _sweep(runner, task.job, limit)
             else:
-                runner.download()
+                runner.download_narrow()
                 yield lambda: _download(runner)
 
     def _answer(
@@ -230,15 +240,15 @@ class WorkerSession:
 
     def _fault(self, job: Job, answers: Sequence[np.ndarray]) -> str | None:
         self._link.expect(LONGEST_QUERY_SECONDS)
+        if job.ends and not job.verified:
+            return None
         if job not in self._verifiers:
             kept = self._verifiers.items()  # algorithms are tuned one after the other
             self._verifiers = {old: made for old, made in kept if old.algorithm == job.algorithm}
             problem = self._problem(job)
             algorithm = problem.algorithm
             self._verifiers[job] = [
-                algorithm.verifier(problem, source)
-                if job.verified
-                else algorithm.agreeing(problem, first)
+                verifier_of(problem, source) if job.verified else algorithm.agreeing(problem, first)
                 for source, first in zip(job.sources, answers, strict=True)
             ]
         faults = self._threads.map(lambda check, one: check(one), self._verifiers[job], answers)
@@ -261,5 +271,5 @@ def _sweep(runner: Runner, job: Job, limit: float) -> float:
 
 def _download(runner: Runner) -> float:
     began = perf_counter()
-    _values = runner.download()  # freed after the clock is read
+    _values = runner.download_narrow()  # freed after the clock is read
     return perf_counter() - began

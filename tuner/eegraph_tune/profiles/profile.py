@@ -96,6 +96,14 @@ def as_text(profile: Profile) -> str:
     return _LIST_OF_NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text)
 
 
+def queries_of(profile: Profile, algorithm: str) -> int:
+    """How many times an algorithm's figures count the query that was measured."""
+    own = (
+        one.get("queries") for one in profile["recommendations"] if one["algorithm"] == algorithm
+    )
+    return next(own, None) or profile["queries"]
+
+
 def with_notes(profile: Profile, first: Iterable[str]) -> Profile:
     return Profile(profile._data | {"notes": [*first, *profile.notes]})
 

@@ -2,9 +2,9 @@
 
 import json
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from eegraph_tune.support import host
 from eegraph_tune.support.text import printable
@@ -32,11 +32,17 @@ class _Graph(Struct):
     fingerprint: str | None = None
 
 
+class _Together(Struct):
+    sources: Annotated[int, Meta(ge=1)]
+    by: list[str]
+
+
 class _Workload(Struct):
     tolerance: float
     iterations: int | None = None
     parameters: dict[str, bool | int | float] | None = None
     assumed: list[str] | None = None
+    together: _Together | None = None
 
 
 class _Device(Struct):

@@ -28,8 +28,9 @@ from eegraph_tune.search.race import judge
 from eegraph_tune.tune import samples
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.notes import on_samples
-from eegraph_tune.tune.pipeline import sources_of
 from eegraph_tune.tune.request import Request
+from eegraph_tune.tune.scope import Problems
+from eegraph_tune.tune.workload import workload_of
 from eegraph_tune.tune.write_up import FinishedRun, write_up
 
 ALGORITHM = "program"
@@ -48,6 +49,10 @@ class ProgramTuner:
         for flag, given in (
             ("--algorithm", request.algorithms),
             *((f"--{name}", True) for name in changed(request.parameters) | {**request.by_vertex}),
+            ("--sources", request.source_file),
+            ("--targets", request.targets),
+            ("--together", request.together),
+            ("--queries ALGORITHM=N", request.own_queries),
             ("--memory", request.memory_modes),
             ("--device-memory", request.engine.memory_limit),
             ("--managed", request.engine.managed),
@@ -64,7 +69,8 @@ class ProgramTuner:
         program, engine = self.program, request.engine
         notes = [f"no learned model applies to your own program, and its {program.on_answers}"]
         notes += engine.notes
-        sources = sources_of(graph, request)
+        workload = workload_of(graph, request)
+        sources = workload.sources
         # A program's memory cannot be planned, so the graph is sampled as one that fits.
         plan = Plan(Problem(graph, algorithm_named("bfs")), (), {}, list(program.settings))
         drawn = samples.draw(graph, [plan], sources, request)
@@ -98,7 +104,7 @@ class ProgramTuner:
                 request,
             )
             notes = [*dict.fromkeys(notes), *_on_running(program, findings)]
-            run = FinishedRun(graph, name, sources, request, (), drawn, [findings])
+            run = FinishedRun(graph, name, workload, request, Problems([], {}), drawn, [findings])
             profile = _as_program(write_up(session, run, notes), program)
             store.log(profile)
         return profile

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from eegraph_tune import __version__
 from eegraph_tune.characterize.comparison import Comparison
 from eegraph_tune.characterize.record import Character
-from eegraph_tune.profiles.profile import Profile
+from eegraph_tune.profiles.profile import Profile, queries_of
 from eegraph_tune.report import character, costs, facts, graphs, schedule_table, workloads
 from eegraph_tune.report.canvas import PageSection, Panel, styled
 from eegraph_tune.report.compare.figures import ComparedSides
@@ -95,7 +95,8 @@ def _character_sections(
 
 
 def _sections(profile: Profile) -> Iterator[PageSection]:
-    entries, found, queries = profile["recommendations"], rows(profile), profile["queries"]
+    entries, found = profile["recommendations"], rows(profile)
+    counted = [(entry, queries_of(profile, entry["algorithm"])) for entry in entries]
     unmetered = "Energy was not measured: the device had no working sensor."
     if any(row.joules for row in found):
         unmetered = "The only energy that was measured leaves out the CPU's work."
@@ -112,12 +113,12 @@ def _sections(profile: Profile) -> Iterator[PageSection]:
         ],
         unmetered,
     )
-    by_energy = [costs.phases(entry, found, queries, "J") for entry in entries]
+    by_energy = [costs.phases(entry, found, queries, "J") for entry, queries in counted]
     yield PageSection(
         "phases",
         "Cost by phase",
         "The recommendation, its closest rivals and any baseline, over the whole workload.",
-        [costs.phases(entry, found, queries, "s") for entry in entries]
+        [costs.phases(entry, found, queries, "s") for entry, queries in counted]
         + [panel for panel in by_energy if panel.svg],
         "The profile holds no time of a phase.",
     )

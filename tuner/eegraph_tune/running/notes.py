@@ -9,6 +9,7 @@ from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.graph.sources import find_source
 from eegraph_tune.running.options import RunOptions, asked_in
+from eegraph_tune.running.placement import ResidentGraph
 from eegraph_tune.space.config import Config
 from eegraph_tune.support.text import printable
 
@@ -36,6 +37,11 @@ def on_problem(options: RunOptions, graph: Graph, problem: Problem) -> Iterator[
             yield f"the profile was tuned with --{name}, which this run lacks"
 
 
+def on_setup(resident: ResidentGraph, problem: Problem, chosen: Config) -> Iterator[str]:
+    yield from on_kind(resident.options, problem, chosen)
+    yield from on_engine(resident.options, resident.graph, resident.engine, chosen)
+
+
 def on_engine(options: RunOptions, graph: Graph, engine: Engine, chosen: Config) -> Iterator[str]:
     """How this engine and its configuration differ from the profile's."""
     if options.profile is None:
@@ -45,21 +51,37 @@ def on_engine(options: RunOptions, graph: Graph, engine: Engine, chosen: Config)
         yield f"the profile was tuned on {printable(device)}, and this is {here}"
     if options.profile["kernel_hash"] not in (None, "", engine.kernel_hash()):
         yield "the profile was tuned with other kernels; `recommend` tunes for these"
-    if options.config and options.config.schedule and not chosen.schedule:
+    if (
+        options.config
+        and options.config.schedule
+        and chosen == options.config
+        and not chosen.schedule
+    ):
         fault = options.schedule_fault(graph)
         why = f"is for {fault}" if fault else "does not fit here"
         yield f"the profile's schedule {why}, so setup builds a new one"
+
+
+def on_kind(options: RunOptions, problem: Problem, chosen: Config) -> Iterator[str]:
+    if options.config and not options.config_for(problem):
+        yield (
+            f"the profile was tuned for another kind of query, so {chosen.name} runs untuned; "
+            "`recommend` takes the same options as this query"
+        )
 
 
 def source_of(
     problem: Problem, graph: Graph, label: str | None, note: Callable[[str], None]
 ) -> int | None:
     """The vertex for `--source`, which is by default that of largest degree."""
-    source = graph.max_degree_vertex if label is None else find_source(graph, label)
-    if not problem.algorithm.takes_source:
-        if label is not None:
-            note(f"{problem.algorithm.title} has no source, so --source changes nothing")
-        return None
-    if label is None:
-        note(f"starting from {graph.ids.label(source)}, the vertex of largest degree")
-    return source
+    source = None if label is None else find_source(graph, label)
+    if problem.algorithm.takes_source:
+        return default_source(graph, note) if source is None else source
+    if label is not None:
+        note(f"{problem.algorithm.title} has no source, so --source changes nothing")
+    return None
+
+
+def default_source(graph: Graph, note: Callable[[str], None]) -> int:
+    note(f"starting from {graph.ids.label(graph.max_degree_vertex)}, the vertex of largest degree")
+    return graph.max_degree_vertex

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from eegraph_tune import space
-from eegraph_tune.algorithms import parameters
-from eegraph_tune.algorithms.base import Algorithm, Problem
+from eegraph_tune.algorithms import parameters, queries
+from eegraph_tune.algorithms.base import Algorithm, Ends, Problem
 from eegraph_tune.algorithms.parameters import Parameters
-from eegraph_tune.algorithms.registry import CORE, algorithm_named
+from eegraph_tune.algorithms.registry import CORE, algorithm_named, title
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.options import check_memory_modes, engine_of
 from eegraph_tune.errors import InputError
@@ -21,6 +21,7 @@ from eegraph_tune.running import vectors
 from eegraph_tune.space.config import Config
 from eegraph_tune.space.hybrid import HybridSchedule
 from eegraph_tune.support.options import Values
+from eegraph_tune.support.text import joined
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class RunOptions:
                     f"{name_of(profile)} is for the {backend} backend, not {options['backend']}"
                 )
             values = parameters.merged(parameters.given(asked_in(profile, algorithm)), values)
+        _check_takers(algorithm, values)
         engine, modes = engine_of(options, backend), tuple(options["memory"] or ())
         if profile and engine.memory_limit is None:
             engine = replace(engine, memory_limit=profile["device"].get("memory_limit"))
@@ -68,7 +70,30 @@ class RunOptions:
         by_vertex = parameters.given_by_vertex(options)
         return RunOptions(algorithm, config, engine, modes, profile, values, by_vertex)
 
-    def problem(self, graph: Graph, labels: Labels) -> Problem:
+    def changed(self, values: Parameters) -> "RunOptions":
+        """With other values of a query's parameters."""
+        _check_takers(self.algorithm, values)
+        return replace(self, parameters=parameters.merged(self.parameters, values))
+
+    @property
+    def shapes_answer(self) -> bool:
+        """Whether a search gives other than a value for every vertex."""
+        own = parameters.own(self.algorithm.name, self.parameters)
+        return self.algorithm.takes_source and queries.shapes_answer(own)
+
+    @property
+    def needs_ends(self) -> bool:
+        """Whether even a search from one source is answered by `Runner.query_many`."""
+        by_name = bool(self.config and self.config.together and not self.profile)
+        return by_name or self.shapes_answer or queries.needs_ends(self.algorithm, ())
+
+    @property
+    def tuned_together(self) -> int:
+        """How many sources the profile's choice was tuned to answer at once; 0 if plain."""
+        together = self.profile and self.profile["workload"].get("together")
+        return together["sources"] if together and self.algorithm.name in together["by"] else 0
+
+    def problem(self, graph: Graph, labels: Labels, ends: Ends | None = None) -> Problem:
         """The problem on this graph, with ones for any vector that a query may replace."""
         algorithm = self.algorithm
         if reason := algorithm.refusal(graph):
@@ -78,11 +103,21 @@ class RunOptions:
         values = parameters.merged(parameters.own(algorithm.name, self.parameters), counts)
         if algorithm.takes_vector:
             vector = np.ones(graph.vertices)
-        problem = Problem(graph, algorithm, values, vector=vector)
+        graph = queries.oriented(graph, values)
+        problem = Problem(graph, algorithm, values, vector=vector, ends=ends)
         algorithm.check(problem)
-        if self.config and (reason := space.unsuited(problem, self.config)):
-            raise InputError(f"{self.config.name} cannot run here: {reason}")
+        queries.check_kind(problem)
+        if (config := self.config_for(problem)) and (reason := space.unsuited(problem, config)):
+            raise InputError(f"{config.name} cannot run here: {reason}")
         return problem
+
+    def config_for(self, problem: Problem) -> Config | None:
+        """A profile's choice holds only for the kind of query that it was tuned for."""
+        if not (self.profile and self.config):
+            return self.config
+        if bool(self.tuned_together) != bool(problem.ends):
+            return None
+        return None if problem.ends and space.unsuited(problem, self.config) else self.config
 
     def schedule_fault(self, graph: Graph) -> str | None:
         """What the profile's schedule was built for instead, if it does not hold here."""
@@ -99,6 +134,15 @@ def asked_in(profile: Profile, algorithm: Algorithm) -> Values:
     workload = profile["workload"]
     values = parameters.own(algorithm.name, parameters.from_stored(workload))
     return {name: value for name, value in values if name not in (workload.get("assumed") or ())}
+
+
+def _check_takers(algorithm: Algorithm, values: Parameters) -> None:
+    """To ignore a limit or a direction would be to answer another question."""
+    for name in parameters.of_query(values):
+        declared = parameters.DECLARED[name]
+        if algorithm.name not in declared.algorithms:
+            flag, takers = declared.flag.partition("/")[0], joined(map(title, declared.algorithms))
+            raise InputError(f"{flag} applies to {takers}, not to {algorithm.title}")
 
 
 def _schedule_in(profile: Profile, algorithm: Algorithm) -> HybridSchedule | None:

@@ -1,12 +1,15 @@
 """Chooses a configuration and places a graph for it. Every `run` and `prepare` comes this way."""
 
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from time import perf_counter
 
 import numpy as np
 
+from eegraph_tune.algorithms.answers import Answer, searches_in
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines import open_engine, planning
 from eegraph_tune.engines.base import Engine, MemoryPlan, Placed, Resource, Runner
 from eegraph_tune.errors import DoesNotFit, TuneError
@@ -16,23 +19,78 @@ from eegraph_tune.running.options import RunOptions
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import progress
 
+_MOST_KINDS = 4
+
 
 @dataclass(frozen=True)
-class ResidentGraph(Resource):
-    """A problem that is ready for queries. Each time is of a single, cold pass."""
+class Ready:
+    """What answers one kind of query. Each time is of a single, cold pass."""
 
-    problem: Problem
     config: Config
     needs: MemoryPlan
-    engine: Engine
     placed: Placed
     runner: Runner
     startup_seconds: float
     setup_seconds: float
-    held: ExitStack
+
+
+class ResidentGraph(Resource):
+    """A graph on its device, set up for each kind of query when that is first asked.
+
+    `graph` is the one that the user gave, of which a problem has the algorithm's view.
+    """
+
+    def __init__(self, options: RunOptions, graph: Graph) -> None:
+        began = perf_counter()
+        self.options, self.graph, self.engine = options, graph, open_engine(options.engine)
+        self._opening_seconds = perf_counter() - began
+        self._placed: dict[Hashable, Placed] = {}
+        self._ready: dict[Hashable, Ready] = {}
+
+    def ready(self, problem: Problem) -> Ready:
+        """It may close the runners that were given out before, to make room."""
+        kind = _kind(problem)
+        if kind not in self._ready:
+            if len(self._ready) >= _MOST_KINDS:
+                self._ready.pop(next(iter(self._ready))).runner.close()
+            try:
+                self._ready[kind] = self._set_up(problem)
+            except DoesNotFit:
+                if not self._ready:
+                    raise
+                self._clear()
+                self._ready[kind] = self._set_up(problem)
+        return self._ready[kind]
+
+    def _set_up(self, problem: Problem) -> Ready:
+        began, engine = perf_counter() - self._opening_seconds, self.engine
+        config, needs = choose(engine, self.options, self.graph, problem)
+        engine.start(problem, [config])
+        started, placement = perf_counter(), (problem.graph, engine.placement(problem, config))
+        if placement not in self._placed:
+            self._placed[placement] = engine.place(problem, config)
+        placed, self._opening_seconds = self._placed[placement], 0.0
+        runner = placed.bind(config, problem)
+        return Ready(config, needs, placed, runner, started - began, perf_counter() - started)
+
+    def _clear(self) -> None:
+        with ExitStack() as closing:
+            for held in (*self._placed.values(), *(one.runner for one in self._ready.values())):
+                closing.enter_context(held)
+            self._placed, self._ready = {}, {}
 
     def close(self) -> None:
-        self.held.close()
+        with self.engine:
+            self._clear()
+
+
+def _kind(problem: Problem) -> Hashable:
+    """Equal for problems that one runner suits: they differ in their ends and limits at most."""
+    if problem.ends is None:
+        return problem.graph
+    query = Query.of(problem)
+    shape = query.limited, query.targets is None, query.predecessors, query.nearest, query.summary
+    return problem.graph, (query.searches - 1).bit_length(), shape, query.top
 
 
 def turn_on(options: RunOptions) -> AbstractContextManager[None]:
@@ -40,27 +98,11 @@ def turn_on(options: RunOptions) -> AbstractContextManager[None]:
     return device_lock(options.engine) if options.engine.backend == "cuda" else nullcontext()
 
 
-def place(options: RunOptions, graph: Graph, problem: Problem) -> ResidentGraph:
-    """`graph` is the one that the user gave, of which the problem has the algorithm's view."""
-    began = perf_counter()
-    with ExitStack() as held:
-        engine = held.enter_context(open_engine(options.engine))
-        config, needs = choose(engine, options, graph, problem)
-        engine.start(problem, [config])
-        started = perf_counter()
-        placed = held.enter_context(engine.place(problem, config))
-        runner = held.enter_context(placed.bind(config))
-        seconds = started - began, perf_counter() - started
-        return ResidentGraph(
-            problem, config, needs, engine, placed, runner, *seconds, held.pop_all()
-        )
-
-
 def choose(
     engine: Engine, options: RunOptions, graph: Graph, problem: Problem
 ) -> tuple[Config, MemoryPlan]:
     """The configuration that was asked for, or else the first standard one that fits."""
-    device, config = engine.info(), options.config
+    device, config = engine.info(), options.config_for(problem)
     if config is None:
         modes = planning.memory_modes(device, options.modes)
         plan = planning.plan(
@@ -92,3 +134,14 @@ def verify(problem: Problem, config_name: str, source: int | None, values: np.nd
         fault = problem.algorithm.verifier(problem, source)(values)
     if fault:
         raise TuneError(f"{config_name} gave a wrong answer: {fault}")
+
+
+def verified(problem: Problem, config_name: str, answers: Iterable[Answer]) -> Iterator[Answer]:
+    """The same answers, each handed on once all its searches have been checked."""
+    from eegraph_tune.algorithms.answer_checks import AnswerCheck
+
+    check = AnswerCheck(problem)
+    for answer in answers:
+        if fault := check.fault(answer, searches_in(answer)):
+            raise TuneError(f"{config_name} gave a wrong answer: {fault}")
+        yield answer

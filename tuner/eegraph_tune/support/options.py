@@ -65,7 +65,16 @@ DEVICE = (
 )  # fmt: skip
 """Where to run."""
 
-ALGORITHM_NAMES = "bfs, cc, pr, sssp, sswp, bc, coloring, mis, msf, spmv, apsp or friends"
+ALGORITHM_NAMES = "bfs, cc, pr, sssp, sswp, bc, coloring, mis, msf, spmv, apsp, friends or ppr"
+
+ENDS = (
+    Option("source_file", Path, "Answer each of these sources, listed an id a line.", "FILE",
+        spelling="--sources"),
+    Option("targets", Path, "Give only these vertices' values, listed an id a line.", "FILE",
+        takes_objects=True),
+    Option("skip_unknown", bool, "Pass over a source or target that is no vertex.", default=False),
+)  # fmt: skip
+"""The vertices that a search is asked about."""
 
 TUNING = (
     Option("algorithms", str, f"{ALGORITHM_NAMES}. The first five by default.", "NAME",
@@ -73,9 +82,12 @@ TUNING = (
     Option("objective", str, "What to minimise; edp is their product.", "time|energy|edp", "time"),
     Option(
         "max_slowdown", float, "Choose among those at most X times as slow as the fastest.", "X"),
-    Option("queries", int, "Queries that share one setup.", "N", 1),
+    Option("queries", str, "Queries that share one setup; 1 by default. bfs=N sets one's own.",
+        "N", repeatable=True, takes_objects=True),
     Option("sources", str, "A vertex to start from; seeded by default.", "ID", spelling="--source",
         repeatable=True, takes_objects=True),
+    Option("together", bool, "Tune for asking all the sources at once; 1,024 seeded by default.",
+        default=False),
     Option("sampler", str, "How to draw a sample; fire by default.", "fire|degree|thesis"),
     Option(
         "sample_fraction", float, "The share of vertices: 0.05, or 0.01 if too large to fit.", "F"),

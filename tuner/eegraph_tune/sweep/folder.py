@@ -148,6 +148,8 @@ def _options_digest(job: SweepJob) -> str:
         "seed": request.seed,
         "fresh": False,
         "weight_seed": request.weight_seed,
+        **({"together": True} if request.together else {}),
+        **({"own_queries": request.own_queries} if request.own_queries else {}),
         **({"parameters": sorted(others.items())} if others else {}),
     }
     return xxhash.xxh3_64_hexdigest(

@@ -14,6 +14,7 @@ from eegraph_tune.search.contest import Outcome, Rules
 from eegraph_tune.search.goal import Goal, break_even, front
 from eegraph_tune.search.race import Validation
 from eegraph_tune.space.config import Config
+from eegraph_tune.tune.together import Saving
 
 _RUNNERS_UP = 3
 
@@ -33,6 +34,7 @@ class Findings:
     activity: Activity | None = None
     """Of the choice: on the full graph if `basis` is `measured`, else on the first sample."""
     windows: Sequence[Json] = ()
+    saving: Saving | None = None
 
     @property
     def full_trials(self) -> list[Trial]:
@@ -44,7 +46,8 @@ class Findings:
     def every_trial(self) -> Iterator[Trial]:
         return chain(*self.sample_trials, self.full_trials)
 
-    def trial_entries(self, goal: Goal) -> Iterator[Json]:
+    def trial_entries(self) -> Iterator[Json]:
+        goal = self.rules.goal
         for index, trials in enumerate(self.sample_trials):
             yield from (_entry(self.algorithm, trial, index, goal) for trial in trials)
         yield from (_entry(self.algorithm, trial, None, goal) for trial in self.full_trials)
@@ -54,8 +57,8 @@ class Findings:
             if config.schedule:
                 yield {"algorithm": self.algorithm, "config": config.name} | asdict(config.schedule)
 
-    def prediction_entries(self, goal: Goal) -> Iterator[Json]:
-        made = self.forecast
+    def prediction_entries(self) -> Iterator[Json]:
+        made, goal = self.forecast, self.rules.goal
         for trial in made.outcome.trials if made else ():
             if made and trial.status == "ok":
                 needs = self.needs[trial.config]
@@ -84,6 +87,7 @@ class Findings:
             "config": winner.config.describe(),
             "basis": self.basis,
             "ranked_by": goal.objective,
+            "queries": goal.queries,
             **_cost(None if sampled else winner, goal),
             "seconds_interval": made.seconds_interval(winner, goal) if made else None,
             "joules_interval": made.joules_interval(winner, goal) if made else None,
@@ -102,6 +106,7 @@ class Findings:
                 for t in ([] if sampled else front(self._eligible(), goal))
             ],
             "validation": asdict(self.validation) if self.validation else None,
+            "asking_together": asdict(self.saving) if self.saving else None,
             "activity": asdict(self.activity) if self.activity else None,
         }
 

@@ -28,13 +28,19 @@ def on_scope(graph: Graph, problems: Problems, scope: Scope, request: Request) -
     yield from (f"{mode} memory is left out: {why}" for mode, why in scope.missing_modes.items())
     if titles := [algorithm.title for algorithm in scope.other_modes]:
         yield f"{' or '.join(scope.modes)} memory leaves out {joined(titles)}"
+    listed = request.together or request.source_file or request.targets
+    if listed and not any(problem.ends for problem in problems.posed):
+        yield "none of these algorithms has a source, so none is tuned for sources or targets"
     yield from (str(plan.shortfall(request.engine.backend)) for plan in scope.unfit)
 
 
 def on_samples(
     graph: Graph, plans: Sequence[Plan], drawn: Samples, request: Request
 ) -> Iterator[str]:
-    if titles := [plan.problem.algorithm.title for plan in plans if plan.unsampled]:
+    whole = [plan.problem for plan in plans if plan.unsampled]
+    if titles := [problem.algorithm.title for problem in whole if problem.ends]:
+        yield f"a sample lacks most sources, so the whole graph is profiled for {joined(titles)}"
+    if titles := [problem.algorithm.title for problem in whole if not problem.ends]:
         yield f"a sample misleads about {joined(titles)}, so that is profiled whole"
     if titles := [plan.problem.algorithm.title for plan in plans if plan.too_large]:
         yield f"the graph does not fit in device memory for {joined(titles)}"

@@ -6,7 +6,6 @@ from eegraph_tune.engines import open_engine
 from eegraph_tune.errors import TuneError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import Labels
-from eegraph_tune.graph.sources import choose_sources, find_source
 from eegraph_tune.measure.device_session import open_session
 from eegraph_tune.measure.worker_session import Opener
 from eegraph_tune.model import storage
@@ -16,9 +15,8 @@ from eegraph_tune.search.budget import Budget
 from eegraph_tune.tune import notes, samples, stages
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.scope import problems_of, scope_of
+from eegraph_tune.tune.workload import workload_of
 from eegraph_tune.tune.write_up import FinishedRun, write_up
-
-SOURCES = 3
 
 
 def recommend(
@@ -33,17 +31,18 @@ def recommend(
     `warn` hears those of the profile's notes that are known before the long work starts.
     """
     request = request.on(Labels(graph.ids))
-    problems, sources = problems_of(graph, request), sources_of(graph, request)
+    workload = workload_of(graph, request)
+    problems, sources = problems_of(graph, request, workload), workload.sources
     with (
         open_store() as store,
         open_session(opener, request.engine, store, request.fresh) as session,
     ):
         scope = scope_of(problems, request, session.device, session.needs)
-        remarks = list(notes.on_scope(graph, problems, scope, request))
+        remarks = [*workload.notes, *notes.on_scope(graph, problems, scope, request)]
         for text in remarks:
             warn(text)
         drawn = samples.draw(graph, scope.plans, sources, request)
-        staged = stages.stages(scope.plans, sources, drawn, request)
+        staged = stages.stages(scope.plans, workload, drawn, request)
         session.start([work for stage in staged for work in stage.work])
         model, unusable = storage.find(request.engine.backend) if drawn.drawn else (None, [])
         budget = Budget(request.budget_seconds)
@@ -59,13 +58,7 @@ def recommend(
             stages.keep_validated(session, graph, findings)
         except (TuneError, OSError) as error:
             remarks.append(f"this run is not kept for `train`: {error}")
-        run = FinishedRun(graph, name, sources, request, problems.parameters, drawn, findings)
+        run = FinishedRun(graph, name, workload, request, problems, drawn, findings)
         profile = write_up(session, run, remarks)
         store.log(profile)
     return profile
-
-
-def sources_of(graph: Graph, request: Request) -> list[int]:
-    """The vertices that were asked for, or else seeded ones."""
-    asked = list(dict.fromkeys(find_source(graph, label) for label in request.sources))
-    return asked or choose_sources(graph, SOURCES, request.seed)

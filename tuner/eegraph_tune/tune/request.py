@@ -1,10 +1,12 @@
 """What the user asks of a tuning run, and the checks that come before any long work."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from eegraph_tune.algorithms.parameters import Parameters, given, given_by_vertex, merged
-from eegraph_tune.algorithms.registry import algorithm_named
+from eegraph_tune.algorithms.registry import CORE, algorithm_named
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.options import check_memory_modes, engine_of
 from eegraph_tune.errors import InputError
@@ -27,6 +29,12 @@ class Request:
     goal: Goal = field(default_factory=Goal)
     algorithms: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
+    source_file: Path | None = None
+    targets: Path | tuple[str, ...] | None = None
+    skip_unknown: bool = False
+    together: bool = False
+    own_queries: tuple[tuple[str, int], ...] = ()
+    """The algorithms that have a count of queries other than the goal's."""
     memory_modes: tuple[str, ...] = ()
     sampler: str = DEFAULT_SAMPLER
     sample_fraction: float | None = None
@@ -46,9 +54,15 @@ class Request:
     @staticmethod
     def of(options: Values, engine: EngineOptions | None = None) -> "Request":
         """From the values of the declared options. `engine` takes the place of theirs."""
+        counts = _counts(options["queries"] or ())
         return Request(
             engine=engine or engine_of(options),
-            goal=Goal(options["objective"], options["queries"], options["max_slowdown"]),
+            goal=Goal(options["objective"], counts.pop("", 1), options["max_slowdown"]),
+            own_queries=tuple(sorted(counts.items())),
+            source_file=options.get("source_file"),
+            targets=options.get("targets"),
+            skip_unknown=options.get("skip_unknown", False),
+            together=options["together"],
             algorithms=tuple(options["algorithms"] or ()),
             sources=tuple(options["sources"] or ()),
             memory_modes=tuple(options["memory"] or ()),
@@ -78,8 +92,14 @@ class Request:
         check_choice("sampler", self.sampler, tuple(SAMPLERS))
         check_choice("search", self.search, SEARCHES)
         check_memory_modes(self.memory_modes, self.engine)
-        if not 1 <= self.goal.queries <= _MOST_QUERIES:
-            raise InputError(f"--queries must be from 1 to {_MOST_QUERIES:,}")
+        for count in (self.goal.queries, *dict(self.own_queries).values()):
+            if not 1 <= count <= _MOST_QUERIES:
+                raise InputError(f"--queries must be from 1 to {_MOST_QUERIES:,}")
+        tuned = [algorithm_named(name).name for name in self.algorithms or CORE]
+        if idle := [name for name, _ in self.own_queries if name not in tuned]:
+            raise InputError(
+                f"--queries names {idle[0]}, which is not among the algorithms to tune"
+            )
         if self.goal.max_slowdown is not None and not 1 <= self.goal.max_slowdown < math.inf:
             raise InputError("--max-slowdown must be 1 or more")
         if self.sample_fraction is not None and not 0 < self.sample_fraction <= 1:
@@ -94,3 +114,21 @@ class Request:
     @property
     def validates(self) -> bool:
         return self.validate or self.validate_all
+
+    def goal_for(self, algorithm: str, parts: int = 1) -> Goal:
+        """Where a query is measured as one of `parts` equal parts, it counts that many times."""
+        count = dict(self.own_queries).get(algorithm, self.goal.queries)
+        return replace(self.goal, queries=count * parts)
+
+
+def _counts(words: Sequence[str]) -> dict[str, int]:
+    """Each count by its algorithm's name, and under no name the count for the others."""
+    counts = {}
+    for word in words:
+        name, _, count = word.rpartition("=")
+        name = name and algorithm_named(name.strip()).name
+        try:
+            counts[name] = int(count)
+        except ValueError:
+            raise InputError(f"--queries takes N or ALGORITHM=N, not {word!r}") from None
+    return counts

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from eegraph_tune import space
-from eegraph_tune.algorithms import parameters
+from eegraph_tune.algorithms import parameters, queries
 from eegraph_tune.algorithms.base import Algorithm, Problem
 from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.algorithms.registry import CORE, algorithm_named
@@ -13,6 +13,7 @@ from eegraph_tune.engines.planning import Plan, Planner
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.tune.request import Request
+from eegraph_tune.tune.workload import Workload
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Scope:
     """The default algorithms for which nothing fits."""
 
 
-def problems_of(graph: Graph, request: Request) -> Problems:
+def problems_of(graph: Graph, request: Request, workload: Workload) -> Problems:
     """The algorithms named, or those of the default five that are defined on this graph."""
     posed, undefined = [], {}
     for algorithm in dict.fromkeys(map(algorithm_named, request.algorithms or CORE)):
@@ -48,8 +49,11 @@ def problems_of(graph: Graph, request: Request) -> Problems:
             undefined[algorithm] = reason
             continue
         asked = parameters.own(algorithm.name, request.parameters)
-        posed.append(Problem(graph, algorithm, parameters.merged(algorithm.assumed(graph), asked)))
+        values = parameters.merged(algorithm.assumed(graph), asked)
+        ends = workload.ends(algorithm, values)
+        posed.append(Problem(queries.oriented(graph, values), algorithm, values, ends=ends))
         algorithm.check(posed[-1])
+        queries.check_kind(posed[-1])
     return Problems(posed, undefined)
 
 
@@ -59,11 +63,12 @@ def scope_of(problems: Problems, request: Request, device: DeviceInfo, planner: 
     modes = planning.memory_modes(device, request.memory_modes, request.validate_all)
     plans, other_modes = [], []
     for problem in problems.posed:
-        standard = space.SPACES[backend].standard(problem.algorithm)
+        standard = space.listed(backend, problem.algorithm)
         if by_name or any(config.memory in modes for config in standard):
             misleads = problem.algorithm.sample_misleads(problem.graph)
+            whole = bool(problem.ends) or (misleads and request.sample_fraction is None)
             plan = planning.plan(problem, backend, modes, planner, device.slow_float64)
-            plans.append(replace(plan, unsampled=misleads and request.sample_fraction is None))
+            plans.append(replace(plan, unsampled=whole))
         else:
             other_modes.append(problem.algorithm)
     unfit = [plan for plan in plans if not plan.candidates]

@@ -8,6 +8,7 @@ from itertools import islice
 
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.queries import oriented
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.errors import TuneError
@@ -27,11 +28,14 @@ from eegraph_tune.profiles.profile import Json
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.contest import Outcome, Rules, select_best
 from eegraph_tune.search.explore import admitted, discoveries, explore
+from eegraph_tune.search.goal import Goal
 from eegraph_tune.search.race import judge, race
 from eegraph_tune.space.config import Config
+from eegraph_tune.tune import together
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
+from eegraph_tune.tune.workload import Workload
 
 _SAMPLE_SHARE = 0.4
 """The share of the time budget spent on the sample when validation follows."""
@@ -49,6 +53,7 @@ class Stage:
     deep: TrialGraph
     traits: tuple[Traits, Traits] | None
     """Of the full graph and of the first sample."""
+    goal: Goal
 
     @property
     def work(self) -> list[tuple[Problem, list[Config]]]:
@@ -59,7 +64,7 @@ class Stage:
 
 
 def stages(
-    plans: Sequence[Plan], sources: Sequence[int], samples: Samples, request: Request
+    plans: Sequence[Plan], workload: Workload, samples: Samples, request: Request
 ) -> list[Stage]:
     deep = {view: checkgraph.like(view) for view in {plan.problem.graph for plan in plans}}
     on_full = request.validates or not samples.drawn
@@ -67,12 +72,14 @@ def stages(
         Stage(
             plan,
             [
-                TrialGraph(replace(plan.problem, graph=part), starts)
+                TrialGraph(
+                    replace(plan.problem, graph=oriented(part, plan.problem.parameters)), starts
+                )
                 for part, starts in samples.drawn
             ]
             if plan.predictable
             else [],
-            TrialGraph(plan.problem, sources, stands_in=False)
+            TrialGraph(plan.problem, workload.sources, stands_in=False)
             if on_full or not plan.predictable
             else None,
             TrialGraph(
@@ -80,6 +87,10 @@ def stages(
                 [checkgraph.SOURCE],
             ),
             samples.traits,
+            request.goal_for(
+                plan.problem.algorithm.name,
+                workload.parts_for(plan.problem.parameters) if plan.problem.ends else 1,
+            ),
         )
         for plan in plans
     ]
@@ -90,14 +101,14 @@ def tune(
 ) -> Findings:
     plan, everyone, backend = stage.plan, request.validate_all, session.device.backend
     algorithm, candidates, sampled = plan.problem.algorithm, plan.candidates, plan.predictable
-    baseline = space.baseline(backend, algorithm)
+    baseline = None if plan.problem.ends else space.baseline(backend, algorithm)
     always_measure = (baseline,) if baseline else ()
     reference_only = tuple(c for c in always_measure if c in plan.on_device and c not in candidates)
     rules = Rules(
-        request.goal, request.seed, always_measure, reference_only, request.search == "exhaustive"
+        stage.goal, request.seed, always_measure, reference_only, request.search == "exhaustive"
     )
     wide = {}
-    if request.search == "optuna":
+    if request.search == "optuna" and not plan.problem.ends:
         wide = admitted(backend, plan.problem, plan.modes, session.needs)
     needs = (
         plan.needs
@@ -151,6 +162,7 @@ def tune(
         judge(favourite, outcome, everyone) if request.validates else None,
         (full or runners[0]).trace(outcome.ranking.winner.config),
         list(_windows(algorithm.name, runners, full)),
+        together.saving(session, plan, outcome, full or runners[0], request.seed),
     )
 
 

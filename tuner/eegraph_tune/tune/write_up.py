@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
 from eegraph_tune import __version__
-from eegraph_tune.algorithms.parameters import Parameters, as_stored
+from eegraph_tune.algorithms.parameters import as_stored
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.structure import graph_entry, structure
 from eegraph_tune.graph.traits import examine
@@ -15,23 +15,24 @@ from eegraph_tune.tune import notes
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
+from eegraph_tune.tune.scope import Problems
+from eegraph_tune.tune.workload import Workload
 
 
 @dataclass(frozen=True)
 class FinishedRun:
     graph: Graph
     name: str
-    sources: Sequence[int]
+    workload: Workload
     request: Request
-    parameters: Parameters
-    """Those that were tuned with, whether asked for or assumed."""
+    problems: Problems
     samples: Samples
     findings: Sequence[Findings]
 
 
 def write_up(session: DeviceSession, run: FinishedRun, remarks: Sequence[str]) -> Profile:
     graph, request, findings, goal = run.graph, run.request, run.findings, run.request.goal
-    traits = run.samples.traits[0] if run.samples.traits else examine(graph, run.sources)
+    traits = run.samples.traits[0] if run.samples.traits else examine(graph, run.workload.sources)
     return Profile(
         {
             "schema_version": SCHEMA_VERSION,
@@ -42,11 +43,12 @@ def write_up(session: DeviceSession, run: FinishedRun, remarks: Sequence[str]) -
             "max_slowdown": goal.max_slowdown,
             "graph": asdict(graph_entry(graph, run.name, session.fingerprint(graph), traits)),
             "workload": {
-                "sources": [graph.ids.label(source) for source in run.sources],
-                **as_stored(run.parameters),
+                "sources": [graph.ids.label(source) for source in run.workload.sources],
+                **as_stored(run.problems.parameters),
                 "weight_seed": request.weight_seed,
+                "together": _together(run),
                 "assumed": [
-                    key for key, _ in run.parameters if key not in dict(request.parameters)
+                    key for key, _ in run.problems.parameters if key not in dict(request.parameters)
                 ],
             },
             "kernel_hash": session.key.kernel_hash,
@@ -55,8 +57,8 @@ def write_up(session: DeviceSession, run: FinishedRun, remarks: Sequence[str]) -
             "model": _model(findings),
             "startup_seconds": session.startup_seconds,
             "recommendations": [one.recommendation() for one in findings],
-            "trials": [entry for one in findings for entry in one.trial_entries(goal)],
-            "predictions": [entry for one in findings for entry in one.prediction_entries(goal)],
+            "trials": [entry for one in findings for entry in one.trial_entries()],
+            "predictions": [entry for one in findings for entry in one.prediction_entries()],
             "notes": [*remarks, *notes.on_findings(session, request, findings)],
             "power_windows": [window for one in findings for window in one.windows],
             "program": None,
@@ -64,6 +66,18 @@ def write_up(session: DeviceSession, run: FinishedRun, remarks: Sequence[str]) -
             "schedules": [entry for one in findings for entry in one.schedule_entries()],
         }
     )
+
+
+def _together(run: FinishedRun) -> Json | None:
+    if not (asked := [problem for problem in run.problems.posed if problem.ends]):
+        return None
+    workload, ends = run.workload, asked[0].ends
+    return {
+        "by": [problem.algorithm.name for problem in asked],
+        "sources": len(workload.together),
+        "measured": ends and len(ends.sources),
+        "targets": None if workload.targets is None else len(workload.targets),
+    }
 
 
 def _device(session: DeviceSession, findings: Sequence[Findings]) -> Json:

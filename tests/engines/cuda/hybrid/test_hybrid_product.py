@@ -25,6 +25,7 @@ from eegraph_tune.space.hybrid import HybridSchedule
 from eegraph_tune.tune.pipeline import recommend
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.scope import problems_of, scope_of
+from eegraph_tune.tune.workload import workload_of
 from emulator import emulated_engine
 from report.test_schema import closed
 
@@ -125,7 +126,7 @@ def test_a_schedule_is_built_only_when_asked_for(asked, built):
     request = Request(CUDA, algorithms=("sssp",), **{asked: True})
     with emulated_engine(CUDA) as engine:
         scope = scope_of(
-            problems_of(GRAPH, request),
+            problems_of(GRAPH, request, workload_of(GRAPH, request)),
             request,
             engine.info(),
             lambda problem, configs: [engine.needs(problem, c) for c in configs],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from eegraph_tune.algorithms.parameters import own, shown
 from eegraph_tune.algorithms.registry import title
-from eegraph_tune.profiles.profile import Json, Profile
+from eegraph_tune.profiles.profile import Json, Profile, queries_of
 from eegraph_tune.support.text import MEASURES, counted, quantity, selection_error_text
 
 BASES = {
@@ -104,7 +104,9 @@ class ExportRow:
 
 
 def rows(profile: Profile) -> list[ExportRow]:
-    measured = [_of_trial(trial, profile["queries"]) for trial in profile["trials"]]
+    measured = [
+        _of_trial(trial, queries_of(profile, trial["algorithm"])) for trial in profile["trials"]
+    ]
     return measured + [_of_prediction(entry) for entry in profile["predictions"]]
 
 

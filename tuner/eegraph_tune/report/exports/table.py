@@ -3,7 +3,7 @@
 import csv
 import io
 
-from eegraph_tune.profiles.profile import Json, Profile
+from eegraph_tune.profiles.profile import Json, Profile, queries_of
 from eegraph_tune.report.exports import phrases
 from eegraph_tune.report.exports.phrases import PHASES, ExportRow, rows
 
@@ -37,7 +37,7 @@ def _cells(profile: Profile, row: ExportRow) -> Json:
         "device": profile["device"]["name"],
         "on": row.on,
         "obtained": row.obtained,
-        "queries": profile["queries"],
+        "queries": queries_of(profile, row.algorithm),
         "seconds": row.seconds,
         "parameters": " ".join(f"{name}={value}" for name, value in parameters.items()),
     }

@@ -1,0 +1,66 @@
+"""Finds the vertices that a user lists as sources or targets: in a file, in words or in Python."""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eegraph_tune.errors import InputError
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.labels import Labels
+from eegraph_tune.graph.sources import find_source
+from eegraph_tune.support.host import on_host
+from eegraph_tune.support.options import as_path, several
+from eegraph_tune.support.text import counted
+
+Note = Callable[[str], None]
+
+
+def in_file(what: str, path: Path, graph: Graph, skip_unknown: bool, note: Note) -> np.ndarray:
+    from eegraph_tune.running.vector_files import read_vertex_list
+
+    vertices, skipped = read_vertex_list(path, graph, skip_unknown=skip_unknown)
+    return _counted(what, vertices, skipped, note)
+
+
+def in_words(words: Iterable[str], graph: Graph, skip_unknown: bool, note: Note) -> np.ndarray:
+    """Of a repeated `--source`."""
+    words = list(words)
+    known = [word for word in words if not skip_unknown or graph.ids.find(word) is not None]
+    vertices = np.array([find_source(graph, word) for word in known])
+    return _counted("source", vertices, len(words) - len(known), note)
+
+
+def in_python(
+    what: str, given: Any, graph: Graph, labels: Labels, skip_unknown: bool, note: Note
+) -> np.ndarray:
+    """`given` holds ids, or is the path object of a file of them."""
+    if isinstance(given, os.PathLike):
+        return in_file(what, as_path(f"{what}s", given), graph, skip_unknown, note)
+    given = on_host(given)
+    plain = isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype.kind in "iu"
+    ids = given.tolist() if plain else several(f"{what}s", given)
+    with suppress(InputError):
+        return _counted(what, np.fromiter(map(labels.vertex, ids), np.int64, len(ids)), 0, note)
+    found = []
+    for place, label in enumerate(ids):
+        try:
+            found.append(labels.vertex(label))
+        except InputError as error:
+            if not skip_unknown:
+                remedy = "skip_unknown=True passes over it"
+                raise InputError(f"{what}s[{place}]: {error}; {remedy}") from None
+    return _counted(what, np.array(found), len(ids) - len(found), note)
+
+
+def _counted(what: str, vertices: np.ndarray, skipped: int, note: Note) -> np.ndarray:
+    if not len(vertices):
+        raise InputError(
+            f"no {what} is a vertex of the graph" if skipped else f"no {what} is given"
+        )
+    if skipped:
+        note(f"skipped {counted(skipped, what)} that the graph does not have")
+    return vertices
