@@ -5,7 +5,8 @@
 
 Each figure is the best of a few fresh processes, after a rehearsal on a tiny graph in each, so
 imports and compiling are left out: as fixed costs they would flatter the ratio. Memory is the
-growth of the peak resident size, mapped files included. Linux only. Exits with 1 on a miss.
+growth of the peak resident size, mapped files included. It needs Linux and PyArrow, and exits
+with 1 on a miss.
 """
 
 import argparse
@@ -16,10 +17,13 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import compute, csv, parquet
 
 from eegraph_tune import formats
 from eegraph_tune.formats import native
@@ -41,12 +45,8 @@ MOST_SAMPLE_SECONDS = 5
 DEGREE = 16
 
 
-def load_binary(stem: Path) -> Callable[[], object]:
-    return lambda: formats.load(stem.with_suffix(".bin"))
-
-
-def load_edge_list(stem: Path) -> Callable[[], object]:
-    return lambda: formats.load(stem.with_suffix(".txt"))
+def load(suffix: str, stem: Path) -> Callable[[], object]:
+    return lambda: formats.load(stem.with_suffix(suffix))
 
 
 def draw_sample(stem: Path) -> Callable[[], object]:
@@ -54,19 +54,38 @@ def draw_sample(stem: Path) -> Callable[[], object]:
     return lambda: sampling.sample(graph, 0.05, seed=0)
 
 
-JOBS = {"load graph.bin": load_binary, "load edge list": load_edge_list, "sample 5%": draw_sample}
+JOBS = {
+    "load graph.bin": partial(load, ".bin"),
+    "load edge list": partial(load, ".txt"),
+    "load named CSV": partial(load, ".csv"),
+    "load named Parquet": partial(load, ".parquet"),
+    "sample 5%": draw_sample,
+}
 
 
 def write_graph(stem: Path, arcs: int) -> Path:
-    """Write uniformly random arcs as an edge list in no order, and as a graph.bin."""
+    """Write uniformly random arcs as an edge list in no order, and as a graph.bin.
+
+    They are also written with names like `v17` for ids, as CSV and as Parquet.
+    """
     vertices = arcs // DEGREE
     rng = np.random.default_rng(0)
     builder = Builder(directed=True)
-    with stem.with_suffix(".txt").open("wb") as text:
+    schema = pa.schema({"source": pa.string(), "target": pa.string()})
+    unquoted = csv.WriteOptions(quoting_style="none")
+    with (
+        stem.with_suffix(".txt").open("wb") as text,
+        csv.CSVWriter(stem.with_suffix(".csv"), schema, write_options=unquoted) as named_text,
+        parquet.ParquetWriter(stem.with_suffix(".parquet"), schema) as named_table,
+    ):
         for span in parallel.spans(arcs):
             ends = rng.integers(vertices, size=(span.stop - span.start, 2), dtype=np.uint32)
             builder.add(*ends.T)
             text.write(as_lines(ends))
+            digits = (pa.array(column).cast(pa.string()) for column in ends.T)
+            names = [compute.binary_join_element_wise("v", column, "") for column in digits]
+            named_text.write(table := pa.table(names, schema=schema))
+            named_table.write(table)
     native.write(builder.finish(VertexIds(vertices)).graph, stem.with_suffix(".bin"))
     return stem
 
@@ -105,10 +124,10 @@ def best_cost(job: str, rehearsal: Path, stem: Path, repeats: int) -> tuple[floa
 
 def scaling(arcs: int, repeats: int) -> bool:
     """Print each job's cost at two sizes, and say whether every ratio is within the target."""
-    print(f"{'':24}{arcs:>14,}{GROWTH * arcs:>14,}   ratio  (target: {MOST_COST} or less)")
+    print(f"{'':28}{arcs:>14,}{GROWTH * arcs:>14,}   ratio  (target: {MOST_COST} or less)")
     met = True
     with tempfile.TemporaryDirectory() as folder:
-        sizes = {"tiny": 100_000, "small": arcs, "large": GROWTH * arcs}
+        sizes = {"tiny": 200_000, "small": arcs, "large": GROWTH * arcs}
         tiny, *stems = (write_graph(Path(folder, name), size) for name, size in sizes.items())
         for job in JOBS:
             seconds, peaks = zip(*(best_cost(job, tiny, s, repeats) for s in stems), strict=True)
@@ -117,7 +136,7 @@ def scaling(arcs: int, repeats: int) -> bool:
                 within = large <= MOST_COST * small
                 met &= within
                 figures = f"{show(small):>14}{show(large):>14}{large / small:8.1f}"
-                print(f"{f'{job}, {name}':24}{figures}  {'ok' if within else 'MISSED'}")
+                print(f"{f'{job}, {name}':28}{figures}  {'ok' if within else 'MISSED'}")
     return met
 
 

@@ -111,7 +111,7 @@ class _Collector:
             column = column.cast(pa.large_string())
         except pa.ArrowException:
             raise source.error("an id is neither an integer nor text") from None
-        if len(column) < COMPILED_FROM:
+        if len(column) < COMPILED_FROM and not self._names:
             return self.edges.numbered(column.to_pylist())
         _, offsets, text = column.buffers()
         bounds = np.frombuffer(offsets, np.int64)[column.offset :][: len(column) + 1]

@@ -217,7 +217,7 @@ class Edges:
                 f"the names {pair[0]!a} and {pair[1]!a} differ only in case, spacing or Unicode "
                 "form; they are separate vertices"
             )
-        order = sorted(range(len(names)), key=names.__getitem__)
+        order = np.array(sorted(range(len(names)), key=names.__getitem__))
         numbers = np.empty(len(names), np.uint32)
         numbers[order] = np.arange(len(names))
         listed = np.array(names, np.dtypes.StringDType())[order]
@@ -240,6 +240,11 @@ def _distinct(parts: list[np.ndarray]) -> np.ndarray:
 
 def _lookalikes(names: list[str]) -> tuple[str, str] | None:
     """Two names that a reader would take for one."""
+    joined = "\n".join(names)
+    if joined.isascii():  # most are, and a table of every name is slow
+        one_case = joined.islower() or joined.upper() == joined
+        if one_case or len(set(map(str.lower, names))) == len(names):
+            return None
     first: dict[str, str] = {}
     for name in names:
         other = first.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)

@@ -11,6 +11,7 @@ from eegraph_tune.formats.text.digits import NONE, ONE, U, compiled
 _HALF, _LOW_HALF = U(32), U(2**32 - 1)
 _MIXER = U(0x9E3779B97F4A7C15)
 _NEWLINE = ord("\n")
+_GROUP = 128  # names that are looked up together
 
 
 class NameTable:
@@ -29,11 +30,13 @@ class NameTable:
 
     def codes(self, block: bytes, spans: np.ndarray) -> np.ndarray:
         """The code of each name in the block. A span is its first byte above its length."""
-        numbers = spans.astype(np.uint64)
+        numbers, text = spans.astype(np.uint64), np.frombuffer(block, np.uint8)
+        digests, fetched = np.empty_like(numbers), np.empty(_GROUP, np.uint64)
+        _hash(text, numbers, digests)
         with self._lock:
             self._make_room(len(spans), len(block))
-            old, text = self._count, np.frombuffer(block, np.uint8)
-            self._count = new = _number(text, numbers, self._slots, self._text, self._starts, old)
+            old, table = self._count, (self._slots, self._text, self._starts)
+            self._count = new = _number(text, numbers, digests, *table, old, fetched)
             added = self._text[self._starts[old] : self._starts[new]].tobytes()
             self._codes[old:new] = self._edges.numbered(decode(added).split("\n")[:-1])
             return self._codes[numbers]
@@ -57,25 +60,35 @@ def _grown(array: np.ndarray, size: int) -> np.ndarray:
 
 
 @compiled
-def _number(block, spans, slots, text, starts, count):  # type: ignore[no-untyped-def]
+def _hash(block, spans, digests):  # type: ignore[no-untyped-def]
+    for place in range(len(spans)):
+        first, digest = spans[place] >> _HALF, NONE
+        for at in range(first, first + (spans[place] & _LOW_HALF)):
+            digest = (digest ^ U(block[at])) * _MIXER
+        digests[place] = digest >> _HALF
+
+
+@compiled
+def _number(block, spans, digests, slots, text, starts, count, fetched):  # type: ignore[no-untyped-def]
     """Replace each span by its name's number, and return how many names there now are."""
     mask = U(len(slots) - 1)
     for place in range(len(spans)):
-        first, length = spans[place] >> _HALF, spans[place] & _LOW_HALF
-        name, digest = block[first : first + length], NONE
-        for byte in name:
-            digest = (digest ^ U(byte)) * _MIXER
-        digest >>= _HALF
+        if place % _GROUP == 0:
+            _fetch(digests[place : place + _GROUP], slots, text, starts, fetched)
+        first, length, digest = spans[place] >> _HALF, spans[place] & _LOW_HALF, digests[place]
         at = digest & mask
         while slots[at]:
-            number = (slots[at] & _LOW_HALF) - ONE
-            if slots[at] >> _HALF == digest and _is_next(text[starts[number] :], name):
-                break
+            if slots[at] >> _HALF == digest:
+                start, same = starts[(slots[at] & _LOW_HALF) - ONE], NONE
+                while same < length and text[start + same] == block[first + same]:
+                    same += ONE
+                if same == length and text[start + same] == _NEWLINE:
+                    break
             at = (at + ONE) & mask
         if not slots[at]:
             start = starts[count]
-            for offset in range(len(name)):
-                text[start + U(offset)] = name[offset]
+            for offset in range(length):
+                text[start + U(offset)] = block[first + U(offset)]
             text[start + length] = _NEWLINE
             count += 1
             starts[count] = start + length + ONE
@@ -85,12 +98,18 @@ def _number(block, spans, slots, text, starts, count):  # type: ignore[no-untype
 
 
 @compiled
-def _is_next(text, name):  # type: ignore[no-untyped-def]
-    """Whether `text` starts with this name and its newline."""
-    at = 0
-    while at < len(name) and text[at] == name[at]:
-        at += 1
-    return at == len(name) and text[at] == _NEWLINE
+def _fetch(digests, slots, text, starts, fetched):  # type: ignore[no-untyped-def]
+    """Bring what these names will need into the cache.
+
+    One look-up misses it three times in a row. Here the misses of a whole group overlap.
+    """
+    mask = U(len(slots) - 1)
+    for place in range(len(digests)):
+        fetched[place] = slots[digests[place] & mask] & _LOW_HALF
+    for place in range(len(digests)):
+        fetched[place] = starts[max(fetched[place], ONE) - ONE]
+    for place in range(len(digests)):
+        fetched[place] = text[fetched[place]]
 
 
 @compiled
