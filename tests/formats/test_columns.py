@@ -35,6 +35,7 @@ def ends(graph):
         ("source,from,to", "survey,{u},{v}"),
         ("id,subject,predicate,object,source", "e{n},p{u},is,p{v},db"),
         ("head,relation,tail", "p{u},is,p{v}"),
+        ("Person2.id,Person1.id", "{v},{u}"),
         (",0,1", "{n},{u},{v}"),
     ],
 )
@@ -70,6 +71,12 @@ def test_odd_lines_above_a_table_make_no_edge(load, head):
 )
 def test_weights_that_are_like_the_ids_raise_no_doubt(load, edges):
     assert arcs(load("".join(f"{u} {v} {w}\n" for u, v, w in edges)).graph) == sorted(edges)
+
+
+def test_dates_are_ends_only_if_the_header_says_so(load, refusal):
+    rows = "2020-01-01,2020-02-01,7\n2020-03-01,2020-04-01,8\n"
+    assert "not clear which columns" in refusal(f"created,deleted,person\n{rows}")
+    assert load(f"from,to,weight\n{rows}").graph.vertices == 4
 
 
 def test_names_line_up_under_a_header_that_starts_with_a_sign(load):

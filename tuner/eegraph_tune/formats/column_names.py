@@ -73,6 +73,11 @@ def twin_pairs(header: Sequence[str]) -> list[Pair]:
     return sorted({(min(pair), max(pair)) for pair in _pairs(header, _COUNTERPARTS | _OPPOSITES)})
 
 
+def by_number(header: Sequence[str], twins: Pair) -> Pair:
+    """The twins, with `team1` before `team2` wherever they stand."""
+    return twins[::-1] if twins[::-1] in _pairs(header, {"1": ("2",)}) else twins
+
+
 def has_opposites(row: Sequence[str]) -> bool:
     """Whether it has names like `head` and `tail`, which unlike `a` and `b` are seldom ids."""
     return bool(_pairs(row, _OPPOSITES))

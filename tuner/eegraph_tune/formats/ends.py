@@ -40,11 +40,14 @@ def under_header(header: Sequence[str], cells: Cells, index: Sequence[int]) -> t
     if len(usable) < 2:
         if len(own) < 2 or (len(own) > 2 and cells.kind(own[0]) != cells.kind(own[1])):
             raise OpenEnds(None)
+        dated = own[2:] and cells.kind(own[0]) == "date"
+        if dated and not (names.ends_in(header) or cells.are_alike(own[0], own[1])):
+            raise OpenEnds(None)
         return (own[0], own[1]), False
     first, second = usable[:2]
     others = [p for p in usable[2:] if not (names.is_quantity(header[p]) and cells.is_numeric(p))]
     if found := _by_twins(header, cells, usable):
-        return found, False
+        return names.by_number(header, found), False
     if (second > 1 or others) and names.is_quantity(header[second]) and cells.is_numeric(second):
         raise OpenEnds((first, others[0]) if others else None)
     _question(cells, first, second, others, header)
