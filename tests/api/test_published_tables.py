@@ -101,6 +101,30 @@ def test_payments(table):
     assert "merged 1 repeated edge" in read(table("payments.csv"))[2]
 
 
+def test_gremlin_edges(table):
+    hops = run(table("gremlin-edges.csv"), "bfs", source=9)
+    assert hops == {9: 0, 1: 1, 2: 2, 3: 3, 4: 4}
+
+
+def test_parallel_rank(table):
+    for options, ranks in [
+        ({}, [0.486, 0.257, 0.257]),
+        ({"columns": "source,target"}, [0.486, 0.257, 0.257]),
+        ({"duplicates": "keep"}, [0.486, 0.360, 0.153]),
+        ({"duplicates": "keep", "columns": "source,target"}, [0.486, 0.360, 0.153]),
+    ]:
+        found = run(table("parallel-rank.csv"), "pr", tolerance=1e-6, **options)
+        assert list(found.values()) == pytest.approx(ranks, abs=1e-3)
+
+
+def test_gap_in_extra(table):
+    assert run(table("gap-in-extra.csv"), "bfs", source=1) == {1: 0, 2: 1, 3: 2}
+    with pytest.raises(InputError, match="column 'age'"):
+        run(table("gap-in-extra.csv"), "sssp", source=1)
+    with pytest.raises(InputError, match="column 'age'"):
+        eegraph_tune.recommend(table("gap-in-extra.csv"), algorithms=["bfs", "sssp"], backend="cpu")
+
+
 def test_hash_header(table):
     _, edges, notes = read(table("hash-header.tsv"))
     assert edges == [("GENEA", "GENEB"), ("GENEB", "GENEC")]

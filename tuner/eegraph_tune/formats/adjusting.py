@@ -50,7 +50,7 @@ def adjusted(read: Read, options: ReadOptions, format: str, notes: Sequence[str]
     if graph is not read.graph:
         graph = replace(graph, path=None, weight_fault=fault)
     if fault:
-        raise InputError(fault)
+        notes.append(f"the weights were left out, and whatever needs them is refused: {fault}")
     fresh = history.loops is None and not options.duplicates
     if fresh and history.repeats and _repeats_matter(read.graph):
         notes.append(
