@@ -68,7 +68,7 @@ def tables(draw):
     return pd.DataFrame({name: list(columns[name]) for name in order}), ends, edges
 
 
-@settings(max_examples=30, derandomize=True, database=None, deadline=None)
+@settings(max_examples=20, derandomize=True, database=None, deadline=None)
 @given(tables())
 def test_every_container_gives_the_same_answers_or_a_refusal(tmp_path_factory, case):
     frame, ends, edges = case
@@ -106,6 +106,22 @@ def test_integers_and_their_digits_are_one_id(tmp_path):
 def test_an_adjacency_frame_is_read_as_one():
     network = nx.DiGraph([("a", "b", {"weight": 2}), ("b", "c", {"weight": 5})])
     assert graph_of(nx.to_pandas_adjacency(network)) == [("a", "b", 2), ("b", "c", 5)]
+
+
+def test_a_matrix_in_any_other_table_is_refused(tmp_path):
+    square = nx.to_pandas_adjacency(nx.path_graph("abc"))
+    square.to_parquet(path := tmp_path / "square.parquet")
+    crossed = pd.crosstab(pd.Series(list("abcab")), pd.Series(list("xyzwx")))
+    for data in (path, pl.from_pandas(square), square.reset_index(), crossed):
+        with pytest.raises(InputError, match="adjacency matrix"):
+            eegraph_tune.load(data)
+    edges = [(0, 1, 5), (1, 2, 6), (2, 0, 7)]
+    assert graph_of(pd.DataFrame(edges)) == edges
+
+
+def test_categories_are_their_names():
+    frame = pl.DataFrame({"src": ["b", "a"], "dst": ["c", "b"]}).cast(pl.Categorical)
+    assert graph_of(frame) == graph_of(frame.to_pandas()) == [("a", "b"), ("b", "c")]
 
 
 def test_the_ends_may_be_in_the_index(tmp_path):

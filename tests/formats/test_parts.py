@@ -26,6 +26,7 @@ def folder(tmp_path):
         {"a.csv": "dst,src\n2,1", "b.csv": "dst,src\r\n3,2\r\n", "c.csv": "dst,src\n"},
         {"part-0": "1 2\n", "part-1": "", "part-2": "2 3\n", ".part-0.crc": b"\0", "_SUCCESS": ""},
         {"0.csv": "src,dst\n1,2\n", "1.csv": "2,3\n"},
+        {"source=web/0.csv": "src,dst\n1,2\n", "source=app/0.csv": "src,dst\n2,3\n"},
         {"p0.csv.gz": gzip.compress(b"1,2\n2,3\n"), "p1.csv.gz": gzip.compress(b"")},
         {"y=1/0.parquet": parquet(src=[1], dst=[2]), "y=2/0.parquet": parquet(dst=[3], src=[2])},
     ],
@@ -39,6 +40,8 @@ def test_parts_are_joined(folder, files):
     ("files", "message"),
     [
         ({"_SUCCESS": ""}, "no parts"),
+        ({"src=1/0.csv": "dst,day\n2,9\n"}, "partitioned by 'src'"),
+        ({"weight=1/0.pq": parquet(src=[1], dst=[2])}, "partitioned by 'weight'"),
         ({"edges.csv": "src,dst\n1,2\n", "nodes.csv": "id,age\n1,30\n"}, "not the CSV or Parquet"),
         ({"0.csv": "src,dst\n1,2\n", "1.csv": "dst,src\n3,2\n"}, r"1\.csv, line 1: its header"),
         ({"0.csv": "src,dst\n1,2\n2,3\n", "1.csv": "src,dst\n2,3\n3\n"}, r"1\.csv, line 3: '3'"),

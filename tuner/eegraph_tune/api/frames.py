@@ -13,6 +13,7 @@ from eegraph_tune.formats import column_names, columns, compressed_rows, parquet
 from eegraph_tune.formats.base import ReadOptions
 from eegraph_tune.formats.cells import SURVEYED
 from eegraph_tune.formats.source import Source
+from eegraph_tune.formats.text import doubts
 from eegraph_tune.formats.text.fields import BadLine
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.support.extras import require
@@ -38,6 +39,7 @@ def of_pandas(source: Source, options: ReadOptions, frame: Any, wanted: Wanted) 
     numeric = [_is_numeric(each) for each in series]
     options = _with_columns(source, options, titles, wanted)
     index = range(frame.shape[1], len(titles))
+    doubts.about_typed_table(source, options, header, rows, index)
     chosen = columns.choose(source, options, header, rows, numeric, index=index)
     if options.directed is None and (place := columns.direction_in(header, rows[0])) is not None:
         options = replace(

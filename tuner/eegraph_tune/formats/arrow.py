@@ -15,7 +15,7 @@ from eegraph_tune.formats.cells import SURVEYED
 from eegraph_tune.formats.columns import Columns
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.text import fields
+from eegraph_tune.formats.text import doubts, fields
 from eegraph_tune.formats.text.rows import SKIPPED, weight_array
 
 BATCH = 1 << 18
@@ -38,6 +38,7 @@ def read(
         zip(*(cells_of(column) for column in first.slice(0, SURVEYED).columns), strict=True)
     )
     numeric = [_is_number(kind) for kind in types]
+    doubts.about_typed_table(source, options, header, rows, index)
     chosen = columns.choose(source, options, header, rows, numeric, index=index)
     for place in chosen[:2]:
         if pa.types.is_nested(types[place]):
@@ -125,7 +126,8 @@ class _Collector:
 
 
 def _plain(column: Any) -> Any:
-    column = column.dictionary_decode() if hasattr(column, "dictionary") else column
+    if hasattr(column, "dictionary"):
+        return _plain(column.dictionary).take(column.indices)
     return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
 
 

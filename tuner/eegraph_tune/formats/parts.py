@@ -49,6 +49,9 @@ def load(folder: Path, options: ReadOptions) -> Loaded:
             tops.append((found, _first_row(part, options)))
         if found not in (edge_list.FORMAT, parquet.FORMAT) or found is not tops[0][0]:
             raise _not_one_table(folder, f"{shown(path.name)} is {found.name}")
+    keys = {name.partition("=")[0] for p in paths for name in p.parent.relative_to(folder).parts}
+    if keys:
+        _expect_spare(folder, sorted(keys), _header(paths[0], tops[0][1][1]), options)
     if found is parquet.FORMAT:
         source = Source(str(folder), io.BytesIO())
         found.prepare(source, options)
@@ -58,6 +61,7 @@ def load(folder: Path, options: ReadOptions) -> Loaded:
             source = _Joined(str(folder), file)
             read = _read_text(source, options, paths, [top for _, top in tops])
     notes = [f"read {counted(len(paths), 'part')} as one table", *source.notes]
+    notes += [f"the partitions' key {shown(key)} was not read as a column" for key in sorted(keys)]
     return replace(adjusted(read, options, found.name, notes), inputs=tuple(paths))
 
 
@@ -72,6 +76,28 @@ def _files(folder: Path) -> list[Path]:
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
     return files + [path for partition in partitions for path in _files(partition)]
+
+
+def _header(path: Path, top: str) -> list[str]:
+    """The names of a part's columns, or else its first row."""
+    with opened(path) as part:
+        if not parquet.FORMAT.recognises(part):
+            return dialect.row_of(top, dialect.delimiter([top]))
+        with parquet.table_in(part) as file:
+            return list(file.schema_arrow.names)
+
+
+def _expect_spare(folder: Path, keys: list[str], header: list[str], options: ReadOptions) -> None:
+    """A partition's key is not in its files, so another column would be read in its place."""
+    names = header + keys
+    ends = column_names.ends_in(header) or column_names.ends_in(names) or ()
+    places = [*ends, column_names.weight_in(names)]
+    needed = [key for place, key in enumerate(keys, len(header)) if place in places]
+    if needed and not options.columns:
+        raise InputError(
+            f"{folder} is partitioned by {shown(needed[0])}, which the edges need and the parts "
+            "do not hold; write it again without that partition"
+        )
 
 
 def _has_content(path: Path) -> bool:

@@ -1,13 +1,19 @@
 """Almost any table could pass for a list of edges. This questions those that probably are not."""
 
 import re
+from collections.abc import Sequence
 
 from eegraph_tune.formats import cells, column_names, columns
+from eegraph_tune.formats.base import ReadOptions
 from eegraph_tune.formats.columns import Columns
 from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.text import fields, headers
 
 _DECORATED = re.compile(r"[(\[{][0-9]+,?|[0-9]+[)\]}:;]")
+_MATRIX = (
+    "this looks like an adjacency matrix or another array, not a list with an edge a line; "
+    "save it as Matrix Market, or if it does list edges, name their columns with --columns"
+)
 _MANY = 8  # rows or columns that make a pattern more than chance
 _LONG = 50  # rows of a list that nobody typed
 
@@ -22,11 +28,7 @@ def question(
 ) -> None:
     """Refuse or remark on a table about which the user has said nothing. `line` is from 0."""
     if _labels_a_matrix(header, table) or (not header and not named and is_matrix(table)):
-        raise source.error(
-            "this looks like an adjacency matrix or another array, not a list with an edge a line; "
-            "save it as Matrix Market, or if it does list edges, name their columns with --columns",
-            line + 1,
-        )
+        raise source.error(_MATRIX, line + 1)
     if named and all(any(map(_DECORATED.fullmatch, row[:2])) for row in table):
         raise source.error(
             f"the ids in {shown(source.lines[line].strip())} have brackets or colons attached; "
@@ -43,6 +45,25 @@ def question(
             )
     elif not (header or named) and _is_numbered(table):
         source.notes.append("if the first column only numbers the rows, pass --columns 2,3")
+
+
+def about_typed_table(
+    source: Source,
+    options: ReadOptions,
+    header: list[str],
+    rows: Sequence[Sequence[str]],
+    index: Sequence[int],
+) -> None:
+    """Refuse a frame or Parquet table that holds a matrix. `index` are places of row labels."""
+    if options.columns or column_names.ends_in(header):
+        return
+    labels = list(index[:1]) or [0] * (cells.Cells(rows).kind(0) == "text")
+    own = [place for place in range(len(header)) if place not in labels]
+    labelled = [[row[place] for place in labels + own] for row in rows]
+    bare = [row[len(labels) :] for row in labelled]
+    small = len(own) <= _MANY and is_matrix(bare)  # a few rows of a wide table may be edges
+    if small or (labels and _labels_a_matrix([header[place] for place in own], labelled)):
+        raise source.error(_MATRIX)
 
 
 def about_pandas_header(
