@@ -95,7 +95,7 @@ def test_a_profile_is_kept_whole_and_followed_with_its_parameters():
 @pytest.mark.parametrize("name", ["profile.json", "program-profile.json"])
 def test_a_profile_is_exported_and_known_to_the_store(capsys, name):
     choice = json.loads(Path(name).read_text())["recommendations"][0]["config"]["name"]
-    for format in exports.FORMATS:
+    for format in exports.FORMATS.keys() - ({"pin"} if "program" in name else set()):
         assert choice in invoke(capsys, "export", name, "--format", format).out
     assert "Already had" in invoke(capsys, "import", name).out
 

@@ -157,6 +157,8 @@ class WorkerSession:
 
     def time(self, task: Task, phase: PhaseName, effort: timing.TimingEffort) -> Measurement:
         with self._warmed(task, phase) as work:
+            if phase == "download" and task.job.ends:  # the query has done that, so this is no work
+                return Measurement("ok", phase=timing.summarise([work(), work()]))
             return Measurement("ok", phase=timing.repeat(work, effort))
 
     def loop(self, task: Task, phase: PhaseName) -> Measurement:
