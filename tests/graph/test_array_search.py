@@ -27,9 +27,8 @@ def test_the_levels_are_scipys_whether_pushed_or_pulled(kind, directed, monkeypa
     assert examine(graph, [source], quickly=True) == examine(graph, [source])
 
 
-def test_a_search_ends_with_its_budget(monkeypatch):
-    monkeypatch.setattr(array_search, "_BUDGET", 10_000)
-    order, starts, complete = array_search.by_level(generate("grid", 10), 0)
+def test_a_search_ends_with_its_budget():
+    order, starts, complete = array_search.by_level(generate("grid", 10), 0, 10_000)
     assert (complete, len(starts), len(order) < 1024) == (False, 5, True)
 
 

@@ -100,7 +100,7 @@ def test_no_default_command_reaches_it():
     assert any("--managed" in note for note in profile.notes)
     with emulated_engine(options) as engine:
         asked = RunOptions(BFS.algorithm, None, options, (), None, (), {})
-        assert choose(engine, asked, BFS.graph, BFS)[0].memory == "device"
+        assert choose(engine, asked, BFS.graph, BFS)[0].config.memory == "device"
 
 
 def test_only_the_allocator_can_ask_for_it():

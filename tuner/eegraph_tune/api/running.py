@@ -17,6 +17,7 @@ from eegraph_tune.api.result import Result, result_of
 from eegraph_tune.errors import InputError, own_errors
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.running import ends, notes, placement, vectors
+from eegraph_tune.running.choice import MANY_QUERIES
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.support.host import on_host
 from eegraph_tune.support.options import Values, as_path, checked, plain
@@ -38,7 +39,7 @@ def prepare(
     `graph` is a path, a SciPy or CuPy sparse matrix, an array or list of edges, a pandas data frame
     or a NetworkX graph. `algorithm` is `bfs`, `cc`, `pr`, `sssp`, `sswp`, `bc`, `coloring`, `mis`,
     `msf`, `spmv`, `apsp`, `friends` or `ppr`. Give a `profile`, or the name of a `config`;
-    with neither, the first standard configuration that fits is used.
+    with neither, an earlier measurement or the model chooses.
     """
     with own_errors():
         values = checked(options, KEYWORDS)
@@ -47,7 +48,7 @@ def prepare(
         stand_ins = Ends.of(np.zeros(expected)) if expected else None
         problem = asked.problem(given.graph, given.labels, stand_ins)
         with placement.turn_on(asked):
-            return _prepared(asked, given, problem)
+            return _prepared(asked, given, problem, queries=MANY_QUERIES)
 
 
 @overload
@@ -142,10 +143,10 @@ def _asked(algorithm: str, profile: Any, config: str | None, values: Values) -> 
 
 
 def _prepared(
-    asked: RunOptions, given: graphs.InputGraph, problem: Problem, *more: str
+    asked: RunOptions, given: graphs.InputGraph, problem: Problem, *more: str, queries: int = 1
 ) -> PreparedGraph:
     with ExitStack() as held:
-        resident = held.enter_context(placement.ResidentGraph(asked, given.graph))
+        resident = held.enter_context(placement.ResidentGraph(asked, given.graph, queries))
         config = resident.ready(problem).config
         remarks = (
             *given.notes,

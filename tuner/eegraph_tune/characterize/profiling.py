@@ -38,7 +38,7 @@ def characterize(
         timing.open_timed_engine(options.engine) as timed,
     ):
         engine = timed.engine
-        config, _ = choose(engine, options, graph, problem)
+        config = choose(engine, options, graph, problem)[0].config
         for text in notes.on_engine(options, graph, engine, config):
             note(text)
         engine.start(problem, [config])

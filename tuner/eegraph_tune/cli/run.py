@@ -26,6 +26,11 @@ if TYPE_CHECKING:
     from eegraph_tune.running.placement import Ready
     from eegraph_tune.running.table import ResultTable
 
+_CHOSEN = {
+    "stored": ["Choice: the winner of an earlier race on this graph and device"],
+    "model": ["Choice: predicted by the model"],
+}
+
 
 @taking(ENDS, PARAMETERS, DEVICE, READING)
 def run(
@@ -220,6 +225,7 @@ def _report(
         memory += f"; {format_bytes(stats.link_bytes)} of edges read from the host"
     print(
         f"Ran {done.config.name} on {device.name}: {counted(stats.rounds, 'round')}",
+        *_CHOSEN.get(done.basis, ()),
         "Time: " + ", ".join(f"{name} {quantity(time, 's')}" for name, time in phases.items()),
         f"Memory: {memory}",
         sep="\n",

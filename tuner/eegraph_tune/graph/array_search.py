@@ -16,12 +16,14 @@ _PROBES = 16
 _PULL_SPAN = 1 << 18
 
 
-def by_level(graph: Graph, source: int) -> tuple[np.ndarray, np.ndarray, bool]:
+def by_level(
+    graph: Graph, source: int, budget: int | None = None
+) -> tuple[np.ndarray, np.ndarray, bool]:
     """The vertices found, where each level starts among them, and whether the search ended."""
     offsets, targets = np.asarray(graph.offsets), np.asarray(graph.targets)
     seen, last_place = np.zeros(graph.vertices, bool), np.empty(graph.vertices, np.uint32)
     wide = graph.edges if graph.directed else _wide(graph.edges)
-    level, levels, left = np.array([source]), [], _BUDGET
+    level, levels, left = np.array([source]), [], budget or _BUDGET
     while len(level):
         seen[level] = True
         levels.append(level)

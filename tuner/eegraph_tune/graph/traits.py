@@ -1,7 +1,8 @@
 """What the cost model knows of a graph: its degrees, its ids and how searches unfold in it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ _MOST_WALKS = 3
 _MOST_STRETCHES = 16
 _PROBED_ARCS = 1 << 16
 _PROBED_WARPS = 1 << 12
+
+_Search = Callable[[int], tuple[np.ndarray, np.ndarray, bool]]
 
 
 class Stretch(NamedTuple):
@@ -65,12 +68,17 @@ class Traits:
     walks: tuple[Walk, ...]
 
 
-def examine(graph: Graph, sources: Sequence[int], quickly: bool = False) -> Traits:
+def examine(
+    graph: Graph, sources: Sequence[int], quickly: bool = False, budget: int | None = None
+) -> Traits:
     """One pass over the offsets, and bounded work on the arcs. The graph must have a vertex.
 
-    `quickly` loads no compiled code, unless the graph is so large that this pays.
+    `quickly` loads no compiled code, unless the graph is so large that this pays. With it,
+    `budget` shortens each search to the work of so many arcs.
     """
-    in_arrays = quickly and graph.edges + 16 * graph.vertices < _COMPILED_FROM
+    search: _Search = partial(by_level, graph, budget=_WALK_BUDGET)
+    if quickly and (budget or graph.edges + 16 * graph.vertices < _COMPILED_FROM):
+        search = partial(array_search.by_level, graph, budget=budget)
     largest, empty, squares = degree_sums(graph)
     tails, heads = probed_arcs(graph, _PROBED_ARCS)
     gaps, row_lengths = np.abs(tails - heads), graph.offsets[tails + 1] - graph.offsets[tails]
@@ -91,7 +99,7 @@ def examine(graph: Graph, sources: Sequence[int], quickly: bool = False) -> Trai
         forward_share=_mean(heads > tails),
         weight_bytes=0 if graph.weights is None else graph.weights.itemsize,
         weight_skew=_weight_skew(graph),
-        walks=tuple(parallel.each(lambda at: _walk(graph, at, in_arrays), sources[:_MOST_WALKS])),
+        walks=tuple(parallel.each(lambda at: _walk(graph, *search(at)), sources[:_MOST_WALKS])),
     )
 
 
@@ -134,10 +142,7 @@ def _weight_skew(graph: Graph) -> float:
     return float(probe.std() / probe.mean())
 
 
-def _walk(graph: Graph, source: int, in_arrays: bool) -> Walk:
-    order, starts, complete = (
-        array_search.by_level(graph, source) if in_arrays else by_level(graph, source, _WALK_BUDGET)
-    )
+def _walk(graph: Graph, order: np.ndarray, starts: np.ndarray, complete: bool) -> Walk:
     degrees, starts = graph.offsets[1:][order] - graph.offsets[order], starts.astype(np.int64)
     columns = (
         np.ones(len(starts), np.int64),

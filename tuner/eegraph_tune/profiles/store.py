@@ -21,6 +21,7 @@ import msgspec
 from filelock import FileLock
 
 from eegraph_tune.errors import TuneError
+from eegraph_tune.graph.csr import Graph
 from eegraph_tune.measure.records import Measurement
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.support import host
@@ -28,6 +29,7 @@ from eegraph_tune.support import host
 STORE_VERSION = 1
 
 _BUSY_SECONDS = 60
+_RECENT_RUNS = 256
 _ELSEWHERE = "point EEGRAPH_TUNE_HOME at another folder"
 _MOVE_ASIDE = f"move it aside, or {_ELSEWHERE}"
 _MAKE_ROOM = f"free some space on its disk, or {_ELSEWHERE}"
@@ -170,6 +172,37 @@ class Store:
 
 def store_path() -> Path:
     return host.data_folder() / "store.sqlite"
+
+
+def runs_on(graph: Graph, device: str) -> Iterator[Json]:
+    """Recent runs on this device and graph, latest first. A store that is busy or damaged has none.
+
+    The graph is known by its size, kind and largest degree, since a fingerprint would take longer
+    than most queries. To mistake it for a twin costs nothing but speed.
+    """
+    if not store_path().is_file():
+        return
+    size = graph.vertices, graph.edges, graph.directed, graph.weights is not None
+    with suppress(sqlite3.Error, ValueError, KeyError, TypeError):
+        address = f"{store_path().absolute().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(address, timeout=0, uri=True)) as connection:
+            rows = connection.execute(
+                "SELECT profile FROM runs WHERE id > (SELECT max(id) FROM runs) - ?"
+                " AND instr(profile, ?) ORDER BY id DESC",
+                (_RECENT_RUNS, f'"edges": {graph.edges},'),
+            ).fetchall()
+        for run in (json.loads(text) for (text,) in rows):
+            tuned = run["graph"]
+            alike = (
+                tuned["vertices"],
+                tuned["edges"],
+                tuned["directed"],
+                tuned["weighted"],
+            ) == size
+            if not (alike and run["device"]["name"] == device and tuned["structure"]):
+                continue
+            if tuned["structure"]["traits"]["max_degree"] == graph.max_degree:
+                yield run
 
 
 @contextmanager

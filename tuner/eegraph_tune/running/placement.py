@@ -12,9 +12,12 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines import open_engine, planning
 from eegraph_tune.engines.base import Engine, MemoryPlan, Placed, Resource, Runner
+from eegraph_tune.engines.planning import Plan
 from eegraph_tune.errors import DoesNotFit, TuneError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.measure.locks import device_lock
+from eegraph_tune.running import choice
+from eegraph_tune.running.choice import Choice
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import progress
@@ -32,16 +35,19 @@ class Ready:
     runner: Runner
     startup_seconds: float
     setup_seconds: float
+    basis: str
+    """Why this configuration, as in a `Choice`."""
 
 
 class ResidentGraph(Resource):
     """A graph on its device, set up for each kind of query when that is first asked.
 
-    `graph` is the one that the user gave, of which a problem has the algorithm's view.
+    `graph` is the one that the user gave, of which a problem has the algorithm's view. Where the
+    choice is left open, it is made for about this many `queries`.
     """
 
-    def __init__(self, options: RunOptions, graph: Graph) -> None:
-        began = perf_counter()
+    def __init__(self, options: RunOptions, graph: Graph, queries: int = 1) -> None:
+        began, self.queries = perf_counter(), queries
         self.options, self.graph, self.engine = options, graph, open_engine(options.engine)
         self._opening_seconds = perf_counter() - began
         self._placed: dict[Hashable, Placed] = {}
@@ -64,14 +70,16 @@ class ResidentGraph(Resource):
 
     def _set_up(self, problem: Problem) -> Ready:
         began, engine = perf_counter() - self._opening_seconds, self.engine
-        config, needs = choose(engine, self.options, self.graph, problem)
+        chosen, needs = choose(engine, self.options, self.graph, problem, self.queries)
+        config = chosen.config
         engine.start(problem, [config])
         started, placement = perf_counter(), (problem.graph, engine.placement(problem, config))
         if placement not in self._placed:
             self._placed[placement] = engine.place(problem, config)
         placed, self._opening_seconds = self._placed[placement], 0.0
         runner = placed.bind(config, problem)
-        return Ready(config, needs, placed, runner, started - began, perf_counter() - started)
+        seconds = started - began, perf_counter() - started
+        return Ready(config, needs, placed, runner, *seconds, chosen.basis)
 
     def _clear(self) -> None:
         with ExitStack() as closing:
@@ -98,23 +106,30 @@ def turn_on(options: RunOptions) -> AbstractContextManager[None]:
     return device_lock(options.engine) if options.engine.backend == "cuda" else nullcontext()
 
 
+def plan_of(engine: Engine, options: RunOptions, problem: Problem) -> Plan:
+    """The standard configurations in the wanted memory modes. At least one fits."""
+    device = engine.info()
+    plan = planning.plan(
+        problem,
+        device.backend,
+        planning.memory_modes(device, options.modes),
+        lambda _, configs: [engine.needs(problem, config) for config in configs],
+        device.slow_float64,
+    )
+    if not plan.candidates:
+        raise plan.shortfall(device.backend)
+    return plan
+
+
 def choose(
-    engine: Engine, options: RunOptions, graph: Graph, problem: Problem
-) -> tuple[Config, MemoryPlan]:
-    """The configuration that was asked for, or else the first standard one that fits."""
+    engine: Engine, options: RunOptions, graph: Graph, problem: Problem, queries: int = 1
+) -> tuple[Choice, MemoryPlan]:
+    """The configuration that was asked for, or else the best that is known without measuring."""
     device, config = engine.info(), options.config_for(problem)
     if config is None:
-        modes = planning.memory_modes(device, options.modes)
-        plan = planning.plan(
-            problem,
-            device.backend,
-            modes,
-            lambda _, all_: [engine.needs(problem, c) for c in all_],
-            device.slow_float64,
-        )
-        if not plan.candidates:
-            raise plan.shortfall(device.backend)
-        return plan.candidates[0], plan.needs[plan.candidates[0]]
+        plan = plan_of(engine, options, problem)
+        chosen = choice.choose(engine, plan, graph, options.engine.memory_limit, queries)
+        return chosen, plan.needs[chosen.config]
     planning.memory_modes(device, [config.memory])
     if config.schedule and (
         options.schedule_fault(graph) or engine.needs(problem, config).shortfall
@@ -125,7 +140,7 @@ def choose(
         raise DoesNotFit(
             f"{config.name} does not fit: {needs.shortfall}; `recommend` looks for one that does"
         )
-    return config, needs
+    return Choice(config, "given"), needs
 
 
 def verify(problem: Problem, config_name: str, source: int | None, values: np.ndarray) -> None:

@@ -1,0 +1,92 @@
+"""What runs when no profile is given."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import eegraph_tune
+from eegraph_tune import formats
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import planning
+from eegraph_tune.engines.base import DeviceInfo, MemoryPlan
+from eegraph_tune.graph.generators import generate
+from eegraph_tune.model import storage
+from eegraph_tune.profiles.store import open_store, store_path
+from eegraph_tune.running import choice
+
+RELEASED = Path(__file__).parents[1] / "released" / "version-1"
+CARD = DeviceInfo("cuda", "a card", "", ("device", "zero-copy"), {})
+ONCE, OFTEN = "async-flags-thread-host", "sync-topology-thread-host"
+
+
+def planned(kind, scale, mode="device"):
+    problem = Problem(generate(kind, scale), ALGORITHMS["bfs"])
+    fits = MemoryPlan(10**6, 0, 1.0, None)
+    return planning.plan(problem, "cuda", (mode,), lambda _, configs: [fits] * len(configs))
+
+
+def test_the_model_tells_a_deep_graph_from_a_shallow_one():
+    deep, shallow = (choice.untuned(planned(kind, 15), CARD, 1000) for kind in ("grid", "kron"))
+    assert (deep.basis, shallow.basis) == ("model", "model")
+    assert deep.config.local and not shallow.config.local
+
+
+def test_the_model_is_not_even_loaded_where_it_would_not_pay(monkeypatch):
+    monkeypatch.setattr(storage, "find", lambda _: pytest.fail("it was loaded"))
+    for plan, queries in ((planned("grid", 15), 1), (planned("grid", 8), 1000)):
+        assert choice.untuned(plan, CARD, queries) == choice.Choice(plan.candidates[0], "default")
+
+
+def test_one_query_asks_the_model_once_it_is_long_enough(monkeypatch):
+    plan = planned("grid", 15, "zero-copy")
+    monkeypatch.setitem(choice._SECONDS_AN_ARC, "host", 1e-5)
+    assert choice.untuned(plan, CARD, 1).basis == "model"
+    assert choice.untuned(planned("grid", 15), CARD, 1).basis == "default"
+
+
+@pytest.fixture
+def stored(monkeypatch):
+    """Logs a released run on `graph.bin`, with other winners and any other changes."""
+    monkeypatch.chdir(RELEASED)
+    with eegraph_tune.prepare("graph.bin", "bfs", backend="cpu") as prepared:
+        name = prepared._resident.engine.info().name
+
+    def log(entry=None, device=None, workload=None):
+        run = json.loads(Path("profile.json").read_text())
+        run["device"] |= {"name": name} | (device or {})
+        run["workload"] |= workload or {}
+        run["recommendations"][0] |= {"config": {"name": ONCE}, "resident": {"config": OFTEN}}
+        run["recommendations"][0] |= entry or {}
+        with open_store() as store:
+            store.log(eegraph_tune.Profile(run))
+
+    return log
+
+
+def chosen(graph="graph.bin"):
+    with eegraph_tune.prepare(graph, "bfs", backend="cpu") as prepared:
+        return eegraph_tune.run(graph, "bfs", backend="cpu").config, prepared.config
+
+
+def test_a_measured_choice_is_taken_for_its_graph_and_number_of_queries(stored, tmp_path):
+    usual = chosen()
+    assert not store_path().exists()
+    stored()
+    assert chosen() == (ONCE, OFTEN) != usual
+    formats.save(generate("grid", 6), tmp_path / "other.bin")
+    assert chosen(tmp_path / "other.bin") == usual
+    store_path().write_bytes(b"damaged" * 999)
+    assert chosen() == usual
+
+
+def test_a_choice_from_other_conditions_is_not_taken(stored):
+    usual = chosen()
+    stored(entry={"basis": "model"})
+    stored(entry={"ranked_by": "energy"})
+    stored(device={"name": "another"})
+    stored(device={"shared": True})
+    stored(workload={"configs": [ONCE]})
+    stored(workload={"together": {"by": ["bfs"], "sources": 64, "targets": None}})
+    assert chosen() == usual
