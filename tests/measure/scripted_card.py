@@ -17,6 +17,9 @@ class ScriptedCard:
     def __init__(self, monkeypatch):
         self.watts = 200.0
         self.limit_watts = 700
+        self.clocks, self.default_clocks = {1: 1980, 2: 2619}, {1: 1755, 2: 2619}
+        """In MHz, of the cores and of the memory."""
+        self.clock_reasons = 0
         self.driver = "580.1"
         self.computing, self.drawing, self.mps_clients = [1], [], []
         self.percent = {}
@@ -76,6 +79,19 @@ class ScriptedCard:
 
     def EnforcedPowerLimit(self, handle, milliwatts):
         milliwatts._obj.value = self.limit_watts * 1000
+
+    def ClockInfo(self, handle, kind, clock):
+        clock._obj.value = self.clocks[kind.value]
+
+    def MaxClockInfo(self, handle, kind, clock):
+        clock._obj.value = {1: 1980, 2: 2619}[kind.value]
+
+    def Clock(self, handle, kind, which, clock):
+        assert which.value == pynvml.NVML_CLOCK_ID_APP_CLOCK_DEFAULT
+        clock._obj.value = self.default_clocks[kind.value]
+
+    def CurrentClocksEventReasons(self, handle, reasons):
+        reasons._obj.value = self.clock_reasons
 
     def MigMode(self, handle, current, pending):
         current._obj.value = int(self.mig)

@@ -3,6 +3,7 @@ import pytest
 from eegraph_tune.engines.base import DeviceInfo
 from eegraph_tune.measure.energy import rapl
 from eegraph_tune.measure.energy.meter import Meter
+from eegraph_tune.measure.energy.nvml import Card, Clocks
 from eegraph_tune.measure.energy.window import SensorError
 from measure.scripted_card import BUS_ID, READ_SECONDS, ScriptedCard
 
@@ -165,3 +166,19 @@ def test_rapl_that_cannot_be_read_says_why(zones):
     zones[0].unlink()
     with pytest.raises(SensorError, match="energy_uj"):
         rapl.Rapl()
+
+
+@pytest.mark.parametrize(
+    ("now", "unsupported", "reasons", "expected"),
+    [
+        (1800, set(), 0, Clocks(1980, 2619, False)),
+        (1200, set(), 0, Clocks(1200, 2619, True)),
+        (210, {"Clock"}, 1, Clocks(1980, 2619, False)),
+        (1200, {"Clock"}, 2, Clocks(1200, 2619, True)),
+        (1200, {"ClockInfo"}, 0, None),
+    ],
+)
+def test_a_clock_counts_as_held_only_by_a_setting(monkeypatch, now, unsupported, reasons, expected):
+    card = ScriptedCard(monkeypatch)
+    card.clocks[1], card.unsupported, card.clock_reasons = now, unsupported, reasons
+    assert Card(BUS_ID).clocks() == expected

@@ -268,6 +268,13 @@ def test_results_are_reused_only_under_the_same_conditions(graph, script, card):
     assert measures()[0]
     card.limit_watts = 350
     assert measures()[0]
+    card.clocks[1] = 1200
+    measured, slowed = measures()
+    assert (measured, first["device"]["clock_mhz"], slowed["device"]["clock_mhz"]) == (
+        1,
+        1980,
+        1200,
+    )
 
 
 def test_after_kill_9_the_worker_dies_and_the_same_request_resumes(graph, names, script, tmp_path):

@@ -16,6 +16,14 @@ class InputError(TuneError):
     exit_status = 2
 
 
+class LacksColumns(InputError):
+    """The input has none of the columns that were asked for, or not all."""
+
+    def __init__(self, message: object, is_table: bool = True) -> None:
+        super().__init__(str(message))
+        self.is_table = is_table
+
+
 class DoesNotFit(InputError):
     """A configuration needs more memory than there is. The message gives both figures."""
 

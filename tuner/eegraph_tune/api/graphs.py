@@ -12,7 +12,7 @@ import numpy as np
 from eegraph_tune import formats
 from eegraph_tune.algorithms.parameters import DECLARED
 from eegraph_tune.api import frames, tables
-from eegraph_tune.errors import InputError, own_errors
+from eegraph_tune.errors import InputError, LacksColumns, own_errors
 from eegraph_tune.formats import matrices
 from eegraph_tune.formats.source import Source
 from eegraph_tune.formats.text.fields import BadLine
@@ -106,7 +106,8 @@ def read(data: Any, keywords: Values) -> InputGraph:
     columns = columns if isinstance(columns, str) else several("columns", columns)
     for option, takers in _TAKERS.items():
         if (columns if option == "columns" else keywords[option]) and kind not in takers:
-            raise InputError(f"{option} applies to a {' or a '.join(takers)}, not to this {kind}")
+            cause = f"{option} applies to a {' or a '.join(takers)}, not to this {kind}"
+            raise LacksColumns(cause, is_table=False) if option == "columns" else InputError(cause)
     listed = ",".join(words("columns", columns)) if kind == _FILE else None
     options = formats.ReadOptions.of({**keywords, "columns": listed or None})
     if kind == _FILE:

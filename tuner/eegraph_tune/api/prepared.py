@@ -16,6 +16,7 @@ from eegraph_tune.api.result import Result, result_of
 from eegraph_tune.engines.base import Runner
 from eegraph_tune.errors import InputError
 from eegraph_tune.running import ends, vectors
+from eegraph_tune.running.misfits import enforced
 from eegraph_tune.running.notes import on_kind
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.running.placement import ResidentGraph
@@ -140,7 +141,9 @@ class PreparedGraph:
     def _ready(self, problem: Problem) -> tuple[Runner, ResultContext]:
         resident, self._plain = self._open(), None  # making room may close its runner
         ready, origin = resident.ready(problem), self._origin
-        remarks = [*on_kind(resident.options, problem, ready.config)]
+        remarks = enforced(
+            on_kind(resident.options, problem, ready.config), resident.options.strict
+        )
         return ready.runner, _noted(replace(origin, config=ready.config.name), remarks)
 
     def _set_up_plain(self) -> tuple[Runner, ResultContext]:

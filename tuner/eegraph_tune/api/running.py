@@ -4,6 +4,7 @@ import os
 from collections.abc import Hashable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any, overload
 
 import numpy as np
@@ -16,12 +17,14 @@ from eegraph_tune.api.prepared import ONE_SEARCH, PreparedGraph
 from eegraph_tune.api.result import Result, result_of
 from eegraph_tune.errors import InputError, own_errors
 from eegraph_tune.profiles.profile import Profile
-from eegraph_tune.running import ends, notes, placement, vectors
+from eegraph_tune.running import ends, notes, placement, reading, vectors
 from eegraph_tune.running.choice import MANY_QUERIES
+from eegraph_tune.running.misfits import enforced
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.support.host import on_host
-from eegraph_tune.support.options import Values, as_path, checked, plain
+from eegraph_tune.support.options import STRICT, Values, as_path, checked, plain
 
+_KEYWORDS = (*KEYWORDS, STRICT)
 _MOST_EXPECTED = 1 << 16
 """Sources for which `prepare` sets up in advance. No batch is wider."""
 
@@ -42,13 +45,14 @@ def prepare(
     with neither, an earlier measurement or the model chooses.
     """
     with own_errors():
-        values = checked(options, KEYWORDS)
-        asked, given = _asked(algorithm, profile, config, values), graphs.read(graph, values)
+        values = checked(options, _KEYWORDS)
+        asked = _asked(algorithm, profile, config, values)
+        given, values, remarks = _read(graph, values, asked)
         expected = min(asked.tuned_together or int(asked.needs_ends), _MOST_EXPECTED)
         stand_ins = Ends.of(np.zeros(expected)) if expected else None
         problem = asked.problem(given.graph, given.labels, stand_ins)
         with placement.turn_on(asked):
-            return _prepared(asked, given, problem, queries=MANY_QUERIES)
+            return _prepared(asked, given, problem, *remarks, queries=MANY_QUERIES)
 
 
 @overload
@@ -82,7 +86,7 @@ def run(
     stays on the GPU. With `verify` it is checked on the CPU, and a wrong one raises TuneError.
     """
     with own_errors():
-        values, verify = checked(options, KEYWORDS), plain("verify", verify, bool)
+        values, verify = checked(options, _KEYWORDS), plain("verify", verify, bool)
         asked, skip = _asked(algorithm, profile, config, values), bool(skip_unknown)
         if plain("on_device", on_device, bool) and asked.engine.backend != "cuda":
             raise InputError("on_device applies to a GPU, and this run is on the cpu backend")
@@ -90,7 +94,7 @@ def run(
             raise InputError(f"give sources or {'on_device' if on_device else 'source'}, not both")
         if sources is None and (values["summary"] or values["nearest"]):
             raise InputError("summary and nearest need sources, which may be a list of one")
-        given, remarks = graphs.read(graph, values), list[str]()
+        given, values, remarks = _read(graph, values, asked)
         start = given.graph.max_degree_vertex if source is None else given.labels.vertex(source)
         if sources is None:
             asked = asked.changed(ONE_SEARCH)
@@ -142,18 +146,27 @@ def _asked(algorithm: str, profile: Any, config: str | None, values: Values) -> 
     return RunOptions.of(plain("algorithm", algorithm, str), profile, config, values)
 
 
+def _read(
+    graph: Any, values: Values, asked: RunOptions
+) -> tuple[graphs.InputGraph, Values, list[str]]:
+    """With the options that were used, and notes on those of the profile."""
+    path = os.fsdecode(graph) if isinstance(graph, str | os.PathLike) else None
+    given, used, remarks = reading.as_tuned(
+        partial(graphs.read, graph), values, asked.profile, path
+    )
+    remarks += reading.lacking(asked.profile, given.loaded, used)
+    return given, used, enforced(remarks, asked.strict)
+
+
 def _prepared(
     asked: RunOptions, given: graphs.InputGraph, problem: Problem, *more: str, queries: int = 1
 ) -> PreparedGraph:
+    on_problem = enforced(notes.on_problem(asked, given.graph, problem), asked.strict)
     with ExitStack() as held:
         resident = held.enter_context(placement.ResidentGraph(asked, given.graph, queries))
         config = resident.ready(problem).config
-        remarks = (
-            *given.notes,
-            *more,
-            *notes.on_problem(asked, given.graph, problem),
-            *notes.on_setup(resident, problem, config),
-        )
+        on_setup = enforced(notes.on_setup(resident, problem, config), asked.strict)
+        remarks = (*given.notes, *more, *on_problem, *on_setup)
         held.pop_all()
     context = ResultContext(asked.algorithm, config.name, given.labels, remarks)
     return PreparedGraph(resident, problem, context)

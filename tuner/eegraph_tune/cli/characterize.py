@@ -75,7 +75,7 @@ def characterize(
     asked = RunOptions.of(algorithm, profile, config, options)
     graph = inputs[0]
     _check_destinations(output, report, [graph, profile] if profile else [graph])
-    loaded = graph_input.read_graph(graph, options)
+    loaded, _ = graph_input.read_as_tuned(graph, options, asked.profile)
     _check_destinations(output, report, list(loaded.inputs))
     character = profiling.characterize(asked, loaded.graph, str(graph), source, _note)
     comparison = on_page = archive.around_character(character, others is not False, _note)

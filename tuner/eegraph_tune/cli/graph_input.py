@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,7 @@ from eegraph_tune.support.options import Values
 
 if TYPE_CHECKING:
     from eegraph_tune.formats import Loaded
+    from eegraph_tune.profiles.profile import Profile
 
 GraphArgument = Annotated[
     Path,
@@ -36,6 +38,18 @@ def read_graph(path: Path, options: Values, needs_weights: bool = False) -> "Loa
     loaded = formats.load(path, formats.ReadOptions.of(options, needs_weights))
     tell(f"Read {'standard input' if str(path) == '-' else path} as {loaded.summary}", loaded.notes)
     return loaded
+
+
+def read_as_tuned(
+    path: Path, options: Values, profile: "Profile | None", strict: bool = False
+) -> tuple["Loaded", Values]:
+    """For a command that follows a profile. It also gives the options that were used."""
+    from eegraph_tune.running import misfits, reading
+
+    loaded, used, notes = reading.as_tuned(partial(read_graph, path), options, profile, str(path))
+    for text in misfits.enforced([*notes, *reading.lacking(profile, loaded, used)], strict):
+        note(text)
+    return loaded, used
 
 
 def tell(headline: str, notes: Iterable[str] = ()) -> None:

@@ -14,7 +14,7 @@ from eegraph_tune.cli.display import note, print_table
 from eegraph_tune.cli.options import PARAMETERS, Algorithm, ConfigName, ProfileFile, taking
 from eegraph_tune.errors import InputError
 from eegraph_tune.support import progress
-from eegraph_tune.support.options import DEVICE, ENDS, Values
+from eegraph_tune.support.options import DEVICE, ENDS, STRICT, Values
 from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import counted, format_bytes, quantity
 
@@ -32,7 +32,7 @@ _CHOSEN = {
 }
 
 
-@taking(ENDS, PARAMETERS, DEVICE, READING)
+@taking([STRICT], ENDS, PARAMETERS, DEVICE, READING)
 def run(
     graph: graph_input.GraphArgument,
     algorithm: Algorithm,
@@ -78,6 +78,7 @@ def run(
     """Run one algorithm and write its result as a table, most often of `vertex,value` rows."""
     from eegraph_tune.graph.labels import Labels
     from eegraph_tune.running import notes, placement, results, table_files
+    from eegraph_tune.running.misfits import enforced
     from eegraph_tune.running.options import RunOptions
     from eegraph_tune.support.files import check_destination
 
@@ -87,12 +88,12 @@ def run(
     table_files.check_output(output, unreached)
     if str(output) != "-":
         check_destination(output, [path for path in (graph, profile, *inputs) if path])
-    loaded = graph_input.read_graph(graph, options)
+    loaded, _ = graph_input.read_as_tuned(graph, options, asked.profile, asked.strict)
     if str(output) != "-":
         check_destination(output, loaded.inputs)
     labels, ends = Labels(loaded.graph.ids), _ends(asked, loaded.graph, words, options)
     problem = asked.problem(loaded.graph, labels, ends)
-    for text in notes.on_problem(asked, loaded.graph, problem):
+    for text in enforced(notes.on_problem(asked, loaded.graph, problem), asked.strict):
         note(text)
     start = None if ends else notes.source_of(problem, loaded.graph, next(iter(words), None), note)
     problem = _with_vector(problem, vector)
@@ -104,13 +105,14 @@ def run(
     with placement.turn_on(asked), placement.ResidentGraph(asked, loaded.graph) as resident:
         with progress.step(f"Running {asked.algorithm.title}"):
             ready = resident.ready(problem)
+            on_setup = enforced(notes.on_setup(resident, problem, ready.config), asked.strict)
             device, remarks = resident.engine.info(), list[str]()
             if ends:
                 values, remarks, seconds = _answer_many(ready, problem, verify, listing and write)
                 stats = ready.runner.stats
             else:
                 values, stats, seconds = _answer_one(ready, start)
-        for text in notes.on_setup(resident, problem, ready.config):
+        for text in on_setup:
             note(text)
     _report(ready, device, stats, seconds)
     _report_schedule(ready)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from eegraph_tune.errors import InputError
+from eegraph_tune.errors import InputError, LacksColumns
 from eegraph_tune.formats.source import Source
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.support.options import Values, check_choice
@@ -226,7 +226,8 @@ class Format:
     def prepare(self, source: Source, options: ReadOptions) -> None:
         """Refuse the options that do not apply, and tell the source of those that do."""
         if options.columns and not self.has_columns:
-            raise source.error(f"--columns is for tables of edges, and this is {self.name}")
+            cause = f"--columns is for tables of edges, and this is {self.name}"
+            raise LacksColumns(source.error(cause), is_table=False)
         for name in TABLE_OPTIONS:
             if getattr(options, name) and name not in self.options:
                 raise source.error(f"--{name.replace('_', '-')} does not apply to {self.name}")

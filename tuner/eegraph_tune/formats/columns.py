@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from eegraph_tune.errors import InputError
+from eegraph_tune.errors import InputError, LacksColumns
 from eegraph_tune.formats import column_names, ends
 from eegraph_tune.formats.base import ReadOptions
 from eegraph_tune.formats.cells import Cells
@@ -133,13 +133,15 @@ def requested(source: Source, request: str, header: Sequence[str], width: int) -
     for word in _words(request):
         if _is_place(word):
             if not 1 <= int(word) <= width:
-                raise source.error(f"--columns asks for column {word}, but they are 1 to {width}")
+                cause = f"--columns asks for column {word}, but they are 1 to {width}"
+                raise LacksColumns(source.error(cause))
             places.append(int(word) - 1)
         elif word in header or key(word) in keys:
             places.append(header.index(word) if word in header else keys.index(key(word)))
         else:
             known = f"they are {listed(header)}" if header else "there is no such header row"
-            raise source.error(f"--columns asks for a column named {shown(word)}, but {known}")
+            cause = f"--columns asks for a column named {shown(word)}, but {known}"
+            raise LacksColumns(source.error(cause))
     if len(places) not in (2, 3) or len(set(places)) < len(places):
         raise source.error(
             "--columns takes two or three different columns: source, target and optionally "

@@ -14,6 +14,7 @@ from eegraph_tune.errors import DoesNotFit, TuneError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.measure.energy.meter import Meter
+from eegraph_tune.measure.energy.nvml import Clocks
 from eegraph_tune.measure.interference import CardWatch, CpuWatch
 from eegraph_tune.measure.locks import device_lock
 from eegraph_tune.measure.records import Measurement, PhaseName
@@ -52,11 +53,13 @@ class DeviceKey:
     memory_limit: int | None
     cores: int
     kernel_hash: str
+    clocks: Clocks | None = None
 
 
 def scope_of(job: Job, device: DeviceKey) -> str:
     """The store's key for a job's measurements. It is a stored format: rename nothing in it."""
     values = as_stored(job.parameters)
+    clocks = device.clocks
     others = sorted(values.pop("parameters").items())
     facts = {
         "graph": job.graph,
@@ -70,6 +73,7 @@ def scope_of(job: Job, device: DeviceKey) -> str:
         "driver": device.driver,
         "card": device.card,
         "power_limit_watts": device.power_limit_watts,
+        **({"clocks": [clocks.cores, clocks.memory]} if clocks and clocks.held else {}),
         "memory_limit": device.memory_limit,
         "cores": device.cores,
         "kernel_hash": device.kernel_hash,
@@ -113,6 +117,7 @@ class DeviceSession:
             options.memory_limit,
             host.cores(),
             kernel_hash,
+            card.clocks() if card else None,
         )
         self.startup_seconds = perf_counter() - began
         self.made = self.reused = 0

@@ -30,6 +30,7 @@ class _Graph(Struct):
     vertices: int
     edges: int
     fingerprint: str | None = None
+    name: str | None = None
 
 
 class _Together(Struct):
@@ -39,6 +40,8 @@ class _Together(Struct):
 
 class _Workload(Struct):
     tolerance: float
+    sources: list[int | str] | None = None
+    weight_seed: int | None = None
     iterations: int | None = None
     parameters: dict[str, bool | int | float] | None = None
     assumed: list[str] | None = None
@@ -56,10 +59,15 @@ class _Schedule(Struct):
     config: str
 
 
+class _Reading(Struct):
+    columns: str | None = None
+
+
 class Runnable(Struct):
     graph: _Graph
     workload: _Workload
     device: _Device
+    reading: _Reading | None = None
     kernel_hash: str | None = None
     schedules: list[_Schedule] | None = None
 

@@ -9,6 +9,7 @@ from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report import schedule_table
 from eegraph_tune.report.exports import phrases
+from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import MEASURES, at_least, counted, format_bytes, quantity
 
 Facts = Iterator[tuple[str, str]]
@@ -54,6 +55,11 @@ def hardware(profile: Profile) -> Facts:
         yield "Host's sensor", device["host_energy_sensor"]
     if device["power_limit_watts"]:
         yield "Power limit", quantity(device["power_limit_watts"], "W")
+    if clock := device.get("clock_mhz"):
+        yield (
+            "Clocks",
+            f"up to {clock:,} MHz, and {device.get('memory_clock_mhz') or 0:,} for memory",
+        )
     if device["memory_limit"]:
         yield "Memory cap", format_bytes(device["memory_limit"])
     if device["shared"]:
@@ -147,6 +153,6 @@ def command(profile: Profile, name: str, path: str, verb: str) -> str | None:
     words += ["--algorithm", algorithm.name, "--profile", path]
     if algorithm.takes_source and workload["sources"]:
         words += ["--source", str(workload["sources"][0])]
-    if workload["weight_seed"] is not None:
-        words += ["--random-weights", str(workload["weight_seed"])]
+    reading = {"random_weights": workload["weight_seed"]} | (profile["reading"] or {})
+    words += [word for option in READING for word in option.as_words(reading.get(option.name))]
     return shlex.join([*words, "--output", f"{name}.csv"] if verb == "run" else words)

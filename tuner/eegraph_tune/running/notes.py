@@ -6,8 +6,8 @@ from eegraph_tune.algorithms import caveats, parameters
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import Engine
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.graph.sources import find_source
+from eegraph_tune.running.misfits import Misfit, on_graph
 from eegraph_tune.running.options import RunOptions, asked_in
 from eegraph_tune.running.placement import ResidentGraph
 from eegraph_tune.space.config import Config
@@ -23,18 +23,10 @@ def on_problem(options: RunOptions, graph: Graph, problem: Problem) -> Iterator[
     yield from problem.algorithm.remarks(problem)
     if options.profile is None:
         return
-    tuned = options.profile["graph"]
-    if (tuned["vertices"], tuned["edges"]) != (graph.vertices, graph.edges):
-        size = f"{tuned['vertices']:,} vertices and {tuned['edges']:,} arcs"
-        yield f"the profile was tuned on another graph, of {size}"
-    elif tuned.get("fingerprint") and tuned["fingerprint"] != fingerprint(graph):
-        yield (
-            "the profile was tuned on another graph of the same size: "
-            "its arcs, weights, direction or ids differ"
-        )
+    yield from on_graph(options.profile, graph, problem.uses_weights, searched=options.strict)
     for name in parameters.given_by_vertex(asked_in(options.profile, options.algorithm)):
         if name not in options.by_vertex:
-            yield f"the profile was tuned with --{name}, which this run lacks"
+            yield Misfit(f"the profile was tuned with --{name}, which this run lacks")
 
 
 def on_setup(resident: ResidentGraph, problem: Problem, chosen: Config) -> Iterator[str]:
@@ -48,7 +40,7 @@ def on_engine(options: RunOptions, graph: Graph, engine: Engine, chosen: Config)
         return
     device, here = options.profile["device"].get("name"), engine.info().name
     if device and device != here:
-        yield f"the profile was tuned on {printable(device)}, and this is {here}"
+        yield Misfit(f"the profile was tuned on {printable(device)}, and this is {here}")
     if options.profile["kernel_hash"] not in (None, "", engine.kernel_hash()):
         yield "the profile was tuned with other kernels; `recommend` tunes for these"
     if (
@@ -64,7 +56,7 @@ def on_engine(options: RunOptions, graph: Graph, engine: Engine, chosen: Config)
 
 def on_kind(options: RunOptions, problem: Problem, chosen: Config) -> Iterator[str]:
     if options.config and not options.config_for(problem):
-        yield (
+        yield Misfit(
             f"the profile was tuned for another kind of query, so {chosen.name} runs untuned; "
             "`recommend` takes the same options as this query"
         )

@@ -35,6 +35,7 @@ class RunOptions:
     parameters: Parameters
     by_vertex: Values
     """The parameters that give numbers to vertices, as the user gave them."""
+    strict: bool = False
 
     @staticmethod
     def of(
@@ -43,6 +44,8 @@ class RunOptions:
         """A profile gives the backend, and defaults for the memory cap and the parameters."""
         if profile and config_name:
             raise InputError("give --profile or --config, not both")
+        if (strict := options.get("strict", False)) and not profile:
+            raise InputError("--strict judges a profile, so it needs --profile")
         profile = Profile.load(profile) if isinstance(profile, Path) else profile
         algorithm, backend, values = algorithm_named(name), None, parameters.given(options)
         if profile:
@@ -68,7 +71,7 @@ class RunOptions:
             if profile:
                 config = replace(config, schedule=_schedule_in(profile, algorithm))
         by_vertex = parameters.given_by_vertex(options)
-        return RunOptions(algorithm, config, engine, modes, profile, values, by_vertex)
+        return RunOptions(algorithm, config, engine, modes, profile, values, by_vertex, strict)
 
     def changed(self, values: Parameters) -> "RunOptions":
         """With other values of a query's parameters."""

@@ -76,6 +76,10 @@ ENDS = (
 )  # fmt: skip
 """The vertices that a search is asked about."""
 
+STRICT = Option(
+    "strict", bool, "Refuse a profile that does not suit this graph and device.", default=False
+)
+
 TUNING = (
     Option("algorithms", str, f"{ALGORITHM_NAMES}. The first five by default.", "NAME",
         spelling="--algorithm", repeatable=True),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from eegraph_tune.algorithms.parameters import Parameters, given, given_by_vertex, merged
 from eegraph_tune.algorithms.registry import CORE, algorithm_named
@@ -12,7 +13,7 @@ from eegraph_tune.engines.options import check_memory_modes, engine_of
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
-from eegraph_tune.running import vectors
+from eegraph_tune.running import reading, vectors
 from eegraph_tune.search.goal import OBJECTIVES, Goal
 from eegraph_tune.support.options import Values, check_choice
 
@@ -45,8 +46,8 @@ class Request:
     validate_all: bool = False
     seed: int = 0
     fresh: bool = False
-    weight_seed: int | None = None
-    """Only recorded: the graph already has its weights."""
+    reading: tuple[tuple[str, Any], ...] = ()
+    """Only recorded: the graph has been read by these options."""
     parameters: Parameters = ()
     by_vertex: Values = field(default_factory=dict)
     """The parameters that give numbers to vertices, until `on` has read them."""
@@ -75,7 +76,7 @@ class Request:
             validate_all=options["validate_all"],
             seed=options["seed"],
             fresh=options["fresh"],
-            weight_seed=options["random_weights"],
+            reading=reading.recorded(options),
             parameters=given(options),
             by_vertex=given_by_vertex(options),
         )
@@ -110,6 +111,10 @@ class Request:
             raise InputError("--budget must be above 0 seconds")
         if self.validate and self.validate_all:
             raise InputError("give --validate or --validate-all, not both")
+
+    @property
+    def weight_seed(self) -> int | None:
+        return dict(self.reading).get("random_weights")
 
     @property
     def validates(self) -> bool:

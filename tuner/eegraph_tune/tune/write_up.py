@@ -42,6 +42,7 @@ def write_up(session: DeviceSession, run: FinishedRun, remarks: Sequence[str]) -
             "queries": goal.queries,
             "max_slowdown": goal.max_slowdown,
             "graph": asdict(graph_entry(graph, run.name, session.fingerprint(graph), traits)),
+            "reading": dict(request.reading),
             "workload": {
                 "sources": [graph.ids.label(source) for source in run.workload.sources],
                 **as_stored(run.problems.parameters),
@@ -91,6 +92,8 @@ def _device(session: DeviceSession, findings: Sequence[Findings]) -> Json:
         "energy_sensor": sensor.name if sensor else None,
         "host_energy_sensor": meter.host_sensor.name if meter.host_sensor else None,
         "power_limit_watts": key.power_limit_watts,
+        "clock_mhz": key.clocks and key.clocks.cores,
+        "memory_clock_mhz": key.clocks and key.clocks.memory,
         "memory_limit": key.memory_limit,
         "shared": bool(session.interference()),
     }

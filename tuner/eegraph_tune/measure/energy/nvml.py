@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pynvml
@@ -13,6 +15,16 @@ from eegraph_tune.measure.energy.window import Sensor, SensorError
 _ERRORS = (pynvml.NVMLError, getattr(pynvml, "NVMLLibraryMismatchError", pynvml.NVMLError))
 _AVERAGE_SECONDS = 1.0
 """The usual power reading can be an average over this long."""
+
+
+@dataclass(frozen=True)
+class Clocks:
+    """The highest that the card's settings allow, in MHz."""
+
+    cores: int
+    memory: int
+    held: bool
+    """Whether an operator's setting holds either of them down."""
 
 
 class Card:
@@ -38,6 +50,31 @@ class Card:
     def power_limit_watts(self) -> float | None:
         milliwatts = _optional(pynvml.nvmlDeviceGetEnforcedPowerLimit, self._handle)
         return None if milliwatts is None else milliwatts / 1000
+
+    def clocks(self) -> Clocks | None:
+        """Call it while a context keeps the card awake, and nothing runs.
+
+        NVML does not tell a locked clock. But such a card stays at its default application clocks
+        or above, unless a setting holds it down. One that has none may give that as its reason.
+        """
+        reasons = _optional(pynvml.nvmlDeviceGetCurrentClocksEventReasons, self._handle) or 0
+        by_setting = bool(reasons & pynvml.nvmlClocksEventReasonApplicationsClocksSetting)
+        found, held = [], False
+        for kind in (pynvml.NVML_CLOCK_SM, pynvml.NVML_CLOCK_MEM):
+            now, most, usual = (
+                _optional(ask, self._handle, kind)
+                for ask in (
+                    pynvml.nvmlDeviceGetClockInfo,
+                    pynvml.nvmlDeviceGetMaxClockInfo,
+                    partial(_clock, pynvml.NVML_CLOCK_ID_APP_CLOCK_DEFAULT),
+                )
+            )
+            if not (now and most):
+                return None
+            low = now < usual if usual else by_setting and now < most
+            found.append(now if low else most)
+            held |= low
+        return Clocks(found[0], found[1], held)
 
     def processes(self) -> list[int] | None:
         """The ids of all that compute or draw on the card. In a container they are the host's."""
@@ -121,6 +158,10 @@ class PowerSampler:
         if fields is not None and fields[0].nvmlReturn == pynvml.NVML_SUCCESS:
             return fields[0].value.uiVal / 1000
         return None
+
+
+def _clock(which: int, handle: object, kind: int) -> int:
+    return pynvml.nvmlDeviceGetClock(handle, kind, which)
 
 
 def _required(function: Callable[..., Any], *arguments: object) -> Any:
