@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numba
@@ -31,3 +33,20 @@ def test_nothing_uses_numbas_own_cache():
         path for path in Path(eegraph_tune.__file__).parent.rglob("*.py") if path.stem != "jit"
     ]
     assert not [path.name for path in files if "cache=True" in path.read_text("utf-8")]
+
+
+def test_numba_is_imported_at_the_first_call_and_kernels_still_call_each_other(tmp_path):
+    (tmp_path / "script.py").write_text("""
+import sys
+import eegraph_tune.api.running, eegraph_tune.engines.cuda.engine, eegraph_tune.tune.pipeline
+from eegraph_tune.support.jit import cached_jit
+@cached_jit
+def inner(x):
+    return x + 1
+@cached_jit
+def outer(x):
+    return 2 * inner(x)
+print("numba" in sys.modules, outer(20), len(list(outer.signatures)))
+""")
+    assert subprocess.check_output([sys.executable, tmp_path / "script.py"]) == b"False 42 1\n"
+    assert list(tmp_path.rglob("*outer*.nbc"))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import int64
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph import parallel
@@ -168,16 +167,16 @@ def _spread(
     """Each burnt vertex in turn lights the next unlit neighbours from a random place in its row."""
     head = 0
     while head < size:
-        start = int64(offsets[burnt[head]])
-        degree = int64(offsets[burnt[head] + 1]) - start
-        turn, until = int64(chances[head] * degree), min(size + fan_out, len(burnt))
+        start = np.int64(offsets[burnt[head]])
+        degree = np.int64(offsets[burnt[head] + 1]) - start
+        turn, until = np.int64(chances[head] * degree), min(size + fan_out, len(burnt))
         for step in range(degree):
             if size == until or left <= 0:
                 break
             target = targets[start + (turn + step) % degree]
             if not lit[target]:
                 lit[target], burnt[size] = True, target
-                left -= int64(offsets[target + 1]) - int64(offsets[target])
+                left -= np.int64(offsets[target + 1]) - np.int64(offsets[target])
                 size += 1
         head += 1
     return size, left

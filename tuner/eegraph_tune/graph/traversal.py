@@ -6,12 +6,15 @@ few of its arcs (Beamer's direction-optimising search).
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support.jit import cached_jit
 
+_VERTEX_WORK = 8  # a jump to a row costs about as much as reading this many arcs
 _PULL_DISCOUNT = 16  # pulling runs on every core and reads the rows in order
 _WIDE_SHARE = 16  # a level is wide if it holds more than one arc in this many
 _PULL_SPAN = 1 << 18  # vertices a task: whole bytes of the bitmap
@@ -37,8 +40,6 @@ def traverse(graph: Graph, source: int, budget: int | None = None) -> Traversal:
 
 def by_level(graph: Graph, source: int, budget: int | None) -> tuple[np.ndarray, np.ndarray, bool]:
     """The vertices found, where each level starts among them, and whether the search ended."""
-    from eegraph_tune.graph.traversal_kernels import push
-
     if not 0 <= source < graph.vertices:
         raise IndexError(f"vertex {source} is not among the {graph.vertices} vertices")
     rows = parallel.frozen(graph.offsets), parallel.frozen(graph.targets)
@@ -50,7 +51,7 @@ def by_level(graph: Graph, source: int, budget: int | None) -> tuple[np.ndarray,
     starts = np.zeros(graph.vertices, np.uint32)
     head, tail, depth = 0, 1, 0
     while head < tail and left >= 0:
-        head, tail, depth, left = push(*rows, seen, queue, starts, head, tail, depth, left, wide)
+        head, tail, depth, left = _push(*rows, seen, queue, starts, head, tail, depth, left, wide)
         if head < tail and left >= 0:
             found, seen, left = _pull_level(rows, seen, left)
             head, tail = tail, tail + len(found)
@@ -65,20 +66,84 @@ def _pull_level(
     rows: tuple[np.ndarray, np.ndarray], seen: np.ndarray, left: int
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """The next level, the bitmap with that level in it, and the budget that is then left."""
-    from eegraph_tune.graph.traversal_kernels import VERTEX_WORK, pull
-
     offsets = rows[0]
-    whole = int(offsets[-1]) + (len(offsets) - 1) * VERTEX_WORK
+    whole = int(offsets[-1]) + (len(offsets) - 1) * _VERTEX_WORK
     after = seen.copy()
+    pull = partial(_pull, *rows, seen, after)
 
     def work(span: slice) -> tuple[np.ndarray, int, bool]:
         found = np.empty(span.stop - span.start, np.uint32)
-        size = int(offsets[span.stop] - offsets[span.start]) + len(found) * VERTEX_WORK
+        size = int(offsets[span.stop] - offsets[span.start]) + len(found) * _VERTEX_WORK
         allowed = min(size, left * _PULL_DISCOUNT * size // whole)
-        count, spent = pull(*rows, seen, after, span.start, found, allowed)
+        count, spent = pull(span.start, found, allowed)
         return found[:count], spent, spent <= allowed
 
     found, spent, ended = zip(
         *parallel.each(work, parallel.spans(len(offsets) - 1, _PULL_SPAN)), strict=True
     )
     return np.concatenate(found), after, left - sum(spent) // _PULL_DISCOUNT if all(ended) else -1
+
+
+@cached_jit
+def _push(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    seen: np.ndarray,
+    queue: np.ndarray,
+    starts: np.ndarray,
+    head: int,
+    tail: int,
+    depth: int,
+    left: int,
+    wide: int,
+) -> tuple[int, int, int, int]:
+    """Expand levels, from `queue[head:tail]`, until one is empty or wide or `left` is negative."""
+    while head < tail and left >= 0:
+        arcs = 0
+        for place in range(head, tail):
+            arcs += np.int64(offsets[queue[place] + 1]) - np.int64(offsets[queue[place]])
+        if arcs > wide:
+            break
+        level_end = tail
+        while head < level_end and left >= 0:
+            start, stop = np.int64(offsets[queue[head]]), np.int64(offsets[queue[head] + 1])
+            head += 1
+            left -= stop - start + _VERTEX_WORK
+            for arc in range(start, stop):
+                target = targets[arc]
+                if not seen[target >> 3] >> (target & 7) & 1:
+                    seen[target >> 3] |= 1 << (target & 7)
+                    queue[tail] = target
+                    tail += 1
+        if tail > level_end:
+            depth += 1
+            starts[depth] = level_end
+    return head, tail, depth, left
+
+
+@cached_jit
+def _pull(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    seen: np.ndarray,
+    after: np.ndarray,
+    first: int,
+    found: np.ndarray,
+    allowed: int,
+) -> tuple[int, int]:
+    """List the unseen vertices from `first` on that have a seen neighbour. Also gives the work."""
+    count = spent = 0
+    for vertex in range(first, first + len(found)):
+        if seen[vertex >> 3] >> (vertex & 7) & 1:
+            continue
+        spent += _VERTEX_WORK
+        if spent > allowed:
+            break
+        for arc in range(np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])):
+            spent += 1
+            if seen[targets[arc] >> 3] >> (targets[arc] & 7) & 1:
+                after[vertex >> 3] |= 1 << (vertex & 7)
+                found[count] = vertex
+                count += 1
+                break
+    return count, spent

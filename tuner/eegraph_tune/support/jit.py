@@ -1,39 +1,43 @@
-"""Numba's `njit` with a disk cache that survives damage. Use it in place of `cache=True`."""
+"""Numba's `njit` with a disk cache. Use it in place of `cache=True`.
 
+Importing Numba takes longer than most runs on a GPU, so that waits until a kernel is used.
+"""
+
+import sys
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cached_property
 from typing import Any
-
-import numba
-from numba.core.caching import FunctionCache
-
-
-class RebuildingCache(FunctionCache):
-    """Numba's own raises whatever unpickling a cut file raises, in every later run."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with suppress(Exception):
-            return super().load_overload(signature, context)
-        return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        try:
-            super().save_overload(signature, compiled)
-        except OSError:  # a full disk costs only time
-            return
-        except Exception:  # saving reads the index first
-            with suppress(OSError):
-                self.flush()
-                super().save_overload(signature, compiled)
-
-
-def enable_caching(dispatcher: Any) -> None:
-    dispatcher._cache = RebuildingCache(dispatcher.py_func)
 
 
 def cached_jit(function: Callable[..., Any], **options: Any) -> Any:
     """Compiled on first use and kept on disk. It releases the GIL."""
-    dispatcher = numba.njit(nogil=True, **options)(function)
-    if not numba.config.DISABLE_JIT:
-        enable_caching(dispatcher)
-    return dispatcher
+    kernel = _Deferred(function, options)
+    return kernel.dispatcher if "numba" in sys.modules else kernel
+
+
+def enable_caching(dispatcher: Any) -> None:
+    from eegraph_tune.support.jit_cache import RebuildingCache
+
+    dispatcher._cache = RebuildingCache(dispatcher.py_func)
+
+
+class _Deferred:
+    """Stands for a dispatcher, also to Numba, which asks a global for its `_numba_type_`."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self._function, self._options = function, options
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        import numba
+
+        dispatcher = numba.njit(nogil=True, **self._options)(self._function)
+        if not numba.config.DISABLE_JIT:
+            enable_caching(dispatcher)
+        return dispatcher
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.dispatcher(*arguments, **keywords)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.dispatcher, name)
