@@ -28,6 +28,12 @@ class DoesNotFit(InputError):
     """A configuration needs more memory than there is. The message gives both figures."""
 
 
+class ErrorTooLarge(TuneError):
+    """A choice loses by more than was allowed."""
+
+    exit_status = 3
+
+
 class CutOff(TuneError):
     """A query reached its deadline or its round cap before it finished."""
 

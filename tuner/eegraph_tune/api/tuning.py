@@ -10,8 +10,9 @@ from eegraph_tune.api.graphs import KEYWORDS
 from eegraph_tune.errors import own_errors
 from eegraph_tune.profiles.profile import Profile, with_notes
 from eegraph_tune.running import ends
-from eegraph_tune.support.options import TUNING, checked, plain, several
-from eegraph_tune.tune.pipeline import recommend as tune
+from eegraph_tune.support.options import INSTANT, TUNING, checked, plain, several
+from eegraph_tune.tune import instant as predicting
+from eegraph_tune.tune import pipeline
 from eegraph_tune.tune.request import Request
 
 
@@ -26,6 +27,9 @@ def recommend(
     together: bool = False,
     targets: Iterable[Hashable] | None = None,
     skip_unknown: bool = False,
+    configs: str | Iterable[str] | None = None,
+    instant: bool = False,
+    card: str | None = None,
     sampler: str | None = None,
     sample_fraction: float | None = None,
     samples: int = 1,
@@ -43,13 +47,14 @@ def recommend(
     or a NetworkX graph. The keywords are the options of `eegraph-tune recommend`. The cost that is
     minimised is setup + `queries` x (query + download), and `budget` is in seconds. `queries` may
     map algorithms to their own counts. With `together`, or any keyword of `query_many`, a query
-    asks all the `sources` at once.
+    asks all the `sources` at once. `configs` is `--config`, and `card` is `--for`.
     """
     arguments = locals()
     with own_errors():
-        own = {option.name: arguments[option.name] for option in TUNING if option.name in arguments}
+        declared = (*TUNING, *INSTANT)
+        own = {one.name: arguments[one.name] for one in declared if one.name in arguments}
         own |= {"queries": _counts(queries), "sources": None}
-        values = checked(own | options, (*TUNING, *KEYWORDS))
+        values = checked(own | options, (*declared, *KEYWORDS))
         request, given = Request.of(values), graphs.read(graph, values)
         remarks, skip = list(given.notes), plain("skip_unknown", skip_unknown, bool)
 
@@ -63,6 +68,7 @@ def recommend(
             sources=named("source", listed) if listed else (),
             targets=None if targets is None else named("target", targets),
         )
+        tune = predicting.recommend if request.instant else pipeline.recommend
         return with_notes(tune(given.graph, given.name, request), remarks)
 
 

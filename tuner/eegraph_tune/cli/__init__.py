@@ -11,6 +11,7 @@ import typer
 from eegraph_tune import __version__
 from eegraph_tune.cli import (
     characterize,
+    check,
     graphs,
     learning,
     listings,
@@ -52,6 +53,7 @@ def _root(
 
 app.command()(recommend.recommend)
 app.command()(run.run)
+app.command()(check.check)
 app.command()(sweep.sweep)
 app.command()(characterize.characterize)
 sharing.register(app)

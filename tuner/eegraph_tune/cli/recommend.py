@@ -9,11 +9,11 @@ import typer
 from eegraph_tune.cli import graph_input, programs
 from eegraph_tune.cli.display import note
 from eegraph_tune.cli.options import PARAMETERS, Json, taking
-from eegraph_tune.support.options import DEVICE, ENDS, TUNING
+from eegraph_tune.support.options import DEVICE, ENDS, INSTANT, TUNING
 from eegraph_tune.support.reading_options import READING
 
 
-@taking(TUNING, ENDS, PARAMETERS, DEVICE, READING)
+@taking(TUNING, INSTANT, ENDS, PARAMETERS, DEVICE, READING)
 def recommend(
     graph: graph_input.GraphArgument,
     program: programs.ProgramOption = None,
@@ -32,7 +32,6 @@ def recommend(
     from eegraph_tune.profiles.profile import as_text
     from eegraph_tune.support.files import check_destination
     from eegraph_tune.tune.gate import Gate
-    from eegraph_tune.tune.pipeline import recommend as tune
     from eegraph_tune.tune.request import Request
 
     request = Request.of(options)
@@ -48,8 +47,14 @@ def recommend(
     try:
         if own:
             profile = own.recommend(loaded.graph, str(graph), request)
+        elif request.instant:
+            from eegraph_tune.tune import instant
+
+            profile = instant.recommend(loaded.graph, str(graph), request, warn=note_once)
         else:
-            profile = tune(loaded.graph, str(graph), request, warn=note_once)
+            from eegraph_tune.tune import pipeline
+
+            profile = pipeline.recommend(loaded.graph, str(graph), request, warn=note_once)
     except KeyboardInterrupt:
         again = "the same command without --fresh" if request.fresh else "the same command"
         note(f"interrupted; finished trials are kept, and {again} resumes")

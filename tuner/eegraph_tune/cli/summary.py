@@ -11,17 +11,19 @@ from eegraph_tune.cli.display import print_facts, print_table
 from eegraph_tune.model.forecast import Interval
 from eegraph_tune.profiles.profile import Json, Profile, queries_of
 from eegraph_tune.report import schedule_table
+from eegraph_tune.report.exports import phrases
 from eegraph_tune.report.exports.phrases import error_text
 from eegraph_tune.space import BASELINE
 from eegraph_tune.space.hybrid import HybridSchedule
 from eegraph_tune.support.options import DEVICE, ENDS, Values
 from eegraph_tune.support.reading_options import READING
-from eegraph_tune.support.text import MEASURES, at_least, counted, quantity
+from eegraph_tune.support.text import MEASURES, at_least, counted, format_bytes, quantity
 
 _WHERE = {
     "sample": "on the sample",
     "model": "predicted for the full graph",
     "measured": "on the full graph",
+    "default": "",
 }
 
 
@@ -34,12 +36,14 @@ def show(profile: Profile, options: Values) -> None:
         facts = [
             *_queries(profile, entry),
             *_parameters(profile, entry),
+            *_fit(profile, entry),
             *_cost(profile, entry),
             *_baseline(profile, entry),
             *_rivals(entry),
             *_saving(entry),
             *_tradeoffs(entry),
             *validation(profile, entry),
+            *(("worth" * (not at), text) for at, text in enumerate(phrases.worth(entry))),
         ]
         print_facts(title, [*facts, ("run", _command(profile, entry, options))])
         _show_schedule(profile, entry)
@@ -80,18 +84,36 @@ def _show_schedule(profile: Profile, entry: Json) -> None:
 
 def _overview(profile: Profile) -> Iterator[tuple[str, str]]:
     device, sample = profile["device"], profile["sample"]
-    yield "device", f"{device['name']} (start-up {quantity(profile['startup_seconds'], 's')})"
+    instant = sample["sampler"] == "none"
+    start_up = "" if instant else f" (start-up {quantity(profile['startup_seconds'], 's')})"
+    yield "device", device["name"] + start_up
     workload = f"setup + {profile['queries']:,} x (query + download)"
     if profile["max_slowdown"]:
         workload += f", at most {profile['max_slowdown']:g} times as slow as the fastest"
     yield "workload", workload
-    if sample["build_seconds"] is None:
+    if tuning := profile["tuning"]:
+        yield "tuning", phrases.spent(tuning["seconds"], tuning["joules"])
+    if instant:
+        yield "sample", "none: nothing ran, so every figure is predicted"
+    elif sample["build_seconds"] is None:
         yield "sample", "none: the whole graph was profiled"
     else:
         size = f"{sample['vertices']:,} vertices and {sample['edges']:,} arcs"
         several = f"the first of {sample['count']}, all " if sample["count"] > 1 else ""
         built = f"{several}built in {quantity(sample['build_seconds'], 's')}"
         yield "sample", f"{sample['sampler']}, {100 * sample['fraction']:g}%: {size}, {built}"
+
+
+def _fit(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
+    if profile["sample"]["sampler"] != "none":
+        return
+    on_device, on_host = (format_bytes(entry[key]) for key in ("device_bytes", "host_bytes"))
+    if profile["device"]["backend"] == "cpu":
+        yield "memory", f"predicted to fit, with {on_host} beside the graph"
+    else:
+        pinned = f" and {on_host} pinned on the host" * bool(entry["host_bytes"])
+        mode = entry["config"]["memory"]
+        yield "memory", f"predicted to fit in {mode} memory: {on_device} on the card{pinned}"
 
 
 def _cost(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
@@ -141,6 +163,10 @@ def _tradeoffs(entry: Json) -> Iterator[tuple[str, str]]:
 
 def _baseline(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
     algorithm = ALGORITHMS[entry["algorithm"]]
+    if entry["basis"] == "default" or (
+        profile["workload"].get("configs") and not entry["baseline"]
+    ):
+        return
     if _together(profile, entry) or not space.baseline(profile["device"]["backend"], algorithm):
         return
     chosen, baseline = entry["config"]["name"], entry["baseline"]
@@ -153,19 +179,23 @@ def _baseline(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
     else:
         tie = ", a tie" if baseline["tie"] else ""
         measure = MEASURES[entry["ranked_by"]]
-        yield "baseline", f"{BASELINE} takes {baseline['relative_cost']:.2f}x the {measure}{tie}"
+        takes = "is predicted to take" if entry["basis"] == "model" else "takes"
+        yield "baseline", f"{BASELINE} {takes} {baseline['relative_cost']:.2f}x the {measure}{tie}"
 
 
 def _rivals(entry: Json) -> Iterator[tuple[str, str]]:
     chosen, resident = entry["config"]["name"], entry["resident"]
+    if entry["basis"] == "default":
+        return
     yield from runners_up(entry)
     if resident["config"] == chosen:
         yield "resident", "the same choice"
     elif resident["break_even_queries"] is None:
         yield "resident", resident["config"]
     else:
+        pays = "is predicted to pay" if entry["basis"] == "model" else "pays"
         queries = f"about {resident['break_even_queries']:,} queries"
-        yield "resident", f"{resident['config']}, which pays from {queries}"
+        yield "resident", f"{resident['config']}, which {pays} from {queries}"
 
 
 def rival_text(rival: Json) -> str:
@@ -185,6 +215,8 @@ def validation(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
     if found is None or not sampled:
         if entry["basis"] == "sample":
             yield "basis", f"the sample's ranking{unseen}; --validate measures on the full graph"
+        elif entry["basis"] == "default":
+            yield "basis", "the first standard configuration that fits; nothing is predicted"
         elif entry["validation_seconds"] is not None:
             cost = quantity(float(f"{entry['validation_seconds']:.1g}"), "s")
             yield "basis", f"the model's ranking; --validate would measure it in about {cost} more"
@@ -268,4 +300,7 @@ def _command(profile: Profile, entry: Json, options: Values) -> str:
 
 def runners_up(entry: Json) -> Iterator[tuple[str, str]]:
     for place, rival in enumerate(entry["runners_up"]):
-        yield "" if place else "runners-up", rival_text(rival)
+        yield (
+            "" if place else "runners-up",
+            rival_text(rival) + " predicted" * (entry["basis"] == "model"),
+        )

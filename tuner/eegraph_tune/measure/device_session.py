@@ -17,7 +17,7 @@ from eegraph_tune.measure.energy.meter import Meter
 from eegraph_tune.measure.energy.nvml import Clocks
 from eegraph_tune.measure.interference import CardWatch, CpuWatch
 from eegraph_tune.measure.locks import device_lock
-from eegraph_tune.measure.records import Measurement, PhaseName
+from eegraph_tune.measure.records import Measurement, PhaseName, Spent
 from eegraph_tune.measure.worker import CannotStart, Worker
 from eegraph_tune.measure.worker_session import Job, Opener, Task, WorkerSession
 from eegraph_tune.space.config import Config
@@ -103,11 +103,11 @@ class DeviceSession:
     def __init__(
         self, worker: Worker, options: EngineOptions, cache: MeasurementCache, fresh: bool
     ) -> None:
-        began = perf_counter()
+        began = self._began = perf_counter()
         self.worker = worker
         self.device, kernel_hash, self.modelled_hash = worker.call(WorkerSession.identify)
         self.meter = Meter(self.device)
-        card = self.meter.card
+        card, self._first_count = self.meter.card, self.meter.count()
         self.key = DeviceKey(
             self.device.backend,
             self.device.name,
@@ -131,6 +131,12 @@ class DeviceSession:
         self._looked = perf_counter()
         self._own: dict[tuple[str, str], Measurement] = {}
         self._fingerprints: dict[Graph, str] = {}
+
+    def spent(self) -> Spent:
+        """The time since this session began, and the energy since its engine opened."""
+        first, now = self._first_count, self.meter.count()
+        joules = None if first is None or now is None else now - first
+        return Spent(perf_counter() - self._began, joules)
 
     def forget(self) -> None:
         """Drop what this session has measured, so that asking again measures again."""

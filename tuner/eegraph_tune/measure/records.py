@@ -68,6 +68,23 @@ class Phase:
 
 
 @dataclass(frozen=True)
+class Spent:
+    """What measuring itself took."""
+
+    seconds: float
+    joules: float | None
+
+    def plus(self, other: "Spent", times: float = 1) -> "Spent":
+        seconds = max(0.0, self.seconds + times * other.seconds)
+        if self.joules is None or other.joules is None:
+            return Spent(seconds, None)
+        return Spent(seconds, max(0.0, self.joules + times * other.joules))
+
+    def share(self, parts: int) -> "Spent":
+        return Spent(0.0, 0.0).plus(self, 1 / parts)
+
+
+@dataclass(frozen=True)
 class Shape:
     """How a query unfolded, at its largest over the sources."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from eegraph_tune.model.cases import ModelInput
-from eegraph_tune.model.model import Model, extents
+from eegraph_tune.model.model import BLIND, Model, extents
 
 UNKNOWN_WIDENING = math.log(2)
 """For a configuration that the model has no rates for."""
@@ -33,7 +33,10 @@ def is_calibrated(model: Model, inputs: ModelInput) -> bool:
 def out_of_range(model: Model, inputs: ModelInput) -> Iterator[OutOfRange]:
     origin, own = model.origin, model.calibration if is_calibrated(model, inputs) else None
     if inputs.device != origin.device and not own:
-        text = f"the model learnt on {origin.device}, so the sample sets the scale of its figures"
+        scale = "the sample sets the scale of its figures"
+        if inputs.sampler == BLIND:
+            scale = "its figures are at the scale of that device"
+        text = f"the model learnt on {origin.device}, so {scale}"
         yield OutOfRange(text, math.log(2.5), 0.25)
     elif inputs.device != origin.device and own and own.cases < _ENOUGH_OWN_CASES:
         text = f"the model has only {own.cases} validated runs from this device"

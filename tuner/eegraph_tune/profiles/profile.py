@@ -14,6 +14,7 @@ from typing import Any, Self
 
 import msgspec
 
+from eegraph_tune.algorithms.registry import algorithm_named
 from eegraph_tune.errors import InputError, own_errors
 from eegraph_tune.profiles import schema
 from eegraph_tune.support.files import replacing
@@ -101,7 +102,23 @@ def queries_of(profile: Profile, algorithm: str) -> int:
     own = (
         one.get("queries") for one in profile["recommendations"] if one["algorithm"] == algorithm
     )
-    return next(own, None) or profile["queries"]
+    return next(own, None) or profile["queries"] or 1
+
+
+def asked_queries(profile: Profile, algorithm: str) -> int:
+    """The user's own count. A long list of sources is measured by a part, counted more often."""
+    together, count = profile["workload"].get("together"), queries_of(profile, algorithm)
+    if not (together and algorithm in together["by"] and together.get("measured")):
+        return count
+    return max(1, round(count * together["measured"] / together["sources"]))
+
+
+def algorithms_in(profile: Profile, wanted: Iterable[str] | None) -> list[str]:
+    """Those that are wanted, or else all that it has. Each is known to be runnable."""
+    names = [algorithm_named(name).name for name in wanted or ()] or list(profile.choices)
+    for name in names or ["any algorithm"]:
+        check_runnable(profile, name)
+    return [algorithm_named(name).name for name in dict.fromkeys(names)]
 
 
 def with_notes(profile: Profile, first: Iterable[str]) -> Profile:

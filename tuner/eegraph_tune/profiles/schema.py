@@ -10,6 +10,7 @@ from eegraph_tune.support import host
 from eegraph_tune.support.text import printable
 
 _LONGEST_MESSAGE = 120
+_Size = Annotated[int, Meta(ge=1)]
 
 
 class _Config(Struct):
@@ -19,6 +20,7 @@ class _Config(Struct):
 class _Choice(Struct):
     algorithm: str
     config: _Config
+    queries: _Size | None = None
 
 
 class AnyProfile(Struct):
@@ -34,14 +36,17 @@ class _Graph(Struct):
 
 
 class _Together(Struct):
-    sources: Annotated[int, Meta(ge=1)]
+    sources: _Size
     by: list[str]
+    measured: _Size | None = None
+    targets: _Size | None = None
 
 
 class _Workload(Struct):
     tolerance: float
     sources: list[int | str] | None = None
     weight_seed: int | None = None
+    memory: list[str] | None = None
     iterations: int | None = None
     parameters: dict[str, bool | int | float] | None = None
     assumed: list[str] | None = None
@@ -67,6 +72,9 @@ class Runnable(Struct):
     graph: _Graph
     workload: _Workload
     device: _Device
+    objective: str | None = None
+    queries: _Size | None = None
+    max_slowdown: float | None = None
     reading: _Reading | None = None
     kernel_hash: str | None = None
     schedules: list[_Schedule] | None = None

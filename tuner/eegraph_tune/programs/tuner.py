@@ -51,6 +51,8 @@ class ProgramTuner:
             *((f"--{name}", True) for name in changed(request.parameters) | {**request.by_vertex}),
             ("--sources", request.source_file),
             ("--targets", request.targets),
+            ("--config", request.configs),
+            ("--instant", request.instant),
             ("--together", request.together),
             ("--queries ALGORITHM=N", request.own_queries),
             ("--memory", request.memory_modes),

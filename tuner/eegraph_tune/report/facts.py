@@ -38,7 +38,7 @@ def choice(profile: Profile, entry: Json, path: str) -> Choice:
     return Choice(
         phrases.full_title(profile, entry["algorithm"]),
         entry["config"]["name"],
-        {"model": "predicted", "sample": "sample only"}.get(entry["basis"], "measured"),
+        phrases.OBTAINED[entry["basis"]],
         list(_remarks(profile, entry)),
         cells,
         command(profile, entry["algorithm"], path, "run"),
@@ -83,7 +83,11 @@ def method(profile: Profile) -> Facts:
     if any(entry["algorithm"] == "pr" for entry in profile["recommendations"]):
         steps = workload["iterations"]
         yield "PageRank", counted(steps, "step") if steps else f"to {workload['tolerance']:g} (L1)"
-    if sample["sampler"] == "whole":
+    if tuning := profile["tuning"]:
+        yield "Tuning", phrases.spent(tuning["seconds"], tuning["joules"])
+    if sample["sampler"] == "none":
+        yield "Sample", "none: nothing ran"
+    elif sample["sampler"] == "whole":
         yield "Sample", "none: the whole graph was profiled"
     else:
         drawn = f"{sample['count']} x {sample['sampler']}, seed {sample['seed']}"
@@ -132,6 +136,8 @@ def _remarks(profile: Profile, entry: Json) -> Iterator[str]:
         yield "Energy was not measured, so time stands in for it."
     if ties := sum(rival["tie"] for rival in entry["runners_up"]):
         yield f"Ties with {ties} of its runners-up."
+    if worth := "; ".join(phrases.worth(entry)):
+        yield f"Worth: {worth}."
     resident = entry["resident"]
     if resident["config"] != entry["config"]["name"]:
         queries = resident["break_even_queries"]

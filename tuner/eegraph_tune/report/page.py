@@ -141,13 +141,15 @@ def _sections(profile: Profile) -> Iterator[PageSection]:
     ]
     if divided:
         yield PageSection("schedules", "CPU+GPU schedules", schedule_table.LEGEND, divided, "")
-    sampled = profile["sample"]["sampler"] != "whole"
+    unsampled = {
+        "whole": "The graph was profiled whole, so there is no sample to compare.",
+        "none": "Nothing ran, so there is no sample to compare.",
+    }
     yield PageSection(
         "sample",
         "Sample against full graph",
-        "How far the sample keeps the graph's degrees and depth."
-        if sampled
-        else "The graph was profiled whole, so there is no sample to compare.",
+        unsampled.get(profile["sample"]["sampler"])
+        or "How far the sample keeps the graph's degrees and depth.",
         [graphs.degrees(profile), graphs.depth(profile)],
         "The profile holds neither degrees nor depth.",
         graphs.comparison(profile),

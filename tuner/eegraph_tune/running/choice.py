@@ -49,6 +49,7 @@ def choose(engine: Engine, plan: Plan, graph: Graph, cap: int | None, queries: i
 
 def untuned(plan: Plan, device: DeviceInfo, queries: int, traits: "Traits | None" = None) -> Choice:
     """The choice of someone who has never tuned this graph."""
+    queries = MANY_QUERIES if queries > 1 else 1
     if _model_pays(plan, device, queries) and (made := predicted(plan, device, queries, traits)):
         return Choice(made.outcome.ranking.winner.config, "model")
     return Choice(plan.candidates[0], "default")

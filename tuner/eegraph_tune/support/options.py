@@ -92,6 +92,8 @@ TUNING = (
         repeatable=True, takes_objects=True),
     Option("together", bool, "Tune for asking all the sources at once; 1,024 seeded by default.",
         default=False),
+    Option("configs", str, "Measure just this configuration, on the full graph.", "NAME",
+        spelling="--config", repeatable=True),
     Option("sampler", str, "How to draw a sample; fire by default.", "fire|degree|thesis"),
     Option(
         "sample_fraction", float, "The share of vertices: 0.05, or 0.01 if too large to fit.", "F"),
@@ -106,6 +108,12 @@ TUNING = (
     Option("fresh", bool, "Measure again what has been measured before.", default=False),
 )  # fmt: skip
 """What to tune for, and how hard to look."""
+
+INSTANT = (
+    Option("instant", bool, "Run no trial: predict from the graph's traits alone.", default=False),
+    Option("card", str, "Predict instantly for this card, with no need of a GPU.", "h100|h200",
+        spelling="--for"),
+)  # fmt: skip
 
 _KINDS: dict[type, tuple[str, type]] = {
     bool: ("True or False", bool),

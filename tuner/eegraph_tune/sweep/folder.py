@@ -148,6 +148,7 @@ def _options_digest(job: SweepJob) -> str:
         "seed": request.seed,
         "fresh": False,
         "weight_seed": request.weight_seed,
+        **({"configs": request.configs} if request.configs else {}),
         **({"together": True} if request.together else {}),
         **({"own_queries": request.own_queries} if request.own_queries else {}),
         **({"parameters": sorted(others.items())} if others else {}),

@@ -6,15 +6,17 @@ from dataclasses import asdict, dataclass
 from itertools import chain
 
 from eegraph_tune.engines.base import MemoryPlan
-from eegraph_tune.measure.records import PHASES, Activity, Phase, Trial
+from eegraph_tune.measure.records import PHASES, Activity, Phase, Spent, Trial
 from eegraph_tune.model import explain
 from eegraph_tune.model.forecast import Forecast
 from eegraph_tune.profiles.profile import Json
 from eegraph_tune.search.contest import Outcome, Rules
+from eegraph_tune.search.duel import Standing
 from eegraph_tune.search.goal import Goal, break_even, front
 from eegraph_tune.search.race import Validation
 from eegraph_tune.space.config import Config
 from eegraph_tune.tune.together import Saving
+from eegraph_tune.tune.worth import worth
 
 _RUNNERS_UP = 3
 
@@ -27,7 +29,8 @@ class Findings:
     """Its one `always_measure` configuration is the baseline."""
     basis: str
     outcome: Outcome
-    """The one that decides: the sample's, the model's or the full graph's, as `basis` says."""
+    """The one that decides: the sample's, the model's or the full graph's, as `basis` says.
+    For `default` it holds only the first candidate, with no figure."""
     sample_trials: Sequence[Sequence[Trial]]
     forecast: Forecast | None
     validation: Validation | None
@@ -35,6 +38,12 @@ class Findings:
     """Of the choice: on the full graph if `basis` is `measured`, else on the first sample."""
     windows: Sequence[Json] = ()
     saving: Saving | None = None
+    standing: Standing | None = None
+    untuned: Config | None = None
+    """What would have run with no profile."""
+    queries: int = 1
+    """The user's own count, where the goal's may count parts of a query."""
+    spent: Spent | None = None
 
     @property
     def full_trials(self) -> list[Trial]:
@@ -107,8 +116,16 @@ class Findings:
             ],
             "validation": asdict(self.validation) if self.validation else None,
             "asking_together": asdict(self.saving) if self.saving else None,
+            "worth": self._worth(),
+            "check": asdict(self.standing) if self.standing else None,
             "activity": asdict(self.activity) if self.activity else None,
         }
+
+    def _worth(self) -> Json | None:
+        on_full = self.outcome if self.basis in ("model", "measured") else None
+        return (
+            asdict(worth(self.spent, self.untuned, on_full, self.queries)) if self.spent else None
+        )
 
     def _eligible(self) -> list[Trial]:
         return [

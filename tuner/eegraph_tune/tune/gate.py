@@ -4,13 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from eegraph_tune.errors import InputError, TuneError
+from eegraph_tune.errors import ErrorTooLarge, InputError
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.tune.request import Request
-
-
-class ErrorTooLarge(TuneError):
-    exit_status = 3
 
 
 @dataclass(frozen=True)

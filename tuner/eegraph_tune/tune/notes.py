@@ -28,6 +28,8 @@ def on_scope(graph: Graph, problems: Problems, scope: Scope, request: Request) -
     yield from (f"{mode} memory is left out: {why}" for mode, why in scope.missing_modes.items())
     if titles := [algorithm.title for algorithm in scope.other_modes]:
         yield f"{' or '.join(scope.modes)} memory leaves out {joined(titles)}"
+    if titles := [algorithm.title for algorithm in scope.unnamed]:
+        yield f"no --config applies to {joined(titles)}, which is left out"
     listed = request.together or request.source_file or request.targets
     if listed and not any(problem.ends for problem in problems.posed):
         yield "none of these algorithms has a source, so none is tuned for sources or targets"
@@ -37,6 +39,8 @@ def on_scope(graph: Graph, problems: Problems, scope: Scope, request: Request) -
 def on_samples(
     graph: Graph, plans: Sequence[Plan], drawn: Samples, request: Request
 ) -> Iterator[str]:
+    if request.configs:
+        return
     whole = [plan.problem for plan in plans if plan.unsampled]
     if titles := [problem.algorithm.title for problem in whole if problem.ends]:
         yield f"a sample lacks most sources, so the whole graph is profiled for {joined(titles)}"
@@ -59,6 +63,23 @@ def on_samples(
         yield f"the sample is uninformative{whose}, as its sources reach almost none of it{remedy}"
 
 
+def on_instant(
+    plans: Sequence[Plan], request: Request, findings: Sequence[Findings]
+) -> Iterator[str]:
+    if titles := [plan.problem.algorithm.title for plan in plans if plan.too_large]:
+        yield f"the graph does not fit in device memory for {joined(titles)}"
+    if found := doubts(findings):
+        yield f"{'; '.join(found)}. So the intervals are wider"
+    if titles := [ALGORITHMS[one.algorithm].title for one in findings if not one.forecast]:
+        yield (
+            f"the model has no data for this query of {joined(titles)}, so the choice is only the "
+            "likeliest that fits; without --instant it is measured"
+        )
+    modelled = [one.outcome.ranking.goal for one in findings if one.forecast]
+    if any(goal.objective != request.goal.objective for goal in modelled):
+        yield "the model has learnt no power for this backend, so time stands in for energy"
+
+
 def on_models(used: Model | None, unusable: Sequence[InputError]) -> Iterator[str]:
     instead = "the shipped model is used until `train` replaces it"
     return (
@@ -69,7 +90,7 @@ def on_models(used: Model | None, unusable: Sequence[InputError]) -> Iterator[st
 def on_findings(
     session: DeviceSession, request: Request, findings: Sequence[Findings]
 ) -> Iterator[str]:
-    yield from _on_predicting(findings)
+    yield from () if request.configs else _on_predicting(findings)
     yield from _on_energy(session, request, findings)
     yield from _on_measuring(session, findings)
 

@@ -1,20 +1,24 @@
 """The pipeline: plan the memory, sample, profile, predict, validate, and hand over a profile."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from eegraph_tune.engines import open_engine
 from eegraph_tune.errors import TuneError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import Labels
-from eegraph_tune.measure.device_session import open_session
+from eegraph_tune.measure.device_session import DeviceSession, open_session
 from eegraph_tune.measure.worker_session import Opener
 from eegraph_tune.model import storage
+from eegraph_tune.model.model import Model
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.tune import notes, samples, stages
+from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.scope import problems_of, scope_of
+from eegraph_tune.tune.stages import Stage
 from eegraph_tune.tune.workload import workload_of
 from eegraph_tune.tune.write_up import FinishedRun, write_up
 
@@ -45,11 +49,7 @@ def recommend(
         staged = stages.stages(scope.plans, workload, drawn, request)
         session.start([work for stage in staged for work in stage.work])
         model, unusable = storage.find(request.engine.backend) if drawn.drawn else (None, [])
-        budget = Budget(request.budget_seconds)
-        findings = [
-            stages.tune(session, stage, model, request, budget.part(1 / (len(staged) - done)))
-            for done, stage in enumerate(staged)
-        ]
+        findings = _tune_each(session, staged, model, request)
         remarks += [
             *notes.on_samples(graph, scope.plans, drawn, request),
             *notes.on_models(model, unusable),
@@ -62,3 +62,17 @@ def recommend(
         profile = write_up(session, run, remarks)
         store.log(profile)
     return profile
+
+
+def _tune_each(
+    session: DeviceSession, staged: Sequence[Stage], model: Model | None, request: Request
+) -> list[Findings]:
+    """Each algorithm is charged its own trials, and an equal part of all that came before."""
+    budget, before, findings = Budget(request.budget_seconds), session.spent(), []
+    shared = before.share(len(staged))
+    for done, stage in enumerate(staged):
+        found = stages.tune(session, stage, model, request, budget.part(1 / (len(staged) - done)))
+        now = session.spent()
+        findings.append(replace(found, spent=now.plus(before, -1).plus(shared)))
+        before = now
+    return findings

@@ -16,6 +16,8 @@ from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
 from eegraph_tune.running import reading, vectors
 from eegraph_tune.search.goal import OBJECTIVES, Goal
 from eegraph_tune.support.options import Values, check_choice
+from eegraph_tune.support.text import parse_bytes
+from eegraph_tune.tune.cards import CARDS
 
 SEARCHES = ("auto", "exhaustive", "optuna")
 
@@ -37,6 +39,13 @@ class Request:
     own_queries: tuple[tuple[str, int], ...] = ()
     """The algorithms that have a count of queries other than the goal's."""
     memory_modes: tuple[str, ...] = ()
+    configs: tuple[str, ...] = ()
+    """The only configurations to measure."""
+    in_use: tuple[tuple[str, str], ...] = ()
+    """For `check`: each algorithm's configuration, which may lose by `max_error`."""
+    max_error: float = 0.0
+    instant: bool = False
+    card: str | None = None
     sampler: str = DEFAULT_SAMPLER
     sample_fraction: float | None = None
     samples: int = 1
@@ -56,8 +65,12 @@ class Request:
     def of(options: Values, engine: EngineOptions | None = None) -> "Request":
         """From the values of the declared options. `engine` takes the place of theirs."""
         counts = _counts(options["queries"] or ())
+        card = options.get("card") and options["card"].lower()
         return Request(
-            engine=engine or engine_of(options),
+            engine=engine or (engine_of(options) if card is None else _named_card(card, options)),
+            configs=tuple(options["configs"] or ()),
+            instant=bool(card or options.get("instant")),
+            card=card,
             goal=Goal(options["objective"], counts.pop("", 1), options["max_slowdown"]),
             own_queries=tuple(sorted(counts.items())),
             source_file=options.get("source_file"),
@@ -111,6 +124,19 @@ class Request:
             raise InputError("--budget must be above 0 seconds")
         if self.validate and self.validate_all:
             raise InputError("give --validate or --validate-all, not both")
+        measuring = {
+            "--config": self.configs,
+            "--validate": self.validates,
+            "--search": self.search != "auto",
+            "--sampler": self.sampler != DEFAULT_SAMPLER,
+            "--sample-fraction": self.sample_fraction,
+            "--samples": self.samples > 1,
+        }
+        given = [flag for flag, value in measuring.items() if value]
+        if self.instant and given:
+            raise InputError(f"--instant runs no trial, so it takes no {given[0]}")
+        if self.configs and self.search == "optuna":
+            raise InputError("give --config or --search optuna, not both")
 
     @property
     def weight_seed(self) -> int | None:
@@ -124,6 +150,16 @@ class Request:
         """Where a query is measured as one of `parts` equal parts, it counts that many times."""
         count = dict(self.own_queries).get(algorithm, self.goal.queries)
         return replace(self.goal, queries=count * parts)
+
+
+def _named_card(card: str, options: Values) -> EngineOptions:
+    check_choice("card", card, tuple(CARDS))
+    if options["backend"] not in ("auto", "cuda") or options["device"]:
+        raise InputError("--for names the device, so it takes no --backend or --device")
+    size = options["device_memory"]
+    if (limit := None if size is None else parse_bytes(str(size))) == 0:
+        raise InputError("--device-memory must be above 0")
+    return EngineOptions("cuda", 0, limit, options["managed"], options["oversubscribe"])
 
 
 def _counts(words: Sequence[str]) -> dict[str, int]:

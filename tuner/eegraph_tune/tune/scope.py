@@ -1,5 +1,6 @@
 """Decides what a tuning run covers: which problems, in which memory modes, and what is left out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from eegraph_tune import space
@@ -12,6 +13,7 @@ from eegraph_tune.engines.base import DeviceInfo
 from eegraph_tune.engines.planning import Plan, Planner
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.space.config import Config
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.workload import Workload
 
@@ -37,6 +39,8 @@ class Scope:
     """The default algorithms that have no configuration in `modes`."""
     unfit: list[Plan]
     """The default algorithms for which nothing fits."""
+    unnamed: Sequence[Algorithm] = ()
+    """The default algorithms to which none of the named configurations applies."""
 
 
 def problems_of(graph: Graph, request: Request, workload: Workload) -> Problems:
@@ -71,8 +75,48 @@ def scope_of(problems: Problems, request: Request, device: DeviceInfo, planner: 
             plans.append(replace(plan, unsampled=whole))
         else:
             other_modes.append(problem.algorithm)
+    unnamed: list[Algorithm] = []
+    if request.configs:
+        plans, unnamed = _narrowed(plans, request, device, planner)
     unfit = [plan for plan in plans if not plan.candidates]
     if unfit and (by_name or len(unfit) == len(plans)):
         raise unfit[0].shortfall(backend)
     missing = planning.missing_modes(device, request.memory_modes)
-    return Scope([plan for plan in plans if plan.candidates], modes, missing, other_modes, unfit)
+    fitting = [plan for plan in plans if plan.candidates]
+    return Scope(fitting, modes, missing, other_modes, unfit, unnamed)
+
+
+def usable(name: str, problem: Problem, device: DeviceInfo, modes: Sequence[str] = ()) -> Config:
+    """The configuration of this name. InputError says why it cannot run the problem here."""
+    config = space.resolve(device.backend, problem.algorithm, name)
+    if reason := space.unsuited(problem, config):
+        raise InputError(f"{config.name} cannot run {problem.algorithm.title} here: {reason}")
+    if modes and config.memory not in modes:
+        raise InputError(f"{config.name} uses {config.memory} memory, which --memory excludes")
+    planning.memory_modes(device, [config.memory])
+    return config
+
+
+def _narrowed(
+    plans: Sequence[Plan], request: Request, device: DeviceInfo, planner: Planner
+) -> tuple[list[Plan], list[Algorithm]]:
+    """Each name is for the algorithms that it can run, and must be for one at least."""
+    narrowed, unnamed, refusals, used = [], [], dict[str, InputError](), set()
+    for plan in plans:
+        found, last = {}, None
+        for name in request.configs:
+            try:
+                found[name] = usable(name, plan.problem, device, request.memory_modes)
+            except InputError as error:
+                refusals.setdefault(name, last := error)
+        if configs := list(dict.fromkeys(found.values())):
+            needs = dict(zip(configs, planner(plan.problem, configs), strict=True))
+            narrowed.append(replace(plan, needs=needs, unsampled=True))
+            used |= found.keys()
+        elif request.algorithms and last:
+            raise last
+        else:
+            unnamed.append(plan.problem.algorithm)
+    if unused := [name for name in refusals if name not in used]:
+        raise refusals[unused[0]]
+    return narrowed, unnamed

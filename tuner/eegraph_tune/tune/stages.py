@@ -11,7 +11,7 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import oriented
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.engines.planning import Plan
-from eegraph_tune.errors import TuneError
+from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.graph import checkgraph
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.traits import Traits
@@ -25,8 +25,10 @@ from eegraph_tune.model.model import Model
 from eegraph_tune.model.records import origin_of
 from eegraph_tune.model.survey import survey
 from eegraph_tune.profiles.profile import Json
+from eegraph_tune.running.choice import untuned
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.contest import Outcome, Rules, select_best
+from eegraph_tune.search.duel import Standing, standing
 from eegraph_tune.search.explore import admitted, discoveries, explore
 from eegraph_tune.search.goal import Goal
 from eegraph_tune.search.race import judge, race
@@ -35,6 +37,7 @@ from eegraph_tune.tune import together
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
+from eegraph_tune.tune.scope import usable
 from eegraph_tune.tune.workload import Workload
 
 _SAMPLE_SHARE = 0.4
@@ -100,13 +103,22 @@ def tune(
     session: DeviceSession, stage: Stage, model: Model | None, request: Request, budget: Budget
 ) -> Findings:
     plan, everyone, backend = stage.plan, request.validate_all, session.device.backend
-    algorithm, candidates, sampled = plan.problem.algorithm, plan.candidates, plan.predictable
+    algorithm, sampled = plan.problem.algorithm, plan.predictable
+    queries, usual = request.goal_for(algorithm.name).queries, None
+    if not request.configs:
+        traits = stage.traits[0] if stage.traits else None
+        usual = untuned(plan, session.device, queries, traits).config
+    plan, in_use, obstacle = _with_config_in_use(session, plan, request)
+    candidates = plan.candidates
+    compared = candidates if request.configs else [c for c in (in_use, usual) if c]
     baseline = None if plan.problem.ends else space.baseline(backend, algorithm)
+    baseline = None if request.configs and baseline not in candidates else baseline
     always_measure = (baseline,) if baseline else ()
     reference_only = tuple(c for c in always_measure if c in plan.on_device and c not in candidates)
     rules = Rules(
         stage.goal, request.seed, always_measure, reference_only, request.search == "exhaustive"
     )
+    racing = replace(rules, always_measure=tuple(dict.fromkeys([*compared, *always_measure])))
     wide = {}
     if request.search == "optuna" and not plan.problem.ends:
         wide = admitted(backend, plan.problem, plan.modes, session.needs)
@@ -124,9 +136,9 @@ def tune(
     forecast = None
 
     if full and not runners:  # the graph is its own sample, so one contest settles everything
-        rules = replace(rules, thorough=request.validates)
-        explore(full, list(wide), sampled[:_STARTS], rules, budget.part(0.7), on_full)
-        outcome = select_best(full, candidates, rules, budget, on_full)
+        racing = replace(racing, thorough=request.validates)
+        explore(full, list(wide), sampled[:_STARTS], racing, budget.part(0.7), on_full)
+        outcome = select_best(full, candidates, racing, budget, on_full)
         favourite, everyone = _winner(outcome, on_full), True
     else:
         runner, allowed = (Averaged(runners), budget.part(_SAMPLE_SHARE) if full else budget)
@@ -144,8 +156,21 @@ def tune(
         outcome, forecast = predict([*sampled, *extra], rules, allowed)
         favourite = _winner(outcome, on_sample)
         if full:
-            outcome = race(full, candidates, outcome, everyone, rules, budget, on_full, list(wide))
+            outcome = race(full, candidates, outcome, everyone, racing, budget, on_full, list(wide))
             _winner(outcome, on_full)
+
+    found = None
+    if obstacle:
+        name, best = dict(request.in_use)[algorithm.name], outcome.ranking.winner.config.name
+        found = Standing(name, False, best, reason=obstacle)
+    elif in_use and (case := stage.full):
+
+        def anew() -> TrialRunner:
+            session.forget()
+            return runner_on(case)
+
+        title = f"{algorithm.title} again"
+        found = standing(in_use, outcome, request.max_error, anew, rules, title)
 
     if scheduled := [trial.config for trial in outcome.trials if trial.config.schedule]:
         for config, exact in zip(scheduled, session.needs(plan.problem, scheduled), strict=True):
@@ -162,8 +187,29 @@ def tune(
         judge(favourite, outcome, everyone) if request.validates else None,
         (full or runners[0]).trace(outcome.ranking.winner.config),
         list(_windows(algorithm.name, runners, full)),
-        together.saving(session, plan, outcome, full or runners[0], request.seed),
+        None
+        if request.configs or request.in_use
+        else together.saving(session, plan, outcome, full or runners[0], request.seed),
+        found,
+        usual,
+        queries,
     )
+
+
+def _with_config_in_use(
+    session: DeviceSession, plan: Plan, request: Request
+) -> tuple[Plan, Config | None, str | None]:
+    """The plan with the configuration that `check` asks about, or else why that cannot run."""
+    if (name := dict(request.in_use).get(plan.problem.algorithm.name)) is None:
+        return plan, None, None
+    try:
+        config = usable(name, plan.problem, session.device, request.memory_modes)
+    except InputError as error:
+        return plan, None, str(error)
+    (needs,) = session.needs(plan.problem, [config])
+    if needs.shortfall:
+        return plan, None, f"it does not fit: {needs.shortfall}"
+    return replace(plan, needs=plan.needs | {config: needs}), config, None
 
 
 def _windows(

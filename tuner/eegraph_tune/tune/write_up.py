@@ -6,10 +6,12 @@ from datetime import UTC, datetime
 
 from eegraph_tune import __version__
 from eegraph_tune.algorithms.parameters import as_stored
+from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.structure import graph_entry, structure
-from eegraph_tune.graph.traits import examine
+from eegraph_tune.graph.traits import Traits, examine
 from eegraph_tune.measure.device_session import DeviceSession
+from eegraph_tune.measure.records import Spent
 from eegraph_tune.profiles.profile import SCHEMA_VERSION, Json, Profile
 from eegraph_tune.tune import notes
 from eegraph_tune.tune.findings import Findings
@@ -17,6 +19,9 @@ from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
 from eegraph_tune.tune.scope import Problems
 from eegraph_tune.tune.workload import Workload
+
+_CLOCKS = ("clock_mhz", "memory_clock_mhz")
+_NOTHING = Spent(0.0, None)
 
 
 @dataclass(frozen=True)
@@ -28,11 +33,49 @@ class FinishedRun:
     problems: Problems
     samples: Samples
     findings: Sequence[Findings]
+    traits: Traits | None = None
+    """Of the graph, where no sample comes with them."""
+    live: Json | None = None
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What a profile says of the engine and the device."""
+
+    device: Json
+    kernel_hash: str
+    modelled_hash: str
+    fingerprint: str
+    startup_seconds: float = 0.0
+    spent: Spent = _NOTHING
+
+    @staticmethod
+    def of_engine(engine: Engine, options: EngineOptions, fingerprint: str) -> "Conditions":
+        """Where no session watched the device."""
+        info = engine.info()
+        unread = ("energy_sensor", "host_energy_sensor", "power_limit_watts", *_CLOCKS)
+        device = {"backend": info.backend, "name": info.name, "driver": info.driver}
+        rest = dict.fromkeys(unread) | {"memory_limit": options.memory_limit, "shared": False}
+        return Conditions(device | rest, engine.kernel_hash(), engine.modelled_hash(), fingerprint)
 
 
 def write_up(session: DeviceSession, run: FinishedRun, remarks: Sequence[str]) -> Profile:
+    conditions = Conditions(
+        _device(session, run.findings),
+        session.key.kernel_hash,
+        session.modelled_hash,
+        session.fingerprint(run.graph),
+        session.startup_seconds,
+        session.spent(),
+    )
+    remarks = [*remarks, *notes.on_findings(session, run.request, run.findings)]
+    return profile_of(conditions, run, remarks)
+
+
+def profile_of(conditions: Conditions, run: FinishedRun, remarks: Sequence[str]) -> Profile:
     graph, request, findings, goal = run.graph, run.request, run.findings, run.request.goal
-    traits = run.samples.traits[0] if run.samples.traits else examine(graph, run.workload.sources)
+    traits = run.samples.traits[0] if run.samples.traits else run.traits
+    traits = traits or examine(graph, run.workload.sources)
     return Profile(
         {
             "schema_version": SCHEMA_VERSION,
@@ -41,29 +84,33 @@ def write_up(session: DeviceSession, run: FinishedRun, remarks: Sequence[str]) -
             "objective": goal.objective,
             "queries": goal.queries,
             "max_slowdown": goal.max_slowdown,
-            "graph": asdict(graph_entry(graph, run.name, session.fingerprint(graph), traits)),
+            "graph": asdict(graph_entry(graph, run.name, conditions.fingerprint, traits)),
             "reading": dict(request.reading),
             "workload": {
                 "sources": [graph.ids.label(source) for source in run.workload.sources],
                 **as_stored(run.problems.parameters),
                 "weight_seed": request.weight_seed,
                 "together": _together(run),
+                "memory": list(request.memory_modes),
+                "configs": list(request.configs),
                 "assumed": [
                     key for key, _ in run.problems.parameters if key not in dict(request.parameters)
                 ],
             },
-            "kernel_hash": session.key.kernel_hash,
-            "device": _device(session, findings),
+            "kernel_hash": conditions.kernel_hash,
+            "device": conditions.device,
             "sample": _sample(run),
             "model": _model(findings),
-            "startup_seconds": session.startup_seconds,
+            "startup_seconds": conditions.startup_seconds,
+            "tuning": asdict(conditions.spent),
             "recommendations": [one.recommendation() for one in findings],
             "trials": [entry for one in findings for entry in one.trial_entries()],
             "predictions": [entry for one in findings for entry in one.prediction_entries()],
-            "notes": [*remarks, *notes.on_findings(session, request, findings)],
+            "notes": list(remarks),
             "power_windows": [window for one in findings for window in one.windows],
             "program": None,
-            "modelled_hash": session.modelled_hash,
+            "live": run.live,
+            "modelled_hash": conditions.modelled_hash,
             "schedules": [entry for one in findings for entry in one.schedule_entries()],
         }
     )
@@ -100,10 +147,10 @@ def _device(session: DeviceSession, findings: Sequence[Findings]) -> Json:
 
 
 def _sample(run: FinishedRun) -> Json:
-    samples = run.samples
+    samples, unsampled = run.samples, "none" if run.request.instant else "whole"
     parts = [part for part, _ in samples.drawn] or [run.graph]
     return {
-        "sampler": run.request.sampler if samples.drawn else "whole",
+        "sampler": run.request.sampler if samples.drawn else unsampled,
         "fraction": samples.fraction,
         "vertices": parts[0].vertices,
         "edges": parts[0].edges,

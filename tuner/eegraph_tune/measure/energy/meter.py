@@ -52,6 +52,14 @@ class Meter(Resource):
             self.sensor, self.counter_fault = counter_check.choose(card, self.sensor)
         return self.sensor
 
+    def count(self) -> float | None:
+        """Joules since some fixed moment. A sampler has none, as it counts only in a window."""
+        if self.sensor is None or self.obstacle or isinstance(self.sensor, PowerSampler):
+            return None
+        with suppress(SensorError):
+            return self.sensor.joules()
+        return None
+
     def window(self, seconds: float) -> Power | None:
         """The mean power of whatever is running now; None once the sensor has failed."""
         if (sensor := self.checked_sensor()) is None or self.obstacle:

@@ -19,7 +19,6 @@ FIGURES = (
 """The gains are the baseline's over the choice's. The ratios are this side's over the first's."""
 
 _ADD_UP = ("seconds", "joules", "cost")
-_OBTAINED = {"measured": "measured", "model": "predicted", "sample": "sample only"}
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ def compared(sides: list[Side], rates: Sequence[Price]) -> ComparedSides:
             figures |= _gains(profile, entry) | _selection_error(profile, entry)
             figures |= _ratios(figures, first)
             first = figures if side is sides[0] else first
-            choice = entry["config"]["name"], _OBTAINED[entry["basis"]]
+            choice = entry["config"]["name"], phrases.OBTAINED[entry["basis"]]
             rows.append(Row(side, workload, names[workload.fingerprint], *choice, figures))
     return ComparedSides(sides, rows, list(_summaries(sides, rows)), bool(rates))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from eegraph_tune.algorithms import parameters
-from eegraph_tune.profiles.profile import Json, Profile, load_whole
+from eegraph_tune.profiles.profile import Json, Profile, asked_queries, load_whole
 from eegraph_tune.report.exports import phrases
 from eegraph_tune.sweep.folder import entries_in
 
@@ -51,10 +51,13 @@ class Workload:
     @staticmethod
     def of(profile: Profile, algorithm: str) -> "Workload":
         values = parameters.own(algorithm, parameters.from_stored(profile["workload"]))
+        if (together := profile["workload"].get("together")) and algorithm in together["by"]:
+            values += tuple((key, together[key]) for key in ("sources", "targets") if together[key])
         options = " ".join(f"{name}={value}" for name, value in values)
         graph = profile["graph"]
         name = PurePath(graph["name"]).name
-        return Workload(graph["fingerprint"], algorithm, profile["queries"], options, name)
+        queries = asked_queries(profile, algorithm)
+        return Workload(graph["fingerprint"], algorithm, queries, options, name)
 
     @property
     def title(self) -> str:

@@ -6,12 +6,19 @@ from dataclasses import dataclass
 from eegraph_tune.algorithms.parameters import own, shown
 from eegraph_tune.algorithms.registry import title
 from eegraph_tune.profiles.profile import Json, Profile, queries_of
-from eegraph_tune.support.text import MEASURES, counted, quantity, selection_error_text
+from eegraph_tune.support.text import MEASURES, at_least, counted, quantity, selection_error_text
 
 BASES = {
     "measured": "measured on the full graph",
     "model": "predicted for the full graph",
     "sample": "measured on the sample",
+    "default": "neither measured nor predicted",
+}
+OBTAINED = {
+    "measured": "measured",
+    "model": "predicted",
+    "sample": "sample only",
+    "default": "unranked",
 }
 
 
@@ -64,6 +71,37 @@ def selection_error(profile: Profile, entry: Json) -> tuple[str, str]:
     if found["selection_error"] is None:
         return "", "the prediction has no figure"
     return error_text(found, "±")
+
+
+def spent(seconds: float, joules: float | None) -> str:
+    return quantity(seconds, "s") + (f" and {quantity(joules, 'J')}" if joules else "")
+
+
+def worth(entry: Json) -> list[str]:
+    """What tuning gained over running untuned, and when that repays it."""
+    found = entry.get("worth")
+    if not (found and found["untuned"]):
+        return []
+    cost = f"the {spent(found['tuning_seconds'], found['tuning_joules'])} of tuning"
+    by_model = entry["basis"] == "model"
+    if found["untuned"] == entry["config"]["name"]:
+        return [f"this also runs untuned, so {cost} will never be repaid"]
+    if found["gain"] is None:
+        return [f"unknown, as {found['untuned']} runs untuned and has no figure on the full graph"]
+    gain = at_least(found["gain"]) if found["is_bound"] else f"{found['gain']:.2f}x"
+    measure = "time" if found["is_bound"] else MEASURES[entry["ranked_by"]]
+    takes = "is predicted to take" if by_model else "takes"
+    first = f"untuned, {found['untuned']} {takes} {gain} the {measure}"
+    if not found["repays"]:
+        return [first, f"that is no clear gain, so {cost} will never be repaid"]
+    saved = [(found["saved_seconds"], "s"), (found["saved_joules"], "J")]
+    amounts = " and ".join(quantity(value, unit) for value, unit in saved if value and value > 0)
+    saves = f"a query {'is predicted to save' if by_model else 'saves'} {amounts}"
+    if (count := found["repaid_after_queries"]) is None:
+        return [first, f"{saves}, but the energy of tuning is unknown"]
+    queries = "one query" if count == 1 else f"{int(float(f'{count:.2g}')):,} queries"
+    when = "within" if found["is_bound"] else "after"
+    return [first, f"{saves}, which repays {cost} {when} about {queries}"]
 
 
 def error_text(validation: Json, sign: str = "+/-") -> tuple[str, str]:
