@@ -16,10 +16,9 @@ _CACHES = ("EEGRAPH_TUNE_CACHE", "NUMBA_CACHE_DIR", "CUDA_CACHE_PATH")
 
 
 def finalists(profile: Any, algorithm: str) -> dict[str, Any]:
-    """The two trials whose query was metered longest."""
+    """The trials that were metered: those of the choice and of the baseline."""
     metered = [t for t in profile["trials"] if t["algorithm"] == algorithm and t["joules"]]
-    metered.sort(key=lambda trial: -trial["phases"]["query"]["window_seconds"])
-    return {trial["config"]: trial for trial in metered[:2]}
+    return {trial["config"]: trial for trial in metered}
 
 
 def check_repeats(runs: list[dict[str, Any]], verdict: harness.Verdict) -> None:

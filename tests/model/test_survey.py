@@ -29,9 +29,9 @@ class Watched(ReplayTrialRunner):
         self.windows.append((config, phase, long))
 
 
-def surveyed(runner, objective="time", seconds=None, case=CASE):
+def surveyed(runner, objective="time", seconds=None, case=CASE, thorough=True):
     inputs = replace(input_of(case, ORIGIN, None), sampler="fire")
-    rules = Rules(Goal(objective, 1000))
+    rules = Rules(Goal(objective, 1000), thorough=thorough)
     return survey(runner, invented.model(), inputs, rules, Budget(seconds), "").outcome
 
 
@@ -80,3 +80,19 @@ def test_energy_gives_long_windows_to_the_models_top_two_and_short_ones_to_the_r
     queries = {config: long for config, phase, long in runner.windows if phase == "query"}
     assert queries.keys() == set(LAW)
     assert {c for c, long in queries.items() if long} == set(list(outcome.ranking.configs())[:2])
+
+
+def test_by_default_only_what_could_win_is_timed_and_only_the_choice_is_metered():
+    for objective in ("time", "energy"):
+        brief, whole = Watched(), Watched()
+        outcome = surveyed(brief, objective, thorough=False)
+        chosen = surveyed(whole, objective).ranking.winner.config
+        assert (outcome.ranking.winner.config, set(outcome.ranking.configs())) == (chosen, set(LAW))
+        assert chosen in {trial.config for trial in brief.trials()} < set(LAW)
+    assert brief.windows == [(chosen, phase, False) for phase in ("setup", "query", "download")]
+
+
+def test_one_that_was_left_out_is_tried_when_the_favourites_fail():
+    runner = Watched(wrong_when_deep=[DEEP])
+    assert surveyed(runner, thorough=False).ranking.winner.config == WIDE
+    assert WIDE in runner.checked

@@ -52,10 +52,12 @@ def test_energy_is_predicted_from_few_windows_with_nothing_run_on_the_full_graph
     assert chosen["seconds_interval"][0] < chosen["seconds"] < chosen["seconds_interval"][1]
     assert chosen["joules_interval"][0] < chosen["joules"] < chosen["joules_interval"][1]
     assert {graph for _, graph, _ in script.entries("place")} == {"sample", "deep"}
-    assert {one["config"] for one in profile["predictions"]} == {
+    assert {one["config"] for one in profile["predictions"]} > {
         one["config"] for one in profile["trials"]
     }
-    assert sum(trial["phases"]["query"]["watts"] is not None for trial in profile["trials"]) == 8
+    assert sum(trial["joules"] is not None for trial in profile["trials"]) == 2
+    assert [window["phase"] for window in profile["power_windows"]].count("setup") == 1
+    assert 0 < profile["tuning"]["joules"] == pytest.approx(chosen["worth"]["tuning_joules"], 0.05)
     assert any("kernels have changed" in note and "--validate" in note for note in profile.notes)
     assert (undocumented(profile), validated_runs.latest("cuda")) == (set(), None)
 

@@ -17,7 +17,7 @@ from eegraph_tune.measure.energy.meter import Meter
 from eegraph_tune.measure.energy.nvml import Clocks
 from eegraph_tune.measure.interference import CardWatch, CpuWatch
 from eegraph_tune.measure.locks import device_lock
-from eegraph_tune.measure.records import Measurement, PhaseName, Spent
+from eegraph_tune.measure.records import Measurement, PhaseName, Power, Spent
 from eegraph_tune.measure.worker import CannotStart, Worker
 from eegraph_tune.measure.worker_session import Job, Opener, Task, WorkerSession
 from eegraph_tune.space.config import Config
@@ -131,6 +131,8 @@ class DeviceSession:
         self._looked = perf_counter()
         self._own: dict[tuple[str, str], Measurement] = {}
         self._fingerprints: dict[Graph, str] = {}
+        self.powers: dict[tuple[str, PhaseName, str], Power] = {}
+        """Windows that trials may share, by graph, phase and memory mode."""
 
     def spent(self) -> Spent:
         """The time since this session began, and the energy since its engine opened."""
@@ -156,6 +158,10 @@ class DeviceSession:
 
     def needs(self, problem: Problem, configs: Sequence[Config]) -> list[MemoryPlan]:
         return self.worker.call(WorkerSession.plan, self.job(problem), configs)
+
+    def precompile(self, problems: Sequence[Problem]) -> None:
+        """Have the worker begin to compile, while the caller does something else."""
+        self.worker.post(WorkerSession.precompile, [self.job(problem) for problem in problems])
 
     def start(self, work: Sequence[tuple[Problem, Sequence[Config]]]) -> None:
         """Compile and load the kernels for all that will run."""
@@ -263,8 +269,16 @@ def _guarded(measure: Callable[[], Measurement]) -> Measurement:
 def open_session(
     opener: Opener, options: EngineOptions, cache: MeasurementCache, fresh: bool
 ) -> Iterator[DeviceSession]:
-    """Wait for our turn on the device, and start the worker."""
-    with device_lock(options), Worker(opener, options) as worker:
+    with session_of(Worker(opener, options), options, cache, fresh) as session:
+        yield session
+
+
+@contextmanager
+def session_of(
+    worker: Worker, options: EngineOptions, cache: MeasurementCache, fresh: bool
+) -> Iterator[DeviceSession]:
+    """Wait for our turn on the device, and open the worker's engine. It ends with our turn."""
+    with device_lock(options), worker:
         with progress.step("Starting the engine"):
             session = DeviceSession(worker, options, cache, fresh)
         with session.meter:

@@ -47,9 +47,12 @@ class Pace:
     short_timings: int = _MOST_SHORT_TIMINGS
     verified: bool = True
     """False to compare the answers with each other, and run no verifier."""
+    shares_windows: bool = False
+    """Every setup in one memory mode takes the power of the first, as does every download."""
 
 
 ON_SAMPLE = Pace(timing.QUICK, timing.QUICK, SAMPLE_WINDOW_SECONDS)
+BRIEFLY_ON_SAMPLE = replace(ON_SAMPLE, shares_windows=True)
 ON_FULL_GRAPH = Pace(timing.QUICK, timing.SHARED, SHORT_WINDOW_SECONDS)
 
 
@@ -157,6 +160,12 @@ class LiveTrialRunner:
         known, sensor = self._phase(config, phase), self._session.meter.checked_sensor()
         if not (known and sensor and self.has_sensor and self._works(config)):
             return
+        shares = self._pace.shares_windows and phase != "query" and not long
+        kind = self._job.graph, phase, config.memory if phase == "setup" else ""
+        if shares and (power := self._session.powers.get(kind)):
+            key = self._owner(config, phase), phase
+            self._phases[key] = replace(self._phases[key], power=known.power or power)
+            return
         # Power varies within one repeat, so a window spans whole repeats as nearly as it can.
         cycle = known.seconds * (len(self._job.sources) if phase == "query" else 1)
         wanted = LONG_WINDOW_SECONDS if long else self._pace.window_seconds
@@ -171,6 +180,8 @@ class LiveTrialRunner:
             lambda: self._session.window(self._tasks[config], phase, seconds),
             lambda found: bool(found.phase and found.phase.power),
         )
+        if shares and (metered := self._phase(config, phase)) and metered.power:
+            self._session.powers[kind] = metered.power
         if phase == "setup" and known.seconds < _SHORT_SETUP_SECONDS:
             self._short_timings.setdefault(self._placements[config], (config, []))
         for owner, short_timings in self._short_timings.values():

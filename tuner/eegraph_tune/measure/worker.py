@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -33,12 +33,15 @@ class CannotStart(TuneError):
     """No worker can be had, so trying another configuration is of no use."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Process:
     child: subprocess.Popen[bytes]
     connection: Connection
     output: IO[bytes]
-    loaded: set[str]
+    loaded: set[str] = field(default_factory=set)
+    opened: bool = False
+    posted: bool = False
+    """The reply to a request has yet to be read."""
 
 
 class Worker(Resource):
@@ -71,6 +74,14 @@ class Worker(Resource):
         if options != self._options:
             self.call(WorkerSession.reopen, self._opener, options)
             self._options = options
+
+    def launch(self) -> None:
+        """Start the process and its imports, but not the engine, and do not wait."""
+        self._post(self._running(), WorkerSession.warm_up, self._opener, self._options)
+
+    def post(self, method: Callable[..., None], *arguments: object) -> None:
+        """Do not wait for the method. The next call does, and raises any error that it met."""
+        self._post(self._ready(), method, *arguments)
 
     def call(self, method: Callable[..., Result], *arguments: object) -> Result:
         return self._ask(self._ready(), method, *arguments)
@@ -107,20 +118,29 @@ class Worker(Resource):
             process.connection.close()
             process.output.close()
 
+    def _running(self) -> _Process:
+        if self._process is None:
+            self._process = _spawn(self._under_mps)
+            self.pids.append(self._process.child.pid)
+        return self._process
+
     def _ready(self) -> _Process:
         try:
-            if self._process is None:
-                self._process = _spawn(self._under_mps)
-                self.pids.append(self._process.child.pid)
-                self._ask(self._process, WorkerSession.open, self._opener, self._options)
-            for fingerprint in self._graphs.keys() - self._process.loaded:
-                self._load(self._process, fingerprint)
+            process = self._running()
+            if process.posted:
+                process.posted = False
+                self._receive(process)
+            if not process.opened:
+                self._ask(process, WorkerSession.open, self._opener, self._options)
+                process.opened = True
+            for fingerprint in self._graphs.keys() - process.loaded:
+                self._load(process, fingerprint)
         except TuneError as error:
             self.close()
             failure = CannotStart(f"the {self._options.backend} engine cannot start: {error}")
             failure.exit_status = error.exit_status
             raise failure from error
-        return self._process
+        return process
 
     def _load(self, process: _Process, fingerprint: str) -> None:
         graph = self._graphs[fingerprint]
@@ -134,10 +154,14 @@ class Worker(Resource):
         process.loaded.add(fingerprint)
 
     def _ask(self, process: _Process, method: Callable[..., Result], *arguments: object) -> Result:
-        self._silence = _FIRST_WORD_SECONDS
+        self._post(process, method, *arguments)
+        process.posted = False
+        return self._receive(process)
+
+    def _post(self, process: _Process, method: Callable[..., object], *arguments: object) -> None:
+        self._silence, process.posted = _FIRST_WORD_SECONDS, True
         with suppress(OSError):  # a death is reported by the read that follows
             process.connection.send((method, arguments))
-        return self._receive(process)
 
     def _receive(self, process: _Process) -> Any:
         """Wait for a result, or for the word that a loop has begun."""
@@ -176,7 +200,7 @@ def _spawn(under_mps: bool) -> _Process:
             env=host.child_environment(),
             start_new_session=True,  # Ctrl-C is the parent's to handle
         )
-    return _Process(child, ours, output, set())
+    return _Process(child, ours, output)
 
 
 def _cause_of_death(process: _Process) -> str:

@@ -1,9 +1,10 @@
 """The worker's side of a trial: everything that touches an engine."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from time import perf_counter
 from typing import Protocol
@@ -19,10 +20,13 @@ from eegraph_tune.algorithms.base import (
 )
 from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import DeviceInfo, Engine, EngineOptions, MemoryPlan, Placed, Runner
 from eegraph_tune.errors import CutOff
 from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.graph.traversal import traverse
 from eegraph_tune.measure import timing
 from eegraph_tune.measure.records import Activity, Measurement, Phase, PhaseName, Shape
 from eegraph_tune.measure.whole_query import WholeQuery, verifier_of
@@ -31,6 +35,7 @@ from eegraph_tune.support import host
 
 Opener = Callable[[EngineOptions], Engine]
 
+_HEAVIEST = {"cuda": "cuda.cupy_device", "cpu": "cpu.engine"}
 _COMPILE_SECONDS = 1800.0
 _WARM_UP_SECONDS = 0.02
 _HICCUP_SECONDS = 0.03
@@ -83,6 +88,15 @@ class WorkerSession:
         self._held: tuple[Hashable, Placed] | None = None
         self._verifiers: dict[Job, list[Verifier]] = {}
         self._threads = ThreadPoolExecutor(host.cores())
+        self._warming: Future[None] | None = None
+
+    def warm_up(self, opener: Opener, options: EngineOptions) -> None:
+        """Import what the engine needs. Numba, for the verifiers, loads in the background."""
+        if opener is open_engine:
+            with suppress(ImportError):  # opening the engine says why
+                import_module(f"eegraph_tune.engines.{_HEAVIEST[options.backend]}")
+            import_module("numba")  # two threads must not import its many modules at once
+            self._warming = self._threads.submit(_load_numba)
 
     def open(self, opener: Opener, options: EngineOptions) -> None:
         self._engine = opener(options)
@@ -108,9 +122,14 @@ class WorkerSession:
         names: dict[Hashable, str] = {}
         return [names.setdefault(self._placement(task), task.config.name) for task in tasks]
 
-    def start(self, work: Sequence[tuple[Job, Sequence[Config]]]) -> None:
+    def precompile(self, jobs: Sequence[Job]) -> None:
         self._link.expect(_COMPILE_SECONDS)
-        self._engine.precompile([self._problem(job) for job, _ in work])
+        if self._warming:  # it must neither disturb a trial nor be at work during a fork
+            self._warming.exception()
+        self._engine.precompile([self._problem(job) for job in jobs])
+
+    def start(self, work: Sequence[tuple[Job, Sequence[Config]]]) -> None:
+        self.precompile([job for job, _ in work])
         for job, configs in work:
             self._engine.start(self._problem(job), configs)
 
@@ -255,6 +274,11 @@ class WorkerSession:
             ]
         faults = self._threads.map(lambda check, one: check(one), self._verifiers[job], answers)
         return next((fault for fault in list(faults) if fault), None)
+
+
+def _load_numba() -> None:
+    loop = Graph(np.arange(2, dtype=np.uint32), np.zeros(1, np.uint32), None, True, VertexIds(1))
+    traverse(loop, 0)
 
 
 def _set_up(engine: Engine, problem: Problem, config: Config) -> float:

@@ -28,6 +28,8 @@ class ModelInput:
     """The trials on the sample so far."""
     parameters: Parameters = ()
     power_limit_watts: float | None = None
+    skipped: frozenset[Config] = frozenset()
+    """Those that were too far behind to be worth a trial on the sample."""
 
     @property
     def usual_parameters(self) -> bool:

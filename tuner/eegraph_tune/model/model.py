@@ -90,9 +90,15 @@ class Model:
         seconds = self.parts(inputs.algorithm, inputs.traits, configs).sum(axis=1)
         if work.iterates(CORE[inputs.algorithm]):
             seconds *= self._accuracy_factor(inputs)
-        timed = sum(inputs.sample_seconds(config) is not None for config in configs)
-        sampled = inputs.sampler in self.forests and timed >= _LEAST_TIMED_SHARE * len(configs)
-        return seconds * self._by_trees(inputs.sampler if sampled else BLIND, inputs, configs)
+        timed = np.array([inputs.sample_seconds(config) is not None for config in configs])
+        skipped = np.array([config in inputs.skipped for config in configs]) & ~timed
+        enough = timed.any() and timed[~skipped].mean() >= _LEAST_TIMED_SHARE
+        if not (enough and inputs.sampler in self.forests):
+            return seconds * self._by_trees(BLIND, inputs, configs)
+        factors = self._by_trees(inputs.sampler, inputs, configs)
+        if skipped.any():
+            factors[skipped] = self._by_trees(BLIND, inputs, configs)[skipped]
+        return seconds * factors
 
     def _accuracy_factor(self, inputs: ModelInput) -> float:
         """Power iteration gains the same number of digits in every step."""

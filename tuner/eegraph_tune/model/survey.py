@@ -6,18 +6,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
-from eegraph_tune.measure.records import Trial
+from eegraph_tune.measure.records import PHASES, Trial
 from eegraph_tune.measure.trial_runner import Allowance, TrialRunner, until
 from eegraph_tune.model.cases import ModelInput
 from eegraph_tune.model.forecast import Forecast, forecast
 from eegraph_tune.model.model import Model
 from eegraph_tune.search.budget import Budget, allowance, first_working, reference_allowance, within
 from eegraph_tune.search.contest import METERED, Rules
-from eegraph_tune.search.goal import Goal
+from eegraph_tune.search.goal import Goal, Ranking
 from eegraph_tune.search.similarity import varied
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import progress
 
+_REACH, _REACH_WHEN_LEANING = 2.0, 4.0
+"""The factor by which a sample is taken to be able to lower one query's predicted time."""
 _FINALISTS = 2
 _METERED_PLACEMENTS = 2
 _TIMING_SHARE = 0.6
@@ -27,13 +29,19 @@ _RESIDENT = Goal().on_resident()
 def survey(
     runner: TrialRunner, model: Model, inputs: ModelInput, rules: Rules, budget: Budget, title: str
 ) -> Forecast:
-    """Time every candidate, predict, verify the winners, and meter if energy counts.
+    """Time the candidates, predict, verify the winners, and meter if energy counts.
 
-    However small the budget, a winner that works is looked for.
+    Unless the rules are thorough, it leaves out what could not change the choice. However small the
+    budget, a winner that works is looked for.
     """
     metering = runner.has_sensor and (rules.exhaustive or rules.goal.objective != "time")
-    likeliest = forecast(model, inputs, rules, False).outcome.ranking.configs()
-    configs = list(dict.fromkeys([*likeliest, *inputs.needs]))
+    # With no model of power, any candidate's own window may decide.
+    brief = not (rules.exhaustive or rules.thorough or (metering and not model.watts))
+    blind = forecast(model, inputs, rules, brief and metering)
+    configs = list(dict.fromkeys([*blind.outcome.ranking.configs(), *inputs.needs]))
+    if brief:
+        inputs = replace(inputs, skipped=_out_of_reach(blind) - {*rules.always_measure})
+        configs = [config for config in configs if config not in inputs.skipped]
     complete = _time_all(
         runner, configs, rules, budget.part(_TIMING_SHARE if metering else 1), title
     )
@@ -58,9 +66,32 @@ def survey(
 
     made = verified()
     if metering and made.outcome.ranking.order:
-        complete &= _meter(runner, made, rules, budget, title)
+        complete &= (_meter_choice if brief else _meter)(runner, made, rules, budget, title)
         made = verified()
     return replace(made, outcome=replace(made.outcome, complete=complete))
+
+
+def _out_of_reach(blind: Forecast) -> frozenset[Config]:
+    """Those that would lose even if the sample showed their query to be much quicker.
+
+    A sample moves only the prediction of the query, so setup is taken as it is.
+    """
+    reach = _REACH_WHEN_LEANING if any(doubt.lean for doubt in blind.doubts) else _REACH
+
+    def loses(trial: Trial, ranking: Ranking) -> bool:
+        query = trial.query and replace(trial.query, seconds=trial.query.seconds / reach)
+        goal, hoped = ranking.goal, replace(trial, query=query)
+        quickest = min(map(goal.seconds, ranking.order))
+        sets_limit = goal.max_slowdown is not None and goal.seconds(hoped) <= quickest
+        return goal.cost(hoped) > goal.cost(ranking.winner) and not sets_limit
+
+    outcome = blind.outcome
+    rankings = [ranking for ranking in (outcome.ranking, outcome.resident) if ranking.order]
+    return frozenset(
+        trial.config
+        for trial in outcome.trials
+        if rankings and all(loses(trial, ranking) for ranking in rankings)
+    )
 
 
 def _time_all(
@@ -88,6 +119,22 @@ def _time_all(
 
 def _usual(rivals: Sequence[Trial], budget: Budget) -> Allowance:
     return until(allowance(rivals, _RESIDENT, False, budget)(0.0))
+
+
+def _meter_choice(
+    runner: TrialRunner, made: Forecast, rules: Rules, budget: Budget, title: str
+) -> bool:
+    """The model gives the power. These windows check its scale, and show the sample's energy."""
+    others = (config for config in rules.always_measure if config in made.inputs.needs)
+    field = dict.fromkeys([made.outcome.ranking.winner.config, *others])
+    with progress.step(f"{title}: metering", len(field)) as advance:
+        for config in field:
+            if not budget.left:
+                return False
+            for phase in PHASES:
+                runner.meter(config, phase, long=False)
+            advance(1)
+    return True
 
 
 def _meter(runner: TrialRunner, made: Forecast, rules: Rules, budget: Budget, title: str) -> bool:

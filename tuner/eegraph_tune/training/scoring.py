@@ -101,11 +101,14 @@ def mark(model: Model, origin: Origin, case: Case, energy: Energy | None) -> Ite
                     blind, placements=placements, sampler=name, sample_traits=timings.traits
                 )
                 made[name] = survey(runner, model, inputs, rules, Budget(), "")
+                if name == DEFAULT_SAMPLER:
+                    thorough = replace(rules, thorough=True)
+                    before_race = survey(runner, model, inputs, thorough, Budget(), "")
         predicted = made[DEFAULT_SAMPLER]
         raced = race(
             ReplayTrialRunner(case.full, windows),
             configs,
-            predicted.outcome,
+            before_race.outcome,
             False,
             rules,
             Budget(),

@@ -1,13 +1,15 @@
 """The pipeline: plan the memory, sample, profile, predict, validate, and hand over a profile."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 from eegraph_tune.engines import open_engine
 from eegraph_tune.errors import TuneError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import Labels
-from eegraph_tune.measure.device_session import DeviceSession, open_session
+from eegraph_tune.measure.device_session import DeviceSession, session_of
+from eegraph_tune.measure.worker import Worker
 from eegraph_tune.measure.worker_session import Opener
 from eegraph_tune.model import storage
 from eegraph_tune.model.model import Model
@@ -34,17 +36,19 @@ def recommend(
 
     `warn` hears those of the profile's notes that are known before the long work starts.
     """
-    request = request.on(Labels(graph.ids))
-    workload = workload_of(graph, request)
-    problems, sources = problems_of(graph, request, workload), workload.sources
-    with (
-        open_store() as store,
-        open_session(opener, request.engine, store, request.fresh) as session,
-    ):
+    with ExitStack() as held:
+        worker = held.enter_context(Worker(opener, request.engine))
+        worker.launch()  # its imports take as long as choosing the sources
+        request = request.on(Labels(graph.ids))
+        workload = workload_of(graph, request)
+        problems, sources = problems_of(graph, request, workload), workload.sources
+        store = held.enter_context(open_store())
+        session = held.enter_context(session_of(worker, request.engine, store, request.fresh))
         scope = scope_of(problems, request, session.device, session.needs)
         remarks = [*workload.notes, *notes.on_scope(graph, problems, scope, request)]
         for text in remarks:
             warn(text)
+        session.precompile([plan.problem for plan in scope.plans])
         drawn = samples.draw(graph, scope.plans, sources, request)
         staged = stages.stages(scope.plans, workload, drawn, request)
         session.start([work for stage in staged for work in stage.work])

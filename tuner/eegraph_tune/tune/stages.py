@@ -16,7 +16,7 @@ from eegraph_tune.graph import checkgraph
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.device_session import DeviceSession
-from eegraph_tune.measure.live import LiveTrialRunner, TrialGraph
+from eegraph_tune.measure.live import BRIEFLY_ON_SAMPLE, LiveTrialRunner, TrialGraph
 from eegraph_tune.measure.trial_runner import Averaged, TrialRunner
 from eegraph_tune.model import validated_runs
 from eegraph_tune.model.cases import ModelInput, case_of
@@ -61,9 +61,10 @@ class Stage:
     @property
     def work(self) -> list[tuple[Problem, list[Config]]]:
         """Each problem, with the configurations that may run on it."""
-        sampled = [(case.problem, self.plan.predictable) for case in self.samples]
-        whole = [(case.problem, self.plan.candidates) for case in (self.full, self.deep) if case]
-        return sampled + whole
+        most = None if self.full else 1  # few will run, and the worker loads each before its trial
+        sampled = [(case.problem, self.plan.predictable[:most]) for case in self.samples]
+        cases = (case for case in (self.full, self.deep) if case)
+        return sampled + [(case.problem, self.plan.candidates[:most]) for case in cases]
 
 
 def stages(
@@ -130,7 +131,9 @@ def tune(
     shares = {config: one.resident_share for config, one in needs.items() if not one.shortfall}
     wrong = session.known_wrong(session.job(plan.problem), shares)
     runner_on = partial(LiveTrialRunner, session, deep=stage.deep, shares=shares, known_wrong=wrong)
-    runners = [runner_on(case) for case in stage.samples]
+    thorough = request.validates or request.search != "auto"
+    pace = BRIEFLY_ON_SAMPLE if model and model.watts and not thorough else None
+    runners = [runner_on(case, pace=pace) for case in stage.samples]
     full = runner_on(stage.full) if stage.full else None
     on_sample, on_full = (f"{algorithm.title} on the {what}" for what in ("sample", "full graph"))
     forecast = None
@@ -143,7 +146,7 @@ def tune(
     else:
         runner, allowed = (Averaged(runners), budget.part(_SAMPLE_SHARE) if full else budget)
         predict = partial(
-            _predict, session, stage, model, request.sampler, needs, runner, on_sample
+            _predict, session, stage, model, request.sampler, thorough, needs, runner, on_sample
         )
         extra = []
         if wide and not full:
@@ -227,6 +230,7 @@ def _predict(
     stage: Stage,
     model: Model | None,
     sampler: str,
+    thorough: bool,
     needs: Mapping[Config, MemoryPlan],
     runner: TrialRunner,
     title: str,
@@ -251,7 +255,7 @@ def _predict(
         parameters=problem.parameters,
         power_limit_watts=session.key.power_limit_watts,
     )
-    forecast = survey(runner, model, inputs, rules, budget, title)
+    forecast = survey(runner, model, inputs, replace(rules, thorough=thorough), budget, title)
     return forecast.outcome, forecast
 
 
