@@ -11,10 +11,12 @@ import numpy as np
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.queries import Query
+from eegraph_tune.api.learning import Learning, answered_by
 from eegraph_tune.api.many import ManyResult, ResultContext
 from eegraph_tune.api.result import Result, result_of
 from eegraph_tune.engines.base import Runner
-from eegraph_tune.errors import InputError
+from eegraph_tune.errors import InputError, own_errors
+from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.running import ends, vectors
 from eegraph_tune.running.misfits import enforced
 from eegraph_tune.running.notes import on_kind
@@ -48,6 +50,7 @@ class PreparedGraph:
         self._origin, self._vertex = origin, origin.labels.vertex
         self._takes_source, self._hub = origin.algorithm.takes_source, hub
         self._takes_vector = origin.algorithm.takes_vector
+        self._learning: Learning | None = None
         self._holds_ones = True  # as `RunOptions.problem` poses it
         if self._takes_source:
             self._remark = f"starting from {origin.labels.label(hub)}, the vertex of largest degree"
@@ -88,6 +91,7 @@ class PreparedGraph:
                 self._holds_ones = True
             rounds = runner.query(start).rounds
             found = runner.on_device() if on_device else runner.download_narrow()
+            origin = answered_by(runner, origin) if self._learning else origin
         return Result(_noted(origin, notes) if notes else origin, start, rounds, found)
 
     def query_many(self, sources: Iterable[Hashable], **options: Any) -> ManyResult:
@@ -120,6 +124,7 @@ class PreparedGraph:
                 runner, origin = self._ready(problem)
                 rounds = runner.query(vertex).rounds
                 found = runner.on_device() if on_device else runner.download_narrow()
+                origin = answered_by(runner, origin) if self._learning else origin
             return Result(_noted(origin, notes), vertex, rounds, found)
         if on_device:
             raise InputError("on_device applies to a plain query, which gives every vertex a value")
@@ -136,6 +141,7 @@ class PreparedGraph:
         with self._lock:
             runner, origin = self._ready(problem)
             found = list(runner.query_many(problem))
+            origin = answered_by(runner, origin) if self._learning else origin
             return ManyResult(_noted(origin, notes), Query.of(problem), runner.stats.rounds, found)
 
     def _ready(self, problem: Problem) -> tuple[Runner, ResultContext]:
@@ -180,19 +186,40 @@ class PreparedGraph:
 
     @property
     def config(self) -> str:
-        """The name of the configuration that `prepare` set up. Each result names its own."""
-        return self._origin.config
+        """The name of the configuration that `prepare` set up. Each result names its own.
+
+        With `tune`, it is the leader so far for the kind of query that was asked most.
+        """
+        return self._learning.leader if self._learning else self._origin.config
 
     @property
     def notes(self) -> tuple[str, ...]:
         """Warnings about the graph and the profile. Every result repeats them."""
         return self._origin.notes
 
+    def profile(self) -> Profile:
+        """What `tune=True` has learnt so far, also once this is closed."""
+        if self._learning is None:
+            raise InputError("nothing is learnt unless `prepare` is given tune=True")
+        with self._lock, own_errors():
+            return self._learning.profile()
+
+    def _start_learning(self, name: str, reading: tuple[tuple[str, Any], ...]) -> None:
+        try:
+            self._learning = Learning(self._open(), name, reading)
+        except BaseException:
+            self.close()
+            raise
+
     def close(self) -> None:
         """Free the device, once any query in progress has ended. Results stay valid."""
         with self._lock:
-            self._resident = self._plain = None
-            self._release()
+            try:
+                if self._learning and self._resident:
+                    self._learning.end()
+            finally:
+                self._resident = self._plain = None
+                self._release()
 
     def __enter__(self) -> Self:
         return self

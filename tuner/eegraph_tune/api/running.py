@@ -22,7 +22,7 @@ from eegraph_tune.running.choice import MANY_QUERIES
 from eegraph_tune.running.misfits import enforced
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.support.host import on_host
-from eegraph_tune.support.options import STRICT, Values, as_path, checked, plain
+from eegraph_tune.support.options import STRICT, TUNE, Values, as_path, checked, plain
 
 _KEYWORDS = (*KEYWORDS, STRICT)
 _MOST_EXPECTED = 1 << 16
@@ -35,6 +35,7 @@ def prepare(
     *,
     profile: Profile | str | os.PathLike[str] | None = None,
     config: str | None = None,
+    tune: bool = False,
     **options: Any,
 ) -> PreparedGraph:
     """Set a graph up once, for many queries. Use it in a `with` block, or `close` it.
@@ -42,17 +43,21 @@ def prepare(
     `graph` is a path, a SciPy or CuPy sparse matrix, an array or list of edges, a pandas data frame
     or a NetworkX graph. `algorithm` is `bfs`, `cc`, `pr`, `sssp`, `sswp`, `bc`, `coloring`, `mis`,
     `msf`, `spmv`, `apsp`, `friends` or `ppr`. Give a `profile`, or the name of a `config`;
-    with neither, an earlier measurement or the model chooses.
+    with neither, an earlier measurement or the model chooses. With `tune`, the likeliest
+    configurations race on your own queries, and `profile()` hands over what was learnt.
     """
     with own_errors():
-        values = checked(options, _KEYWORDS)
+        values = checked(options | {"tune": tune}, (*_KEYWORDS, TUNE))
         asked = _asked(algorithm, profile, config, values)
         given, values, remarks = _read(graph, values, asked)
         expected = min(asked.tuned_together or int(asked.needs_ends), _MOST_EXPECTED)
         stand_ins = Ends.of(np.zeros(expected)) if expected else None
         problem = asked.problem(given.graph, given.labels, stand_ins)
         with placement.turn_on(asked):
-            return _prepared(asked, given, problem, *remarks, queries=MANY_QUERIES)
+            prepared = _prepared(asked, given, problem, *remarks, queries=MANY_QUERIES)
+            if asked.tune:
+                prepared._start_learning(given.name, reading.recorded(values))
+            return prepared
 
 
 @overload

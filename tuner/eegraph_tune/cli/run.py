@@ -12,9 +12,9 @@ import typer
 from eegraph_tune.cli import graph_input
 from eegraph_tune.cli.display import note, print_table
 from eegraph_tune.cli.options import PARAMETERS, Algorithm, ConfigName, ProfileFile, taking
-from eegraph_tune.errors import InputError
+from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.support import progress
-from eegraph_tune.support.options import DEVICE, ENDS, STRICT, Values
+from eegraph_tune.support.options import DEVICE, ENDS, STRICT, TUNE, Values
 from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import counted, format_bytes, quantity
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from eegraph_tune.engines.base import DeviceInfo, QueryStats
     from eegraph_tune.graph.csr import Graph
     from eegraph_tune.running.options import RunOptions
-    from eegraph_tune.running.placement import Ready
+    from eegraph_tune.running.placement import Ready, ResidentGraph
     from eegraph_tune.running.table import ResultTable
 
 _CHOSEN = {
@@ -32,7 +32,7 @@ _CHOSEN = {
 }
 
 
-@taking([STRICT], ENDS, PARAMETERS, DEVICE, READING)
+@taking([STRICT, TUNE], ENDS, PARAMETERS, DEVICE, READING)
 def run(
     graph: graph_input.GraphArgument,
     algorithm: Algorithm,
@@ -88,7 +88,7 @@ def run(
     table_files.check_output(output, unreached)
     if str(output) != "-":
         check_destination(output, [path for path in (graph, profile, *inputs) if path])
-    loaded, _ = graph_input.read_as_tuned(graph, options, asked.profile, asked.strict)
+    loaded, read_by = graph_input.read_as_tuned(graph, options, asked.profile, asked.strict)
     if str(output) != "-":
         check_destination(output, loaded.inputs)
     labels, ends = Labels(loaded.graph.ids), _ends(asked, loaded.graph, words, options)
@@ -106,6 +106,8 @@ def run(
         with progress.step(f"Running {asked.algorithm.title}"):
             ready = resident.ready(problem)
             on_setup = enforced(notes.on_setup(resident, problem, ready.config), asked.strict)
+            if asked.tune:
+                ready = _tuned(resident, ready, start, str(graph), read_by)
             device, remarks = resident.engine.info(), list[str]()
             if ends:
                 values, remarks, seconds = _answer_many(ready, problem, verify, listing and write)
@@ -122,6 +124,31 @@ def run(
         print("The result is verified.", file=sys.stderr)
     for text in remarks if listing else write(results.table_of(asked.algorithm, labels, values)):
         note(text)
+
+
+def _tuned(
+    resident: "ResidentGraph", ready: "Ready", start: int | None, name: str, read_by: Values
+) -> "Ready":
+    """Race on the user's own query, say what came of it, and keep that in the store."""
+    from eegraph_tune.report.exports import phrases
+    from eegraph_tune.running import reading
+    from eegraph_tune.training.importing import keep_learnt
+    from eegraph_tune.tune.learnt import learnt
+
+    race = resident.busiest_race()[0]
+    race.settle(start)
+    profile = learnt(resident, name, reading.recorded(read_by))
+    raced = f"Raced {counted(len(race.entrants), 'configuration')} on this query"
+    worth = "; ".join(phrases.worth(profile["recommendations"][0]))
+    graph_input.tell(f"{raced}: {worth}", profile.notes)
+    try:
+        keep_learnt(profile)
+    except (TuneError, OSError) as error:
+        note(f"the winner is not kept for later runs: {error}")
+    config = race.leader.config
+    return replace(
+        ready, config=config, needs=resident.engine.needs(race.problem, config), basis=""
+    )
 
 
 def _readable(graph: Path, tables: list[Path]) -> list[Path]:

@@ -46,8 +46,8 @@ class ModelInput:
 def input_of(case: Case, origin: Origin, sampler: str | None) -> ModelInput:
     """With a sampler, it holds all that was recorded on that sample."""
     needs = {parsed(name): MemoryPlan(*row, None) for name, row in case.needs.items()}
-    name = sampler or next(iter(case.samples))
-    timings = case.samples[name]
+    name = sampler or next(iter(case.samples), "")
+    timings = case.samples.get(name, case.full)
     runner = ReplayTrialRunner(timings)
     for config in needs if sampler else ():
         if run := timings.by_config.get(config):
@@ -76,6 +76,7 @@ def case_of(
     trials = [trial for trial in trials if trial.config in inputs.needs]
     full = timings_of(inputs.traits, trials)
     samples = {inputs.sampler: timings_of(inputs.sample_traits, list(inputs.sample.values()))}
+    samples = samples if inputs.sample else {}
     case = Case(fingerprint, inputs.algorithm, memory_limit, fingerprint, "", needs, full, samples)
 
     def windows(name: PhaseName) -> dict[str, Window]:

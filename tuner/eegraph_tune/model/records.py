@@ -98,6 +98,7 @@ class Case:
     """Of every candidate that fits: device bytes, pinned bytes and resident share."""
     full: GraphTimings
     samples: dict[str, GraphTimings]
+    """Empty for a race on live queries, whose setups were timed only once, and cold."""
 
     @property
     def key(self) -> Key:

@@ -36,6 +36,7 @@ class RunOptions:
     by_vertex: Values
     """The parameters that give numbers to vertices, as the user gave them."""
     strict: bool = False
+    tune: bool = False
 
     @staticmethod
     def of(
@@ -47,6 +48,13 @@ class RunOptions:
         if (strict := options.get("strict", False)) and not profile:
             raise InputError("--strict judges a profile, so it needs --profile")
         profile = Profile.load(profile) if isinstance(profile, Path) else profile
+        if (tune := options.get("tune", False)) and config_name:
+            raise InputError("give --tune or --config, not both")
+        if tune and profile and profile["objective"] not in (None, "time"):
+            raise InputError(
+                f"{name_of(profile)} counts energy, and --tune ranks by time alone, since a sensor "
+                "is too slow for one query; `check` races it with a meter"
+            )
         algorithm, backend, values = algorithm_named(name), None, parameters.given(options)
         if profile:
             check_runnable(profile, algorithm.name)
@@ -71,7 +79,9 @@ class RunOptions:
             if profile:
                 config = replace(config, schedule=_schedule_in(profile, algorithm))
         by_vertex = parameters.given_by_vertex(options)
-        return RunOptions(algorithm, config, engine, modes, profile, values, by_vertex, strict)
+        return RunOptions(
+            algorithm, config, engine, modes, profile, values, by_vertex, strict, tune
+        )
 
     def changed(self, values: Parameters) -> "RunOptions":
         """With other values of a query's parameters."""

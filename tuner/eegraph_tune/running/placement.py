@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,10 +18,14 @@ from eegraph_tune.errors import DoesNotFit, TuneError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.measure.locks import device_lock
 from eegraph_tune.running import choice
-from eegraph_tune.running.choice import Choice
+from eegraph_tune.running.choice import MANY_QUERIES, Choice
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import progress
+
+if TYPE_CHECKING:
+    from eegraph_tune.model.forecast import Forecast
+    from eegraph_tune.running.live_race import LiveRace
 
 _MOST_KINDS = 4
 
@@ -52,6 +57,8 @@ class ResidentGraph(Resource):
         self._opening_seconds = perf_counter() - began
         self._placed: dict[Hashable, Placed] = {}
         self._ready: dict[Hashable, Ready] = {}
+        self.races: dict[Hashable, tuple[LiveRace, Plan, Forecast | None]] = {}
+        """With `tune`, the latest for each kind of query, and what its field was chosen from."""
 
     def ready(self, problem: Problem) -> Ready:
         """It may close the runners that were given out before, to make room."""
@@ -79,7 +86,26 @@ class ResidentGraph(Resource):
         placed, self._opening_seconds = self._placed[placement], 0.0
         runner = placed.bind(config, problem)
         seconds = started - began, perf_counter() - started
-        return Ready(config, needs, placed, runner, *seconds, chosen.basis)
+        ready = Ready(config, needs, placed, runner, *seconds, chosen.basis)
+        return self._racing(ready, problem) if self.options.tune else ready
+
+    def _racing(self, ready: Ready, problem: Problem) -> Ready:
+        from eegraph_tune.running import live_race
+
+        engine, plan = self.engine, plan_of(self.engine, self.options, problem)
+        made = None if problem.ends else choice.predicted(plan, engine.info(), MANY_QUERIES)
+        ranked = [*(made.outcome.resident.configs() if made else ()), *plan.candidates]
+        placement = engine.placement(problem, ready.config)
+        if self.queries == 1 and not problem.ends:  # no other setup would pay for one query
+            ranked = [one for one in ranked if engine.placement(problem, one) == placement]
+        trusted = live_race.Entrant(ready.config, placement, ready.setup_seconds, ready.runner)
+        rivals = live_race.rivals_of(ready.config, ranked)
+        race = live_race.LiveRace(engine, problem, trusted, ready.placed, rivals)
+        self.races[_kind(problem)] = race, plan, made
+        return replace(ready, runner=race)
+
+    def busiest_race(self) -> "tuple[LiveRace, Plan, Forecast | None]":
+        return max(self.races.values(), key=lambda entered: entered[0].queries)
 
     def _clear(self) -> None:
         with ExitStack() as closing:

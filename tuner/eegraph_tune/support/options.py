@@ -80,6 +80,11 @@ STRICT = Option(
     "strict", bool, "Refuse a profile that does not suit this graph and device.", default=False
 )
 
+TUNE = Option(
+    "tune", bool, "Race the likeliest configurations on this query, and keep the winner.",
+    default=False,
+)  # fmt: skip
+
 TUNING = (
     Option("algorithms", str, f"{ALGORITHM_NAMES}. The first five by default.", "NAME",
         spelling="--algorithm", repeatable=True),

@@ -108,7 +108,7 @@ def _step_weights(cases: Sequence[Case]) -> work.Amounts:
 
 def _setup_rates(examples: Sequence[TrainingCase]) -> dict[str, work.Amounts]:
     seen: dict[str, list[tuple[work.Amounts, float]]] = {}
-    for example in examples:
+    for example in (example for example in examples if example.case.samples):
         case, needs = example.case, example.inputs[BLIND].needs
         firsts = {case.full.by_config[config].placement: config for config in example.timed[::-1]}
         for placement, config in firsts.items():
@@ -127,8 +127,11 @@ def _query_rates(model: Model, examples: Sequence[TrainingCase]) -> dict[Config,
 
     def timings(example: TrainingCase) -> Iterator[rates.Timings]:
         case = example.case
-        largest = max(case.samples.values(), key=lambda timings: timings.traits.edges)
-        for timings, weight in ((case.full, example.weight), (largest, _SAMPLE_WEIGHT)):
+        largest = sorted(case.samples.values(), key=lambda timings: -timings.traits.edges)[:1]
+        for timings, weight in [
+            (case.full, example.weight),
+            *((t, _SAMPLE_WEIGHT) for t in largest),
+        ]:
             runs = {
                 places[config]: run
                 for config, run in timings.by_config.items()

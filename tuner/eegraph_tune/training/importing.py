@@ -16,6 +16,7 @@ from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.records import PHASES, Phase, Power, Shape, Trial
 from eegraph_tune.model import records, validated_runs
 from eegraph_tune.model.cases import ModelInput, case_of
+from eegraph_tune.model.model import BLIND
 from eegraph_tune.model.records import Case, Energy, Origin
 from eegraph_tune.profiles.profile import Json, Profile, load_whole
 from eegraph_tune.profiles.store import open_store
@@ -50,6 +51,14 @@ def import_profiles(paths: Sequence[Path]) -> Iterator[Imported]:
             )
 
 
+def keep_learnt(profile: Profile) -> None:
+    """Keep a race on live queries for the next `run` or `prepare`, and for `train`."""
+    with open_store() as store:
+        store.adopt(profile)
+    for example in () if _obstacle(profile) else _examples(profile):
+        validated_runs.keep(_origin(profile), *example)
+
+
 def _read(path: Path) -> tuple[Profile, list[ValidatedRun]]:
     profile = load_whole(path)
     try:
@@ -75,6 +84,10 @@ def _obstacle(profile: Profile) -> str | None:
         return f"the model covers only {joined(CORE)}"
     if profile["device"]["shared"]:
         return "another process kept the GPU or the CPU busy"
+    if live := profile["live"]:
+        return (
+            None if live["settled"] and profile["graph"]["structure"] else "its race was not over"
+        )
     sample = profile["sample"]
     if sample["sampler"] not in SAMPLERS or not (
         sample["structure"] and profile["graph"]["structure"]
@@ -142,8 +155,8 @@ def _example(profile: Profile, algorithm: str) -> ValidatedRun:
         placements={},
         device=device["name"],
         kernel_hash=_modelled_hash(profile),
-        sampler=profile["sample"]["sampler"],
-        sample_traits=_traits(profile["sample"]),
+        sampler=BLIND if profile["live"] else profile["sample"]["sampler"],
+        sample_traits=_traits(profile["graph" if profile["live"] else "sample"]),
         sample={trial.config: trial for trial in trials("sample")},
     )
     return case_of(inputs, profile["graph"]["fingerprint"], device["memory_limit"], trials("full"))

@@ -134,7 +134,8 @@ def _misses(model: Model, examples: Iterable[TrainingCase]) -> Misses:
             run = timings.by_config[config]
             setup = model.setup_seconds(inputs, config)
             misses[case.algorithm].append(math.log(run.seconds / seconds))
-            misses["setup"].append(math.log(timings.setups[run.placement] / setup))
+            if case.samples:
+                misses["setup"].append(math.log(timings.setups[run.placement] / setup))
         misses["download"].append(math.log(timings.download / model.download_seconds(inputs)))
         if example.energy and model.watts:
             windows, watts = example.energy.queries, model.query_watts(inputs, leaders)

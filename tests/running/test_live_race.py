@@ -1,0 +1,142 @@
+"""Racing on live queries: on an engine with exact times, and then for real."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.sparse import csgraph, csr_array
+
+import eegraph_tune
+from cli.invoking import invoke, result_rows
+from eegraph_tune import formats
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines.base import QueryStats
+from eegraph_tune.errors import CutOff
+from eegraph_tune.graph.generators import generate
+from eegraph_tune.model import validated_runs
+from eegraph_tune.profiles import schema
+from eegraph_tune.running import live_race
+from eegraph_tune.running.live_race import Entrant, LiveRace
+from eegraph_tune.space.config import Config
+from eegraph_tune.training.fitting import TrainingCase, fit
+from model import invented
+
+GRAPH = generate("kron", 8)
+
+
+class Clocked:
+    """An engine, a placement and its runners. `laws` give each configuration's time by source."""
+
+    def __init__(self, laws, wrong=()):
+        self.laws, self.wrong, self.now, self.open = laws, wrong, 0.0, set()
+
+    def placement(self, problem, config):
+        return "same"
+
+    def start(self, problem, configs):
+        pass
+
+    def bind(self, config, problem=None):
+        self.open.add(config.local)
+        return ClockedRunner(self, config.local)
+
+
+class ClockedRunner:
+    def __init__(self, engine, number):
+        self.engine, self.number, self.source = engine, number, None
+
+    def query(self, source, seconds):
+        needed, self.source = self.engine.laws[self.number](source), None
+        self.engine.now += min(needed, seconds)
+        if needed > seconds:
+            raise CutOff("out of time")
+        self.source = source
+        return QueryStats(1, 1)
+
+    def download(self):
+        assert self.number in self.engine.open
+        return np.full(GRAPH.vertices, self.source + (self.number in self.engine.wrong))
+
+    download_narrow = download
+
+    def close(self):
+        self.engine.open.remove(self.number)
+
+
+def raced(monkeypatch, laws, wrong=()):
+    """After 300 queries whose costs differ a hundredfold, with their total time."""
+    engine, configs = Clocked(laws, wrong), [Config(local=at) for at in range(len(laws))]
+    monkeypatch.setattr(live_race, "perf_counter", lambda: engine.now)
+    trusted = Entrant(configs[0], "same", 0.0, engine.bind(configs[0]))
+    race = LiveRace(engine, Problem(GRAPH, ALGORITHMS["bfs"]), trusted, engine, configs[1:])
+    race.rehearse(50)
+    began, sources, answered = engine.now, np.random.default_rng(0).integers(1, 101, 300), set()
+    for source in sources.tolist():
+        race.query(source)
+        assert race.download()[0] == source
+        answered.add(race.answered.config.local)
+    assert (race.settled, engine.open) == (True, {race.leader.config.local})
+    return race, answered, (engine.now - began) / sources.sum()
+
+
+def test_the_quickest_is_found_though_sources_differ_more_than_configurations(monkeypatch):
+    laws = [lambda source, rate=rate: rate * source for rate in (1.2, 1.1, 1.0, 1.3, 9, 0.1)]
+    race, answered, cost = raced(monkeypatch, laws, wrong=[5])
+    assert (race.leader.config.local, answered) == (2, {0, 1, 2, 3})
+    assert [one.status for one in race.entrants[-2:]] == ["cut-off", "wrong"]
+    assert (race.leader.relative, cost < 1.1) == (pytest.approx(1 / 1.2), True)
+
+
+def test_one_that_only_rehearses_well_is_cut_off_and_its_query_redone(monkeypatch):
+    laws = [lambda source: source, lambda source: 40 if source == 50 else 1000 * source]
+    race, answered, cost = raced(monkeypatch, laws)
+    assert (race.leader.config.local, answered, cost < 1.1) == (0, {0}, True)
+
+
+@pytest.fixture
+def hops(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    formats.save(GRAPH, "g.bin")
+    arcs = np.ones(GRAPH.edges), GRAPH.targets.astype(np.int32), GRAPH.offsets.astype(np.int32)
+    return csgraph.dijkstra(csr_array(arcs, (GRAPH.vertices,) * 2), unweighted=True)
+
+
+def test_what_was_learnt_is_a_profile_and_serves_the_next_prepare_and_train(hops):
+    with eegraph_tune.prepare("g.bin", "bfs", backend="cpu", tune=True) as graph:
+        results = [graph.query(source) for source in range(200)]
+    for source, result in enumerate(results):
+        assert np.where(result.raw == 2**32 - 1, np.inf, result.raw).tolist() == [*hops[source]]
+    profile = graph.profile()
+    assert (schema.fault_in(profile.to_dict()), profile.choices) == (None, {"bfs": graph.config})
+    assert profile["live"] == {"queries": 200, "settled": True}
+    with eegraph_tune.prepare("g.bin", "bfs", backend="cpu") as again:
+        (ready,) = again._resident._ready.values()
+        assert (ready.basis, again.config) == ("stored", graph.config)
+        with pytest.raises(eegraph_tune.InputError, match="tune=True"):
+            again.profile()
+    (case,) = validated_runs.latest("cpu").cases.values()
+    cases = [invented.case(10**6, 10), invented.case(10**7, 900), case]
+    model = fit(invented.ORIGIN, [TrainingCase(one, None, invented.ORIGIN) for one in cases], ())
+    assert model.knows("bfs", Config.parse(graph.config))
+
+
+def test_many_sources_have_a_race_of_their_own(hops):
+    with eegraph_tune.prepare("g.bin", "bfs", backend="cpu", tune=True, summary=True) as graph:
+        for first in range(3):
+            found = graph.query_many(range(first, first + 70)).to_pandas()
+            assert [*found["reached"]] == [*np.isfinite(hops[first : first + 70]).sum(axis=1)]
+        profile = graph.profile()
+    assert (profile["workload"]["together"]["sources"], len(profile["trials"]) > 1) == (70, True)
+    assert schema.fault_in(profile.to_dict()) is None
+
+
+@pytest.mark.parametrize("more", [(), ("--source", 2, "--summary")], ids=["plain", "many"])
+def test_the_command_races_its_own_query_and_the_next_run_takes_the_winner(hops, capsys, more):
+    command = "run", "g.bin", "--algorithm", "bfs", "--backend", "cpu", "--output", "r.csv"
+    status, _, err = invoke(capsys, *command, "--source", 1, *more, "--tune", "--verify")
+    assert (status, "Raced" in err, "by time alone" in err) == (0, True, True)
+    assert more or [*map(float, result_rows(Path("r.csv")).values())] == [*hops[1]]
+    (ran,) = (line.split()[1] for line in err.splitlines() if line.startswith("Ran "))
+    err = invoke(capsys, *command, "--source", 1, *more).err
+    assert (f"Ran {ran} " in err, "an earlier race" in err) == (True, True)
