@@ -76,7 +76,9 @@ def test_cards_power_limits_and_a_second_tuning_stand_apart(capsys, tuned):
 
 def test_unlike_workloads_are_not_divided(capsys, tuned, saved):
     first = tuned("1.json", "road", 1, 1)
-    longer = saved(json.loads(Path(first).read_text()) | {"queries": 7, "objective": "time"})
+    longer = json.loads(Path(first).read_text()) | {"objective": "time"}
+    longer["recommendations"][0]["queries"] = 7
+    longer = saved(longer)
     assert [row["time_ratio"] for row in table(capsys, first, longer)] == ["", ""]
     assert "A lacks 1 workload of B" in invoke(capsys, "compare", first, longer).err
 

@@ -56,7 +56,7 @@ def test_energy_is_predicted_from_few_windows_with_nothing_run_on_the_full_graph
         one["config"] for one in profile["trials"]
     }
     assert sum(trial["joules"] is not None for trial in profile["trials"]) == 2
-    assert [window["phase"] for window in profile["power_windows"]].count("setup") == 1
+    assert [window["phase"] for window in profile["power_windows"]].count("download") == 1
     assert 0 < profile["tuning"]["joules"] == pytest.approx(chosen["worth"]["tuning_joules"], 0.05)
     assert any("kernels have changed" in note and "--validate" in note for note in profile.notes)
     assert (undocumented(profile), validated_runs.latest("cuda")) == (set(), None)
