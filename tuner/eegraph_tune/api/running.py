@@ -49,14 +49,14 @@ def prepare(
     with own_errors():
         values = checked(options | {"tune": tune}, (*_KEYWORDS, TUNE))
         asked = _asked(algorithm, profile, config, values)
-        given, values, remarks = _read(graph, values, asked)
+        given, read_by, remarks = _read(graph, values, asked)
         expected = min(asked.tuned_together or int(asked.needs_ends), _MOST_EXPECTED)
         stand_ins = Ends.of(np.zeros(expected)) if expected else None
         problem = asked.problem(given.graph, given.labels, stand_ins)
         with placement.turn_on(asked):
             prepared = _prepared(asked, given, problem, *remarks, queries=MANY_QUERIES)
             if asked.tune:
-                prepared._start_learning(given.name, reading.recorded(values))
+                prepared._start_learning(given.name, reading.recorded(read_by))
             return prepared
 
 
@@ -99,9 +99,9 @@ def run(
             raise InputError(f"give sources or {'on_device' if on_device else 'source'}, not both")
         if sources is None and (values["summary"] or values["nearest"]):
             raise InputError("summary and nearest need sources, which may be a list of one")
-        given, values, remarks = _read(graph, values, asked)
+        given, _, remarks = _read(graph, values, asked)
         start = given.graph.max_degree_vertex if source is None else given.labels.vertex(source)
-        if sources is None:
+        if sources is None and asked.algorithm.takes_source:
             asked = asked.changed(ONE_SEARCH)
         asked_about = None
         if sources is not None or targets is not None or asked.needs_ends:

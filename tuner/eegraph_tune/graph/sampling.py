@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import Arcs, assemble, rows_of
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.support.jit import cached_jit
+
+int64: Any = np.int64  # in a kernel it is a plain integer
 
 Sampler = Callable[[Graph, int, np.ndarray, np.random.Generator], np.ndarray]
 """Given a graph, a count and the sources, chooses that many distinct vertices, sources included."""
@@ -167,16 +170,16 @@ def _spread(
     """Each burnt vertex in turn lights the next unlit neighbours from a random place in its row."""
     head = 0
     while head < size:
-        start = np.int64(offsets[burnt[head]])
-        degree = np.int64(offsets[burnt[head] + 1]) - start
-        turn, until = np.int64(chances[head] * degree), min(size + fan_out, len(burnt))
+        start = int64(offsets[burnt[head]])
+        degree = int64(offsets[burnt[head] + 1]) - start
+        turn, until = int64(chances[head] * degree), min(size + fan_out, len(burnt))
         for step in range(degree):
             if size == until or left <= 0:
                 break
             target = targets[start + (turn + step) % degree]
             if not lit[target]:
                 lit[target], burnt[size] = True, target
-                left -= np.int64(offsets[target + 1]) - np.int64(offsets[target])
+                left -= int64(offsets[target + 1]) - int64(offsets[target])
                 size += 1
         head += 1
     return size, left

@@ -7,12 +7,15 @@ few of its arcs (Beamer's direction-optimising search).
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.support.jit import cached_jit
+
+int64: Any = np.int64  # in a kernel it is a plain integer
 
 _VERTEX_WORK = 8  # a jump to a row costs about as much as reading this many arcs
 _PULL_DISCOUNT = 16  # pulling runs on every core and reads the rows in order
@@ -101,12 +104,12 @@ def _push(
     while head < tail and left >= 0:
         arcs = 0
         for place in range(head, tail):
-            arcs += np.int64(offsets[queue[place] + 1]) - np.int64(offsets[queue[place]])
+            arcs += int64(offsets[queue[place] + 1]) - int64(offsets[queue[place]])
         if arcs > wide:
             break
         level_end = tail
         while head < level_end and left >= 0:
-            start, stop = np.int64(offsets[queue[head]]), np.int64(offsets[queue[head] + 1])
+            start, stop = int64(offsets[queue[head]]), int64(offsets[queue[head] + 1])
             head += 1
             left -= stop - start + _VERTEX_WORK
             for arc in range(start, stop):
@@ -139,7 +142,7 @@ def _pull(
         spent += _VERTEX_WORK
         if spent > allowed:
             break
-        for arc in range(np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])):
+        for arc in range(int64(offsets[vertex]), int64(offsets[vertex + 1])):
             spent += 1
             if seen[targets[arc] >> 3] >> (targets[arc] & 7) & 1:
                 after[vertex >> 3] |= 1 << (vertex & 7)

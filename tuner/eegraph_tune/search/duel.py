@@ -65,7 +65,5 @@ def standing(
 
 
 def _fault(config: Config, outcome: Outcome) -> str | None:
-    trial = next((trial for trial in outcome.trials if trial.config == config), None)
-    if trial is None:
-        return "it was wrong or failed on the sample"
-    return None if trial.status in ("ok", "cut-off") else f"{trial.status}: {trial.reason}"
+    faulty = (t for t in outcome.trials if t.config == config and t.status not in ("ok", "cut-off"))
+    return next((f"{trial.status}: {trial.reason}" for trial in faulty), None)

@@ -101,7 +101,7 @@ def _narrowed(
     plans: Sequence[Plan], request: Request, device: DeviceInfo, planner: Planner
 ) -> tuple[list[Plan], list[Algorithm]]:
     """Each name is for the algorithms that it can run, and must be for one at least."""
-    narrowed, unnamed, refusals, used = [], [], dict[str, InputError](), set()
+    narrowed, unnamed, refusals, used = [], [], dict[str, InputError](), set[str]()
     for plan in plans:
         found, last = {}, None
         for name in request.configs:

@@ -162,18 +162,17 @@ def tune(
             outcome = race(full, candidates, outcome, everyone, racing, budget, on_full, list(wide))
             _winner(outcome, on_full)
 
-    found = None
+    def anew() -> TrialRunner:
+        assert stage.full
+        session.forget()
+        return runner_on(stage.full)
+
+    checked = None
     if obstacle:
         name, best = dict(request.in_use)[algorithm.name], outcome.ranking.winner.config.name
-        found = Standing(name, False, best, reason=obstacle)
-    elif in_use and (case := stage.full):
-
-        def anew() -> TrialRunner:
-            session.forget()
-            return runner_on(case)
-
-        title = f"{algorithm.title} again"
-        found = standing(in_use, outcome, request.max_error, anew, rules, title)
+        checked = Standing(name, False, best, reason=obstacle)
+    elif in_use:
+        checked = standing(in_use, outcome, request.max_error, anew, rules, f"{on_full}, again")
 
     if scheduled := [trial.config for trial in outcome.trials if trial.config.schedule]:
         for config, exact in zip(scheduled, session.needs(plan.problem, scheduled), strict=True):
@@ -193,7 +192,7 @@ def tune(
         None
         if request.configs or request.in_use
         else together.saving(session, plan, outcome, full or runners[0], request.seed),
-        found,
+        checked,
         usual,
         queries,
     )

@@ -27,7 +27,7 @@ class Worth:
 
 def worth(spent: Spent, untuned: Config | None, outcome: Outcome | None, queries: int) -> Worth:
     """`outcome` is for the full graph. Savings are for each of the user's `queries`."""
-    known = Worth(spent.seconds, spent.joules, untuned and untuned.name)
+    known = Worth(spent.seconds, spent.joules, untuned.name if untuned else None)
     trial = next((t for t in outcome.trials if t.config == untuned), None) if outcome else None
     if outcome is None or not (trial and trial.query and trial.status in ("ok", "cut-off")):
         return known
