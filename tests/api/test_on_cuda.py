@@ -88,3 +88,11 @@ def test_a_product_on_the_device_feeds_the_next(network):
         first = graph.query(on_device=True)
         assert graph.query(vector=first.raw).to_dict() == product(network, first.to_dict())
         check(network, graph.query())
+
+
+def test_a_race_on_live_queries_answers_rightly_and_frees_every_layout(device, network):
+    with prepare(network, "bfs", tune=True) as graph:
+        for source in list(network)[:6]:
+            assert graph.query(source, on_device=True).to_dict() == hops(network, source)
+    assert len({trial["placement"] for trial in graph.profile()["trials"]}) > 1
+    assert not device.live

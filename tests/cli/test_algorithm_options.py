@@ -53,7 +53,7 @@ def tuned(tmp_path_factory):
 def test_help_names_every_algorithm_and_parameter(capsys, command):
     words = set(invoke(capsys, command, "--help").out.replace(",", " ").replace(".", " ").split())
     assert words >= ALGORITHMS.keys()
-    assert command == "configs" or words >= {f"--{name}" for name in DECLARED}
+    assert command == "configs" or words >= {f"--{name.replace('_', '-')}" for name in DECLARED}
 
 
 def test_the_profile_says_what_was_assumed_and_what_the_model_lacks(tuned):

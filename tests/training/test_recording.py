@@ -32,7 +32,7 @@ from model import invented
 class SteadyMeter(Meter):
     def __init__(self, device):
         super().__init__(device)
-        self.obstacle, self.sensor = None, SimpleNamespace(name="steady")
+        self.obstacle, self.sensor = None, SimpleNamespace(name="steady", joules=lambda: 0.0)
 
     def window(self, seconds):
         return Power(200.0, None, seconds)
