@@ -6,10 +6,12 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from contract import oracles
 from contract.graphs import SHAPES, WEIGHTINGS, graph_named, graph_of, quick_problem, sources_of
 from contract.oracles import expected
 from contract.sweep import every_algorithm
 from contract.test_graphalytics import every_input, load
+from eegraph_tune.algorithms import paths
 from eegraph_tune.algorithms.base import Problem, infinity
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.graph.ids import VertexIds
@@ -137,3 +139,18 @@ def test_fixed_steps_match_graphalytics(shared, example, directed):
     problem, _, published = load(shared, "pr", example, directed)
     assert PAGERANK.verifier(problem, None)(published) is None
     assert PAGERANK.verifier(replace(problem, parameters=(("iterations", 1),)), None)(published)
+
+
+@pytest.mark.parametrize("name", ["bfs", "sssp"])
+def test_a_large_graphs_paths_are_verified_in_parallel(name, monkeypatch):
+    monkeypatch.setattr(paths, "_SPAN_ARCS", 97)
+    monkeypatch.setattr(paths, "first_fault", None)
+    problem = Problem(graph_named("skewed-directed"), ALGORITHMS[name])
+    source = problem.graph.max_degree_vertex
+    right = oracles.expected(problem, source)
+    assert problem.algorithm.verifier(problem, source)(right) is None
+    for vertex in range(len(right)):
+        for change in (1, 2**32 - 1, 2**32 - 1 - int(right[vertex])):
+            wrong = right.copy()
+            wrong[vertex] = (int(right[vertex]) + change) % 2**32
+            assert bool(problem.algorithm.verifier(problem, source)(wrong)) == bool(change)

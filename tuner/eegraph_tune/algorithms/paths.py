@@ -1,14 +1,20 @@
 """What BFS, SSSP and SSWP share: a best path from a source, checked by certificate.
 
 The values are right exactly when no arc improves on them and every reached vertex can be walked
-to from the source along arcs that attain them. One traversal checks both.
+to from the source along arcs that attain them. One traversal checks both, or on a large graph
+with positive integer weights one parallel pass over the arcs.
 """
+
+from typing import Any
 
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, infinity
+from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.support.jit import cached_jit
+
+_SPAN_ARCS = 1 << 23
 
 
 class PathAlgorithm(Algorithm):
@@ -26,6 +32,8 @@ class PathAlgorithm(Algorithm):
         weights = graph.weights if self.uses_weights else None
         zero, inf = value_type.type(0), infinity(value_type)
         start, unreached = (inf, zero) if self.widest else (zero, inf)
+        positive = weights is None or (weights.dtype.kind != "f" and graph.weight_range.low > 0)
+        rising, spans = positive and not self.widest, parallel.spans(graph.edges, _SPAN_ARCS)
         proven: list[np.ndarray] = []
 
         def verify(values: np.ndarray) -> str | None:
@@ -34,7 +42,9 @@ class PathAlgorithm(Algorithm):
             if proven and np.array_equal(values, proven[0]):
                 return None
             vertex = source
-            if values[source] == start:
+            if values[source] == start and rising and len(spans) > 1:
+                vertex = _fault_in_parallel(graph, weights, values, source, spans)
+            elif values[source] == start:
                 vertex = first_fault(
                     graph.offsets, graph.targets, weights, values, source, unreached, self.widest
                 )
@@ -44,6 +54,45 @@ class PathAlgorithm(Algorithm):
             return None
 
         return verify
+
+
+def _fault_in_parallel(
+    graph: Graph, weights: np.ndarray | None, values: np.ndarray, source: Any, spans: list[slice]
+) -> int:
+    """Where values rise along every arc, attaining arcs form no cycle, so one a vertex suffices."""
+    unreached = infinity(values.dtype)
+    attained = values == unreached
+    arrays = graph.offsets, graph.targets, weights, values, attained
+    faults = parallel.each(lambda at: _improved(*arrays, unreached, at.start, at.stop), spans)
+    attained[source] = True
+    return max(*faults, -1 if attained.all() else int(attained.argmin()))
+
+
+@cached_jit
+def _improved(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray | None,
+    values: np.ndarray,
+    attained: np.ndarray,
+    unreached: float,
+    first: int,
+    last: int,
+) -> int:
+    """A vertex whose value one of these arcs improves on, or -1. Marks those that they attain."""
+    kind = values.dtype.type
+    vertex = np.searchsorted(offsets, offsets.dtype.type(first), side="right") - 1
+    for arc in range(first, last):
+        while np.int64(offsets[vertex + 1]) <= arc:
+            vertex += 1
+        own, target = values[vertex], targets[arc]
+        weight, known = kind(1) if weights is None else kind(weights[arc]), values[target]
+        if own != unreached and own < known:  # a difference cannot overflow, as a sum might
+            if kind(known - own) > weight or known == unreached:
+                return int(target)
+            if kind(known - own) == weight and not attained[target]:
+                attained[target] = True
+    return -1
 
 
 @cached_jit
