@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +11,8 @@ import typer
 
 from eegraph_tune.cli.graph_input import GraphArgument, read_graph, tell
 from eegraph_tune.cli.options import taking
+from eegraph_tune.errors import InputError
+from eegraph_tune.support.options import ORDERS, check_choice
 from eegraph_tune.support.reading_options import READING
 
 if TYPE_CHECKING:
@@ -62,14 +64,32 @@ def info(
 
 @taking(READING)
 def convert(
-    graph: GraphArgument, output: OutputArgument, to: ToOption = None, **options: Any
+    graph: GraphArgument,
+    output: OutputArgument,
+    to: ToOption = None,
+    order: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Also store the arcs in order of degree, community or level; given stores none.",
+        ),
+    ] = None,
+    **options: Any,
 ) -> None:
     """Write a graph in another format. graph.bin is the quickest to open."""
     from eegraph_tune.formats.saving import output_format
+    from eegraph_tune.graph import orders
 
-    output_format(output, to, [graph])
+    written = output_format(output, to, [graph]).name
+    if order is not None:
+        check_choice("order", order, ("given", *ORDERS))
+    if order in ORDERS and written != "graph.bin":
+        raise InputError(f"only a graph.bin can store an order, and {output} would be {written}")
     loaded = read_graph(graph, options, needs_weights=True)
-    _write(loaded.graph, output, to, loaded.inputs, loaded.history)
+    converted = loaded.graph if order is None else replace(loaded.graph)
+    if order is not None and order in ORDERS:
+        orders.store(converted, orders.renumbered(converted, order))
+    _write(converted, output, to, loaded.inputs, loaded.history)
 
 
 @taking(option for option in READING if option.name in ("directed", "drop_loops", "random_weights"))

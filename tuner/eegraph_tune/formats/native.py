@@ -14,10 +14,12 @@ from eegraph_tune.formats import sections
 from eegraph_tune.formats.base import Destination, Format, History, Read, ReadOptions
 from eegraph_tune.formats.sections import PAGE, Section
 from eegraph_tune.formats.source import Source
+from eegraph_tune.graph import orders
 from eegraph_tune.graph.csr import MAX_VERTICES, Graph, offset_type
 from eegraph_tune.graph.ids import PackedNames, VertexIds
 from eegraph_tune.support import progress
 from eegraph_tune.support.files import replacing
+from eegraph_tune.support.options import ORDERS
 from eegraph_tune.support.reading_options import DUPLICATES
 
 MAGIC = b"\x89EEGRAPH"
@@ -26,6 +28,9 @@ VERSION = 1
 _DIRECTED, _SEEDED = 1, 2
 _RULE_SHIFT = 16  # three bits hold the rule for duplicates, counted from 1
 _RULES = (None, *DUPLICATES, None)
+_ORDER_SHIFT = 19  # two bits hold the stored order, counted from 1
+_ORDERED = {"o_offset": "offsets", "o_target": "targets", "o_weight": "weights"}
+"""A stored order's sections beside `o_rank`. Not being vital, any release can skip them."""
 _VITAL_FLAGS = 0xFFFF  # a reader must know these; it may ignore the upper 16
 _HEADER = struct.Struct("<8sIIQQqQQQI")
 _ENTRY = struct.Struct("<8s4sIQQQ24x")
@@ -38,7 +43,9 @@ _TYPES = {
     "ids": ("i8", "u8"),
     "nameends": ("u8",),
     "names": ("u1",),
+    "o_rank": ("u4",),
 }
+_TYPES |= {name: _TYPES[like] for name, like in _ORDERED.items()}
 
 
 def write(graph: Graph, path: Path | str, history: History | None = None) -> None:
@@ -67,6 +74,8 @@ def _write(graph: Graph, file: IO[bytes], history: History) -> None:
     flags = (_DIRECTED if graph.directed else 0) | (0 if seed is None else _SEEDED)
     rule = "keep" if graph.multigraph else history.duplicates
     flags |= _RULES.index(rule) << _RULE_SHIFT
+    if order := orders.stored(graph):
+        flags |= 1 + ORDERS.index(order.name) << _ORDER_SHIFT
     counts = (graph.vertices, graph.edges, graph.ids.first, history.loops, history.repeats)
     header = bytearray(PAGE)
     _HEADER.pack_into(header, 0, MAGIC, VERSION, flags, *counts, seed or 0, len(arrays))
@@ -74,7 +83,13 @@ def _write(graph: Graph, file: IO[bytes], history: History) -> None:
     with progress.step("Writing", 2 * sum(array.nbytes for array in arrays.values())) as advance:
         at = PAGE
         for number, (name, array) in enumerate(arrays.items()):
-            entry = (name.encode(), array.dtype.str[1:].encode(), 1, at, array.nbytes)
+            entry = (
+                name.encode(),
+                array.dtype.str[1:].encode(),
+                name[:2] != "o_",
+                at,
+                array.nbytes,
+            )
             checksum = sections.checksum(array, advance)
             _ENTRY.pack_into(header, _TABLE_AT + number * _ENTRY.size, *entry, checksum)
             at += sections.padded(array.nbytes)
@@ -95,6 +110,10 @@ def _arrays(graph: Graph) -> Iterator[tuple[str, np.ndarray]]:
         yield "names", names.text
     elif graph.ids.listed is not None:
         yield "ids", graph.ids.listed
+    if order := orders.stored(graph):
+        yield "o_rank", order.rank
+        ordered = ((name, getattr(order.graph, like)) for name, like in _ORDERED.items())
+        yield from ((name, array) for name, array in ordered if array is not None)
 
 
 def _header_checksum(header: bytes | bytearray) -> bytes:
@@ -129,7 +148,23 @@ def _read(source: Source, verify: bool) -> Read:
     rule = _RULES[flags >> _RULE_SHIFT & 7]
     rows = arrays["offsets"], arrays["targets"], arrays.get("weights")
     graph = Graph(*rows, directed, ids, path, multigraph=rule == "keep")
+    if place := flags >> _ORDER_SHIFT & 3:
+        orders.store(graph, _stored_order(source, graph, ORDERS[place - 1], arrays))
     return Read(graph, History(loops, repeats, seed if flags & _SEEDED else None, rule))
+
+
+def _stored_order(
+    source: Source, graph: Graph, name: str, arrays: dict[str, np.ndarray]
+) -> orders.Renumbered:
+    own = {like: arrays[section] for section, like in _ORDERED.items() if section in arrays}
+    _check_lengths(source, own, graph.vertices, graph.edges)
+    wanted = {like: arrays[like].dtype for like in _ORDERED.values() if like in arrays}
+    found = {like: array.dtype for like, array in own.items()}
+    if found != wanted or len(arrays.get("o_rank", ())) != graph.vertices:
+        raise sections.damaged(source, "its stored order does not match its graph", _TABLE_AT)
+    rows = own["offsets"], own["targets"], own.get("weights")
+    ordered = Graph(*rows, graph.directed, VertexIds(graph.vertices))
+    return orders.Renumbered(name, arrays["o_rank"], ordered)
 
 
 def _table(source: Source, header: bytes, count: int) -> list[Section]:

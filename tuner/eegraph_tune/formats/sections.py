@@ -78,9 +78,9 @@ def _blocks(array: np.ndarray) -> list[slice]:
 
 def _fault(name: str, values: np.ndarray, vertices: int) -> tuple[int, str] | None:
     """The place of the first impossible value, and what is wrong with it."""
-    if name == "targets" and values.max() >= vertices:
+    if name in ("targets", "o_target", "o_rank") and values.max() >= vertices:
         return int((values >= vertices).argmax()), "a target is out of range"
-    if name in ("offsets", "nameends", "ids"):
+    if name in ("offsets", "o_offset", "nameends", "ids"):
         falls = values[1:] <= values[:-1] if name == "ids" else values[1:] < values[:-1]
         if falls.any():
             return int(falls.argmax()) + 1, f"the {name} decrease"

@@ -48,6 +48,13 @@ class Labels:
             )
         return vertex
 
+    def consecutive(self, labels: np.ndarray) -> np.ndarray | None:
+        """The numbers of these integer ids, if the graph's are consecutive and include them all."""
+        low, high = int(labels.min()) - self._first, int(labels.max()) - self._first
+        return (
+            labels.astype(np.int64) - self._first if 0 <= low <= high < self._consecutive else None
+        )
+
     def _find(self, label: Any) -> int | None:
         if (names := self._names) is not None:
             if not isinstance(label, str):

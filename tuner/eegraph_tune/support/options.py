@@ -65,6 +65,9 @@ DEVICE = (
 )  # fmt: skip
 """Where to run."""
 
+ORDERS = ("degree", "community", "level")
+"""The vertex orders. graph.bin stores one by its place here."""
+
 ALGORITHM_NAMES = "bfs, cc, pr, sssp, sswp, bc, coloring, mis, msf, spmv, apsp, friends or ppr"
 
 ENDS = (
