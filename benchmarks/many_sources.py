@@ -17,6 +17,8 @@ from typing import Any
 import numpy as np
 
 import eegraph_tune
+from eegraph_tune import space
+from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.measure.energy.meter import Meter
@@ -60,12 +62,25 @@ def watts(meter: Meter, work: Callable[[], object]) -> float:
     return power.watts if power else float("nan")
 
 
+def quickest_alone(graph: Any, algorithm: str, sources: np.ndarray) -> dict[str, Any]:
+    """The keywords of the best of the likeliest configurations for one source at a time."""
+    if algorithm == "ppr":
+        return {"top": 20}
+
+    def seconds(name: str) -> float:
+        with eegraph_tune.prepare(graph, algorithm, config=name) as prepared:
+            return median_seconds(partial(prepared.query, sources[0], on_device=True), 0.01)
+
+    likeliest = space.cuda.standard(CORE[algorithm])[:5]
+    return {"config": min((config.name for config in likeliest), key=seconds)}
+
+
 def race(name: str, algorithm: str, options: argparse.Namespace, meter: Meter) -> float:
     """Prints both ways' figures, and returns the milliseconds a source together."""
     graph = eegraph_tune.load(graph_file(name, options))
     sources, asked = sources_in(graph), {"top": 20} if algorithm == "ppr" else {"summary": True}
     tuned = sources[:128] if algorithm == "ppr" else sources
-    tuning = {"algorithms": algorithm, "memory": "device", "queries": 1000, "budget": 8}
+    tuning = {"algorithms": algorithm, "memory": "device", "queries": 1000, "budget": 12}
     profile = eegraph_tune.recommend(graph, sources=tuned, **tuning, **asked)
     for trial in profile.to_dict()["trials"] if options.trials else ():
         each = (trial["query_seconds"] or 0) / len(tuned) * 1e3
@@ -74,7 +89,9 @@ def race(name: str, algorithm: str, options: argparse.Namespace, meter: Meter) -
         work = partial(prepared.query_many, sources)
         together = median_seconds(work, 0.3) / SOURCES
         joules = together * watts(meter, work)
-    with eegraph_tune.prepare(graph, algorithm, **asked if algorithm == "ppr" else {}) as prepared:
+    with eegraph_tune.prepare(
+        graph, algorithm, **quickest_alone(graph, algorithm, sources)
+    ) as prepared:
 
         def in_turn() -> None:
             for source in sources[:ALONE].tolist():

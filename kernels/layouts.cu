@@ -1,15 +1,12 @@
 // Builds the other layouts from CSR, on the device. These kernels have no rounds: each makes one
 // pass. Most come in pairs: one counts into `a.counts`, the host has the counts summed, one fills.
 #include "core/arcs.cuh"
+#include "core/copy.cuh"
 
 #define PASS(name) extern "C" __global__ void __launch_bounds__(256) name(const Args a)
 
 // The arrays that the other kernels only read are written here.
 template <class T> DEVICE T* writable(const T* array) { return const_cast<T*>(array); }
-
-template <class T> DEVICE void copy_as(const void* into, u64 place, const void* from, u64 arc) {
-  writable(static_cast<const T*>(into))[place] = static_cast<const T*>(from)[arc];
-}
 
 DEVICE void copy_weight(const Args& a, const void* into, u64 place, u64 arc) {
   if (!a.weights) return;

@@ -101,6 +101,21 @@ struct Args {
   // Setup kernels only.
   Offset* counts;
   Offset* stretch_sums;
+
+  // One neighbour of each vertex, side by side; see algorithms/leads.cu.
+  u32* leads;
+
+  // In-arcs as gaps, and a header for each tile of them; see schedules/packed.cuh.
+  const u32* packed;
+  const u32* packed_tiles;
+
+  // The leading bytes of two arrays in host memory have a copy on the device; see `nearest`.
+  const void* cached_targets_from;
+  const void* cached_targets;
+  u64 cached_target_bytes;
+  const void* cached_weights_from;
+  const void* cached_weights;
+  u64 cached_weight_bytes;
 };
 
 // Where a query stands. Every block holds a copy, and the host reads the last one.

@@ -28,7 +28,9 @@ struct Edges {
   const void* weights;
 
   // Arcs are read once a round, so they should not push vertex values out of the cache.
-  DEVICE u32 target(Offset arc) const { return __ldcs(targets + arc); }
+  DEVICE u32 target(Offset arc) const {
+    return __ldcs(nearest(targets + arc, block().cached_targets));
+  }
 
   template <class Value> DEVICE Value weight(const Args& a, Offset arc) const {
     if (!weights) return 1;
@@ -42,7 +44,7 @@ struct Edges {
   }
 
   template <class T> DEVICE T load(Offset arc) const {
-    return __ldcs(static_cast<const T*>(weights) + arc);
+    return __ldcs(nearest(static_cast<const T*>(weights) + arc, block().cached_weights));
   }
 };
 

@@ -44,6 +44,10 @@ struct Control {
   u32 arrivals;
 };
 
+struct CachedRange {
+  u64 from, bytes, copy;
+};
+
 struct BlockShared {
   union {
     State state;
@@ -58,6 +62,7 @@ struct BlockShared {
     u64 warp_fields[32][TALLY_WORDS / 2];
   };
   u64 scratch[128];
+  CachedRange cached_targets, cached_weights;
 };
 
 static_assert(sizeof(State) <= STATE_BYTES && STATE_BYTES == 32 * 4,
@@ -68,6 +73,16 @@ static_assert(sizeof(BlockShared) <= BLOCK_SHARED_BYTES, "the warps' queues foll
 DEVICE BlockShared& block() { return *reinterpret_cast<BlockShared*>(shared_bytes()); }
 DEVICE Control& control(const Args& a) { return *static_cast<Control*>(a.control); }
 DEVICE Tally& grid_tally(const Args& a, const State& s) { return control(a).tallies[s.epoch & 1]; }
+
+// Where to read something that lies in host memory: in its copy on the device, if it has one. Only
+// a module compiled with CACHED looks, so that the others pay nothing.
+template <class T> DEVICE const T* nearest(const T* place, const CachedRange& range) {
+#ifdef CACHED
+  const u64 at = u64(place) - range.from;
+  if (at < range.bytes) return reinterpret_cast<const T*>(range.copy + at);
+#endif
+  return place;
+}
 
 // Each warp counts apart, because 64-bit atomics on shared memory are slow retry loops.
 DEVICE Tally& warp_tally() { return block().of_warps[threadIdx.x >> 5]; }
@@ -100,6 +115,10 @@ DEVICE void open_state(const Args& a) {
   if (lane() == 0) {
     if (a.fresh) own.state.deadline = now() + a.nanoseconds;
     if (own.state.outcome == PAUSED) own.state.outcome = RUNNING;
+#ifdef CACHED
+    own.cached_targets = {u64(a.cached_targets_from), a.cached_target_bytes, u64(a.cached_targets)};
+    own.cached_weights = {u64(a.cached_weights_from), a.cached_weight_bytes, u64(a.cached_weights)};
+#endif
   }
 }
 

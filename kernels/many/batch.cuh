@@ -46,6 +46,7 @@ struct OwnArgs : Args {
   double* best_ranks;
   u32 top;
   u32 top_room;
+  u32 arcs_on_device;
 
   // Searches that run apart; see search.cuh.
   u32* touched;

@@ -14,6 +14,13 @@ struct Bitwise {
   static DEVICE u32* in_frontier(const Args& a) { return a.bitmaps; }
   static DEVICE u32* has_arrivals(const Args& a) { return a.bitmaps + bitmap_words(a.vertices); }
 
+  // The vertices that every search which is still going has seen.
+  static DEVICE u32* finished(const Args& a) { return a.bitmaps + 2 * bitmap_words(a.vertices); }
+
+  static DEVICE void prefetch_row(const Args& a, const void* table, u32 v) {
+    prefetch(static_cast<const u32*>(table) + u64(v) * row_words(a));
+  }
+
   // A row of the searches that found something in this round.
   static DEVICE u32* going(const OwnArgs& a, u32 round) {
     return static_cast<u32*>(a.of_slots) + (round & 1) * row_words(a);
@@ -42,6 +49,7 @@ struct Bitwise {
   struct Push : Spread {
     using Spread::Spread;
     DEVICE bool wanted(u32 v) const { return has_bit(in_frontier(a), v); }
+    DEVICE void expect(u32 v) const { prefetch_row(a, a.frontier, v); }
     DEVICE void open(u32 v, bool live) { bits = live ? chunk<u64>(a.frontier, v) : filled(0ull); }
     DEVICE Chunk<u64> fetch(u32 other) const { return chunk<u64>(a.values, other); }
     DEVICE Chunk<u64> idle() const { return filled(~0ull); }
@@ -55,6 +63,9 @@ struct Bitwise {
     static constexpr bool prunes = true;
     Chunk<u64> missed;
     using Spread::Spread;
+    // Intended race: a vertex may be finished by another of its pieces, and then has no use for any.
+    DEVICE bool wanted(u32 v) const { return !has_bit(finished(a), v); }
+    DEVICE void expect(u32 v) const { prefetch_row(a, a.values, v); }
     DEVICE bool admits(u32 other) const { return has_bit(in_frontier(a), other); }
     DEVICE Chunk<u64> fetch(u32 other) const { return chunk<u64>(a.frontier, other); }
     DEVICE Chunk<u64> idle() const { return filled(0ull); }
@@ -74,6 +85,8 @@ struct Bitwise {
     }
 
     DEVICE void close(u32 v, bool live) const {
+      const bool fed = !of_group(lanes_with(any(bits)));
+      if (live && fed && place == 0) atomicOr(finished(a) + (v >> 5), bit_of(v));
       if (live) arrive(v, {missed.at[0] ^ bits.at[0], missed.at[1] ^ bits.at[1]});
     }
   };
@@ -149,7 +162,11 @@ struct Bitwise {
          group += warp_count()) {
       const u32 arrivals = from_lane(has_arrivals(a)[group], 0);
       if (lane() == 0) has_arrivals(a)[group] = 0, in_frontier(a)[group] = arrivals;
-      if (arrivals >> lane() & 1) arcs += out_degree(a, group * 32 + lane()), ++vertices;
+      if (arrivals >> lane() & 1) {
+        const u32 v = group * 32 + lane();
+        prefetch_row(a, a.arriving, v), prefetch_row(a, a.values, v);
+        arcs += out_degree(a, v), ++vertices;
+      }
       if (counters.added + 32 >= 1 << COUNTER_BITS) counters.flush(word);
       found |= settle_vertices(a, s, group, arrivals, counters);
     }
@@ -162,7 +179,7 @@ struct Bitwise {
       if (!count) continue;
       Record& record = a.records[slot];
       atomicAdd(&record.reached, count), atomicAdd(&record.total, count * s.round);
-      record.largest = s.round;  // blocks race, all with the same value
+      record.largest = s.round;  // Intended race: every block stores the same value.
       goals += count;
     }
     count_into(warp_tally().active, vertices);
@@ -178,7 +195,10 @@ struct Bitwise {
 
   static DEVICE void work(const Args& args, const State& s) {
     const OwnArgs& a = own_args(args);
-    if (s.phase == RESET) return fill_rows(a, a.values, 0u);
+    if (s.phase == RESET) {
+      for_each(bitmap_words(a.vertices), [&](u32 word) { finished(a)[word] = 0; });
+      return fill_rows(a, a.values, 0u);
+    }
     if (s.phase == SETTLE) return settle(a, s);
     make_ready(a, s);
     if (s.phase == START) {

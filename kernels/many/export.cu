@@ -21,9 +21,13 @@ DEVICE Value value_at(const OwnArgs& a, u32 slot, u32 column) {
   return a.encoding == WIDTH_KEYS ? Width::value(bits) : from_bits(bits);
 }
 
+DEVICE Value unreached_value(const OwnArgs& a) {
+  return a.encoding == WIDTHS || a.encoding == WIDTH_KEYS ? 0 : endless();
+}
+
 // For one slot, or for slots that lie side by side in rows. Their count divides the grid's threads.
 PLAIN_KERNEL(sum_up) {
-  const Value unreached = a.encoding == WIDTHS || a.encoding == WIDTH_KEYS ? 0 : endless();
+  const Value unreached = unreached_value(a);
   const u32 slot = thread_index() % a.slots, step = thread_count() / a.slots;
   Sums sums;
 #pragma unroll 4
@@ -55,4 +59,21 @@ PLAIN_KERNEL(pack) {
       static_cast<u64*>(a.stage)[slot * a.stage_rows + word] = packed;
     }
   });
+}
+
+// Writes a bitmap to the stage, of the vertices that any slot has reached.
+PLAIN_KERNEL(mark_reached) {
+  for (u32 v = thread_index(); v - lane() < a.vertices; v += thread_count()) {
+    bool reached = false;
+    if (a.encoding == PLANES) {
+      const uint4* seen = static_cast<const uint4*>(a.values) + u64(v) * a.lanes;
+      for (u32 i = 0; v < a.vertices && i < a.lanes && !reached; ++i)
+        reached = seen[i].x | seen[i].y | seen[i].z | seen[i].w;
+    } else {
+      for (u32 slot = 0; v < a.vertices && slot < a.slots_used && !reached; ++slot)
+        reached = value_at(a, slot, v) != unreached_value(a);
+    }
+    const u32 word = lanes_with(reached);
+    if (lane() == 0) static_cast<u32*>(a.stage)[v >> 5] = word;
+  }
 }

@@ -27,7 +27,8 @@ template <class Rule> struct Lanewise {
     using RowOperator::RowOperator;
     DEVICE Key cost(const Edges& edges, Offset arc) const { return cost_of<Rule>(a, edges, arc); }
 
-    // Rows are read while others lower them. A stale key is larger, and its vertex is marked anew.
+    // Intended race: rows are read while others lower them. A stale key is larger, and its vertex
+    // is marked anew.
     DEVICE Keys fetch(u32 v) const { return chunk<Key>(a.values, v); }
 
     DEVICE bool lower(u32 v, int entry, Key offer, Key known) {

@@ -4,7 +4,7 @@
 // Lists of arcs are cut at every multiple of PIECE_ARCS, so that hubs are spread over the grid. A
 // group walks a short piece by itself, and a whole warp walks a long one. An operator has:
 //   wanted(v)               whether to walk v's arcs
-//   open(v, live)           reads v's own row
+//   expect(v), open(v, live)  prefetches v's own row, and reads it
 //   hungry()                whether this lane has a use for more arcs
 //   cost(edges, arc), admits(other)
 //   needs(cost), fetch(other)  whether to read the far end's row, and that; else `idle()` stands in
@@ -26,6 +26,13 @@ template <class T> DEVICE Chunk<T> filled(T value) {
   return chunk;
 }
 
+// Starts bringing a line to the L2 cache. Pieces are walked in turn, and would each wait for theirs.
+DEVICE void prefetch(const void* place) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(place));
+#endif
+}
+
 struct RowOperator {
   static constexpr bool prunes = false;  // `hungry` gains from what the other groups have found
   const OwnArgs& a;
@@ -45,6 +52,7 @@ struct RowOperator {
   }
 
   DEVICE bool wanted(u32) const { return true; }
+  DEVICE void expect(u32) const {}
   DEVICE bool hungry() const { return true; }
   DEVICE bool admits(u32) const { return true; }
   DEVICE void merge(u32) {}
@@ -128,6 +136,8 @@ template <class Op> DEVICE void sweep_pieces(Op& op, bool inward) {
     if (v != NO_VERTEX && op.wanted(v)) {
       begin = later ? Offset(index) * PIECE_ARCS : offsets[v];
       end = smaller<Offset>(offsets[v + 1], (begin / PIECE_ARCS + 1) * PIECE_ARCS);
+      if (begin < end) op.expect(v);
+      if (begin < end && a.arcs_on_device) prefetch(edges.targets + begin);
     }
     walk_pieces(op, edges, v, begin, end);
   }
@@ -151,7 +161,8 @@ template <class T> DEVICE void fill_rows(const Args& a, void* table, T value) {
            [&](u64 index) { static_cast<Chunk<T>*>(table)[index] = filled(value); });
 }
 
-// Sets a bit, and says whether this call was the one that did. The first look may be out of date.
+// Sets a bit, and says whether this call was the one that did.
+// Intended race: the first look may be out of date, and then the atomic decides.
 DEVICE bool mark(u32* bitmap, u32 v) { return !has_bit(bitmap, v) && claim_bit(bitmap, v); }
 
 // Whether to pull, when the frontier has this many arcs. An alpha of 0 never does.

@@ -49,7 +49,8 @@ template <class Share> struct Personalised {
     }
   };
 
-  // The bitmap grows while it is read. A vertex that joins it has nothing to send until updated.
+  // Intended race: the bitmap grows while it is read. A vertex that joins it has nothing to send
+  // until it is updated.
   struct Push : Flow {
     using Flow::Flow;
     Chunk<Share> shares;

@@ -79,7 +79,7 @@ template <class Rule, class Team> struct Search {
       ends[k] = arcs[k].live ? __ldg(a.targets + arcs[k].index) : 0;
       offers[k] = arcs[k].live ? offer_along(arcs[k]) : UNREACHED;
     }
-    // This look races with other lanes' atomics, and may only let a needless one through.
+    // Intended race: this look may miss other lanes' atomics, and can only let a needless one through.
     EACH_ARC(k) won[k] = offers[k] < p.bound && offers[k] < __ldcg(keys + ends[k]);
     EACH_ARC(k) before[k] = won[k] ? atomicMin(keys + ends[k], offers[k]) : 0;
     EACH_ARC(k) won[k] = offers[k] < before[k], first[k] = before[k] == UNREACHED;

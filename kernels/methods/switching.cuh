@@ -44,7 +44,8 @@ template <class Rule> struct Switching {
 
     // Tests the aligned four arcs at `group`, as far as they lie in [begin, end).
     DEVICE bool probe(Offset group, Offset begin, Offset end) {
-      const uint4 loaded = __ldg(reinterpret_cast<const uint4*>(a.in_targets + group));
+      const uint4* four = reinterpret_cast<const uint4*>(a.in_targets + group);
+      const uint4 loaded = __ldg(nearest(four, block().cached_targets));
       const u32 from[4] = {loaded.x, loaded.y, loaded.z, loaded.w};
       bool hits[4];
       EACH_ARC(k) hits[k] = group + k >= begin && group + k < end && is_seen(from[k]);

@@ -32,7 +32,9 @@ struct Tiles {
   // The array is padded, so a lane's last load may run past the last arc.
   static DEVICE uint4 neighbours(const Args& a, u64 tile) {
     u64 arc = tile * TILE_ARCS + lane() * 4;
-    return arc < a.arcs ? __ldcs(reinterpret_cast<const uint4*>(a.in_targets + arc)) : uint4{};
+    return arc < a.arcs ? __ldcs(reinterpret_cast<const uint4*>(
+                              nearest(a.in_targets + arc, block().cached_targets)))
+                        : uint4{};
   }
 
   template <class Real, class Sums> static DEVICE void add_up(const Real (&own)[4], u32 heads,

@@ -34,7 +34,13 @@ class Subject:
     def configs(self, problem):
         info = self.engine.info()
         modes = self.modes or info.memory_modes
-        return space.candidates(info.backend, problem, modes, slow_float64=info.backend == "cuda")
+        found = space.candidates(info.backend, problem, modes, slow_float64=info.backend == "cuda")
+        # Each layout costs the emulator a compilation, so there `test_layouts.py` alone tries them.
+        return [config for config in found if not (config.rearranges and self.is_emulated)]
+
+    @property
+    def is_emulated(self):
+        return self.engine.info().name.startswith("Emulated")
 
     def sweep(self, problem, check, only=lambda config: True, configs=None):
         """Call `check(runner, config)` for each configuration; fail naming all that it faults."""

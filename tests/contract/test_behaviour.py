@@ -120,5 +120,7 @@ def test_a_result_can_stay_on_the_device(subject):
                 runner.on_device()
             return
         kept = runner.on_device()
+        _, direct = runner.query_on_device(0)
         runner.query(5)
-    assert kept.tolist() == list(range(12))
+        assert runner.download()[5:].tolist() == list(range(7))
+    assert kept.tolist() == direct.tolist() == list(range(12))

@@ -179,15 +179,11 @@ def sweep(subject, problem, check=check, every=False):
     backend, modes = subject.engine.info().backend, subject.modes or ("device", "zero-copy")
     listed = space.together.standard(backend, problem.algorithm)
     configs = [c for c in listed if c.memory in modes and not space.unsuited(problem, c)]
-    if is_emulated(subject) and not every:
+    if subject.is_emulated and not every:
         configs = [next(kin) for _, kin in groupby(configs, lambda c: (c.memory, c.method))]
         configs = [config for config in configs if config.memory == "device"]
     alone = [config for config in subject.configs(problem) if not config.together]
     subject.sweep(problem, lambda runner, _: check(problem, runner), configs=configs + alone[:1])
-
-
-def is_emulated(subject):
-    return "emulat" in subject.engine.info().name.lower()
 
 
 @pytest.fixture
@@ -201,7 +197,7 @@ def subject(subject):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("count", COUNTS)
 def test_every_kind_of_query(subject, algorithm, kind, count):
-    if is_emulated(subject) and count != 65 and (kind, algorithm) != ("all", "bfs"):
+    if subject.is_emulated and count != 65 and (kind, algorithm) != ("all", "bfs"):
         pytest.skip("the emulator tries the other counts on one kind")
     sweep(subject, posed(graph_named("small"), algorithm, count, **KINDS[kind]))
 
@@ -215,7 +211,7 @@ def test_shapes_and_weights(subject, algorithm, name):
         pytest.skip("each type of weight costs a compilation, so only a GPU tries them all")
     kinds = ("all", "summary", "paths-to-targets", "limit")
     turn = list(GRAPHS).index(name) + SEARCHES.index(algorithm)
-    for kind in [kinds[turn % 4]] if is_emulated(subject) else kinds:
+    for kind in [kinds[turn % 4]] if subject.is_emulated else kinds:
         sweep(subject, posed(graph_named(name), algorithm, 5, **KINDS[kind]))
 
 
@@ -259,7 +255,7 @@ def test_a_runner_serves_other_queries_and_outlives_a_cut_off(subject, algorithm
     ],
 )
 def test_personalised_pagerank(subject, name, count, parameters):
-    if is_emulated(subject) and count > 63:
+    if subject.is_emulated and count > 63:
         pytest.skip("too slow to emulate")
     problem = posed(graph_named(name), "ppr", count, **parameters)
     query, slack = Query.of(problem), problem.parameter("tolerance")

@@ -18,6 +18,7 @@ from eegraph_tune.graph import checkgraph
 from eegraph_tune.measure import timing, worker_session
 
 SETUP_SECONDS = {"device": 0.05, "zero-copy": 0.3, "staged": 0.02, "unified": 0.05}
+ORDERING_SECONDS = 0.125
 DOWNLOAD_SECONDS = 0.004
 STATE_BYTES = 16
 
@@ -71,14 +72,14 @@ class ScriptedEngine(Engine):
         )
 
     def placement(self, problem, config):
-        return config.memory
+        return config.memory, config.order
 
     def place(self, problem, config):
         assert not self.holding, "two placements are held at once"
         if config.memory == "staged":
             assert problem.resident_share == (None if self.kind(problem) == "full" else 0.25)
         self.note("place", problem, config)
-        self.now += SETUP_SECONDS[config.memory]
+        self.now += SETUP_SECONDS[config.memory] + ORDERING_SECONDS * (config.order != "given")
         return ScriptedPlaced(self, problem)
 
     def close(self):

@@ -30,7 +30,8 @@ def problem():
 
 @cache
 def spaces():
-    return candidates("cuda", problem(), ("device",)), wide.configs("cuda", problem(), ("device",))
+    standard = [one for one in candidates("cuda", problem(), ("device",)) if one.predictable]
+    return standard, wide.configs("cuda", problem(), ("device",))
 
 
 def landscape(seed=0):
@@ -38,7 +39,8 @@ def landscape(seed=0):
     draw = random.Random(seed)
     factor = cache(lambda key, value: math.exp(draw.uniform(0, 0.6)))
     configs = spaces()[1]
-    queries = [math.prod(factor(k, getattr(c, k)) for k in (*AXES, *GRIDS)) for c in configs]
+    keys = [key for key in (*AXES, *GRIDS) if key != "order"]  # that one has a single value here
+    queries = [math.prod(factor(key, getattr(c, key)) for key in keys) for c in configs]
     return RecordedBench([Truth(query / 1e3, setup=1e-3) for query in queries], configs=configs)
 
 

@@ -17,9 +17,9 @@ from emulator import emulated_engine
 
 every_backend = pytest.mark.parametrize("backend", space.SPACES)
 
-LISTED_ONLY = {"batch", "tile", "pinned", "single"}
-"""Numbers of the algorithms that list their own configurations, of CPU+GPU schedules, and of
-some cards only."""
+LISTED_ONLY = {"batch", "tile", "pinned", "single", "lead", "hot", "blocked", "light", "cache"}
+"""Numbers of the algorithms that list their own configurations, of CPU+GPU schedules, of some
+cards only, and of the layouts that need a setup of their own."""
 
 
 def undirected(algorithm, **options):
@@ -37,7 +37,7 @@ def test_every_number_has_a_grid_whose_values_are_all_used():
 def test_it_opens_with_the_standard_list_and_each_name_finds_its_own_entry(backend, algorithm):
     configs = wide.configs(backend, undirected(algorithm))
     standard = space.candidates(backend, undirected(algorithm), AXES["memory"])
-    standard = [config for config in standard if config.memory != "hybrid"]
+    standard = [config for config in standard if config.predictable]
     assert configs[: len(standard)] == standard
     assert len({config.name for config in configs}) == len(configs)
     for config in random.Random(0).sample(configs, min(200, len(configs))):
@@ -54,7 +54,7 @@ def test_no_entry_spells_out_its_default_block_size(algorithm):
 def test_a_valid_change_of_one_axis_or_number_stays_in_the_space(algorithm):
     configs = wide.configs("cuda", undirected(algorithm))
     on_grid = [c for c in configs if all(n in GRIDS[key] for key, n in c.numbers.items())]
-    choices = AXES | {key: (0, *GRIDS[key]) for key in GRIDS if key != "threads"}
+    choices = AXES | {"order": ()} | {key: (0, *GRIDS[key]) for key in GRIDS if key != "threads"}
     members = set(configs)
     for config in random.Random(0).sample(on_grid, 60):
         for key, values in choices.items():

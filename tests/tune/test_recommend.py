@@ -25,6 +25,7 @@ from eegraph_tune.measure.device_session import DeviceSession
 from eegraph_tune.model import storage
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.search.goal import Goal
+from eegraph_tune.tune import scope
 from eegraph_tune.tune.pipeline import recommend
 from eegraph_tune.tune.request import Request
 from measure.scripted_card import BUS_ID, ScriptedCard
@@ -323,3 +324,14 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def test_another_order_wins_only_a_race_whose_queries_repay_its_setup(graph, script, monkeypatch):
+    monkeypatch.setattr(scope, "REARRANGED_ARCS", graph.edges)
+    ordered = next(c.name for c in space.cuda.standard(BFS) if c.order == "by-degree")
+    script = replace(script, seconds={ordered: 0.05})
+    assert ordered not in {trial["config"] for trial in tuned(graph, script)["trials"]}
+    assert choice(tuned(graph, script, validate=True))["config"]["name"] == ordered
+    once = choice(tuned(graph, script, validate=True, goal=Goal()))
+    assert once["config"]["order"] == "given"
+    assert once["resident"] == {"config": ordered, "break_even_queries": 4}  # against staged

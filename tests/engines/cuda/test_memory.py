@@ -41,7 +41,7 @@ def test_the_plan_is_what_gets_allocated(algorithm):
     with emulated_engine(EngineOptions("cuda"), device) as engine:
         for config in space.candidates("cuda", problem, MODES):
             needs, device.peak = engine.needs(problem, config), 0
-            if not needs.shortfall:
+            if not (needs.shortfall or config.layout == "packed"):  # its plan is an upper bound
                 with engine.place(problem, config) as placed, placed.bind(config):
                     assert device.peak == needs.device_bytes, config.name
     assert not device.live
@@ -59,8 +59,9 @@ def test_streaming_modes_are_right_under_a_quarter_of_the_edges(algorithm):
         fitting = [c for c in configs if not engine.needs(problem, c).shortfall]
         assert {config.memory for config in fitting} == {"zero-copy", "staged"}
         for config in fitting:
-            assert solve(engine, problem, config).link_bytes > 0
-    assert device.peak <= cap
+            link_bytes = solve(engine, problem, config).link_bytes
+            assert link_bytes is None if config.cache else link_bytes > 0
+    assert 0.95 * cap < device.peak <= cap
 
 
 @pytest.mark.parametrize("name", ["bc", "coloring", "mis", "msf", "spmv"])

@@ -5,6 +5,7 @@ The hardware tests are the contract suite's `gpu-managed` ones, which need `pyte
 
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -112,9 +113,14 @@ def test_only_the_allocator_can_ask_for_it():
 
 def test_the_calls_match_cupys_signatures(monkeypatch):
     runtime = pytest.importorskip("cupy.cuda.runtime", reason="install the nvrtc or a cuda extra")
-    from eegraph_tune.engines.cuda.cupy_device import CupyDevice
+    from eegraph_tune.engines.cuda import cupy_device
 
-    calls = []
+    # In place of the whole runtime, so that no real allocation can be reached.
+    calls, stand_in = (
+        [],
+        SimpleNamespace(cudaMemAdviseSetReadMostly=runtime.cudaMemAdviseSetReadMostly),
+    )
+    monkeypatch.setattr(cupy_device, "runtime", stand_in)
     for name in ("mallocManaged", "memAdvise", "memPrefetchAsync"):
         declared = re.search(r"\((.*?)\)", getattr(runtime, name).__doc__)[1]
         parameters = [part.split("=")[0].split()[-1] for part in declared.split(",")]
@@ -124,8 +130,8 @@ def test_the_calls_match_cupys_signatures(monkeypatch):
             assert required <= len(values) <= len(parameters)
             calls.append((name, dict(zip(parameters, values, strict=False))))
 
-        monkeypatch.setattr(runtime, name, record)
-    device = CupyDevice.__new__(CupyDevice)  # without opening a GPU
+        setattr(stand_in, name, record)
+    device = object.__new__(cupy_device.CupyDevice)  # without opening a GPU
     device._number = 3
     device.allocate_managed(64)
     device.advise_read_mostly(4096, 64)

@@ -12,6 +12,7 @@ from eegraph_tune.algorithms.answers import Answer, Reached
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.pr import steps
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
+from eegraph_tune.graph import parallel
 from eegraph_tune.support.jit import cached_jit
 
 _KEPT_REFERENCES = 4
@@ -31,6 +32,7 @@ class AnswerCheck:
         first, last = answers.searches_in(kept[0])[0], answers.searches_in(kept[-1])[-1]
         if (first, last) != (0, self._query.searches - 1):
             return f"it answers sources {first} to {last} of {self._query.searches}"
+        parallel.each(self._reference, sorted({first, last}))
         return self.fault(kept[0], [first]) or self.fault(kept[-1], [last])
 
     def fault(self, answer: Answer, searches: Iterable[int]) -> str | None:
@@ -82,11 +84,11 @@ class AnswerCheck:
         return None if vertex < 0 else f"the path to {graph.ids.label(vertex)} is not a best one"
 
     def _reference(self, search: int) -> np.ndarray:
-        if search not in self._references:
+        if (found := self._references.get(search)) is None:
             if len(self._references) >= _KEPT_REFERENCES:
                 self._references.clear()
-            self._references[search] = self._solve(search)
-        return self._references[search]
+            found = self._references[search] = self._solve(search)
+        return found
 
     def _solve(self, search: int) -> np.ndarray:
         problem, query, graph = self._problem, self._query, self._problem.graph
@@ -96,10 +98,26 @@ class AnswerCheck:
         starts = query.sources if query.nearest else query.sources[search : search + 1]
         values = np.full(graph.vertices, query.unreached)
         values[starts] = query.start
+        if problem.algorithm.levelled:
+            _count_hops(graph.offsets, graph.targets, values, starts, query.worst)
+            return values
         _settle(
             graph.offsets, graph.targets, self._weights, values, starts, query.worst, query.widest
         )
         return values
+
+
+@cached_jit
+def _count_hops(
+    offsets: np.ndarray, targets: np.ndarray, hops: np.ndarray, starts: np.ndarray, most: Any
+) -> None:
+    queue, head, tail = np.empty(len(hops), np.uint32), 0, len(starts)
+    queue[:tail] = starts
+    while head < tail and hops[queue[head]] < most:
+        vertex, head = queue[head], head + 1
+        for other in targets[offsets[vertex] : offsets[vertex + 1]]:
+            if hops[other] > hops[vertex] + 1:
+                hops[other], queue[tail], tail = hops[vertex] + 1, other, tail + 1
 
 
 @cached_jit

@@ -44,6 +44,8 @@ class Dense(NamedTuple):
     first: int
     values: Narrow | np.ndarray
     parents: Narrow | np.ndarray | None = None
+    columns: np.ndarray | None = None
+    """In place of every vertex: those that any of its searches reached."""
 
 
 class Listed(NamedTuple):
@@ -139,7 +141,8 @@ def summed(query: Query, first: int, values: np.ndarray) -> Totals:
 def _of_dense(query: Query, answer: Dense, place: int) -> Reached:
     values = answer.values[place - answer.first]
     found = np.flatnonzero(values != query.unreached)
-    vertices = found.astype(np.uint32) if query.columns is None else query.columns[found]
+    columns = query.columns if answer.columns is None else answer.columns
+    vertices = found.astype(np.uint32) if columns is None else columns[found]
     parents = None if answer.parents is None else answer.parents[place - answer.first][found]
     return Reached(np.full(len(found), place), vertices, values[found], parents)
 

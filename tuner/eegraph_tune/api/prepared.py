@@ -89,8 +89,7 @@ class PreparedGraph:
             elif not self._holds_ones:
                 runner.load(np.ones(origin.labels.ids.count))
                 self._holds_ones = True
-            rounds = runner.query(start).rounds
-            found = runner.on_device() if on_device else runner.download_narrow()
+            rounds, found = _plain_answer(runner, start, on_device)
             origin = answered_by(runner, origin) if self._learning else origin
         return Result(_noted(origin, notes) if notes else origin, start, rounds, found)
 
@@ -122,8 +121,7 @@ class PreparedGraph:
             problem = asked.problem(self._searching().graph, self._origin.labels)
             with self._lock:
                 runner, origin = self._ready(problem)
-                rounds = runner.query(vertex).rounds
-                found = runner.on_device() if on_device else runner.download_narrow()
+                rounds, found = _plain_answer(runner, vertex, on_device)
                 origin = answered_by(runner, origin) if self._learning else origin
             return Result(_noted(origin, notes), vertex, rounds, found)
         if on_device:
@@ -230,6 +228,13 @@ class PreparedGraph:
     def __repr__(self) -> str:
         state = "closed" if self._resident is None else "resident"
         return f"<PreparedGraph for {self._origin.algorithm.name} by {self.config}, {state}>"
+
+
+def _plain_answer(runner: Runner, source: int | None, on_device: bool) -> tuple[int, Any]:
+    if on_device:
+        stats, array = runner.query_on_device(source)
+        return stats.rounds, array
+    return runner.query(source).rounds, runner.download_narrow()
 
 
 def _noted(origin: ResultContext, notes: list[str]) -> ResultContext:

@@ -56,7 +56,8 @@ def _capabilities(architectures: Sequence[str]) -> list[int]:
 
 
 def _title(module: Module) -> str:
-    return f"{module.file} (offsets {module.offset}, values {module.value})"
+    cached = ", cached" * module.cached
+    return f"{module.file} (offsets {module.offset}, values {module.value}{cached})"
 
 
 def _try(job: tuple[Module, int]) -> tuple[bool, str]:

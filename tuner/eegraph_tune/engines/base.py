@@ -139,6 +139,10 @@ class Runner(Resource):
         """The last query's result as a new CuPy array."""
         raise InputError("only the cuda backend can leave a result on the device")
 
+    def query_on_device(self, source: int | None) -> tuple[QueryStats, Any]:
+        """`query` and `on_device` in one, after which there may be nothing to download."""
+        return self.query(source), self.on_device()
+
     def trace(self, source: int | None) -> list[int]:
         """Query slowly, and give the active vertices of each round. Empty if they are unknown."""
         return []

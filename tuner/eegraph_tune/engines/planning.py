@@ -37,7 +37,7 @@ class Plan:
     @property
     def predictable(self) -> list[Config]:
         """The candidates of which a sample says something."""
-        return [c for c in self.candidates if not c.builds_schedule and not self.unsampled]
+        return [c for c in self.candidates if c.predictable and not self.unsampled]
 
     def shortfall(self, backend: str) -> DoesNotFit:
         """Why nothing fits, by the configuration that comes closest."""

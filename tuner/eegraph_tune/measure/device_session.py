@@ -11,6 +11,7 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.parameters import as_stored
 from eegraph_tune.engines.base import EngineOptions, MemoryPlan
 from eegraph_tune.errors import DoesNotFit, TuneError
+from eegraph_tune.graph import orders
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.measure.energy.meter import Meter
@@ -68,6 +69,7 @@ def scope_of(job: Job, device: DeviceKey) -> str:
         **values,
         **({"parameters": others} if others else {}),
         **({"ends": job.ends.digest} if job.ends else {}),
+        **({"stored_order": job.stored_order} if job.stored_order else {}),
         "backend": device.backend,
         "name": device.name,
         "driver": device.driver,
@@ -154,7 +156,8 @@ class DeviceSession:
         graph, algorithm = self.fingerprint(problem.graph), problem.algorithm
         self.worker.share(graph, problem.graph)
         used = tuple(sources) if algorithm.takes_source and not problem.ends else (None,)
-        return Job(graph, algorithm.name, used, problem.parameters, ends=problem.ends)
+        order = stored.name if (stored := orders.stored(problem.graph)) else None
+        return Job(graph, algorithm.name, used, problem.parameters, True, problem.ends, order)
 
     def needs(self, problem: Problem, configs: Sequence[Config]) -> list[MemoryPlan]:
         return self.worker.call(WorkerSession.plan, self.job(problem), configs)

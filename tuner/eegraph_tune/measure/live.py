@@ -209,7 +209,9 @@ class LiveTrialRunner:
         if subject in self._done or not self._works(config):
             return
         self._done.add(subject)
-        task = Task(self._deep_job, replace(config, schedule=None), self._shares[config])
+        order = config.order if config.memory == "device" else "given"  # it has none stored
+        checked = replace(config, schedule=None, order=order)
+        task = Task(self._deep_job, checked, self._shares[config])
         found = self._session.obtain(
             self._deep_job, subject, lambda: self._session.worker.call(WorkerSession.check, task)
         )

@@ -53,6 +53,8 @@ class Job:
     verified: bool = True
     """False to check each answer only against the first, as a recording of large graphs does."""
     ends: Ends | None = None
+    stored_order: str | None = None
+    """It changes the setup of some configurations, and nothing of the graph's fingerprint."""
 
 
 @dataclass(frozen=True)

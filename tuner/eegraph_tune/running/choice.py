@@ -79,6 +79,8 @@ def _model_pays(plan: Plan, device: DeviceInfo, queries: int) -> bool:
     graph = plan.problem.graph
     if plan.problem.ends or graph.edges <= SMALL_ARCS:
         return False
+    if plan.candidates[0].rearranges:  # a stored order, or a cache, beats all that the model knows
+        return False
     if device.backend == "cpu":
         an_arc = _SECONDS_AN_ARC["thread"] / host.cores()
     else:

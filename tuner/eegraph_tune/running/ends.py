@@ -42,6 +42,8 @@ def in_python(
         return in_file(what, as_path(f"{what}s", given), graph, skip_unknown, note)
     given = on_host(given)
     plain = isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype.kind in "iu"
+    if plain and len(given) and (vertices := labels.consecutive(given)) is not None:
+        return vertices
     ids = given.tolist() if plain else several(f"{what}s", given)
     with suppress(InputError):
         return _counted(what, np.fromiter(map(labels.vertex, ids), np.int64, len(ids)), 0, note)

@@ -48,17 +48,17 @@ def race(
     """Race a shortlist of the `standard` list, or all of it. What was wrong before stays out.
 
     If `wide` is given, Optuna first searches it from the shortlist, and what it finds races too.
-    Nothing is predicted of those that build a schedule, so they always race.
+    Those of which nothing can be predicted always race.
     """
     barred = {t.config for t in predicted.trials if t.status in ("wrong", "failed")}
     allowed = [config for config in standard if config not in barred]
     favourite = predicted.ranking.winner.config
     rules = replace(rules, always_measure=(favourite, *rules.always_measure), thorough=everyone)
-    schedules = [config for config in allowed if config.builds_schedule]
-    field = shortlist([config for config in allowed if config not in schedules], predicted, rules)
+    unpredicted = [config for config in allowed if not config.predictable]
+    field = shortlist([config for config in allowed if config not in unpredicted], predicted, rules)
     if searched := [config for config in wide if config not in barred]:
         explore(runner, searched, field, rules, budget.part(_SEARCH_SHARE), title)
-    field += schedules
+    field += unpredicted
     reserves = [config for config in allowed if config not in field]
     outcome = select_best(runner, field + reserves if everyone else field, rules, budget, title)
     if not outcome.ranking.order and not everyone:

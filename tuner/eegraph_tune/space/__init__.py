@@ -1,15 +1,20 @@
 """Which configurations exist, what they are called, and which of them apply to a problem."""
 
+from dataclasses import replace
 from typing import Protocol
 
 from eegraph_tune.algorithms.base import Algorithm, Problem
 from eegraph_tune.algorithms.parameters import changed
+from eegraph_tune.algorithms.pr import needs_float64
 from eegraph_tune.errors import InputError
+from eegraph_tune.graph import orders
 from eegraph_tune.space import cpu, cuda, together
 from eegraph_tune.space.config import Config
 
 BASELINE = "async-dd"
 """The alias of the configuration that gains are measured against."""
+
+_STORED_ORDER_TWINS = 3
 
 
 class Space(Protocol):
@@ -73,8 +78,25 @@ def unsuited(problem: Problem, config: Config) -> str | None:
     if hastened and problem.graph.directed:
         return "momentum and a warm start are sound only on an undirected graph"
     in_host_memory = config.memory in ("zero-copy", "staged")
-    if in_host_memory and config.direction != "push" and problem.graph.directed:
-        return "pulling on a directed graph needs its transpose, which is built in device memory"
+    pulls_directed = config.pulls and problem.graph.directed
+    if in_host_memory and pulls_directed and not config.cache:
+        return "pulling on a directed graph needs its transpose, which only cache1 builds there"
+    return _unsuited_layout(problem, config)
+
+
+def _unsuited_layout(problem: Problem, config: Config) -> str | None:
+    if (config.hot or config.layout == "packed") and needs_float64(problem):
+        return "it holds ranks in float32, which is too coarse for these parameters"
+    graph, algorithm = problem.graph, problem.algorithm
+    if config.light and (graph.weights is None or algorithm.value_type(graph) == "u8"):
+        return "it needs weights, and distances that a float64 holds exactly"
+    if config.order == "given":
+        return None
+    if problem.parameter("weighted") or problem.parameter("personalize"):
+        return "another order does not take --weighted or --personalize"
+    stored = orders.stored(problem.graph)
+    if config.memory != "device" and not (stored and config.order == f"by-{stored.name}"):
+        return "an order is computed in device memory, unless `convert --order` has stored it"
     return None
 
 
@@ -90,4 +112,17 @@ def candidates(
     if problem.ends:
         shared = applying(together.standard(backend, problem.algorithm))
         return together.candidates(problem, shared, configs)
+    if backend == "cuda" and (stored := orders.stored(problem.graph)):
+        configs = _in_stored_order(problem, configs, f"by-{stored.name}")
     return list(cuda.with_singles(problem, configs)) if slow_float64 else configs
+
+
+def _in_stored_order(problem: Problem, configs: list[Config], order: str) -> list[Config]:
+    """That order costs no setup, so each mode's likeliest come first in it."""
+    listed = []
+    for mode in dict.fromkeys(config.memory for config in configs):
+        own = [config for config in configs if config.memory == mode]
+        twins = [replace(config, order=order) for config in own[:_STORED_ORDER_TWINS]]
+        valid = (twin for twin in twins if not cuda.refusal(problem.algorithm, twin))
+        listed += [*(twin for twin in valid if not unsuited(problem, twin)), *own]
+    return list(dict.fromkeys(listed))

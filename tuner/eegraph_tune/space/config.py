@@ -8,6 +8,7 @@ from typing import Any
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.errors import InputError
 from eegraph_tune.space.hybrid import HybridSchedule
+from eegraph_tune.support.options import ORDERS
 
 _METHODS = dict.fromkeys(method for one in ALGORITHMS.values() for method in one.methods)
 _TOGETHER = ("bitwise", "lanewise", "blockwise", "gridwise", "threadwise")
@@ -45,7 +46,8 @@ class Config:
     memory: str = axis("device", "zero-copy", "staged", "unified", "hybrid", placed=True)
     method: str = axis(*_METHODS, *_TOGETHER)
     direction: str = axis("push", "pull", "switch")
-    layout: str = axis("csr", "coo", "ell", "hyb", placed=True)
+    layout: str = axis("csr", "coo", "ell", "hyb", "packed", placed=True)
+    order: str = axis("given", *(f"by-{name}" for name in ORDERS), placed=True)
     lanes: int = number(2, 4, 8, 16, needed_by=("balance", "lanes"))
     """Lanes that share a vertex."""
     split: int = number(4, 8, 16, 32, needed_by=("balance", "split"))
@@ -76,6 +78,16 @@ class Config:
     """1 to add up in float32, for cards on which float64 is slow. The tolerance is the same."""
     pinned: int = number()
     """1 for the CPU and the GPU to exchange values through pinned memory, and not by copies."""
+    lead: int = number(placed=True)
+    """1 to keep one neighbour of each vertex in an array of its own, and try it first."""
+    hot: int = number()
+    """How many times 1,024 of the first vertices have their shares in shared memory."""
+    blocked: int = number(placed=True)
+    """1 to group the arcs by slices of `hot` vertices, so that every share is read that way."""
+    light: int = number(placed=True)
+    """Near-far copies the lightest one arc in this many, and mostly reads no other."""
+    cache: int = number(placed=True)
+    """1 to fill the spare device memory with a copy of the first zero-copy arcs."""
     schedule: HybridSchedule | None = field(default=None, compare=False, repr=False)
     """For a hybrid configuration to follow on one graph. Without it, setup builds one."""
 
@@ -104,6 +116,21 @@ class Config:
     def builds_schedule(self) -> bool:
         """Whether its setup searches for a schedule on the graph, which no sample predicts."""
         return self.memory == "hybrid"
+
+    @property
+    def pulls(self) -> bool:
+        """Whether it reads in-arcs."""
+        return self.direction != "push" or bool(self.light)
+
+    @property
+    def rearranges(self) -> bool:
+        """Whether it gains by where a large graph lies in memory, which no sample shows."""
+        return self.order != "given" or any((self.lead, self.hot, self.light, self.cache))
+
+    @property
+    def predictable(self) -> bool:
+        """Whether a sample says something of it."""
+        return not (self.builds_schedule or self.rearranges)
 
     @property
     def together(self) -> bool:

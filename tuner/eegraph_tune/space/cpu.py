@@ -32,8 +32,8 @@ def refusal(algorithm: Algorithm, config: Config) -> str | None:
         return None
     if not has_rules(algorithm, config):
         return unproposed(algorithm)
-    if (config.memory, config.layout) != ("device", "csr"):
-        return "it reads CSR from ordinary memory"
+    if (config.memory, config.layout, config.order) != ("device", "csr", "given"):
+        return "it reads CSR from ordinary memory, in the given order"
     if (config.balance, config.driver) != ("thread", "host"):
         return "its balance is thread and its driver is host"
     if foreign := [key for key in config.numbers if key not in _NUMBERS]:

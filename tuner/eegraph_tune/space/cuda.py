@@ -19,8 +19,9 @@ _ALIAS_PREFIXES = {"device": "", "zero-copy": "zc-", "staged": "subway-", "unifi
 
 @cache
 def standard(algorithm: Algorithm) -> list[Config]:
-    ideas = [*_specialists(), *_on_device(), *_off_device()]
+    ideas = [*_specialists(), *_on_device(), *_rearranged(), *_cached(), *_off_device()]
     configs = [*runnable(algorithm, ideas, refusal), *own_proposals("cuda", algorithm)]
+    configs = [config for config in configs if _is_promising(algorithm, config)]
     configs.sort(key=lambda config: config.method != "union-find")  # it has no close rival
     return list(dict.fromkeys([*configs, *aliases(algorithm).values(), *hybrids(algorithm)]))
 
@@ -88,6 +89,45 @@ def _on_device() -> Iterator[Config]:
     for base, update in product(balances[1:4], _UPDATES):
         pulled = replace(base, update=update, activation="topology", direction="pull")
         yield replace(pulled, driver="persistent")
+
+
+def _rearranged() -> Iterator[Config]:
+    """The fast paths again, on a graph that is laid out for them."""
+    queued = Config("async", "queue", "degree", "persistent")
+    switching = replace(queued, update="sync", direction="switch", alpha=16, beta=32, lead=1)
+    united = replace(queued, activation="topology", sample=2, lead=1)
+    tiled = Config("sync", "topology", "edge", "persistent", direction="pull")
+    ranks = [replace(tiled, momentum=1, warm=1), tiled]
+    yield from (switching, replace(switching, alpha=1), united, replace(united, sample=1))
+    for idea in (switching, united, replace(queued, width=4), *ranks):
+        yield from (replace(idea, order=order) for order in ("by-degree", "by-community"))
+    yield from (
+        replace(idea, order="by-degree", hot=48) for idea in (*ranks, replace(tiled, momentum=1))
+    )
+    for idea in (replace(tiled, momentum=1), tiled):
+        yield replace(idea, order="by-degree", hot=48, blocked=1)
+    for order, light in product(("given", "by-degree", "by-community"), (8, 3)):
+        yield replace(queued, width=4, light=light, order=order)
+    deep = [replace(queued, local=16), replace(queued, width=16, local=16), united]
+    deep.append(replace(tiled, balance="thread", momentum=1))
+    yield from (replace(idea, order="by-level") for idea in deep)
+
+
+def _is_promising(algorithm: Algorithm, config: Config) -> bool:
+    """A rearranged graph costs a setup of its own, so only each algorithm's best method has one."""
+    best = "near-far" if algorithm.uses_weights else algorithm.methods[0]
+    best = "union-find" if "union-find" in algorithm.methods else best
+    return not config.rearranges or config.method == best
+
+
+def _cached() -> Iterator[Config]:
+    merged = Config("async", "queue", "degree", "persistent", memory="zero-copy", cache=1)
+    tiled = replace(merged, update="sync", activation="topology", balance="edge", direction="pull")
+    yield replace(merged, update="sync", direction="switch", alpha=16, beta=32)
+    yield replace(merged, width=4, light=8)
+    yield from (replace(merged, width=4), replace(merged, activation="topology", sample=1))
+    for layout in ("packed", "csr"):
+        yield from (replace(tiled, layout=layout, momentum=n) for n in (1, 0))
 
 
 def _off_device() -> Iterator[Config]:

@@ -12,7 +12,7 @@ Rule = tuple[bool, str]
 """Whether a requirement holds, and the requirement in words."""
 
 _GROUPS = ("thread", "lanes", "warp")
-_SWITCHES = ("momentum", "warm", "prefetch", "single")
+_SWITCHES = ("momentum", "warm", "prefetch", "single", "lead", "cache", "blocked")
 _SEGMENTED = Config("async", "topology", "degree", direction="pull", memory="hybrid")
 _HYBRID = {"pr": replace(_SEGMENTED, method="power", update="sync"), "sssp": _SEGMENTED}
 
@@ -35,7 +35,7 @@ def refusal(algorithm: Algorithm, config: Config) -> str | None:
 
 def has_single(c: Config) -> bool:
     """Whether its kernel has a twin that adds up in float32, for `single`."""
-    if c.builds_schedule or c.layout != "csr":
+    if c.builds_schedule or c.layout != "csr" or c.hot:
         return False
     by_method = {
         "power": c.direction == "pull",
@@ -69,8 +69,14 @@ def default_threads(config: Config) -> int:
     return 1024 if is_cooperative(config) and config.balance != "block" else 256
 
 
+def _is_tiled(c: Config) -> bool:
+    return (c.method, c.direction, c.update, c.balance) == ("power", "pull", "sync", "edge")
+
+
 def _structure(c: Config) -> Iterator[Rule]:
-    if c.layout != "csr":
+    if c.layout == "packed":
+        yield _is_tiled(c) and bool(c.cache), "packed arcs are for tiled PageRank with cache1"
+    elif c.layout != "csr":
         balance = "edge" if c.layout == "coo" else "thread"
         yield c.balance == balance, f"the {c.layout} layout needs the {balance} balance"
         yield c.direction == "push", f"the {c.layout} layout only pushes"
@@ -78,12 +84,15 @@ def _structure(c: Config) -> Iterator[Rule]:
     if c.layout in ("coo", "hyb") or c.balance == "split":
         yield c.activation != "queue", "a queue holds whole vertices, not their parts"
     if c.balance == "edge" and c.layout == "csr":
-        tiled = (c.method, c.direction, c.update) == ("power", "pull", "sync")
-        yield tiled, "the edge balance needs the coo layout, or synchronous power iteration by pull"
+        yield (
+            _is_tiled(c),
+            "the edge balance needs the coo layout, or synchronous power iteration by pull",
+        )
     if c.direction == "pull":
         yield c.activation == "topology", "pull visits every vertex: its activation is topology"
         yield c.balance in (*_GROUPS, "edge"), f"pull has no {c.balance} balance"
     if c.memory == "staged":
+        yield c.order == "given", "staged memory keeps the given order"
         shape = (c.balance, c.driver, c.direction)
         yield shape == ("split", "host", "push"), "staged memory is split, host-driven and pushes"
 
@@ -95,6 +104,7 @@ def _method(algorithm: Algorithm, c: Config) -> Iterator[Rule]:
         yield shape == ("sync", "queue", "degree"), "switching is sync, by queue and by degree"
     if c.method == "near-far":
         yield (c.update, c.activation) == ("async", "queue"), "near-far is async, by queue"
+        yield not c.light or algorithm.name == "sssp", "only SSSP takes light arcs first"
     if c.method == "union-find":
         shape = (c.update, c.activation, c.direction)
         yield shape == ("async", "topology", "push"), "union-find is async, topology and push"
@@ -120,6 +130,11 @@ def _numbers(c: Config) -> Iterator[Rule]:
         "prefetch": c.memory == "unified",
         "single": has_single(c),
         "threads": True,
+        "lead": c.balance == "degree" and (c.direction == "switch" or c.method == "union-find"),
+        "hot": _is_tiled(c) and c.layout == "csr" and not c.single,
+        "blocked": 0 < c.hot < 64 and c.memory == "device",
+        "light": (c.method, c.balance) == ("near-far", "degree") and c.light > 1,
+        "cache": c.memory == "zero-copy",
     }
     for key in NUMBERS:
         yield allowed.get(key) or not getattr(c, key), f"{key} has no meaning here"

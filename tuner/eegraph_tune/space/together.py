@@ -62,18 +62,20 @@ def _shared(algorithm: Algorithm) -> Iterator[Config]:
     if not isinstance(algorithm, PathAlgorithm):
         base, batches = replace(base, update="sync"), (32, 16, 4)
     yield from (replace(base, direction="switch", alpha=16, batch=batch) for batch in batches)
+    if algorithm.levelled:
+        yield from (replace(base, direction="switch", alpha=n, batch=batches[0]) for n in (4, 2))
     yield from (replace(base, batch=batch) for batch in batches)
 
 
 def _apart(algorithm: Algorithm) -> Iterator[Config]:
     if not isinstance(algorithm, PathAlgorithm):
         return
-    widths = (0,) if algorithm.levelled else (16, 4, 64)
+    widths = (0,) if algorithm.levelled else (64, 16, 256)
     for threads, width in product((128, 256), widths):
         yield replace(_BLOCKS, batch=1024, threads=threads, width=width)
     for batch, threads in ((256, 512), (64, 1024), (16, 1024), (1, 1024)):
         yield replace(_BLOCKS, batch=batch, threads=threads, width=widths[0])
-    yield from (replace(_GRID, width=4 * width) for width in widths)
+    yield from (replace(_GRID, width=width) for width in widths)
 
 
 def refusal(backend: str, algorithm: Algorithm, config: Config) -> str | None:
@@ -113,7 +115,8 @@ def candidates(
     query = Query.of(problem)
     listed = [config for config in together if _is_of_use(config, together, query.searches)]
     for mode in () if query.nearest else dict.fromkeys(config.memory for config in alone):
-        listed += [c for c in alone if c.memory == mode and not c.builds_schedule][:_ALONE]
+        plain = (c for c in alone if not (c.builds_schedule or c.rearranges))
+        listed += [config for config in plain if config.memory == mode][:_ALONE]
     order = _likeliest_methods(problem.graph, query)
     return sorted(
         listed,

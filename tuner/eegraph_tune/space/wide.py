@@ -17,12 +17,13 @@ _OTHER_BLOCK_SIZES = 2
 def configs(backend: str, problem: Problem, modes: Sequence[str] = AXES["memory"]) -> list[Config]:
     """All that suits the problem in these memory modes. The standard list comes first.
 
-    CPU+GPU schedules stay out: each is a search of its own.
+    CPU+GPU schedules and other orders stay out: each needs a long setup of its own.
     """
     listed = list(SPACES[backend].standard(problem.algorithm))
     for memory in modes:
         listed += _in_mode(backend, problem.algorithm, memory)
     wanted = (c for c in dict.fromkeys(listed) if c.memory in modes and not c.builds_schedule)
+    wanted = (config for config in wanted if not config.rearranges)
     return [config for config in wanted if not unsuited(problem, config)]
 
 
@@ -31,7 +32,7 @@ def _in_mode(backend: str, algorithm: Algorithm, memory: str) -> tuple[Config, .
     def valid(config: Config) -> bool:
         return not SPACES[backend].refusal(algorithm, config)
 
-    axes = AXES | {"memory": (memory,), "method": tuple(algorithm.methods)}
+    axes = AXES | {"memory": (memory,), "order": ("given",), "method": tuple(algorithm.methods)}
     shapes = (_shape(dict(zip(axes, values, strict=True))) for values in product(*axes.values()))
     return tuple(config for shape in filter(valid, shapes) for config in _numbered(shape, valid))
 

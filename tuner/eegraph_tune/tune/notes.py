@@ -15,7 +15,7 @@ from eegraph_tune.tune import samples
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
-from eegraph_tune.tune.scope import Problems, Scope
+from eegraph_tune.tune.scope import REARRANGED_ARCS, Problems, Scope
 
 
 def on_scope(graph: Graph, problems: Problems, scope: Scope, request: Request) -> Iterator[str]:
@@ -55,6 +55,10 @@ def on_samples(
         yield "the graph is too small to sample usefully, so it is profiled whole"
     elif not request.validates and any(c.builds_schedule for one in plans for c in one.candidates):
         yield "CPU+GPU schedules cannot be judged on a sample; --validate races them"
+    modelled = any(plan.problem.algorithm.name in CORE and not plan.unsampled for plan in plans)
+    on_gpu = request.engine.backend == "cuda"
+    if on_gpu and modelled and graph.edges >= REARRANGED_ARCS and not request.validates:
+        yield "other vertex orders and layouts cannot be judged on a sample; --validate races them"
     remedy = "" if request.validates else "; --validate measures on the full graph"
     if any(not algorithm.takes_source for algorithm in drawn.idle):
         yield f"the sample is uninformative, as it has almost no arcs{remedy}"

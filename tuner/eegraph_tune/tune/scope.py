@@ -9,13 +9,15 @@ from eegraph_tune.algorithms.base import Algorithm, Problem
 from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.algorithms.registry import CORE, algorithm_named
 from eegraph_tune.engines import planning
-from eegraph_tune.engines.base import DeviceInfo
+from eegraph_tune.engines.base import DeviceInfo, MemoryPlan
 from eegraph_tune.engines.planning import Plan, Planner
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.space.config import Config
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.workload import Workload
+
+REARRANGED_ARCS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def scope_of(problems: Problems, request: Request, device: DeviceInfo, planner: 
             misleads = problem.algorithm.sample_misleads(problem.graph)
             whole = bool(problem.ends) or (misleads and request.sample_fraction is None)
             plan = planning.plan(problem, backend, modes, planner, device.slow_float64)
-            plans.append(replace(plan, unsampled=whole))
+            plans.append(replace(plan, needs=_worth_racing(plan, request), unsampled=whole))
         else:
             other_modes.append(problem.algorithm)
     unnamed: list[Algorithm] = []
@@ -120,3 +122,14 @@ def _narrowed(
     if unused := [name for name in refusals if name not in used]:
         raise refusals[unused[0]]
     return narrowed, unnamed
+
+
+def _worth_racing(plan: Plan, request: Request) -> dict[Config, MemoryPlan]:
+    """Only a race on the full graph can judge another layout, and a small graph gains nothing."""
+    large = request.validates and plan.problem.graph.edges >= REARRANGED_ARCS
+    resident = bool(plan.on_device) and "device" in plan.modes
+    return {
+        config: needs
+        for config, needs in plan.needs.items()
+        if not config.rearranges or (large and not (resident and config.memory != "device"))
+    }

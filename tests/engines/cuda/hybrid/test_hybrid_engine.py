@@ -269,7 +269,7 @@ def test_the_engine_does_not_import_it_unasked():
     code = "import sys, eegraph_tune.engines.cuda.engine; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "cuda.engine" in done.stdout
-    assert "hybrid" not in done.stdout
+    assert "cuda.hybrid" not in done.stdout
 
 
 @pytest.mark.parametrize(

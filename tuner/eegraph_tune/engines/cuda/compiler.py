@@ -32,7 +32,7 @@ def target_for(capability: int) -> str:
 
 def compiled(module: Module, capability: int) -> bytes:
     """The module's code for a card of this compute capability (90 for 9.0), cached."""
-    stem = f"{Path(module.file).stem}-{module.offset}-{module.value}"
+    stem = f"{Path(module.file).stem}-{module.offset}-{module.value}{'-cached' * module.cached}"
     folder = host.cache_folder() / "cuda" / file_digest(module.file)
     path = folder / f"{stem}-sm{capability}-nvrtc{version()}"
     if (image := cache.read(path)) is None:

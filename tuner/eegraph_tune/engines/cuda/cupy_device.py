@@ -27,6 +27,8 @@ _REMEDIES = {  # cudaError_t and CUresult agree on these
     "use a configuration with the host driver",
 }
 _OTHERWISE = "this process may be unable to use the GPU again"
+_USUAL_SHARED_BYTES = 48 << 10
+"""A kernel must ask for more."""
 _SLOW_FLOAT64_RATIO = 16
 """Cards run float64 at 1/2 of float32's rate, or else at 1/32 or 1/64."""
 
@@ -62,6 +64,7 @@ class CupyDevice:
         runtime.free(0)  # makes the context
         facts = runtime.getDeviceProperties(number)
         self._capability = facts["major"] * 10 + facts["minor"]
+        self._most_shared_bytes = facts.get("sharedMemPerBlockOptin", _USUAL_SHARED_BYTES)
         name, version = facts["name"].decode(), runtime.driverGetVersion()
 
         def has(attribute: int) -> bool:
@@ -158,7 +161,12 @@ class CupyDevice:
         return driver.moduleGetFunction(self._modules[module], name)
 
     def resident_blocks(self, kernel: int, threads: int, shared_bytes: int) -> int:
-        blocks = driver.occupancyMaxActiveBlocksPerMultiprocessor(kernel, threads, shared_bytes)
+        if _USUAL_SHARED_BYTES < shared_bytes <= self._most_shared_bytes:
+            limit = driver.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+            driver.funcSetAttribute(kernel, limit, self._most_shared_bytes)
+        blocks = 0
+        if shared_bytes <= self._most_shared_bytes:
+            blocks = driver.occupancyMaxActiveBlocksPerMultiprocessor(kernel, threads, shared_bytes)
         if not blocks:
             raise DoesNotFit(
                 f"{self.hardware.name} cannot hold a block of this kernel, with {threads:,} "

@@ -6,7 +6,7 @@ from types import ModuleType
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import DeviceInfo, Engine, EngineOptions, MemoryPlan, Placed
-from eegraph_tune.engines.cuda import sources, staged
+from eegraph_tune.engines.cuda import arc_cache, ordering, packing, sources, staged
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.engines.cuda.layouts import PlacementKey, plan_layout
@@ -15,6 +15,7 @@ from eegraph_tune.engines.cuda.many.runner import load_exports
 from eegraph_tune.engines.cuda.memory import arena_bytes, footprint
 from eegraph_tune.engines.cuda.placed import CudaPlaced
 from eegraph_tune.engines.cuda.programs import plan_program
+from eegraph_tune.engines.cuda.results import restoring_state
 from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.space import candidates, refusal, unsuited
 from eegraph_tune.space.config import AXES, Config
@@ -62,24 +63,34 @@ class CudaEngine(Engine):
     def precompile(self, problems: Sequence[Problem]) -> None:
         slow_float64 = self.context.device.hardware.slow_float64
         modules = {
-            sources.algorithm_module(problem, plan_program(problem, config).file)
+            plan_program(problem, config).module(problem)
             for problem in problems
             for config in candidates("cuda", problem, ("device",), slow_float64)
+            if not config.rearranges
         }
         modules |= {sources.layouts_module(problem) for problem in problems}
         modules |= {export.module_of(one) for one in problems if one.ends or single.pays(one)}
+        self._compile(modules)
+
+    def _compile(self, modules: set[sources.Module]) -> None:
         with ThreadPoolExecutor(host.cores()) as pool:  # NVRTC runs without the GIL
             list(pool.map(self.context.device.compile, modules))
 
     def start(self, problem: Problem, configs: Sequence[Config]) -> None:
-        device = self.context.device
+        device, rearranging = self.context.device, [one for one in configs if one.rearranges]
+        if len(rearranging) > 1:
+            modules = {plan_program(problem, one).module(problem) for one in rearranging}
+            self._compile(modules.union(*(ordering.modules(problem, c.order) for c in rearranging)))
         for config in configs:
             if config.builds_schedule:
                 _hybrid().start(device, problem)
                 continue
             layout = plan_layout(problem.graph, PlacementKey.of(problem, config))
             program = plan_program(problem, config)
-            device.kernel(sources.algorithm_module(problem, program.file), program.kernel)
+            device.kernel(program.module(problem), program.kernel)
+            ordering.start(device, problem, config.order)
+            if config.layout == "packed":
+                packing.compile_now()
             for name in (name for step in layout.passes for name in step.kernels):
                 device.kernel(sources.layouts_module(problem), name)
             if config.together:
@@ -99,9 +110,19 @@ class CudaEngine(Engine):
         edges, capacity = arena_bytes(layout.edges), self.context.allocator.capacity
         resident = layout.device | (layout.edges if config.memory == "device" else {})
         program = plan_program(problem, config)
-        on_device = footprint(resident) + footprint(program.state)
+        state = footprint(program.state)
+        if config.order != "given":
+            state += footprint(restoring_state(problem))
+        on_device = footprint(resident) + max(
+            state, ordering.scratch_bytes(problem, config.order, layout)
+        )
         on_host, share, remedy = 0, 1.0, ""
-        if config.memory == "zero-copy":
+        if config.cache:
+            copied = arc_cache.sizes(problem, layout, layout.edges, capacity - on_device)
+            read = sum(layout.edges.get(name, 0) for name in layout.most_read)
+            on_host, share = edges, sum(copied.values()) / max(1, read)
+            on_device += footprint(copied)
+        elif config.memory == "zero-copy":
             on_host, share = edges, 0.0
         elif config.memory == "staged":
             pieces = staged.plan_pieces(problem, layout.edge_arrays, capacity - on_device)

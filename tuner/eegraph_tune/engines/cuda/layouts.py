@@ -6,8 +6,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.cuda import abi
+from eegraph_tune.engines.cuda import abi, packing
 from eegraph_tune.engines.cuda.memory import Sizes
+from eegraph_tune.graph import orders
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.space.config import Config
 from eegraph_tune.support.text import format_bytes
@@ -29,6 +30,7 @@ class PlacementKey:
     transposed: bool
     tiled: bool
     prefetch: bool
+    order: str
     declared: tuple[object, ...]
     """The values of every axis that is declared to act at placement."""
 
@@ -39,8 +41,11 @@ class PlacementKey:
             layout=config.layout,
             weighted=problem.uses_weights and problem.graph.weights is not None,
             split=0 if config.memory == "staged" else config.split,
-            transposed=config.direction != "push" and problem.graph.directed,
-            tiled=config.layout == "csr" and config.balance == "edge",
+            transposed=config.pulls and problem.graph.directed,
+            order=config.order,
+            tiled=config.layout in ("csr", "packed")
+            and config.balance == "edge"
+            and not config.blocked,
             prefetch=bool(config.prefetch),
             declared=config.placed,
         )
@@ -70,10 +75,13 @@ class DeviceLayout:
     fields: dict[str, int | float] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     refusal: str | None = None
+    built_edges: Sizes = field(default_factory=dict)
+    """Kept with the copied arcs, and filled during setup. A packed size is an upper bound."""
+    most_read: tuple[str, str] = ("targets", "weights")
 
     @property
     def edges(self) -> Sizes:
-        return {name: array.nbytes for name, array in self.edge_arrays.items()}
+        return {name: array.nbytes for name, array in self.edge_arrays.items()} | self.built_edges
 
     def add_arcs(self, prefix: str, count: int) -> None:
         """Room for `count` targets, and as many weights if there are any."""
@@ -84,7 +92,14 @@ class DeviceLayout:
         self.aliases |= {prefix + name: name for name in self.edge_arrays}
 
 
+def arranged(graph: Graph, order: str) -> Graph:
+    """The graph whose arrays are uploaded: the stored renumbering if that is in this order."""
+    stored = orders.stored(graph)
+    return stored.graph if stored and order == f"by-{stored.name}" else graph
+
+
 def plan_layout(graph: Graph, shape: PlacementKey) -> DeviceLayout:
+    graph = arranged(graph, shape.order)
     rows = graph.offsets.nbytes
     layout = DeviceLayout({"targets": graph.targets}, {"offsets": rows})
     layout.fields |= {"arcs": graph.edges, "vertices": graph.vertices, "directed": graph.directed}
@@ -92,9 +107,20 @@ def plan_layout(graph: Graph, shape: PlacementKey) -> DeviceLayout:
         layout.edge_arrays["weights"] = graph.weights
         layout.fields["weight_type"] = abi.WeightType[graph.weights.dtype.name.upper()]
         layout.fields["weight_bytes"] = graph.weights.itemsize
-    if shape.transposed:
+    if shape.order != "given":
+        layout.device["rank"] = 4 * graph.vertices
+    if shape.layout == "packed":
+        layout.edge_arrays, layout.most_read = {}, ("packed", "weights")
+        layout.built_edges["packed"] = packing.most_bytes(graph)
+        layout.device["packed_tiles"] = packing.HEADER_BYTES * -(-graph.edges // abi.TILE_ARCS)
+    if shape.transposed and shape.layout == "packed":
         layout.device["in_offsets"] = rows
-        layout.add_arcs("in_", graph.edges)
+    elif shape.transposed:
+        layout.device["in_offsets"], layout.most_read = rows, ("in_targets", "in_weights")
+        if shape.memory == "zero-copy":
+            layout.built_edges = {f"in_{name}": size for name, size in layout.edges.items()}
+        else:
+            layout.add_arcs("in_", graph.edges)
         layout.passes.append(BuildPass("transpose", "in_offsets", cleared="in_offsets"))
     else:
         layout.aliases["in_offsets"] = "offsets"
@@ -113,7 +139,7 @@ def plan_layout(graph: Graph, shape: PlacementKey) -> DeviceLayout:
         layout.fields["coo_arcs"] = graph.edges
         layout.alias_arcs("coo_")
         layout.passes.append(BuildPass("sources"))
-    elif shape.layout != "csr":
+    elif shape.layout in ("ell", "hyb"):
         _add_table(graph, layout, hybrid=shape.layout == "hyb")
     if any(step.counts for step in layout.passes):
         layout.device["stretch_sums"] = SCAN_WARPS * graph.offsets.itemsize

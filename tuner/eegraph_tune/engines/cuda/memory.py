@@ -41,6 +41,11 @@ def footprint(sizes: Sizes) -> int:
     return size if size <= _PAGE // 2 else -(-size // _PAGE) * _PAGE
 
 
+def largest_arena(room: int) -> int:
+    """The most bytes whose footprint is within `room`."""
+    return room // _PAGE * _PAGE or min(room, _PAGE // 2)
+
+
 def _padded(size: int) -> int:
     return max(1, -(-size // _ALIGNMENT)) * _ALIGNMENT
 

@@ -8,6 +8,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.parameters import DECLARED, Parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines.cuda import ordering
 from eegraph_tune.engines.cuda.hybrid.methods import method_of
 from eegraph_tune.engines.cuda.many import export
 from eegraph_tune.engines.cuda.programs import plan_program
@@ -57,4 +58,5 @@ def _modules_of(problem: Problem) -> Iterator[Module]:
         if config.builds_schedule:
             yield method_of(problem).module
         else:
-            yield algorithm_module(problem, plan_program(problem, config).file)
+            yield plan_program(problem, config).module(problem)
+            yield from ordering.modules(problem, config.order)

@@ -4,19 +4,29 @@ from contextlib import ExitStack
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import Placed, Runner
-from eegraph_tune.engines.cuda import abi
+from eegraph_tune.engines.cuda import abi, arc_cache, ordering
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
-from eegraph_tune.engines.cuda.layouts import SCAN_WARPS, BuildPass, DeviceLayout, PlacementKey
-from eegraph_tune.engines.cuda.many import single
+from eegraph_tune.engines.cuda.layouts import (
+    SCAN_WARPS,
+    BuildPass,
+    DeviceLayout,
+    PlacementKey,
+    arranged,
+)
 from eegraph_tune.engines.cuda.many.runner import BatchRunner
-from eegraph_tune.engines.cuda.memory import Arena, arena_bytes, footprint
+from eegraph_tune.engines.cuda.memory import Arena, arena_bytes, footprint, host_view
+from eegraph_tune.engines.cuda.packing import Packer
 from eegraph_tune.engines.cuda.programs import plan_program
+from eegraph_tune.engines.cuda.results import OrderedRunner, ReducingRunner
 from eegraph_tune.engines.cuda.runner import CudaRunner
 from eegraph_tune.engines.cuda.sources import layouts_module
 from eegraph_tune.engines.cuda.staged import StagedRunner, plan_pieces
 from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.errors import TuneError
+from eegraph_tune.graph import orders
+from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.transform import transposed
 from eegraph_tune.space.config import Config
 
 
@@ -29,9 +39,14 @@ class CudaPlaced(Placed):
         self._open = True
         self._runners: list[CudaRunner] = []
         try:
-            pointers = self._store_arrays()
+            self._edges = layout.edges
+            pointers = self._pointers = self._store_arrays()
+            self._rank = pointers.pop("rank", 0)
             pointers |= {alias: pointers.get(name, 0) for alias, name in layout.aliases.items()}
             self._args = abi.with_fields(abi.Args(), layout.fields | pointers)
+            if ordering.is_computed(problem, shape.order):
+                own = abi.with_fields(self._args, {"rank": self._rank}, abi.args_of(ordering.FILE))
+                ordering.write(context, problem, shape.order, layout, own)
             for step in layout.passes:
                 self._build(step)
             context.wait()
@@ -53,8 +68,15 @@ class CudaPlaced(Placed):
 
         sizes = layout.device | (layout.edges if mode == "device" else {})
         pointers = self._hold(allocator.on_device(sizes))
-        offsets = Upload.of(self._problem.graph.offsets, pointers["offsets"])
-        transfers.upload([offsets, *edge_uploads(pointers)])
+        if ordering.is_computed(self._problem, self._shape.order):
+            return pointers
+        graph = arranged(self._problem.graph, self._shape.order)
+        uploads = [Upload.of(graph.offsets, pointers["offsets"]), *edge_uploads(pointers)]
+        if "rank" in pointers and (stored := orders.stored(self._problem.graph)):
+            uploads.append(Upload.of(stored.rank, pointers["rank"]))
+        transfers.upload(uploads)
+        if self._shape.layout == "packed":
+            return pointers | self._pack(transposed(graph), pointers)
         if mode in ("device", "staged"):
             return pointers
         allocate = allocator.managed if mode == "unified" else allocator.pinned
@@ -66,6 +88,18 @@ class CudaPlaced(Placed):
             if self._shape.prefetch:
                 context.device.prefetch(*whole, context.stream)
         return pointers | shared
+
+    def _pack(self, inward: Graph, pointers: dict[str, int]) -> dict[str, int]:
+        packer = Packer(inward)
+        self._edges = {"packed": packer.size}
+        shared = self._hold(self._context.allocator.pinned(self._edges))
+        packer.write(host_view(shared["packed"], packer.size))
+        uploads = [Upload.of(packer.headers.ravel(), pointers["packed_tiles"])]
+        if inward.directed:
+            offsets = inward.offsets.astype(self._problem.graph.offsets.dtype, copy=False)
+            uploads.append(Upload.of(offsets, pointers["in_offsets"]))
+        self._context.transfers.upload(uploads)
+        return shared
 
     def _build(self, step: BuildPass) -> None:
         device, stream, args = self._context.device, self._context.stream, self._args
@@ -90,11 +124,17 @@ class CudaPlaced(Placed):
             runner: CudaRunner = StagedRunner(
                 context, problem, config, program, self._args, pieces, arrays
             )
+        elif self._rank:
+            runner = OrderedRunner(context, problem, config, program, self._args, self._rank)
         else:
-            alone = single.SearchRunner if single.pays(problem) else CudaRunner
-            kind = BatchRunner if config.together else alone
+            kind = BatchRunner if config.together else ReducingRunner
             runner = kind(context, problem, config, program, self._args)
         self._runners = [*(earlier for earlier in self._runners if earlier.is_open), runner]
+        if config.cache:
+            room = context.allocator.capacity - context.allocator.held
+            copied = arc_cache.sizes(problem, self._layout, self._edges, room)
+            runner.hold(*arc_cache.filled(context, self._layout, copied, self._pointers))
+            context.wait()
         return runner
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ shares another's.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 
@@ -14,6 +14,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem, result_bytes
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.memory import Sizes
+from eegraph_tune.engines.cuda.sources import Module, algorithm_module
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.space.config import Config
 
@@ -38,7 +39,7 @@ class KernelPlan:
     """What some arrays of the state are filled with during setup."""
     zeroed: tuple[str, ...] = ()
     """Arrays that a finished query leaves fit for the next. They start as zeros."""
-    setup_kernel: str | None = None
+    setup_kernels: tuple[str, ...] = ()
     alternates: bool = False
     """`values` holds two results, and each phase writes the one of its epoch's parity."""
     threads: int = 0
@@ -52,6 +53,10 @@ class KernelPlan:
     refusal: str | None = None
     file: str | None = None
     """That holds the kernel, if it is not the algorithm's own."""
+    cached: bool = False
+
+    def module(self, problem: Problem) -> Module:
+        return replace(algorithm_module(problem, self.file), cached=self.cached)
 
 
 def plan_program(problem: Problem, config: Config) -> KernelPlan:
@@ -59,7 +64,7 @@ def plan_program(problem: Problem, config: Config) -> KernelPlan:
         return import_module(f"{__package__}.many.plans").plan(problem, config)
     graph, program = problem.graph, _planner(config.method)(problem, config)
     program.state["values"] = result_bytes(problem) * (1 + program.alternates)
-    program.state["control"] = abi.CONTROL_BYTES
+    program.state["control"], program.cached = abi.CONTROL_BYTES, bool(config.cache)
     # Between two rounds that settle a vertex there is at most one that does not.
     program.fields.setdefault("round_cap", min(2 * graph.vertices + 16, MOST_ROUNDS))
     program.fields |= {
@@ -71,12 +76,29 @@ def plan_program(problem: Problem, config: Config) -> KernelPlan:
     if program.kernel.endswith("_degree"):
         # Chosen so that the pieces take 3 bytes a vertex at most, for 4-byte values.
         hub = 128 * max(1, -(-graph.edges // (16 * graph.vertices)))
-        pieces = 2 * graph.edges // hub * program.copies if graph.max_degree > hub else 0
+        has_hubs = graph.max_degree > hub or bool(config.light and graph.directed)
+        pieces = 2 * graph.edges // hub * program.copies if has_hubs else 0
         message_bytes = program.message_bytes or problem.algorithm.value_type(graph).itemsize
         program.state["hub_pieces"] = pieces * (8 + message_bytes)
         program.fields["hub_degree"] = hub
         program.phases += bool(pieces)
+    if config.lead:
+        _add_leads(graph, config, program)
+    if config.light:
+        import_module(f"{__package__}.methods.light").add_light_arcs(graph, config.light, program)
     return program
+
+
+def _add_leads(graph: Graph, config: Config, program: KernelPlan) -> None:
+    program.file, program.state["leads"] = "algorithms/leads.cu", 4 * graph.vertices
+    program.kernel = program.kernel.replace("_degree", "_leads")
+    program.setup_kernels = ("lead_by_number",)
+    if config.direction == "switch":
+        rows = min(graph.vertices, graph.edges)
+        most = rows + graph.edges // abi.constant("PIECE_ARCS", program.file)
+        room = program.fields["piece_count"] = most // config.alpha + 1
+        program.state |= {"hub_pieces": 2 * 8 * room, "queues": 0}
+        program.setup_kernels = ("lead_by_degree",)
 
 
 @cache
@@ -90,7 +112,9 @@ def schedule_of(config: Config) -> str:
     if config.memory == "staged":
         return "staged"
     if config.layout != "csr":
-        return "tables"
+        return "packed" if config.layout == "packed" else "tables"
+    if config.hot:
+        return "blocked" if config.blocked else "hot"
     named = {"block": "blocks", "degree": "degree", "split": "split", "edge": "tiles"}
     return named.get(config.balance, "groups")
 

@@ -1,17 +1,19 @@
 """Runs queries for one configuration on a placed graph."""
 
 import math
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
 from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem
+from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.engines.base import QueryStats, Runner
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
+from eegraph_tune.engines.cuda.memory import Arena
 from eegraph_tune.engines.cuda.programs import KernelPlan
-from eegraph_tune.engines.cuda.sources import algorithm_module
 from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.errors import CutOff, InputError, TuneError
 from eegraph_tune.space.config import Config
@@ -41,7 +43,8 @@ class CudaRunner(Runner):
         self._shape = problem.algorithm.result_shape(problem)
         self._count, self._result_offset = math.prod(self._shape), 0
         self._trace: list[int] | None = None
-        module = algorithm_module(problem, program.file)
+        self._by_levels, self._rounds = config.direction == "switch", 0
+        module = program.module(problem)
         self._kernel = context.device.kernel(module, program.kernel)
         self._grid = self._choose_grid(config)
         self._launches = 1 if self._grid.cooperative else program.phases
@@ -51,7 +54,9 @@ class CudaRunner(Runner):
             and self._grid.cooperative
             and config.memory != "staged"
         )
-        self._arc_bytes = 4 + graph_args.weight_bytes if config.memory == "zero-copy" else None
+        counted = config.memory == "zero-copy" and not config.cache
+        self._arc_bytes = 4 + graph_args.weight_bytes if counted else None
+        self._held = ExitStack()
         self._arena = context.allocator.on_device(program.state)
         driver = {"persistent": self._grid.cooperative, "report": context.report_pointer}
         fields = program.fields | self._arena.pointers | driver
@@ -59,9 +64,10 @@ class CudaRunner(Runner):
         try:
             for name, make in program.inputs.items():
                 self._upload(name, make())
-            if program.setup_kernel:
-                kernel = context.device.kernel(module, program.setup_kernel)
-                context.device.launch(kernel, self._grid, self._args, context.stream)
+            for name in program.setup_kernels:
+                kernel = context.device.kernel(module, name)
+                grid = Grid(self._grid.blocks, self._grid.threads, abi.BLOCK_SHARED_BYTES)
+                context.device.launch(kernel, grid, self._args, context.stream)
             self._clear_control()
         except BaseException:
             self._arena.close()
@@ -109,6 +115,7 @@ class CudaRunner(Runner):
             self._result_offset = self._count * self._value_type.itemsize
         else:
             self._result_offset = 0
+        self._rounds = report.round
         return QueryStats(report.round, report.peak, link_bytes)
 
     def _run_for(self, seconds: float) -> int | None:
@@ -137,7 +144,10 @@ class CudaRunner(Runner):
                 self._launch()
             context.wait()
             if context.report.outcome != _RUNNING:
-                return None if self._arc_bytes is None else context.report.arcs * self._arc_bytes
+                return self._link_bytes()
+
+    def _link_bytes(self) -> int | None:
+        return None if self._arc_bytes is None else self._context.report.arcs * self._arc_bytes
 
     def _launch(self) -> None:
         self._context.device.launch(self._kernel, self._grid, self._args, self._context.stream)
@@ -152,17 +162,42 @@ class CudaRunner(Runner):
             context.device.clear(getattr(self._args, name), sizes[name], context.stream)
         context.wait()
 
+    def _result_field(self) -> tuple[Any, str]:
+        """The arguments of the kernel that writes the result, and the one that says where."""
+        return self._open_args(), "values"
+
+    def result_pointer(self) -> int:
+        return getattr(*self._result_field()) + self._result_offset
+
     def download(self) -> np.ndarray:
-        values, transfers = self._open_args().values + self._result_offset, self._context.transfers
+        values, transfers = self.result_pointer(), self._context.transfers
         return transfers.download(values, self._count, self._value_type).reshape(self._shape)
 
     def on_device(self) -> Any:
-        values, context = self._open_args().values + self._result_offset, self._context
+        values, context = self.result_pointer(), self._context
         array, pointer = context.device.new_array(self._count, self._value_type)
         size = self._count * self._value_type.itemsize
         context.device.copy(pointer, values, size, context.stream)
         context.wait()
         return array.reshape(self._shape)
+
+    def query_on_device(self, source: int | None) -> tuple[QueryStats, Any]:
+        """The default five write straight into the new array, which saves a copy and a wait."""
+        if self._problem.algorithm.name not in CORE:
+            return super().query_on_device(source)
+        args, name = self._result_field()
+        array, pointer = self._context.device.new_array(self._count, self._value_type)
+        own = getattr(args, name)
+        setattr(args, name, pointer)
+        try:
+            return self.query(source), array
+        finally:
+            setattr(args, name, own)
+
+    def hold(self, arena: Arena, fields: dict[str, int]) -> None:
+        """Give the kernel these arguments too, and free the arena with the runner's own."""
+        self._held.callback(arena.close)
+        self._args = abi.with_fields(self._args, dict(fields), type(self._args))
 
     def trace(self, source: int | None) -> list[int]:
         """Launches each phase by itself. A staged kernel pauses every round as it is."""
@@ -195,4 +230,5 @@ class CudaRunner(Runner):
 
     def close(self) -> None:
         self._args = None
+        self._held.close()
         self._arena.close()

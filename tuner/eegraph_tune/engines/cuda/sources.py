@@ -36,10 +36,11 @@ class Module:
     file: str
     offset: str
     value: str = "u32"
+    cached: bool = False
 
     @property
     def defines(self) -> tuple[str, ...]:
-        return f"-DOFFSET={self.offset}", f"-DVALUE={self.value}"
+        return f"-DOFFSET={self.offset}", f"-DVALUE={self.value}", *["-DCACHED"] * self.cached
 
 
 def algorithm_module(problem: Problem, file: str | None = None) -> Module:
@@ -50,6 +51,10 @@ def algorithm_module(problem: Problem, file: str | None = None) -> Module:
 
 def layouts_module(problem: Problem) -> Module:
     return Module("layouts.cu", _C_TYPES[problem.graph.offsets.dtype])
+
+
+def orders_module(problem: Problem) -> Module:
+    return Module("orders.cu", _C_TYPES[problem.graph.offsets.dtype])
 
 
 @cache
@@ -77,6 +82,7 @@ def file_digest(file: str) -> str:
 def engine_digest() -> str:
     """Of every kernel, and of the host code that plans their work and moves their data."""
     packages = sorted(_HERE.glob("*/*.py"))
+    packages += [_HERE / f"{name}.py" for name in ("arc_cache", "ordering", "packing", "results")]
     return _digest(
         [
             *kernel_files().values(),

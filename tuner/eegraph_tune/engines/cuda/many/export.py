@@ -75,6 +75,16 @@ class Exporter:
         self.launch("sum_up", abi.with_fields(args, table._asdict(), type(args)), cells // 4)
         return self.records(args)
 
+    def reached(self, args: Any, table: DeviceTable) -> np.ndarray:
+        """The vertices that any slot has reached."""
+        args = abi.with_fields(args, table._asdict(), type(args))
+        self.launch("mark_reached", args, _CELLS_A_THREAD * args.vertices)
+        self._context.wait()
+        bitmap = self._context.transfers.download(
+            args.stage, -(-args.vertices // 8), np.dtype("u1")
+        )
+        return np.flatnonzero(np.unpackbits(bitmap, bitorder="little").view(bool)).astype(np.uint32)
+
     def narrow(self, args: Any, table: DeviceTable, bits: int, slots: range) -> Iterator[Narrow]:
         """These slots' values, as many at a time as the stage holds."""
         columns = args.goal_count or args.vertices

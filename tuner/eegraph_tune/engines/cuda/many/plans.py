@@ -39,6 +39,7 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
     if query.targets is not None:
         program.state |= {"goals": 4 * graph.vertices, "goal_bits": bitmap_bytes(graph)}
     if not (query.only_totals or query.top):
+        program.state["goals"] = 4 * graph.vertices
         program.state["stage"] = stage_bytes(graph.vertices, query.value_type, slots)
     return program
 
@@ -53,14 +54,16 @@ def _rows(graph: Graph, config: Config, query: Query, kernel: str, bits: int) ->
     cuts = 4 * -(-graph.edges // abi.constant("PIECE_ARCS", "many/batch.cuh"))
     state = {"values": graph.vertices * slots * bits // 8, "piece_owners": cuts}
     fields: dict[str, int | float] = {"slots": slots, "lanes": slots * bits // 128}
-    fields["alpha"] = config.alpha
-    return KernelPlan(kernel, state | {"in_piece_owners": cuts}, fields, setup_kernel="cut_pieces")
+    fields |= {"alpha": config.alpha, "arcs_on_device": config.memory == "device"}
+    return KernelPlan(
+        kernel, state | {"in_piece_owners": cuts}, fields, setup_kernels=("cut_pieces",)
+    )
 
 
 def _bitwise(graph: Graph, config: Config, query: Query) -> KernelPlan:
     program = _rows(graph, config, query, "bitwise", 1)
     table = program.state["values"]
-    program.state |= {"frontier": table, "arriving": table, "bitmaps": 2 * bitmap_bytes(graph)}
+    program.state |= {"frontier": table, "arriving": table, "bitmaps": 3 * bitmap_bytes(graph)}
     program.state["of_slots"] = 2 * slots_of(program) // 8
     if not query.summary:
         program.state["planes"] = table * (graph.vertices + 1).bit_length()

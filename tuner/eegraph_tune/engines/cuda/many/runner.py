@@ -25,6 +25,8 @@ from eegraph_tune.engines.deadline import Deadline
 from eegraph_tune.space.config import Config
 
 _VERTEX = np.dtype(np.uint32)
+_REACHED_SHARE, _SHARED_COLUMNS_SLOTS = 0.8, 32
+"""When a batch's unreached vertices are worth finding, to leave them out of its download."""
 
 
 def load_exports(device: Device, problem: Problem) -> None:
@@ -119,8 +121,14 @@ class BatchRunner(ManyRunner, CudaRunner):
         args, largest, done = self._args, int(records["largest"].max()), 0
         table, bits = self._table(query, largest), export.bits_for(largest, self._value_type)
         if not query.needs_tree:
+            columns = None
+            partly = 0 < records["reached"].max() < _REACHED_SHARE * self._vertices
+            if partly and query.targets is None and len(records) >= _SHARED_COLUMNS_SLOTS:
+                columns = self._values.reached(args, table)
+                self._context.transfers.upload([Upload.of(columns, args.goals)])
+                args = abi.with_fields(args, {"goal_count": len(columns)}, type(args))
             for values in self._values.narrow(args, table, bits, range(len(records))):
-                yield Dense(first + done, values)
+                yield Dense(first + done, values, None, columns)
                 self._open_args()
                 done += len(values)
             return

@@ -1,7 +1,5 @@
 """Sums or narrows the result of one plain search before it leaves the device."""
 
-from functools import cached_property
-
 import numpy as np
 
 from eegraph_tune.algorithms.answers import Narrow, Totals
@@ -12,8 +10,6 @@ from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.many import export
 from eegraph_tune.engines.cuda.many.export import DeviceTable, Encoding, Exporter
-from eegraph_tune.engines.cuda.runner import CudaRunner
-from eegraph_tune.errors import DoesNotFit
 
 LEAST_VERTICES = 1 << 18
 """A smaller result arrives before two more kernels could have run."""
@@ -25,30 +21,6 @@ def pays(problem: Problem) -> bool:
     if not isinstance(algorithm, PathAlgorithm) or graph.vertices < LEAST_VERTICES:
         return False
     return algorithm.value_type(graph).kind == "u" or problem.ends is not None
-
-
-class SearchRunner(CudaRunner):
-    """It reduces a result on the device where there is room for that, and else on the host."""
-
-    @cached_property
-    def _reducer(self) -> "Reducer | None":
-        try:
-            return Reducer(self._context, self._problem, self._open_args().values)
-        except DoesNotFit:
-            return None
-
-    def download_narrow(self) -> np.ndarray | Narrow:
-        self._open_args()
-        reducer = self._reducer if self._value_type.kind == "u" else None
-        return (reducer and reducer.narrow()) or self.download()
-
-    def totals(self, query: Query) -> Totals:
-        return self._reducer.totals(query) if self._reducer else super().totals(query)
-
-    def close(self) -> None:
-        if reducer := vars(self).pop("_reducer", None):
-            reducer.close()
-        super().close()
 
 
 class Reducer:
@@ -70,9 +42,10 @@ class Reducer:
     def totals(self, query: Query) -> Totals:
         return export.totals_in(self._exporter.sum_up(self._args, self._table), 0, query)
 
-    def narrow(self) -> Narrow | None:
-        """None if the values need all their bits."""
-        largest = int(self._exporter.sum_up(self._args, self._table)["largest"][0])
+    def narrow(self, largest: int | None) -> Narrow | None:
+        """None if the values need all their bits. A known `largest` saves a pass over them."""
+        if largest is None:
+            largest = int(self._exporter.sum_up(self._args, self._table)["largest"][0])
         bits = export.bits_for(largest, self._value_type)
         if bits == 8 * np.dtype(self._value_type).itemsize:
             return None

@@ -19,5 +19,5 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
     if schedule == "tiles":
         program.alternates, program.zeroed = True, ("values",)
         if graph.has_sinks:
-            program.state["row_vertex"], program.setup_kernel = 4 * graph.vertices, "name_rows"
+            program.state["row_vertex"], program.setup_kernels = 4 * graph.vertices, ("name_rows",)
     return program
