@@ -36,7 +36,7 @@ ENVIRONMENT = os.environ | {"PYTEST_ADDOPTS": ""}
 
 EVERY_KERNEL = re.compile(
     r"shapes\[.*skewed-undirected|weighted_and_personalised.*True-True"
-    r"|kind_of_query\[gpu-65-(all|paths-to-targets|limited-summary|nearest-(bfs|sssp))"
+    r"|kind_of_query\[gpu-65-(all|paths-to-targets|nearest-(bfs|sssp))"
     r"|shapes_and_weights\[gpu-star-undirected|personalised_pagerank\[gpu-(small-65|some-zero)"
 )
 """Tests that between them load every kernel file that the `COVERED` test files load."""

@@ -1,7 +1,7 @@
 """Every kind of query, from many sources, by every configuration that can answer it."""
 
 from functools import cache
-from itertools import groupby
+from itertools import groupby, product
 
 import networkx as nx
 import numpy as np
@@ -202,11 +202,11 @@ def test_every_kind_of_query(subject, algorithm, kind, count):
     sweep(subject, posed(graph_named("small"), algorithm, count, **KINDS[kind]))
 
 
-@pytest.mark.parametrize("algorithm", SEARCHES)
-@pytest.mark.parametrize("name", graphs.SHAPES | graphs.WEIGHTINGS)
+@pytest.mark.parametrize(
+    ("name", "algorithm"),
+    [*product(graphs.SHAPES, SEARCHES), *product(graphs.WEIGHTINGS, SEARCHES[1:])],
+)
 def test_shapes_and_weights(subject, algorithm, name):
-    if algorithm == "bfs" and name in graphs.WEIGHTINGS:
-        pytest.skip("BFS reads no weights")
     if name not in ROUTINE and subject.engine.info().pci_bus_id is None:
         pytest.skip("each type of weight costs a compilation, so only a GPU tries them all")
     kinds = ("all", "summary", "paths-to-targets", "limit")
