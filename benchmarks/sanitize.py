@@ -42,8 +42,8 @@ EVERY_KERNEL = re.compile(
 """Tests that between them load every kernel file that the `COVERED` test files load."""
 COVERED = ("test_answers", "test_behaviour", "test_graphalytics", "test_pagerank", "test_single")
 
-LATER_BATCH = 6
-"""Tests to a process after the first group. Starting one takes seconds."""
+FIRST_BATCH, LATER_BATCH = 3, 6
+"""Tests to a process, in the first group and after it. Starting one takes seconds."""
 
 CLEAN = re.compile(r"ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards")
 
@@ -138,7 +138,10 @@ def main() -> int:
     options = arguments()
     deadline, passed = time.monotonic() + options.seconds, passed_before(options.results)
     first, rest = in_order(collect())
-    waiting, failed = batches(first, 1, passed) + batches(rest, LATER_BATCH, passed), Counter[str]()
+    waiting, failed = (
+        batches(first, FIRST_BATCH, passed) + batches(rest, LATER_BATCH, passed),
+        Counter[str](),
+    )
     options.results.parent.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(options.processes) as pool, options.results.open("a") as results:
         running = {pool.submit(run, one, options.sanitizer, deadline): one for one in waiting}
