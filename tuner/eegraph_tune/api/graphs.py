@@ -12,6 +12,7 @@ import numpy as np
 from eegraph_tune import formats
 from eegraph_tune.algorithms.parameters import DECLARED
 from eegraph_tune.api import frames, tables
+from eegraph_tune.api.networkx_edges import Edges
 from eegraph_tune.errors import InputError, LacksColumns, own_errors
 from eegraph_tune.formats import matrices
 from eegraph_tune.formats.source import Source
@@ -186,26 +187,24 @@ def _of_matrix(source: Source, matrix: Any, options: formats.ReadOptions) -> tab
 
 def _of_networkx(source: Source, graph: Any, attribute: Hashable) -> tables.Made:
     """As in NetworkX, an edge that lacks the attribute weighs 1. With False, none is read."""
-    places = {node: place for place, node in enumerate(graph)}
-    source.expect_vertices(len(places))
-    name = attribute or "weight"
-    edges = list(graph.edges(data=name, default=None))
-    weights, fault = None, None
-    lacking = sum(weight is None for _, _, weight in edges)
-    if attribute is not False and lacking < len(edges):
-        filled = (1 if weight is None else weight for _, _, weight in edges)
+    source.expect_vertices(len(graph))
+    name, edges = attribute or "weight", Edges(graph)
+    column = [] if attribute is False else edges.column(name, None)
+    weights, fault, count = None, None, len(column)
+    lacking = sum(weight is None for weight in column)
+    if lacking < count:
+        filled = (1 if weight is None else weight for weight in column)
         try:
-            weights = tables.weights_of(np.fromiter(filled, object, len(edges)))
+            weights = tables.weights_of(np.fromiter(filled, object, count))
         except BadLine as bad:
             fault = str(source.error(f"{bad} (attribute {name!r}); weight=None leaves them out"))
         if lacking:
-            those = f"{lacking:,} of the {counted(len(edges), 'edge')}"
+            those = f"{lacking:,} of the {counted(count, 'edge')}"
             source.notes.append(f"the attribute {name!r} is missing from {those}; each weighs 1")
-    elif attribute and edges:
+    elif attribute and count:
         raise source.error(f"no edge has the attribute {attribute!r}")
-    sources, targets = ([places[edge[end]] for edge in edges] for end in (0, 1))
     made, labels = tables.of_codes(
-        source, list(places), sources, targets, weights, graph.is_directed()
+        source, edges.nodes, edges.sources, edges.targets, weights, graph.is_directed()
     )
     return replace(made, graph=replace(made.graph, weight_fault=fault)), labels
 
