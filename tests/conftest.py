@@ -1,10 +1,13 @@
 import os
+import sys
 import tempfile
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 
 from eegraph_tune.engines.cuda.probe import probe
+from networkx_backend import entry_points
 
 SHARED = Path(os.environ.get("EEGRAPH_TUNE_SHARED") or Path(__file__).parents[2] / "shared")
 
@@ -12,6 +15,10 @@ SHARED = Path(os.environ.get("EEGRAPH_TUNE_SHARED") or Path(__file__).parents[2]
 os.environ.setdefault("EEGRAPH_TUNE_CACHE", str(Path(tempfile.gettempdir()) / "eegraph-tune-tests"))
 # No test may depend on how busy this machine is. Those of the check itself script the load.
 os.environ["EEGRAPH_TUNE_IGNORE_CPU_LOAD"] = "1"
+# NetworkX looks for backends once, as it is imported.
+if not metadata.entry_points(group="networkx.backends", name="eegraph"):
+    _FOUND = tempfile.TemporaryDirectory()
+    sys.path.insert(0, entry_points.write(_FOUND.name))
 
 
 def pytest_addoption(parser):

@@ -32,4 +32,4 @@ def test_imports_point_one_way():
 
 def test_the_tests_mirror_the_packages():
     folders = {path.relative_to(TESTS).parts[0] for path in TESTS.glob("*/**/test_*.py")}
-    assert folders <= {*LAYERS, "contract", "released"}
+    assert folders <= {*LAYERS, "contract", "released", "networkx_backend"}

@@ -60,6 +60,9 @@ class ResidentGraph(Resource):
         self.races: dict[Hashable, tuple[LiveRace, Plan, Forecast | None]] = {}
         """With `tune`, the latest for each kind of query, and what its field was chosen from."""
 
+    def is_ready(self, problem: Problem) -> bool:
+        return _kind(problem) in self._ready
+
     def ready(self, problem: Problem) -> Ready:
         """It may close the runners that were given out before, to make room."""
         kind = _kind(problem)

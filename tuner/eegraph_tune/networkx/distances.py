@@ -1,0 +1,135 @@
+"""NetworkX's measures of a whole graph's distances, from the sums that searches give."""
+
+import math
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import networkx as nx
+
+from eegraph_tune.networkx import costs
+from eegraph_tune.networkx.converted import Converted
+from eegraph_tune.networkx.coverage import covered
+
+_CONNECTED = costs.connected_searches()
+_METHODS = ("unweighted", "dijkstra", "bellman-ford", "floyd-warshall", "floyd-warshall-numpy")
+
+
+def _is_connected(G: Converted, test: Callable[[Any], bool]) -> bool:
+    """NetworkX refuses at once, so the refusal must not wait for a conversion or a batch."""
+    if G.numbering and G.numbering.hub:
+        return G.numbering.hub.connected
+    return test(G.graph)
+
+
+def _by_components(graph: Any) -> bool:
+    test = nx.is_strongly_connected if graph.is_directed() else nx.is_connected
+    return test(graph, backend="networkx")
+
+
+def _by_first_node(graph: Any) -> bool:
+    ways = [nx.single_source_shortest_path_length, nx.single_target_shortest_path_length]
+    found = (way(graph, next(iter(graph)), backend="networkx") for way in ways)
+    return all(len(next(found)) == len(graph) for _ in range(1 + graph.is_directed()))
+
+
+def _eccentricities(G: Converted, nodes: list[Hashable] | None, weight: Any) -> dict[Hashable, Any]:
+    if not len(G.graph) or nodes == []:
+        return {}
+    if nodes is not None or _is_connected(G, _by_first_node):
+        reached, _, largest = G.searches(weight).totals(nodes)
+        if min(reached) == len(G.graph):
+            return dict(zip(nodes or G.graph, (one or 0 for one in largest), strict=True))
+    why = "digraph is not strongly" if G.graph.is_directed() else "graph is not"
+    raise nx.NetworkXError(f"Found infinite path length because the {why} connected")
+
+
+def _where(values: dict[Hashable, Any], extreme: Callable[..., Any]) -> list[Hashable]:
+    found = extreme(values.values())
+    return [node for node, value in values.items() if value == found]
+
+
+@covered(costs.connected_searches("v"), "sp")
+def eccentricity(G: Converted, v: Any = None, sp: None = None, weight: Any = None) -> Any:
+    found = _eccentricities(G, None if v is None else list(G.graph.nbunch_iter(v)), weight)
+    return found[v] if v in G.graph else found
+
+
+@covered(_CONNECTED, "e", "usebounds")
+def diameter(G: Converted, e: None = None, usebounds: bool = False, weight: Any = None) -> Any:
+    return max(_eccentricities(G, None, weight).values())
+
+
+@covered(_CONNECTED, "e", "usebounds")
+def radius(G: Converted, e: None = None, usebounds: bool = False, weight: Any = None) -> Any:
+    return min(_eccentricities(G, None, weight).values())
+
+
+@covered(_CONNECTED, "e", "usebounds")
+def periphery(G: Converted, e: None = None, usebounds: bool = False, weight: Any = None) -> Any:
+    return _where(_eccentricities(G, None, weight), max)
+
+
+def _on_trees(call: costs.Call) -> str | None:
+    graph = call["G"]
+    if call["weight"] is None and not graph.is_directed() and graph.size() < max(len(graph), 1):
+        return "the graph may be a tree, for which NetworkX has a method of its own"
+    return None
+
+
+@covered(_CONNECTED, "e", "usebounds", check=_on_trees)
+def center(G: Converted, e: None = None, usebounds: bool = False, weight: Any = None) -> Any:
+    return _where(_eccentricities(G, None, weight), min)
+
+
+@covered(_CONNECTED, "attr", "sp", check=_on_trees)
+def barycenter(G: Converted, weight: Any = None, attr: None = None, sp: None = None) -> Any:
+    if not len(G.graph):
+        return []
+    if not _is_connected(G, _by_first_node):
+        raise nx.NetworkXNoPath(
+            f"Input graph {G.graph} is disconnected, "
+            "so every induced subgraph has infinite barycentricity."
+        )
+    if G.reading(weight).real:
+        raise NotImplementedError("rounding would decide between equal sums of reals")
+    return _where(dict(zip(G.graph, G.searches(weight).totals()[1], strict=True)), min)
+
+
+@covered(_CONNECTED)
+def average_shortest_path_length(G: Converted, weight: Any = None, method: Any = None) -> Any:
+    if method is not None and method not in _METHODS:
+        raise ValueError(f"method not supported: {method}")
+    if not (count := len(G.graph)):
+        raise nx.NetworkXPointlessConcept(
+            "the null graph has no paths, thus there is no average shortest path length"
+        )
+    if count == 1:
+        return 0
+    if not _is_connected(G, _by_components):
+        raise nx.NetworkXError(f"Graph is not {'strongly ' * G.graph.is_directed()}connected.")
+    _, totals, _ = G.searches(None if method == "unweighted" else weight).totals()
+    return sum(totals) / (count * (count - 1))
+
+
+@covered(_CONNECTED)
+def wiener_index(G: Converted, weight: Any = None) -> Any:
+    if not _is_connected(G, _by_components):
+        return math.inf
+    total = sum(G.searches(weight).totals()[1])
+    return total if G.graph.is_directed() else total / 2
+
+
+def _reciprocal_sum(G: Converted, weight: Any) -> float:
+    return math.fsum(G.searches(weight).reciprocals()[0]) if len(G.graph) else 0
+
+
+@covered(costs.all_searches("many"), "sp")
+def harmonic_diameter(G: Converted, sp: None = None, *, weight: Any = None) -> float:
+    count, total = len(G.graph), _reciprocal_sum(G, weight)
+    return count * (count - 1) / total if total else math.inf if count > 1 else math.nan
+
+
+@covered(costs.all_searches("many"))
+def global_efficiency(G: Converted) -> float:
+    count = len(G.graph)
+    return _reciprocal_sum(G, None) / (count * (count - 1)) if count > 1 else 0
