@@ -85,11 +85,8 @@ def examples(text):
             yield Example(line, found["language"], code)
 
 
-PAGES = [
-    page
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-    if any(examples(page.read_text()))
-]
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [page for page in MANUAL if any(examples(page.read_text()))]
 
 
 @pytest.fixture(scope="module")
@@ -197,7 +194,7 @@ def test_every_kind_of_example_is_found():
         ("python", "x = 1"),
         *(("sh", c) for c in ("eegraph-tune doctor", "echo a", "echo b")),
     ]
-    assert ROOT / "docs" / "python.md" in PAGES
+    assert ROOT / "docs/reference/python.md" in PAGES
 
 
 @pytest.mark.parametrize(

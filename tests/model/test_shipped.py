@@ -49,7 +49,9 @@ def test_recommending_imports_no_training_library():
 )
 def test_the_model_learnt_on_todays_kernels(backend, digest):
     learnt = storage.load(storage.shipped_path(backend)).origin.kernel_hash
-    assert learnt == digest(), "the kernels' work has changed: see docs/prediction.md on recording"
+    assert learnt == digest(), (
+        "the kernels' work has changed: see docs/reference/prediction.md on recording"
+    )
 
 
 def test_a_new_axis_value_number_or_amount_changes_no_prediction(monkeypatch):

@@ -24,7 +24,7 @@ def graph():
 
 
 def test_the_manual_shows_the_file_as_it_is():
-    assert EXAMPLE.read_text() in (ROOT / "docs" / "programs.md").read_text()
+    assert EXAMPLE.read_text() in (ROOT / "docs/reference/programs.md").read_text()
 
 
 @pytest.mark.parametrize(("delta", "skip_stale"), [(4, False), (1024, True)])

@@ -37,7 +37,7 @@ def keys(value):
 
 
 def undocumented(profile):
-    manual = (Path(__file__).parents[2] / "docs" / "profile.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/profile.md").read_text()
     return {key for key in keys(profile.to_dict()) if f"`{key}`" not in manual}
 
 

@@ -1,4 +1,4 @@
-"""A characterisation. Its fields are the keys of its JSON, which docs/characterization.md lists.
+"""A characterisation. Its fields are its JSON's keys: see docs/reference/characterization.md.
 
 Stored files and other programs rely on these keys. Within a version, add only keys with defaults.
 """

@@ -1,4 +1,4 @@
-"""graph.bin: the product's own memory-mapped CSR. docs/formats.md gives the byte layout."""
+"""graph.bin: the product's own memory-mapped CSR. docs/reference/formats.md gives its layout."""
 
 import struct
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The profile: the JSON that tuning hands over, which docs/profile.md describes.
+"""The profile: the JSON that tuning hands over, which docs/reference/profile.md describes.
 
 Other programs read its keys: add to them freely, but change none within a schema version. Reading a
 profile runs no code from it.

@@ -1,4 +1,4 @@
-"""Reads a program file, which docs/programs.md describes, and refuses every mistake in it."""
+"""Reads a program file, which docs/reference/programs.md describes, and refuses any mistake."""
 
 import math
 import re

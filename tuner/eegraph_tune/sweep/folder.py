@@ -24,7 +24,7 @@ INDEX_VERSION = 1
 
 @dataclass(frozen=True)
 class Entry:
-    """One graph in the index. Its fields are the keys that docs/sweeps.md describes."""
+    """One graph in the index. Its fields are the keys that docs/reference/sweeps.md describes."""
 
     graph: str
     status: str
