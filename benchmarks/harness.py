@@ -17,6 +17,8 @@ PUBLIC = {
     "cnr-2000": "cnr-2000.mtx.xz",
     "USA-road-FLA": "USA-road-FLA.pace.gr.xz",
     "mdual": "mdual.graph.gz",
+    "email-Enron": "email-Enron.txt.gz",
+    "USA-road-NY": "USA-road-NY.pace.gr.xz",
 }
 COMMAND = (sys.executable, "-m", "eegraph_tune")
 _CONDITIONS = ("--undirected", "--drop-loops", "--random-weights", "1")
@@ -46,7 +48,9 @@ def graph_file(name: str, options: argparse.Namespace) -> Path:
     return path
 
 
-def command(*arguments: object, env: Mapping[str, str] | None = None) -> tuple[float, str, str]:
+def command(
+    *arguments: object, env: Mapping[str, str] | None = None, or_status: int = 0
+) -> tuple[float, str, str]:
     """Run eegraph-tune with an empty store. Returns its wall time, its output and its notes."""
     with tempfile.TemporaryDirectory() as home:
         began = time.perf_counter()
@@ -57,7 +61,7 @@ def command(*arguments: object, env: Mapping[str, str] | None = None) -> tuple[f
             text=True,
         )
         seconds = time.perf_counter() - began
-    if done.returncode:
+    if done.returncode not in (0, or_status):
         sys.exit(f"eegraph-tune {arguments[0]} failed:\n{done.stderr}")
     return seconds, done.stdout, done.stderr
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from eegraph_tune.measure.trial_runner import TrialRunner
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.contest import Outcome, Rules, select_best
+from eegraph_tune.search.goal import rank
 from eegraph_tune.search.race import Validation, judge
 from eegraph_tune.space.config import Config
 
@@ -50,7 +51,7 @@ def standing(
         while losses < _LOSSES and escapes < _ESCAPES:
             pair = pair[1], pair[0]
             paired = replace(rules, always_measure=pair, reference_only=(), seed=len(outcomes))
-            outcomes.append(select_best(anew(), pair, paired, Budget(), title))
+            outcomes.append(_duel(anew(), paired, title))
             beaten = not outcomes[-1].ranking.order or lost(judge(config, outcomes[-1], False))
             losses, escapes = losses + beaten, escapes + (not beaten)
         holds = escapes == _ESCAPES
@@ -62,6 +63,15 @@ def standing(
     middle = sorted(figures, key=lambda one: one.selection_error or 0)[len(figures) // 2]
     error = middle.selection_error, middle.selection_error_spread, middle.cut_off
     return Standing(config.name, holds, middle.best, *error)
+
+
+def _duel(runner: TrialRunner, rules: Rules, title: str) -> Outcome:
+    """A contest times only those near the lead at length. Here the loser gets the same care."""
+    outcome = select_best(runner, rules.always_measure, rules, Budget(), title)
+    for config in rules.always_measure:
+        runner.retime(config, "query")
+    trials = runner.trials()
+    return replace(outcome, trials=tuple(trials), ranking=rank(trials, rules.goal))
 
 
 def _fault(config: Config, outcome: Outcome) -> str | None:

@@ -1,0 +1,196 @@
+"""Measures on a GPU how long advice takes, and how near the best a query comes with no profile and
+with `tune=True`. `stale_profiles.py --backend cuda` measures `check`.
+
+Each result is kept under --work as it ends, so the same command resumes, and no step begins after
+--seconds. The store is always empty. Cold means with no compiled code in any cache.
+"""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+from time import monotonic, perf_counter
+from typing import Any
+
+import eegraph_tune
+import harness
+from eegraph_tune import formats
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import open_engine, planning
+from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.graph.sources import choose_sources, draw_sources
+
+CASES = {
+    "kron21": ("bfs", "sssp", "cc"),
+    "smallworld18": ("bfs", "sswp", "pr"),
+    "grid19": ("bfs", "sssp"),
+}
+"""None of these graphs is in the model's corpus, though their generators are."""
+QUERIES, FINALISTS = 300, 3
+_CACHES = ("EEGRAPH_TUNE_CACHE", "NUMBA_CACHE_DIR", "CUDA_CACHE_PATH")
+
+
+def finalists(path: Path, algorithm: str, backend: str) -> list[str]:
+    """The quickest of every standard configuration in device memory, from three sources."""
+    problem, seconds = Problem(formats.load(path).graph, ALGORITHMS[algorithm]), {}
+    sources = choose_sources(problem.graph) if problem.algorithm.takes_source else [None]
+    with open_engine(EngineOptions(backend)) as engine:
+        plan = planning.plan(
+            problem, backend, ("device",), lambda one, all_: [engine.needs(one, c) for c in all_]
+        )
+        groups: dict[Any, list[Any]] = {}
+        for config in plan.candidates:
+            groups.setdefault(engine.placement(problem, config), []).append(config)
+        engine.start(problem, plan.candidates)
+        for configs in groups.values():
+            with engine.place(problem, configs[0]) as placed:
+                for config in configs:
+                    limit = max(0.002, 2 * min(seconds.values(), default=1))
+                    with placed.bind(config) as runner, suppress(eegraph_tune.CutOff):
+                        seconds[config.name] = harness.median_seconds(
+                            lambda: [runner.query(one, limit) for one in sources],  # noqa: B023
+                            0.005,
+                        ) / len(sources)
+    return sorted(seconds, key=seconds.__getitem__)[:FINALISTS]
+
+
+def queries(name: str, algorithm: str, options: argparse.Namespace) -> dict[str, Any]:
+    """The seconds of the same seeded queries, asked in each way. No result is downloaded."""
+    path, backend = harness.graph_file(name, options), options.backend
+    graph = formats.load(path).graph
+    sources = [graph.ids.label(vertex) for vertex in draw_sources(graph, QUERIES).tolist()]
+
+    def asked(**how: Any) -> tuple[str, float, float]:
+        """The configuration at the end, and the time of `prepare` and of the queries."""
+        with tempfile.TemporaryDirectory() as os.environ["EEGRAPH_TUNE_HOME"]:
+            began = perf_counter()
+            with eegraph_tune.prepare(path, algorithm, backend=backend, **how) as prepared:
+                ready = perf_counter()
+                for source in sources:
+                    prepared.query(source, on_device=backend == "cuda")
+                return prepared.config, ready - began, perf_counter() - ready
+
+    fixed = {one: asked(config=one)[1:] for one in finalists(path, algorithm, backend)}
+    untuned, live = asked(), asked(tune=True)
+    fixed |= {one: asked(config=one)[1:] for one in {untuned[0], live[0]} - fixed.keys()}
+    best = min(fixed, key=lambda one: fixed[one][1])
+    setup, least = fixed[best]
+    return {
+        "untuned": fixed[untuned[0]][1] / least,
+        "live": live[2] / least,
+        "at the end": fixed[live[0]][1] / least,
+        "ms a query at best": 1000 * least / QUERIES,
+        "ms to choose": 1000 * (untuned[1] - setup),
+        "ms to choose and rehearse": 1000 * (live[1] - setup),
+        "configurations": [best, untuned[0], live[0]],
+    }
+
+
+def five_for_energy(options: argparse.Namespace) -> dict[str, Any]:
+    tuning = (
+        harness.graph_file("loc-gowalla", options),
+        "--objective=energy",
+        "--backend",
+        options.backend,
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        env = {variable: f"{folder}/{variable}" for variable in _CACHES}
+        (cold, first), (warm, second) = (harness.recommend(*tuning, env=env) for _ in range(2))
+    clocks = [
+        [one["device"][key] for key in ("clock_mhz", "memory_clock_mhz")] for one in (first, second)
+    ]
+    worth = {
+        one["algorithm"]: one["worth"]["repaid_after_queries"] for one in second["recommendations"]
+    }
+    return {
+        "cold": cold,
+        "warm": warm,
+        "clocks": clocks,
+        "spent": second["tuning"],
+        "repaid": worth,
+    }
+
+
+def warm(verb: str, name: str, flags: str, options: argparse.Namespace) -> float:
+    """The lesser wall time of two, so that the first may fill the caches."""
+    words = verb, harness.graph_file(name, options), *flags.format(options.work).split()
+    backend = () if "--for" in flags else ("--backend", options.backend)
+    return min(harness.command(*words, *backend)[0] for _ in range(2))
+
+
+COMMANDS = {
+    ("recommend", "loc-gowalla", "--algorithm sssp"): 3,
+    ("recommend", "kron22", "--algorithm sssp"): 3,
+    ("recommend", "loc-gowalla", "--instant"): 1,
+    ("recommend", "kron22", "--for h100"): 1,
+    ("run", "kron22", "--algorithm bfs --output {}/hops.csv"): 1.4,
+}
+"""Each with its target in seconds."""
+
+
+def steps(options: argparse.Namespace) -> Iterator[tuple[str, Callable[[], Any]]]:
+    for name, algorithms in CASES.items():
+        yield from (
+            (f"{one} on {name}", partial(queries, name, one, options)) for one in algorithms
+        )
+    yield from ((" ".join(words), partial(warm, *words, options)) for words in COMMANDS)
+    yield "five", partial(five_for_energy, options)
+
+
+def judge(done: dict[str, Any], verdict: harness.Verdict) -> None:
+    cases = [found for key, found in done.items() if " on " in key]
+    for key, title, target in (
+        ("untuned", "a query after `prepare` with no profile", 1.08),
+        ("live", f"{QUERIES} live queries", 1.15),
+        ("at the end", "the choice after them", 1.03),
+    ):
+        if ratios := [case[key] for case in cases]:
+            title += f", over the best (worst {max(ratios):.2f})"
+            verdict.at_most(title, geometric_mean(ratios), target, "x")
+    for words, target in COMMANDS.items():
+        if (key := " ".join(words)) in done:
+            verdict.at_most(key, done[key], target, "s")
+    if five := done.get("five"):
+        verdict.at_most("the default five for energy, cold", five["cold"], 25, "s")
+        verdict.at_most("the default five for energy, warm", five["warm"], 12, "s")
+        verdict.holds("two runs record the same clocks", five["clocks"][0] == five["clocks"][1])
+
+
+def main() -> int:
+    parser = harness.parser(__doc__)
+    parser.add_argument("--backend", choices=("cuda", "cpu"), default="cuda")
+    parser.add_argument("--seconds", type=float, default=90)
+    parser.add_argument("--only", default="", help="the steps whose names hold this")
+    parser.add_argument("--fresh", action="store_true", help="forget the earlier results")
+    options, verdict = parser.parse_args(), harness.Verdict()
+    end, kept = monotonic() + options.seconds, options.work / f"tuning-pays-{options.backend}.json"
+    done = {} if options.fresh or not kept.exists() else json.loads(kept.read_text())
+    wanted = {key: step for key, step in steps(options) if options.only in key}
+    for key, step in wanted.items():
+        if key not in done and monotonic() < end:
+            done[key] = step()
+            kept.write_text(json.dumps(done, indent=1))
+        if key in done:
+            print(
+                f"{key}: {json.dumps(json.loads(json.dumps(done[key]), parse_float=_short))}",
+                flush=True,
+            )
+    judge(done, verdict)
+    left = wanted.keys() - done.keys()
+    verdict.holds(f"{len(left)} steps are left for the same command to resume", not left)
+    return verdict.status
+
+
+def _short(number: str) -> float:
+    return float(f"{float(number):.3g}")
+
+
+if __name__ == "__main__":
+    sys.exit(main())
