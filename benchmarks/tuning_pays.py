@@ -11,8 +11,9 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 from time import monotonic, perf_counter
@@ -33,7 +34,7 @@ CASES = {
     "grid19": ("bfs", "sssp"),
 }
 """None of these graphs is in the model's corpus, though their generators are."""
-QUERIES, FINALISTS = 300, 3
+QUERIES, TURN, FINALISTS = 300, 30, 3
 _CACHES = ("EEGRAPH_TUNE_CACHE", "NUMBA_CACHE_DIR", "CUDA_CACHE_PATH")
 
 
@@ -67,29 +68,35 @@ def queries(name: str, algorithm: str, options: argparse.Namespace) -> dict[str,
     graph = formats.load(path).graph
     sources = [graph.ids.label(vertex) for vertex in draw_sources(graph, QUERIES).tolist()]
 
-    def asked(**how: Any) -> tuple[str, float, float]:
-        """The configuration at the end, and the time of `prepare` and of the queries."""
-        with tempfile.TemporaryDirectory() as os.environ["EEGRAPH_TUNE_HOME"]:
+    def seconds_of(ways: dict[str, eegraph_tune.PreparedGraph]) -> dict[str, float]:
+        """They take turns, so that a drift in the machine's speed falls on all alike."""
+        totals = dict.fromkeys(ways, 0.0)
+        for first, way in product(range(0, QUERIES, TURN), ways):
             began = perf_counter()
-            with eegraph_tune.prepare(path, algorithm, backend=backend, **how) as prepared:
-                ready = perf_counter()
-                for source in sources:
-                    prepared.query(source, on_device=backend == "cuda")
-                return prepared.config, ready - began, perf_counter() - ready
+            for source in sources[first : first + TURN]:
+                ways[way].query(source, on_device=backend == "cuda")
+            totals[way] += perf_counter() - began
+        return totals
 
-    fixed = {one: asked(config=one)[1:] for one in finalists(path, algorithm, backend)}
-    untuned, live = asked(), asked(tune=True)
-    fixed |= {one: asked(config=one)[1:] for one in {untuned[0], live[0]} - fixed.keys()}
-    best = min(fixed, key=lambda one: fixed[one][1])
-    setup, least = fixed[best]
+    how: dict[str, Any] = {one: {"config": one} for one in finalists(path, algorithm, backend)}
+    ways, preparing = {}, {}
+    with tempfile.TemporaryDirectory() as os.environ["EEGRAPH_TUNE_HOME"], ExitStack() as held:
+        for way, keywords in (how | {"untuned": {}, "live": {"tune": True}}).items():
+            began = perf_counter()
+            prepared = eegraph_tune.prepare(path, algorithm, backend=backend, **keywords)
+            ways[way], preparing[way] = held.enter_context(prepared), perf_counter() - began
+        during = seconds_of(ways)
+        best = min([*how, "untuned"], key=during.__getitem__)
+        after = seconds_of({way: ways[way] for way in (best, "live")})
+        configs = {way: ways[way].config for way in (best, "untuned", "live")}
+    same = {way: config == configs[best] for way, config in configs.items()}
     return {
-        "untuned": fixed[untuned[0]][1] / least,
-        "live": live[2] / least,
-        "at the end": fixed[live[0]][1] / least,
-        "ms a query at best": 1000 * least / QUERIES,
-        "ms to choose": 1000 * (untuned[1] - setup),
-        "ms to choose and rehearse": 1000 * (live[1] - setup),
-        "configurations": [best, untuned[0], live[0]],
+        "untuned": 1.0 if same["untuned"] else during["untuned"] / during[best],
+        "live": during["live"] / during[best],
+        "at the end": 1.0 if same["live"] else max(1.0, after["live"] / after[best]),
+        "ms a query at best": 1000 * during[best] / QUERIES,
+        "ms to prepare": {way: 1000 * preparing[way] for way in (list(how)[-1], "untuned", "live")},
+        "configurations": configs,
     }
 
 

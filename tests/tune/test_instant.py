@@ -24,7 +24,7 @@ def test_a_named_card_needs_no_gpu_no_numba_and_no_store(path):
     command = "-X", "importtime", "-m", "eegraph_tune", "recommend", path, "--for", "h200", "--json"
     done = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert ("numpy" in imported, imported & {"numba", "cupy", "scipy"}) == (True, set())
+    assert ("numpy" in imported, imported & {"numba", "cupy", "scipy", "pynvml"}) == (True, set())
     profile = json.loads(done.stdout)
     Draft202012Validator(schema.whole()).validate(profile)
     assert profile["device"]["name"] == "NVIDIA H200"

@@ -94,7 +94,7 @@ def _by_racing(
     graph_input.vertex_lists(options["sources"], options)
     loaded, read_by = graph_input.read_as_tuned(path, options, profile)
     today = asked.race(loaded.graph, str(path), read_by, note_once)
-    for text in (text for one in today for text in one.notes if "--validate" not in text):
+    for text in (text for one in today for text in one.notes):
         note_once(text)
     if (was := profile["device"].get("name")) not in (None, here := today[0]["device"]["name"]):
         note(f"the profile was tuned on {printable(was)}, and this is {here}")

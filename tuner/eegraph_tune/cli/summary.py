@@ -217,6 +217,8 @@ def validation(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
             yield "basis", f"the sample's ranking{unseen}; --validate measures on the full graph"
         elif entry["basis"] == "default":
             yield "basis", "the first standard configuration that fits; nothing is predicted"
+        elif profile["sample"]["sampler"] == "none":
+            yield "basis", "the model's ranking, from the graph's traits alone"
         elif entry["validation_seconds"] is not None:
             cost = quantity(float(f"{entry['validation_seconds']:.1g}"), "s")
             yield "basis", f"the model's ranking; --validate would measure it in about {cost} more"

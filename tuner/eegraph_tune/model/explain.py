@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.graph.traits import Traits
-from eegraph_tune.measure.live import LONG_WINDOW_SECONDS, SHORT_WINDOW_SECONDS
 from eegraph_tune.measure.records import Trial
 from eegraph_tune.measure.timing import FINAL, QUICK
 from eegraph_tune.model.forecast import Forecast
@@ -67,6 +66,8 @@ def _suitability(config: Config, traits: Traits) -> str:
 
 def validation_seconds(made: Forecast, rules: Rules) -> float:
     """A rough estimate of how long the race of `--validate` would take."""
+    from eegraph_tune.measure.live import LONG_WINDOW_SECONDS, SHORT_WINDOW_SECONDS
+
     inputs, outcome = made.inputs, made.outcome
     working = {trial.config: trial for trial in outcome.trials if trial.status == "ok"}
     allowed = [config for config in working if config not in rules.reference_only]

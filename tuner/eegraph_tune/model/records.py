@@ -11,18 +11,20 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
 from eegraph_tune.engines.base import DeviceInfo
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.traits import Traits
-from eegraph_tune.measure.energy.meter import Meter
 from eegraph_tune.measure.records import Power, Status
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import host
 from eegraph_tune.support.files import replacing
+
+if TYPE_CHECKING:  # what only predicts never imports the sensors
+    from eegraph_tune.measure.energy.meter import Meter
 
 VERSION = 1
 
@@ -152,7 +154,7 @@ class Corpus:
 
 
 def origin_of(
-    device: DeviceInfo, kernel_hash: str, meter: Meter, idle: Power | None = None
+    device: DeviceInfo, kernel_hash: str, meter: "Meter", idle: Power | None = None
 ) -> Origin:
     return Origin(
         VERSION,

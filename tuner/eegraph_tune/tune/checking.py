@@ -88,7 +88,8 @@ class Check:
 
 def _only(request: Request, names: list[str]) -> Request:
     counts = tuple(pair for pair in request.own_queries if pair[0] in names)
-    return replace(request, algorithms=tuple(names), own_queries=counts)
+    own = tuple(sorted({p for name in names for p in parameters.own(name, request.parameters)}))
+    return replace(request, algorithms=tuple(names), own_queries=counts, parameters=own)
 
 
 def _with_ends(request: Request, together: Json, graph: Graph, kept: tuple[str, ...]) -> Request:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.measure.records import PHASES, Activity, Phase, Spent, Trial
@@ -15,8 +16,10 @@ from eegraph_tune.search.duel import Standing
 from eegraph_tune.search.goal import Goal, break_even, front
 from eegraph_tune.search.race import Validation
 from eegraph_tune.space.config import Config
-from eegraph_tune.tune.together import Saving
 from eegraph_tune.tune.worth import worth
+
+if TYPE_CHECKING:  # what only predicts never imports the sensors
+    from eegraph_tune.tune.together import Saving
 
 _RUNNERS_UP = 3
 
@@ -37,7 +40,7 @@ class Findings:
     activity: Activity | None = None
     """Of the choice: on the full graph if `basis` is `measured`, else on the first sample."""
     windows: Sequence[Json] = ()
-    saving: Saving | None = None
+    saving: "Saving | None" = None
     standing: Standing | None = None
     untuned: Config | None = None
     """What would have run with no profile."""
@@ -101,7 +104,9 @@ class Findings:
             "seconds_interval": made.seconds_interval(winner, goal) if made else None,
             "joules_interval": made.joules_interval(winner, goal) if made else None,
             "reason": explain.reason(made) if made else None,
-            "validation_seconds": explain.validation_seconds(made, self.rules) if made else None,
+            "validation_seconds": explain.validation_seconds(made, self.rules)
+            if made and self.sample_trials
+            else None,
             "device_bytes": needs.device_bytes,
             "host_bytes": needs.host_bytes,
             "rounds": winner.shape.rounds if winner.shape else None,

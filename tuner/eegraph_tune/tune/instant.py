@@ -1,6 +1,7 @@
 """`recommend --instant`: plan the memory and ask the model. Nothing runs, and nothing is stored."""
 
 from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from time import perf_counter
 
@@ -17,7 +18,6 @@ from eegraph_tune.model import blind, storage
 from eegraph_tune.model.forecast import forecast
 from eegraph_tune.model.model import Model
 from eegraph_tune.profiles.profile import Profile
-from eegraph_tune.running.choice import untuned
 from eegraph_tune.search.contest import Outcome, Rules
 from eegraph_tune.search.goal import Goal, rank
 from eegraph_tune.tune import cards, notes
@@ -37,22 +37,26 @@ def recommend(
         # To seed sources takes searches of its own, and this is where `run` starts.
         request = replace(request, sources=(str(graph.ids.label(graph.max_degree_vertex)),))
     workload, options = workload_of(graph, request), request.engine
-    problems = problems_of(graph, request, workload)
     on_gpu = options.backend == "cuda"
-    with cards.planning_engine(options, request.card) if on_gpu else open_engine(options) as engine:
+    with (
+        ThreadPoolExecutor(2) as meanwhile,
+        cards.planning_engine(options, request.card) if on_gpu else open_engine(options) as engine,
+    ):
+        examined = meanwhile.submit(examine, graph, workload.sources, quickly=True)
+        identity = meanwhile.submit(fingerprint, graph)
+        problems = problems_of(graph, request, workload)
         scope = scope_of(
             problems, request, engine.info(), lambda one, all_: [engine.needs(one, c) for c in all_]
         )
         remarks = [*workload.notes, *notes.on_scope(graph, problems, scope, request)]
         for text in remarks:
             warn(text)
-        traits = examine(graph, workload.sources, quickly=True)
         model, unusable = storage.find(options.backend)
+        traits = examined.result()
         findings = [_predict(engine, plan, traits, model, request) for plan in scope.plans]
-        conditions = Conditions.of_engine(engine, options, fingerprint(graph))
+        conditions = Conditions.of_engine(engine, options, identity.result())
     remarks += [*map(str, unusable), *notes.on_instant(scope.plans, request, findings)]
     spent = Spent(perf_counter() - began, None)
-    findings = [replace(one, spent=spent.share(len(findings))) for one in findings]
     run = FinishedRun(graph, name, workload, request, problems, Samples([], 1.0, 0.0), findings)
     return profile_of(replace(conditions, spent=spent), replace(run, traits=traits), remarks)
 
@@ -76,8 +80,4 @@ def _predict(
         problem, traits, needs, device.name, engine.modelled_hash(), placements
     )
     made = forecast(model, inputs, rules, with_energy=bool(model.watts))
-    return Findings(
-        *(name, plan.needs, rules, "model", made.outcome, [], made, None),
-        untuned=untuned(plan, device, goal.queries, traits).config,
-        queries=goal.queries,
-    )
+    return Findings(name, plan.needs, rules, "model", made.outcome, [], made, None)

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from eegraph_tune.algorithms import caveats
 from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.measure.device_session import DeviceSession
 from eegraph_tune.model.model import Model
 from eegraph_tune.support.text import joined
 from eegraph_tune.tune import samples
@@ -16,6 +16,9 @@ from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
 from eegraph_tune.tune.scope import REARRANGED_ARCS, Problems, Scope
+
+if TYPE_CHECKING:  # what only predicts never imports the sensors
+    from eegraph_tune.measure.device_session import DeviceSession
 
 
 def on_scope(graph: Graph, problems: Problems, scope: Scope, request: Request) -> Iterator[str]:
@@ -92,7 +95,7 @@ def on_models(used: Model | None, unusable: Sequence[InputError]) -> Iterator[st
 
 
 def on_findings(
-    session: DeviceSession, request: Request, findings: Sequence[Findings]
+    session: "DeviceSession", request: Request, findings: Sequence[Findings]
 ) -> Iterator[str]:
     yield from () if request.configs else _on_predicting(findings)
     yield from _on_energy(session, request, findings)
@@ -134,7 +137,7 @@ def _on_predicting(findings: Sequence[Findings]) -> Iterator[str]:
 
 
 def _on_energy(
-    session: DeviceSession, request: Request, findings: Sequence[Findings]
+    session: "DeviceSession", request: Request, findings: Sequence[Findings]
 ) -> Iterator[str]:
     if request.goal.objective == "time":
         return
@@ -159,7 +162,7 @@ def _on_energy(
                 )
 
 
-def _on_measuring(session: DeviceSession, findings: Sequence[Findings]) -> Iterator[str]:
+def _on_measuring(session: "DeviceSession", findings: Sequence[Findings]) -> Iterator[str]:
     if busy := session.interference():
         yield (
             f"another process kept the {' and the '.join(busy)} busy, so {session.spoilt} of "

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from eegraph_tune import __version__
 from eegraph_tune.algorithms.parameters import as_stored
@@ -10,7 +11,6 @@ from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.structure import graph_entry, structure
 from eegraph_tune.graph.traits import Traits, examine
-from eegraph_tune.measure.device_session import DeviceSession
 from eegraph_tune.measure.records import Spent
 from eegraph_tune.profiles.profile import SCHEMA_VERSION, Json, Profile
 from eegraph_tune.tune import notes
@@ -19,6 +19,9 @@ from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
 from eegraph_tune.tune.scope import Problems
 from eegraph_tune.tune.workload import Workload
+
+if TYPE_CHECKING:  # what only predicts never imports the sensors
+    from eegraph_tune.measure.device_session import DeviceSession
 
 _CLOCKS = ("clock_mhz", "memory_clock_mhz")
 _NOTHING = Spent(0.0, None)
@@ -59,7 +62,7 @@ class Conditions:
         return Conditions(device | rest, engine.kernel_hash(), engine.modelled_hash(), fingerprint)
 
 
-def write_up(session: DeviceSession, run: FinishedRun, remarks: Sequence[str]) -> Profile:
+def write_up(session: "DeviceSession", run: FinishedRun, remarks: Sequence[str]) -> Profile:
     conditions = Conditions(
         _device(session, run.findings),
         session.key.kernel_hash,
@@ -128,7 +131,7 @@ def _together(run: FinishedRun) -> Json | None:
     }
 
 
-def _device(session: DeviceSession, findings: Sequence[Findings]) -> Json:
+def _device(session: "DeviceSession", findings: Sequence[Findings]) -> Json:
     key, meter = session.key, session.meter
     metered = any(t.query and t.query.power for one in findings for t in one.every_trial())
     sensor = meter.sensor if metered or not meter.obstacle else None
