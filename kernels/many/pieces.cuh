@@ -2,7 +2,8 @@
 // a group of `a.lanes` lanes reads a row at once, 16 bytes a lane.
 //
 // Lists of arcs are cut at every multiple of PIECE_ARCS, so that hubs are spread over the grid. A
-// group walks a short piece by itself, and a whole warp walks a long one. An operator has:
+// group walks a piece of up to `a.hub_degree` arcs by itself, and a whole warp walks a longer one.
+// An operator has:
 //   wanted(v)               whether to walk v's arcs
 //   expect(v), open(v, live)  prefetches v's own row, and reads it
 //   hungry()                whether this lane has a use for more arcs
@@ -105,7 +106,7 @@ DEVICE void walk_piece(Op& op, const Edges& edges, u32 v, Offset begin, Offset e
 // Walks the piece that each lane brings.
 template <class Op>
 DEVICE void walk_pieces(Op& op, const Edges& edges, u32 v, Offset begin, Offset end) {
-  const bool is_long = end - begin > larger(16u, 3 * op.a.lanes);
+  const bool is_long = end - begin > op.a.hub_degree;
   u32 shorts = op.of_group(lanes_with(begin < end && !is_long)), longs = lanes_with(is_long);
   while (longs || any_lane(shorts)) {
     const bool together = longs, live = together || shorts;
@@ -125,10 +126,17 @@ template <class Op> DEVICE void sweep_pieces(Op& op, bool inward) {
   const Edges edges = inward ? Edges{a.in_targets, a.in_weights} : csr_edges(a);
   const u32 cuts = divide_up<u64>(a.arcs, PIECE_ARCS), all = thread_count();
   const u32 cut_turns = divide_up(cuts, all), turns = cut_turns + divide_up(a.vertices, all);
-  // Neighbouring vertices are often alike in degree, so a warp takes only a few of them in a row.
-  const u32 own_cut = lane() * warp_count() + turn_across_blocks();
-  const u32 own_vertex = ((lane() >> 2) * warp_count() + warp_index()) * 4 + (lane() & 3);
-  for (u32 turn = 0, calls = 0; turn < turns && !overdue(op.s, calls); ++turn) {
+  // A block's warps draw its turns one by one, the heavy cuts first, and so end together.
+  u32& drawn = reinterpret_cast<u32&>(block().scratch[0]);
+  if (threadIdx.x == 0) drawn = 0;
+  __syncthreads();
+  for (u32 calls = 0; !overdue(op.s, calls);) {
+    const u32 warps = blockDim.x >> 5, draw = from_lane(lane() ? 0 : atomicAdd(&drawn, 1u), 0);
+    const u32 turn = draw / warps, warp = draw % warps * gridDim.x + blockIdx.x;
+    if (turn >= turns) break;
+    // Neighbouring vertices are often alike in degree, so a warp takes only a few of them in a row.
+    const u32 own_cut = lane() * warp_count() + warp;
+    const u32 own_vertex = ((lane() >> 2) * warp_count() + warp) * 4 + (lane() & 3);
     const bool later = turn < cut_turns;
     const u32 index = later ? turn * all + own_cut : (turn - cut_turns) * all + own_vertex;
     const u32 v = index >= (later ? cuts : a.vertices) ? NO_VERTEX : later ? owners[index] : index;

@@ -96,9 +96,8 @@ def test_light_arcs_first_under_other_weights(subject, name):
 
 
 @pytest.mark.parametrize("directed", [False, True])
-def test_several_slices_and_bands_of_pagerank(subject, directed):
-    """The emulator has no time for two bands."""
-    graph = graphs.skewed(2500 if subject.is_emulated else 140_000, 1500, directed, weigh=None)
+def test_only_some_shares_are_hot(subject, directed):
+    graph = graphs.skewed(1500, 1500, directed, weigh=None)
     problem = Problem(graph, CORE["pr"], (("tolerance", 0.01),))
     hot = Config.parse("power-sync-topology-edge-persistent-pull-hot1")
 
@@ -106,4 +105,4 @@ def test_several_slices_and_bands_of_pagerank(subject, directed):
         runner.query(None, 60)
         assert problem.algorithm.verifier(problem, None)(runner.download()) is None
 
-    subject.sweep(problem, check, configs=[hot, replace(hot, blocked=1)])
+    subject.sweep(problem, check, configs=[hot])

@@ -82,8 +82,6 @@ class Config:
     """1 to keep one neighbour of each vertex in an array of its own, and try it first."""
     hot: int = number()
     """How many times 1,024 of the first vertices have their shares in shared memory."""
-    blocked: int = number(placed=True)
-    """1 to group the arcs by slices of `hot` vertices, so that every share is read that way."""
     light: int = number(placed=True)
     """Near-far copies the lightest one arc in this many, and mostly reads no other."""
     cache: int = number(placed=True)

@@ -94,20 +94,17 @@ def _on_device() -> Iterator[Config]:
 def _rearranged() -> Iterator[Config]:
     """The fast paths again, on a graph that is laid out for them."""
     queued = Config("async", "queue", "degree", "persistent")
-    switching = replace(queued, update="sync", direction="switch", alpha=16, beta=32, lead=1)
-    united = replace(queued, activation="topology", sample=2, lead=1)
+    switching = replace(queued, update="sync", direction="switch", alpha=64, beta=128, lead=1)
+    united = replace(queued, activation="topology", sample=1, lead=1)
     tiled = Config("sync", "topology", "edge", "persistent", direction="pull")
-    ranks = [replace(tiled, momentum=1, warm=1), tiled]
-    yield from (switching, replace(switching, alpha=1), united, replace(united, sample=1))
-    for idea in (switching, united, replace(queued, width=4), *ranks):
+    light = [replace(queued, width=4, light=8), replace(queued, width=8, light=5)]
+    yield from (switching, replace(switching, alpha=1), united, replace(united, sample=0), *light)
+    for idea in (switching, united, *light, replace(queued, width=4), tiled):
         yield from (replace(idea, order=order) for order in ("by-degree", "by-community"))
-    yield from (
-        replace(idea, order="by-degree", hot=48) for idea in (*ranks, replace(tiled, momentum=1))
-    )
-    for idea in (replace(tiled, momentum=1), tiled):
-        yield replace(idea, order="by-degree", hot=48, blocked=1)
-    for order, light in product(("given", "by-degree", "by-community"), (8, 3)):
-        yield replace(queued, width=4, light=light, order=order)
+    yield replace(tiled, momentum=1, warm=1, order="by-community")
+    # These sizes just fit two of an H100's divisions of its cache. What is left still matters.
+    for momentum, hot in ((1, 39), (1, 23), (0, 39)):
+        yield replace(tiled, momentum=momentum, order="by-degree", hot=hot)
     deep = [replace(queued, local=16), replace(queued, width=16, local=16), united]
     deep.append(replace(tiled, balance="thread", momentum=1))
     yield from (replace(idea, order="by-level") for idea in deep)

@@ -12,7 +12,7 @@ Rule = tuple[bool, str]
 """Whether a requirement holds, and the requirement in words."""
 
 _GROUPS = ("thread", "lanes", "warp")
-_SWITCHES = ("momentum", "warm", "prefetch", "single", "lead", "cache", "blocked")
+_SWITCHES = ("momentum", "warm", "prefetch", "single", "lead", "cache")
 _SEGMENTED = Config("async", "topology", "degree", direction="pull", memory="hybrid")
 _HYBRID = {"pr": replace(_SEGMENTED, method="power", update="sync"), "sssp": _SEGMENTED}
 
@@ -132,7 +132,6 @@ def _numbers(c: Config) -> Iterator[Rule]:
         "threads": True,
         "lead": c.balance == "degree" and (c.direction == "switch" or c.method == "union-find"),
         "hot": _is_tiled(c) and c.layout == "csr" and not c.single,
-        "blocked": 0 < c.hot < 64 and c.memory == "device",
         "light": (c.method, c.balance) == ("near-far", "degree") and c.light > 1,
         "cache": c.memory == "zero-copy",
     }

@@ -43,9 +43,7 @@ class PlacementKey:
             split=0 if config.memory == "staged" else config.split,
             transposed=config.pulls and problem.graph.directed,
             order=config.order,
-            tiled=config.layout in ("csr", "packed")
-            and config.balance == "edge"
-            and not config.blocked,
+            tiled=config.layout in ("csr", "packed") and config.balance == "edge",
             prefetch=bool(config.prefetch),
             declared=config.placed,
         )

@@ -114,7 +114,7 @@ def schedule_of(config: Config) -> str:
     if config.layout != "csr":
         return "packed" if config.layout == "packed" else "tables"
     if config.hot:
-        return "blocked" if config.blocked else "hot"
+        return "hot"
     named = {"block": "blocks", "degree": "degree", "split": "split", "edge": "tiles"}
     return named.get(config.balance, "groups")
 

@@ -54,6 +54,7 @@ def _rows(graph: Graph, config: Config, query: Query, kernel: str, bits: int) ->
     cuts = 4 * -(-graph.edges // abi.constant("PIECE_ARCS", "many/batch.cuh"))
     state = {"values": graph.vertices * slots * bits // 8, "piece_owners": cuts}
     fields: dict[str, int | float] = {"slots": slots, "lanes": slots * bits // 128}
+    fields["hub_degree"] = config.width or max(16, 3 * fields["lanes"])
     fields |= {"alpha": config.alpha, "arcs_on_device": config.memory == "device"}
     return KernelPlan(
         kernel, state | {"in_piece_owners": cuts}, fields, setup_kernels=("cut_pieces",)

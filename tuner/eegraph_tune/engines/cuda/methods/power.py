@@ -12,7 +12,6 @@ from eegraph_tune.algorithms.pr import (
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.layouts import most_parts
 from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, schedule_of
-from eegraph_tune.graph.csr import Graph
 from eegraph_tune.space.config import Config
 
 MAX_RANK_ROUNDS = 20_000
@@ -41,11 +40,9 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
         if config.hot or config.layout == "packed":
             program.file = "algorithms/pr_large.cu"
             program.fields["hot"] = hot = min(1024 * config.hot, graph.vertices)
-            program.shared_bytes = 4 + 4 * (hot or 32 * abi.constant("UNPACK_WORDS", program.file))
-            if config.blocked:
-                _add_bins(graph, hot, program)
+            program.shared_bytes = 4 * (hot or 32 * abi.constant("UNPACK_WORDS", program.file))
         program.kernel += "_precise" if precise else ""
-        copies = 2 if config.balance == "edge" and not config.blocked else int(sync)
+        copies = 2 if config.balance == "edge" else int(sync)
         program.state["received"] = copies * 8 * graph.vertices
         program.state["previous"] = (1 + sync) * (8 if precise else 4) * graph.vertices
         program.fields |= {"momentum": config.momentum, "warm": config.warm}
@@ -59,13 +56,3 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
         "round_cap": most_rounds if steps is None else steps,
     }
     return program
-
-
-def _add_bins(graph: Graph, hot: int, program: KernelPlan) -> None:
-    bands = -(-graph.vertices // abi.constant("BAND_ROWS", "schedules/blocked.cuh"))
-    bins = bands * -(-graph.vertices // hot)
-    tiles = graph.edges // abi.TILE_ARCS + min(bins, graph.edges)
-    program.fields |= {"bands": bands, "bins": bins}
-    program.state |= {"binned": 4 * abi.TILE_ARCS * tiles, "tile_bins": 4 * tiles}
-    program.state |= {"bin_starts": graph.offsets.itemsize * (bins + 1), "bin_counts": 4 * bins}
-    program.setup_kernels = "clear_bins", "count_bins", "place_bins", "pad_bins", "fill_bins"
