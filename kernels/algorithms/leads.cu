@@ -206,12 +206,14 @@ SETUP(lead_by_number) {
 
 // Hooking to the leads leaves few trees, so only `a.sample` vertices in 8 need link another arc
 // to gather most of them.
-struct LeadUnionFind : UnionFind<ByDegree> {
+template <class Schedule> struct LeadUnionFind : UnionFind<Schedule> {
+  using Plain = UnionFind<Schedule>;
+
   static DEVICE void work(const Args& a, const State& s) {
     const Forest forest{static_cast<u32*>(a.values)};
-    if (s.phase == HOOK) {
+    if (s.phase == Plain::HOOK) {
       for_each(a.vertices, [&](u32 v) { forest.parent[v] = smaller(v, __ldg(a.leads + v)); });
-    } else if (s.phase == SAMPLE) {
+    } else if (s.phase == Plain::SAMPLE) {
       const u32 stride = 8 / a.sample;
       for_each(divide_up(a.vertices, stride), [&](u32 index) {
         const u32 v = index * stride;
@@ -219,10 +221,11 @@ struct LeadUnionFind : UnionFind<ByDegree> {
         if (end - begin > 1) forest.link(v, a.targets[begin + (end - begin) / 2]);
       });
     } else {
-      UnionFind<ByDegree>::work(a, s);
+      Plain::work(a, s);
     }
   }
 };
 
-KERNEL(switch_leads, LeadSwitching)
-KERNEL(unite_leads, LeadUnionFind)
+KERNEL(switch_degree, LeadSwitching)
+KERNEL(unite_degree, LeadUnionFind<ByDegree>)
+KERNEL(unite_groups, LeadUnionFind<Groups>)

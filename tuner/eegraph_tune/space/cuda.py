@@ -98,7 +98,8 @@ def _rearranged() -> Iterator[Config]:
     united = replace(queued, activation="topology", sample=1, lead=1)
     tiled = Config("sync", "topology", "edge", "persistent", direction="pull")
     light = [replace(queued, width=4, light=8), replace(queued, width=8, light=5)]
-    yield from (switching, replace(switching, alpha=1), united, replace(united, sample=0), *light)
+    yield from (switching, replace(switching, alpha=1), united, *light)
+    yield from (replace(united, balance="thread", sample=sample) for sample in (0, 1))
     for idea in (switching, united, *light, replace(queued, width=4), tiled):
         yield from (replace(idea, order=order) for order in ("by-degree", "by-community"))
     yield replace(tiled, momentum=1, warm=1, order="by-community")

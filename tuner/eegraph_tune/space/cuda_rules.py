@@ -130,7 +130,7 @@ def _numbers(c: Config) -> Iterator[Rule]:
         "prefetch": c.memory == "unified",
         "single": has_single(c),
         "threads": True,
-        "lead": c.balance == "degree" and (c.direction == "switch" or c.method == "union-find"),
+        "lead": c.direction == "switch" or c.method == "union-find",
         "hot": _is_tiled(c) and c.layout == "csr" and not c.single,
         "light": (c.method, c.balance) == ("near-far", "degree") and c.light > 1,
         "cache": c.memory == "zero-copy",

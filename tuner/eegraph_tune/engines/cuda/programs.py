@@ -91,7 +91,6 @@ def plan_program(problem: Problem, config: Config) -> KernelPlan:
 
 def _add_leads(graph: Graph, config: Config, program: KernelPlan) -> None:
     program.file, program.state["leads"] = "algorithms/leads.cu", 4 * graph.vertices
-    program.kernel = program.kernel.replace("_degree", "_leads")
     program.setup_kernels = ("lead_by_number",)
     if config.direction == "switch":
         rows = min(graph.vertices, graph.edges)
