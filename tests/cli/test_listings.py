@@ -4,10 +4,10 @@ import pytest
 
 from cli.invoking import invoke
 from eegraph_tune.algorithms.registry import ALGORITHMS
-from eegraph_tune.cli import doctor
+from eegraph_tune.cli import doctor, meanings
 from eegraph_tune.engines.cuda.probe import Probe
 from eegraph_tune.space import resolve
-from eegraph_tune.space.config import AXES
+from eegraph_tune.space.config import AXES, NUMBERS
 
 
 @pytest.mark.parametrize("backend", ["cuda", "cpu"])
@@ -37,3 +37,19 @@ def test_doctor_says_what_is_missing_and_what_works(capsys, monkeypatch, tmp_pat
     assert status == 0
     for expected in ("install a driver", str(tmp_path / "home"), "thread", "energy"):
         assert expected in out
+
+
+def test_configs_explains_a_name_or_an_alias(capsys):
+    text = invoke(capsys, "configs", "zero-copy-async-flags-split8-host").out
+    assert "pinned host memory" in text
+    assert "up to 8 arcs" in text
+    explained = json.loads(invoke(capsys, "configs", "sync-td", "--json").out)
+    on_a_gpu = [(one["method"], one["algorithms"].get("cuda")) for one in explained]
+    assert ("power", ["pr"]) in on_a_gpu
+    ended = invoke(capsys, "configs", "async-flags-nimble-host")
+    assert (ended.status, "'nimble' has no place" in ended.err) == (2, True)
+
+
+def test_every_word_of_a_name_has_a_meaning():
+    assert meanings.VALUES.keys() == {value for values in AXES.values() for value in values}
+    assert meanings.NUMBERS.keys() == set(NUMBERS)

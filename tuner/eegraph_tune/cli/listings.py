@@ -1,7 +1,9 @@
 """The commands that only look: `configs`, `history` and `doctor`."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,20 +14,30 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.support.text import printable
 
 if TYPE_CHECKING:
+    from eegraph_tune.algorithms.base import Algorithm
     from eegraph_tune.profiles.store import PastChoice
+    from eegraph_tune.space.config import Config
 
 
 def configs(
+    name: Annotated[
+        str | None,
+        typer.Argument(help="A configuration or an alias to explain.", show_default=False),
+    ] = None,
     algorithm: options.ListedAlgorithms = None,
     backend: options.Backend = "auto",
     as_json: options.Json = False,
 ) -> None:
-    """List the standard configurations, likeliest winners first. Needs no GPU."""
+    """List the standard configurations, likeliest winners first, or explain one. Needs no GPU."""
     from eegraph_tune import space
     from eegraph_tune.algorithms.registry import ALGORITHMS, algorithm_named
     from eegraph_tune.engines import BACKENDS, choose_backend
 
     chosen = backend if backend in BACKENDS else choose_backend(backend)
+    if name is not None:
+        backends = BACKENDS if backend == "auto" else (chosen,)
+        _explain(name, list(map(algorithm_named, algorithm or ALGORITHMS)), backends, as_json)
+        return
     listed: list[dict[str, Any]] = []
     for one in dict.fromkeys(map(algorithm_named, algorithm or ALGORITHMS)):
         aliases = space.SPACES[chosen].aliases(one)
@@ -38,6 +50,38 @@ def configs(
         return
     rows = [(entry["algorithm"], entry["name"], ", ".join(entry["aliases"])) for entry in listed]
     print_table([("algorithm", f"configuration ({chosen})", "aliases"), *rows])
+
+
+def _explain(
+    name: str, algorithms: Sequence["Algorithm"], backends: Sequence[str], as_json: bool
+) -> None:
+    from eegraph_tune import space
+    from eegraph_tune.cli import meanings
+    from eegraph_tune.space.config import AXES
+
+    runs: dict[Config, dict[str, list[str]]] = {}
+    refusals = []
+    for backend, algorithm in product(backends, algorithms):
+        try:
+            config = space.resolve(backend, algorithm, name)
+            runs.setdefault(config, {}).setdefault(backend, []).append(algorithm.name)
+        except InputError as error:
+            refusals.append(error)
+    if not runs:
+        raise refusals[0]
+    explained = []
+    for config, takers in runs.items():  # an alias means another configuration for PageRank
+        parts = [(axis, value := getattr(config, axis), meanings.VALUES[value]) for axis in AXES]
+        parts += [(key, n, meanings.NUMBERS[key].format(n)) for key, n in config.numbers.items()]
+        said = {key: meaning for key, _, meaning in parts}
+        explained.append(config.describe() | {"algorithms": takers, "meanings": said})
+        if not as_json:
+            rows = [("", key, str(value), meaning) for key, value, meaning in parts]
+            rows += [("", "runs on", key, ", ".join(names)) for key, names in takers.items()]
+            typer.secho(config.name, bold=True)
+            print_table(rows)
+    if as_json:
+        print(json.dumps(explained, indent=2))
 
 
 def history(as_json: options.Json = False) -> None:
