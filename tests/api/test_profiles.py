@@ -7,6 +7,7 @@ import pytest
 from api.answers import hops
 from cli.invoking import invoke, result_rows
 from eegraph_tune import InputError, Profile, recommend, run
+from eegraph_tune.api.keywords import in_keywords
 
 
 def test_the_keywords_reach_the_profile(profile, network, hub):
@@ -37,7 +38,7 @@ def test_run_warns_as_the_command_line_does(profile, tmp_path, capsys):
     ended = invoke(capsys, "run", graph, "--algorithm", "bfs", "--profile", saved, "--output", out)
     result = run(graph, "bfs", profile=elsewhere)
     printed = [line[6:] for line in ended.err.splitlines() if line.startswith("Note: ")]
-    assert sorted(result.notes) == sorted(printed)
+    assert sorted(result.notes) == sorted(map(in_keywords, printed))
     for difference in ("another graph", "tuned on Other", "other kernels"):
         assert any(difference in note for note in result.notes)
     assert {str(v): str(value) for v, value in result.to_dict().items()} == result_rows(out)

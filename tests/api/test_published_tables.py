@@ -66,7 +66,7 @@ def test_tables_that_settle_their_ends(table, name, vertices, edges):
 
 
 def test_flights(table):
-    with pytest.raises(InputError, match="--columns 3,5"):
+    with pytest.raises(InputError, match="columns='3,5'"):
         read(table("flights.dat"))
     ring = [("AAA", "BBB"), ("BBB", "CCC"), ("CCC", "DDD"), ("DDD", "AAA")]
     assert read(table("flights.dat"), columns="3,5")[:2] == (4, ring)
@@ -85,7 +85,7 @@ def test_id_spaces(table):
 def test_ratings(table):
     vertices, edges, _ = read(table("ratings.csv"), bipartite=True)
     assert (vertices, len(edges), any(u == v for u, v in edges)) == (6, 4, False)
-    assert "--bipartite" in read(table("ratings.csv"))[2]
+    assert "bipartite=True" in read(table("ratings.csv"))[2]
 
 
 def test_r_missing(table):

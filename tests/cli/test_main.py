@@ -5,8 +5,8 @@ from importlib import import_module
 
 from cli.invoking import invoke
 from eegraph_tune import __version__
-from eegraph_tune.cli.display import ProgressBars
 from eegraph_tune.engines.cuda import probe
+from eegraph_tune.support.progress_bars import ProgressBars
 
 COMMAND = [sys.executable, "-m", "eegraph_tune"]
 

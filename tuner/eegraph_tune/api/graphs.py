@@ -12,6 +12,7 @@ import numpy as np
 from eegraph_tune import formats
 from eegraph_tune.algorithms.parameters import DECLARED
 from eegraph_tune.api import frames, tables
+from eegraph_tune.api.keywords import PROGRESS, Progress, in_keywords, public, showing
 from eegraph_tune.api.networkx_edges import Edges
 from eegraph_tune.errors import InputError, LacksColumns, own_errors
 from eegraph_tune.formats import matrices
@@ -34,6 +35,11 @@ _TAKERS = {
     "skip_missing": [_FILE, _FRAME, _EDGES],
     "weight": [_NETWORKX],
 }
+_WEIGHT = Option(
+    "weight", str, "The attribute that holds a NetworkX graph's weights.", if_none=False
+)
+
+KEYWORDS = (*READING, _WEIGHT, *DEVICE, *DECLARED.values())
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ class LoadedGraph:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was assumed or left out in reading."""
-        return self._given.notes
+        return tuple(map(in_keywords, self._given.notes))
 
     def save(self, path: str | os.PathLike[str]) -> tuple[str, ...]:
         """Write it as graph.bin, or as the suffix says. Returns notes on what the file lacks."""
@@ -89,15 +95,17 @@ class LoadedGraph:
             raise InputError("a file holds ids that are all integers or all text; these are not")
         with own_errors():
             target = as_path("path", path)
-            return formats.save(loaded.graph, target, None, loaded.inputs, loaded.history)
+            notes = formats.save(loaded.graph, target, None, loaded.inputs, loaded.history)
+        return tuple(map(in_keywords, notes))
 
 
-def load(graph: Any, **options: Any) -> LoadedGraph:
+@public(*READING, _WEIGHT, PROGRESS)
+def load(graph: Any, *, progress: Progress = False, **options: Any) -> LoadedGraph:
     """Convert a graph once, for any number of calls to `run`, `prepare` and `recommend`.
 
     `graph` is anything that those take, and the keywords are their options for reading.
     """
-    with own_errors():
+    with own_errors(), showing(progress):
         return LoadedGraph(read(graph, checked(options, (*READING, _WEIGHT))))
 
 
@@ -207,10 +215,3 @@ def _of_networkx(source: Source, graph: Any, attribute: Hashable) -> tables.Made
         source, edges.nodes, edges.sources, edges.targets, weights, graph.is_directed()
     )
     return replace(made, graph=replace(made.graph, weight_fault=fault)), labels
-
-
-_WEIGHT = Option(
-    "weight", str, "The attribute that holds a NetworkX graph's weights.", if_none=False
-)
-
-KEYWORDS = (*READING, _WEIGHT, *DEVICE, *DECLARED.values())

@@ -11,6 +11,7 @@ from eegraph_tune.algorithms import answers
 from eegraph_tune.algorithms.answers import Answer, Reached
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
+from eegraph_tune.api.keywords import in_keywords
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.running import frames, results
@@ -51,8 +52,8 @@ class AnyResult:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """The warnings that the command line would print. Their wording may change."""
-        return self._origin.notes
+        """Warnings about the graph, the profile and the query. Their wording may change."""
+        return tuple(map(in_keywords, self._origin.notes))
 
 
 class ManyResult(AnyResult):

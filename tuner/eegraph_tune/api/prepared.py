@@ -9,8 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from eegraph_tune.algorithms import parameters
+from eegraph_tune.algorithms.answers import searches_in
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.queries import Query
+from eegraph_tune.api.keywords import PROGRESS, Progress, in_keywords, public, showing
 from eegraph_tune.api.learning import Learning, answered_by
 from eegraph_tune.api.many import ManyResult, ResultContext
 from eegraph_tune.api.result import Result, result_of
@@ -24,6 +26,7 @@ from eegraph_tune.running.options import RunOptions
 from eegraph_tune.running.placement import ResidentGraph
 from eegraph_tune.running.vectors import ALL_ONES
 from eegraph_tune.support.options import ENDS, Values, checked
+from eegraph_tune.support.progress import step
 
 ONE_SEARCH = (("nearest", False), ("summary", False))
 """`query` sets these aside where `prepare` or the profile gave them."""
@@ -57,6 +60,7 @@ class PreparedGraph:
         else:
             self._remark = f"{origin.algorithm.title} has no source, so giving one changes nothing"
 
+    @public(*(one for one in _KEYWORDS if one.name not in dict(ONE_SEARCH)))
     def query(
         self,
         source: Hashable | None = None,
@@ -67,10 +71,9 @@ class PreparedGraph:
     ) -> Result:
         """Run the algorithm from the vertex with this id, by default that of largest degree.
 
-        A search takes `max_depth`, `cutoff`, `targets`, `predecessors`, `reverse` and `top`, as
-        `query_many` does. SpMV's `vector` is an array in the order of `ids` or a mapping by id, and
-        by default ones. With `on_device`, the result's `raw` is a CuPy array of its own and nothing
-        is downloaded. Calls from several threads take turns.
+        SpMV's `vector` is an array in the order of `ids` or a mapping by id, and by default ones.
+        With `on_device`, the result's `raw` is a CuPy array of its own and nothing is downloaded.
+        Calls from several threads take turns.
         """
         vertex = self._hub if source is None else self._vertex(source)
         notes = [self._remark] if (source is None) == self._takes_source else []
@@ -93,25 +96,20 @@ class PreparedGraph:
             origin = answered_by(runner, origin) if self._learning else origin
         return Result(_noted(origin, notes) if notes else origin, start, rounds, found)
 
-    def query_many(self, sources: Iterable[Hashable], **options: Any) -> ManyResult:
+    @public(*_KEYWORDS, PROGRESS)
+    def query_many(
+        self, sources: Iterable[Hashable], *, progress: Progress = False, **options: Any
+    ) -> ManyResult:
         """Search from each of these ids, together where that is quicker.
 
-        Keywords, whose defaults are those given to `prepare` or found in its profile:
-
-        - `max_depth`, `cutoff`: go no further than this many hops, or this distance.
-        - `targets`: give only these ids' values, and stop once they are settled.
-        - `predecessors`: keep a tree of best paths, for `path_to`.
-        - `nearest`: take the sources as one, and give each vertex's nearest.
-        - `summary`: give only each source's `reached`, `total` and `largest`.
-        - `reverse`: follow the arcs backwards.
-        - `top`: keep only this many of each source's `ppr` ranks.
-        - `skip_unknown`: pass over a source or target that is no vertex.
+        The keywords' defaults are those given to `prepare` or found in its profile.
         """
         values, resident, notes = checked(options, _KEYWORDS), self._searching(), list[str]()
         labels, skip = self._origin.labels, values["skip_unknown"]
         starts = ends.in_python("source", sources, resident.graph, labels, skip, notes.append)
         asked = resident.options.changed(parameters.given(values))
-        return self._answer(self._pose(asked, starts, values, notes), notes)
+        with showing(progress):
+            return self._answer(self._pose(asked, starts, values, notes), notes)
 
     def _search(self, vertex: int, on_device: bool, values: Values, notes: list[str]) -> Result:
         if values["summary"] or values["nearest"]:
@@ -138,9 +136,13 @@ class PreparedGraph:
     def _answer(self, problem: Problem, notes: list[str]) -> ManyResult:
         with self._lock:
             runner, origin = self._ready(problem)
-            found = list(runner.query_many(problem))
+            query, found = Query.of(problem), []
+            with step("Searching", query.searches) as advance:
+                for answer in runner.query_many(problem):
+                    found.append(answer)
+                    advance(len(searches_in(answer)))
             origin = answered_by(runner, origin) if self._learning else origin
-            return ManyResult(_noted(origin, notes), Query.of(problem), runner.stats.rounds, found)
+            return ManyResult(_noted(origin, notes), query, runner.stats.rounds, found)
 
     def _ready(self, problem: Problem) -> tuple[Runner, ResultContext]:
         resident, self._plain = self._open(), None  # making room may close its runner
@@ -193,7 +195,7 @@ class PreparedGraph:
     @property
     def notes(self) -> tuple[str, ...]:
         """Warnings about the graph and the profile. Every result repeats them."""
-        return self._origin.notes
+        return tuple(map(in_keywords, self._origin.notes))
 
     def profile(self) -> Profile:
         """What `tune=True` has learnt so far, also once this is closed."""

@@ -12,6 +12,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.api import graphs
 from eegraph_tune.api.graphs import KEYWORDS
+from eegraph_tune.api.keywords import PROGRESS, Progress, algorithm_name, public, showing
 from eegraph_tune.api.many import ManyResult, ResultContext
 from eegraph_tune.api.prepared import ONE_SEARCH, PreparedGraph
 from eegraph_tune.api.result import Result, result_of
@@ -23,12 +24,14 @@ from eegraph_tune.running.misfits import enforced
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.support.host import on_host
 from eegraph_tune.support.options import STRICT, TUNE, Values, as_path, checked, plain
+from eegraph_tune.support.progress import step
 
 _KEYWORDS = (*KEYWORDS, STRICT)
 _MOST_EXPECTED = 1 << 16
 """Sources for which `prepare` sets up in advance. No batch is wider."""
 
 
+@public(*_KEYWORDS, TUNE, PROGRESS)
 def prepare(
     graph: Any,
     algorithm: str,
@@ -36,6 +39,7 @@ def prepare(
     profile: Profile | str | os.PathLike[str] | None = None,
     config: str | None = None,
     tune: bool = False,
+    progress: Progress = False,
     **options: Any,
 ) -> PreparedGraph:
     """Set a graph up once, for many queries. Use it in a `with` block, or `close` it.
@@ -46,7 +50,7 @@ def prepare(
     with neither, an earlier measurement or the model chooses. With `tune`, the likeliest
     configurations race on your own queries, and `profile()` hands over what was learnt.
     """
-    with own_errors():
+    with own_errors(), showing(progress):
         values = checked(options | {"tune": tune}, (*_KEYWORDS, TUNE))
         asked = _asked(algorithm, profile, config, values)
         given, read_by, remarks = _read(graph, values, asked)
@@ -70,6 +74,7 @@ def run(
 def run(graph: Any, algorithm: str, **options: Any) -> Result: ...
 
 
+@public(*_KEYWORDS, PROGRESS)
 def run(
     graph: Any,
     algorithm: str,
@@ -83,6 +88,7 @@ def run(
     vector: Any = None,
     on_device: bool = False,
     verify: bool = False,
+    progress: Progress = False,
     **options: Any,
 ) -> Result | ManyResult:
     """Run one algorithm once: `prepare`, one query from `source` or with `vector`, and `close`.
@@ -90,7 +96,7 @@ def run(
     With `sources` the query is `query_many`, whose keywords it takes. With `on_device` the result
     stays on the GPU. With `verify` it is checked on the CPU, and a wrong one raises TuneError.
     """
-    with own_errors():
+    with own_errors(), showing(progress):
         values, verify = checked(options, _KEYWORDS), plain("verify", verify, bool)
         asked, skip = _asked(algorithm, profile, config, values), bool(skip_unknown)
         if plain("on_device", on_device, bool) and asked.engine.backend != "cuda":
@@ -111,7 +117,8 @@ def run(
             queried = replace(problem, vector=vectors.entries(vector, given.labels)[0])
         with placement.turn_on(asked), _prepared(asked, given, problem, *remarks) as prepared:
             if asked_about is None or on_device:
-                result = prepared.query(source, vector=vector, on_device=on_device)
+                with step(f"Running {asked.algorithm.title}"):
+                    result = prepared.query(source, vector=vector, on_device=on_device)
             else:
                 many = prepared._answer(problem, [prepared._remark] * (source is sources is None))
                 if verify:
@@ -148,7 +155,9 @@ def _asked(algorithm: str, profile: Any, config: str | None, values: Values) -> 
     if not isinstance(profile, Profile | None):
         profile = as_path("profile, unless it is a Profile,", profile)
     config = None if config is None else plain("config", config, str)
-    return RunOptions.of(plain("algorithm", algorithm, str), profile, config, values)
+    return RunOptions.of(
+        plain("algorithm", algorithm_name(algorithm), str), profile, config, values
+    )
 
 
 def _read(

@@ -7,8 +7,16 @@ from typing import Any
 
 from eegraph_tune.api import graphs
 from eegraph_tune.api.graphs import KEYWORDS
+from eegraph_tune.api.keywords import (
+    PROGRESS,
+    Progress,
+    algorithm_name,
+    in_keywords,
+    public,
+    showing,
+)
 from eegraph_tune.errors import own_errors
-from eegraph_tune.profiles.profile import Profile, with_notes
+from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.running import ends
 from eegraph_tune.support.options import INSTANT, TUNING, checked, plain, several
 from eegraph_tune.tune import instant as predicting
@@ -16,6 +24,7 @@ from eegraph_tune.tune import pipeline
 from eegraph_tune.tune.request import Request
 
 
+@public(*TUNING, *INSTANT, *KEYWORDS, PROGRESS, tuning=True)
 def recommend(
     graph: Any,
     *,
@@ -39,21 +48,22 @@ def recommend(
     validate_all: bool = False,
     seed: int = 0,
     fresh: bool = False,
+    progress: Progress = False,
     **options: Any,
 ) -> Profile:
     """Find the best configuration of each algorithm for a graph.
 
     `graph` is a path, a SciPy or CuPy sparse matrix, an array or list of edges, a pandas data frame
-    or a NetworkX graph. The keywords are the options of `eegraph-tune recommend`. The cost that is
-    minimised is setup + `queries` x (query + download), and `budget` is in seconds. `queries` may
-    map algorithms to their own counts. With `together`, or any keyword of `query_many`, a query
-    asks all the `sources` at once. `configs` is `--config`, and `card` is `--for`.
+    or a NetworkX graph. The cost that is minimised is setup + `queries` x (query + download), and
+    `budget` is in seconds. `queries` may map algorithms to their own counts. With `together`, or
+    any keyword of `query_many`, a query asks all the `sources` at once.
     """
     arguments = locals()
-    with own_errors():
+    with own_errors(), showing(progress):
         declared = (*TUNING, *INSTANT)
         own = {one.name: arguments[one.name] for one in declared if one.name in arguments}
         own |= {"queries": _counts(queries), "sources": None}
+        own["algorithms"] = list(map(algorithm_name, several("algorithms", algorithms))) or None
         values = checked(own | options, (*declared, *KEYWORDS))
         request, given = Request.of(values), graphs.read(graph, values)
         remarks, skip = list(given.notes), plain("skip_unknown", skip_unknown, bool)
@@ -69,11 +79,14 @@ def recommend(
             targets=None if targets is None else named("target", targets),
         )
         tune = predicting.recommend if request.instant else pipeline.recommend
-        return with_notes(tune(given.graph, given.name, request), remarks)
+        profile = tune(given.graph, given.name, request)
+        notes = [in_keywords(note, tuning=True) for note in (*remarks, *profile.notes)]
+        return Profile(profile.to_dict() | {"notes": notes})
 
 
 def _counts(queries: Any) -> list[str]:
     """As the command line spells them."""
     if isinstance(queries, Mapping):
-        return [f"{name}={plain('queries', count, int)}" for name, count in queries.items()]
+        counts = {algorithm_name(name): plain("queries", n, int) for name, n in queries.items()}
+        return [f"{name}={count}" for name, count in counts.items()]
     return [] if queries is None else [str(plain("queries", queries, int))]

@@ -21,9 +21,9 @@ from eegraph_tune.cli import (
     streams,
     sweep,
 )
-from eegraph_tune.cli.display import ProgressBars
 from eegraph_tune.errors import TuneError
 from eegraph_tune.support import progress
+from eegraph_tune.support.progress_bars import ProgressBars
 
 app = typer.Typer(
     name="eegraph-tune",
