@@ -1,6 +1,8 @@
 """The command line. Commands import what they need when they run, so `--help` stays quick."""
 
+import atexit
 import errno
+import gc
 import signal
 import sys
 from contextlib import suppress
@@ -67,6 +69,8 @@ app.command()(learning.evaluate)
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. Always ends in SystemExit."""
+    if arguments is None:  # the process is ours, and its last collections take 0.1 s or more
+        atexit.register(gc.freeze)
     output_closed = sys.stdout is None
     streams.prepare()
     # Being told to stop unwinds like Ctrl-C, so that partial files are removed.
