@@ -40,7 +40,7 @@ def test_the_model_is_not_even_loaded_where_it_would_not_pay(monkeypatch):
 
 
 def test_one_query_asks_the_model_once_it_is_long_enough(monkeypatch):
-    plan = planned("grid", 15, "zero-copy")
+    plan = planned("grid", 15, "staged")
     monkeypatch.setitem(choice._SECONDS_AN_ARC, "host", 1e-5)
     assert choice.untuned(plan, CARD, 1).basis == "model"
     assert choice.untuned(planned("grid", 15), CARD, 1).basis == "default"
