@@ -59,9 +59,18 @@ def calls_on(graph: nx.Graph) -> dict[str, Call]:
         "has_path": lambda **by: nx.has_path(graph, hub, last, **by),
         "pagerank": lambda **by: nx.pagerank(graph, **by),
     }
-    if not graph.is_directed():
+    if graph.is_directed():
+        calls["diameter, refused"] = lambda **by: refusal(nx.diameter, graph, **by)
+    else:
         calls["spanning tree"] = lambda **by: nx.minimum_spanning_tree(graph, "length", **by)
     return calls
+
+
+def refusal(function: Call, graph: nx.Graph, **by: str) -> Any:
+    try:
+        return function(graph, **by)
+    except nx.NetworkXError as error:
+        return str(error)
 
 
 def timed(work: Call, **by: str) -> tuple[float, Any]:
@@ -111,7 +120,7 @@ def compare_priority(name: str, graph: nx.Graph, verdict: harness.Verdict) -> No
                 call(backend="eegraph")
             best, began = {False: math.inf, True: math.inf}, time.perf_counter()
             for turn in range(200):
-                if turn >= 2 and time.perf_counter() - began > 2:
+                if turn >= 5 and time.perf_counter() - began > 2:
                     break
                 for dispatched in best:
                     if state == "unconverted":

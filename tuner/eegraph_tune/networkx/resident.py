@@ -15,6 +15,7 @@ from eegraph_tune.algorithms.answers import Answer
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.api.graphs import KEYWORDS
+from eegraph_tune.api.keywords import public
 from eegraph_tune.engines.base import Runner
 from eegraph_tune.errors import DoesNotFit, InputError, own_errors
 from eegraph_tune.networkx import warmth
@@ -87,7 +88,9 @@ class Resident:
         return self._placed[algorithm][1]
 
 
+@public()
 def _options(algorithm: str, settings: dict[str, Any]) -> RunOptions:
+    """A mistake in the settings is the caller's to hear of, so it does not fall back."""
     profile = settings.pop("profile")
     if not isinstance(profile, Profile | None):
         profile = Profile.load(as_path("profile, unless it is a Profile,", profile))
