@@ -19,6 +19,7 @@ os.environ["EEGRAPH_TUNE_IGNORE_CPU_LOAD"] = "1"
 if not metadata.entry_points(group="networkx.backends", name="eegraph"):
     _FOUND = tempfile.TemporaryDirectory()
     sys.path.insert(0, entry_points.write(_FOUND.name))
+    os.environ["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
 
 
 def pytest_addoption(parser):

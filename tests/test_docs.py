@@ -54,7 +54,7 @@ ONLY_PARSED = re.compile(
 )
 """An `eegraph-tune` command or a Python example that needs a GPU, its corpus or a cluster."""
 
-EXCERPTS = {"cpu-engine.md": "eegraph_tune.engines.cpu.algorithms.sswp"}
+EXCERPTS = {"extending.md": "eegraph_tune.engines.cpu.algorithms.sswp"}
 """Pages whose Python is part of a module, and runs among that module's names."""
 
 SCALE, BUDGET_SECONDS, FAMILIES = 7, 0.4, 2
@@ -163,7 +163,7 @@ def run_shell(code, capsys):
         assert done.returncode == 0, f"{script}\n{done.stderr}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_the_examples_run(page, stock, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("EEGRAPH_TUNE_HOME", str(stock / "home"))
     monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "work" / "examples").parent)
@@ -182,6 +182,22 @@ def test_the_examples_run(page, stock, tmp_path, monkeypatch, capsys):
         except Exception as error:
             error.add_note(f"in the example at {page.relative_to(ROOT)}:{line}")
             raise
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", re.sub(_FENCED, "", page.read_text(), flags=re.M))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in (*MANUAL, ROOT / "models" / "README.md"):
+        for link in re.findall(r"\]\((?!https:)([^)\s]+)\)", page.read_text()):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(ROOT)}: {link}")
+    assert not broken, "\n".join(broken)
 
 
 def test_every_kind_of_example_is_found():

@@ -1,4 +1,4 @@
-"""graph.bin: the product's own memory-mapped CSR. docs/reference/formats.md gives its layout."""
+"""graph.bin: the product's own memory-mapped CSR. See docs/contributing/graph-bin.md."""
 
 import struct
 from collections.abc import Iterator
