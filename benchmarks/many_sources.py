@@ -71,7 +71,8 @@ def quickest_alone(graph: Any, algorithm: str, sources: np.ndarray) -> dict[str,
         with eegraph_tune.prepare(graph, algorithm, config=name) as prepared:
             return median_seconds(partial(prepared.query, sources[0], on_device=True), 0.01)
 
-    likeliest = space.cuda.standard(CORE[algorithm])[:5]
+    listed = [one for one in space.cuda.standard(CORE[algorithm]) if one.memory == "device"]
+    likeliest = listed[:5] + [one for one in listed if one.rearranges and one.order == "given"]
     return {"config": min((config.name for config in likeliest), key=seconds)}
 
 
@@ -110,9 +111,10 @@ def race(name: str, algorithm: str, options: argparse.Namespace, meter: Meter) -
 def downloads(options: argparse.Namespace, verdict: Verdict) -> None:
     graph = eegraph_tune.load(graph_file("kron22", options))
     sources = sources_in(graph)
-    with eegraph_tune.prepare(graph, "bfs") as prepared:
+    with eegraph_tune.prepare(graph, "bfs", **quickest_alone(graph, "bfs", sources)) as prepared:
         each = [median_seconds(partial(prepared.query, int(one)), 0.01) for one in sources[:ALONE]]
         verdict.at_most("BFS on kron22, one query with download", np.median(each) * 1e3, 0.6, "ms")
+    with eegraph_tune.prepare(graph, "bfs") as prepared:
         together = median_seconds(partial(prepared.query_many, sources), 0.5) / SOURCES
         verdict.at_most("BFS on kron22, all hops of each source", together * 1e3, 0.15, "ms")
 

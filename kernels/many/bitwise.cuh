@@ -7,7 +7,7 @@
 #include "many/pieces.cuh"
 
 struct Bitwise {
-  enum Phase { RESET, START, SETTLE, PUSH, PULL };
+  enum Phase { RESET, START, SETTLE, PUSH, PULL, FINISH };
   static constexpr u32 COUNTER_BITS = 8;
 
   static DEVICE u32 row_words(const Args& a) { return 4 * a.lanes; }
@@ -25,6 +25,9 @@ struct Bitwise {
   static DEVICE u32* going(const OwnArgs& a, u32 round) {
     return static_cast<u32*>(a.of_slots) + (round & 1) * row_words(a);
   }
+
+  // How many vertices each search reached in the last settling.
+  static DEVICE u32* counts(const OwnArgs& a) { return going(a, 0) + 2 * row_words(a); }
 
   static DEVICE u32* plane(const OwnArgs& a, u32 index) {
     return a.planes + u64(index) * a.vertices * row_words(a);
@@ -87,7 +90,12 @@ struct Bitwise {
     DEVICE void close(u32 v, bool live) const {
       const bool fed = !of_group(lanes_with(any(bits)));
       if (live && fed && place == 0) atomicOr(finished(a) + (v >> 5), bit_of(v));
-      if (live) arrive(v, {missed.at[0] ^ bits.at[0], missed.at[1] ^ bits.at[1]});
+      const Chunk<u64> news = {missed.at[0] ^ bits.at[0], missed.at[1] ^ bits.at[1]};
+      const bool reached = of_group(lanes_with(any(news)));
+      if (!live || !reached) return;
+      if (!whole_row) return arrive(v, news);
+      chunk<u64>(a.arriving, v) = news;  // a store costs far less than two atomics
+      if (place == 0) atomicOr(has_arrivals(a) + (v >> 5), bit_of(v));
     }
   };
 
@@ -175,16 +183,21 @@ struct Bitwise {
     __syncthreads();
     u64 goals = 0;
     for (u32 slot = threadIdx.x; slot < a.slots_used; slot += blockDim.x) {
-      const u64 count = Counters::of_block()[slot % 32 * 32 + slot / 32];
-      if (!count) continue;
-      Record& record = a.records[slot];
-      atomicAdd(&record.reached, count), atomicAdd(&record.total, count * s.round);
-      record.largest = s.round;  // Intended race: every block stores the same value.
-      goals += count;
+      const u32 count = Counters::of_block()[slot % 32 * 32 + slot / 32];
+      if (count) atomicAdd(counts(a) + slot, count), goals += count;
     }
     count_into(warp_tally().active, vertices);
     count_into(warp_tally().found, arcs);
     count_into(warp_tally().sums[0], goals);
+  }
+
+  static DEVICE void record_counts(const OwnArgs& a, u32 hops) {
+    for_each(a.slots_used, [&](u32 slot) {
+      const u64 count = counts(a)[slot];
+      Record& record = a.records[slot];
+      if (count) record.reached += count, record.total += count * hops, record.largest = hops;
+      counts(a)[slot] = 0;
+    });
   }
 
   // Clears what this round's settling will add to.
@@ -197,9 +210,12 @@ struct Bitwise {
     const OwnArgs& a = own_args(args);
     if (s.phase == RESET) {
       for_each(bitmap_words(a.vertices), [&](u32 word) { finished(a)[word] = 0; });
+      for_each(a.slots, [&](u32 slot) { counts(a)[slot] = 0; });
       return fill_rows(a, a.values, 0u);
     }
     if (s.phase == SETTLE) return settle(a, s);
+    record_counts(a, s.round - 1);
+    if (s.phase == FINISH) return;
     make_ready(a, s);
     if (s.phase == START) {
       for_each(a.slots_used, [&](u32 slot) {
@@ -217,13 +233,14 @@ struct Bitwise {
 
   static DEVICE bool advance(const Args& args, State& s, const Tally& tally) {
     const OwnArgs& a = own_args(args);
+    if (s.phase == FINISH) return s.outcome = DONE, true;
     if (s.phase != SETTLE) return s.phase = s.phase == RESET ? START : SETTLE, true;
     u64& goals_reached = own_state<u64>(s);
     goals_reached += u64(tally.sums[0]);
     close_round(s, tally.active);
     s.phase = pulls(a, tally.found) ? PULL : PUSH;
     const bool all = goals_reached == u64(a.slots_used) * (a.goal_count ? a.goal_count : a.vertices);
-    if (!tally.found || s.round >= a.bound || all) s.outcome = DONE;
+    if (!tally.found || s.round >= a.bound || all) s.phase = FINISH;
     return true;
   }
 };

@@ -40,6 +40,7 @@ struct RowOperator {
   const State& s;
   const u32 place;  // of this lane in its group
   u64 arcs_read = 0;
+  bool whole_row = false;  // the piece being walked is its vertex's only one
 
   DEVICE RowOperator(const Args& args, const State& s)
       : a(own_args(args)), s(s), place(lane() & (args.lanes - 1)) {}
@@ -72,6 +73,7 @@ DEVICE void walk_piece(Op& op, const Edges& edges, u32 v, Offset begin, Offset e
   Offset arc = begin + (together ? lane() : op.place);
   u32 ahead = arc < end ? edges.target(arc) : NO_VERTEX;
   auto cost_ahead = arc < end ? op.cost(edges, arc) : 0;
+  op.whole_row = begin % PIECE_ARCS && end % PIECE_ARCS;
   op.open(v, live);
   while (true) {
     const bool fed = op.of_group(lanes_with(op.hungry())) && ahead != NO_VERTEX;

@@ -22,7 +22,7 @@ _THREADS = Config("async", "queue", "thread", method="threadwise")
 _THREAD_COUNTS = (0, 64, 128, 256, 512, 1024)
 _ANY = range(65_537)
 _NUMBERS: dict[str, dict[str, Sequence[int]]] = {
-    "bitwise": {"batch": (128, 256, 512, 1024), "alpha": _ANY, "width": _ANY},
+    "bitwise": {"batch": (128, 256, 512, 1024), "alpha": _ANY},
     "lanewise": {"batch": (4, 8, 16, 32, 64, 128), "alpha": _ANY},
     "blockwise": {"batch": _ANY[1:], "width": _ANY, "threads": _THREAD_COUNTS},
     "gridwise": {"width": _ANY},
@@ -63,8 +63,7 @@ def _shared(algorithm: Algorithm) -> Iterator[Config]:
         base, batches = replace(base, update="sync"), (32, 16, 4)
     yield from (replace(base, direction="switch", alpha=16, batch=batch) for batch in batches)
     if algorithm.levelled:
-        widest = replace(base, direction="switch", alpha=8, batch=batches[0])
-        yield from (replace(widest, width=arcs) for arcs in (48, 96))
+        yield from (replace(base, direction="switch", alpha=n, batch=batches[0]) for n in (64, 4))
     yield from (replace(base, batch=batch) for batch in batches)
 
 

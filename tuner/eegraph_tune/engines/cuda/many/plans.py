@@ -54,7 +54,7 @@ def _rows(graph: Graph, config: Config, query: Query, kernel: str, bits: int) ->
     cuts = 4 * -(-graph.edges // abi.constant("PIECE_ARCS", "many/batch.cuh"))
     state = {"values": graph.vertices * slots * bits // 8, "piece_owners": cuts}
     fields: dict[str, int | float] = {"slots": slots, "lanes": slots * bits // 128}
-    fields["hub_degree"] = config.width or max(16, 3 * fields["lanes"])
+    fields["hub_degree"] = max(16, 3 * fields["lanes"])
     fields |= {"alpha": config.alpha, "arcs_on_device": config.memory == "device"}
     return KernelPlan(
         kernel, state | {"in_piece_owners": cuts}, fields, setup_kernels=("cut_pieces",)
@@ -65,7 +65,7 @@ def _bitwise(graph: Graph, config: Config, query: Query) -> KernelPlan:
     program = _rows(graph, config, query, "bitwise", 1)
     table = program.state["values"]
     program.state |= {"frontier": table, "arriving": table, "bitmaps": 3 * bitmap_bytes(graph)}
-    program.state["of_slots"] = 2 * slots_of(program) // 8
+    program.state["of_slots"] = 2 * slots_of(program) // 8 + 4 * slots_of(program)
     if not query.summary:
         program.state["planes"] = table * (graph.vertices + 1).bit_length()
     program.zeroed, program.shared_bytes = ("arriving", "bitmaps"), 4 * 1024
