@@ -1,7 +1,7 @@
 """The NetworkX backend against NetworkX itself, with conversion and Python results counted.
 
     python benchmarks/networkx_backend.py calls      # first and later calls with backend="eegraph"
-    python benchmarks/networkx_backend.py priority   # no call may be over 10% slower than NetworkX
+    python benchmarks/networkx_backend.py priority   # no call may lose over 10% plus 10 us
     python benchmarks/networkx_backend.py closeness  # of every vertex, with igraph if it is there
 
 Each graph has weights 1..255 under "length". A first call is on a graph that is not yet converted,
@@ -25,8 +25,8 @@ from eegraph_tune import formats
 
 GRAPHS = {"cit-HepPh": ("cit-HepPh.txt.gz", True), "loc-gowalla": ("loc-gowalla.el.gz", False)}
 SAMPLE = 8
-DISPATCH_SECONDS = 50e-6
-"""What dispatch may add to a call of any length. NetworkX's own part of that is most."""
+DISPATCH_SECONDS = 10e-6
+"""What being asked and declining may add to a call of any length."""
 
 Call = Callable[..., Any]
 

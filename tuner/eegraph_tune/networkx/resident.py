@@ -15,7 +15,7 @@ from eegraph_tune.algorithms.answers import Answer
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.api.graphs import KEYWORDS
-from eegraph_tune.api.keywords import public
+from eegraph_tune.api.keywords import in_keywords, public
 from eegraph_tune.engines.base import Runner
 from eegraph_tune.errors import DoesNotFit, InputError, own_errors
 from eegraph_tune.networkx import warmth
@@ -69,7 +69,7 @@ class Resident:
             try:
                 problem = asked.problem(self.graph, self.numbering.labels, ends)
             except InputError as error:
-                raise NotImplementedError(str(error)) from error
+                raise NotImplementedError(in_keywords(str(error))) from error
             yield _ready(resident, asked, problem), problem
             kernel = _kernel_of(problem)
             self.used.add(kernel)
@@ -109,10 +109,9 @@ def _ready(resident: ResidentGraph, asked: RunOptions, problem: Problem) -> Runn
         raise NotImplementedError(str(error)) from error
     if _logger.isEnabledFor(logging.INFO):
         _logger.info("%s runs by %s", asked.algorithm.name, ready.config.name)
-        for note in notes.on_problem(asked, resident.graph, problem):
-            _logger.info(note)
-        for note in notes.on_setup(resident, problem, ready.config):
-            _logger.info(note)
+        on_setup = notes.on_setup(resident, problem, ready.config)
+        for note in (*notes.on_problem(asked, resident.graph, problem), *on_setup):
+            _logger.info(in_keywords(note))
     return ready.runner
 
 
