@@ -48,6 +48,7 @@ ALGORITHMS = PLAIN | _by_name(ppr.PersonalisedPageRank())
 
 def algorithm_named(name: str) -> Algorithm:
     """Look an algorithm up by the name that users type."""
+    name = "pr" if name.lower() == "pagerank" else name  # as NetworkX's users know it
     if name.lower() not in ALGORITHMS:
         raise InputError(f"unknown algorithm {name!r}; choose from {', '.join(ALGORITHMS)}")
     return ALGORITHMS[name.lower()]

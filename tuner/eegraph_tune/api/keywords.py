@@ -115,11 +115,6 @@ def _listed(declared: Iterable[Option], tuning: bool) -> Iterator[str]:
         yield textwrap.fill(line, 96, initial_indent=" " * 2, subsequent_indent=" " * 6)
 
 
-def algorithm_name(name: Any) -> Any:
-    """NetworkX's users know `pr` as `pagerank`."""
-    return "pr" if isinstance(name, str) and name.lower() == "pagerank" else name
-
-
 def showing(wanted: Progress) -> AbstractContextManager[None]:
     """By the `progress` keyword."""
     if callable(wanted):

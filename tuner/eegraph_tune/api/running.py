@@ -12,7 +12,7 @@ import numpy as np
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.api import graphs
 from eegraph_tune.api.graphs import KEYWORDS
-from eegraph_tune.api.keywords import PROGRESS, Progress, algorithm_name, public, showing
+from eegraph_tune.api.keywords import PROGRESS, Progress, public, showing
 from eegraph_tune.api.many import ManyResult, ResultContext
 from eegraph_tune.api.prepared import ONE_SEARCH, PreparedGraph
 from eegraph_tune.api.result import Result, result_of
@@ -155,9 +155,7 @@ def _asked(algorithm: str, profile: Any, config: str | None, values: Values) -> 
     if not isinstance(profile, Profile | None):
         profile = as_path("profile, unless it is a Profile,", profile)
     config = None if config is None else plain("config", config, str)
-    return RunOptions.of(
-        plain("algorithm", algorithm_name(algorithm), str), profile, config, values
-    )
+    return RunOptions.of(plain("algorithm", algorithm, str), profile, config, values)
 
 
 def _read(

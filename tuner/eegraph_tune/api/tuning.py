@@ -10,7 +10,6 @@ from eegraph_tune.api.graphs import KEYWORDS
 from eegraph_tune.api.keywords import (
     PROGRESS,
     Progress,
-    algorithm_name,
     in_keywords,
     public,
     showing,
@@ -63,7 +62,6 @@ def recommend(
         declared = (*TUNING, *INSTANT)
         own = {one.name: arguments[one.name] for one in declared if one.name in arguments}
         own |= {"queries": _counts(queries), "sources": None}
-        own["algorithms"] = list(map(algorithm_name, several("algorithms", algorithms))) or None
         values = checked(own | options, (*declared, *KEYWORDS))
         request, given = Request.of(values), graphs.read(graph, values)
         remarks, skip = list(given.notes), plain("skip_unknown", skip_unknown, bool)
@@ -87,6 +85,6 @@ def recommend(
 def _counts(queries: Any) -> list[str]:
     """As the command line spells them."""
     if isinstance(queries, Mapping):
-        counts = {algorithm_name(name): plain("queries", n, int) for name, n in queries.items()}
+        counts = {name: plain("queries", n, int) for name, n in queries.items()}
         return [f"{name}={count}" for name, count in counts.items()]
     return [] if queries is None else [str(plain("queries", queries, int))]
