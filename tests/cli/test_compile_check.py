@@ -16,7 +16,7 @@ def test_the_plans_reach_every_cuda_file():
     narrow, wide = map(compile_check.modules_in, ("narrow", "wide"))
     assert [module.file for module in narrow] == [module.file for module in wide] == files
     assert Module("algorithms/sssp.cu", "u32", "u32") in narrow
-    assert Module("algorithms/sssp.cu", "u64", "double") in wide
+    assert Module("algorithms/sssp.cu", "u64", "double", cached=True) in wide
     rare = Module("algorithms/msf.cu", "u64", "i64"), Module("algorithms/apsp.cu", "u32", "u64")
     assert {*rare, Module("hybrid/pr.cu", "u32", "float")} < set(every_module())
 

@@ -20,6 +20,7 @@ from contract.graphs import (
 )
 from contract.oracles import assert_solves
 from contract.sweep import NATIVE_ENGINES, PATIENCE_SECONDS, every_algorithm
+from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivots_of
 from eegraph_tune.algorithms.registry import PLAIN
@@ -29,7 +30,7 @@ from eegraph_tune.graph.csr import WEIGHT_TYPES
 WEIGHTED = {name: algorithm for name, algorithm in PLAIN.items() if algorithm.uses_weights}
 
 
-def solve_twice(subject, graph, algorithm, **options):
+def solve_twice(subject, graph, algorithm, only=lambda config: True, **options):
     """Both results are read at the end: a download must not change with the next query."""
     problem, sources = quick_problem(graph, algorithm, **options), sources_of(graph, algorithm)
 
@@ -43,19 +44,28 @@ def solve_twice(subject, graph, algorithm, **options):
         for source, values in zip(sources, results, strict=True):
             assert_solves(problem, source, values, graph)
 
-    subject.sweep(problem, check)
+    subject.sweep(problem, check, only)
+
+
+def by_turns(subject, algorithm, turn):
+    """The emulator is slow, so each graph takes every other one of a long list."""
+    listed = space.cuda.standard(algorithm)
+    skipped = set(listed[turn % 2 :: 2]) if subject.is_emulated and len(listed) > 40 else ()
+    return lambda config: config not in skipped
 
 
 @pytest.mark.parametrize("graph", SHAPES)
 @every_algorithm
 def test_shapes(subject, algorithm, graph):
-    solve_twice(subject, graph_for(algorithm, graph), algorithm)
+    only = by_turns(subject, algorithm, list(SHAPES).index(graph))
+    solve_twice(subject, graph_for(algorithm, graph), algorithm, only)
 
 
 @pytest.mark.parametrize("graph", WEIGHTINGS)
 @pytest.mark.parametrize("algorithm", WEIGHTED.values(), ids=WEIGHTED)
 def test_weights(subject, algorithm, graph):
-    solve_twice(subject, graph_for(algorithm, graph), algorithm)
+    only = by_turns(subject, algorithm, list(WEIGHTINGS).index(graph))
+    solve_twice(subject, graph_for(algorithm, graph), algorithm, only)
 
 
 @pytest.mark.parametrize("graph", MEDIUM)

@@ -71,7 +71,6 @@ NUMBERS = {
     "pinned": "The CPU and the GPU exchange values through pinned memory.",
     "lead": "One neighbour of each vertex is kept apart, and is tried first.",
     "hot": "The shares of the first {} x 1,024 vertices are kept in shared memory.",
-    "blocked": "The arcs are grouped so that every share is read from shared memory.",
     "light": "The lightest one arc in {} is copied, and mostly no other is read.",
     "cache": "Spare GPU memory holds a copy of the first arcs.",
 }
