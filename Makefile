@@ -36,5 +36,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.installed-test: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q --no-compile -e ".[test,lint$(addprefix $(comma),$(COMPILER_EXTRA))]"
+	$(BIN)/pip install -q -e ".[test,lint$(addprefix $(comma),$(COMPILER_EXTRA))]"
 	touch $@ .venv/.installed
