@@ -11,6 +11,8 @@ from eegraph_tune.formats.text.digits import NONE, ONE, U, compiled
 _HALF, _LOW_HALF = U(32), U(2**32 - 1)
 _MIXER = U(0x9E3779B97F4A7C15)
 _NEWLINE = ord("\n")
+_SHORT, _IS_LONG, _BYTE = U(8), U(2**31), U(8)
+_PADDING = U(int.from_bytes(b"\n" * 8))
 _GROUP = 128  # names that are looked up together
 
 
@@ -21,32 +23,36 @@ class NameTable:
         self._edges = edges
         self._lock = threading.Lock()
         self._count = 0
-        self._slots: np.ndarray = np.zeros(1, np.uint64)
-        """Half of a name's hash above its number from 1, or 0."""
+        self._slots: np.ndarray = np.zeros((1, 2), np.uint64)
+        """Half of a name's hash above its number from 1, or 0; then a short name, or where a long
+        one starts. So most look-ups miss the cache once or twice."""
         self._text: np.ndarray = np.empty(0, np.uint8)
         """The names in the order of their numbers, each closed by a newline."""
         self._starts: np.ndarray = np.zeros(1, np.uint64)
         self._codes: np.ndarray = np.empty(0, np.int64)
+        self._codes_are_numbers = True
 
     def codes(self, block: bytes, spans: np.ndarray) -> np.ndarray:
         """The code of each name in the block. A span is its first byte above its length."""
         numbers, text = spans.astype(np.uint64), np.frombuffer(block, np.uint8)
-        digests, fetched = np.empty_like(numbers), np.empty(_GROUP, np.uint64)
-        _hash(text, numbers, digests)
+        digests, words = np.empty_like(numbers), np.empty_like(numbers)
+        _hash(text, numbers, digests, words)
         with self._lock:
             self._make_room(len(spans), len(block))
             old, table = self._count, (self._slots, self._text, self._starts)
-            self._count = new = _number(text, numbers, digests, *table, old, fetched)
+            fetched = np.empty(_GROUP, np.uint64)
+            self._count = new = _number(text, numbers, digests, words, *table, old, fetched)
             added = self._text[self._starts[old] : self._starts[new]].tobytes()
             self._codes[old:new] = self._edges.numbered(decode(added).split("\n")[:-1])
-            return self._codes[numbers]
+            self._codes_are_numbers &= np.array_equal(self._codes[old:new], np.arange(old, new))
+            return numbers.view(np.int64) if self._codes_are_numbers else self._codes[numbers]
 
     def _make_room(self, names: int, size: int) -> None:
         most = self._count + names
         self._text = _grown(self._text, int(self._starts[self._count]) + size + 1)
         self._starts, self._codes = _grown(self._starts, most + 1), _grown(self._codes, most)
-        if 2 * most >= len(self._slots):
-            slots = np.zeros(2 << most.bit_length(), np.uint64)
+        if 3 * most >= 2 * len(self._slots):
+            slots = np.zeros((1 << (3 * most // 2).bit_length(), 2), np.uint64)
             _move(self._slots, slots)
             self._slots = slots
 
@@ -60,54 +66,62 @@ def _grown(array: np.ndarray, size: int) -> np.ndarray:
 
 
 @compiled
-def _hash(block, spans, digests):  # type: ignore[no-untyped-def]
+def _hash(block, spans, digests, words):  # type: ignore[no-untyped-def]
+    """A digest's top bit says whether the name is long. A short one is its word, after newlines."""
     for place in range(len(spans)):
-        first, digest = spans[place] >> _HALF, NONE
-        for at in range(first, first + (spans[place] & _LOW_HALF)):
-            digest = (digest ^ U(block[at])) * _MIXER
-        digests[place] = digest >> _HALF
+        first, length, digest, word = (
+            spans[place] >> _HALF,
+            spans[place] & _LOW_HALF,
+            NONE,
+            _PADDING,
+        )
+        for at in range(first, first + length):
+            digest, word = (digest ^ U(block[at])) * _MIXER, word << _BYTE | U(block[at])
+        digests[place] = digest >> _HALF >> ONE | (_IS_LONG if length > _SHORT else NONE)
+        words[place] = word
 
 
 @compiled
-def _number(block, spans, digests, slots, text, starts, count, fetched):  # type: ignore[no-untyped-def]
+def _number(block, spans, digests, words, slots, text, starts, count, fetched):  # type: ignore[no-untyped-def]
     """Replace each span by its name's number, and return how many names there now are."""
     mask = U(len(slots) - 1)
     for place in range(len(spans)):
         if place % _GROUP == 0:
-            _fetch(digests[place : place + _GROUP], slots, text, starts, fetched)
+            _fetch(digests[place : place + _GROUP], slots, text, fetched)
         first, length, digest = spans[place] >> _HALF, spans[place] & _LOW_HALF, digests[place]
         at = digest & mask
-        while slots[at]:
-            if slots[at] >> _HALF == digest:
-                start, same = starts[(slots[at] & _LOW_HALF) - ONE], NONE
-                while same < length and text[start + same] == block[first + same]:
-                    same += ONE
-                if same == length and text[start + same] == _NEWLINE:
-                    break
+        while slots[at, 0]:
+            if slots[at, 0] >> _HALF == digest:
+                start, same = slots[at, 1], NONE
+                if length <= _SHORT:
+                    if start == words[place]:
+                        break
+                else:
+                    while same < length and text[start + same] == block[first + same]:
+                        same += ONE
+                    if same == length and text[start + same] == _NEWLINE:
+                        break
             at = (at + ONE) & mask
-        if not slots[at]:
+        if not slots[at, 0]:
             start = starts[count]
             for offset in range(length):
                 text[start + U(offset)] = block[first + U(offset)]
             text[start + length] = _NEWLINE
             count += 1
             starts[count] = start + length + ONE
-            slots[at] = digest << _HALF | U(count)
-        spans[place] = (slots[at] & _LOW_HALF) - ONE
+            slots[at, 0] = digest << _HALF | U(count)
+            slots[at, 1] = words[place] if length <= _SHORT else start
+        spans[place] = (slots[at, 0] & _LOW_HALF) - ONE
     return count
 
 
 @compiled
-def _fetch(digests, slots, text, starts, fetched):  # type: ignore[no-untyped-def]
-    """Bring what these names will need into the cache.
-
-    One look-up misses it three times in a row. Here the misses of a whole group overlap.
-    """
+def _fetch(digests, slots, text, fetched):  # type: ignore[no-untyped-def]
+    """Bring what these names will need into the cache, so that a whole group's misses overlap."""
     mask = U(len(slots) - 1)
     for place in range(len(digests)):
-        fetched[place] = slots[digests[place] & mask] & _LOW_HALF
-    for place in range(len(digests)):
-        fetched[place] = starts[max(fetched[place], ONE) - ONE]
+        at = digests[place] & mask
+        fetched[place] = slots[at, 1] * (slots[at, 0] >> _HALF >= _IS_LONG)
     for place in range(len(digests)):
         fetched[place] = text[fetched[place]]
 
@@ -115,9 +129,9 @@ def _fetch(digests, slots, text, starts, fetched):  # type: ignore[no-untyped-de
 @compiled
 def _move(old, new):  # type: ignore[no-untyped-def]
     mask = U(len(new) - 1)
-    for slot in old:
-        if slot:
-            at = (slot >> _HALF) & mask
-            while new[at]:
+    for place in range(len(old)):
+        if old[place, 0]:
+            at = (old[place, 0] >> _HALF) & mask
+            while new[at, 0]:
                 at = (at + ONE) & mask
-            new[at] = slot
+            new[at, 0], new[at, 1] = old[place, 0], old[place, 1]
