@@ -6,9 +6,11 @@ No model is used, so that the script decides who wins. `test_predicting.py` has 
 import os
 import pickle
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +25,7 @@ from eegraph_tune.graph.generators import generate
 from eegraph_tune.measure import worker
 from eegraph_tune.measure.device_session import DeviceSession
 from eegraph_tune.model import storage
-from eegraph_tune.profiles.store import open_store
+from eegraph_tune.profiles.store import open_store, store_path
 from eegraph_tune.search.goal import Goal
 from eegraph_tune.tune import scope
 from eegraph_tune.tune.pipeline import recommend
@@ -296,6 +298,7 @@ def test_after_kill_9_the_worker_dies_and_the_same_request_resumes(graph, names,
         wait_until(
             lambda: f" {names[4]}\n" in script.diary.read_text() or parent.poll() is not None
         )
+        wait_until(lambda: is_stored(names[3]))  # scripted trials outrun the disk
     finally:
         parent.kill()
     assert parent.wait() == -signal.SIGKILL
@@ -308,6 +311,12 @@ def test_after_kill_9_the_worker_dies_and_the_same_request_resumes(graph, names,
     assert names[4] in again
     assert not again & set(names[:4])
     assert {trials(profile)[name]["status"] for name in names[:5]} == {"ok"}
+
+
+def is_stored(name):
+    with closing(sqlite3.connect(store_path(), timeout=60)) as connection:
+        subjects = connection.execute("SELECT subject FROM measurements").fetchall()
+    return (f"{name}: query, first",) in subjects
 
 
 def wait_until(condition):
