@@ -102,7 +102,6 @@ def test_options_of_other_algorithms_draw_notes():
 def test_a_profile_hands_on_the_parameters_that_were_asked_for(network):
     profile = recommend(network, algorithms="bc", pivots=8, budget=0.1, **CPU)
     assert profile.to_dict()["workload"]["parameters"] == {"pivots": 8}
-    assert any("the model has no data for BC" in note for note in profile.notes)
     estimate = run(network, "bc", profile=profile)
     assert estimate.to_dict() == run(network, "bc", pivots=8, **CPU).to_dict()
     assert "estimate from 8 of" in estimate.notes[-1]

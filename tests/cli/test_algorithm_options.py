@@ -56,19 +56,18 @@ def test_help_names_every_algorithm_and_parameter(capsys, command):
     assert command == "configs" or words >= {f"--{name.replace('_', '-')}" for name in DECLARED}
 
 
-def test_the_profile_says_what_was_assumed_and_what_the_model_lacks(tuned):
+def test_the_profile_says_what_was_assumed_and_predicts_every_algorithm(tuned):
     Draft202012Validator(schema()).validate(tuned.profile)
     workload, notes = tuned.profile["workload"], "\n".join(tuned.profile["notes"])
     assert (workload["parameters"], workload["assumed"]) == ({"pivots": 64, "top": 3}, ["pivots"])
     assert "figures are for an estimate from 64 sources" in notes
-    assert "no data for BC, Colouring, MIS, MSF, SpMV, APSP and Friends, so the prediction" in notes
-    assert {entry["algorithm"] for entry in tuned.profile["predictions"]} == {"bfs"}
+    assert {entry["algorithm"] for entry in tuned.profile["predictions"]} == {"bfs", *MORE}
 
 
 @pytest.mark.parametrize("name", MORE)
 def test_the_summary_has_no_baseline_and_its_command_runs(capsys, tuned, name):
     section = tuned.sections[name]
-    assert ("baseline" in section, "the model has no data" in section) == (False, True)
+    assert ("baseline" in section, "the model has no data" in section) == (False, False)
     words = shlex.split(section.splitlines()[-1])[2:]
     assert ("--pivots" in words, "--top" in words) == (False, name == "friends")
     assert invoke(capsys, *words, "--verify").status == 0
@@ -107,17 +106,13 @@ def test_exports_and_the_report_carry_the_parameters(capsys, tuned):
     assert "Colouring" in invoke(capsys, "report", tuned.path, "--output", "-").out
 
 
-def test_import_learns_only_what_the_model_covers_under_the_modelled_hash(capsys, tuned):
+def test_import_learns_every_algorithm_under_the_modelled_hash(capsys, tuned):
     profile = tuned.profile | {"kernel_hash": "all of them"}
     Path("p.json").write_text(json.dumps(profile))
-    assert "with 1 validated run" in invoke(capsys, "import", "p.json").out
+    assert "with 8 validated runs" in invoke(capsys, "import", "p.json").out
     assert validated_runs.latest("cpu").origin.kernel_hash == profile["modelled_hash"]
     past = json.loads(invoke(capsys, "history", "--json").out)
     assert [choice["algorithm"] for choice in past] == ["bfs", *MORE]
-
-    profile["recommendations"] = profile["recommendations"][1:]
-    Path("p.json").write_text(json.dumps(profile))
-    assert "the model covers only bfs" in invoke(capsys, "import", "p.json").err
 
 
 def test_a_sweep_passes_parameters_on(capsys):

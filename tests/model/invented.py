@@ -100,3 +100,22 @@ def model():
     examples = [TrainingCase(one, made.energy[key], ORIGIN) for key, one in made.cases.items()]
     spreads = dict.fromkeys(("bfs", "setup", "download", "watts"), 0.1)
     return replace(fit(ORIGIN, examples, ["fire"]), spreads=spreads)
+
+
+ORDERED = replace(WIDE, order="by-degree", alpha=64, beta=128, lead=1)
+ORDERING_SECONDS_AN_ARC = 4e-10
+
+
+def with_an_order(one):
+    """The order quarters the query's time, and is recorded on the full graph alone."""
+    full, (edges, levels) = one.full, map(int, one.graph.split("/"))
+    setups = [*full.setups, full.setups[0] + ORDERING_SECONDS_AN_ARC * edges]
+    run = Run("ok", 2, query_seconds(WIDE, edges, levels) / 4, 3, levels, 1)
+    full = replace(full, setups=setups, runs=full.runs | {ORDERED.name: run})
+    return replace(one, full=full, needs=one.needs | {ORDERED.name: one.needs[WIDE.name]})
+
+
+@cache
+def model_with_an_order():
+    examples = [TrainingCase(with_an_order(one), None, ORIGIN) for one in corpus().cases.values()]
+    return fit(ORIGIN, examples, ["fire"])

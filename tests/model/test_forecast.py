@@ -7,7 +7,7 @@ from eegraph_tune.measure.records import Phase, Power
 from eegraph_tune.model import explain
 from eegraph_tune.model.cases import input_of
 from eegraph_tune.model.forecast import forecast
-from eegraph_tune.model.work import Search
+from eegraph_tune.model.searches import Search
 from eegraph_tune.search.contest import Rules
 from eegraph_tune.search.goal import Goal
 from model import invented
@@ -134,3 +134,23 @@ def test_a_search_that_was_cut_short_is_taken_to_reach_the_whole_graph():
     search = Search.of(whole)
     assert (search.arcs, search.levels) == (10**8, pytest.approx(1000, rel=0.01))
     assert "depth is a guess" in predicted(inputs(traits=whole)).doubts[-1].text
+
+
+def test_an_order_is_chosen_once_the_queries_repay_it_and_never_for_a_small_graph():
+    def winner(edges, queries):
+        given = input_of(invented.with_an_order(invented.case(edges, 5)), ORIGIN, "fire")
+        made = predicted(given, Goal(queries=queries), invented.model_with_an_order())
+        return made.outcome.ranking.winner
+
+    ordered, once = winner(5 * 10**7, 1000), winner(5 * 10**7, 1)
+    assert (ordered.config, once.config) == (invented.ORDERED, WIDE)
+    ordering = ordered.setup.seconds - once.setup.seconds
+    assert ordering == pytest.approx(5e7 * invented.ORDERING_SECONDS_AN_ARC, rel=0.1)
+    assert winner(10**6, 1000).config.order == "given"
+
+
+def test_work_that_no_case_of_the_corpus_did_costs_nothing():
+    given = inputs()
+    padded = replace(given.traits, warp_padding=9.0)
+    plain, uneven = (invented.model().parts(given.query, t, [WIDE]) for t in (given.traits, padded))
+    assert uneven.sum() == plain.sum()

@@ -13,6 +13,7 @@ import eegraph_tune
 from cli.invoking import invoke, result_rows
 from eegraph_tune.engines.cpu.engine import CpuEngine
 from eegraph_tune.model import storage, validated_runs
+from eegraph_tune.model.query_kind import QueryKind
 from eegraph_tune.report import exports
 from eegraph_tune.space.config import Config
 
@@ -68,7 +69,7 @@ def test_an_imported_profile_teaches_what_the_notebook_holds(capsys):
 def test_a_trained_model_is_used():
     model, notes = storage.find("cpu")
     assert (notes, model.calibration.cases) == ([], 1)
-    assert model.knows("bfs", Config.parse(CHOICE))
+    assert model.knows(QueryKind("bfs"), Config.parse(CHOICE))
 
 
 def test_a_sweep_is_not_done_again(capsys):

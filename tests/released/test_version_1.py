@@ -129,7 +129,7 @@ def test_a_trained_model_predicts_what_it_did():
     cases = [(case, sampler) for case in corpus.cases.values() for sampler in ("fire", None)]
     for (case, sampler), expected in zip(cases, EXPECTED["predictions"], strict=True):
         given = input_of(case, corpus.origin, sampler)
-        configs = [config for config in given.needs if model.knows(case.algorithm, config)][::5]
+        configs = [config for config in given.needs if model.knows(case.query, config)][::5]
         found = [*model.query_seconds(given, configs), *model.query_watts(given, configs)]
         found += [model.setup_seconds(given, config) for config in configs]
         assert [*found, model.download_seconds(given)] == pytest.approx(expected, rel=1e-5)

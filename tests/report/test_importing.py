@@ -43,7 +43,7 @@ def test_device_models_are_kept_apart(capsys, made, saved):
     ("kind", "shared", "reason"),
     [
         ("predicted", False, "no validated prediction"),
-        ("unmetered", False, "no sample"),
+        ("unmetered", False, "no model predicted it"),
         ("program", False, "tunes a program"),
         ("validated", True, "another process"),
     ],

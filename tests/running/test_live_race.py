@@ -15,6 +15,7 @@ from eegraph_tune.engines.base import QueryStats
 from eegraph_tune.errors import CutOff
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.model import validated_runs
+from eegraph_tune.model.query_kind import QueryKind
 from eegraph_tune.profiles import schema
 from eegraph_tune.running import live_race
 from eegraph_tune.running.live_race import Entrant, LiveRace
@@ -118,7 +119,7 @@ def test_what_was_learnt_is_a_profile_and_serves_the_next_prepare_and_train(hops
     (case,) = validated_runs.latest("cpu").cases.values()
     cases = [invented.case(10**6, 10), invented.case(10**7, 900), case]
     model = fit(invented.ORIGIN, [TrainingCase(one, None, invented.ORIGIN) for one in cases], ())
-    assert model.knows("bfs", Config.parse(graph.config))
+    assert model.knows(QueryKind("bfs"), Config.parse(graph.config))
 
 
 def test_many_sources_have_a_race_of_their_own(hops):

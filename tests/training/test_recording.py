@@ -12,16 +12,19 @@ from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.generators import GENERATORS, generate
 from eegraph_tune.graph.sampling import SAMPLERS
+from eegraph_tune.graph.transform import with_random_weights
 from eegraph_tune.measure import device_session
 from eegraph_tune.measure.energy.meter import Meter
 from eegraph_tune.measure.live import ON_SAMPLE, LiveTrialRunner, TrialGraph
 from eegraph_tune.measure.records import Power
 from eegraph_tune.measure.trial_runner import until
 from eegraph_tune.model import records
+from eegraph_tune.model.query_kind import QueryKind
 from eegraph_tune.model.replay import ReplayTrialRunner
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.training import shapes
-from eegraph_tune.training.catalogue import CATALOGUES, PUBLIC, Recipe
+from eegraph_tune.training.catalogue import CATALOGUES, PUBLIC, SET_ASIDE, Recipe
+from eegraph_tune.training.posing import posed
 from eegraph_tune.training.record import record
 from eegraph_tune.training.recorder import time_all
 from emulator import emulated_engine
@@ -60,10 +63,16 @@ def test_a_recording_on_the_emulated_gpu_survives_failures_and_resumes(
     assert {name.split("-")[0] for name in capped.needs} == {"zero", "staged"}
     assert len(corpus.energy["urand:7:16", "bfs", False].queries) >= 10
 
-    recipes = [replace(recipes[1], timed="bfs cc")]
+    recipes = [replace(recipes[1], timed="bfs mis bfs:9:max_depth")]
     resumed = recorded()
     assert resumed.cases[free.key] == free
-    assert resumed.cases.keys() - corpus.cases.keys() == {("urand:7:16", "cc", False)}
+    other, many = (case for key, case in resumed.cases.items() if key not in corpus.cases)
+    assert (other.algorithm, other.samples.keys()) == ("mis", SAMPLERS.keys())
+    assert (many.key[1], many.samples, many.together.sources) == ("bfs:9:max_depth", {}, 9)
+    assert many.together.reach and any("bitwise" in name for name in many.full.runs)
+
+    monkeypatch.setattr(device_session, "Meter", lambda _: pytest.fail("nothing is missing"))
+    assert recorded() == resumed
 
 
 def test_a_recording_bounds_losers_spares_the_named_and_compares_answers():
@@ -81,6 +90,14 @@ def test_a_recording_bounds_losers_spares_the_named_and_compares_answers():
         trials = time_all(runner, configs, 600, 0, [spared])
     found = [(trial.status, trial.query and round(trial.query.seconds, 6)) for trial in trials]
     assert found == [("ok", 0.1), ("cut-off", 0.4), ("ok", 5.0), ("wrong", None)]
+
+
+def test_of_two_recordings_the_lower_times_are_kept_and_a_time_beats_a_bound():
+    quiet, noisy = (invented.case(10**7, 5, slowdown) for slowdown in (1.0, 2.0))
+    assert noisy.least(quiet) == quiet.least(noisy) == quiet
+    finished = records.Run("ok", 0, 9.0)
+    patient = replace(noisy.full, runs=noisy.full.runs | {invented.HOPELESS.name: finished})
+    assert quiet.full.least(patient).runs[invented.HOPELESS.name] == finished
 
 
 def test_a_file_that_was_cut_short_loses_only_its_last_record(tmp_path):
@@ -121,6 +138,17 @@ def test_every_recipe_names_things_that_exist(backend):
         assert base in PUBLIC or recipe.family in {*GENERATORS, *shapes.FAMILIES}
         assert set(variations) <= {*shapes.VARIATIONS, "symmetrised", "unweighted"}
         assert {*recipe.metered.split(), *recipe.wide.split()} <= set(recipe.timed.split())
+
+
+@pytest.mark.parametrize("backend", CATALOGUES)
+def test_every_algorithm_is_recorded_and_each_query_under_the_name_that_asked_for_it(backend):
+    names = {name for recipe in CATALOGUES[backend] for name in recipe.timed.split()}
+    graph = with_random_weights(generate("urand", 7), 1)
+    assert {name.split(":")[0] for name in names} == set(ALGORITHMS)
+    assert all(QueryKind.of(posed(graph, name)).name == name for name in names)
+    families = {recipe.family for recipe in CATALOGUES[backend]}
+    assert families > SET_ASIDE
+    assert len(SET_ASIDE) == round(len(families) / 5)
 
 
 @pytest.mark.parametrize("family", shapes.FAMILIES)

@@ -12,7 +12,7 @@ from eegraph_tune.model.forecast import forecast
 from eegraph_tune.search.contest import Rules
 from eegraph_tune.search.goal import Goal
 from eegraph_tune.support import host
-from eegraph_tune.training import train
+from eegraph_tune.training import evaluation, train
 from eegraph_tune.training.scoring import mark
 from eegraph_tune.tune.notes import on_models
 from model import invented
@@ -43,6 +43,23 @@ def test_no_fold_is_trained_on_a_family_that_it_holds_out(monkeypatch):
     assert sorted(key for fold in folds for key in fold.held_out) == sorted(corpus.cases)
     for fold, families in zip(folds, seen, strict=True):
         assert not families & {corpus.cases[key].family for key in fold.held_out}
+
+
+def test_only_the_last_scoring_meets_the_families_set_aside(monkeypatch):
+    seen = set()
+
+    def watched(origin, examples, samplers):
+        seen.update(example.case.family for example in examples)
+        return invented.model()
+
+    monkeypatch.setattr(train, "fit", watched)
+    monkeypatch.setattr(evaluation, "SET_ASIDE", {"depth 2000"})
+    corpus = invented.corpus((5, 40, 2000))
+    development, aside = (evaluation.evaluate(corpus, one) for one in ("development", "set-aside"))
+    assert seen == {"depth 5", "depth 40"}
+    assert (development.families, development.tables[0].cases) == (2, 10)
+    assert (aside.families, aside.tables[0].cases) == (1, 5)
+    assert aside.tables[0].rows[0].worst_case.endswith("/2000")
 
 
 def test_a_corpus_of_one_family_is_refused():
@@ -122,6 +139,7 @@ def test_a_model_that_cannot_be_used_gives_way_to_the_shipped_one(monkeypatch, c
         ("train --corpus absent.gz", "cannot read the corpus"),
         ("train --backend cpu --output nowhere/model.npz", "does not exist"),
         (f"evaluate --corpus {__file__}", "not a corpus"),
+        ("evaluate --families some", "unknown families"),
         ("evaluate --backend tpu", "unknown backend"),
     ],
 )

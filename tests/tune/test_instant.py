@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -9,6 +10,7 @@ import eegraph_tune
 from cli.invoking import invoke
 from eegraph_tune import formats
 from eegraph_tune.graph.generators import generate
+from eegraph_tune.model import storage
 from eegraph_tune.profiles import schema
 from eegraph_tune.profiles.store import store_path
 
@@ -47,7 +49,10 @@ def test_it_says_whether_and_how_the_graph_fits(path, capsys):
     assert (status, "no configuration of BFS fits" in err) == (2, True)
 
 
-def test_what_the_model_lacks_gets_no_figure_and_is_still_followed(path):
+def test_what_the_model_lacks_gets_no_figure_and_is_still_followed(path, monkeypatch):
+    model, _ = storage.find("cpu")
+    lacking = replace(model, rates={"bfs": model.rates["bfs"]})
+    monkeypatch.setattr(storage, "find", lambda _: (lacking, []))
     profile = eegraph_tune.recommend(path, algorithms=["bfs", "mis"], instant=True, backend="cpu")
     known, unknown = profile["recommendations"]
     assert (known["seconds"] > 0, unknown["seconds"], unknown["basis"]) == (True, None, "default")
@@ -55,6 +60,21 @@ def test_what_the_model_lacks_gets_no_figure_and_is_still_followed(path):
         eegraph_tune.run(path, "bfs", profile=profile, strict=True).config
         == known["config"]["name"]
     )
+
+
+def test_a_limit_makes_many_sources_cheaper_and_the_profile_runs_them(path):
+    def predicted(**limit):
+        keywords = {"sources": [1, 2, 3, 5, 8], "together": True, "summary": True} | limit
+        profile = eegraph_tune.recommend(
+            path, algorithms="bfs", instant=True, backend="cpu", **keywords
+        )
+        return profile, *profile["recommendations"]
+
+    (_, whole), (profile, near) = predicted(), predicted(max_depth=1)
+    assert (whole["basis"], near["basis"]) == ("model", "model")
+    assert near["seconds"] < whole["seconds"]
+    with eegraph_tune.prepare(path, "bfs", profile=profile) as graph:
+        assert graph.query_many([1, 2, 3, 5, 8]).config == near["config"]["name"]
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,18 @@ from pathlib import Path
 
 import pytest
 
+from eegraph_tune import space
 from eegraph_tune.cli import summary
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.model import validated_runs
+from eegraph_tune.model import forecast, storage, validated_runs
 from eegraph_tune.search.goal import Goal
+from eegraph_tune.tune import notes
 from eegraph_tune.tune.pipeline import recommend
 from eegraph_tune.tune.request import Request
 from measure.scripted_card import BUS_ID, ScriptedCard
 from measure.scripted_engine import Script
+from model import invented
 
 GRAPH = generate("kron", 12)
 REQUEST = Request(EngineOptions("cuda"), Goal(queries=100), algorithms=("bfs",))
@@ -89,3 +92,25 @@ def test_optuna_can_find_a_winner_outside_the_standard_list(script, validate):
     )
     assert profile["recommendations"][0]["config"]["name"] == quick
     assert validate or any(f"has not seen {quick}" in note for note in profile.notes)
+
+
+def test_an_order_that_the_model_knows_wins_with_no_race(script, monkeypatch):
+    monkeypatch.setattr(storage, "find", lambda _: (invented.model_with_an_order(), []))
+    for module in (space, forecast, notes):
+        monkeypatch.setattr(module, "REARRANGED_ARCS", GRAPH.edges)
+    profile = tuned(script, goal=Goal(queries=10**6), memory_modes=("device",))
+    (chosen,) = profile["recommendations"]
+    assert (chosen["basis"], chosen["config"]["name"]) == ("model", invented.ORDERED.name)
+    assert "renumbering by degree" in chosen["reason"]
+    tried = {(graph, name) for _, graph, name in script.entries("query") if "by-" in name}
+    assert tried == {("sample", invented.ORDERED.name), ("deep", invented.ORDERED.name)}
+    assert not any("cannot be judged" in note for note in profile.notes)
+
+
+def test_what_the_model_lacks_is_ranked_as_on_the_sample(script, monkeypatch, capsys):
+    monkeypatch.setattr(storage, "find", lambda _: (invented.model(), []))
+    profile = tuned(script, algorithms=("cc",), memory_modes=("device",))
+    assert [entry["basis"] for entry in profile["recommendations"]] == ["sample"]
+    assert any("no data for these candidates of CC" in note for note in profile.notes)
+    summary.show(profile, {})
+    assert "the sample's ranking, as the model has no data" in capsys.readouterr().out

@@ -27,7 +27,6 @@ from eegraph_tune.measure.device_session import DeviceSession
 from eegraph_tune.model import storage
 from eegraph_tune.profiles.store import open_store, store_path
 from eegraph_tune.search.goal import Goal
-from eegraph_tune.tune import scope
 from eegraph_tune.tune.pipeline import recommend
 from eegraph_tune.tune.request import Request
 from measure.scripted_card import BUS_ID, ScriptedCard
@@ -336,7 +335,7 @@ def is_running(pid):
 
 
 def test_another_order_wins_only_a_race_whose_queries_repay_its_setup(graph, script, monkeypatch):
-    monkeypatch.setattr(scope, "REARRANGED_ARCS", graph.edges)
+    monkeypatch.setattr(space, "REARRANGED_ARCS", graph.edges)
     ordered = next(c.name for c in space.cuda.standard(BFS) if c.order == "by-degree")
     script = replace(script, seconds={ordered: 0.05})
     assert ordered not in {trial["config"] for trial in tuned(graph, script)["trials"]}

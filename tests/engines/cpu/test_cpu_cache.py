@@ -12,9 +12,9 @@ import eegraph_tune
 from contract.graphs import graph_named
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines.base import EngineOptions
-from eegraph_tune.engines.cpu import compiler, kernels, modelled
+from eegraph_tune.engines.cpu import compiler, kernels
 from eegraph_tune.engines.cpu.algorithms import schedule_of
 from eegraph_tune.engines.cpu.engine import CpuEngine
 
@@ -87,7 +87,7 @@ def test_helper_processes_compile_their_share(tmp_path, monkeypatch):
     assert elsewhere | set(here) == set(wanted)
 
 
-def test_the_modelled_hash_follows_only_what_the_thesis_algorithms_use(package):
+def test_the_modelled_hash_follows_only_the_work_of_the_loops(package):
     def hashes():
         command = [sys.executable, "-B", "-c", HASHES]
         environment = os.environ | {"PYTHONPATH": str(package.parent)}
@@ -100,14 +100,8 @@ def test_the_modelled_hash_follows_only_what_the_thesis_algorithms_use(package):
         return hashes()
 
     engine = CpuEngine(EngineOptions("cpu"))
-    whole, learnt = after_editing("algorithms/bc.py", "algorithms/new.py", "schedules/windows.py")
+    whole, learnt = after_editing("compiler.py", "engine.py")
     assert whole != engine.kernel_hash()
     assert learnt == engine.modelled_hash()
     assert after_editing("schedules/relax.py", text="import os  # moved\n")[1] == learnt
-    assert after_editing("schedules/relax.py")[1] != learnt
-
-
-def test_the_modelled_source_has_the_thesis_algorithms_and_their_machinery():
-    names = {path.stem for path in modelled.files()}
-    assert names & set(ALGORITHMS) == set(CORE)
-    assert names >= {"atomics", "layout", "power", "residual", "rounds", "switch"}
+    assert after_editing("many/searches.py")[1] != learnt

@@ -17,7 +17,7 @@ def digests():
 @pytest.mark.parametrize(
     ("edited", "text", "changes"),
     [
-        ("algorithms/bc.cu", "constexpr u32 MORE = 1;\n", [True, False, False]),
+        ("algorithms/bc.cu", "constexpr u32 MORE = 1;\n", [True, True, False]),
         ("hybrid/sweep.cuh", "constexpr u32 MORE = 1;\n", [True, False, False]),
         ("methods/ranks.cuh", "constexpr u32 MORE = 1;\n", [True, True, False]),
         ("core/warp.cuh", "constexpr u32 MORE = 1;\n", [True, True, True]),

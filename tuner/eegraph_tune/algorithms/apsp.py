@@ -21,6 +21,7 @@ from eegraph_tune.algorithms.base import (
     compared_with,
     infinity,
 )
+from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.algorithms.paths import first_fault
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import arcs_in
@@ -103,8 +104,11 @@ class AllPairs(Algorithm):
             return np.dtype(np.float64)
         return np.dtype(np.uint32 if longest_path(graph) < 2**31 - 1 else np.uint64)
 
-    def result_shape(self, problem: Problem) -> tuple[int, ...]:
-        return (problem.graph.vertices,) * 2
+    def searches(self, vertices: int, parameters: Parameters) -> int:
+        return vertices
+
+    def row_shape(self, vertices: int, parameters: Parameters) -> tuple[int, ...]:
+        return (vertices,)
 
     def pairs(self, result: np.ndarray) -> Iterator[Pairs]:
         everyone = np.arange(len(result), dtype=np.uint32)

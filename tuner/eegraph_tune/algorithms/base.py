@@ -17,7 +17,7 @@ import xxhash
 from eegraph_tune.algorithms.parameters import Parameters, value_of
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.simple import regardless_of_weights
+from eegraph_tune.graph.simple import regardless_of_weights, simple_undirected
 
 LONGEST_QUERY_SECONDS = 3600.0
 _REHEARSED_SOURCES = 40
@@ -109,6 +109,10 @@ class Algorithm(ABC):
     """The result is read through `pairs`."""
     levelled = False
     """The first value to reach a vertex in a synchronous round is final."""
+    ignores_directions = False
+    """It reads every arc as an edge, and no loop or parallel edge."""
+    follows_wedges = False
+    """Its work is the paths of two edges."""
 
     def refusal(self, graph: Graph) -> str | None:
         """Why the algorithm is not defined on this graph, or None."""
@@ -132,7 +136,7 @@ class Algorithm(ABC):
 
     def view(self, graph: Graph) -> Graph:
         """The graph as the algorithm reads it, with the same vertices. A view is its own view."""
-        return graph
+        return simple_undirected(graph) if self.ignores_directions else graph
 
     def unsuited(self, graph: Graph, method: str) -> str | None:
         """Why one of its methods cannot be trusted on this graph, or None."""
@@ -160,8 +164,17 @@ class Algorithm(ABC):
     def value_type(self, graph: Graph) -> np.dtype:
         """The type of the result's values."""
 
+    def searches(self, vertices: int, parameters: Parameters) -> int:
+        """How many searches it makes from sources of its own choosing."""
+        return 0
+
+    def row_shape(self, vertices: int, parameters: Parameters) -> tuple[int, ...]:
+        """Of what the result holds for each vertex."""
+        return ()
+
     def result_shape(self, problem: Problem) -> tuple[int, ...]:
-        return (problem.graph.vertices,)
+        vertices = problem.graph.vertices
+        return vertices, *self.row_shape(vertices, problem.parameters)
 
     def pairs(self, result: np.ndarray) -> Iterator[Pairs]:
         """A pairwise result in blocks of rows, in order of vertex. There is at least one block."""

@@ -15,9 +15,9 @@ from eegraph_tune.algorithms.base import (
     Verifier,
     compared_with,
 )
-from eegraph_tune.algorithms.parameters import Parameters
+from eegraph_tune.algorithms.parameters import Parameters, value_of
 from eegraph_tune.graph import parallel
-from eegraph_tune.graph.csr import MAX_VERTICES, Graph
+from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import simple
 from eegraph_tune.support import host
 from eegraph_tune.support.jit import cached_jit
@@ -59,6 +59,9 @@ class Betweenness(Algorithm):
     def assumed(self, graph: Graph) -> Parameters:
         too_long = graph.vertices * (graph.vertices + graph.edges) > _LONGEST_EXACT_TUNING
         return (("pivots", _TUNING_PIVOTS),) if too_long else ()
+
+    def searches(self, vertices: int, parameters: Parameters) -> int:
+        return min(value_of("pivots", parameters) or vertices, vertices)
 
     def remarks(self, problem: Problem) -> Iterator[str]:
         graph, pivots = problem.graph, pivot_count(problem)
@@ -102,7 +105,7 @@ class Betweenness(Algorithm):
 
 
 def pivot_count(problem: Problem) -> int:
-    return min(problem.parameter("pivots") or MAX_VERTICES, problem.graph.vertices)
+    return problem.algorithm.searches(problem.graph.vertices, problem.parameters)
 
 
 def pivots_of(problem: Problem) -> np.ndarray:

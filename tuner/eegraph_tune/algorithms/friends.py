@@ -19,11 +19,10 @@ from eegraph_tune.algorithms.base import (
     Verifier,
     compared_with,
 )
-from eegraph_tune.algorithms.parameters import Parameters
+from eegraph_tune.algorithms.parameters import Parameters, value_of
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.simple import simple_undirected
 from eegraph_tune.support import host
 from eegraph_tune.support.jit import cached_jit
 from eegraph_tune.support.text import printable
@@ -49,9 +48,8 @@ class Friends(Algorithm):
     methods = ("wedges",)
     proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     pairwise = True
-
-    def view(self, graph: Graph) -> Graph:
-        return simple_undirected(graph)
+    ignores_directions = True
+    follows_wedges = True
 
     def check(self, problem: Problem) -> None:
         if problem.parameter("top") > _MOST_SUGGESTIONS:
@@ -69,8 +67,8 @@ class Friends(Algorithm):
     def value_type(self, graph: Graph) -> np.dtype:
         return np.dtype(np.uint32)
 
-    def result_shape(self, problem: Problem) -> tuple[int, ...]:
-        return problem.graph.vertices, top_of(problem), 2
+    def row_shape(self, vertices: int, parameters: Parameters) -> tuple[int, ...]:
+        return value_of("top", parameters), 2
 
     def pairs(self, result: np.ndarray) -> Iterator[Pairs]:
         for span in parallel.spans(len(result), _BLOCK_VERTICES):

@@ -8,14 +8,11 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.simple import simple_undirected
 
 
 class GreedyAlgorithm(Algorithm):
     largest_first: bool
-
-    def view(self, graph: Graph) -> Graph:
-        return simple_undirected(graph)
+    ignores_directions = True
 
     def value_type(self, graph: Graph) -> np.dtype:
         return np.dtype(np.uint32)

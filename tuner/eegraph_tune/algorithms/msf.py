@@ -11,9 +11,9 @@ from types import MappingProxyType
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Pairs, Problem, Verifier
+from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.graph.arcs import arcs_in
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.simple import simple_undirected
 from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
@@ -37,9 +37,7 @@ class SpanningForest(Algorithm):
     proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     uses_weights = True
     pairwise = True
-
-    def view(self, graph: Graph) -> Graph:
-        return simple_undirected(graph)
+    ignores_directions = True
 
     def value_type(self, graph: Graph) -> np.dtype:
         if graph.weights is not None and graph.weights.dtype.kind == "f":
@@ -47,8 +45,8 @@ class SpanningForest(Algorithm):
         weights = graph.weight_range
         return np.dtype(np.uint32 if weights.low >= 0 and weights.high < 2**32 - 1 else np.int64)
 
-    def result_shape(self, problem: Problem) -> tuple[int, ...]:
-        return problem.graph.vertices, 3
+    def row_shape(self, vertices: int, parameters: Parameters) -> tuple[int, ...]:
+        return (3,)
 
     def pairs(self, result: np.ndarray) -> Iterator[Pairs]:
         edges = result[result[:, 0] != result[:, 1]]

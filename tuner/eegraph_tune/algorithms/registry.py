@@ -30,7 +30,7 @@ CORE = _by_name(
     sssp.ShortestPaths(),
     sswp.WidestPaths(),
 )
-"""The thesis's five: the default, and what the model learns."""
+"""The thesis's five, which are tuned by default."""
 
 PLAIN = CORE | _by_name(
     bc.Betweenness(),

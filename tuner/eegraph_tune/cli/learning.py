@@ -25,7 +25,9 @@ _TITLES = {
     "thesis-sample": "The thesis sample's winner",
     "fixed": "The best fixed configuration",
     "no-sample": "The model without a sample",
+    "first": "The first standard configuration",
 }
+_GROUPS = {"default": "", "others": "The other seven. ", "together": "Sources together. "}
 
 
 def train(
@@ -63,13 +65,20 @@ def evaluate(
         str, typer.Option(metavar="cuda|cpu", help="Whose shipped corpus. Neither needs a GPU.")
     ] = "cuda",
     corpus: CorpusOption = None,
+    families: Annotated[
+        str,
+        typer.Option(
+            metavar="all|development|set-aside",
+            help="Score every family, those for comparing variants, or the fifth set aside.",
+        ),
+    ] = "all",
     as_json: options.Json = False,
 ) -> None:
     """Score the model on recorded graphs that it was not trained on."""
     from eegraph_tune.model import records
     from eegraph_tune.training import evaluation
 
-    found = evaluation.evaluate(records.read(corpus or records.shipped_path(backend)))
+    found = evaluation.evaluate(records.read(corpus or records.shipped_path(backend)), families)
     if as_json:
         print(json.dumps(asdict(found), indent=2, allow_nan=False))
     else:
@@ -86,7 +95,7 @@ def _show(found: "Evaluation") -> None:
         cap = ", under a memory cap" if table.capped else ""
         workload = "1 query" if table.queries == 1 else f"{table.queries:,} queries"
         title = f"{table.objective.capitalize()}, {workload}{cap}: {counted(table.cases, 'case')}"
-        _show_rows(title, table.rows)
+        _show_rows(_GROUPS[table.group] + title, table.rows)
         _show_remarks(table)
     if found.samplers:
         _show_rows("Samplers, for time at 1,000 queries", found.samplers)

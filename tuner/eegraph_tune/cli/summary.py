@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from eegraph_tune import space
 from eegraph_tune.algorithms import parameters
-from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.cli.display import print_facts, print_table
 from eegraph_tune.model.forecast import Interval
 from eegraph_tune.profiles.profile import Json, Profile, queries_of
@@ -204,11 +204,8 @@ def rival_text(rival: Json) -> str:
 
 def validation(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
     found = entry["validation"]
-    unseen = (
-        ""
-        if entry["algorithm"] in (*CORE, "program")
-        else ", as the model has no data for this algorithm"
-    )
+    predicted = any(one["algorithm"] == entry["algorithm"] for one in profile["predictions"])
+    unseen = "" if predicted or profile["program"] else ", as the model has no data for this"
     sampled = any(
         t["on"] == "sample" and t["algorithm"] == entry["algorithm"] for t in profile["trials"]
     )

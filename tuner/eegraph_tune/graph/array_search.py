@@ -1,7 +1,9 @@
-"""`traversal.by_level` in NumPy alone, for a command that would spend longer loading Numba.
+"""Searches in NumPy alone, for a command that would spend longer loading Numba.
 
 Work is counted, not timed, so the result is the same on every machine.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from eegraph_tune.graph.csr import Graph
 
 _BUDGET = 1 << 24
 """In arcs that one thread pushes: about a fifth of a second."""
+_LIMITED_BUDGET = 1 << 21
 _LEVEL_WORK = 1 << 11
 _PROBES = 16
 """Arcs that a pulling vertex tries one at a time, before it reads the rest of its row."""
@@ -19,7 +22,7 @@ _PULL_SPAN = 1 << 18
 def by_level(
     graph: Graph, source: int, budget: int | None = None
 ) -> tuple[np.ndarray, np.ndarray, bool]:
-    """The vertices found, where each level starts among them, and whether the search ended."""
+    """As `traversal.by_level`: the vertices, where each level starts, and whether it ended."""
     offsets, targets = np.asarray(graph.offsets), np.asarray(graph.targets)
     seen, last_place = np.zeros(graph.vertices, bool), np.empty(graph.vertices, np.uint32)
     wide = graph.edges if graph.directed else _wide(graph.edges)
@@ -74,3 +77,28 @@ def _pulled(offsets: np.ndarray, targets: np.ndarray, seen: np.ndarray) -> np.nd
         return span.start + np.concatenate(found)
 
     return np.concatenate(parallel.each(within, parallel.spans(len(seen), _PULL_SPAN)))
+
+
+def within(
+    graph: Graph, source: int, limit: float, lengths: Callable[[np.ndarray], np.ndarray | float]
+) -> tuple[int, int, int] | None:
+    """The rounds, vertices and arcs of a search that goes no further than `limit`.
+
+    `lengths` gives those of the arcs at some places. None if the search outlasts its budget.
+    """
+    offsets, targets = np.asarray(graph.offsets), np.asarray(graph.targets)
+    distances, active = np.full(graph.vertices, np.inf), np.array([source])
+    distances[source], rounds, vertices, arcs = 0, 0, 0, 0
+    while len(active):
+        rounds, vertices = rounds + 1, vertices + len(active)
+        firsts, ends = offsets[active].astype(np.int64), offsets[active + 1].astype(np.int64)
+        ends = np.where(distances[active] < limit, ends, firsts)
+        arcs += int((ends - firsts).sum())
+        if arcs + rounds * _LEVEL_WORK > _LIMITED_BUDGET:
+            return None
+        places = _places(firsts, ends)
+        heads, found = targets[places], distances[active].repeat(ends - firsts) + lengths(places)
+        better = (found <= limit) & (found < distances[heads])
+        np.minimum.at(distances, heads[better], found[better])
+        active = np.unique(heads[better]).astype(np.intp)
+    return rounds, vertices, arcs

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from eegraph_tune.algorithms.parameters import Parameters, changed
+from eegraph_tune.algorithms.parameters import changed
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.records import Phase, PhaseName, Trial
 from eegraph_tune.measure.trial_runner import until
+from eegraph_tune.model.query_kind import QueryKind
 from eegraph_tune.model.records import Case, Energy, GraphTimings, Origin, Run, Window, parsed
 from eegraph_tune.model.replay import ReplayTrialRunner
 from eegraph_tune.space.config import Config
@@ -15,7 +16,7 @@ from eegraph_tune.space.config import Config
 
 @dataclass(frozen=True)
 class ModelInput:
-    algorithm: str
+    query: QueryKind
     traits: Traits
     needs: Mapping[Config, MemoryPlan]
     """Of every configuration to predict, on the full graph."""
@@ -26,19 +27,13 @@ class ModelInput:
     sample_traits: Traits
     sample: Mapping[Config, Trial] = field(default_factory=dict)
     """The trials on the sample so far."""
-    parameters: Parameters = ()
     power_limit_watts: float | None = None
     skipped: frozenset[Config] = frozenset()
     """Those that were too far behind to be worth a trial on the sample."""
 
-    @property
-    def usual_parameters(self) -> bool:
-        """Whether every parameter is at its default, as in the corpus."""
-        return not changed(self.parameters)
-
     def sample_seconds(self, config: Config) -> float | None:
-        """The query's time on the sample, or the bound at which it was cut off."""
-        trial = self.sample.get(config)
+        """The query's time on the sample, or the bound at which it was cut off, if that tells."""
+        trial = self.sample.get(config) if config.predictable else None
         timed = trial and trial.status in ("ok", "cut-off") and trial.query
         return timed.seconds if timed else None
 
@@ -52,11 +47,12 @@ def input_of(case: Case, origin: Origin, sampler: str | None) -> ModelInput:
     for config in needs if sampler else ():
         if run := timings.by_config.get(config):
             runner.time(config, until(run.seconds))
+    on_full = ReplayTrialRunner(case.full).placement  # no sample has the other layouts
     return ModelInput(
-        case.algorithm,
+        case.query,
         case.full.traits,
         needs,
-        {config: runner.placement(config) for config in needs},
+        {c: runner.placement(c) if c.predictable else f"full {on_full(c)}" for c in needs},
         origin.device,
         origin.kernel_hash,
         name,
@@ -77,7 +73,8 @@ def case_of(
     full = timings_of(inputs.traits, trials)
     samples = {inputs.sampler: timings_of(inputs.sample_traits, list(inputs.sample.values()))}
     samples = samples if inputs.sample else {}
-    case = Case(fingerprint, inputs.algorithm, memory_limit, fingerprint, "", needs, full, samples)
+    algorithm, values = inputs.query.algorithm, changed(inputs.query.parameters)
+    case = Case(fingerprint, algorithm, memory_limit, fingerprint, "", needs, full, samples, values)
 
     def windows(name: PhaseName) -> dict[str, Window]:
         found = {trial.config.name: window_of(trial.phase(name)) for trial in trials}

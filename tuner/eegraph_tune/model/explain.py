@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.records import Trial
 from eegraph_tune.measure.timing import FINAL, QUICK
 from eegraph_tune.model.forecast import Forecast
-from eegraph_tune.model.work import Search, iterates
+from eegraph_tune.model.searches import Search
+from eegraph_tune.model.work import iterates
 from eegraph_tune.search.budget import MARGIN
 from eegraph_tune.search.contest import METERED, Rules
 from eegraph_tune.search.race import shortlist
 from eegraph_tune.space.config import Config
+from eegraph_tune.space.proposals import GENERAL_METHODS
 
 _PASSES = 4
 """Of a setup or a query in a race: a warm-up, a verified run, and repeats."""
@@ -28,7 +29,7 @@ def reason(made: Forecast) -> str:
     goal, winner = ranking.goal, ranking.winner
     if len(ranking.order) == 1:
         return "no other candidate is eligible"
-    if not made.model.knows(inputs.algorithm, winner.config):
+    if not made.model.knows(inputs.query, winner.config):
         return "on the sample it did well against the most similar one that the model knows"
     quickest = min(ranking.order, key=goal.seconds)
     if goal.objective != "time" and goal.seconds(winner) > _CLEARLY * goal.seconds(quickest):
@@ -45,6 +46,12 @@ def _suitability(config: Config, traits: Traits) -> str:
     skewed = (traits.in_degree_skew if pulls else traits.degree_skew) > 1
     peak = search.peak_arcs / max(1, search.arcs)
     mean_degree = traits.edges / traits.vertices
+    if config.order != "given":
+        return f"renumbering {config.order.replace('-', ' ')} repays its setup over these queries"
+    if config.cache:
+        return "it keeps as many arcs on the device as fit, and reads only the rest over the link"
+    if config.method not in GENERAL_METHODS:
+        return "its rates, learnt on other graphs, give the least time for this graph's work"
     if config.method == "union-find":
         return "union-find joins the components in a pass or two, however deep they are"
     if config.direction == "switch" and peak > 1 / config.alpha:
@@ -72,7 +79,7 @@ def validation_seconds(made: Forecast, rules: Rules) -> float:
     working = {trial.config: trial for trial in outcome.trials if trial.status == "ok"}
     allowed = [config for config in working if config not in rules.reference_only]
     field = [working[config] for config in shortlist(allowed, outcome, rules)]
-    algorithm = ALGORITHMS[inputs.algorithm]
+    algorithm = inputs.query.definition
     sources = len(inputs.traits.walks) if algorithm.takes_source else 1
     passes = made.model.steps(inputs.traits) / _STEPS_A_VERIFICATION if iterates(algorithm) else 1
     seconds = passes * inputs.traits.edges * _VERIFYING_SECONDS_PER_ARC

@@ -7,21 +7,38 @@ from typing import Any
 
 import numpy as np
 
-from eegraph_tune.algorithms.registry import CORE
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.model.cases import ModelInput
-from eegraph_tune.model.work import KINDS, TERMS, Search, is_weighted
+from eegraph_tune.model.query_kind import QueryKind
+from eegraph_tune.model.searches import Search
+from eegraph_tune.model.work import KINDS, TERMS, as_read, is_weighted
 from eegraph_tune.search.budget import MARGIN
 from eegraph_tune.space.config import AXES, NUMBERS, Config
 
 Columns = dict[str, Any]
 """Each is an array, or one number that every configuration has."""
 
+_ROUNDING = 1e-12
+"""A threshold may equal a value of the corpus, whose last bits must not decide the branch."""
 
-def _of_graph(algorithm: str, traits: Traits) -> Columns:
+
+def _of_query(query: QueryKind, traits: Traits) -> Columns:
+    together = query.together
+    reach = together.reach.arcs if together and together.reach else traits.edges
+    return {
+        **{f"is {name}": query.algorithm == name for name in ALGORITHMS},
+        **{name: bool(query.parameter(name)) for name in ("summary", "predecessors")},
+        "searches": math.log1p(query.searches(traits.vertices)),
+        "targets": bool(together and together.targets),
+        "reach": math.log((1 + reach) / (1 + traits.edges)),
+        "weight bytes": traits.weight_bytes * query.definition.uses_weights,
+    }
+
+
+def _of_graph(query: QueryKind, traits: Traits) -> Columns:
     search, arcs = Search.of(traits), max(1, traits.edges)
     return {
-        **{f"is {name}": algorithm == name for name in CORE},
         "vertices": math.log(traits.vertices),
         "arcs": math.log(arcs),
         "mean degree": math.log(arcs / traits.vertices),
@@ -36,7 +53,7 @@ def _of_graph(algorithm: str, traits: Traits) -> Columns:
         "warp padding": traits.warp_padding,
         "locality": traits.locality,
         "gaps": traits.mean_log_gap,
-        "weight skew": traits.weight_skew * is_weighted(algorithm, traits),
+        "weight skew": traits.weight_skew * is_weighted(query, traits),
         "levels": math.log(search.levels),
         "arcs a level": math.log1p(search.arcs / search.levels),
         "peak share": search.peak_arcs / max(1, search.arcs),
@@ -65,7 +82,8 @@ def plain_columns(
     parts: np.ndarray,
 ) -> Columns:
     """`parts` are each configuration's seconds for each of `terms`, as the rates give them."""
-    columns, seconds = _of_graph(inputs.algorithm, inputs.traits), parts.sum(axis=1)
+    query, seconds = inputs.query, parts.sum(axis=1)
+    columns = _of_query(query, inputs.traits) | _of_graph(query, as_read(query, inputs.traits))
     for axis, values in codes.items():
         columns[axis] = [values.index(getattr(config, axis)) for config in configs]
     columns |= {key: [getattr(config, key) for config in configs] for key in NUMBERS}
@@ -121,6 +139,7 @@ class Forest:
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
         nodes, numbers = np.tile(self.roots, (len(rows), 1)), np.arange(len(rows))[:, None]
+        rows = rows - _ROUNDING
         while True:
             above = rows[numbers, self.features[nodes]] > self.thresholds[nodes]
             following = self.children[nodes, above.astype(np.intp)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from eegraph_tune.measure.records import PHASES, Phase, PhaseName, Power, Trial
 from eegraph_tune.model.cases import ModelInput
-from eegraph_tune.model.model import Model
+from eegraph_tune.model.model import Model, spread_name
 from eegraph_tune.model.out_of_range import (
     UNKNOWN_WIDENING,
     OutOfRange,
@@ -17,7 +17,7 @@ from eegraph_tune.model.out_of_range import (
 )
 from eegraph_tune.search.contest import Outcome, Rules
 from eegraph_tune.search.goal import Goal, rank
-from eegraph_tune.space.config import Config
+from eegraph_tune.space.config import REARRANGED_ARCS, Config
 
 Interval = tuple[float, float]
 
@@ -43,12 +43,12 @@ class Forecast:
     def _interval(
         self, trial: Trial, cost: Callable[[Trial, Sequence[PhaseName]], float], more: float
     ) -> Interval:
-        algorithm, spreads = self.inputs.algorithm, self.model.spreads
+        query, spreads = self.inputs.query, self.model.spreads
         widenings = [more, *(doubt.widening for doubt in self.doubts)]
-        widenings += [] if self.model.knows(algorithm, trial.config) else [UNKNOWN_WIDENING]
+        widenings += [] if self.model.knows(query, trial.config) else [UNKNOWN_WIDENING]
         low = high = 0.0
         for name in PHASES:
-            spread = spreads.get(algorithm if name == "query" else name, UNKNOWN_WIDENING)
+            spread = spreads.get(spread_name(query, name), UNKNOWN_WIDENING)
             factor = math.exp(math.hypot(spread, *widenings))
             low, high = low + cost(trial, [name]) / factor, high + cost(trial, [name]) * factor
         return low, high
@@ -57,7 +57,9 @@ class Forecast:
 def forecast(model: Model, inputs: ModelInput, rules: Rules, with_energy: bool) -> Forecast:
     """The model must know one of the input's configurations at least."""
     found = tuple(out_of_range(model, inputs))
-    known = [config for config in inputs.needs if model.knows(inputs.algorithm, config)]
+    known = [config for config in inputs.needs if model.knows(inputs.query, config)]
+    if inputs.traits.edges < REARRANGED_ARCS:
+        known = [config for config in known if not config.rearranges] or known
     factors = _factors(model, inputs, known)
     queries = dict(zip(known, model.query_seconds(inputs, known).tolist(), strict=True))
     queries = _leaning(queries, inputs, max((doubt.lean for doubt in found), default=0.0))
@@ -110,7 +112,7 @@ def _nearest(config: Config, known: Sequence[Config], inputs: ModelInput) -> Con
     def distance(other: Config) -> tuple[bool, int]:
         trial = inputs.sample.get(other)
         differences = sum(a != b for a, b in zip(astuple(config), astuple(other), strict=True))
-        return not (trial and trial.status == "ok"), differences
+        return not (trial and trial.status == "ok" and other.predictable), differences
 
     return min(known, key=distance)
 
@@ -121,7 +123,9 @@ def _leaning(queries: dict[Config, float], inputs: ModelInput, lean: float) -> d
     if not lean or not any(timed.values()):
         return queries
     slowest = max(seconds for seconds in timed.values() if seconds)
-    moved = {c: queries[c] ** (1 - lean) * (timed[c] or slowest) ** lean for c in queries}
+    scale = min(filter(None, timed.values())) / min(queries[c] for c in queries if timed[c])
+    shown = {c: (timed[c] or slowest) if c.predictable else scale * queries[c] for c in queries}
+    moved = {c: queries[c] ** (1 - lean) * shown[c] ** lean for c in queries}
     level = min(queries.values()) / min(moved.values())
     return {config: level * seconds for config, seconds in moved.items()}
 
@@ -136,8 +140,8 @@ def _factors(model: Model, inputs: ModelInput, known: Sequence[Config]) -> Mappi
     if model.calibration and is_calibrated(model, inputs):
         return factors | model.calibration.factors
     finished = [c for c in known if c in inputs.sample and inputs.sample[c].status == "ok"]
-    if finished:
-        expected = model.parts(inputs.algorithm, inputs.sample_traits, finished).sum(axis=1)
+    if finished := [config for config in finished if config.predictable]:
+        expected = model.parts(inputs.query, inputs.sample_traits, finished).sum(axis=1)
         timed = np.array([inputs.sample_seconds(config) for config in finished])
         factors["query"] = float(np.median(timed / expected))
     return factors

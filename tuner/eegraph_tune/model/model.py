@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from eegraph_tune.algorithms.parameters import value_of
-from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.graph.traits import Traits
+from eegraph_tune.measure.records import PhaseName
 from eegraph_tune.model import features, work
 from eegraph_tune.model.cases import ModelInput
 from eegraph_tune.model.features import Forest
+from eegraph_tune.model.query_kind import QueryKind
 from eegraph_tune.model.records import Origin
+from eegraph_tune.model.searches import Search
 from eegraph_tune.space.config import Config
 
 BLIND = "none"
@@ -40,10 +42,10 @@ class Model:
     codes: dict[str, list[str]]
     """For each axis that the trees read, the values that 0, 1, 2... stand for."""
     rates: dict[str, dict[Config, list[float]]]
-    """By algorithm and configuration, the seconds for a unit of each of `terms`."""
+    """By subject and configuration, the seconds for a unit of each of `terms`."""
     step_weights: dict[str, float]
     setup_rates: dict[str, dict[str, float]]
-    """By memory mode."""
+    """By `setup_name`."""
     download_rates: dict[str, float]
     ranges: dict[str, list[float]]
     """The least and the most of each of `extents` in the corpus."""
@@ -55,28 +57,28 @@ class Model:
     """The logarithm of the factor within which 90% of held-out predictions fell."""
     calibration: Calibration | None = None
 
-    def knows(self, algorithm: str, config: Config) -> bool:
-        return config in self.rates.get(algorithm, ()) and config.memory in self.setup_rates
+    def knows(self, query: QueryKind, config: Config) -> bool:
+        has_setup = setup_name(query, config) in self.setup_rates
+        return has_setup and config in self.rates.get(query.subject, ())
 
     def steps(self, traits: Traits) -> float:
         """Of plain power iteration, at the default tolerance."""
         return math.exp(work.weighted_sum(work.step_clues(traits), self.step_weights))
 
-    def parts(self, algorithm: str, traits: Traits, configs: Sequence[Config]) -> np.ndarray:
+    def parts(self, query: QueryKind, traits: Traits, configs: Sequence[Config]) -> np.ndarray:
         """Each configuration's seconds for each term, before the trees correct them."""
-        rates = np.array([self.rates[algorithm][config] for config in configs])
-        return rates * work.selected(
-            work.query_amounts(algorithm, traits, self.steps(traits)), self.terms
-        )
+        rates = np.array([self.rates[query.subject][config] for config in configs])
+        amounts = work.query_amounts(query, traits, self.steps(traits))
+        return rates * work.selected(dict.fromkeys(work.TERMS, 0.0) | amounts, self.terms)
 
     def columns(
         self, inputs: ModelInput, configs: Sequence[Config], sampled: bool
     ) -> features.Columns:
-        parts = self.parts(inputs.algorithm, inputs.traits, configs)
+        parts = self.parts(inputs.query, inputs.traits, configs)
         columns = features.plain_columns(inputs, configs, self.codes, self.terms, parts)
         if not sampled:
             return columns
-        expected = self.parts(inputs.algorithm, inputs.sample_traits, configs).sum(axis=1)
+        expected = self.parts(inputs.query, inputs.sample_traits, configs).sum(axis=1)
         return columns | features.sample_columns(inputs, configs, expected)
 
     def _by_trees(self, name: str, inputs: ModelInput, configs: Sequence[Config]) -> np.ndarray:
@@ -87,11 +89,11 @@ class Model:
         return np.exp(trees.predict(features.table(columns, trees.columns, len(configs))))
 
     def query_seconds(self, inputs: ModelInput, configs: Sequence[Config]) -> np.ndarray:
-        seconds = self.parts(inputs.algorithm, inputs.traits, configs).sum(axis=1)
-        if work.iterates(CORE[inputs.algorithm]):
+        seconds = self.parts(inputs.query, inputs.traits, configs).sum(axis=1)
+        if work.iterates(inputs.query.definition):
             seconds *= self._accuracy_factor(inputs)
         timed = np.array([inputs.sample_seconds(config) is not None for config in configs])
-        skipped = np.array([config in inputs.skipped for config in configs]) & ~timed
+        skipped = np.array([c in inputs.skipped or not c.predictable for c in configs]) & ~timed
         enough = timed.any() and timed[~skipped].mean() >= _LEAST_TIMED_SHARE
         if not (enough and inputs.sampler in self.forests):
             return seconds * self._by_trees(BLIND, inputs, configs)
@@ -102,9 +104,9 @@ class Model:
 
     def _accuracy_factor(self, inputs: ModelInput) -> float:
         """Power iteration gains the same number of digits in every step."""
-        if steps := value_of("iterations", inputs.parameters):
+        if steps := value_of("iterations", inputs.query.parameters):
             return steps / self.steps(inputs.traits)
-        asked, usual = (value_of("tolerance", values) for values in (inputs.parameters, ()))
+        asked, usual = (value_of("tolerance", values) for values in (inputs.query.parameters, ()))
         return math.log(asked / 2) / math.log(usual / 2)
 
     def query_watts(self, inputs: ModelInput, configs: Sequence[Config]) -> np.ndarray:
@@ -112,12 +114,23 @@ class Model:
 
     def setup_seconds(self, inputs: ModelInput, config: Config) -> float:
         needs = inputs.needs[config]
-        amounts = work.setup_amounts(inputs.algorithm, inputs.traits, config, needs)
-        return work.weighted_sum(amounts, self.setup_rates[config.memory])
+        amounts = work.setup_amounts(inputs.query, inputs.traits, config, needs)
+        return work.weighted_sum(amounts, self.setup_rates[setup_name(inputs.query, config)])
 
     def download_seconds(self, inputs: ModelInput) -> float:
-        amounts = work.download_amounts(inputs.algorithm, inputs.traits)
+        amounts = work.download_amounts(inputs.query, inputs.traits)
         return work.weighted_sum(amounts, self.download_rates)
+
+
+def setup_name(query: QueryKind, config: Config) -> str:
+    """The default five are set up alike. Each other subject has rates of its own."""
+    return config.memory if query.group == "default" else f"{query.subject} in {config.memory}"
+
+
+def spread_name(query: QueryKind, phase: PhaseName) -> str:
+    if phase == "query":
+        return query.subject
+    return phase if query.group == "default" else f"{phase} of {query.group}"
 
 
 def extents(traits: Traits) -> dict[str, float]:
@@ -127,5 +140,5 @@ def extents(traits: Traits) -> dict[str, float]:
         "number of vertices": traits.vertices,
         "mean degree": traits.edges / traits.vertices,
         "largest degree": max(traits.max_degree, traits.max_in_degree),
-        "depth": work.Search.of(traits).levels,
+        "depth": Search.of(traits).levels,
     }

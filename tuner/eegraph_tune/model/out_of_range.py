@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from eegraph_tune.algorithms.parameters import DECLARED
 from eegraph_tune.model.cases import ModelInput
 from eegraph_tune.model.model import BLIND, Model, extents
+from eegraph_tune.support.text import joined
 
 UNKNOWN_WIDENING = math.log(2)
 """For a configuration that the model has no rates for."""
@@ -56,7 +58,7 @@ def out_of_range(model: Model, inputs: ModelInput) -> Iterator[OutOfRange]:
         yield OutOfRange(
             "the graph is too large to search whole, so its depth is a guess", math.log(1.35), 0.15
         )
-    if not inputs.usual_parameters:
-        yield OutOfRange(
-            "the model learnt PageRank at its default parameters only", math.log(1.35), 0.25
-        )
+    if unmodelled := inputs.query.unmodelled:
+        flags = joined(DECLARED[name].flag for name in unmodelled)
+        text = f"the model learnt {inputs.query.definition.title} without {flags}"
+        yield OutOfRange(text, math.log(1.35), 0.25)

@@ -7,7 +7,7 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from eegraph_tune.engines.base import DeviceInfo
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.records import Power, Status
+from eegraph_tune.model.query_kind import QueryKind, Together
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import host
 from eegraph_tune.support.files import replacing
@@ -26,12 +27,13 @@ from eegraph_tune.support.files import replacing
 if TYPE_CHECKING:  # what only predicts never imports the sensors
     from eegraph_tune.measure.energy.meter import Meter
 
-VERSION = 1
+VERSION = 2
+"""Version 1 had only the default five, and is read as it is."""
 
 _SHIPPED = {"cuda": "h100.jsonl.gz", "cpu": "cpu.jsonl.gz"}
 
 Key = tuple[str, str, bool]
-"""A case's graph, its algorithm, and whether memory was capped."""
+"""A case's graph, the name of its kind of query, and whether memory was capped."""
 
 parsed = cache(Config.parse)
 """A corpus spells the same few hundred names tens of thousands of times."""
@@ -85,10 +87,21 @@ class GraphTimings:
     def by_config(self) -> dict[Config, Run]:
         return {parsed(name): run for name, run in self.runs.items()}
 
+    def least(self, other: "GraphTimings") -> "GraphTimings":
+        """The lower of each time in two recordings. Any time counts for more than a bound."""
+        setups, runs = list(self.setups), dict(self.runs)
+        for name in runs.keys() & other.runs.keys():
+            own, again = runs[name], other.runs[name]
+            setups[own.placement] = min(setups[own.placement], other.setups[again.placement])
+            lower = min(own, again, key=lambda run: (run.status != "ok", run.seconds))
+            runs[name] = lower._replace(placement=own.placement)
+        download = min(filter(None, (self.download, other.download)), default=None)
+        return GraphTimings(self.traits, setups, download, runs)
+
 
 @dataclass(frozen=True)
 class Case:
-    """One algorithm from one source, on a full graph and on each sampler's sample of it."""
+    """One kind of query, on a full graph and on each sampler's sample of it."""
 
     graph: str
     algorithm: str
@@ -100,11 +113,26 @@ class Case:
     """Of every candidate that fits: device bytes, pinned bytes and resident share."""
     full: GraphTimings
     samples: dict[str, GraphTimings]
-    """Empty for a race on live queries, whose setups were timed only once, and cold."""
+    """Empty for sources that are asked together, and for a race on live queries."""
+    parameters: dict[str, Any] = field(default_factory=dict)
+    together: Together | None = None
+
+    @cached_property
+    def query(self) -> QueryKind:
+        return QueryKind(self.algorithm, tuple(sorted(self.parameters.items())), self.together)
 
     @property
     def key(self) -> Key:
-        return self.graph, self.algorithm, self.memory_limit is not None
+        return self.graph, self.query.name, self.memory_limit is not None
+
+    @property
+    def has_warm_setups(self) -> bool:
+        """A race on live queries times each setup only once, and cold."""
+        return bool(self.samples or self.together)
+
+    def least(self, other: "Case") -> "Case":
+        samples = {name: own.least(other.samples[name]) for name, own in self.samples.items()}
+        return replace(self, full=self.full.least(other.full), samples=samples)
 
 
 @dataclass(frozen=True)
@@ -113,6 +141,7 @@ class Energy:
 
     graph: str
     algorithm: str
+    """The name of the case's kind of query."""
     queries: dict[str, Window]
     setups: dict[str, Window]
     download: Window | None
@@ -190,7 +219,7 @@ def read(path: Path) -> Corpus:
     try:
         lines = map(json.loads, _lines(path))
         first = next(lines)
-        if first["version"] != VERSION:
+        if first["version"] not in (1, VERSION):
             raise InputError(f"{path} is a corpus of version {first['version']}, not {VERSION}")
         corpus = Corpus(msgspec.convert(first, Origin))
         for line in lines:

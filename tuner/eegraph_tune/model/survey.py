@@ -39,6 +39,7 @@ def survey(
     brief = not (rules.exhaustive or rules.thorough or (metering and not model.watts))
     blind = forecast(model, inputs, rules, brief and metering)
     configs = list(dict.fromkeys([*blind.outcome.ranking.configs(), *inputs.needs]))
+    configs = [config for config in configs if config.predictable]
     if brief:
         inputs = replace(inputs, skipped=_out_of_reach(blind) - {*rules.always_measure})
         configs = [config for config in configs if config not in inputs.skipped]

@@ -2,22 +2,25 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm
-from eegraph_tune.algorithms.registry import CORE
+from eegraph_tune.algorithms.pr import PageRank
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.graph.traits import Traits, Walk
-from eegraph_tune.space.config import Config
+from eegraph_tune.model import searches
+from eegraph_tune.model.query_kind import QueryKind
+from eegraph_tune.model.searches import Search
+from eegraph_tune.space.config import AXES, Config
 
 _ALPHAS = (2, 4, 16)
 """The thresholds at which a search may start to pull."""
 
 KINDS = ("launch", "rounds", "scans", "arcs", "hubs")
 
-TERMS = {
+_PLAIN_TERMS = {
     "launch": "launch",
     "vertices": "scans",
     "rounds": "rounds",
@@ -38,42 +41,15 @@ TERMS = {
     "rounds x long rows": "hubs",
     **{f"{what} at alpha {alpha}": "arcs" for alpha in _ALPHAS for what in ("missed", "hubs")},
 }
+_WEDGE_TERMS = {"wedges": "arcs", "scattered wedges": "arcs", "wedges of the hub": "hubs"}
+TERMS = _PLAIN_TERMS | searches.TERMS | _WEDGE_TERMS
 """The amounts of a query, each with the kind of work that it is."""
 
 Amounts = dict[str, float]
 """Figures by name. A model keeps the names that it learnt, and selects by them."""
 
-_CACHED_VERTICES = 1 << 23
 _THREADED_BYTES = 2 << 20, 16 << 20
 """A copy gets quicker for each byte from about these sizes on, as more threads share it."""
-
-
-@dataclass(frozen=True)
-class Search:
-    """A breadth-first search of the whole graph, averaged over the sources."""
-
-    levels: float
-    vertices: float
-    arcs: float
-    longest_rows: float
-    peak_arcs: float
-
-    @staticmethod
-    def of(traits: Traits) -> "Search":
-        totals = np.array([_totals(traits, walk) for walk in traits.walks])
-        return Search(*totals.mean(axis=0).tolist())
-
-
-def _totals(traits: Traits, walk: Walk) -> tuple[float, ...]:
-    levels, vertices, arcs, longest = map(sum, zip(*walk.stretches, strict=True))
-    peak = max(stretch.arcs / stretch.levels for stretch in walk.stretches)
-    if walk.complete:
-        return levels, vertices, arcs, longest, peak
-    # The rest is taken to be reached: at the present width, or as in a plane if that is sooner.
-    grown = traits.edges / max(1.0, arcs)
-    more = min(levels * (grown**0.5 - 1), (traits.edges - arcs) / max(1.0, peak)) + 1
-    reached = max(vertices, traits.vertices * (1 - traits.empty_share))
-    return levels + more, reached, traits.edges, longest * (1 + more / levels), peak * grown**0.5
 
 
 def _wasted_pulls(traits: Traits, walk: Walk, alpha: int) -> tuple[float, float]:
@@ -93,28 +69,58 @@ def _wasted_pulls(traits: Traits, walk: Walk, alpha: int) -> tuple[float, float]
 
 def iterates(algorithm: Algorithm) -> bool:
     """Whether its rounds depend on a tolerance, and not on the graph's depth."""
-    return "power" in algorithm.methods
+    return isinstance(algorithm, PageRank)
 
 
-def is_weighted(algorithm: str, traits: Traits) -> bool:
-    return CORE[algorithm].uses_weights and traits.weight_skew > 0
+def is_weighted(query: QueryKind, traits: Traits) -> bool:
+    return query.definition.uses_weights and traits.weight_skew > 0
 
 
-def query_amounts(algorithm: str, traits: Traits, steps: float) -> Amounts:
-    """Each of `TERMS`. `steps` are plain power iteration's, where that applies."""
-    search, vertices, edges = Search.of(traits), traits.vertices, traits.edges
-    rounds, reached, arcs, longest = (
-        search.levels,
-        search.vertices,
-        search.arcs,
-        search.longest_rows,
+def as_read(query: QueryKind, traits: Traits) -> Traits:
+    """About those of the algorithm's view of the graph."""
+    if not (traits.directed and query.definition.ignores_directions):
+        return traits
+    return replace(
+        traits,
+        directed=False,
+        edges=2 * traits.edges,
+        max_degree=round(max(traits.max_degree, traits.max_in_degree)),
+        degree_skew=math.hypot(traits.degree_skew, traits.in_degree_skew) / 2,
     )
-    if iterates(CORE[algorithm]):
-        rounds, reached, arcs = steps, steps * vertices, steps * edges
-        longest = steps * traits.max_degree
-    elif not CORE[algorithm].takes_source:
-        reached, arcs, longest = vertices, edges, max(longest, traits.max_degree)
-    weighted = is_weighted(algorithm, traits)
+
+
+def query_amounts(query: QueryKind, traits: Traits, steps: float) -> Amounts:
+    """Those of `TERMS` that apply. `steps` are plain power iteration's, where that does."""
+    traits = as_read(query, traits)
+    search, weighted = _unfolding(query, traits, steps), is_weighted(query, traits)
+    amounts = _plain_amounts(query.definition, traits, search, weighted)
+    if query.searches(traits.vertices):
+        once = {name: amounts[name] for name in ("launch", "vertices", "rounds", "arcs")}
+        return once | searches.amounts(query, traits, search, weighted)
+    if query.definition.follows_wedges:
+        wedges = (1 + traits.degree_skew**2) * traits.edges**2 / traits.vertices
+        found = wedges, wedges * (1 - traits.locality), traits.max_degree**2
+        return amounts | dict(zip(_WEDGE_TERMS, found, strict=True))
+    return amounts
+
+
+def _unfolding(query: QueryKind, traits: Traits, steps: float) -> Search:
+    """The rounds of one search or one pass of the algorithm, and what they read in all."""
+    search, algorithm = Search.of(traits), query.definition
+    vertices, edges, hub = traits.vertices, traits.edges, traits.max_degree
+    if iterates(algorithm):
+        return Search(steps, steps * vertices, steps * edges, steps * hub, edges)
+    if query.together and (reach := query.together.reach):
+        return Search(*reach, min(reach.arcs, search.longest_rows), reach.arcs)
+    if algorithm.takes_source or query.searches(vertices):
+        return search
+    if algorithm.values_are_vertices:  # labels spread as a search does, but everywhere
+        return Search(search.levels, vertices, edges, max(search.longest_rows, hub), edges)
+    return Search(math.log2(2 + vertices), vertices, edges, hub, edges)
+
+
+def _plain_amounts(algorithm: Algorithm, traits: Traits, one: Search, weighted: bool) -> Amounts:
+    vertices, rounds, arcs = traits.vertices, one.levels, one.arcs
     scattered = arcs * (1 - traits.locality)
     amounts = (
         1,
@@ -123,25 +129,25 @@ def query_amounts(algorithm: str, traits: Traits, steps: float) -> Amounts:
         weighted * rounds,
         weighted * math.log2(1 + vertices),
         rounds * vertices,
-        rounds * edges,
-        reached,
+        rounds * traits.edges,
+        one.vertices,
         arcs,
         scattered,
-        scattered * vertices / (vertices + _CACHED_VERTICES),
+        scattered * searches.uncached_share(traits),
         arcs * math.log(traits.warp_padding),
         weighted * arcs * rounds**0.5,
-        longest,
+        one.longest_rows,
         rounds * traits.max_degree,
         rounds * traits.max_in_degree,
-        rounds * arcs / max(1.0, reached),
+        rounds * arcs / max(1.0, one.vertices),
         rounds * traits.heavy_shares[1],
         *(
-            CORE[algorithm].levelled * amount
+            algorithm.levelled * amount
             for alpha in _ALPHAS
             for amount in np.mean([_wasted_pulls(traits, walk, alpha) for walk in traits.walks], 0)
         ),
     )
-    return dict(zip(TERMS, amounts, strict=True))
+    return dict(zip(_PLAIN_TERMS, amounts, strict=True))
 
 
 def step_clues(traits: Traits) -> Amounts:
@@ -157,17 +163,20 @@ def step_clues(traits: Traits) -> Amounts:
     }
 
 
-def setup_amounts(algorithm: str, traits: Traits, config: Config, needs: MemoryPlan) -> Amounts:
+def setup_amounts(query: QueryKind, traits: Traits, config: Config, needs: MemoryPlan) -> Amounts:
+    algorithm, traits = query.definition, as_read(query, traits)
     vertices, edges = traits.vertices, traits.edges
-    edge_bytes = edges * (4 + CORE[algorithm].uses_weights * traits.weight_bytes)
+    edge_bytes = edges * (4 + algorithm.uses_weights * traits.weight_bytes)
     copied = 4 * vertices + (0 if config.memory == "staged" else edge_bytes)
-    both_ways = CORE[algorithm].values_are_vertices and config.method == "relax"
+    both_ways = algorithm.values_are_vertices and config.method == "relax"
     parts = config.split if config.memory != "staged" else 0
     built = {
         "transpose": config.direction != "push" and traits.directed,
         "parts": parts > 0,
         "tiles": config.direction == "pull" and config.balance == "edge",
-        **{layout: config.layout == layout for layout in ("coo", "ell", "hyb")},
+        **{layout: config.layout == layout for layout in AXES["layout"][1:]},
+        **{order: config.order == order for order in AXES["order"][1:]},
+        **{copy: bool(getattr(config, copy)) for copy in ("lead", "light", "cache")},
     }
     sizes = {"call": 1, "vertices": vertices, "arcs": edges, "longest row": traits.max_degree}
     return {
@@ -177,7 +186,9 @@ def setup_amounts(algorithm: str, traits: Traits, config: Config, needs: MemoryP
         **{f"bytes under {size}": min(copied, size) for size in _THREADED_BYTES},
         "device bytes": needs.device_bytes,
         "small device bytes": min(needs.device_bytes, _THREADED_BYTES[0]),
-        "ranks": iterates(CORE[algorithm]) * vertices,
+        "state bytes": 0 if needs.device_bytes else needs.host_bytes,
+        "levels to order": (config.order == "by-level") * Search.of(traits).levels,
+        "ranks": iterates(algorithm) * vertices,
         "reversed arcs": (both_ways and traits.directed) * edges,
         "longest column": built["transpose"] * traits.max_in_degree,
         "most parts": traits.max_degree / parts if parts else 0,
@@ -189,12 +200,16 @@ def setup_amounts(algorithm: str, traits: Traits, config: Config, needs: MemoryP
     }
 
 
-def download_amounts(algorithm: str, traits: Traits) -> Amounts:
-    weighs = CORE[algorithm].uses_weights
-    long = iterates(CORE[algorithm]) or (weighs and traits.weight_bytes > 1)
-    size = traits.vertices * (8 if long else 4)
+def download_amounts(query: QueryKind, traits: Traits) -> Amounts:
+    """Sources that are asked together get their values within the query."""
+    algorithm, plain = query.definition, not query.together
+    reals = iterates(algorithm) or algorithm.takes_vector
+    long = reals or (algorithm.uses_weights and traits.weight_bytes > 1)
+    values = traits.vertices * math.prod(algorithm.row_shape(traits.vertices, query.parameters))
+    size = plain * values * (8 if long else 4)
     small = {f"bytes under {one}": min(size, one) for one in _THREADED_BYTES}
-    return {"call": 1, "threads": size > _THREADED_BYTES[0], "bytes": size, **small}
+    calls = {"call": plain, "call after many": not plain}
+    return {**calls, "threads": size > _THREADED_BYTES[0], "bytes": size, **small}
 
 
 def selected(amounts: Amounts, names: Iterable[str] | None = None) -> np.ndarray:

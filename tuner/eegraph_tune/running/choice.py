@@ -67,7 +67,10 @@ def predicted(
 
     problem, needs = plan.problem, {config: plan.needs[config] for config in plan.candidates}
     model, _ = storage.find(device.backend)
-    if not (model and blind.covers(model, problem, needs)) or plan.candidates[0].single:
+    first = plan.candidates[0]
+    # A cache of arcs beats all else that a model may know.
+    wanted = [first] if first.cache else plan.candidates
+    if not (model and blind.covers(model, problem, wanted)) or first.single:
         return None
     graph, budget = problem.graph, _BRIEF_SEARCH if queries == 1 else None
     traits = traits or examine(graph, [graph.max_degree_vertex], quickly=True, budget=budget)
@@ -79,7 +82,7 @@ def _model_pays(plan: Plan, device: DeviceInfo, queries: int) -> bool:
     graph = plan.problem.graph
     if plan.problem.ends or graph.edges <= SMALL_ARCS:
         return False
-    if plan.candidates[0].rearranges:  # a stored order, or a cache, beats all that the model knows
+    if plan.candidates[0].order != "given":  # it is stored, so its setup is not the model's
         return False
     if device.backend == "cpu":
         an_arc = _SECONDS_AN_ARC["thread"] / host.cores()

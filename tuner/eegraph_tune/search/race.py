@@ -48,7 +48,7 @@ def race(
     """Race a shortlist of the `standard` list, or all of it. What was wrong before stays out.
 
     If `wide` is given, Optuna first searches it from the shortlist, and what it finds races too.
-    Those of which nothing can be predicted always race.
+    Those of which a sample says nothing always race.
     """
     barred = {t.config for t in predicted.trials if t.status in ("wrong", "failed")}
     allowed = [config for config in standard if config not in barred]
@@ -58,7 +58,7 @@ def race(
     field = shortlist([config for config in allowed if config not in unpredicted], predicted, rules)
     if searched := [config for config in wide if config not in barred]:
         explore(runner, searched, field, rules, budget.part(_SEARCH_SHARE), title)
-    field += unpredicted
+    field += [config for config in unpredicted if config not in field]
     reserves = [config for config in allowed if config not in field]
     outcome = select_best(runner, field + reserves if everyone else field, rules, budget, title)
     if not outcome.ranking.order and not everyone:

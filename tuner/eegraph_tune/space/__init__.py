@@ -9,7 +9,7 @@ from eegraph_tune.algorithms.pr import needs_float64
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph import orders
 from eegraph_tune.space import cpu, cuda, together
-from eegraph_tune.space.config import Config
+from eegraph_tune.space.config import REARRANGED_ARCS, Config
 
 BASELINE = "async-dd"
 """The alias of the configuration that gains are measured against."""
@@ -115,6 +115,12 @@ def candidates(
     if backend == "cuda" and (stored := orders.stored(problem.graph)):
         configs = _in_stored_order(problem, configs, f"by-{stored.name}")
     return list(cuda.with_singles(problem, configs)) if slow_float64 else configs
+
+
+def may_repay(problem: Problem, config: Config, resident: bool) -> bool:
+    """Another layout needs a large graph, and one in host memory a graph that is not `resident`."""
+    large = problem.graph.edges >= REARRANGED_ARCS
+    return not config.rearranges or (large and not (resident and config.memory != "device"))
 
 
 def _in_stored_order(problem: Problem, configs: list[Config], order: str) -> list[Config]:

@@ -10,6 +10,9 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.space.hybrid import HybridSchedule
 from eegraph_tune.support.options import ORDERS
 
+REARRANGED_ARCS = 1 << 20
+"""A smaller graph gains nothing from another layout."""
+
 _METHODS = dict.fromkeys(method for one in ALGORITHMS.values() for method in one.methods)
 _TOGETHER = ("bitwise", "lanewise", "blockwise", "gridwise", "threadwise")
 """The methods that answer many sources: each has a bit, a lane, a block, the grid or a thread."""

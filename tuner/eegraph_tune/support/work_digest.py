@@ -7,6 +7,8 @@ from pathlib import Path
 
 import xxhash
 
+from eegraph_tune.support import cache, host
+
 _CUDA_NOISE = re.compile(r"//.*|^#(?:include|pragma once).*", re.MULTILINE)
 _CUDA_TOKEN = re.compile(r'"[^"\n]*"|[\w.]*\d\.\w*|\w+|\S')
 _CUDA_OWN_WORD = re.compile(
@@ -18,11 +20,19 @@ _NAMING = ("id", "arg", "name")
 
 
 def work_digest(cuda: Iterable[str], python: Iterable[Path]) -> str:
-    """Of these CUDA texts and Python files. Each name counts only by where it first appears."""
-    words = list(_cuda_words("\n".join(cuda)))
-    for path in python:
-        words += _python_words(ast.parse(path.read_bytes()), {})
-    return xxhash.xxh3_64_hexdigest(" ".join(words).encode())
+    """Of these CUDA texts and Python files. Each name counts only by where it first appears.
+
+    Parsing takes a tenth of a second, so the result is kept under a digest of the plain text.
+    """
+    kernels, modules = "\n".join(cuda), [path.read_bytes() for path in python]
+    texts = b"\0".join([Path(__file__).read_bytes(), kernels.encode(), *modules])
+    kept = host.cache_folder() / "digests" / xxhash.xxh3_64_hexdigest(texts)
+    if not (digest := cache.read(kept)):
+        words = list(_cuda_words(kernels))
+        for module in modules:
+            words += _python_words(ast.parse(module), {})
+        cache.write(kept, digest := xxhash.xxh3_64_hexdigest(" ".join(words).encode()).encode())
+    return digest.decode()
 
 
 def _cuda_words(text: str) -> Iterator[str]:

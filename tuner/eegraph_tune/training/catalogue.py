@@ -1,6 +1,8 @@
 """Which graphs a corpus holds, and what is recorded on each."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from pathlib import Path
 
 from eegraph_tune import formats
@@ -15,6 +17,10 @@ THESIS = ("async-dd", "async-td", "sync-dd", "sync-td")
 
 _ALL = " ".join(CORE)
 _PATHS = "sssp sswp"
+_OTHERS = ("coloring", "spmv", "bc:16", "mis", "msf")
+
+SET_ASIDE = frozenset({"bremen", "dblp", "Slashdot", "geometric", "ratings"})
+"""A fifth of the families, of unlike kinds. Compare variants of the model on the others."""
 
 _SNAP = "SNAP, Stanford University"
 _LAW = "Laboratory for Web Algorithmics, University of Milan"
@@ -54,7 +60,8 @@ PUBLIC = {
 class Recipe:
     """`name` is a public graph or `family:scale:degree`, then variations, joined by `+`.
 
-    The other fields list algorithms. Without `+unweighted`, a graph with no weights gets some.
+    The other fields list kinds of query, by name. Without `+unweighted`, a graph with no weights
+    gets some.
     """
 
     name: str
@@ -98,6 +105,56 @@ class Recipe:
         return with_random_weights(graph, 1) if bare else graph
 
 
+def _together(many: int, some: int, few: int) -> list[str]:
+    """Every kind of query that has sources. The algorithms take turns."""
+    kinds = (
+        "bfs:{many}:summary sssp:{some}:summary sswp:{few}:predecessors ppr:{few}:top "
+        "bfs:{many}:max_depth sssp:{few}:predecessors sswp:{some}:summary "
+        "bfs:{some} sssp:{many}:cutoff sswp:{many}:nearest ppr:{some}:top "
+        "bfs:{few}:predecessors sssp:{some}:targets sswp:{some}:cutoff "
+        "bfs:{many}:targets sssp:{many}:nearest sswp:{few} ppr:1:top "
+        "bfs:{some}:nearest sssp:{few} bfs:{few}:summary sssp:1:cutoff bfs:1:max_depth"
+    )
+    return kinds.format(many=many, some=some, few=few).split()
+
+
+def _in_turn(recipes: Sequence[Recipe], kinds: Sequence[str], count: int) -> list[Recipe]:
+    """Each recipe of all five algorithms gains the next `count` kinds, and meters the first."""
+    widened, turns = [], cycle(kinds)
+    for recipe in recipes:
+        more = list(islice(turns, count if recipe.timed.startswith(_ALL) else 0))
+        timed, by_energy = [recipe.timed, *more], [*recipe.metered.split(), *more[:1]]
+        widened.append(replace(recipe, timed=" ".join(timed), metered=" ".join(by_energy)))
+    return widened
+
+
+def _parts(names: Sequence[str], sizes: Sequence[int]) -> list[Recipe]:
+    return [Recipe(f"{name}+first{size}", "apsp") for name, size in zip(names, cycle(sizes))]
+
+
+_FOR_APSP = (
+    *("loc-gowalla", "USA-road-NY", "mdual", "cit-HepPh", "bremen", "dblp-2010+real", "wiki-Vote"),
+    *("email-Enron+unweighted", "soc-Slashdot", "4elt+real", "cnr-2000", "kron:14:16"),
+    *("urand:13:64", "geometric:14:20", "ratings:14:10", "grid:14:2", "cliques:14:12"),
+)
+_FOR_FRIENDS = (
+    *("USA-road-NY", "mdual", "cit-HepPh", "bremen", "dblp-2010", "wiki-Vote", "email-Enron"),
+    *("4elt", "soc-Slashdot", "loc-brightkite", "urand:17:8", "geometric:16:6", "grid:17:2"),
+    *("kron:13:8", "smallworld:16:8", "ratings:14:6", "communities:15:8", "powerlaw:15:4"),
+)
+
+
+def _merged(recipes: Iterable[Recipe]) -> tuple[Recipe, ...]:
+    """One for each graph."""
+    named: dict[str, Recipe] = {}
+    for recipe in recipes:
+        first = named.get(recipe.name)
+        named[recipe.name] = (
+            replace(first, timed=f"{first.timed} {recipe.timed}") if first else recipe
+        )
+    return tuple(named.values())
+
+
 # Families and sizes alternate, so that a recording that ends early is still varied.
 _CUDA = (
     Recipe("loc-gowalla", capped="bfs pr sssp", metered="sssp pr bfs", wide="sssp"),
@@ -116,6 +173,9 @@ _CUDA = (
     Recipe("dblp-2010", metered="bfs sswp sssp", wide="cc"),
     Recipe("geometric:20:6", capped="cc pr", metered="sssp cc bfs"),
     Recipe("bremen"),
+    Recipe("communities:22:14", capped="pr sssp", metered="pr sssp cc"),
+    Recipe("kron:24:16", "bfs cc pr sssp", capped="pr sssp", metered="pr"),
+    Recipe("ratings:20:12+real", metered="sssp pr"),
     Recipe("powerlaw:22:7+shuffled", capped="cc sswp", metered="pr bfs sswp"),
     Recipe("cit-HepPh"),
     Recipe("smallworld:19:3", capped="bfs sssp", metered="sswp pr cc"),
@@ -127,6 +187,11 @@ _CUDA = (
     Recipe("citation:20:8"),
     Recipe("loc-brightkite"),
     Recipe("loc-gowalla+unweighted", _PATHS),
+    Recipe("urand:24:16", "bfs cc pr sssp"),
+    Recipe("USA-road-NY+real", _PATHS),
+    Recipe("cnr-2000+real", _PATHS),
+    Recipe("communities:20:16+directed"),
+    Recipe("kron:19:16+real", _PATHS),
     Recipe("USA-road-NY+unweighted", _PATHS),
     Recipe("cnr-2000+symmetrised"),
     Recipe("kron:18:16+directed", wide="pr"),
@@ -164,7 +229,26 @@ _CPU = tuple(
         "mesh:16:3+shuffled",
         "powerlaw:17:5+directed",
         "geometric:16:6",
+        "communities:17:8+real",
+        "ratings:16:10+real",
+        "cliques:16:6",
+        "citation:17:6+real",
+        "kron:14:8+real",
+        "grid:19:2+real",
     )
 )
 
-CATALOGUES = {"cuda": _CUDA, "cpu": _CPU}
+
+def _catalogue(
+    five: Sequence[Recipe], others: int, together: Sequence[str], kinds: int, sizes: Sequence[int]
+) -> tuple[Recipe, ...]:
+    """Each graph gets so many of the `others`, and so many `kinds` of `together`."""
+    recipes = _in_turn(_in_turn(five, _OTHERS, others), together, kinds)
+    friends = (Recipe(name, "friends") for name in _FOR_FRIENDS)
+    return _merged([*recipes, *friends, *_parts(_FOR_APSP, sizes)])
+
+
+CATALOGUES = {
+    "cuda": _catalogue(_CUDA, 2, _together(1024, 64, 8), 3, (8192, 2048, 4096)),
+    "cpu": _catalogue(_CPU, len(_OTHERS), _together(128, 16, 3), 9, (2048, 512, 1024)),
+}

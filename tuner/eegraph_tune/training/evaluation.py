@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from statistics import fmean, geometric_mean, median
 
 from joblib import delayed
@@ -11,12 +12,15 @@ from joblib import delayed
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
 from eegraph_tune.model.model import Model
+from eegraph_tune.model.query_kind import GROUPS
 from eegraph_tune.model.records import Case, Corpus, Energy, Origin
+from eegraph_tune.search.goal import Goal
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import host, progress
 from eegraph_tune.support.processes import in_processes
+from eegraph_tune.training.catalogue import SET_ASIDE
 from eegraph_tune.training.scoring import GOALS, Marks, Score, mark
-from eegraph_tune.training.train import cross_fit
+from eegraph_tune.training.train import cross_fit, fit_without
 
 SCHEMA_VERSION = 1
 
@@ -27,7 +31,10 @@ WAYS = {
     "thesis-sample": "thesis winner",
     "fixed": "fixed",
     "no-sample": "no sample",
+    "first": "first",
 }
+
+FAMILIES = ("all", "development", "set-aside")
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class ScoreTable:
     thesis_cases: int
     thesis_selection_error: float | None
     thesis_speedup_difference: float | None
+    group: str
 
 
 @dataclass(frozen=True)
@@ -70,10 +78,20 @@ class Evaluation:
     """The model with each sampler, and each sample's own winner, for time at 1,000 queries."""
 
 
-def evaluate(corpus: Corpus) -> Evaluation:
-    if not all(case.samples.keys() >= SAMPLERS.keys() for case in corpus.cases.values()):
+def evaluate(corpus: Corpus, families: str = "all") -> Evaluation:
+    """`families` says which are scored. Only `all` lets a model learn from those set aside."""
+    if families not in FAMILIES:
+        raise InputError(f"unknown families {families!r}; choose from {', '.join(FAMILIES)}")
+    if not all(c.together or c.samples.keys() >= SAMPLERS.keys() for c in corpus.cases.values()):
         raise InputError("only a corpus with every sampler's trials can be evaluated")
-    folds = cross_fit(corpus)
+    aside = [k for k, c in corpus.cases.items() if c.family in SET_ASIDE and families != "all"]
+    if families == "set-aside" and not aside:
+        raise InputError(f"the corpus has no graph of {', '.join(sorted(SET_ASIDE))}")
+    folds = cross_fit(
+        replace(corpus, cases={k: c for k, c in corpus.cases.items() if k not in aside})
+    )
+    if families == "set-aside":
+        folds.append(fit_without(corpus, aside, folds))
     tasks = (
         delayed(_mark_all)(
             fold.model,
@@ -87,20 +105,20 @@ def evaluate(corpus: Corpus) -> Evaluation:
         for marked in in_processes(min(host.cores(), len(folds)), tasks):
             by_fold.append(marked)
             advance(1)
-    marks = list(_with_fixed(by_fold))
-    groups = {
-        (goal, capped): [m for m in marks if (m.goal, m.case.key[2]) == (goal, capped)]
-        for capped in (False, True)
-        for goal in GOALS
+    marks = [m for m in _with_fixed(by_fold) if (m.case.key in aside) == (families == "set-aside")]
+    groups: dict[tuple[str, bool, Goal], list[Marks]] = {
+        key: [] for key in product(GROUPS, (False, True), GOALS)
     }
-    compared = groups[GOALS[0], False]
+    for one in marks:
+        groups[one.case.query.group, one.case.key[2], one.goal].append(one)
+    compared = groups["default", False, GOALS[0]]
     ways = [f"{name} {kind}" for kind in ("model", "winner") for name in SAMPLERS if compared]
     return Evaluation(
         SCHEMA_VERSION,
         corpus.origin,
-        len({case.graph for case in corpus.cases.values()}),
-        len({case.family for case in corpus.cases.values()}),
-        len(folds),
+        len({one.case.graph for one in marks}),
+        len({one.case.family for one in marks}),
+        1 if families == "set-aside" else len(folds),
         [_table(group) for group in groups.values() if group],
         [_row(way, way, compared) for way in ways],
     )
@@ -109,7 +127,7 @@ def evaluate(corpus: Corpus) -> Evaluation:
 def _mark_all(
     model: Model, origin: Origin, cases: Sequence[tuple[Case, Energy | None]]
 ) -> list[Marks]:
-    known = (pair for pair in cases if pair[0].algorithm in model.rates)
+    known = (pair for pair in cases if pair[0].query.subject in model.rates)
     return [marks for case, energy in known for marks in mark(model, origin, case, energy)]
 
 
@@ -117,7 +135,7 @@ def _with_fixed(by_fold: Sequence[list[Marks]]) -> Iterator[Marks]:
     """Adds the choice of the configuration that was quickest on the whole in the other folds."""
 
     def kind(marks: Marks) -> tuple[str, int, bool]:
-        return marks.case.algorithm, marks.goal.queries, marks.case.key[2]
+        return marks.case.query.name, marks.goal.queries, marks.case.key[2]
 
     for held_out in by_fold:
         others = [m for fold in by_fold if fold is not held_out for m in fold]
@@ -144,7 +162,7 @@ def _row(title: str, way: str, marks: Sequence[Marks]) -> ScoreRow:
         _summed([s.ratio for case, s in scores if case.credit is not None], geometric_mean),
         _summed([s.ratio for case, s in scores if case.credit is None], geometric_mean),
         score.ratio,
-        f"{worst.algorithm} on {worst.graph}",
+        f"{worst.query.name} on {worst.graph}",
         sum(score.assumed for _, score in scores),
     )
 
@@ -157,10 +175,11 @@ def _table(marks: Sequence[Marks]) -> ScoreTable:
         marks[0].goal.queries,
         marks[0].case.key[2],
         len(marks),
-        [_row(title, way, marks) for title, way in WAYS.items()],
+        [_row(title, way, marks) for title, way in WAYS.items() if way in marks[0].choices],
         _summed([one.error for one in accuracies], median),
         _summed([one.covered for one in accuracies], fmean),
         len(thesis),
         _summed([error for error, _ in thesis], fmean),
         _summed([difference for _, difference in thesis], fmean),
+        marks[0].case.query.group,
     )

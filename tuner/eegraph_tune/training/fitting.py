@@ -14,9 +14,9 @@ from eegraph_tune.errors import TuneError
 from eegraph_tune.model import features, work
 from eegraph_tune.model.cases import ModelInput, input_of
 from eegraph_tune.model.features import Forest
-from eegraph_tune.model.model import BLIND, POWER, Model, extents
+from eegraph_tune.model.model import BLIND, POWER, Model, extents, setup_name
 from eegraph_tune.model.records import Case, Energy, GraphTimings, Origin
-from eegraph_tune.space.config import Config
+from eegraph_tune.space.config import AXES, Config
 from eegraph_tune.training import rates
 
 _SAMPLE_WEIGHT = 0.25
@@ -46,6 +46,11 @@ class TrainingCase:
         runs = self.case.full.by_config
         return [config for config, run in runs.items() if run.status in ("ok", "cut-off")]
 
+    def telling(self, sampler: str) -> list[Config]:
+        """Those of `timed` that the trees for this sampler learn from."""
+        timed = self.timed if sampler in self.inputs else []
+        return [config for config in timed if config.predictable or sampler == BLIND]
+
 
 def fit(origin: Origin, examples: Sequence[TrainingCase], samplers: Sequence[str]) -> Model:
     """With trees for each of `samplers`. The spreads are left to `training`."""
@@ -65,19 +70,19 @@ def _fit(origin: Origin, examples: Sequence[TrainingCase], samplers: Sequence[st
         _step_weights(cases),
         _setup_rates(examples),
         rates.fit_sum(
-            [work.download_amounts(c.algorithm, c.full.traits) for c in downloads],
+            [work.download_amounts(c.query, c.full.traits) for c in downloads],
             [case.full.download for case in downloads if case.full.download],
         ),
         {key: [pick(row[key] for row in reach) for pick in (min, max)] for key in reach[0]},
     )
-    for algorithm in dict.fromkeys(case.algorithm for case in cases):
-        own = [example for example in examples if example.case.algorithm == algorithm]
-        model.rates[algorithm] = _query_rates(model, own)
+    for subject in dict.fromkeys(case.query.subject for case in cases):
+        own = [example for example in examples if example.case.query.subject == subject]
+        model.rates[subject] = _query_rates(model, own)
     for sampler in (BLIND, *samplers):
-        if shown := [example for example in examples if sampler in example.inputs]:
+        if shown := [example for example in examples if example.telling(sampler)]:
             model.forests[sampler] = _corrections(model, shown, sampler)
     metered = [example for example in examples if example.energy]
-    if watts := _shared_watts([example.energy for example in metered if example.energy], model):
+    if watts := _shared_watts([example.energy for example in metered if example.energy]):
         model.forests[POWER] = _power(model, metered)
     return replace(model, watts=watts)
 
@@ -108,12 +113,13 @@ def _step_weights(cases: Sequence[Case]) -> work.Amounts:
 
 def _setup_rates(examples: Sequence[TrainingCase]) -> dict[str, work.Amounts]:
     seen: dict[str, list[tuple[work.Amounts, float]]] = {}
-    for example in (example for example in examples if example.case.samples):
+    for example in (example for example in examples if example.case.has_warm_setups):
         case, needs = example.case, example.inputs[BLIND].needs
         firsts = {case.full.by_config[config].placement: config for config in example.timed[::-1]}
         for placement, config in firsts.items():
-            amounts = work.setup_amounts(case.algorithm, case.full.traits, config, needs[config])
-            seen.setdefault(config.memory, []).append((amounts, case.full.setups[placement]))
+            amounts = work.setup_amounts(case.query, case.full.traits, config, needs[config])
+            rows = seen.setdefault(setup_name(case.query, config), [])
+            rows.append((amounts, case.full.setups[placement]))
     return {
         mode: rates.fit_sum([a for a, _ in rows], [s for _, s in rows])
         for mode, rows in seen.items()
@@ -123,7 +129,8 @@ def _setup_rates(examples: Sequence[TrainingCase]) -> dict[str, work.Amounts]:
 def _query_rates(model: Model, examples: Sequence[TrainingCase]) -> dict[Config, list[float]]:
     """Samples are small graphs too, and on them the losers have times and not bounds."""
     configs = list(dict.fromkeys(config for example in examples for config in example.timed))
-    places = {config: place for place, config in enumerate(configs)}
+    places, first = {config: place for place, config in enumerate(configs)}, examples[0].case
+    terms = list(work.query_amounts(first.query, first.full.traits, _USUAL_STEPS))
 
     def timings(example: TrainingCase) -> Iterator[rates.Timings]:
         case = example.case
@@ -139,7 +146,7 @@ def _query_rates(model: Model, examples: Sequence[TrainingCase]) -> dict[Config,
             }
             steps = _steps(timings) or model.steps(timings.traits)
             yield rates.Timings(
-                work.selected(work.query_amounts(case.algorithm, timings.traits, steps)),
+                work.selected(work.query_amounts(case.query, timings.traits, steps), terms),
                 np.array(list(runs), np.intp),
                 np.array([run.seconds for run in runs.values()]),
                 np.array([run.status == "cut-off" for run in runs.values()], bool),
@@ -147,7 +154,9 @@ def _query_rates(model: Model, examples: Sequence[TrainingCase]) -> dict[Config,
             )
 
     fitted = rates.fit_queries(configs, [one for example in examples for one in timings(example)])
-    return dict(zip(places, fitted.tolist(), strict=True))
+    of_every_term = np.zeros((len(configs), len(model.terms)))
+    of_every_term[:, [model.terms.index(term) for term in terms]] = fitted
+    return dict(zip(places, of_every_term.tolist(), strict=True))
 
 
 def _corrections(model: Model, examples: Sequence[TrainingCase], sampler: str) -> Forest:
@@ -159,8 +168,8 @@ def _corrections(model: Model, examples: Sequence[TrainingCase], sampler: str) -
     rows, targets, weights, levels = [], [], [], []
     for example in examples:
         inputs, runs = example.inputs[sampler], example.case.full.by_config
-        configs = example.timed
-        expected = np.log(model.parts(inputs.algorithm, inputs.traits, configs).sum(axis=1))
+        configs = example.telling(sampler)
+        expected = np.log(model.parts(inputs.query, inputs.traits, configs).sum(axis=1))
         logs = np.log([runs[config].seconds for config in configs])
         bounds = np.array([runs[config].status == "cut-off" for config in configs])
         logs = np.where(bounds, rates.beyond(logs, expected), logs)
@@ -180,14 +189,14 @@ def _corrections(model: Model, examples: Sequence[TrainingCase], sampler: str) -
     return level.plus(_trees(list(columns), table, column, weighting, count=100, leaves=24))
 
 
-def _shared_watts(metered: Sequence[Energy], model: Model) -> dict[str, float]:
+def _shared_watts(metered: Sequence[Energy]) -> dict[str, float]:
     setups = [(Config.parse(n).memory, w.watts) for one in metered for n, w in one.setups.items()]
     downloads = [one.download.watts for one in metered if one.download]
     if not (setups and downloads and any(one.queries for one in metered)):
         return {}
     watts = {
         mode: median([w for own, w in setups if own == mode] or [w for _, w in setups])
-        for mode in model.setup_rates
+        for mode in AXES["memory"]
     }
     return watts | {"download": median(downloads)}
 

@@ -8,7 +8,6 @@ import msgspec
 
 from eegraph_tune import space
 from eegraph_tune.algorithms import parameters
-from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.sampling import SAMPLERS
@@ -17,11 +16,11 @@ from eegraph_tune.measure.records import PHASES, Phase, Power, Shape, Trial
 from eegraph_tune.model import records, validated_runs
 from eegraph_tune.model.cases import ModelInput, case_of
 from eegraph_tune.model.model import BLIND
+from eegraph_tune.model.query_kind import QueryKind
 from eegraph_tune.model.records import Case, Energy, Origin
 from eegraph_tune.profiles.profile import Json, Profile, load_whole
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.space.config import Config
-from eegraph_tune.support.text import joined
 
 ValidatedRun = tuple[Case, Energy]
 
@@ -80,8 +79,8 @@ def _keep(origin: Origin, examples: Sequence[ValidatedRun]) -> str | None:
 def _obstacle(profile: Profile) -> str | None:
     if profile["program"]:
         return "it tunes a program, to which no model applies"
-    if not any(entry["algorithm"] in CORE for entry in profile["recommendations"]):
-        return f"the model covers only {joined(CORE)}"
+    if not (profile["predictions"] or profile["live"]):
+        return "no model predicted it"
     if profile["device"]["shared"]:
         return "another process kept the GPU or the CPU busy"
     if live := profile["live"]:
@@ -120,16 +119,16 @@ def _examples(profile: Profile) -> Iterator[ValidatedRun]:
     values = parameters.from_stored(profile["workload"])
     for entry in profile["recommendations"]:
         algorithm = entry["algorithm"]
-        usual = not parameters.changed(parameters.own(algorithm, values))
-        if algorithm in CORE and entry["basis"] == "measured" and usual:
-            case, energy = _example(profile, algorithm)
+        query = QueryKind(algorithm, parameters.own(algorithm, values))
+        if entry["basis"] == "measured" and not query.unmodelled:
+            case, energy = _example(profile, query)
             if case.full.download and any(run.status == "ok" for run in case.full.runs.values()):
                 yield case, energy
 
 
-def _example(profile: Profile, algorithm: str) -> ValidatedRun:
+def _example(profile: Profile, query: QueryKind) -> ValidatedRun:
     """What `recommend` itself keeps of a validated run."""
-    device, known = profile["device"], CORE[algorithm]
+    device, algorithm, known = profile["device"], query.algorithm, query.definition
     predictions = {
         one["config"]: one for one in profile["predictions"] if one["algorithm"] == algorithm
     }
@@ -144,7 +143,7 @@ def _example(profile: Profile, algorithm: str) -> ValidatedRun:
         ]
 
     inputs = ModelInput(
-        algorithm=algorithm,
+        query=query,
         traits=_traits(profile["graph"]),
         needs={
             configs[name]: MemoryPlan(

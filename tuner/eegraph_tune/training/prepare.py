@@ -27,16 +27,16 @@ class StoredGraph:
     sources: list[int]
     traits: Traits
 
-    def source(self, algorithm: str) -> int:
-        """A case queries from one source, so that its bounds are true ones. They take turns."""
-        return self.sources[self._turn(algorithm)]
+    def source(self, query: str) -> int:
+        """A plain case has one source, so that its bounds are true ones. They take turns."""
+        return self.sources[self._turn(query)]
 
-    def traits_for(self, algorithm: str) -> Traits:
-        return replace(self.traits, walks=(self.traits.walks[self._turn(algorithm)],))
+    def traits_for(self, query: str) -> Traits:
+        return replace(self.traits, walks=(self.traits.walks[self._turn(query)],))
 
-    def _turn(self, algorithm: str) -> int:
+    def _turn(self, query: str) -> int:
         sourced = [name for name, one in CORE.items() if one.takes_source]
-        return sourced.index(algorithm) % len(self.sources) if algorithm in sourced else 0
+        return sourced.index(query) % len(self.sources) if query in sourced else 0
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,8 @@ def fit_queries(configs: Sequence[Config], timings: Sequence[Timings]) -> np.nda
     first = np.zeros(properties.shape[1] * len(units))
     options = {"maxiter": _ITERATIONS}
     best = optimize.minimize(loss, first, jac=True, method="L-BFGS-B", options=options).x
-    return np.exp(start + properties @ best.reshape(-1, len(units))) / units
+    met = amounts.any(axis=0)  # the rate of work that no case did is still the first guess
+    return met * np.exp(start + properties @ best.reshape(-1, len(units))) / units
 
 
 def _properties(configs: Sequence[Config]) -> np.ndarray:

@@ -6,7 +6,7 @@ python -m eegraph_tune.corpus.record --backend cuda --graphs DIR --seconds 380 -
 import argparse
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from eegraph_tune.measure.device_session import open_session
 from eegraph_tune.measure.records import Measurement
 from eegraph_tune.measure.worker_session import Opener
 from eegraph_tune.model import records
-from eegraph_tune.model.records import Corpus, Key, Origin, Record
+from eegraph_tune.model.records import Case, Corpus, Key, Origin, Record
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.support.files import check_destination
 from eegraph_tune.training.catalogue import CATALOGUES, Recipe
@@ -45,17 +45,25 @@ def record(
     seconds: float,
     output: Path,
     opener: Opener = open_engine,
+    again: bool = False,
 ) -> Corpus:
+    """`again` also times the cases that are there, and keeps the lower of each two times."""
     check_destination(output)
     budget = Budget(seconds - _CLOSING_SECONDS)
     earlier = records.read(output) if output.exists() else None
+    if earlier and not again:
+        recipes = [recipe for recipe in recipes if not _is_recorded(recipe, earlier)]
+        if not recipes:
+            return earlier
     with (
         tempfile.TemporaryDirectory() as work,
         open_session(opener, EngineOptions(backend), _Unkept(), fresh=True) as session,
         ThreadPoolExecutor(1) as beside,
     ):
         recorder, meter = Recorder(session), session.meter
-        compiling = beside.submit(recorder.warm_up)
+        compiling = beside.submit(
+            recorder.warm_up, {q for one in recipes for q in one.timed.split()}
+        )
         prepared = prepare_all(
             recipes, graphs, Path(work), budget.part(_PREPARING_SHARE[backend]), _say
         )
@@ -66,11 +74,27 @@ def record(
         )
         records.write(output, corpus)
         _say(f"{len(prepared)} graphs are ready, and {budget.left:.0f} s are left")
-        _Recording(recorder, corpus, output, budget).run(prepared, seconds, not meter.obstacle)
+        recording = _Recording(recorder, corpus, output, budget)
+        recording.run(prepared, seconds, not meter.obstacle, again)
         if meter.obstacle:
             _say(f"energy is not metered: {meter.obstacle}")
         records.write(output, corpus)
     return corpus
+
+
+def _is_recorded(recipe: Recipe, corpus: Corpus) -> bool:
+    """Then its graph need not be built again."""
+    wanted: list[tuple[str, bool, Container[Key]]] = [
+        (recipe.timed, False, corpus.cases),
+        (recipe.capped, True, corpus.cases),
+        (recipe.metered if corpus.origin.sensor else "", False, corpus.energy),
+        (recipe.wide, False, corpus.wide),
+    ]
+    return all(
+        (recipe.name, query, capped) in recorded
+        for queries, capped, recorded in wanted
+        for query in queries.split()
+    )
 
 
 class _Unkept:
@@ -101,14 +125,16 @@ class _Recording:
         self._recorder, self._corpus = recorder, corpus
         self._output, self._budget = output, budget
 
-    def run(self, prepared: Sequence[Prepared], seconds: float, has_sensor: bool) -> None:
+    def run(
+        self, prepared: Sequence[Prepared], seconds: float, has_sensor: bool, again: bool
+    ) -> None:
         """Time first. What that leaves goes to the wide space and to energy."""
         corpus, budget = self._corpus, self._budget
         timed = [
             job
             for one in prepared
             for job in (*_jobs(one, one.recipe.timed), *_jobs(one, one.recipe.capped, True))
-            if job[1] not in corpus.cases
+            if again or job[1] not in corpus.cases
         ]
         wide = [
             j for one in prepared for j in _jobs(one, one.recipe.wide) if j[1] not in corpus.wide
@@ -144,22 +170,24 @@ class _Recording:
         except (TuneError, OSError) as error:
             _say(f"{title} failed: {error}")
             return
+        if isinstance(made, Case) and key in self._corpus.cases:
+            made = self._corpus.cases[key].least(made)
         self._corpus.add(made)
         records.append(self._output, made)
         _say(f"{title}: {before - self._budget.left:.2f} s, {self._budget.left:.0f} s left")
 
 
-def _jobs(prepared: Prepared, algorithms: str, capped: bool = False) -> list[Job]:
-    return [(prepared, (prepared.recipe.name, name, capped)) for name in algorithms.split()]
+def _jobs(prepared: Prepared, queries: str, capped: bool = False) -> list[Job]:
+    return [(prepared, (prepared.recipe.name, name, capped)) for name in queries.split()]
 
 
 def _weight(job: Job) -> float:
     """About the seconds that a case takes on a large GPU."""
-    prepared, (_, algorithm, capped) = job
-    traits = prepared.full.traits_for(algorithm)
+    prepared, (_, query, capped) = job
+    traits = prepared.full.traits_for(query)
     levels = sum(stretch.levels for stretch in traits.walks[0].stretches)
-    deep = levels / 1500 if algorithm not in ("cc", "pr") else 0
-    return 0.4 + deep + traits.edges / 7e7 * (2 if capped or algorithm == "pr" else 1)
+    deep = levels / 1500 if query not in ("cc", "pr") else 0
+    return 0.4 + deep + traits.edges / 7e7 * (2 if capped or query == "pr" or ":" in query else 1)
 
 
 def _say(text: str) -> None:
@@ -172,12 +200,24 @@ def main() -> None:
     parser.add_argument("--graphs", type=Path, required=True, help="the folder of public graphs")
     parser.add_argument("--seconds", type=float, required=True, help="the limit on the whole run")
     parser.add_argument("--output", type=Path, required=True, help="a .jsonl.gz file")
+    parser.add_argument(
+        "--again",
+        action="store_true",
+        help="on a noisy host: time every case once more, and keep the least",
+    )
     given = parser.parse_args()
     try:
         if not given.graphs.is_dir():
             raise InputError(f"{given.graphs} is not a folder")
         backend = choose_backend(given.backend)
-        corpus = record(CATALOGUES[backend], backend, given.graphs, given.seconds, given.output)
+        corpus = record(
+            CATALOGUES[backend],
+            backend,
+            given.graphs,
+            given.seconds,
+            given.output,
+            again=given.again,
+        )
     except TuneError as error:
         _say(str(error))
         sys.exit(error.exit_status)

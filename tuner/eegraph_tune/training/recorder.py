@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -12,11 +12,12 @@ import numpy as np
 
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.engines import planning
 from eegraph_tune.engines.base import EngineOptions, MemoryPlan
+from eegraph_tune.errors import TuneError
 from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.traits import examine
 from eegraph_tune.graph.transform import with_random_weights
 from eegraph_tune.measure.device_session import DeviceSession
 from eegraph_tune.measure.live import LiveTrialRunner, Pace, TrialGraph
@@ -24,17 +25,23 @@ from eegraph_tune.measure.records import PhaseName, Trial
 from eegraph_tune.measure.timing import TimingEffort
 from eegraph_tune.measure.trial_runner import until
 from eegraph_tune.model.cases import timings_of, window_of
+from eegraph_tune.model.query_kind import QueryKind
 from eegraph_tune.model.records import Case, Energy, GraphTimings, Wide, Window
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.space import wide
 from eegraph_tune.space.config import Config
 from eegraph_tune.training import shapes
 from eegraph_tune.training.catalogue import THESIS
+from eegraph_tune.training.posing import posed
 from eegraph_tune.training.prepare import Prepared, StoredGraph
 
 _BRIEF, _BRIEFER = TimingEffort(0, 0.008, 0.05), TimingEffort(0, 0.002, 0.05)
 _ON_FULL = Pace(_BRIEF, _BRIEF, 0.1, short_timings=0, verified=False)
 _ON_SAMPLE = replace(_ON_FULL, query=_BRIEFER, shared=_BRIEFER)
+_PACES = {
+    "cuda": (_ON_FULL, _ON_SAMPLE),
+    "cpu": (replace(_ON_FULL, query=TimingEffort(0.02, 0.1, 0.03)), _ON_FULL),  # it is noisier
+}
 
 _MARGINS = 2.0, 4.0
 """The least and the most that a loser runs, in multiples of the leader. The budget decides."""
@@ -54,8 +61,8 @@ def _graph(path: Path) -> Graph:
     return native.read(path, verify=False)
 
 
-def _problem(stored: StoredGraph, algorithm: str) -> Problem:
-    return Problem(_graph(stored.path), CORE[algorithm])
+def _problem(stored: StoredGraph, query: str) -> Problem:
+    return posed(_graph(stored.path), query)
 
 
 class Recorder:
@@ -63,34 +70,50 @@ class Recorder:
         self._session, self._backend = session, session.device.backend
         self._modes = planning.memory_modes(session.device, ())
 
-    def warm_up(self) -> None:
-        """Compile for the types that the corpus's graphs have."""
+    def warm_up(self, queries: Iterable[str]) -> None:
+        """Compile for these kinds of query, and the types that the corpus's graphs have."""
         tiny = with_random_weights(shapes.draw("powerlaw", 8, 4), 1)
         heavy = replace(tiny, weights=np.full(tiny.edges, 1 << 30, np.uint32))
-        problems = [Problem(tiny, one) for one in CORE.values()]
-        problems += [Problem(heavy, one) for one in CORE.values() if one.uses_weights]
-        self._session.start([(problem, self._candidates(problem)) for problem in problems])
+        graphs = tiny, heavy, shapes.VARIATIONS["real"](tiny)
+        problems = [posed(graph, query) for query in queries for graph in graphs]
+        kinds = {
+            (one.algorithm, bool(one.ends), one.algorithm.value_type(one.graph)): one
+            for one in problems
+        }
+        self._session.start([(problem, self._candidates(problem)) for problem in kinds.values()])
 
-    def case(self, prepared: Prepared, algorithm: str, capped: bool, seconds: float) -> Case:
-        problem, recipe = _problem(prepared.full, algorithm), prepared.recipe
+    def case(self, prepared: Prepared, query: str, capped: bool, seconds: float) -> Case:
+        problem, recipe = _problem(prepared.full, query), prepared.recipe
         needs = self._needs(problem, None)
         limit = _cap(needs) if capped else None
         needs = self._needs(problem, limit) if capped else needs
-        needs = {config: one for config, one in needs.items() if not one.shortfall}
+        needs = {c: needs[c] for c in _worth_timing(problem, needs)}
         shares = {config: one.resident_share for config, one in needs.items()}
 
         def timings(stored: StoredGraph, allowed: float) -> GraphTimings:
-            runner = self._runner(stored, algorithm, shares, stored is not prepared.full)
-            trials = time_all(runner, list(shares), allowed, 1 + seconds, self._thesis(algorithm))
-            return timings_of(stored.traits_for(algorithm), trials)
+            sampled = stored is not prepared.full
+            own = {c: share for c, share in shares.items() if c.predictable or not sampled}
+            runner = self._runner(stored, query, own, sampled)
+            trials = time_all(runner, list(own), allowed, 1 + seconds, self._thesis(problem))
+            if problem.ends:  # as `--instant` examines it
+                return timings_of(
+                    examine(_graph(stored.path), problem.ends.sources.tolist()), trials
+                )
+            return timings_of(stored.traits_for(query), trials)
 
         full = timings(prepared.full, seconds * _FULL_SHARE)
-        drawn = prepared.capped_samples if capped else prepared.samples
-        each = max(0.15, seconds * (1 - _FULL_SHARE) / len(drawn))
+        if not full.download:
+            raise TuneError("no configuration finished")
+        drawn = {} if problem.ends else prepared.capped_samples if capped else prepared.samples
+        each = max(0.15, seconds * (1 - _FULL_SHARE) / max(1, len(drawn)))
         samples = {name: timings(stored, each) for name, stored in drawn.items()}
         rows = {c.name: (n.device_bytes, n.host_bytes, n.resident_share) for c, n in needs.items()}
-        credit = recipe.public.credit if recipe.public else None
-        return Case(recipe.name, algorithm, limit, recipe.family, credit, rows, full, samples)
+        credit, kind = recipe.public.credit if recipe.public else None, QueryKind.of(problem)
+        return Case(
+            *(recipe.name, kind.algorithm, limit, recipe.family, credit, rows, full, samples),
+            parameters=dict(kind.parameters),
+            together=kind.together,
+        )
 
     def wide(self, prepared: Prepared, case: Case, seconds: float) -> Wide:
         """The standard list goes first and sets the bounds; the rest follow in a random order."""
@@ -106,11 +129,12 @@ class Recorder:
     def energy(self, prepared: Prepared, case: Case) -> Energy:
         self._cap_memory(None)
         resident, once = _by_time(case, 0), _by_time(case, 1)
-        field = self._field(case, resident, once)
-        if random.Random(case.graph + case.algorithm).random() < _THESIS_SHARE:
-            field += [c for c in self._thesis(case.algorithm) if c in resident and c not in field]
+        field, query = self._field(case, resident, once), case.query.name
+        if random.Random(case.graph + query).random() < _THESIS_SHARE:
+            variants = self._thesis(_problem(prepared.full, query))
+            field += [config for config in variants if config in resident and config not in field]
         shares = {config: case.needs[config.name][2] for config in field}
-        runner = self._runner(prepared.full, case.algorithm, shares, False)
+        runner = self._runner(prepared.full, query, shares, False)
 
         def windows(configs: list[Config], phase: PhaseName) -> dict[str, Window]:
             for config in configs:
@@ -130,13 +154,14 @@ class Recorder:
         firsts = {timed[config]: config for config in (resident[0], once[0], *mapped[:1])}
         setups = windows(list(firsts.values()), "setup")
         download = windows(field[:1], "download").get(field[0].name)
-        return Energy(case.graph, case.algorithm, queries, setups, download)
+        return Energy(case.graph, query, queries, setups, download)
 
     def _candidates(self, problem: Problem) -> list[Config]:
         return space.candidates(self._backend, problem, self._modes)
 
-    def _thesis(self, algorithm: str) -> list[Config]:
-        return [space.resolve(self._backend, CORE[algorithm], name) for name in THESIS]
+    def _thesis(self, problem: Problem) -> list[Config]:
+        named = {} if problem.ends else space.SPACES[self._backend].aliases(problem.algorithm)
+        return [named[name] for name in THESIS if name in named]
 
     def _cap_memory(self, limit: int | None) -> None:
         self._session.worker.reopen(EngineOptions(self._backend, memory_limit=limit))
@@ -147,13 +172,11 @@ class Recorder:
         return dict(zip(configs, self._session.needs(problem, configs), strict=True))
 
     def _runner(
-        self, stored: StoredGraph, algorithm: str, shares: Mapping[Config, float], sampled: bool
+        self, stored: StoredGraph, query: str, shares: Mapping[Config, float], sampled: bool
     ) -> LiveTrialRunner:
-        graph = TrialGraph(_problem(stored, algorithm), [stored.source(algorithm)], sampled)
+        graph = TrialGraph(_problem(stored, query), [stored.source(query)], sampled)
         self._session.forget()  # the same job under another cap, or for energy, is measured anew
-        return LiveTrialRunner(
-            self._session, graph, graph, shares, _ON_SAMPLE if sampled else _ON_FULL
-        )
+        return LiveTrialRunner(self._session, graph, graph, shares, _PACES[self._backend][sampled])
 
     def _field(self, case: Case, resident: list[Config], once: list[Config]) -> list[Config]:
         """The likeliest winners, the baseline, and another kind in a random memory mode."""
@@ -162,10 +185,16 @@ class Recorder:
         unlike = [c for c in resident if (c.balance, c.activation, c.memory) not in kinds]
         mode = random.Random(str(case.key)).choice(("device", *self._modes))
         unlike.sort(key=lambda config: config.memory != mode)
-        baseline = space.resolve(self._backend, CORE[case.algorithm], space.BASELINE)
-        others = [c for c in (baseline, *unlike) if c in resident and c not in field]
+        baseline = space.baseline(self._backend, case.query.definition)
+        others = [c for c in (baseline, *unlike) if c and c in resident and c not in field]
         brief = (c for c in others if case.full.runs[c.name].seconds < _SLOWEST_METERED_SECONDS)
         return field + list(dict.fromkeys(brief))[:2]
+
+
+def _worth_timing(problem: Problem, needs: Mapping[Config, MemoryPlan]) -> list[Config]:
+    fitting = [config for config, one in needs.items() if not one.shortfall]
+    resident = any(config.memory == "device" for config in fitting)
+    return [config for config in fitting if space.may_repay(problem, config, resident)]
 
 
 def time_all(

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from eegraph_tune import space
-from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.graph.sampling import DEFAULT_SAMPLER
 from eegraph_tune.measure.records import PHASES, Trial
 from eegraph_tune.measure.trial_runner import until
-from eegraph_tune.model.cases import input_of
+from eegraph_tune.model.cases import ModelInput, input_of
 from eegraph_tune.model.forecast import Forecast, forecast
 from eegraph_tune.model.model import Model
 from eegraph_tune.model.records import Case, Energy, GraphTimings, Origin
@@ -17,7 +16,7 @@ from eegraph_tune.model.replay import ReplayTrialRunner
 from eegraph_tune.model.survey import survey
 from eegraph_tune.search.budget import Budget
 from eegraph_tune.search.contest import Rules
-from eegraph_tune.search.goal import Goal, rank
+from eegraph_tune.search.goal import Goal, Ranking, rank
 from eegraph_tune.search.race import race
 from eegraph_tune.space.config import Config
 from eegraph_tune.training.catalogue import THESIS
@@ -83,47 +82,52 @@ def _scores(truth: list[Trial], timings: GraphTimings, goal: Goal) -> dict[Confi
 def mark(model: Model, origin: Origin, case: Case, energy: Energy | None) -> Iterator[Marks]:
     """Under each goal that the case can be scored for."""
     blind = input_of(case, origin, None)
-    configs, algorithm = list(blind.needs), ALGORITHMS[case.algorithm]
-    baseline = space.resolve(origin.backend, algorithm, space.BASELINE)
-    sampled = {name: _replayed(timings, configs) for name, timings in case.samples.items()}
+    configs = list(blind.needs)
+    baseline = None if case.together else space.baseline(origin.backend, case.query.definition)
+    predictable = [config for config in configs if config.predictable]
+    sampled = {name: _replayed(timings, predictable) for name, timings in case.samples.items()}
     metered = energy and energy.queries and energy.setups and energy.download
     for goal in (goal for goal in GOALS if goal.objective == "time" or metered):
-        by_energy, rules = goal.objective != "time", Rules(goal, always_measure=(baseline,))
-        windows = energy if by_energy else None
+        rules = Rules(goal, always_measure=(baseline,) if baseline else ())
+        windows = energy if goal.objective != "time" else None
         truth = _replayed(case.full, configs, windows)
         scores = _scores(truth, case.full, goal)
-        made = {}
-        for name, timings in case.samples.items():
-            if name == DEFAULT_SAMPLER or goal == GOALS[0]:
-                runner = ReplayTrialRunner(timings, has_sensor=by_energy)
-                placements = {config: runner.placement(config) for config in configs}
-                inputs = replace(
-                    blind, placements=placements, sampler=name, sample_traits=timings.traits
-                )
-                made[name] = survey(runner, model, inputs, rules, Budget(), "")
-                if name == DEFAULT_SAMPLER:
-                    thorough = replace(rules, thorough=True)
-                    before_race = survey(runner, model, inputs, thorough, Budget(), "")
-        predicted = made[DEFAULT_SAMPLER]
-        raced = race(
-            ReplayTrialRunner(case.full, windows),
-            configs,
-            before_race.outcome,
-            False,
-            rules,
-            Budget(),
-            "",
-        )
-        rankings = {
-            "predicted": predicted.outcome.ranking,
-            "validated": raced.ranking,
-            "no sample": forecast(model, blind, rules, by_energy).outcome.ranking,
-            **{f"{name} model": one.outcome.ranking for name, one in made.items()},
-            **{f"{name} winner": rank(trials, goal) for name, trials in sampled.items()},
-        }
+        predicted = forecast(model, blind, rules, bool(windows))
+        rankings = {"no sample": predicted.outcome.ranking} if case.samples else {}
+        if case.samples:
+            predicted, with_samples = _surveyed(model, blind, case, rules, windows)
+            rankings |= with_samples
+            rankings |= {f"{name} winner": rank(trials, goal) for name, trials in sampled.items()}
+        rankings["predicted"] = predicted.outcome.ranking
         choices = {way: scores[ranking.winner.config] for way, ranking in rankings.items()}
+        choices["first"] = scores[configs[0]]
         thesis = _thesis(case, origin, sampled.get("thesis", []), scores, goal)
         yield Marks(case, goal, scores, choices, _accuracy(predicted, truth, scores), thesis)
+
+
+def _surveyed(
+    model: Model, blind: ModelInput, case: Case, rules: Rules, windows: Energy | None
+) -> tuple[Forecast, dict[str, Ranking]]:
+    """The default sampler's forecast, and the rankings with each sampler and after a race."""
+    made, configs = {}, list(blind.needs)
+    for name, timings in case.samples.items():
+        if name == DEFAULT_SAMPLER or rules.goal == GOALS[0]:
+            runner = ReplayTrialRunner(timings, has_sensor=bool(windows))
+            placements = {
+                c: runner.placement(c) if c.predictable else blind.placements[c] for c in configs
+            }
+            inputs = replace(
+                blind, placements=placements, sampler=name, sample_traits=timings.traits
+            )
+            made[name] = survey(runner, model, inputs, rules, Budget(), "")
+            if name == DEFAULT_SAMPLER:
+                thorough = replace(rules, thorough=True)
+                before_race = survey(runner, model, inputs, thorough, Budget(), "").outcome
+    raced = race(
+        ReplayTrialRunner(case.full, windows), configs, before_race, False, rules, Budget(), ""
+    )
+    rankings = {f"{name} model": one.outcome.ranking for name, one in made.items()}
+    return made[DEFAULT_SAMPLER], rankings | {"validated": raced.ranking}
 
 
 def _accuracy(
@@ -144,9 +148,10 @@ def _thesis(
     case: Case, origin: Origin, sampled: list[Trial], scores: dict[Config, Score], goal: Goal
 ) -> tuple[float, float] | None:
     """A speed-up is the baseline's cost over a variant's. All four need a measured figure."""
-    algorithm = ALGORITHMS[case.algorithm]
-    variants = [space.resolve(origin.backend, algorithm, name) for name in THESIS]
-    if not sampled or any(c not in scores or scores[c].assumed for c in variants):
+    if not (sampled and case.query.group == "default"):
+        return None
+    variants = [space.resolve(origin.backend, case.query.definition, name) for name in THESIS]
+    if any(c not in scores or scores[c].assumed for c in variants):
         return None
     chosen = min((trial for trial in sampled if trial.config in variants), key=goal.seconds).config
     baseline, own = scores[variants[0]].ratio, scores[chosen].ratio

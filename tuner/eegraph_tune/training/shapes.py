@@ -8,6 +8,7 @@ import numpy as np
 from eegraph_tune.graph.build import from_edges
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.graph.sampling import sample
 from eegraph_tune.graph.transform import with_random_weights
 
 Ends = tuple[np.ndarray, np.ndarray]
@@ -63,12 +64,34 @@ def _cliques(vertices: int, degree: int, rng: np.random.Generator) -> Ends:
     return members[first], members[first + step]
 
 
+def _communities(vertices: int, degree: int, rng: np.random.Generator) -> Ends:
+    """Groups of all sizes under shuffled ids, with a fifth of the edges between them."""
+    cuts = _skewed(vertices // 500, 2, rng) * vertices
+    groups = np.unique(np.append(cuts.astype(int), [0, vertices]))
+    members = rng.integers(vertices, size=vertices * degree, dtype=np.uint32)
+    group = (np.searchsorted(groups, np.arange(vertices), side="right") - 1).astype(np.uint32)
+    group = group[members]
+    group[::5] = rng.permutation(group[::5])
+    others = groups[group] + _skewed(len(group), 1.5, rng) * np.diff(groups)[group]
+    ids = rng.permutation(vertices).astype(np.uint32)
+    return ids[members], ids[others.astype(np.uint32)]
+
+
+def _ratings(vertices: int, degree: int, rng: np.random.Generator) -> Ends:
+    """Many users, each joined to some of a few items, which differ widely in popularity."""
+    items = vertices // 16
+    users = items + _skewed(vertices * degree, 1.5, rng) * (vertices - items)
+    return users, _skewed(len(users), 2.5, rng) * items
+
+
 FAMILIES: dict[str, tuple[Draw, bool]] = {
     "powerlaw": (_powerlaw, False),
     "web": (_web, True),
     "citation": (_citation, True),
     "geometric": (_geometric, False),
     "cliques": (_cliques, False),
+    "communities": (_communities, False),
+    "ratings": (_ratings, False),
 }
 """Each with whether it is directed."""
 
@@ -101,16 +124,26 @@ def _one_way(graph: Graph) -> Graph:
     return from_edges(*ends, None, VertexIds(graph.vertices), True).graph
 
 
-def _spread(graph: Graph) -> Graph:
-    """Weights over four orders of magnitude."""
-    graph = with_random_weights(graph, 1)
-    table = np.exp2(np.arange(256) / 18).astype(np.uint32)
-    return replace(graph, weights=table[graph.weights])
+def _weighted_by(table: np.ndarray) -> Callable[[Graph], Graph]:
+    def reweighted(graph: Graph) -> Graph:
+        graph = with_random_weights(graph, 1)
+        return replace(graph, weights=table[graph.weights])
+
+    return reweighted
+
+
+def _part(vertices: int) -> Callable[[Graph], Graph]:
+    """Few enough vertices for APSP, around the largest hub."""
+    return lambda g: (
+        sample(g, min(1, vertices / g.vertices), 0, "fire", [g.max_degree_vertex]).graph
+    )
 
 
 VARIATIONS: dict[str, Callable[[Graph], Graph]] = {
     "shuffled": lambda g: _renumbered(g, np.random.default_rng(0).permutation(g.vertices)),
     "sorted": lambda g: _renumbered(g, np.argsort(g.degrees(), kind="stable")[::-1]),
     "directed": _one_way,
-    "spread": _spread,
+    "spread": _weighted_by(np.exp2(np.arange(256) / 18).astype(np.uint32)),  # 1 to 18,000
+    "real": _weighted_by(np.exp(np.linspace(-2, 2, 256))),
+    **{f"first{1 << scale}": _part(1 << scale) for scale in range(9, 14)},
 }

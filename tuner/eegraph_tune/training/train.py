@@ -11,7 +11,7 @@ from joblib import delayed
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
-from eegraph_tune.model.model import BLIND, Calibration, Model
+from eegraph_tune.model.model import BLIND, Calibration, Model, spread_name
 from eegraph_tune.model.records import Case, Corpus, Energy, Key, Window
 from eegraph_tune.support import host, progress
 from eegraph_tune.support.processes import in_processes
@@ -25,8 +25,7 @@ _OWN_WEIGHT = 3.0
 _LEAST_MISSES = 10
 
 Misses = dict[str, list[float]]
-"""Logarithms of measured over predicted: for each algorithm's query, and for `setup`, `download`
-and `watts`."""
+"""Logarithms of measured over predicted: by `spread_name`, and for `watts`."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,12 @@ def cross_fit(corpus: Corpus) -> list[Fold]:
         replace(one, model=replace(one.model, spreads=spreads(f for f in folds if f is not one)))
         for one in folds
     ]
+
+
+def fit_without(corpus: Corpus, held_out: list[Key], others: Sequence[Fold]) -> Fold:
+    """`others` are folds of the rest of the corpus, and give the spreads."""
+    (fold,) = _fit_some(corpus, [held_out], list(SAMPLERS), frozenset())
+    return replace(fold, model=replace(fold.model, spreads=spreads(others)))
 
 
 def spreads(folds: Iterable[Fold]) -> dict[str, float]:
@@ -125,7 +130,7 @@ def _misses(model: Model, examples: Iterable[TrainingCase]) -> Misses:
     for example in examples:
         case, timings = example.case, example.case.full
         inputs = example.inputs.get(DEFAULT_SAMPLER, example.inputs[BLIND])
-        configs = [config for config in example.timed if model.knows(case.algorithm, config)]
+        configs = [config for config in example.timed if model.knows(case.query, config)]
         if not configs or not timings.download:
             continue
         queries = model.query_seconds(inputs, configs)
@@ -133,10 +138,12 @@ def _misses(model: Model, examples: Iterable[TrainingCase]) -> Misses:
         for config, seconds in zip(leaders, np.sort(queries), strict=False):
             run = timings.by_config[config]
             setup = model.setup_seconds(inputs, config)
-            misses[case.algorithm].append(math.log(run.seconds / seconds))
-            if case.samples:
-                misses["setup"].append(math.log(timings.setups[run.placement] / setup))
-        misses["download"].append(math.log(timings.download / model.download_seconds(inputs)))
+            misses[spread_name(case.query, "query")].append(math.log(run.seconds / seconds))
+            if case.has_warm_setups:
+                miss = math.log(timings.setups[run.placement] / setup)
+                misses[spread_name(case.query, "setup")].append(miss)
+        miss = math.log(timings.download / model.download_seconds(inputs))
+        misses[spread_name(case.query, "download")].append(miss)
         if example.energy and model.watts:
             windows, watts = example.energy.queries, model.query_watts(inputs, leaders)
             pairs = zip((config.name for config in leaders), watts, strict=True)
@@ -149,7 +156,8 @@ def _calibration(model: Model, own: Corpus) -> Calibration:
     if own.origin.device != model.origin.device:
         misses = _misses(model, _examples(own))
         misses["query"] = [miss for name in model.rates for miss in misses.pop(name, ())]
-        factors |= {name: math.exp(median(found)) for name, found in misses.items() if found}
+        named = (name for name in (*factors, "watts") if misses.get(name))
+        factors |= {name: math.exp(median(misses[name])) for name in named}
     return Calibration(own.origin.device, own.origin.kernel_hash, len(own.cases), factors)
 
 

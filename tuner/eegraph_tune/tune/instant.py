@@ -1,13 +1,15 @@
 """`recommend --instant`: plan the memory and ask the model. Nothing runs, and nothing is stored."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 
 from eegraph_tune import space
+from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines import open_engine
-from eegraph_tune.engines.base import Engine
+from eegraph_tune.engines.base import Engine, MemoryPlan
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.fingerprint import fingerprint
@@ -20,12 +22,13 @@ from eegraph_tune.model.model import Model
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.search.contest import Outcome, Rules
 from eegraph_tune.search.goal import Goal, rank
+from eegraph_tune.space.config import Config
 from eegraph_tune.tune import cards, notes
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
 from eegraph_tune.tune.scope import problems_of, scope_of
-from eegraph_tune.tune.workload import workload_of
+from eegraph_tune.tune.workload import Workload, workload_of
 from eegraph_tune.tune.write_up import Conditions, FinishedRun, profile_of
 
 
@@ -45,15 +48,15 @@ def recommend(
         examined = meanwhile.submit(examine, graph, workload.sources, quickly=True)
         identity = meanwhile.submit(fingerprint, graph)
         problems = problems_of(graph, request, workload)
-        scope = scope_of(
-            problems, request, engine.info(), lambda one, all_: [engine.needs(one, c) for c in all_]
-        )
+        model, unusable = storage.find(options.backend)
+        scope = scope_of(problems, request, engine.info(), partial(_needs, engine), model)
         remarks = [*workload.notes, *notes.on_scope(graph, problems, scope, request)]
         for text in remarks:
             warn(text)
-        model, unusable = storage.find(options.backend)
         traits = examined.result()
-        findings = [_predict(engine, plan, traits, model, request) for plan in scope.plans]
+        findings = [
+            _predict(engine, plan, traits, model, request, workload) for plan in scope.plans
+        ]
         conditions = Conditions.of_engine(engine, options, identity.result())
     remarks += [*map(str, unusable), *notes.on_instant(scope.plans, request, findings)]
     spent = Spent(perf_counter() - began, None)
@@ -61,18 +64,28 @@ def recommend(
     return profile_of(replace(conditions, spent=spent), replace(run, traits=traits), remarks)
 
 
+def _needs(engine: Engine, problem: Problem, configs: Sequence[Config]) -> list[MemoryPlan]:
+    return [engine.needs(problem, config) for config in configs]
+
+
 def _predict(
-    engine: Engine, plan: Plan, traits: Traits, model: Model | None, request: Request
+    engine: Engine,
+    plan: Plan,
+    traits: Traits,
+    model: Model | None,
+    request: Request,
+    workload: Workload,
 ) -> Findings:
     problem, device = plan.problem, engine.info()
-    name, goal = problem.algorithm.name, request.goal_for(problem.algorithm.name)
+    name = problem.algorithm.name
+    goal = request.goal_for(name, workload.parts_for(problem.parameters) if problem.ends else 1)
     needs = {config: plan.needs[config] for config in plan.candidates}
     if not (model and blind.covers(model, problem, needs)):
         first = Trial(plan.candidates[0], "ok")
         ranking = rank([first], Goal(queries=goal.queries))
         outcome = Outcome((first,), ranking, ranking, complete=True)
         return Findings(name, plan.needs, Rules(goal), "default", outcome, [], None, None)
-    baseline = space.baseline(device.backend, problem.algorithm)
+    baseline = None if problem.ends else space.baseline(device.backend, problem.algorithm)
     rules = Rules(goal, always_measure=(baseline,) if baseline in needs and baseline else ())
     firsts: dict[Hashable, str] = {}
     placements = {c: firsts.setdefault(engine.placement(problem, c), c.name) for c in needs}

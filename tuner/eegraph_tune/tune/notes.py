@@ -5,17 +5,18 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from eegraph_tune.algorithms import caveats
-from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE, title
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.model.model import Model
+from eegraph_tune.space.config import REARRANGED_ARCS
 from eegraph_tune.support.text import joined
 from eegraph_tune.tune import samples
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
-from eegraph_tune.tune.scope import REARRANGED_ARCS, Problems, Scope
+from eegraph_tune.tune.scope import Problems, Scope
 
 if TYPE_CHECKING:  # what only predicts never imports the sensors
     from eegraph_tune.measure.device_session import DeviceSession
@@ -58,9 +59,10 @@ def on_samples(
         yield "the graph is too small to sample usefully, so it is profiled whole"
     elif not request.validates and any(c.builds_schedule for one in plans for c in one.candidates):
         yield "CPU+GPU schedules cannot be judged on a sample; --validate races them"
-    modelled = any(plan.problem.algorithm.name in CORE and not plan.unsampled for plan in plans)
+    with_layouts = [p for p in plans if p.problem.algorithm.name in CORE and not p.unsampled]
+    unjudged = any(not any(c.rearranges for c in plan.candidates) for plan in with_layouts)
     on_gpu = request.engine.backend == "cuda"
-    if on_gpu and modelled and graph.edges >= REARRANGED_ARCS and not request.validates:
+    if on_gpu and unjudged and graph.edges >= REARRANGED_ARCS and not request.validates:
         yield "other vertex orders and layouts cannot be judged on a sample; --validate races them"
     remedy = "" if request.validates else "; --validate measures on the full graph"
     if any(not algorithm.takes_source for algorithm in drawn.idle):
@@ -108,7 +110,7 @@ def doubts(findings: Sequence[Findings]) -> list[str]:
     found = [doubt.text for made in forecasts for doubt in made.doubts]
     for made in forecasts:
         winner = made.outcome.ranking.winner.config
-        if not made.model.knows(made.inputs.algorithm, winner):
+        if not made.model.knows(made.inputs.query, winner):
             found.append(f"the model has not seen {winner.name}, so the sample ranks it")
     return list(dict.fromkeys(found))
 
@@ -116,24 +118,17 @@ def doubts(findings: Sequence[Findings]) -> list[str]:
 def _on_predicting(findings: Sequence[Findings]) -> Iterator[str]:
     if (found := doubts(findings)) and any(one.basis == "model" for one in findings):
         yield f"{'; '.join(found)}. So the intervals are wider, and --validate is advisable"
-    unmodelled = [one for one in findings if not one.forecast]
-    unmodelled = [one for one in unmodelled if one.sample_trials] or unmodelled
+    unmodelled = [one for one in findings if one.sample_trials and not one.forecast]
     if not unmodelled:
         return
+    outcome = "the prediction that was validated is the sample's ranking"
     if unmodelled[0].basis == "sample":
         outcome = (
-            "so the candidates are ranked as on the sample, which is a poor guide; "
+            "the candidates are ranked as on the sample, which is a poor guide; "
             "--validate measures on the full graph"
         )
-    elif unmodelled[0].sample_trials:
-        outcome = "so the prediction that was validated is the sample's ranking"
-    else:
-        outcome = "but needs none here, since the whole graph was measured"
-    names = [one.algorithm for one in unmodelled]
-    if unseen := [name for name in names if name in ALGORITHMS and name not in CORE]:
-        yield f"the model has no data for {joined(ALGORITHMS[n].title for n in unseen)}, {outcome}"
-    if (others := [name for name in names if name not in unseen]) and unmodelled[0].sample_trials:
-        yield f"no model covers the candidates for {', '.join(others)}, {outcome}"
+    titles = joined(title(one.algorithm) for one in unmodelled)
+    yield f"the model has no data for these candidates of {titles}, so {outcome}"
 
 
 def _on_energy(

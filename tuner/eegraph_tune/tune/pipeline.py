@@ -42,9 +42,10 @@ def recommend(
         request = request.on(Labels(graph.ids))
         workload = workload_of(graph, request)
         problems, sources = problems_of(graph, request, workload), workload.sources
+        model, unusable = storage.find(request.engine.backend)
         store = held.enter_context(open_store())
         session = held.enter_context(session_of(worker, request.engine, store, request.fresh))
-        scope = scope_of(problems, request, session.device, session.needs)
+        scope = scope_of(problems, request, session.device, session.needs, model)
         remarks = [*workload.notes, *notes.on_scope(graph, problems, scope, request)]
         for text in remarks:
             warn(text)
@@ -52,11 +53,10 @@ def recommend(
         drawn = samples.draw(graph, scope.plans, sources, request)
         staged = stages.stages(scope.plans, workload, drawn, request)
         session.start([work for stage in staged for work in stage.work])
-        model, unusable = storage.find(request.engine.backend) if drawn.drawn else (None, [])
         findings = _tune_each(session, staged, model, request)
         remarks += [
             *notes.on_samples(graph, scope.plans, drawn, request),
-            *notes.on_models(model, unusable),
+            *notes.on_models(model, unusable if drawn.drawn else []),
         ]
         try:
             stages.keep_validated(session, graph, findings)

@@ -13,11 +13,11 @@ from eegraph_tune.engines.base import DeviceInfo, MemoryPlan
 from eegraph_tune.engines.planning import Plan, Planner
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.model import blind
+from eegraph_tune.model.model import Model
 from eegraph_tune.space.config import Config
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.workload import Workload
-
-REARRANGED_ARCS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,13 @@ def problems_of(graph: Graph, request: Request, workload: Workload) -> Problems:
     return Problems(posed, undefined)
 
 
-def scope_of(problems: Problems, request: Request, device: DeviceInfo, planner: Planner) -> Scope:
+def scope_of(
+    problems: Problems,
+    request: Request,
+    device: DeviceInfo,
+    planner: Planner,
+    model: Model | None = None,
+) -> Scope:
     """An algorithm that was asked for by name is never left out: that raises an error instead."""
     backend, by_name = device.backend, bool(request.algorithms)
     modes = planning.memory_modes(device, request.memory_modes, request.validate_all)
@@ -74,7 +80,7 @@ def scope_of(problems: Problems, request: Request, device: DeviceInfo, planner: 
             misleads = problem.algorithm.sample_misleads(problem.graph)
             whole = bool(problem.ends) or (misleads and request.sample_fraction is None)
             plan = planning.plan(problem, backend, modes, planner, device.slow_float64)
-            plans.append(replace(plan, needs=_worth_racing(plan, request), unsampled=whole))
+            plans.append(replace(plan, needs=_worth_judging(plan, request, model), unsampled=whole))
         else:
             other_modes.append(problem.algorithm)
     unnamed: list[Algorithm] = []
@@ -124,12 +130,19 @@ def _narrowed(
     return narrowed, unnamed
 
 
-def _worth_racing(plan: Plan, request: Request) -> dict[Config, MemoryPlan]:
-    """Only a race on the full graph can judge another layout, and a small graph gains nothing."""
-    large = request.validates and plan.problem.graph.edges >= REARRANGED_ARCS
+def foreseen(model: Model | None, plan: Plan) -> list[Config]:
+    """The other layouts that the model can judge, as no sample can."""
+    layouts = (config for config in plan.candidates if config.rearranges)
+    return [config for config in layouts if model and blind.covers(model, plan.problem, [config])]
+
+
+def _worth_judging(plan: Plan, request: Request, model: Model | None) -> dict[Config, MemoryPlan]:
+    """Only the model or a race on the full graph can judge another layout."""
+    judged = set(plan.needs if request.validates else foreseen(model, plan))
     resident = bool(plan.on_device) and "device" in plan.modes
     return {
         config: needs
         for config, needs in plan.needs.items()
-        if not config.rearranges or (large and not (resident and config.memory != "device"))
+        if (config in judged or not config.rearranges)
+        and space.may_repay(plan.problem, config, resident)
     }

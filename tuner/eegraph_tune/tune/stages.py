@@ -18,10 +18,11 @@ from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.device_session import DeviceSession
 from eegraph_tune.measure.live import BRIEFLY_ON_SAMPLE, LiveTrialRunner, TrialGraph
 from eegraph_tune.measure.trial_runner import Averaged, TrialRunner
-from eegraph_tune.model import validated_runs
+from eegraph_tune.model import blind, validated_runs
 from eegraph_tune.model.cases import ModelInput, case_of
 from eegraph_tune.model.forecast import Forecast
 from eegraph_tune.model.model import Model
+from eegraph_tune.model.query_kind import QueryKind
 from eegraph_tune.model.records import origin_of
 from eegraph_tune.model.survey import survey
 from eegraph_tune.profiles.profile import Json
@@ -37,7 +38,7 @@ from eegraph_tune.tune import together
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
-from eegraph_tune.tune.scope import usable
+from eegraph_tune.tune.scope import foreseen, usable
 from eegraph_tune.tune.workload import Workload
 
 _SAMPLE_SHARE = 0.4
@@ -239,11 +240,11 @@ def _predict(
 ) -> tuple[Outcome, Forecast | None]:
     """By the model, or by the sample's own ranking if the model knows none of the candidates."""
     problem, configs = stage.plan.problem, [*candidates, *rules.reference_only]
-    known = model and any(model.knows(problem.algorithm.name, config) for config in configs)
-    if not (model and known and stage.traits):
+    if not (model and blind.covers(model, problem, configs) and stage.traits):
         return select_best(runner, candidates, rules, budget, title), None
+    configs += foreseen(model, stage.plan)
     inputs = ModelInput(
-        algorithm=problem.algorithm.name,
+        query=QueryKind.of(problem),
         traits=stage.traits[0],
         needs={config: needs[config] for config in configs},
         placements={config: runner.placement(config) for config in configs},
@@ -251,7 +252,6 @@ def _predict(
         kernel_hash=session.modelled_hash,
         sampler=sampler,
         sample_traits=stage.traits[1],
-        parameters=problem.parameters,
         power_limit_watts=session.key.power_limit_watts,
     )
     forecast = survey(runner, model, inputs, replace(rules, thorough=thorough), budget, title)
@@ -262,7 +262,7 @@ def keep_validated(session: DeviceSession, graph: Graph, findings: Sequence[Find
     """Save the full-graph measurements as training data, unless another process disturbed them."""
     for one in () if session.interference() else findings:
         inputs = one.forecast and one.forecast.inputs
-        if inputs and one.basis == "measured" and inputs.usual_parameters:
+        if inputs and one.basis == "measured" and not inputs.query.unmodelled:
             limit, trials = session.key.memory_limit, one.outcome.trials
             origin = origin_of(session.device, session.modelled_hash, session.meter)
             validated_runs.keep(origin, *case_of(inputs, session.fingerprint(graph), limit, trials))

@@ -10,16 +10,16 @@ import numpy as np
 import xxhash
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.support import host
 from eegraph_tune.support.work_digest import work_digest
 
 KERNELS = host.shipped_folder("kernels")
 
 _HERE = Path(__file__).parent
-_SPEED_DECIDING = [
-    _HERE / f"{name}.py" for name in ("layouts", "placed", "programs", "staged", "transfer")
-]
+_SPEED_DECIDING = (
+    *("arc_cache", "layouts", "ordering", "packing", "placed", "programs", "results"),
+    *("staged", "transfer"),
+)
 _C_TYPES: dict[np.dtype, str] = {
     np.dtype("u4"): "u32",
     np.dtype("u8"): "u64",
@@ -81,23 +81,18 @@ def file_digest(file: str) -> str:
 @cache
 def engine_digest() -> str:
     """Of every kernel, and of the host code that plans their work and moves their data."""
-    packages = sorted(_HERE.glob("*/*.py"))
-    packages += [_HERE / f"{name}.py" for name in ("arc_cache", "ordering", "packing", "results")]
-    return _digest(
-        [
-            *kernel_files().values(),
-            *(path.read_text("utf-8") for path in _SPEED_DECIDING + packages),
-        ]
-    )
+    return _digest([*kernel_files().values(), *(path.read_text("utf-8") for path in _host_files())])
 
 
 @cache
 def modelled_digest() -> str:
-    """Of the work that they do for the algorithms that the model learns, and of nothing else."""
-    modules = ["layouts.cu", *(f"algorithms/{name}.cu" for name in CORE)]
-    plans = [_HERE / "methods" / f"{name}.py" for name in ("power", "relax", "union_find")]
-    texts = {name: text for module in modules for name, text in files_of(module).items()}
-    return work_digest(texts.values(), _SPEED_DECIDING + plans)
+    """Of the work that they do, but for CPU+GPU schedules, which the model does not learn."""
+    texts = [text for name, text in kernel_files().items() if not name.startswith("hybrid/")]
+    return work_digest(texts, [path for path in _host_files() if path.parent.name != "hybrid"])
+
+
+def _host_files() -> list[Path]:
+    return [*(_HERE / f"{name}.py" for name in _SPEED_DECIDING), *sorted(_HERE.glob("*/*.py"))]
 
 
 def _digest(texts: Iterable[str]) -> str:
