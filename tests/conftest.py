@@ -1,6 +1,8 @@
 import os
+import sqlite3
 import sys
 import tempfile
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -50,6 +52,22 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip(f"the public test data is not at {SHARED}")
     return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def unsynced_writes():
+    """No test outlasts a power cut, and on a slow disk the waiting would take minutes."""
+
+    def connect(*arguments, synced=sqlite3.connect, **keywords):
+        connection = synced(*arguments, **keywords)
+        with suppress(sqlite3.Error):  # a damaged or locked file is for the product to meet
+            connection.execute("PRAGMA synchronous = OFF")
+        return connection
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sqlite3, "connect", connect)
+        patch.setattr(os, "fsync", lambda descriptor: None)
+        yield
 
 
 @pytest.fixture(autouse=True)
