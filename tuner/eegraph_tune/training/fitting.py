@@ -222,6 +222,7 @@ def _trees(
     count: int,
     leaves: int,
 ) -> Forest:
+    rows = rows.round(9)  # so that no tree tells values apart by their rounding errors
     boosted = HistGradientBoostingRegressor(
         learning_rate=0.06,
         max_iter=count,
