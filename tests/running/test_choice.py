@@ -3,21 +3,25 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import eegraph_tune
 from eegraph_tune import formats
-from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines import planning
 from eegraph_tune.engines.base import DeviceInfo, MemoryPlan
 from eegraph_tune.graph.generators import generate
+from eegraph_tune.graph.transform import with_random_weights
 from eegraph_tune.model import storage
 from eegraph_tune.profiles.store import open_store, store_path
 from eegraph_tune.running import choice
+from eegraph_tune.support import host
 
 RELEASED = Path(__file__).parents[1] / "released" / "version-1"
 CARD = DeviceInfo("cuda", "a card", "", ("device", "zero-copy"), {})
+CPU = DeviceInfo("cpu", "a CPU", "", ("device",), {})
 ONCE, OFTEN = "async-flags-thread-host", "sync-topology-thread-host"
 
 
@@ -44,6 +48,29 @@ def test_one_query_asks_the_model_once_it_is_long_enough(monkeypatch):
     monkeypatch.setitem(choice._SECONDS_AN_ARC, "host", 1e-5)
     assert choice.untuned(plan, CARD, 1).basis == "model"
     assert choice.untuned(planned("grid", 15), CARD, 1).basis == "default"
+
+
+@pytest.mark.parametrize(
+    ("count", "limit", "basis"),
+    [(2, {}, "default"), (4096, {}, "model"), (4096, {"cutoff": 9}, "default")],
+)
+def test_many_sources_ask_the_model_if_they_are_enough_work(monkeypatch, count, limit, basis):
+    monkeypatch.setattr(host, "cores", lambda: 2)
+    graph, ends = with_random_weights(generate("kron", 12), 1), Ends.of(range(count))
+    problem = Problem(graph, ALGORITHMS["sssp"], tuple(limit.items()), ends=ends)
+    fits = MemoryPlan(0, 10**6, 1.0, None)
+    plan = planning.plan(problem, "cpu", ("device",), lambda _, configs: [fits] * len(configs))
+    assert choice.untuned(plan, CPU, 1).basis == basis
+
+
+def test_sources_with_no_arcs_do_not_stand_for_the_others():
+    graph = generate("kron", 15)
+    idle, busy = (np.flatnonzero(graph.degrees().astype(bool) == has) for has in (False, True))
+    fits = MemoryPlan(0, 10**6, 1.0, None)
+    problem = Problem(graph, ALGORITHMS["bfs"], ends=Ends.of([*idle[:100], *busy[:400]]))
+    plan = planning.plan(problem, "cpu", ("device",), lambda _, configs: [fits] * len(configs))
+    walks = choice.predicted(plan, CPU, 1).inputs.traits.walks
+    assert all(sum(one.vertices for one in walk.stretches) > len(busy) / 2 for walk in walks)
 
 
 @pytest.fixture

@@ -40,6 +40,15 @@ def draw_sources(graph: Graph, count: int, seed: int = 0) -> np.ndarray:
     return np.random.default_rng(seed % 2**64).choice(linked, count, replace=count > len(linked))
 
 
+def typical_sources(graph: Graph, listed: np.ndarray, count: int = 3) -> list[int]:
+    """Some of `listed` to stand for all. They come from the better connected half, which does the
+    work: a search from a vertex with no arcs says nothing of the others'."""
+    distinct = np.unique(listed)
+    ranked = distinct[(graph.offsets[distinct + 1] - graph.offsets[distinct]).argsort(stable=True)]
+    upper = ranked[min(len(ranked) // 2, max(0, len(ranked) - count)) :]
+    return upper[:: max(1, len(upper) // count)][:count][::-1].tolist()
+
+
 def _candidates(graph: Graph, count: int, rng: np.random.Generator) -> list[int]:
     """Distinct vertices, each the best connected of a few drawn in proportion to their degree.
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines.base import DeviceInfo, Engine
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.graph.csr import Graph
@@ -30,6 +31,8 @@ _SAVED_SHARE = 0.15
 """Of a setup with one query. In the corpora, the first standard configuration loses more."""
 _SECONDS_AN_ARC = {"device": 1e-10, "host": 4e-9, "thread": 2e-8}
 """For that job: on a GPU, by where the arcs lie, and on one thread of a CPU."""
+_SECONDS_AN_ARC_A_SEARCH = {"cuda": (1e-13, 3e-12), "cpu": (1e-9, 2e-8)}
+"""For sources together, of BFS and of the others: on a GPU, and on one thread of a CPU."""
 _ASKING_SECONDS, _ASKING_SECONDS_A_VERTEX = 0.07, 1e-8
 _BRIEF_SEARCH = 1 << 18
 
@@ -59,6 +62,7 @@ def predicted(
     plan: Plan, device: DeviceInfo, queries: int, traits: "Traits | None" = None
 ) -> "Forecast | None":
     """For time. None if the model does not cover the problem, or the card's slow float64."""
+    from eegraph_tune.graph.sources import typical_sources
     from eegraph_tune.graph.traits import examine
     from eegraph_tune.model import blind, storage
     from eegraph_tune.model.forecast import forecast
@@ -73,23 +77,38 @@ def predicted(
     if not (model and blind.covers(model, problem, wanted)) or first.single:
         return None
     graph, budget = problem.graph, _BRIEF_SEARCH if queries == 1 else None
-    traits = traits or examine(graph, [graph.max_degree_vertex], quickly=True, budget=budget)
+    sources = (
+        typical_sources(graph, problem.ends.sources) if problem.ends else [graph.max_degree_vertex]
+    )
+    traits = traits or examine(graph, sources, quickly=True, budget=budget)
     inputs = blind.blind_input(problem, traits, needs, device.name, model.origin.kernel_hash)
     return forecast(model, inputs, Rules(Goal(queries=queries)), with_energy=False)
 
 
 def _model_pays(plan: Plan, device: DeviceInfo, queries: int) -> bool:
     graph = plan.problem.graph
-    if plan.problem.ends or graph.edges <= SMALL_ARCS:
+    if graph.edges <= SMALL_ARCS:
         return False
     if plan.candidates[0].order != "given":  # it is stored, so its setup is not the model's
         return False
-    if device.backend == "cpu":
+    if plan.problem.ends:
+        an_arc = min(queries, _FEW_QUERIES) * _seconds_an_arc_together(plan.problem, device)
+    elif queries > 1:
+        return True
+    elif device.backend == "cpu":
         an_arc = _SECONDS_AN_ARC["thread"] / host.cores()
     else:
         an_arc = _SECONDS_AN_ARC["device" if plan.candidates[0].memory == "device" else "host"]
     asking = _ASKING_SECONDS + _ASKING_SECONDS_A_VERTEX * graph.vertices
-    return queries > 1 or _SAVED_SHARE * an_arc * graph.edges > asking
+    return _SAVED_SHARE * an_arc * graph.edges > asking
+
+
+def _seconds_an_arc_together(problem: Problem, device: DeviceInfo) -> float:
+    """0 for a search with a limit, whose cost must not follow the size of the graph."""
+    query = Query.of(problem)
+    of_bfs, of_others = _SECONDS_AN_ARC_A_SEARCH[device.backend]
+    each = 0 if query.limited else of_bfs if problem.algorithm.levelled else of_others
+    return each * query.searches / (host.cores() if device.backend == "cpu" else 1)
 
 
 def _measured(

@@ -8,7 +8,7 @@ import numpy as np
 from eegraph_tune.algorithms import parameters, queries
 from eegraph_tune.algorithms.base import Algorithm, Ends
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.sources import choose_sources, draw_sources
+from eegraph_tune.graph.sources import choose_sources, draw_sources, typical_sources
 from eegraph_tune.running import ends
 from eegraph_tune.support import host
 from eegraph_tune.tune.request import Request
@@ -57,7 +57,7 @@ def workload_of(graph: Graph, request: Request) -> Workload:
     elif request.targets:
         targets = ends.in_words(request.targets, graph, skip, notes.append)
     forced = bool(request.together or request.source_file or request.targets)
-    distinct = list(dict.fromkeys(listed.tolist()))[: SOURCES if forced else None]
+    distinct = typical_sources(searched, listed) if forced else list(dict.fromkeys(listed.tolist()))
     sources = distinct or choose_sources(searched, SOURCES, request.seed)
     widest = _WIDEST_ON_GPU if request.engine.backend == "cuda" else _WIDEST_A_THREAD * host.cores()
     together = listed if len(listed) else np.array(sources[:1])
