@@ -125,6 +125,18 @@ def test_gap_in_extra(table):
         eegraph_tune.recommend(table("gap-in-extra.csv"), algorithms=["bfs", "sssp"], backend="cpu")
 
 
+@pytest.mark.parametrize("amounts", [("$1,250.50", "$3.00"), ("12 km", "3 km"), ("5%", "10%")])
+def test_amounts_with_a_unit_are_never_taken_for_no_weights(amounts, tmp_path):
+    frame = pd.DataFrame({"payer": ["a", "b"], "payee": ["b", "c"], "amount": amounts})
+    frame.to_csv(tmp_path / "paid.csv", index=False)
+    for data in (frame, tmp_path / "paid.csv"):
+        assert run(data, "bfs", source="a") == {"a": 0, "b": 1, "c": 2}
+        with pytest.raises(InputError, match=r"column 'amount'.*payer,payee"):
+            run(data, "sssp", source="a")
+    assert run(frame.assign(km=[2, 3]), "sssp", source="a")["c"] == 5
+    assert run(frame.assign(amount=["low", "high"]), "sssp", source="a")["c"] == 2
+
+
 def test_hash_header(table):
     _, edges, notes = read(table("hash-header.tsv"))
     assert edges == [("GENEA", "GENEB"), ("GENEB", "GENEC")]

@@ -65,6 +65,12 @@ class Cells:
         cells = self.filled(place)
         return bool(cells) and 2 * sum(map(fields.is_number, cells)) >= len(cells)
 
+    def has_units(self, place: int) -> bool:
+        """Whether most cells are text around a number, such as `$1,250` or `3 km`."""
+        cells = self.filled(place)
+        with_digits = sum(any(map(str.isdigit, cell)) for cell in cells)
+        return self.kind(place) == "text" and 2 * with_digits > len(cells)
+
     def shared(self, one: int, other: int) -> int:
         """How many values two columns have in common."""
         return len(self.values(one) & self.values(other))

@@ -53,7 +53,9 @@ def choose(
         holds and place not in index and bool(cells.filled(place))
         for place, holds in enumerate(numeric)
     ]
-    return with_weight(source, found, header, numeric, direction_in(header, rows[0]))
+    quantities = (p for p, name in enumerate(header) if column_names.is_quantity(name))
+    with_units = [p for p in quantities if p not in (*found, *index) and cells.has_units(p)]
+    return with_weight(source, found, header, numeric, direction_in(header, rows[0]), with_units)
 
 
 def _ends(
@@ -156,13 +158,18 @@ def with_weight(
     header: Sequence[str],
     numeric: Sequence[bool],
     direction: int | None = None,
+    with_units: Sequence[int] = (),
 ) -> Columns:
-    """Add the weight column, if the table has one, and say which columns are left out."""
+    """Add the weight column, if the table has one, and say which columns are left out.
+
+    A column `with_units` counts if no numeric one does, so that whatever needs weights is refused.
+    """
     others = [place for place in range(len(numeric)) if place not in found]
     names = [*header, *[""] * len(numeric)]
     if header:
         weight = column_names.weight_in([n if p in others else "" for p, n in enumerate(header)])
         likely = [p for p in others if numeric[p] and column_names.may_be_weight(names[p])]
+        likely = likely or list(with_units)
         guessed = weight is None and len(likely) == 1
         weight = likely[0] if guessed else weight
         rivals = sum(column_names.is_weight(names[place]) for place in others) > 1
