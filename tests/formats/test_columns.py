@@ -2,9 +2,11 @@
 
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from eegraph_tune import InputError
 from formats.samples import arcs, labels
 
 PAIRS = [(5 * n % 7 + 4, 3 * n % 8 + 4) for n in range(14)]
@@ -43,6 +45,38 @@ def test_the_header_settles_the_ends(load, head, template):
     text = table(head, template)
     assert ends(load(text).graph) == sorted(PAIRS)
     assert ends(load(pd.read_csv(io.StringIO(text)).to_parquet()).graph) == sorted(PAIRS)
+
+
+@pytest.mark.parametrize(
+    ("head", "sources"),
+    [
+        ("ego,alter,calls,texts,flag", 10**6),
+        ("user,friend,age1,age2,flag", 10**6),
+        ("userId,movieId,likes,views,flag", 30),
+        ("", 10**6),
+    ],
+)
+def test_counts_beside_the_ends_of_a_large_graph_are_no_rivals(load, head, sources):
+    rows = np.random.default_rng(0).integers([sources, 10**6, 9, 9, 2], size=(500, 5)).tolist()
+    text = "\n".join([head, *(",".join(map(str, row)) for row in rows)]).strip()
+    assert ends(load(text).graph) == sorted((row[0], row[1]) for row in rows)
+
+
+def test_a_rows_own_id_does_not_hide_the_ends_of_a_small_graph(load):
+    rows = np.random.default_rng(0).integers([1, 900, 9, 9], size=(500, 4))
+    rows[:, 0], rows[:, 1] = np.arange(5000, 5500), rows[:, 1] + 3000
+    with pytest.raises(InputError, match="--columns here,there"):
+        load(pd.DataFrame(rows, columns=["trip", "bike", "here", "there"]).to_csv(index=False))
+
+
+def test_a_category_is_no_weight(load):
+    assert load(table("from_stop,to_stop,transfer_type", "{u},{v},2")).graph.weights is None
+    assert load(table("from_stop,to_stop,minutes", "{u},{v},2")).graph.weights is not None
+
+
+def test_double_colons_are_named(load):
+    with pytest.raises(InputError, match="'::' is not a delimiter"):
+        load("1::1193::5::978300760\n1::661::3::978302109\n")
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,7 @@ _QUANTITY = re.compile(
 )
 _ROW_LABEL = re.compile(r"|#|unnamed:? \d+|__index_level_\d+__|index|edge.?id")
 _TIMES = {"date", "time", "timestamp", "datetime", "year", "month", "day", "hour", "ts", "at"}
+_CATEGORIES = {"type", "kind", "class", "category", "label", "code", "flag"}
 _NO_WEIGHT = re.compile(
     rf"{_ROW_LABEL.pattern}|.*(?:time|timestamp|date|year|id|_at)|ts|t|since|type|label|_?key|line|row"
 )
@@ -119,6 +120,10 @@ def is_time(name: str) -> bool:
     return bool(words) and words[-1] in _TIMES
 
 
+def is_category(name: str) -> bool:
+    return not _CATEGORIES.isdisjoint(_words(name)[-1:])
+
+
 def may_be_weight(name: str) -> bool:
     return not _NO_WEIGHT.fullmatch(key(name))
 
@@ -141,9 +146,13 @@ def suggest_two_kinds(source: str, target: str) -> bool:
     if ends_in(ends) or twin_pairs(ends) or key(source) == key(target):
         return False
     first, second = ({*_words(name)} - {"id"} for name in ends)
-    if any(a & _PEOPLE and b & _THINGS for a, b in ((first, second), (second, first))):
-        return True
-    return all(map(is_id, ends)) and bool(first and second) and first.isdisjoint(second)
+    unlike_ids = all(map(is_id, ends)) and bool(first and second) and first.isdisjoint(second)
+    return unlike_ids or are_people_and_things(source, target)
+
+
+def are_people_and_things(source: str, target: str) -> bool:
+    first, second = {*_words(source)}, {*_words(target)}
+    return any(a & _PEOPLE and b & _THINGS for a, b in ((first, second), (second, first)))
 
 
 def _pairs(header: Sequence[str], opposites: Mapping[str, tuple[str, ...]]) -> list[Pair]:

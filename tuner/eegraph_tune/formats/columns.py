@@ -170,7 +170,8 @@ def with_weight(
         weight = column_names.weight_in([n if p in others else "" for p, n in enumerate(header)])
         likely = [p for p in others if numeric[p] and column_names.may_be_weight(names[p])]
         likely = likely or list(with_units)
-        guessed = weight is None and len(likely) == 1
+        alone = len(likely) == 1 and not column_names.is_category(names[likely[0]])
+        guessed = weight is None and alone
         weight = likely[0] if guessed else weight
         rivals = sum(column_names.is_weight(names[place]) for place in others) > 1
         if weight is not None and (guessed or rivals):

@@ -45,6 +45,8 @@ def under_header(header: Sequence[str], cells: Cells, index: Sequence[int]) -> t
             raise OpenEnds(None)
         return (own[0], own[1]), False
     first, second = usable[:2]
+    rated = names.are_people_and_things(header[first], header[second])
+    usable[2:] = _without_attributes(cells, first, second, usable[2:], rated)
     others = [p for p in usable[2:] if not (names.is_quantity(header[p]) and cells.is_numeric(p))]
     if found := _by_twins(header, cells, usable):
         return names.by_number(header, found), False
@@ -58,6 +60,7 @@ def with_no_header(cells: Cells, first: int, width: int) -> Pair:
     """The columns `first` and the next, unless that is suspect."""
     second, kinds = first + 1, [cells.kind(place) for place in range(first, min(width, first + 3))]
     others = [p for p in range(first + 2, width) if cells.kind(p) in ("integer", "text")]
+    others = _without_attributes(cells, first, second, others)
     if len(cells.rows) > 1 and kinds[2:] == ["integer"] and {*kinds[:2]} == {"integer", "text"}:
         likely = (first + kinds.index("integer"), first + 2)
         raise OpenEnds(_rival(cells, [first, second, *others], 2) or likely)
@@ -73,6 +76,22 @@ def with_no_header(cells: Cells, first: int, width: int) -> Pair:
         if unlike or (rival and not cells.are_alike(first, second)):
             raise OpenEnds(rival)
     return first, second
+
+
+def _without_attributes(
+    cells: Cells, first: int, second: int, others: list[int], named: bool = False
+) -> list[int]:
+    """The ends of a large graph share no value in its first rows, while two counts or categories
+    share most. So beside two columns of ids of one length, those with few values are no rivals."""
+    if not named:
+        if {_kind(cells, first), _kind(cells, second)} != {"integer"}:
+            return others
+        sources, targets = cells.integers(first), cells.integers(second)
+        least, most = sorted((max(sources), max(targets)))
+        if 4 * least < most or all(map(int.__lt__, sources, sources[1:])):  # the rows' own ids
+            return others
+    many = len(cells.values(second))
+    return [p for p in others if many < _MANY**2 or 4 * len(cells.values(p)) > many]
 
 
 def _labels_edges(cells: Cells, place: int) -> bool:

@@ -112,6 +112,8 @@ class TextRows:
         if short and in_place and (marked or (has_ends and closed and layout.header)):
             return row + [""] * (layout.needed - len(row))
         advice = (layout.if_short if has_ends and in_place else "") if short else layout.if_long
+        if len(row) == 1 and line.count("::") > 1:
+            advice = "; '::' is not a delimiter, so replace it with a comma"
         raise BadLine(
             f"{shown(line.strip())} has {counted(len(row), 'field')}, "
             f"where {layout.needed if short else layout.width} are expected{advice}"
