@@ -69,6 +69,13 @@ def test_a_rows_own_id_does_not_hide_the_ends_of_a_small_graph(load):
         load(pd.DataFrame(rows, columns=["trip", "bike", "here", "there"]).to_csv(index=False))
 
 
+def test_the_times_at_which_a_trip_starts_and_ends_are_no_vertices(load):
+    text = table("", "15000{day:02}000 15000{day:02}500 {u} {v}").strip()
+    with pytest.raises(InputError, match="--columns 3,4"):
+        load(text)
+    assert ends(load(text, columns="3,4").graph) == sorted(PAIRS)
+
+
 def test_a_category_is_no_weight(load):
     assert load(table("from_stop,to_stop,transfer_type", "{u},{v},2")).graph.weights is None
     assert load(table("from_stop,to_stop,minutes", "{u},{v},2")).graph.weights is not None

@@ -67,6 +67,7 @@ def with_no_header(cells: Cells, first: int, width: int) -> Pair:
     if kinds == ["integer"] * 3 and _labels_edges(cells, first):
         raise OpenEnds((second, second + 1))
     usual = kinds == ["integer"] * 3 and width - first <= _NARROW
+    usual = usual and not (others[1:] and _are_periods(cells, first, second))
     if usual and cells.holds_unix_times(first) == cells.holds_unix_times(second):
         return first, second
     _question(cells, first, second, others, [])
@@ -74,7 +75,8 @@ def with_no_header(cells: Cells, first: int, width: int) -> Pair:
         rival = _rival(cells, [first, second, *others], cells.shared(first, second) + 1)
         unlike = kinds[0] != kinds[1] or not cells.shared(first, second)
         if unlike or (rival and not cells.are_alike(first, second)):
-            raise OpenEnds(rival)
+            alike = _are_ids_of_one_length(cells, first, second)
+            raise OpenEnds(rival or ((first, second) if alike else None))
     return first, second
 
 
@@ -83,15 +85,26 @@ def _without_attributes(
 ) -> list[int]:
     """The ends of a large graph share no value in its first rows, while two counts or categories
     share most. So beside two columns of ids of one length, those with few values are no rivals."""
-    if not named:
-        if {_kind(cells, first), _kind(cells, second)} != {"integer"}:
-            return others
-        sources, targets = cells.integers(first), cells.integers(second)
-        least, most = sorted((max(sources), max(targets)))
-        if 4 * least < most or all(map(int.__lt__, sources, sources[1:])):  # the rows' own ids
-            return others
     many = len(cells.values(second))
-    return [p for p in others if many < _MANY**2 or 4 * len(cells.values(p)) > many]
+    if many < _MANY**2 or not (named or _are_ids_of_one_length(cells, first, second)):
+        return others
+    return [place for place in others if 4 * len(cells.values(place)) > many]
+
+
+def _are_ids_of_one_length(cells: Cells, first: int, second: int) -> bool:
+    """Not the rows' own ids, which rise."""
+    if {cells.kind(first), cells.kind(second)} != {"integer"}:
+        return False
+    sources, targets = cells.integers(first), cells.integers(second)
+    least, most = sorted((max(sources), max(targets)))
+    rising = all(map(int.__lt__, sources, sources[1:]))
+    return 4 * least >= most and not (rising or _are_periods(cells, first, second))
+
+
+def _are_periods(cells: Cells, first: int, second: int) -> bool:
+    """Whether these are Unix times, and every row ends no sooner than it starts."""
+    ordered = all(map(int.__le__, cells.integers(first), cells.integers(second)))
+    return ordered and len(cells.rows) > _MANY and cells.holds_unix_times(first)
 
 
 def _labels_edges(cells: Cells, place: int) -> bool:
