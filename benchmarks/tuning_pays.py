@@ -43,9 +43,7 @@ def finalists(path: Path, algorithm: str, backend: str) -> list[str]:
     problem, seconds = Problem(formats.load(path).graph, ALGORITHMS[algorithm]), {}
     sources = choose_sources(problem.graph) if problem.algorithm.takes_source else [None]
     with open_engine(EngineOptions(backend)) as engine:
-        plan = planning.plan(
-            problem, backend, ("device",), lambda one, all_: [engine.needs(one, c) for c in all_]
-        )
+        plan = planning.plan(problem, backend, ("device",), planning.planner_of(engine))
         groups: dict[Any, list[Any]] = {}
         for config in plan.candidates:
             groups.setdefault(engine.placement(problem, config), []).append(config)

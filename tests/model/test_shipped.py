@@ -50,7 +50,7 @@ def test_recommending_imports_no_training_library():
 def test_the_model_learnt_on_todays_kernels(backend, digest):
     learnt = storage.load(storage.shipped_path(backend)).origin.kernel_hash
     assert learnt == digest(), (
-        "the kernels' work has changed: see docs/reference/prediction.md on recording"
+        "the kernels' work has changed: see docs/contributing/extending.md on recording"
     )
 
 

@@ -112,7 +112,7 @@ class Algorithm(ABC):
     ignores_directions = False
     """It reads every arc as an edge, and no loop or parallel edge."""
     follows_wedges = False
-    """Its work is the paths of two edges."""
+    """Its work grows with the number of paths of two edges."""
 
     def refusal(self, graph: Graph) -> str | None:
         """Why the algorithm is not defined on this graph, or None."""
@@ -169,7 +169,7 @@ class Algorithm(ABC):
         return 0
 
     def row_shape(self, vertices: int, parameters: Parameters) -> tuple[int, ...]:
-        """Of what the result holds for each vertex."""
+        """The shape of what the result holds for each vertex."""
         return ()
 
     def result_shape(self, problem: Problem) -> tuple[int, ...]:

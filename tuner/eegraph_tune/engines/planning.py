@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.base import DeviceInfo, MemoryPlan
+from eegraph_tune.engines.base import DeviceInfo, Engine, MemoryPlan
 from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.space.config import Config
 
@@ -68,6 +68,10 @@ def memory_modes(device: DeviceInfo, wanted: Sequence[str], every: bool = False)
         return modes
     missing = missing_modes(device, wanted).items()
     raise InputError("; ".join(f"{mode} memory cannot run: {why}" for mode, why in missing))
+
+
+def planner_of(engine: Engine) -> Planner:
+    return lambda problem, configs: [engine.needs(problem, config) for config in configs]
 
 
 def plan(

@@ -13,6 +13,7 @@ from eegraph_tune.formats.column_names import Pair
 
 _NARROW = 4  # columns: the ends, a weight and a time
 _MANY = 8  # rows that make a pattern more than chance
+_MANY_VALUES = 64  # more than a count or a category usually takes
 _MOST_COMPARED = 24
 
 
@@ -45,8 +46,8 @@ def under_header(header: Sequence[str], cells: Cells, index: Sequence[int]) -> t
             raise OpenEnds(None)
         return (own[0], own[1]), False
     first, second = usable[:2]
-    rated = names.are_people_and_things(header[first], header[second])
-    usable[2:] = _without_attributes(cells, first, second, usable[2:], rated)
+    named_as_ids = names.are_people_and_things(header[first], header[second])
+    usable[2:] = _without_attributes(cells, first, second, usable[2:], named_as_ids)
     others = [p for p in usable[2:] if not (names.is_quantity(header[p]) and cells.is_numeric(p))]
     if found := _by_twins(header, cells, usable):
         return names.by_number(header, found), False
@@ -81,18 +82,21 @@ def with_no_header(cells: Cells, first: int, width: int) -> Pair:
 
 
 def _without_attributes(
-    cells: Cells, first: int, second: int, others: list[int], named: bool = False
+    cells: Cells, first: int, second: int, others: list[int], named_as_ids: bool = False
 ) -> list[int]:
-    """The ends of a large graph share no value in its first rows, while two counts or categories
-    share most. So beside two columns of ids of one length, those with few values are no rivals."""
-    many = len(cells.values(second))
-    if many < _MANY**2 or not (named or _are_ids_of_one_length(cells, first, second)):
+    """`others`, less those with few values, if `first` and `second` look like a large graph's ends.
+
+    Such ends share no value in the first rows, while two counts or categories share most.
+    """
+    distinct = len(cells.values(second))
+    are_ids = named_as_ids or _are_ids_of_one_length(cells, first, second)
+    if distinct < _MANY_VALUES or not are_ids:
         return others
-    return [place for place in others if 4 * len(cells.values(place)) > many]
+    return [place for place in others if 4 * len(cells.values(place)) > distinct]
 
 
 def _are_ids_of_one_length(cells: Cells, first: int, second: int) -> bool:
-    """Not the rows' own ids, which rise."""
+    """Whether both hold integers of about one size, and are neither row numbers nor times."""
     if {cells.kind(first), cells.kind(second)} != {"integer"}:
         return False
     sources, targets = cells.integers(first), cells.integers(second)

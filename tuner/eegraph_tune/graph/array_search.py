@@ -79,7 +79,7 @@ def _pulled(offsets: np.ndarray, targets: np.ndarray, seen: np.ndarray) -> np.nd
     return np.concatenate(parallel.each(within, parallel.spans(len(seen), _PULL_SPAN)))
 
 
-def within(
+def limited_work(
     graph: Graph, source: int, limit: float, lengths: Callable[[np.ndarray], np.ndarray | float]
 ) -> tuple[int, int, int] | None:
     """The rounds, vertices and arcs of a search that goes no further than `limit`.

@@ -42,7 +42,7 @@ def draw_sources(graph: Graph, count: int, seed: int = 0) -> np.ndarray:
 
 def typical_sources(graph: Graph, listed: np.ndarray, count: int = 3) -> list[int]:
     """Some of `listed` to stand for all. They come from the better connected half, which does the
-    work: a search from a vertex with no arcs says nothing of the others'."""
+    work: a search from a vertex with no arcs says nothing about the rest."""
     distinct = np.unique(listed)
     ranked = distinct[(graph.offsets[distinct + 1] - graph.offsets[distinct]).argsort(stable=True)]
     upper = ranked[min(len(ranked) // 2, max(0, len(ranked) - count)) :]

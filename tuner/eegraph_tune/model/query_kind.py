@@ -104,7 +104,7 @@ def _reach(problem: Problem) -> Reach | None:
     probed = query.sources[:: -(-len(query.sources) // _PROBED_SOURCES)].tolist()
     works = []
     for source in probed:
-        if (work := array_search.within(problem.graph, source, limit, lengths)) is None:
+        if (work := array_search.limited_work(problem.graph, source, limit, lengths)) is None:
             return None
         works.append(work)
     return Reach(*map(fmean, zip(*works, strict=True)))

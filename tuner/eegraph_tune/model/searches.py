@@ -65,7 +65,7 @@ def _totals(traits: Traits, walk: Walk) -> tuple[float, ...]:
 
 
 def uncached_share(traits: Traits) -> float:
-    """Of the scattered reads of vertex state."""
+    """The share of the scattered reads of vertex state that miss the cache."""
     return traits.vertices / (traits.vertices + _CACHED_VERTICES)
 
 
@@ -101,7 +101,7 @@ def amounts(query: QueryKind, traits: Traits, one: Search, weighted: bool) -> di
 
 
 def _values_sent(query: QueryKind, reached: float) -> float:
-    """For each search, within the query's own time."""
+    """The values that each search sends to the host, which counts in the query's own time."""
     if not query.together or query.parameter("summary"):
         return 0
     return query.together.targets or dict(query.parameters).get("top") or reached

@@ -77,7 +77,7 @@ def is_weighted(query: QueryKind, traits: Traits) -> bool:
 
 
 def as_read(query: QueryKind, traits: Traits) -> Traits:
-    """About those of the algorithm's view of the graph."""
+    """Roughly the traits of the graph as the algorithm reads it."""
     if not (traits.directed and query.definition.ignores_directions):
         return traits
     return replace(

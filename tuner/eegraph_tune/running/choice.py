@@ -32,7 +32,7 @@ _SAVED_SHARE = 0.15
 _SECONDS_AN_ARC = {"device": 1e-10, "host": 4e-9, "thread": 2e-8}
 """For that job: on a GPU, by where the arcs lie, and on one thread of a CPU."""
 _SECONDS_AN_ARC_A_SEARCH = {"cuda": (1e-13, 3e-12), "cpu": (1e-9, 2e-8)}
-"""For sources together, of BFS and of the others: on a GPU, and on one thread of a CPU."""
+"""For sources together: BFS, then any other algorithm. The CPU's are for one thread."""
 _ASKING_SECONDS, _ASKING_SECONDS_A_VERTEX = 0.07, 1e-8
 _BRIEF_SEARCH = 1 << 18
 
@@ -104,7 +104,7 @@ def _model_pays(plan: Plan, device: DeviceInfo, queries: int) -> bool:
 
 
 def _seconds_an_arc_together(problem: Problem, device: DeviceInfo) -> float:
-    """0 for a search with a limit, whose cost must not follow the size of the graph."""
+    """The query's expected time for each arc. It is 0 with a limit, where few arcs are read."""
     query = Query.of(problem)
     of_bfs, of_others = _SECONDS_AN_ARC_A_SEARCH[device.backend]
     each = 0 if query.limited else of_bfs if problem.algorithm.levelled else of_others

@@ -142,7 +142,7 @@ def plan_of(engine: Engine, options: RunOptions, problem: Problem) -> Plan:
         problem,
         device.backend,
         planning.memory_modes(device, options.modes),
-        lambda _, configs: [engine.needs(problem, config) for config in configs],
+        planning.planner_of(engine),
         device.slow_float64,
     )
     if not plan.candidates:

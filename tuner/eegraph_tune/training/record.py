@@ -83,7 +83,7 @@ def record(
 
 
 def _is_recorded(recipe: Recipe, corpus: Corpus) -> bool:
-    """Then its graph need not be built again."""
+    """Whether the corpus has all that it asks for, so that its graph need not be built."""
     wanted: list[tuple[str, bool, Container[Key]]] = [
         (recipe.timed, False, corpus.cases),
         (recipe.capped, True, corpus.cases),

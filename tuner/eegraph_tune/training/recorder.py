@@ -17,6 +17,7 @@ from eegraph_tune.engines.base import EngineOptions, MemoryPlan
 from eegraph_tune.errors import TuneError
 from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.sources import typical_sources
 from eegraph_tune.graph.traits import examine
 from eegraph_tune.graph.transform import with_random_weights
 from eegraph_tune.measure.device_session import DeviceSession
@@ -96,9 +97,9 @@ class Recorder:
             runner = self._runner(stored, query, own, sampled)
             trials = time_all(runner, list(own), allowed, 1 + seconds, self._thesis(problem))
             if problem.ends:  # as `--instant` examines it
-                return timings_of(
-                    examine(_graph(stored.path), problem.ends.sources.tolist()), trials
-                )
+                graph = _graph(stored.path)
+                sources = typical_sources(graph, problem.ends.sources)
+                return timings_of(examine(graph, sources), trials)
             return timings_of(stored.traits_for(query), trials)
 
         full = timings(prepared.full, seconds * _FULL_SHARE)

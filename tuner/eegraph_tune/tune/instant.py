@@ -1,16 +1,14 @@
 """`recommend --instant`: plan the memory and ask the model. Nothing runs, and nothing is stored."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 from time import perf_counter
 
 from eegraph_tune import space
-from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines import open_engine
-from eegraph_tune.engines.base import Engine, MemoryPlan
-from eegraph_tune.engines.planning import Plan
+from eegraph_tune.engines.base import Engine
+from eegraph_tune.engines.planning import Plan, planner_of
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.graph.labels import Labels
@@ -22,7 +20,6 @@ from eegraph_tune.model.model import Model
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.search.contest import Outcome, Rules
 from eegraph_tune.search.goal import Goal, rank
-from eegraph_tune.space.config import Config
 from eegraph_tune.tune import cards, notes
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
@@ -49,7 +46,7 @@ def recommend(
         identity = meanwhile.submit(fingerprint, graph)
         problems = problems_of(graph, request, workload)
         model, unusable = storage.find(options.backend)
-        scope = scope_of(problems, request, engine.info(), partial(_needs, engine), model)
+        scope = scope_of(problems, request, engine.info(), planner_of(engine), model)
         remarks = [*workload.notes, *notes.on_scope(graph, problems, scope, request)]
         for text in remarks:
             warn(text)
@@ -62,10 +59,6 @@ def recommend(
     spent = Spent(perf_counter() - began, None)
     run = FinishedRun(graph, name, workload, request, problems, Samples([], 1.0, 0.0), findings)
     return profile_of(replace(conditions, spent=spent), replace(run, traits=traits), remarks)
-
-
-def _needs(engine: Engine, problem: Problem, configs: Sequence[Config]) -> list[MemoryPlan]:
-    return [engine.needs(problem, config) for config in configs]
 
 
 def _predict(
