@@ -16,13 +16,13 @@ DEVICE void copy_weight(const Args& a, const void* into, u64 place, u64 arc) {
 }
 
 template <class Count> DEVICE void count_rows(const Args& a, Count count) {
-  for_each(a.vertices + 1, [&](u32 v) { a.counts[v] = v < a.vertices ? count(v) : 0; });
+  for_each(in_rows(a) + 1, [&](u32 v) { a.counts[v] = v < in_rows(a) ? count(v) : 0; });
 }
 
-// An exclusive prefix sum of the `a.vertices + 1` counts, in place. Each warp takes one stretch.
+// An exclusive prefix sum of the rows' counts and one more, in place. Each warp takes one stretch.
 
 template <class Body> DEVICE void for_stretch(const Args& a, Body body) {
-  const u32 count = a.vertices + 1, length = divide_up(count, warp_count() * 32) * 32;
+  const u32 count = in_rows(a) + 1, length = divide_up(count, warp_count() * 32) * 32;
   const u32 begin = warp_index() * length, end = smaller(begin + length, count);
   for (u32 i = begin + lane(); i - lane() < end; i += 32) body(i, i < end);
 }
@@ -49,14 +49,18 @@ PASS(scan_stretches) {
 // moves that to its end, which is the next row's start. The counts must be cleared first.
 
 PASS(count_transpose) {
-  for_each(Offset(a.arcs),
-           [&](Offset arc) { atomicAdd(a.counts + a.targets[arc] + 1, Offset(1)); });
+  for_each(Offset(a.arcs), [&](Offset arc) {
+    const u32 to = a.targets[arc];
+    const u32 row = to < a.core ? in_row(a, row_holding(a.offsets, a.vertices, arc), to) : to;
+    atomicAdd(a.counts + row + 1, Offset(1));
+  });
 }
 
 PASS(fill_transpose) {
   for_each(Offset(a.arcs), [&](Offset arc) {
-    Offset place = atomicAdd(a.counts + a.targets[arc] + 1, Offset(1));
-    writable(a.in_targets)[place] = row_holding(a.offsets, a.vertices, arc);
+    const u32 from = row_holding(a.offsets, a.vertices, arc);
+    Offset place = atomicAdd(a.counts + in_row(a, from, a.targets[arc]) + 1, Offset(1));
+    writable(a.in_targets)[place] = from;
     copy_weight(a, a.in_weights, place, arc);
   });
 }
@@ -114,12 +118,12 @@ PASS(count_tiles) {
 }
 
 PASS(fill_tiles) {
-  for_each(a.vertices, [&](u32 v) {
+  for_each(in_rows(a), [&](u32 v) {
     const Offset begin = a.in_offsets[v];
     if (begin < a.in_offsets[v + 1]) atomicOr(writable(a.row_heads) + (begin >> 5), bit_of(begin));
   });
   for_each(Offset(divide_up<u64>(a.arcs, TILE_ARCS)), [&](Offset tile) {
-    const u32 v = row_holding(a.in_offsets, a.vertices, Offset(tile * TILE_ARCS));
+    const u32 v = row_holding(a.in_offsets, in_rows(a), Offset(tile * TILE_ARCS));
     writable(a.tile_row)[tile] = a.row_rank[v];
   });
 }

@@ -102,8 +102,13 @@ struct Args {
   Offset* counts;
   Offset* stretch_sums;
 
-  // One neighbour of each vertex, side by side; see algorithms/leads.cu.
+  // One neighbour of each vertex, side by side; see core/leads.cuh.
   u32* leads;
+
+  // In-arcs cut into strips of sources; see `in_row`.
+  u32 later_strips;
+  u32 strip_width;
+  u32 core;
 
   // In-arcs as gaps, and a header for each tile of them; see schedules/packed.cuh.
   const u32* packed;

@@ -16,6 +16,20 @@ constexpr int UNROLL = 4;
 
 #define EACH_ARC(k) _Pragma("unroll") for (int k = 0; k < UNROLL; ++k)
 
+// Runs `body(indices, live)` over the indices under `count`, UNROLL to a lane. The whole warp calls
+// it together, and an index that is not live is 0.
+template <class Body> DEVICE void for_each_unrolled(u32 count, Body body) {
+  for (u64 first = thread_index(); first - lane() < count; first += UNROLL * thread_count()) {
+    u32 indices[UNROLL];
+    bool live[UNROLL];
+    EACH_ARC(k) {
+      live[k] = first + k * thread_count() < count;
+      indices[k] = live[k] ? first + k * thread_count() : 0;
+    }
+    body(indices, live);
+  }
+}
+
 template <class Message> struct Arc {
   bool live;
   Offset index;
@@ -58,6 +72,16 @@ struct Part {
 };
 
 DEVICE Offset out_degree(const Args& a, u32 v) { return a.offsets[v + 1] - a.offsets[v]; }
+
+// Each vertex has a row of in-arcs. The first `a.core` have another for each strip of sources after
+// the first, and those rows follow strip by strip.
+DEVICE u32 in_rows(const Args& a) { return a.vertices + a.later_strips * a.core; }
+DEVICE u32 strip_start(const Args& a, u32 strip) { return a.vertices + (strip - 1) * a.core; }
+
+DEVICE u32 in_row(const Args& a, u32 from, u32 to) {
+  const u32 strip = from < a.core && to < a.core ? from / a.strip_width : 0;
+  return strip ? strip_start(a, strip) + to : to;
+}
 
 struct Operator {
   static constexpr bool uses_origin = false;

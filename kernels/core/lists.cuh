@@ -2,9 +2,8 @@
 #pragma once
 #include "core/queue.cuh"
 
-// The warp appends the items that it wants, with one atomic addition to `length`.
-template <int N>
-DEVICE void append(u32* list, u32& length, const bool (&wanted)[N], const u32 (&items)[N]) {
+// Gives each wanted item of the warp a place at the end of a list, with one atomic addition.
+template <int N, class Write> DEVICE void reserve(u32& length, const bool (&wanted)[N], Write write) {
   u32 votes[N], total = 0;
 #pragma unroll
   for (int k = 0; k < N; ++k) total += __popc(votes[k] = lanes_with(wanted[k]));
@@ -12,9 +11,14 @@ DEVICE void append(u32* list, u32& length, const bool (&wanted)[N], const u32 (&
   u32 place = from_lane(lane() == 0 ? atomicAdd(&length, total) : 0, 0);
 #pragma unroll
   for (int k = 0; k < N; ++k) {
-    if (wanted[k]) list[place + __popc(votes[k] & lanes_below())] = items[k];
+    if (wanted[k]) write(k, place + __popc(votes[k] & lanes_below()));
     place += __popc(votes[k]);
   }
+}
+
+template <int N>
+DEVICE void append(u32* list, u32& length, const bool (&wanted)[N], const u32 (&items)[N]) {
+  reserve(length, wanted, [&](int k, u32 place) { list[place] = items[k]; });
 }
 
 struct Listed : Operator {

@@ -1,5 +1,6 @@
 // The threads that work on one search: the whole grid, or one block with a driver of its own.
 #pragma once
+#include "core/lists.cuh"
 #include "many/batch.cuh"
 
 struct WholeGrid {
@@ -49,20 +50,6 @@ template <class Method> DEVICE void drive_apart(const OwnArgs& a) {
     if (s.outcome == DONE) continue;
     if (threadIdx.x == 0) static_cast<State*>(a.report)->outcome = s.outcome;
     return;
-  }
-}
-
-// Gives each wanted item of the warp a place at the end of a list, with one atomic addition.
-template <int N, class Write> DEVICE void reserve(u32& length, const bool (&wanted)[N], Write write) {
-  u32 votes[N], total = 0;
-#pragma unroll
-  for (int k = 0; k < N; ++k) total += __popc(votes[k] = lanes_with(wanted[k]));
-  if (!total) return;
-  u32 place = from_lane(lane() == 0 ? atomicAdd(&length, total) : 0, 0);
-#pragma unroll
-  for (int k = 0; k < N; ++k) {
-    if (wanted[k]) write(k, place + __popc(votes[k] & lanes_below()));
-    place += __popc(votes[k]);
   }
 }
 

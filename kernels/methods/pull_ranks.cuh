@@ -29,7 +29,7 @@ struct PullRanks {
       return static_cast<Real*>(a.previous) + u64(round & a.sync) * a.vertices;
     }
     DEVICE double* received(u32 round) const {
-      return a.received + u64(round & tiled) * a.vertices;
+      return a.received + u64(round & tiled) * in_rows(a);
     }
     DEVICE Outflow outflow(u32 v) const { return Rule::outflow(a, v, out_degree(a, v)); }
     DEVICE Sum base(u32 v) const { return Rule::landing(a, v, s.base); }
@@ -63,8 +63,20 @@ struct PullRanks {
 
     DEVICE Sum gathered(u32 v, u32 round) const {
       if (!tiled) return received(round)[v] + base(v);
-      const Offset row = a.row_rank[v];
-      return (row == a.row_rank[v + 1] ? 0 : received(round)[row]) + base(v);
+      return row_sum(v, round) + base(v);
+    }
+
+    DEVICE double row_sum(u32 row, u32 round) const {
+      const Offset rank = a.row_rank[row];
+      return rank == a.row_rank[row + 1] ? 0 : received(round)[rank];
+    }
+
+    DEVICE double from_strips(u32 v, u32 round) const {
+      double sum = 0;
+#pragma unroll 4
+      for (u32 strip = 1; strip <= a.later_strips; ++strip)
+        sum += row_sum(strip_start(a, strip) + v, round);
+      return sum;
     }
 
     // Loads for two vertices before it stores for either, to overlap their latencies.
@@ -82,7 +94,9 @@ struct PullRanks {
 #pragma unroll
         for (u32 k = 0; k < 2; ++k) {
           const u32 v = first + k * thread_count();
-          if (v < a.vertices) update(v, out[k], rank[k], last[k], before_last[k]);
+          if (v >= a.vertices) continue;
+          if (tiled && v < a.core) rank[k] += Sum(from_strips(v, s.round));
+          update(v, out[k], rank[k], last[k], before_last[k]);
         }
       }
     }
@@ -96,8 +110,8 @@ struct PullRanks {
         auto term = [&](Offset arc, u32 from) {
           return Rule::carried(a, Edges{a.in_targets, a.in_weights}, arc, shares[from]);
         };
-        return Tiles::sum_terms<TileSum>(a, s, term, own.received(s.round),
-                                         own.received(s.round + 1));
+        return Tiles::sum_terms<TileSum>(a, s, Tiles::across_grid(Tiles::count(a)), term,
+                                         own.received(s.round), own.received(s.round + 1));
       } else {
         PullGroups::sweep(own);
       }
@@ -107,6 +121,7 @@ struct PullRanks {
       for_each(a.vertices, [&](u32 v) {
         Sum rank =
             a.sync ? own.gathered(v, s.round - 1) : own.rank_of(own.shares(0)[v], own.outflow(v));
+        if (tiled && v < a.core) rank += Sum(own.from_strips(v, s.round - 1));
         static_cast<double*>(a.values)[v] = double(rank / s.mass);
       });
     } else if (s.phase == SEED) {
@@ -119,10 +134,8 @@ struct PullRanks {
       });
     } else {
       u32 with_arcs = 0;
-      for_each(a.vertices, [&](u32 v) {
-        if (tiled) own.received(0)[v] = 0;
-        if (a.warm) with_arcs += out_degree(a, v) != 0;
-      });
+      if (tiled) for_each(in_rows(a), [&](u32 row) { own.received(0)[row] = 0; });
+      if (a.warm) for_each(a.vertices, [&](u32 v) { with_arcs += out_degree(a, v) != 0; });
       count_into(warp_tally().active, with_arcs);
     }
     own.sums.hand_in();

@@ -97,7 +97,7 @@ def test_light_arcs_first_under_other_weights(subject, name):
 
 @pytest.mark.parametrize("directed", [False, True])
 def test_only_some_shares_are_hot(subject, directed):
-    graph = graphs.skewed(1500, 1500, directed, weigh=None)
+    graph = graphs.skewed(2500, 1500, directed, weigh=None)
     problem = Problem(graph, CORE["pr"], (("tolerance", 0.01),))
     hot = Config.parse("power-sync-topology-edge-persistent-pull-hot1")
 
@@ -105,4 +105,4 @@ def test_only_some_shares_are_hot(subject, directed):
         runner.query(None, 60)
         assert problem.algorithm.verifier(problem, None)(runner.download()) is None
 
-    subject.sweep(problem, check, configs=[hot])
+    subject.sweep(problem, check, configs=[replace(hot, strips=count) for count in (0, 2, 8)])

@@ -17,7 +17,7 @@ from emulator import emulated_engine
 
 every_backend = pytest.mark.parametrize("backend", space.SPACES)
 
-LISTED_ONLY = {"batch", "tile", "pinned", "single", "lead", "hot", "light", "cache"}
+LISTED_ONLY = {"batch", "tile", "pinned", "single", "lead", "hot", "strips", "light", "cache"}
 """Numbers of the algorithms that list their own configurations, of CPU+GPU schedules, of some
 cards only, and of the layouts that need a setup of their own."""
 

@@ -85,6 +85,8 @@ class Config:
     """1 to keep one neighbour of each vertex in an array of its own, and try it first."""
     hot: int = number()
     """How many times 1,024 of the first vertices have their shares in shared memory."""
+    strips: int = number(placed=True)
+    """How many runs of that many vertices have their arcs together, and take turns there."""
     light: int = number(placed=True)
     """Near-far copies the lightest one arc in this many, and mostly reads no other."""
     cache: int = number(placed=True)

@@ -132,6 +132,7 @@ def _numbers(c: Config) -> Iterator[Rule]:
         "threads": True,
         "lead": c.direction == "switch" or c.method == "union-find",
         "hot": _is_tiled(c) and c.layout == "csr" and not c.single,
+        "strips": bool(c.hot) and c.memory == "device",
         "light": (c.method, c.balance) == ("near-far", "degree") and c.light > 1,
         "cache": c.memory == "zero-copy",
     }
@@ -142,4 +143,5 @@ def _numbers(c: Config) -> Iterator[Rule]:
     yield c.lanes in (0, 2, 4, 8, 16), "lanes is 2, 4, 8 or 16"
     yield c.threads in (0, 64, 128, 256, 512, 1024), "threads is a power of two from 64 to 1024"
     yield c.sample <= 4, "sample is at most 4"
+    yield c.strips <= 64, "strips is at most 64"
     yield from ((getattr(c, key) <= 1, f"{key} is 0 or 1") for key in _SWITCHES)

@@ -29,6 +29,8 @@ class PlacementKey:
     split: int
     transposed: bool
     tiled: bool
+    strips: tuple[int, int]
+    """How many, and the vertices in each."""
     prefetch: bool
     order: str
     declared: tuple[object, ...]
@@ -41,9 +43,10 @@ class PlacementKey:
             layout=config.layout,
             weighted=problem.uses_weights and problem.graph.weights is not None,
             split=0 if config.memory == "staged" else config.split,
-            transposed=config.pulls and problem.graph.directed,
+            transposed=bool((config.pulls and problem.graph.directed) or config.strips),
             order=config.order,
             tiled=config.layout in ("csr", "packed") and config.balance == "edge",
+            strips=strips_of(problem.graph, config),
             prefetch=bool(config.prefetch),
             declared=config.placed,
         )
@@ -96,15 +99,30 @@ def arranged(graph: Graph, order: str) -> Graph:
     return stored.graph if stored and order == f"by-{stored.name}" else graph
 
 
+def strips_of(graph: Graph, config: Config) -> tuple[int, int]:
+    width = 1024 * config.hot if config.strips else graph.vertices
+    return max(1, min(config.strips, -(-graph.vertices // max(1, width)))), width
+
+
+def in_rows(graph: Graph, strips: int, width: int) -> int:
+    """As `kernels/core/arcs.cuh` counts them."""
+    return graph.vertices + (strips - 1) * min(graph.vertices, strips * width)
+
+
 def plan_layout(graph: Graph, shape: PlacementKey) -> DeviceLayout:
     graph = arranged(graph, shape.order)
     rows = graph.offsets.nbytes
+    in_starts = (in_rows(graph, *shape.strips) + 1) * graph.offsets.itemsize
     layout = DeviceLayout({"targets": graph.targets}, {"offsets": rows})
     layout.fields |= {"arcs": graph.edges, "vertices": graph.vertices, "directed": graph.directed}
     if shape.weighted and graph.weights is not None:
         layout.edge_arrays["weights"] = graph.weights
         layout.fields["weight_type"] = abi.WeightType[graph.weights.dtype.name.upper()]
         layout.fields["weight_bytes"] = graph.weights.itemsize
+    strips, width = shape.strips
+    if strips > 1:
+        core = min(graph.vertices, strips * width)
+        layout.fields |= {"later_strips": strips - 1, "strip_width": width, "core": core}
     if shape.order != "given":
         layout.device["rank"] = 4 * graph.vertices
     if shape.layout == "packed":
@@ -114,7 +132,7 @@ def plan_layout(graph: Graph, shape: PlacementKey) -> DeviceLayout:
     if shape.transposed and shape.layout == "packed":
         layout.device["in_offsets"] = rows
     elif shape.transposed:
-        layout.device["in_offsets"], layout.most_read = rows, ("in_targets", "in_weights")
+        layout.device["in_offsets"], layout.most_read = in_starts, ("in_targets", "in_weights")
         if shape.memory == "zero-copy":
             layout.built_edges = {f"in_{name}": size for name, size in layout.edges.items()}
         else:
@@ -129,7 +147,7 @@ def plan_layout(graph: Graph, shape: PlacementKey) -> DeviceLayout:
         layout.passes.append(BuildPass("parts", "part_start"))
     if shape.tiled:
         tiles = -(-graph.edges // abi.TILE_ARCS)
-        layout.device |= {"row_rank": rows, "tile_row": 4 * tiles}
+        layout.device |= {"row_rank": in_starts, "tile_row": 4 * tiles}
         layout.device["row_heads"] = tiles * abi.TILE_ARCS // 8
         layout.passes.append(BuildPass("tiles", "row_rank", cleared="row_heads"))
     if shape.layout == "coo":

@@ -4,6 +4,7 @@ A method has a module of its name in `methods`, with a function `plan(problem, c
 shares another's.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -46,6 +47,8 @@ class KernelPlan:
     """In a block, for a kernel that is written for one size."""
     shared_bytes: int = 0
     """A block's shared memory, beyond the driver's."""
+    queues: bool = False
+    """Each warp has a queue in shared memory, as it has anyway under the queue activation."""
     copies: int = 1
     """How many times over a phase may go through the graph."""
     message_bytes: int = 0
@@ -90,14 +93,18 @@ def plan_program(problem: Problem, config: Config) -> KernelPlan:
 
 
 def _add_leads(graph: Graph, config: Config, program: KernelPlan) -> None:
-    program.file, program.state["leads"] = "algorithms/leads.cu", 4 * graph.vertices
-    program.setup_kernels = ("lead_by_number",)
-    if config.direction == "switch":
-        rows = min(graph.vertices, graph.edges)
-        most = rows + graph.edges // abi.constant("PIECE_ARCS", program.file)
-        room = program.fields["piece_count"] = most // config.alpha + 1
-        program.state |= {"hub_pieces": 2 * 8 * room, "queues": 0}
-        program.setup_kernels = ("lead_by_degree",)
+    program.state["leads"] = 4 * graph.vertices
+    if config.direction != "switch":
+        program.file, program.setup_kernels = "algorithms/cc_leads.cu", ("lead_by_number",)
+        program.state["queues"] = 4 * graph.vertices
+        return
+    program.file, program.setup_kernels = "algorithms/bfs_leads.cu", ("lead_by_degree",)
+    # About the mean row, so that few lanes idle.
+    fitting = 2 ** round(math.log2(max(4, graph.edges / graph.vertices)))
+    piece = min(fitting, abi.constant("MOST_PIECE_ARCS", program.file))
+    room = (min(graph.vertices, graph.edges) + graph.edges // piece) // config.alpha + 1
+    program.fields |= {"hub_degree": piece, "piece_count": room}
+    program.state |= {"hub_pieces": 2 * 8 * room, "queues": 0}
 
 
 @cache

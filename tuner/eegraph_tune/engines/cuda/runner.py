@@ -88,7 +88,8 @@ class CudaRunner(Runner):
         device, graph, program = self._context.device, self._problem.graph, self._program
         usual = min(config.threads or default_threads(config), device.hardware.max_threads)
         threads = program.threads or usual
-        queues = threads // 32 * abi.WARP_QUEUE_SLOTS * 4 if config.activation == "queue" else 0
+        queued = program.queues or config.activation == "queue"
+        queues = threads // 32 * abi.WARP_QUEUE_SLOTS * 4 * queued
         shared = abi.BLOCK_SHARED_BYTES + queues + program.shared_bytes
         resident = device.resident_blocks(self._kernel, threads, shared)
         useful = -(-(graph.vertices + graph.edges) * program.copies // 128)

@@ -6,4 +6,5 @@ from eegraph_tune.space.config import Config
 
 
 def plan(problem: Problem, config: Config) -> KernelPlan:
-    return KernelPlan(f"unite_{schedule_of(config)}", {}, {"sample": config.sample}, phases=5)
+    kernel = f"unite_{schedule_of(config)}"
+    return KernelPlan(kernel, {}, {"sample": config.sample}, phases=5, queues=True)
