@@ -21,11 +21,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import eegraph_tune
-from eegraph_tune import formats, space
+from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import Engine, EngineOptions
+from eegraph_tune.formats import native
 from eegraph_tune.space.config import Config
 from harness import graph_file, median_seconds, parser
 from many_sources import sources_in
@@ -69,11 +70,11 @@ def timings(
 
 
 def uncapped(path: Path, algorithms: Sequence[str], options: argparse.Namespace) -> None:
-    graph, held = eegraph_tune.load(path), formats.native.read(path, verify=False)
+    graph, held = eegraph_tune.load(path), native.read(path, verify=False)
     for name in algorithms:
         problem = Problem(held, CORE[name])
         found = space.candidates("cuda", problem, ("device",))
-        others = [c for c in found if c.rearranges and not any(map(c.name.count, options.without))]
+        others = [c for c in found if c.rearranges and any(map(c.name.count, options.having))]
         also = (Config.parse(one) for one in options.also)
         others += [config for config in also if not space.refusal("cuda", CORE[name], config)]
         print(f"{name} on {path.stem}")
@@ -91,7 +92,7 @@ def uncapped(path: Path, algorithms: Sequence[str], options: argparse.Namespace)
 
 def capped(path: Path) -> None:
     """The cap is what zero-copy needs on the device, and a share of the edge bytes."""
-    graph, held = eegraph_tune.load(path), formats.native.read(path, verify=False)
+    graph, held = eegraph_tune.load(path), native.read(path, verify=False)
     for name in ("pr", "sssp", "bfs"):
         problem = Problem(held, CORE[name])
         found = space.candidates("cuda", problem, ("zero-copy",))
@@ -118,7 +119,7 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--graphs", nargs="+", default=[])
     arguments.add_argument("--algorithms", nargs="+", default=["bfs", "cc", "pr", "sssp"])
-    arguments.add_argument("--without", nargs="+", default=[], help="words of layouts to leave out")
+    arguments.add_argument("--having", nargs="+", default=[""], help="words of layouts to keep")
     arguments.add_argument("--also", nargs="+", default=[], help="more configurations to time")
     arguments.add_argument("--rivals", type=int, default=5, help="how many in the given order")
     arguments.add_argument("--capped", nargs="+", default=[], help="graphs to run under a cap")

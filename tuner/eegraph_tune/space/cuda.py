@@ -106,7 +106,7 @@ def _rearranged() -> Iterator[Config]:
     # These sizes just fit two of an H100's divisions of its cache. What is left still matters.
     for momentum, hot in ((1, 39), (1, 23), (0, 39)):
         yield replace(tiled, momentum=momentum, order="by-degree", hot=hot)
-    yield replace(tiled, momentum=1, order="by-degree", hot=39, strips=16)
+    yield from (replace(tiled, momentum=n, order="by-degree", hot=39, strips=16) for n in (1, 0))
     deep = [replace(queued, local=16), replace(queued, width=16, local=16), united]
     deep.append(replace(tiled, balance="thread", momentum=1))
     yield from (replace(idea, order="by-level") for idea in deep)
