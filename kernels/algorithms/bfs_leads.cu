@@ -3,7 +3,9 @@
 #include "methods/order.cuh"
 #include "methods/switching.cuh"
 
-constexpr u32 MOST_PIECE_ARCS = 32;
+constexpr u32 PIECE_ARCS = 32;
+constexpr u32 PIECE_LANES = PIECE_ARCS / UNROLL, WARP_PIECES = 32 / PIECE_LANES;
+constexpr u32 HISTORY_SLOTS = 4096;
 constexpr u64 NO_PIECE = ~0ull;
 constexpr u32 MOST_LEVELS_ALONE = 256;  // in one phase, so that the driver's limits apply
 
@@ -28,9 +30,8 @@ SETUP(lead_by_degree) {
   });
 }
 
-// A push reads a queue of pieces of rows, so that a level takes one step whatever the degrees. A
-// piece has up to `a.hub_degree` arcs, four to a lane. While one block can take all the pieces at
-// once, it goes from level to level alone, and no grid barrier is needed.
+// A push reads a queue of pieces of rows, so that a level takes one step whatever the degrees. While
+// one block can take all the pieces at once, it goes from level to level with no grid barrier.
 //
 // A pull queues nothing. It tries the leads of 128 vertices, and those that miss wait to fill the
 // warp.
@@ -38,7 +39,7 @@ struct LeadSwitching {
   enum Phase { RESET, PUSH, PULL, LIST };
 
   struct Search : Switching<Hops>::Search {
-    u32 missed = 0, hits = 0;
+    u32 missed = 0, hits = 0, widest = 0;
     using Switching<Hops>::Search::Search;
 
     DEVICE u32* hops() const { return static_cast<u32*>(a.values); }
@@ -49,29 +50,19 @@ struct LeadSwitching {
       return static_cast<u64*>(a.hub_pieces) + u64(round & 1) * a.piece_count;
     }
 
-    // The rows of the last vertices in the warp's queue, UNROLL to a lane.
+    // UNROLL rows a lane.
     struct Rows {
       Offset begin[UNROLL], degree[UNROLL];
       u32 before, total;  // pieces of the lanes below, and of the warp
     };
 
-    DEVICE u32 pieces_of(Offset degree) const {
-      return (degree + a.hub_degree - 1) >> (__ffs(a.hub_degree) - 1);
-    }
+    static DEVICE u32 pieces_of(Offset degree) { return divide_up<Offset>(degree, PIECE_ARCS); }
 
-    DEVICE Rows take_rows() {
-      const u32 taken = smaller(found.size, 32u * UNROLL);
-      found.size -= taken;
+    DEVICE Rows rows_of(const u32 (&vertices)[UNROLL], const bool (&live)[UNROLL]) {
       Rows rows;
       u32 own = 0;
-      __syncwarp();
-      EACH_ARC(k) {
-        const bool live = 32 * k + lane() < taken;
-        const u32 v = live ? found.slots()[found.size + 32 * k + lane()] : 0;
-        rows.begin[k] = live ? a.offsets[v] : 0;
-        rows.degree[k] = live ? a.offsets[v + 1] - rows.begin[k] : 0;
-      }
-      __syncwarp();
+      EACH_ARC(k) rows.begin[k] = a.offsets[vertices[k]], rows.degree[k] = a.offsets[vertices[k] + 1];
+      EACH_ARC(k) rows.degree[k] = live[k] ? rows.degree[k] - rows.begin[k] : 0;
       EACH_ARC(k) own += pieces_of(rows.degree[k]), found_arcs += rows.degree[k];
       const u32 until = running_sum(own);
       rows.before = until - own, rows.total = from_lane(until, 31);
@@ -82,9 +73,9 @@ struct LeadSwitching {
     DEVICE void write_pieces(const Rows& rows, u32 start, u32 round) const {
       if (!rows.total || start + rows.total > a.piece_count) return;
       const auto write = [&](u32 place, Offset first, Offset arcs, u32 index) {
-        const Offset at = Offset(index) * a.hub_degree;
+        const Offset at = Offset(index) * PIECE_ARCS;
         pieces(round)[place + index] =
-            u64(first + at) * MOST_PIECE_ARCS + smaller<Offset>(arcs - at, a.hub_degree) - 1;
+            u64(first + at) * PIECE_ARCS + smaller<Offset>(arcs - at, PIECE_ARCS) - 1;
       };
       start += rows.before;
       EACH_ARC(k) {
@@ -99,52 +90,90 @@ struct LeadSwitching {
       }
     }
 
+    // Queues the rows of the last vertices that the warp found, to make room for more.
     DEVICE void queue_by_warp(u32 round) {
-      const Rows rows = take_rows();
+      const u32 taken = smaller(found.size, 32u * UNROLL);
+      found.size -= taken;
+      u32 vertices[UNROLL];
+      bool live[UNROLL];
+      __syncwarp();
+      EACH_ARC(k) {
+        live[k] = 32 * k + lane() < taken;
+        vertices[k] = live[k] ? found.slots()[found.size + 32 * k + lane()] : 0;
+      }
+      __syncwarp();
+      const Rows rows = rows_of(vertices, live);
       const u32 start = lane() == 0 ? atomicAdd(&grid_tally(a, s).queued, rows.total) : 0;
       write_pieces(rows, from_lane(start, 0), round);
     }
 
-    // Empties the block's queues with one atomic addition, or with none if the block is `alone`.
-    // Returns how many pieces that made, and above it how many vertices they were made of.
-    DEVICE u64 queue_by_block(u32 round, bool alone) {
+    struct Counts {
+      u32 found[32];   // by warp
+      u32 pieces[2];   // of the block, by the round's parity
+      u32 start;
+    };
+
+    static DEVICE Counts& counts() { return *reinterpret_cast<Counts*>(block().scratch); }
+
+    // Queues the rows of all that the block found, and returns how many pieces that made. Hubs are
+    // often found together, so each warp takes some vertices from every warp's queue.
+    DEVICE u32 queue_by_block(u32 round, bool alone) {
       if (found.crowded()) queue_by_warp(round);
-      const u64 vertices = found.size;
-      const Rows rows = take_rows();
-      const u32 warp = threadIdx.x >> 5;
-      u64* counts = block().scratch;
-      if (lane() == 0) counts[warp] = vertices << 32 | rows.total;
-      __syncthreads();
-      const u64 until = running_sum(lane() < blockDim.x >> 5 ? counts[lane()] : 0);
-      const u64 total = from_lane(until, 31);
-      u32 start = u32(from_lane(until, warp)) - rows.total;
-      if (!alone && u32(total)) {
-        if (threadIdx.x == 0) counts[32] = atomicAdd(&grid_tally(a, s).queued, u32(total));
+      const u32 warps = blockDim.x >> 5, owner = threadIdx.x & (warps - 1);
+      u32& made = counts().pieces[round & 1];
+      if (lane() == 0) counts().found[threadIdx.x >> 5] = found.size;
+      if (threadIdx.x == 0) made = 0;
+      if (!__syncthreads_or(found.size)) return 0;
+      found.size = 0;
+      u32 vertices[UNROLL], start = 0;
+      bool live[UNROLL];
+      EACH_ARC(k) {
+        const u32 slot = (threadIdx.x >> (__ffs(warps) - 1)) + 32 * k;
+        live[k] = slot < counts().found[owner];
+        vertices[k] = live[k] ? WarpQueue::slots(owner)[slot] : 0;
+      }
+      if (alone && threadIdx.x < 32) widest = warp_sum(lane() < warps ? counts().found[lane()] : 0);
+      Rows rows = {};
+      if (any_lane(live[0])) {
+        rows = rows_of(vertices, live);
+        start = from_lane(lane() == 0 ? atomicAdd(&made, rows.total) : 0, 0);
+      }
+      if (!alone) {
         __syncthreads();
-        start += counts[32];
+        if (threadIdx.x == 0) counts().start = atomicAdd(&grid_tally(a, s).queued, made);
+        __syncthreads();
+        start += counts().start;
       }
       write_pieces(rows, start, round);
-      return total;
+      if (alone) __syncthreads();
+      return made;
     }
 
     // The warp takes the pieces from `first` on, as many as it has lanes for.
     DEVICE u64 own_piece(u32 first, u32 count, u32 round) const {
-      const u32 index = first + (lane() * UNROLL >> (__ffs(a.hub_degree) - 1));
+      const u32 index = first + lane() / PIECE_LANES;
       return index < count ? pieces(round)[index] : NO_PIECE;
     }
 
+    // Vertices that this block has tried to claim. Many arcs of a level may lead to one vertex, and
+    // their atomics on the bitmap would all queue (Merrill et al., history culling).
+    static DEVICE u32* history() { return WarpQueue::slots(blockDim.x >> 5); }
+
     DEVICE void push_piece(u64 piece, u32 round, bool look_first) {
-      const u32 lanes = a.hub_degree / UNROLL;
-      u32 ends[UNROLL];
+      u32 ends[UNROLL], tried[UNROLL];
       bool won[UNROLL];
       EACH_ARC(k) {
-        const u32 at = (lane() & (lanes - 1)) + lanes * k;
-        won[k] = piece != NO_PIECE && at <= piece % MOST_PIECE_ARCS, arcs_read += won[k];
-        ends[k] = won[k] ? csr_edges(a).target(piece / MOST_PIECE_ARCS + at) : 0;
+        const u32 at = lane() % PIECE_LANES + PIECE_LANES * k;
+        won[k] = piece != NO_PIECE && at <= piece % PIECE_ARCS, arcs_read += won[k];
+        ends[k] = won[k] ? csr_edges(a).target(piece / PIECE_ARCS + at) : 0;
       }
-      // Intended race: a bit that is read too early costs only the atomic, which decides.
-      EACH_ARC(k) won[k] = won[k] && !(look_first && is_seen(ends[k]));
-      EACH_ARC(k) won[k] = won[k] && claim_bit(seen(), ends[k]);
+      if (look_first) {
+        drop_seen(ends, won);
+        EACH_ARC(k) tried[k] = won[k] ? atomicExch(history() + ends[k] % HISTORY_SLOTS, ends[k]) : 0;
+        EACH_ARC(k) won[k] &= tried[k] != ends[k];
+      }
+      claim_bits(seen(), ends, won);
+      if (!any_lane(won[0] | won[1] | won[2] | won[3])) return;
       if (found.crowded()) queue_by_warp(round + 1);
       EACH_ARC(k) {
         if (won[k]) hops()[ends[k]] = round + 1, ++hits;
@@ -153,17 +182,21 @@ struct LeadSwitching {
     }
 
     DEVICE void push() {
-      const u32 each = 32 * UNROLL / a.hub_degree, most_alone = each * (blockDim.x >> 5);
+      const u32 most_alone = WARP_PIECES * (blockDim.x >> 5), stride = WARP_PIECES * warp_count();
       if (a.persistent && s.count <= most_alone) {
-        if (blockIdx.x == 0) push_alone(each * (threadIdx.x >> 5), most_alone);
+        if (blockIdx.x == 0) push_alone(most_alone);
         return;
       }
-      const u32 stride = each * warp_count();
-      u32 first = each * turn_across_blocks(), calls = 0;
+      u32 first = WARP_PIECES * turn_across_blocks(), calls = 0;
       u64 piece = own_piece(first, s.count, s.round);
+      const bool look_first = 16 * u64(s.count) > stride;
+      if (look_first) {
+        for (u32 i = threadIdx.x; i < HISTORY_SLOTS; i += blockDim.x) history()[i] = NO_LEAD;
+        __syncthreads();
+      }
       for (; first < s.count && !overdue(s, calls); first += stride) {
         const u64 ahead = own_piece(first + stride, s.count, s.round);
-        push_piece(piece, s.round, 4 * s.count > stride);
+        push_piece(piece, s.round, look_first);
         piece = ahead;
       }
       queue_by_block(s.round + 1, false);
@@ -171,17 +204,15 @@ struct LeadSwitching {
 
     // Tallies the last level as `push` would. `best` is how many came before it, and above that
     // the most vertices that one of those found.
-    DEVICE void push_alone(u32 first, u32 most) {
+    DEVICE void push_alone(u32 most) {
+      const u32 first = WARP_PIECES * (threadIdx.x >> 5);
       u32 count = s.count, levels = 0, peak = 0;
-      for (;; ++levels) {
+      for (;; ++levels, peak = larger(peak, widest)) {
         const u32 round = s.round + levels;
         hits = found_arcs = 0;
         if (first < count) push_piece(own_piece(first, count, round), round, false);
-        const u64 made = queue_by_block(round + 1, true);
-        count = u32(made);
+        count = queue_by_block(round + 1, true);
         if (!count || count > smaller(most, a.piece_count) || levels == MOST_LEVELS_ALONE) break;
-        peak = larger(peak, u32(made >> 32));
-        __syncthreads();
       }
       if (threadIdx.x) return;
       grid_tally(a, s).queued = count;

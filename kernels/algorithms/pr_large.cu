@@ -45,7 +45,7 @@ struct HotRanks : TiledRanks {
     for (u32 v = threadIdx.x; v < hot; v += blockDim.x) copies[v] = shares[first + v];
     __syncthreads();
     auto term = [&](Offset, u32 from) {
-      return from - first < hot ? copies[from - first] : shares[from];
+      return *(from - first < hot ? copies + (from - first) : shares + from);
     };
     Tiles::sum_terms<float>(a, s, turns, term, own.received(s.round), own.received(s.round + 1));
   }

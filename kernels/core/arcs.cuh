@@ -16,6 +16,14 @@ constexpr int UNROLL = 4;
 
 #define EACH_ARC(k) _Pragma("unroll") for (int k = 0; k < UNROLL; ++k)
 
+// `won[k]` stays true where this call sets the bit. The answers are looked at in a loop of their
+// own, or the compiler would wait for each before it asked for the next.
+DEVICE void claim_bits(u32* bitmap, const u32 (&indices)[UNROLL], bool (&won)[UNROLL]) {
+  u32 before[UNROLL];
+  EACH_ARC(k) before[k] = won[k] ? atomicOr(bitmap + (indices[k] >> 5), bit_of(indices[k])) : 0;
+  EACH_ARC(k) won[k] &= !(before[k] & bit_of(indices[k]));
+}
+
 // Runs `body(indices, live)` over the indices under `count`, UNROLL to a lane. The whole warp calls
 // it together, and an index that is not live is 0.
 template <class Body> DEVICE void for_each_unrolled(u32 count, Body body) {

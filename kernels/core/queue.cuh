@@ -14,9 +14,9 @@ DEVICE u32* bitmap_of_turn(const Args& a, u32 turn) {
 struct WarpQueue {
   u32 size = 0;
 
-  static DEVICE u32* slots() {
+  static DEVICE u32* slots(u32 warp = threadIdx.x >> 5) {
     u32* all = reinterpret_cast<u32*>(shared_bytes() + BLOCK_SHARED_BYTES);
-    return all + (threadIdx.x >> 5) * WARP_QUEUE_SLOTS;
+    return all + warp * WARP_QUEUE_SLOTS;
   }
 
   // Whether another UNROLL pushes might overflow.

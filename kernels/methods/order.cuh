@@ -29,11 +29,11 @@ template <class T, bool smaller_wins> struct Order {
   static DEVICE T worst() { return smaller_wins ? Code::infinity() : T(0); }
   static DEVICE bool better(T x, T y) { return smaller_wins ? x < y : x > y; }
 
-  // Stores `value` if it beats what is there, and says whether it did.
-  static DEVICE bool improve(T* place, T value) {
+  // Stores `value` if it beats what is there, and returns what was there.
+  static DEVICE T improve(T* place, T value) {
     auto* bits = reinterpret_cast<typename Code::Bits*>(place);
     auto own = Code::bits(value);
-    return smaller_wins ? own < atomicMin(bits, own) : own > atomicMax(bits, own);
+    return Code::value(smaller_wins ? atomicMin(bits, own) : atomicMax(bits, own));
   }
 
   // A position for bucketing: better values lie lower.

@@ -79,8 +79,10 @@ template <class Rule> struct Relaxation : Operator {
     bool won[UNROLL], any = false;
     // Intended race: a value may be stale, but only for the worse, so it can rule the atomic out.
     EACH_ARC(k) won[k] = live[k] && (own_finds || Rule::better(offers[k], values()[ends[k]]));
-    EACH_ARC(k) won[k] = won[k] && Rule::improve(values() + ends[k], offers[k]);
-    EACH_ARC(k) any |= won[k];
+    // As in `claim_bits`, the answers are looked at only once all are asked for.
+    Value before[UNROLL];
+    EACH_ARC(k) before[k] = won[k] ? Rule::improve(values() + ends[k], offers[k]) : 0;
+    EACH_ARC(k) any |= won[k] &= Rule::better(offers[k], before[k]);
     changed |= any;
     // Intended race: all who improve a vertex store the same stamp.
     if (a.activation != QUEUE) {

@@ -24,13 +24,20 @@ template <class Rule> struct Switching {
     DEVICE u32 vertex(u32 index) const { return queue_of_round(a, s.round)[index]; }
     DEVICE bool emit(const Part& part, u32&) { return arcs_read += part.arcs, true; }
 
+    // Intended race: a bit that is read too early costs only the atomic, which decides.
+    DEVICE void drop_seen(const u32 (&ends)[UNROLL], bool (&unseen)[UNROLL]) const {
+      u32 words[UNROLL];
+      EACH_ARC(k) words[k] = seen()[ends[k] >> 5];
+      EACH_ARC(k) unseen[k] &= !(words[k] & bit_of(ends[k]));
+    }
+
     DEVICE void visit(const Arc<u32> (&arcs)[UNROLL], const Edges& edges) {
       u32 ends[UNROLL];
       bool won[UNROLL];
       EACH_ARC(k) ends[k] = arcs[k].live ? edges.target(arcs[k].index) : 0;
-      // Intended race: a bit that is read too early costs only the atomic, which decides.
-      EACH_ARC(k) won[k] = arcs[k].live && !is_seen(ends[k]);
-      EACH_ARC(k) won[k] = won[k] && claim_bit(seen(), ends[k]);
+      EACH_ARC(k) won[k] = arcs[k].live;
+      drop_seen(ends, won);
+      claim_bits(seen(), ends, won);
       if (found.crowded()) flush();
       EACH_ARC(k) found.push(won[k], ends[k]);
     }

@@ -30,13 +30,14 @@ struct Tiles {
                                Sums next_sums) {
     u32 calls = 0;
     Tile ahead = load(a, turns.first, turns.end);
+    Tile further = load(a, turns.first + turns.stride, turns.end);
     for (Offset tile = turns.first; tile < turns.end && !overdue(s, calls); tile += turns.stride) {
       const Offset arc = tile * TILE_ARCS + lane() * 4;
       const Tile now = ahead;
+      ahead = further, further = load(a, tile + 2 * turns.stride, turns.end);
       const u32 from[4] = {now.neighbours.x, now.neighbours.y, now.neighbours.z, now.neighbours.w};
       Real own[4];
       EACH_ARC(k) own[k] = arc + k < a.arcs ? term(arc + k, from[k]) : Real(0);
-      ahead = load(a, tile + turns.stride, turns.end);
       add_up(own, now.heads >> (arc & 31) & (lane() ? 15 : 14), now.first_row, sums, next_sums);
     }
   }

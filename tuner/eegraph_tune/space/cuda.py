@@ -99,7 +99,7 @@ def _rearranged() -> Iterator[Config]:
     tiled = Config("sync", "topology", "edge", "persistent", direction="pull")
     light = [replace(queued, width=4, light=8), replace(queued, width=8, light=5)]
     yield from (switching, replace(switching, alpha=1), united, *light)
-    yield from (replace(united, balance="thread", sample=sample) for sample in (0, 1))
+    yield from (replace(united, sample=sample) for sample in (0, 4))
     for idea in (switching, united, *light, replace(queued, width=4), tiled):
         yield from (replace(idea, order=order) for order in ("by-degree", "by-community"))
     yield replace(tiled, momentum=1, warm=1, order="by-community")
@@ -107,7 +107,8 @@ def _rearranged() -> Iterator[Config]:
     for momentum, hot in ((1, 39), (1, 23), (0, 39)):
         yield replace(tiled, momentum=momentum, order="by-degree", hot=hot)
     yield from (replace(tiled, momentum=n, order="by-degree", hot=39, strips=16) for n in (1, 0))
-    deep = [replace(queued, local=16), replace(queued, width=16, local=16), united]
+    deep = [replace(queued, local=16), replace(queued, width=16, local=16)]
+    deep.append(replace(united, sample=0))
     deep.append(replace(tiled, balance="thread", momentum=1))
     yield from (replace(idea, order="by-level") for idea in deep)
 

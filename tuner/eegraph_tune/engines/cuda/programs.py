@@ -4,7 +4,6 @@ A method has a module of its name in `methods`, with a function `plan(problem, c
 shares another's.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -99,11 +98,9 @@ def _add_leads(graph: Graph, config: Config, program: KernelPlan) -> None:
         program.state["queues"] = 4 * graph.vertices
         return
     program.file, program.setup_kernels = "algorithms/bfs_leads.cu", ("lead_by_degree",)
-    # About the mean row, so that few lanes idle.
-    fitting = 2 ** round(math.log2(max(4, graph.edges / graph.vertices)))
-    piece = min(fitting, abi.constant("MOST_PIECE_ARCS", program.file))
+    piece, slots = (abi.constant(name, program.file) for name in ("PIECE_ARCS", "HISTORY_SLOTS"))
     room = (min(graph.vertices, graph.edges) + graph.edges // piece) // config.alpha + 1
-    program.fields |= {"hub_degree": piece, "piece_count": room}
+    program.fields["piece_count"], program.shared_bytes = room, 4 * slots
     program.state |= {"hub_pieces": 2 * 8 * room, "queues": 0}
 
 
