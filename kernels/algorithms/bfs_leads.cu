@@ -5,7 +5,7 @@
 
 constexpr u32 PIECE_ARCS = 32;
 constexpr u32 PIECE_LANES = PIECE_ARCS / UNROLL, WARP_PIECES = 32 / PIECE_LANES;
-constexpr u32 HISTORY_SLOTS = 4096;
+constexpr u32 HISTORY_SLOTS = 2048;
 constexpr u64 NO_PIECE = ~0ull;
 constexpr u32 MOST_LEVELS_ALONE = 256;  // in one phase, so that the driver's limits apply
 
@@ -61,8 +61,9 @@ struct LeadSwitching {
     DEVICE Rows rows_of(const u32 (&vertices)[UNROLL], const bool (&live)[UNROLL]) {
       Rows rows;
       u32 own = 0;
-      EACH_ARC(k) rows.begin[k] = a.offsets[vertices[k]], rows.degree[k] = a.offsets[vertices[k] + 1];
-      EACH_ARC(k) rows.degree[k] = live[k] ? rows.degree[k] - rows.begin[k] : 0;
+      Offset end[UNROLL];
+      EACH_ARC(k) rows.begin[k] = a.offsets[vertices[k]], end[k] = a.offsets[vertices[k] + 1];
+      EACH_ARC(k) rows.degree[k] = live[k] ? end[k] - rows.begin[k] : 0;
       EACH_ARC(k) own += pieces_of(rows.degree[k]), found_arcs += rows.degree[k];
       const u32 until = running_sum(own);
       rows.before = until - own, rows.total = from_lane(until, 31);
@@ -191,7 +192,7 @@ struct LeadSwitching {
       u64 piece = own_piece(first, s.count, s.round);
       const bool look_first = 16 * u64(s.count) > stride;
       if (look_first) {
-        for (u32 i = threadIdx.x; i < HISTORY_SLOTS; i += blockDim.x) history()[i] = NO_LEAD;
+        for (u32 i = threadIdx.x; i < HISTORY_SLOTS; i += blockDim.x) history()[i] = ~0u;
         __syncthreads();
       }
       for (; first < s.count && !overdue(s, calls); first += stride) {

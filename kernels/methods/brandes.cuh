@@ -89,7 +89,9 @@ struct Outwards : Level {
     bool fresh[UNROLL];
     look(arcs, edges, ends, hops);
     EACH_ARC(k) counts[k] = hops[k] >= next ? paths(arcs[k].message + arcs[k].origin).count : 0;
-    EACH_ARC(k) fresh[k] = hops[k] == UNREACHED && atomicMin(own.hops + ends[k], next) == UNREACHED;
+    u32 before[UNROLL];
+    EACH_ARC(k) before[k] = hops[k] == UNREACHED ? atomicMin(own.hops + ends[k], next) : 0;
+    EACH_ARC(k) fresh[k] = before[k] == UNREACHED;
     EACH_ARC(k) {
       if (hops[k] < next) continue;
       if (at.logarithms) add_logarithm(&paths(ends[k]).count, counts[k]);

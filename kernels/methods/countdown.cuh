@@ -46,7 +46,9 @@ template <class Rule, class Schedule> struct Countdown {
       EACH_ARC(k) ready[k] = arcs[k].live && a.waiting[ends[k]];
       EACH_ARC(k)
         if (ready[k]) Rule::tell(a, ends[k], arcs[k].message);
-      EACH_ARC(k) ready[k] = ready[k] && atomicAdd(a.waiting + ends[k], ~0u) == 1;
+      u32 waited[UNROLL];
+      EACH_ARC(k) waited[k] = ready[k] ? atomicAdd(a.waiting + ends[k], ~0u) : 0;
+      EACH_ARC(k) ready[k] = waited[k] == 1;
       if (a.activation == QUEUE)
         return append(queue_of_round(a, this->turn), grid_tally(a, this->s).queued, ready, ends);
       // Intended race: `awake` may be reading the turn, and is false of the old one and the new.
