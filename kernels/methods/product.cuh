@@ -63,8 +63,7 @@ template <class Weight, class Math> struct ByTiles : Operator {
     const auto term = [&](Offset arc, u32 end) {
       return math.template times<Weight>(csr_edges(a), arc, __ldg(own_args(a).vector + end));
     };
-    Tiles::sum_terms<typename Math::Real>(a, s, Tiles::across_grid(Tiles::count(a)), term,
-                                          half(s.epoch), half(s.epoch + 1));
+    Tiles::sum_terms<typename Math::Real>(a, s, term, half(s.epoch), half(s.epoch + 1));
     math.hand_in();
   }
 };

@@ -110,8 +110,8 @@ struct PullRanks {
         auto term = [&](Offset arc, u32 from) {
           return Rule::carried(a, Edges{a.in_targets, a.in_weights}, arc, shares[from]);
         };
-        return Tiles::sum_terms<TileSum>(a, s, Tiles::across_grid(Tiles::count(a)), term,
-                                         own.received(s.round), own.received(s.round + 1));
+        return Tiles::sum_terms<TileSum>(a, s, term, own.received(s.round),
+                                         own.received(s.round + 1));
       } else {
         PullGroups::sweep(own);
       }

@@ -10,46 +10,31 @@
 struct Tiles {
   static_assert(TILE_ARCS == 32 * 4, "a lane reads four arcs in one load");
 
-  // The tiles that one warp takes.
-  struct Turns {
-    Offset first, end;
-    u32 stride;
-  };
-
-  struct Tile {
-    uint4 neighbours;
-    u32 heads, first_row;
-  };
-
-  static DEVICE Offset count(const Args& a) { return divide_up<u64>(a.arcs, TILE_ARCS); }
-  static DEVICE Turns across_grid(Offset end) { return {warp_index(), end, warp_count()}; }
-
   // `term(arc, neighbour)` is what an arc adds. Sums are anything that indexes like a pointer.
   template <class Real, class Term, class Sums>
-  static DEVICE void sum_terms(const Args& a, const State& s, Turns turns, Term term, Sums sums,
+  static DEVICE void sum_terms(const Args& a, const State& s, Term term, Sums sums,
                                Sums next_sums) {
+    const Offset tiles = divide_up<u64>(a.arcs, TILE_ARCS);
     u32 calls = 0;
-    Tile ahead = load(a, turns.first, turns.end);
-    Tile further = load(a, turns.first + turns.stride, turns.end);
-    for (Offset tile = turns.first; tile < turns.end && !overdue(s, calls); tile += turns.stride) {
+    uint4 ahead = neighbours(a, warp_index());
+    for (Offset tile = warp_index(); tile < tiles && !overdue(s, calls); tile += warp_count()) {
       const Offset arc = tile * TILE_ARCS + lane() * 4;
-      const Tile now = ahead;
-      ahead = further, further = load(a, tile + 2 * turns.stride, turns.end);
-      const u32 from[4] = {now.neighbours.x, now.neighbours.y, now.neighbours.z, now.neighbours.w};
+      const u32 from[4] = {ahead.x, ahead.y, ahead.z, ahead.w};
       Real own[4];
       EACH_ARC(k) own[k] = arc + k < a.arcs ? term(arc + k, from[k]) : Real(0);
-      add_up(own, now.heads >> (arc & 31) & (lane() ? 15 : 14), now.first_row, sums, next_sums);
+      u32 heads = a.row_heads[arc >> 5] >> (arc & 31) & (lane() ? 15 : 14);
+      u32 first_row = a.tile_row[tile];
+      ahead = neighbours(a, tile + warp_count());
+      add_up(own, heads, first_row, sums, next_sums);
     }
   }
 
   // The array is padded, so a lane's last load may run past the last arc.
-  static DEVICE Tile load(const Args& a, Offset tile, Offset end) {
-    if (tile >= end) return {};
-    const u64 arc = u64(tile) * TILE_ARCS + lane() * 4;
-    const auto* four =
-        reinterpret_cast<const uint4*>(nearest(a.in_targets + arc, block().cached_targets));
-    return {arc < a.arcs ? __ldcs(four) : uint4{}, __ldcs(a.row_heads + (arc >> 5)),
-            a.tile_row[tile]};
+  static DEVICE uint4 neighbours(const Args& a, u64 tile) {
+    u64 arc = tile * TILE_ARCS + lane() * 4;
+    return arc < a.arcs ? __ldcs(reinterpret_cast<const uint4*>(
+                              nearest(a.in_targets + arc, block().cached_targets)))
+                        : uint4{};
   }
 
   template <class Real, class Sums> static DEVICE void add_up(const Real (&own)[4], u32 heads,

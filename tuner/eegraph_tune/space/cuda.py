@@ -99,6 +99,7 @@ def _rearranged() -> Iterator[Config]:
     tiled = Config("sync", "topology", "edge", "persistent", direction="pull")
     light = [replace(queued, width=4, light=8), replace(queued, width=8, light=5)]
     yield from (switching, replace(switching, alpha=1), united, *light)
+    yield replace(switching, alpha=1, threads=512)
     yield from (replace(united, sample=sample) for sample in (0, 4))
     for idea in (switching, united, *light, replace(queued, width=4), tiled):
         yield from (replace(idea, order=order) for order in ("by-degree", "by-community"))
@@ -108,7 +109,7 @@ def _rearranged() -> Iterator[Config]:
         yield replace(tiled, momentum=momentum, order="by-degree", hot=hot)
     yield from (replace(tiled, momentum=n, order="by-degree", hot=39, strips=16) for n in (1, 0))
     deep = [replace(queued, local=16), replace(queued, width=16, local=16)]
-    deep.append(replace(united, sample=0))
+    deep += [replace(united, sample=0), united]
     deep.append(replace(tiled, balance="thread", momentum=1))
     yield from (replace(idea, order="by-level") for idea in deep)
 
