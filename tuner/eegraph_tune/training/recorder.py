@@ -95,7 +95,8 @@ class Recorder:
             sampled = stored is not prepared.full
             own = {c: share for c, share in shares.items() if c.predictable or not sampled}
             runner = self._runner(stored, query, own, sampled)
-            trials = time_all(runner, list(own), allowed, 1 + seconds, self._thesis(problem))
+            configs = sorted(own, key=_is_last_in_line)
+            trials = time_all(runner, configs, allowed, 1 + seconds, self._thesis(problem))
             if problem.ends:  # as `--instant` examines it
                 graph = _graph(stored.path)
                 sources = typical_sources(graph, problem.ends.sources)
@@ -196,6 +197,11 @@ def _worth_timing(problem: Problem, needs: Mapping[Config, MemoryPlan]) -> list[
     fitting = [config for config, one in needs.items() if not one.shortfall]
     resident = any(config.memory == "device" for config in fitting)
     return [config for config in fitting if space.may_repay(problem, config, resident)]
+
+
+def _is_last_in_line(config: Config) -> tuple[bool, bool]:
+    """If time runs out, it should be on the placements that seldom win."""
+    return config.memory != "device", config.layout in ("coo", "ell", "hyb")
 
 
 def time_all(
