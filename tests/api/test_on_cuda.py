@@ -9,7 +9,7 @@ from scipy import sparse
 from api.answers import MORE, check, hops, product
 from eegraph_tune import DoesNotFit, prepare, run
 from eegraph_tune.engines import options as engine_options
-from eegraph_tune.running import placement
+from eegraph_tune.running import choice, placement
 from eegraph_tune.support import host
 from emulator import EmulatedDevice, emulated_engine
 
@@ -35,6 +35,23 @@ def test_a_result_on_the_device_is_not_overwritten(device, network, hub):
     with prepare(network, "bfs") as graph:
         first, second = graph.query(hub, on_device=True), graph.query(2000, on_device=True)
     assert (first.to_dict(), second.to_dict()) == (hops(network, hub), hops(network, 2000))
+
+
+def test_a_graph_that_is_resident_in_another_order_answers_every_kind_of_query(
+    device, network, hub, monkeypatch
+):
+    def by_degree_if_it_can(plan, *_):
+        ordered = [config for config in plan.candidates if config.order == "by-degree"]
+        return choice.Choice((ordered or plan.candidates)[0], "model")
+
+    monkeypatch.setattr(choice, "untuned", by_degree_if_it_can)
+    expected = hops(network, hub)
+    with prepare(network, "bfs") as graph:
+        assert "by-degree" in graph.config
+        assert graph.query(hub, predecessors=True).to_dict() == expected
+        (total,) = graph.query_many([hub], summary=True).to_pandas()["total"]
+        assert total == sum(value for value in expected.values() if value < np.inf)
+        assert graph.query(hub).to_dict() == expected
 
 
 def test_a_forgotten_graph_frees_the_device(device, network, hub):

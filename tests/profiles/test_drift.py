@@ -19,6 +19,13 @@ def test_what_is_unknown_or_small_is_no_drift():
     assert too_far(before, changed, False) == ["direction", "depth"]
 
 
+def test_the_spread_of_weights_counts_where_they_are_read_and_up_to_a_point():
+    even = Outline(1000, 8000, False, True, weight_skew=0.6)
+    uneven, heavy_tailed = (replace(even, weight_skew=skew) for skew in (2.0, 9.0))
+    assert too_far(even, uneven) == ["weight skew"]
+    assert too_far(even, uneven, False) == too_far(uneven, heavy_tailed) == []
+
+
 def test_within_the_limits_a_winner_carries_over_in_the_recorded_corpus():
     cases = [c for c in records.read(records.shipped_path("cuda")).cases.values() if not c.key[2]]
     outlines = {case.key: Outline.examined(case.full.traits) for case in cases}
@@ -27,6 +34,8 @@ def test_within_the_limits_a_winner_carries_over_in_the_recorded_corpus():
         winner = min(one.full.runs, key=lambda name: one.full.runs[name].seconds)
         if one.algorithm == other.algorithm and winner in other.full.runs:
             best = min(run.seconds for run in other.full.runs.values())
-            suits = not too_far(outlines[one.key], outlines[other.key])
+            suits = not too_far(
+                outlines[one.key], outlines[other.key], one.query.definition.uses_weights
+            )
             costs[suits].append(other.full.runs[winner].seconds / best)
     assert geometric_mean(costs[True]) < 1.1 < 1.3 < geometric_mean(costs[False])

@@ -43,6 +43,11 @@ def test_the_model_is_not_even_loaded_where_it_would_not_pay(monkeypatch):
         assert choice.untuned(plan, CARD, queries) == choice.Choice(plan.candidates[0], "default")
 
 
+def test_a_resident_graph_past_the_cap_takes_the_first_cache_of_arcs():
+    chosen = choice.untuned(planned("kron", 15, "zero-copy"), CARD, 1000)
+    assert (chosen.basis, chosen.config.cache) == ("default", 1)
+
+
 def test_one_query_asks_the_model_once_it_is_long_enough(monkeypatch):
     plan = planned("grid", 15, "staged")
     monkeypatch.setitem(choice._SECONDS_AN_ARC, "host", 1e-5)

@@ -78,7 +78,8 @@ def validation_seconds(made: Forecast, rules: Rules) -> float:
     inputs, outcome = made.inputs, made.outcome
     working = {trial.config: trial for trial in outcome.trials if trial.status == "ok"}
     allowed = [config for config in working if config not in rules.reference_only]
-    field = [working[config] for config in shortlist(allowed, outcome, rules)]
+    raced = [*shortlist(allowed, outcome, rules), *(c for c in allowed if not c.predictable)]
+    field = [working[config] for config in dict.fromkeys(raced)]
     algorithm = inputs.query.definition
     sources = len(inputs.traits.walks) if algorithm.takes_source else 1
     passes = made.model.steps(inputs.traits) / _STEPS_A_VERIFICATION if iterates(algorithm) else 1

@@ -171,12 +171,12 @@ def setup_amounts(query: QueryKind, traits: Traits, config: Config, needs: Memor
     both_ways = algorithm.values_are_vertices and config.method == "relax"
     parts = config.split if config.memory != "staged" else 0
     built = {
-        "transpose": config.direction != "push" and traits.directed,
+        "transpose": config.pulls and traits.directed,
         "parts": parts > 0,
         "tiles": config.direction == "pull" and config.balance == "edge",
         **{layout: config.layout == layout for layout in AXES["layout"][1:]},
         **{order: config.order == order for order in AXES["order"][1:]},
-        **{copy: bool(getattr(config, copy)) for copy in ("lead", "light", "cache")},
+        **{copy: bool(getattr(config, copy)) for copy in ("lead", "light", "cache", "strips")},
     }
     sizes = {"call": 1, "vertices": vertices, "arcs": edges, "longest row": traits.max_degree}
     return {

@@ -25,6 +25,8 @@ class Outline:
     max_degree: _Amount | None = None
     degree_skew: _Amount | None = None
     depth: _Amount | None = None
+    empty_share: _Amount | None = None
+    weight_skew: _Amount | None = None
 
     @staticmethod
     def tuned(profile: Profile) -> "Outline":
@@ -39,17 +41,18 @@ class Outline:
 
     @staticmethod
     def of(graph: Graph) -> "Outline":
-        """In one pass over the offsets, and so with no depth."""
-        largest, _, squares = degree_sums(graph)
-        kind = graph.directed, graph.weights is not None
-        return Outline(graph.vertices, graph.edges, *kind, largest, skew(graph, squares))
+        """In one pass over the offsets, and so with no depth or weight skew."""
+        largest, empty, squares = degree_sums(graph)
+        kind = graph.vertices, graph.edges, graph.directed, graph.weights is not None
+        return Outline(*kind, largest, skew(graph, squares), empty_share=empty / graph.vertices)
 
     @staticmethod
     def examined(traits: Traits) -> "Outline":
         levels = [sum(part.levels for part in walk.stretches) for walk in traits.walks]
         depth = max(levels) - 1 if all(walk.complete for walk in traits.walks) else None
-        kind, degrees = (traits.directed, traits.weight_bytes > 0), traits.max_degree
-        return Outline(traits.vertices, traits.edges, *kind, degrees, traits.degree_skew, depth)
+        kind = traits.vertices, traits.edges, traits.directed, traits.weight_bytes > 0
+        degrees = traits.max_degree, traits.degree_skew
+        return Outline(*kind, *degrees, depth, traits.empty_share, traits.weight_skew)
 
     @property
     def mean_degree(self) -> float:
@@ -63,9 +66,14 @@ LIMITS = {
     "degree_skew": ("degree skew", 1.5, 1),
     "max_degree": ("largest degree", 4.0, 8),
     "depth": ("depth", 2.0, 3),
+    "empty_share": ("share of vertices with no arcs", 1.25, 1),
+    "weight_skew": ("weight skew", 1.25, 1),
 }
 """For each trait, its title and the factor by which it may move. The last figure is added to both
 values first, since a small one doubles by chance."""
+
+_MOST_WEIGHT_SKEW = 1.5
+"""A larger one rests on a few heavy arcs, and varies too much between samples to compare."""
 
 
 @dataclass(frozen=True)
@@ -95,9 +103,15 @@ def drifts(before: Outline, now: Outline, weights_count: bool = True) -> list[Dr
             found.append(Drift(trait, *words, None, None))
     for key, (trait, limit, cushion) in LIMITS.items():
         old, new = getattr(before, key), getattr(now, key)
-        if old is not None and new is not None:
-            factor = (max(old, new) + cushion) / (min(old, new) + cushion)
-            found.append(Drift(trait, _shown(old), _shown(new), factor, limit))
+        if old is None or new is None:
+            continue
+        low, high = sorted((old, new))
+        if key == "weight_skew":
+            if not (weights_count and before.weighted and now.weighted):
+                continue
+            low, high = min(low, _MOST_WEIGHT_SKEW), min(high, _MOST_WEIGHT_SKEW)
+        factor = (high + cushion) / (low + cushion)
+        found.append(Drift(trait, _shown(old), _shown(new), factor, limit))
     return found
 
 

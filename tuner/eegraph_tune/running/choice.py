@@ -72,7 +72,7 @@ def predicted(
     problem, needs = plan.problem, {config: plan.needs[config] for config in plan.candidates}
     model, _ = storage.find(device.backend)
     first = plan.candidates[0]
-    # A cache of arcs beats all else that a model may know.
+    # A model that knows no cache of arcs would choose something slower.
     wanted = [first] if first.cache else plan.candidates
     if not (model and blind.covers(model, problem, wanted)) or first.single:
         return None
@@ -90,6 +90,8 @@ def _model_pays(plan: Plan, device: DeviceInfo, queries: int) -> bool:
     if graph.edges <= SMALL_ARCS:
         return False
     if plan.candidates[0].order != "given":  # it is stored, so its setup is not the model's
+        return False
+    if plan.candidates[0].cache and queries > 1:  # in the corpus, the model does no better there
         return False
     if plan.problem.ends:
         an_arc = min(queries, _FEW_QUERIES) * _seconds_an_arc_together(plan.problem, device)

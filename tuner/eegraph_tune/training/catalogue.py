@@ -9,6 +9,7 @@ from eegraph_tune import formats
 from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.generators import generate
+from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
 from eegraph_tune.graph.transform import symmetrised, with_random_weights
 from eegraph_tune.training import shapes
 
@@ -69,6 +70,7 @@ class Recipe:
     capped: str = ""
     metered: str = ""
     wide: str = ""
+    samplers: tuple[str, ...] = tuple(SAMPLERS)
 
     @property
     def public(self) -> Public | None:
@@ -248,7 +250,14 @@ def _catalogue(
     return _merged([*recipes, *friends, *_parts(_FOR_APSP, sizes)])
 
 
+def _one_sampler_after(count: int, recipes: Sequence[Recipe]) -> tuple[Recipe, ...]:
+    """The other samplers add about half to a case's time."""
+    return *recipes[:count], *(replace(one, samplers=(DEFAULT_SAMPLER,)) for one in recipes[count:])
+
+
 CATALOGUES = {
-    "cuda": _catalogue(_CUDA, 2, _together(1024, 64, 8), 3, (8192, 2048, 4096)),
+    "cuda": _one_sampler_after(
+        11, _catalogue(_CUDA, 2, _together(1024, 64, 8), 3, (8192, 2048, 4096))
+    ),
     "cpu": _catalogue(_CPU, len(_OTHERS), _together(128, 16, 3), 9, (2048, 512, 1024)),
 }

@@ -82,8 +82,8 @@ def evaluate(corpus: Corpus, families: str = "all") -> Evaluation:
     """`families` says which are scored. Only `all` lets a model learn from those set aside."""
     if families not in FAMILIES:
         raise InputError(f"unknown families {families!r}; choose from {', '.join(FAMILIES)}")
-    if not all(c.together or c.samples.keys() >= SAMPLERS.keys() for c in corpus.cases.values()):
-        raise InputError("only a corpus with every sampler's trials can be evaluated")
+    if not all(c.together or DEFAULT_SAMPLER in c.samples for c in corpus.cases.values()):
+        raise InputError(f"only a corpus with `{DEFAULT_SAMPLER}` samples can be evaluated")
     aside = [k for k, c in corpus.cases.items() if c.family in SET_ASIDE and families != "all"]
     if families == "set-aside" and not aside:
         raise InputError(f"the corpus has no graph of {', '.join(sorted(SET_ASIDE))}")
@@ -111,7 +111,7 @@ def evaluate(corpus: Corpus, families: str = "all") -> Evaluation:
     }
     for one in marks:
         groups[one.case.query.group, one.case.key[2], one.goal].append(one)
-    compared = groups["default", False, GOALS[0]]
+    compared = [m for m in groups["default", False, GOALS[0]] if _has_every_sampler(m.case)]
     ways = [f"{name} {kind}" for kind in ("model", "winner") for name in SAMPLERS if compared]
     return Evaluation(
         SCHEMA_VERSION,
@@ -122,6 +122,10 @@ def evaluate(corpus: Corpus, families: str = "all") -> Evaluation:
         [_table(group) for group in groups.values() if group],
         [_row(way, way, compared) for way in ways],
     )
+
+
+def _has_every_sampler(case: Case) -> bool:
+    return case.samples.keys() >= SAMPLERS.keys()
 
 
 def _mark_all(
@@ -167,6 +171,10 @@ def _row(title: str, way: str, marks: Sequence[Marks]) -> ScoreRow:
     )
 
 
+def _having(way: str, marks: Sequence[Marks]) -> list[Marks]:
+    return [one for one in marks if way in one.choices]
+
+
 def _table(marks: Sequence[Marks]) -> ScoreTable:
     accuracies = [one.accuracy for one in marks if one.accuracy]
     thesis = [one.thesis for one in marks if one.thesis]
@@ -175,7 +183,7 @@ def _table(marks: Sequence[Marks]) -> ScoreTable:
         marks[0].goal.queries,
         marks[0].case.key[2],
         len(marks),
-        [_row(title, way, marks) for title, way in WAYS.items() if way in marks[0].choices],
+        [_row(title, way, own) for title, way in WAYS.items() if (own := _having(way, marks))],
         _summed([one.error for one in accuracies], median),
         _summed([one.covered for one in accuracies], fmean),
         len(thesis),

@@ -9,7 +9,7 @@ from pathlib import Path
 from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.sampling import SAMPLERS, sample
+from eegraph_tune.graph.sampling import sample
 from eegraph_tune.graph.sources import choose_sources
 from eegraph_tune.graph.traits import Traits, examine
 from eegraph_tune.search.budget import Budget
@@ -76,7 +76,7 @@ def prepare(recipe: Recipe, graphs: Path, work: Path) -> Prepared:
         return StoredGraph(path, starts, examine(part, starts))
 
     def samples(fraction: float) -> dict[str, StoredGraph]:
-        drawn = {name: sample(graph, fraction, 0, name, sources) for name in SAMPLERS}
+        drawn = {name: sample(graph, fraction, 0, name, sources) for name in recipe.samplers}
         return {
             name: stored(
                 one.graph, one.vertices.searchsorted(sources).tolist(), f"{name}{fraction}"

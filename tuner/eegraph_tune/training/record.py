@@ -182,7 +182,7 @@ def _jobs(prepared: Prepared, queries: str, capped: bool = False) -> list[Job]:
 
 
 def _weight(job: Job) -> float:
-    """About the seconds that a case takes on a large GPU."""
+    """The seconds that a case is planned for on a large GPU. Its least trials may take longer."""
     prepared, (_, query, capped) = job
     traits = prepared.full.traits_for(query)
     levels = sum(stretch.levels for stretch in traits.walks[0].stretches)
