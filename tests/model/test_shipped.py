@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -76,3 +77,17 @@ def test_a_new_axis_value_number_or_amount_changes_no_prediction(monkeypatch):
     for name in ("query_amounts", "setup_amounts", "download_amounts", "step_clues"):
         monkeypatch.setattr(work, name, with_one_first(getattr(work, name)))
     assert predicted() == before
+
+
+def test_more_room_for_cached_arcs_predicts_a_quicker_query():
+    model = storage.load(storage.shipped_path("cuda"))
+    corpus = records.read(records.shipped_path("cuda"))
+    inputs = input_of(corpus.cases["kron:22:16", "sssp", True], corpus.origin, None)
+    configs = [config for config in inputs.needs if config.memory == "zero-copy"]
+    roomy = {c: replace(one, resident_share=0.75 * c.cache) for c, one in inputs.needs.items()}
+    before, after = (
+        model.query_seconds(one, configs) for one in (inputs, replace(inputs, needs=roomy))
+    )
+    cached = np.array([bool(config.cache) for config in configs])
+    assert cached.any() and (after[cached] < 0.6 * before[cached]).all()
+    assert (after[~cached] == before[~cached]).all()

@@ -90,6 +90,7 @@ class Model:
 
     def query_seconds(self, inputs: ModelInput, configs: Sequence[Config]) -> np.ndarray:
         seconds = self.parts(inputs.query, inputs.traits, configs).sum(axis=1)
+        seconds *= [work.link_factor(config, inputs.needs[config]) for config in configs]
         if work.iterates(inputs.query.definition):
             seconds *= self._accuracy_factor(inputs)
         timed = np.array([inputs.sample_seconds(config) is not None for config in configs])

@@ -48,6 +48,9 @@ TERMS = _PLAIN_TERMS | searches.TERMS | _WEDGE_TERMS
 Amounts = dict[str, float]
 """Figures by name. A model keeps the names that it learnt, and selects by them."""
 
+_ON_DEVICE_OVER_LINK = 0.1
+"""The time of reading an arc in device memory, over that of reading it in the host's."""
+
 _THREADED_BYTES = 2 << 20, 16 << 20
 """A copy gets quicker for each byte from about these sizes on, as more threads share it."""
 
@@ -148,6 +151,11 @@ def _plain_amounts(algorithm: Algorithm, traits: Traits, one: Search, weighted: 
         ),
     )
     return dict(zip(_PLAIN_TERMS, amounts, strict=True))
+
+
+def link_factor(config: Config, needs: MemoryPlan) -> float:
+    """A query's time over what it takes with none of its arcs in the device's cache of them."""
+    return 1 - (1 - _ON_DEVICE_OVER_LINK) * min(1.0, needs.resident_share) * config.cache
 
 
 def step_clues(traits: Traits) -> Amounts:

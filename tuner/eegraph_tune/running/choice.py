@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from eegraph_tune import space
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import Query
@@ -69,11 +70,13 @@ def predicted(
     from eegraph_tune.search.contest import Rules
     from eegraph_tune.search.goal import Goal
 
-    problem, needs = plan.problem, {config: plan.needs[config] for config in plan.candidates}
+    problem, first = plan.problem, plan.candidates[0]
+    resident = first.memory == "device"
+    worthwhile = (c for c in plan.candidates if c == first or space.may_repay(problem, c, resident))
+    needs = {config: plan.needs[config] for config in worthwhile}
     model, _ = storage.find(device.backend)
-    first = plan.candidates[0]
     # A model that knows no cache of arcs would choose something slower.
-    wanted = [first] if first.cache else plan.candidates
+    wanted = [first] if first.cache else list(needs)
     if not (model and blind.covers(model, problem, wanted)) or first.single:
         return None
     graph, budget = problem.graph, _BRIEF_SEARCH if queries == 1 else None

@@ -46,6 +46,11 @@ class TrainingCase:
         runs = self.case.full.by_config
         return [config for config, run in runs.items() if run.status in ("ok", "cut-off")]
 
+    def uncached_seconds(self, config: Config) -> float:
+        """Its query's time on the full graph, as if no arc were cached on the device."""
+        factor = work.link_factor(config, self.inputs[BLIND].needs[config])
+        return self.case.full.by_config[config].seconds / factor
+
     def telling(self, sampler: str) -> list[Config]:
         """Those of `timed` that the trees for this sampler learn from."""
         timed = self.timed if sampler in self.inputs else []
@@ -140,15 +145,17 @@ def _query_rates(model: Model, examples: Sequence[TrainingCase]) -> dict[Config,
             *((t, _SAMPLE_WEIGHT) for t in largest),
         ]:
             runs = {
-                places[config]: run
+                config: run
                 for config, run in timings.by_config.items()
                 if config in places and run.status in ("ok", "cut-off")
             }
+            whole = timings is case.full
+            seconds = [example.uncached_seconds(c) if whole else r.seconds for c, r in runs.items()]
             steps = _steps(timings) or model.steps(timings.traits)
             yield rates.Timings(
                 work.selected(work.query_amounts(case.query, timings.traits, steps), terms),
-                np.array(list(runs), np.intp),
-                np.array([run.seconds for run in runs.values()]),
+                np.array([places[config] for config in runs], np.intp),
+                np.array(seconds),
                 np.array([run.status == "cut-off" for run in runs.values()], bool),
                 weight,
             )
@@ -170,7 +177,7 @@ def _corrections(model: Model, examples: Sequence[TrainingCase], sampler: str) -
         inputs, runs = example.inputs[sampler], example.case.full.by_config
         configs = example.telling(sampler)
         expected = np.log(model.parts(inputs.query, inputs.traits, configs).sum(axis=1))
-        logs = np.log([runs[config].seconds for config in configs])
+        logs = np.log([example.uncached_seconds(config) for config in configs])
         bounds = np.array([runs[config].status == "cut-off" for config in configs])
         logs = np.where(bounds, rates.beyond(logs, expected), logs)
         closeness = np.exp(-np.minimum(logs - logs.min(), expected - expected.min()))
