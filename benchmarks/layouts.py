@@ -2,6 +2,7 @@
 
     python benchmarks/layouts.py --graphs kron22 urand22 --algorithms bfs cc
     python benchmarks/layouts.py --capped kron22
+    python benchmarks/layouts.py --tuned kron24 --algorithms pr sssp
 
 A query is timed through the Python API with its result left on the device, as the median of 16
 seeded sources from the largest component. Each answer is compared with the first configuration's.
@@ -13,6 +14,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -28,7 +30,7 @@ from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.formats import native
 from eegraph_tune.space.config import Config
-from harness import graph_file, median_seconds, parser
+from harness import graph_file, median_seconds, parser, recommend
 from many_sources import sources_in
 
 
@@ -111,6 +113,18 @@ def capped(path: Path) -> None:
                 list(timings(graph, engine, problem, configs, device_memory=cap))
 
 
+def tuned(path: Path, algorithms: Sequence[str]) -> None:
+    """What `recommend --validate` finds by itself, for many queries and for one."""
+    for name, queries in product(algorithms, (1000, 1)):
+        wall, profile = recommend(path, "--algorithm", name, "--queries", queries, "--validate")
+        (chosen,) = profile["recommendations"]
+        print(
+            f"{name} on {path.stem}, {queries:,} x: {chosen['config']['name']}, "
+            f"{chosen['seconds']:.3g} s; tuned in {wall:.0f} s; resident {chosen['resident']}",
+            flush=True,
+        )
+
+
 def located(name: str, options: argparse.Namespace) -> Path:
     return Path(name) if name.endswith(".bin") else graph_file(name, options)
 
@@ -123,11 +137,14 @@ def main() -> None:
     arguments.add_argument("--also", nargs="+", default=[], help="more configurations to time")
     arguments.add_argument("--rivals", type=int, default=5, help="how many in the given order")
     arguments.add_argument("--capped", nargs="+", default=[], help="graphs to run under a cap")
+    arguments.add_argument("--tuned", nargs="+", default=[], help="graphs to let the tuner try")
     options = arguments.parse_args()
     for name in options.graphs:
         uncapped(located(name, options), options.algorithms, options)
     for name in options.capped:
         capped(located(name, options))
+    for name in options.tuned:
+        tuned(located(name, options), options.algorithms)
 
 
 if __name__ == "__main__":
