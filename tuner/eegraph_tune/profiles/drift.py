@@ -1,7 +1,8 @@
 """How far a graph has moved from the one that a profile was tuned on, by its traits alone."""
 
-from dataclasses import dataclass
-from typing import Annotated
+import math
+from dataclasses import dataclass, replace
+from typing import Annotated, NamedTuple
 
 import msgspec
 
@@ -59,21 +60,28 @@ class Outline:
         return self.edges / self.vertices
 
 
-LIMITS = {
-    "vertices": ("vertices", 2.0, 0),
-    "edges": ("arcs", 2.0, 8),
-    "mean_degree": ("mean degree", 1.5, 0.1),
-    "degree_skew": ("degree skew", 1.5, 1),
-    "max_degree": ("largest degree", 4.0, 8),
-    "depth": ("depth", 2.0, 3),
-    "empty_share": ("share of vertices with no arcs", 1.25, 1),
-    "weight_skew": ("weight skew", 1.25, 1),
-}
-"""For each trait, its title and the factor by which it may move. The last figure is added to both
-values first, since a small one doubles by chance."""
+class Limit(NamedTuple):
+    """How far one trait may move."""
 
-_MOST_WEIGHT_SKEW = 1.5
-"""A larger one rests on a few heavy arcs, and varies too much between samples to compare."""
+    title: str
+    factor: float
+    cushion: float
+    """Added to both values first, since a small one doubles by chance."""
+    ceiling: float = math.inf
+    """A larger value counts as this one."""
+
+
+LIMITS = {
+    "vertices": Limit("vertices", 2.0, 0),
+    "edges": Limit("arcs", 2.0, 8),
+    "mean_degree": Limit("mean degree", 1.5, 0.1),
+    "degree_skew": Limit("degree skew", 1.5, 1),
+    "max_degree": Limit("largest degree", 4.0, 8),
+    "depth": Limit("depth", 2.0, 3),
+    "empty_share": Limit("share of vertices with no arcs", 1.25, 1),
+    # A larger skew rests on a few heavy arcs, and varies too much between samples to compare.
+    "weight_skew": Limit("weight skew", 1.25, 1, ceiling=1.5),
+}
 
 
 @dataclass(frozen=True)
@@ -101,17 +109,13 @@ def drifts(before: Outline, now: Outline, weights_count: bool = True) -> list[Dr
         if getattr(before, key) not in (None, getattr(now, key)):
             words = (key, f"un{key}") if getattr(before, key) else (f"un{key}", key)
             found.append(Drift(trait, *words, None, None))
-    for key, (trait, limit, cushion) in LIMITS.items():
+    if not (weights_count and before.weighted and now.weighted):
+        now = replace(now, weight_skew=None)
+    for key, limit in LIMITS.items():
         old, new = getattr(before, key), getattr(now, key)
-        if old is None or new is None:
-            continue
-        low, high = sorted((old, new))
-        if key == "weight_skew":
-            if not (weights_count and before.weighted and now.weighted):
-                continue
-            low, high = min(low, _MOST_WEIGHT_SKEW), min(high, _MOST_WEIGHT_SKEW)
-        factor = (high + cushion) / (low + cushion)
-        found.append(Drift(trait, _shown(old), _shown(new), factor, limit))
+        if old is not None and new is not None:
+            low, high = sorted(min(value, limit.ceiling) + limit.cushion for value in (old, new))
+            found.append(Drift(limit.title, _shown(old), _shown(new), high / low, limit.factor))
     return found
 
 
