@@ -203,8 +203,8 @@ struct LeadSwitching {
       queue_by_block(s.round + 1, false);
     }
 
-    // Tallies the last level as `push` would. `best` is how many came before it, and above that
-    // the most vertices that one of those found.
+    // Tallies the last level as `push` would. `best` counts the earlier levels, and its high
+    // 32 bits hold the most vertices that one of those found.
     DEVICE void push_alone(u32 most) {
       const u32 first = WARP_PIECES * (threadIdx.x >> 5);
       u32 count = s.count, levels = 0, peak = 0;

@@ -13,7 +13,7 @@ using TiledRanks = PullRanks<Rank, float, true>;
 // In order of degree, the first few vertices are at the far end of many arcs. Each block copies
 // their shares to shared memory, which serves scattered reads several times faster than the cache.
 //
-// With strips, the arcs from each further run of as many vertices lie together (cache blocking).
+// With strips, the arcs from each further strip of as many vertices lie together (cache blocking).
 // The blocks divide those arcs, and each copies the shares of the strips that it meets.
 struct HotRanks : TiledRanks {
   struct Tile {

@@ -52,7 +52,7 @@ struct Forest {
     return hops < 4 ? parent[v] : __ldcg(parent + v);
   }
 
-  // The commonest root of the lanes' vertices, and above it its votes.
+  // The commonest root of the lanes' vertices, with its count in the high 32 bits.
   DEVICE u64 commonest_root(u32 v) const {
     for (u32 hops = 0, above; (above = parent_after(hops, v)) != v; ++hops) v = above;
     u32 votes = 0;

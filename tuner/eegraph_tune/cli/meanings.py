@@ -71,7 +71,7 @@ NUMBERS = {
     "pinned": "The CPU and the GPU exchange values through pinned memory.",
     "lead": "One neighbour of each vertex is kept apart, and is tried first.",
     "hot": "The shares of the first {} x 1,024 vertices are kept in shared memory.",
-    "strips": "The arcs from {} runs of hot vertices are summed run by run (cache blocking).",
+    "strips": "The shares of {} strips of vertices take turns in shared memory (cache blocking).",
     "light": "The lightest one arc in {} is copied, and mostly no other is read.",
     "cache": "Spare GPU memory holds a copy of the first arcs.",
 }

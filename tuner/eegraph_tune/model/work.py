@@ -154,7 +154,7 @@ def _plain_amounts(algorithm: Algorithm, traits: Traits, one: Search, weighted: 
 
 
 def link_factor(config: Config, needs: MemoryPlan) -> float:
-    """A query's time over what it takes with none of its arcs in the device's cache of them."""
+    """The factor by which caching some arcs on the device shortens a zero-copy query."""
     return 1 - (1 - _ON_DEVICE_OVER_LINK) * min(1.0, needs.resident_share) * config.cache
 
 

@@ -86,7 +86,7 @@ class Config:
     hot: int = number()
     """How many times 1,024 of the first vertices have their shares in shared memory."""
     strips: int = number(placed=True)
-    """How many runs of that many vertices have their arcs together, and take turns there."""
+    """For cache blocking: how many strips of `hot` x 1,024 vertices take turns in shared memory."""
     light: int = number(placed=True)
     """Near-far copies the lightest one arc in this many, and mostly reads no other."""
     cache: int = number(placed=True)

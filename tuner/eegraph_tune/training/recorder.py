@@ -95,7 +95,7 @@ class Recorder:
             sampled = stored is not prepared.full
             own = {c: share for c, share in shares.items() if c.predictable or not sampled}
             runner = self._runner(stored, query, own, sampled)
-            configs = sorted(own, key=_is_last_in_line)
+            configs = sorted(own, key=_timing_order)
             trials = time_all(runner, configs, allowed, 1 + seconds, self._thesis(problem))
             if problem.ends:  # as `--instant` examines it
                 graph = _graph(stored.path)
@@ -199,7 +199,7 @@ def _worth_timing(problem: Problem, needs: Mapping[Config, MemoryPlan]) -> list[
     return [config for config in fitting if space.may_repay(problem, config, resident)]
 
 
-def _is_last_in_line(config: Config) -> tuple[bool, bool]:
+def _timing_order(config: Config) -> tuple[bool, bool]:
     """If time runs out, it should be on the placements that seldom win."""
     return config.memory != "device", config.layout in ("coo", "ell", "hyb")
 

@@ -30,7 +30,7 @@ class PlacementKey:
     transposed: bool
     tiled: bool
     strips: tuple[int, int]
-    """How many, and the vertices in each."""
+    """The number of strips for cache blocking, and the vertices in each."""
     prefetch: bool
     order: str
     declared: tuple[object, ...]
@@ -105,7 +105,7 @@ def strips_of(graph: Graph, config: Config) -> tuple[int, int]:
 
 
 def in_rows(graph: Graph, strips: int, width: int) -> int:
-    """As `kernels/core/arcs.cuh` counts them."""
+    """The rows of in-arcs: one for each vertex, and more for those within the strips."""
     return graph.vertices + (strips - 1) * min(graph.vertices, strips * width)
 
 
