@@ -11,7 +11,7 @@ from contract.graphs import SHAPES, WEIGHTINGS, graph_named, graph_of, quick_pro
 from contract.oracles import expected
 from contract.sweep import every_algorithm
 from contract.test_graphalytics import every_input, load
-from eegraph_tune.algorithms import paths
+from eegraph_tune.algorithms import paths, pr
 from eegraph_tune.algorithms.base import Problem, infinity
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.graph.ids import VertexIds
@@ -125,13 +125,19 @@ def test_ranks_pass_inside_the_tolerance_and_fail_outside(tolerance):
     assert verify(changed(ranks, 0, np.nan))
 
 
-def test_networkx_agrees_on_sinks_loops_and_parallel_arcs():
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_networkx_agrees_on_sinks_loops_and_parallel_arcs(weight, threads, monkeypatch):
+    monkeypatch.setattr(pr, "_ARCS_A_THREAD", 1)
+    monkeypatch.setattr(pr.host, "cores", lambda: threads)
     graph = graph_named("loops-and-parallels")
+    assert graph.edges >= 2 * threads * graph.vertices, "it would get fewer threads"
     network = nx.empty_graph(graph.vertices, nx.MultiDiGraph)
     tails = np.repeat(np.arange(graph.vertices), graph.degrees())
-    network.add_edges_from(zip(tails.tolist(), graph.targets.tolist(), strict=True))
-    ranks = nx.pagerank(network, tol=1e-13, max_iter=500)
-    assert solved(PAGERANK, graph, tolerance=1e-9)[0](np.array(list(ranks.values()))) is None
+    network.add_weighted_edges_from(np.column_stack([tails, graph.targets, graph.weights]).tolist())
+    ranks = nx.pagerank(network, weight=weight, tol=1e-13, max_iter=500)
+    verify, _ = solved(PAGERANK, graph, tolerance=1e-9, weighted=bool(weight))
+    assert verify(np.array(list(ranks.values()))) is None
 
 
 @every_input

@@ -6,7 +6,7 @@ number of iterations, it is compared with that many synchronous steps from the j
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -16,12 +16,13 @@ import numpy as np
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier
 from eegraph_tune.algorithms.parameters import Parameters, value_of
 from eegraph_tune.errors import InputError
+from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support import host
 from eegraph_tune.support.jit import cached_jit
 
 _LEAST_RESIDUAL = 1e-12
 """A query ends at a residual of tolerance x (1 - damping), and float64 fails under this."""
-
 
 FLOAT32_ERROR = 5e-6
 """What rounding the shares to float32 can add to the L1 error, at a damping up to 0.85."""
@@ -29,6 +30,7 @@ FLOAT32_ERROR = 5e-6
 _REFERENCE_SLACK = 0.01
 """The reference vector's own error, as a share of the tolerance."""
 
+_ARCS_A_THREAD = 1 << 21
 
 _out_weights: WeakKeyDictionary[Graph, np.ndarray] = WeakKeyDictionary()
 
@@ -140,25 +142,53 @@ def steps(problem: Problem, slack: float = 1.0) -> Iterator[np.ndarray]:
     damping, enough = damping_of(problem), slack * problem.parameter("tolerance")
     weights, jumps = graph.weights if is_weighted(problem) else None, jumps_of(problem)
     jumps = np.full(graph.vertices, 1 / graph.vertices) if jumps is None else jumps
+    push = _pusher(graph, weights)
     yield (rank := jumps)
     for _ in range(int(np.log(enough / 2) / np.log(damping)) + 1 if count is None else count):
-        previous, rank = rank, _step(graph.offsets, graph.targets, weights, jumps, damping, rank)
+        received, in_sinks = push(rank)
+        previous, rank = rank, damping * received + (1 - damping + damping * in_sinks) * jumps
         yield rank
         if count is None and np.abs(rank - previous).sum() * damping <= enough * (1 - damping):
             return
 
 
+def _pusher(
+    graph: Graph, weights: np.ndarray | None
+) -> Callable[[np.ndarray], tuple[np.ndarray, float]]:
+    """From the ranks to what each vertex receives, and the rank that lies in sinks.
+
+    Each thread adds into an array of its own. Together those are no larger than the targets.
+    """
+    most = graph.edges // max(_ARCS_A_THREAD, 2 * graph.vertices)
+    threads = max(1, min(host.cores(), most))
+    arcs = np.linspace(0, graph.edges, threads + 1)[:-1].astype(graph.offsets.dtype)
+    firsts = [*graph.offsets.searchsorted(arcs).tolist(), graph.vertices]
+    sums = np.empty((threads, graph.vertices))
+
+    def push(rank: np.ndarray) -> tuple[np.ndarray, float]:
+        arrays = graph.offsets, graph.targets, weights, rank
+        in_sinks = parallel.each(
+            lambda n: _push_rows(*arrays, firsts[n], firsts[n + 1], sums[n]), range(threads)
+        )
+        received = np.empty(graph.vertices)
+        parallel.each(lambda at: sums[:, at].sum(0, out=received[at]), parallel.spans(len(rank)))
+        return received, sum(in_sinks)
+
+    return push
+
+
 @cached_jit
-def _step(
+def _push_rows(
     offsets: np.ndarray,
     targets: np.ndarray,
     weights: np.ndarray | None,
-    jumps: np.ndarray,
-    damping: float,
     rank: np.ndarray,
-) -> np.ndarray:
-    received, in_sinks = np.zeros(len(rank)), 0.0
-    for vertex in range(len(rank)):
+    first: int,
+    last: int,
+    received: np.ndarray,
+) -> float:
+    received[:], in_sinks = 0, 0.0
+    for vertex in range(first, last):
         begin, end = np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])
         total = (
             float(end - begin) if weights is None else weights[begin:end].astype(np.float64).sum()
@@ -166,7 +196,7 @@ def _step(
         if not total:
             in_sinks += rank[vertex]
             continue
-        share = damping * rank[vertex] / total
+        share = rank[vertex] / total
         for arc in range(begin, end):
             received[targets[arc]] += share if weights is None else share * weights[arc]
-    return received + (1 - damping + damping * in_sinks) * jumps
+    return in_sinks
