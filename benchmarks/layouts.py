@@ -92,8 +92,15 @@ def uncapped(path: Path, algorithms: Sequence[str], options: argparse.Namespace)
         print(line)
 
 
+def memory_cap(problem: Problem, share: float) -> int:
+    """What zero-copy needs on the device, and a share of the edge bytes."""
+    plain = next(c for c in space.candidates("cuda", problem, ("zero-copy",)) if not c.cache)
+    with open_engine(EngineOptions("cuda")) as engine:
+        needs = engine.needs(problem, replace(plain, order="given"))
+    return needs.device_bytes + int(share * needs.host_bytes)
+
+
 def capped(path: Path) -> None:
-    """The cap is what zero-copy needs on the device, and a share of the edge bytes."""
     graph, held = eegraph_tune.load(path), native.read(path, verify=False)
     for name in ("pr", "sssp", "bfs"):
         problem = Problem(held, CORE[name])
@@ -102,10 +109,8 @@ def capped(path: Path) -> None:
         cached = cached[:1] if cached[0].order != "given" else cached
         if name == "pr":
             cached = [config for config in cached if config.momentum] or cached
-        with open_engine(EngineOptions("cuda")) as engine:
-            needs = engine.needs(problem, replace(plain[0], order="given"))
         for share in (0.25, 0.5):
-            cap = needs.device_bytes + int(share * needs.host_bytes)
+            cap = memory_cap(problem, share)
             print(f"{name} on {path.stem}, with {share:.0%} of the edge bytes")
             with open_engine(EngineOptions("cuda", memory_limit=cap)) as engine:
                 configs = plain[: share < 0.5] + cached
@@ -113,16 +118,22 @@ def capped(path: Path) -> None:
                 list(timings(graph, engine, problem, configs, device_memory=cap))
 
 
-def tuned(path: Path, algorithms: Sequence[str]) -> None:
-    """What `recommend --validate` finds by itself, for many queries and for one."""
-    for name, queries in product(algorithms, (1000, 1)):
-        wall, profile = recommend(path, "--algorithm", name, "--queries", queries, "--validate")
+def tuned(path: Path, options: argparse.Namespace) -> None:
+    """What `recommend --validate` finds by itself, with its query timed as the others are."""
+    graph, held = eegraph_tune.load(path), native.read(path, verify=False)
+    for name, queries in product(options.algorithms, options.queries):
+        problem = Problem(held, CORE[name])
+        cap = memory_cap(problem, options.share) if options.share else None
+        flags = "--algorithm", name, "--queries", queries, "--validate"
+        wall, profile = recommend(path, *flags, *(("--device-memory", cap) if cap else ()))
         (chosen,) = profile["recommendations"]
-        print(
-            f"{name} on {path.stem}, {queries:,} x: {chosen['config']['name']}, "
-            f"{chosen['seconds']:.3g} s; tuned in {wall:.0f} s; resident {chosen['resident']}",
-            flush=True,
-        )
+        validation, resident = chosen["validation"], chosen["resident"]
+        print(f"{name} on {path.stem}, {queries:,} x, tuned in {wall:.0f} s:")
+        print(f"  predicted {validation['predicted']}, error {validation['selection_error']}")
+        print(f"  resident {resident['config']}, from {resident['break_even_queries']} queries")
+        with open_engine(EngineOptions("cuda", memory_limit=cap)) as engine:
+            config = Config.parse(chosen["config"]["name"])
+            list(timings(graph, engine, problem, [config], device_memory=cap))
 
 
 def located(name: str, options: argparse.Namespace) -> Path:
@@ -138,13 +149,15 @@ def main() -> None:
     arguments.add_argument("--rivals", type=int, default=5, help="how many in the given order")
     arguments.add_argument("--capped", nargs="+", default=[], help="graphs to run under a cap")
     arguments.add_argument("--tuned", nargs="+", default=[], help="graphs to let the tuner try")
+    arguments.add_argument("--queries", nargs="+", type=int, default=[1000, 1], help="to tune for")
+    arguments.add_argument("--share", type=float, help="of the edge bytes, to tune under a cap")
     options = arguments.parse_args()
     for name in options.graphs:
         uncapped(located(name, options), options.algorithms, options)
     for name in options.capped:
         capped(located(name, options))
     for name in options.tuned:
-        tuned(located(name, options), options.algorithms)
+        tuned(located(name, options), options)
 
 
 if __name__ == "__main__":

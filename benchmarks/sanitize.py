@@ -19,6 +19,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,8 @@ from eegraph_tune.support import host
 
 ROOT = Path(__file__).parents[1]
 TOOLS = ("memcheck", "racecheck", "synccheck")
+NARROW_GRID = ("--multiprocessors", "2")
+"""For racecheck, which looks within each block, and whose time grows with their number."""
 PYTEST = (sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider")
 SELECTION = ("-m", "gpu and not managed", "--separate-arrays")
 ENVIRONMENT = os.environ | {"PYTEST_ADDOPTS": ""}
@@ -42,7 +45,7 @@ EVERY_KERNEL = re.compile(
 """Tests that between them load every kernel file that the `COVERED` test files load."""
 COVERED = ("test_answers", "test_behaviour", "test_graphalytics", "test_pagerank", "test_single")
 
-FIRST_BATCH, LATER_BATCH = 3, 6
+FIRST_BATCH, LATER_BATCH = 8, 12
 """Tests to a process, in the first group and after it. Starting one takes seconds."""
 
 CLEAN = re.compile(r"ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards")
@@ -53,8 +56,8 @@ class Batch(NamedTuple):
     tests: list[str]
 
 
-def collect() -> list[str]:
-    command = [*PYTEST, *SELECTION, "--collect-only", "tests/contract"]
+def collect(matching: str) -> list[str]:
+    command = [*PYTEST, *SELECTION, "--collect-only", "-k", matching, "tests/contract"]
     listed = subprocess.check_output(command, cwd=ROOT, env=ENVIRONMENT, text=True)
     return [line for line in listed.splitlines() if "::" in line]
 
@@ -73,10 +76,12 @@ def in_order(tests: list[str]) -> tuple[list[str], list[str]]:
     return first, sorted(turns, key=turns.__getitem__)
 
 
-def batches(tests: list[str], size: int, passed: set[tuple[str, str]]) -> list[Batch]:
-    left = {tool: [test for test in tests if (tool, test) not in passed] for tool in TOOLS}
+def batches(
+    tests: list[str], tools: Sequence[str], size: int, passed: set[tuple[str, str]]
+) -> list[Batch]:
+    left = {tool: [test for test in tests if (tool, test) not in passed] for tool in tools}
     starts = range(0, len(tests), size)
-    return [Batch(t, left[t][i : i + size]) for i in starts for t in TOOLS if i < len(left[t])]
+    return [Batch(t, left[t][i : i + size]) for i in starts for t in tools if i < len(left[t])]
 
 
 def run(batch: Batch, sanitizer: str, deadline: float) -> tuple[bool | None, str]:
@@ -86,8 +91,9 @@ def run(batch: Batch, sanitizer: str, deadline: float) -> tuple[bool | None, str
     # The engine checks every CUDA call itself, and some are meant to be refused.
     quiet = ("--report-api-errors", "no") if batch.tool == "memcheck" else ()
     command = [sanitizer, "--tool", batch.tool, "--error-exitcode", "1", *quiet]
+    grid = NARROW_GRID if batch.tool == "racecheck" else ()
     with subprocess.Popen(
-        [*command, *PYTEST, *SELECTION, "--tb=short", *batch.tests],
+        [*command, *PYTEST, *SELECTION, *grid, "--tb=short", "--durations=3", *batch.tests],
         cwd=ROOT,
         env=ENVIRONMENT,
         stdout=subprocess.PIPE,
@@ -123,6 +129,8 @@ def arguments() -> argparse.Namespace:
     )
     parser.add_argument("--seconds", type=float, default=600, help="the limit on the whole run")
     parser.add_argument("--processes", type=int, default=host.cores(), help="to run at once")
+    parser.add_argument("--tools", nargs="+", choices=TOOLS, default=TOOLS)
+    parser.add_argument("-k", dest="matching", default="", help="only these tests, as for pytest")
     parser.add_argument("--results", type=Path, default=ROOT / "build" / "sanitized.jsonl")
     parser.add_argument("--sanitizer", default="compute-sanitizer", help="if it is not on PATH")
     options = parser.parse_args()
@@ -137,11 +145,9 @@ def arguments() -> argparse.Namespace:
 def main() -> int:
     options = arguments()
     deadline, passed = time.monotonic() + options.seconds, passed_before(options.results)
-    first, rest = in_order(collect())
-    waiting, failed = (
-        batches(first, FIRST_BATCH, passed) + batches(rest, LATER_BATCH, passed),
-        Counter[str](),
-    )
+    (first, rest), tools = in_order(collect(options.matching)), options.tools
+    waiting = batches(first, tools, FIRST_BATCH, passed) + batches(rest, tools, LATER_BATCH, passed)
+    failed = Counter[str]()
     options.results.parent.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(options.processes) as pool, options.results.open("a") as results:
         running = {pool.submit(run, one, options.sanitizer, deadline): one for one in waiting}
@@ -151,7 +157,7 @@ def main() -> int:
                 if verdict is None:
                     continue
                 entry = batch._asdict() | {"kernels": engine_digest(), "passed": verdict}
-                print(json.dumps(entry | {"output": "" if verdict else output}), file=results)
+                print(json.dumps(entry | {"output": output}), file=results)
                 results.flush()
                 if verdict:
                     passed |= {(batch.tool, test) for test in batch.tests}
@@ -160,13 +166,13 @@ def main() -> int:
                     print(f"FAILED under {batch.tool}:", *batch.tests, output[:1500], sep="\n")
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-    for tool in TOOLS:
+    for tool in tools:
         early, late = (sum((tool, test) in passed for test in group) for group in (first, rest))
         print(
             f"{tool}: {early} of {len(first)} passed in the first group and {late} of {len(rest)} "
             f"in the rest; {failed[tool]} processes failed"
         )
-    return 1 if failed else 3 if batches(first, 1, passed) else 0
+    return 1 if failed else 3 if batches(first, tools, 1, passed) else 0
 
 
 if __name__ == "__main__":

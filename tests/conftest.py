@@ -35,6 +35,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="allocate each GPU array by itself, so that compute-sanitizer sees every overrun",
     )
+    parser.addoption(
+        "--multiprocessors",
+        type=int,
+        help="size the contract tests' grids for a GPU with no more multiprocessors than this",
+    )
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,6 +1,7 @@
 """The engines under contract. Each is opened once, when a test first asks for it."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -11,7 +12,7 @@ from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda.memory import Arena
 
 
-def _open(name, separate_arrays):
+def _open(name, options):
     if name == "cpu":
         return open_engine(EngineOptions("cpu"))
     if name == "emulated":
@@ -19,7 +20,10 @@ def _open(name, separate_arrays):
 
         return _with_separate_arrays(emulated_engine(EngineOptions("cuda")))
     engine = open_engine(EngineOptions("cuda", managed=name == "gpu-managed"))
-    return _with_separate_arrays(engine) if separate_arrays else engine
+    device = engine.context.device
+    if 0 < (options.multiprocessors or 0) < device.hardware.multiprocessors:
+        device.hardware = replace(device.hardware, multiprocessors=options.multiprocessors)
+    return _with_separate_arrays(engine) if options.separate_arrays else engine
 
 
 def _with_separate_arrays(engine):
@@ -46,7 +50,7 @@ def subject_named(pytestconfig):
 
         @cache
         def subject(name):
-            engine = opened.enter_context(_open(name, pytestconfig.getoption("--separate-arrays")))
+            engine = opened.enter_context(_open(name, pytestconfig.option))
             return Subject(engine, ("unified",) if name == "gpu-managed" else None)
 
         yield subject
