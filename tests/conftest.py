@@ -1,3 +1,4 @@
+import math
 import os
 import sqlite3
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from contract.time_limit import TimeLimit
 from eegraph_tune.engines.cuda.probe import probe
 from networkx_backend import entry_points
 
@@ -40,6 +42,15 @@ def pytest_addoption(parser):
         type=int,
         help="size the contract tests' grids for a GPU with no more multiprocessors than this",
     )
+    parser.addoption("--journal", type=Path, help="keep there what the contract tests have run")
+    parser.addoption(
+        "--until", type=float, default=math.inf, help="with --journal, the Unix time to end by"
+    )
+
+
+def pytest_configure(config):
+    if journal := config.option.journal:
+        config.pluginmanager.register(TimeLimit(journal, config.option.until), "time-limit")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -7,6 +7,7 @@ from functools import cache
 import pytest
 
 from contract.sweep import ENGINES, Subject
+from contract.time_limit import NoLimit
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda.memory import Arena
@@ -51,7 +52,8 @@ def subject_named(pytestconfig):
         @cache
         def subject(name):
             engine = opened.enter_context(_open(name, pytestconfig.option))
-            return Subject(engine, ("unified",) if name == "gpu-managed" else None)
+            limit = pytestconfig.pluginmanager.get_plugin("time-limit") or NoLimit()
+            return Subject(engine, ("unified",) if name == "gpu-managed" else None, limit)
 
         yield subject
 

@@ -1,10 +1,11 @@
 """Puts every standard configuration of an engine through one check, as the tuner would run it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pytest
 
+from contract.time_limit import NoLimit, TimeLimit
 from eegraph_tune import space
 from eegraph_tune.algorithms.registry import CORE, PLAIN
 from eegraph_tune.engines.base import Engine
@@ -30,6 +31,7 @@ class Subject:
 
     engine: Engine
     modes: tuple[str, ...] | None = None
+    limit: NoLimit | TimeLimit = field(default_factory=NoLimit)
 
     def configs(self, problem):
         info = self.engine.info()
@@ -43,19 +45,23 @@ class Subject:
         return self.engine.info().name.startswith("Emulated")
 
     def sweep(self, problem, check, only=lambda config: True, configs=None):
-        """Call `check(runner, config)` for each configuration; fail naming all that it faults."""
+        """Call `check(runner, config)` for each configuration; fail naming all that it faults.
+
+        Returns whether all had their turn, which only a time limit prevents.
+        """
         configs = list(filter(only, configs or self.configs(problem)))
         assert configs, "no configuration applies"
         self.engine.start(problem, configs)
-        groups, faults = defaultdict(list), {}
+        groups, faults, tried = defaultdict(list), {}, 0
         for config in configs:
             if self.engine.needs(problem, config).shortfall:
                 self._expect_refusal(problem, config)
             else:
                 groups[self.engine.placement(problem, config)].append(config)
-        for group in groups.values():
+        for group in self.limit.groups(problem, groups.values()):
             with self.engine.place(problem, group[0]) as placed:
-                for config in group:
+                for config in self.limit.configs(group):
+                    tried += 1
                     try:
                         with placed.bind(config) as runner:
                             check(runner, config)
@@ -64,8 +70,9 @@ class Subject:
         if faults:
             lines = [f"{name}: {fault}" for name, fault in faults.items()]
             pytest.fail("\n".join([f"{len(faults)} of {len(configs)} fail", *lines]), pytrace=False)
-        ran = sum(map(len, groups.values()))
-        assert ran >= 0.75 * len(configs), f"only {ran} of {len(configs)} configurations fit"
+        fit = sum(map(len, groups.values()))
+        assert fit >= 0.75 * len(configs), f"only {fit} of {len(configs)} configurations fit"
+        return tried == fit
 
     def _expect_refusal(self, problem, config):
         with pytest.raises(DoesNotFit), self.engine.place(problem, config) as placed:

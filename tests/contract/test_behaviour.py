@@ -66,8 +66,8 @@ def test_a_passed_deadline_cuts_off_and_leaves_the_runner_usable(subject, algori
             assert stats.rounds < LONG_JOB_ROUNDS, f"{stats.rounds} rounds past the deadline"
         assert_solves(problem, source, runner.download(), LONG_CHAIN)
 
-    subject.sweep(problem, check)
-    assert cut or algorithm.name in ONE_PHASE
+    if subject.sweep(problem, check):
+        assert cut or algorithm.name in ONE_PHASE
 
 
 @every_algorithm

@@ -61,7 +61,8 @@ def test_ordinary_numbers_are_summed_in_pairs_of_floats(subject, name):
         runner.query(None, PATIENCE_SECONDS)
         results[config] = runner.download()
 
-    subject.sweep(problem, check, only=lambda config: config.batch in (0, 64))
+    if not subject.sweep(problem, check, only=lambda config: config.batch in (0, 64)):
+        return
     singles = [config for config in results if config.single]
     assert singles
     for config in singles:
