@@ -12,8 +12,9 @@ from eegraph_tune.space.config import AXES, Config
 NOISE = 0.3
 """The standard deviation of a logarithm of time around what the rates give."""
 
-_RIDGE = 0.5
-_ITERATIONS = 150
+_RIDGE = 2.0
+_ITERATIONS = 1000
+"""Enough to converge. A fit that stops short depends on how the machine rounds."""
 
 
 @dataclass(frozen=True)
