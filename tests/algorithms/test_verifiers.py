@@ -125,6 +125,22 @@ def test_ranks_pass_inside_the_tolerance_and_fail_outside(tolerance):
     assert verify(changed(ranks, 0, np.nan))
 
 
+@pytest.mark.parametrize("first", [0.5, 1.05, 3000, np.nan, 1e300])
+def test_no_earlier_result_changes_a_verdict_on_ranks(first):
+    verify, ranks = solved(PAGERANK, graph_named("disconnected-undirected"), tolerance=1e-4)
+    away = np.random.default_rng(0).normal(size=len(ranks))
+    away *= 1e-4 / np.abs(away).sum()
+    for tolerances in (first, 0.95, 1.05, 0):
+        assert (verify(ranks + tolerances * away) is None) == (tolerances < 1)
+
+
+def test_right_ranks_are_verified_in_one_step(monkeypatch):
+    pushes, push = [], pr._push_rows
+    monkeypatch.setattr(pr, "_push_rows", lambda *rows: pushes.append(1) or push(*rows))
+    verify, ranks = solved(PAGERANK, graph_named("skewed-directed"))
+    assert (verify(ranks), verify(ranks), len(pushes)) == (None, None, 1)
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("weight", [None, "weight"])
 def test_networkx_agrees_on_sinks_loops_and_parallel_arcs(weight, threads, monkeypatch):

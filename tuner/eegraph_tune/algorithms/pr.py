@@ -62,7 +62,9 @@ class PageRank(Algorithm):
         return np.dtype(np.float64)
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
-        return _within(problem, deque(steps(problem, _REFERENCE_SLACK), 1)[0], 1 + _REFERENCE_SLACK)
+        if problem.parameter("iterations") is None:
+            return _Converging(problem)
+        return _within(problem, deque(steps(problem), 1)[0], 1 + _REFERENCE_SLACK)
 
     def agreeing(self, problem: Problem, trusted: np.ndarray) -> Verifier:
         return _within(problem, trusted, 2 + _REFERENCE_SLACK)
@@ -128,28 +130,72 @@ def _within(problem: Problem, expected: np.ndarray, tolerances: float) -> Verifi
     def verify(values: np.ndarray) -> str | None:
         if values.shape != expected.shape:
             return f"the result is not {len(expected)} values"
-        distance = float(np.abs(values - expected).sum())
-        if distance <= tolerances * tolerance:
+        if (distance := _distance(values, expected)) <= tolerances * tolerance:
             return None
         return f"the ranks are {distance:.3g} from the true ones, over {tolerance:g}"
 
     return verify
 
 
+class _Converging:
+    """Takes plain steps from the first result, until their proven error settles each verdict.
+
+    One step settles it for a right result, where a start from the jumps would need dozens.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._reference, self._error = problem, np.empty(0), np.inf
+
+    def __call__(self, values: np.ndarray) -> str | None:
+        problem = self._problem
+        tolerance, damping = problem.parameter("tolerance"), damping_of(problem)
+        if values.shape != (problem.graph.vertices,):
+            return f"the result is not {problem.graph.vertices} values"
+        if not (size := np.abs(values).sum()) < 2 + tolerance:
+            return f"the ranks add up to {size:.3g}, and the true ones to 1"
+        if self._error == np.inf:
+            self._reference, self._error = values, size + 1
+        step = _stepper(problem)
+        while self._error > _REFERENCE_SLACK * tolerance:
+            if _distance(values, self._reference) + self._error <= tolerance:
+                return None
+            previous, self._reference = self._reference, step(self._reference)
+            moved = _distance(self._reference, previous)
+            self._error = damping * min(self._error, moved / (1 - damping))
+        return _within(problem, self._reference, 1 + _REFERENCE_SLACK)(values)
+
+
+def _distance(one: np.ndarray, other: np.ndarray) -> float:
+    return float(np.abs(one - other).sum())
+
+
 def steps(problem: Problem, slack: float = 1.0) -> Iterator[np.ndarray]:
     """The ranks before and after each plain step, until within `slack` times the tolerance."""
-    graph, count = problem.graph, problem.parameter("iterations")
+    count, step = problem.parameter("iterations"), _stepper(problem)
     damping, enough = damping_of(problem), slack * problem.parameter("tolerance")
-    weights, jumps = graph.weights if is_weighted(problem) else None, jumps_of(problem)
-    jumps = np.full(graph.vertices, 1 / graph.vertices) if jumps is None else jumps
-    push = _pusher(graph, weights)
-    yield (rank := jumps)
+    yield (rank := _every_jump(problem))
     for _ in range(int(np.log(enough / 2) / np.log(damping)) + 1 if count is None else count):
-        received, in_sinks = push(rank)
-        previous, rank = rank, damping * received + (1 - damping + damping * in_sinks) * jumps
+        previous, rank = rank, step(rank)
         yield rank
-        if count is None and np.abs(rank - previous).sum() * damping <= enough * (1 - damping):
+        if count is None and _distance(rank, previous) * damping <= enough * (1 - damping):
             return
+
+
+def _every_jump(problem: Problem) -> np.ndarray:
+    jumps, vertices = jumps_of(problem), problem.graph.vertices
+    return np.full(vertices, 1 / vertices) if jumps is None else jumps
+
+
+def _stepper(problem: Problem) -> Callable[[np.ndarray], np.ndarray]:
+    """A step takes any vector nearer to the true ranks, by the damping at least."""
+    damping, jumps = damping_of(problem), _every_jump(problem)
+    push = _pusher(problem.graph, problem.graph.weights if is_weighted(problem) else None)
+
+    def step(rank: np.ndarray) -> np.ndarray:
+        received, in_sinks = push(rank)
+        return damping * received + (1 - damping + damping * in_sinks) * jumps
+
+    return step
 
 
 def _pusher(
