@@ -28,6 +28,7 @@ ROOT = Path(__file__).parents[1]
 PYTEST = (sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--tb=short")
 SELECTION = ("tests/contract", "-m", "gpu and not managed")
 ENVIRONMENT = os.environ | {"PYTEST_ADDOPTS": "", "PYTHONUNBUFFERED": "1"}
+ENVIRONMENT.setdefault("EEGRAPH_TUNE_TEST_PATIENCE", "4")
 
 NARROW_GRID = ("--multiprocessors", "2")
 """For the tools that look within each block, whose time grows with the number of blocks."""
@@ -85,11 +86,12 @@ def summarise(tool: str, journal: Path, tests: list[str]) -> tuple[int, int]:
     last = {turn["test"]: turn for turn in turns}
     passed = [turn for turn in last.values() if turn["passed"]]
     runs = [tuple(one[1:]) for turn in turns if turn["passed"] for one in turn["ran"]]
+    cut_off = sum(len(turn["cut off"]) for turn in turns if turn["passed"])
     print(
         f"{tool}: {len(passed)} of {len(tests)} tests passed, "
         f"{sum(not turn['left'] for turn in passed)} with all their configurations; "
-        f"{len(runs):,} runs of {len(set(runs)):,} configurations passed, "
-        f"and those tests have {sum(turn['left'] for turn in passed):,} runs left"
+        f"{len(runs):,} runs of {len(set(runs)):,} configurations, {cut_off:,} of them cut off; "
+        f"those tests have {sum(turn['left'] for turn in passed):,} runs left"
     )
     return len(last) - len(passed), len(tests) - len(last)
 

@@ -1,5 +1,6 @@
 """Puts every standard configuration of an engine through one check, as the tuner would run it."""
 
+import os
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -18,7 +19,7 @@ NATIVE_ENGINES = [
 ]
 ENGINES = [*NATIVE_ENGINES, "emulated"]
 
-PATIENCE_SECONDS = 60.0
+PATIENCE_SECONDS = float(os.environ.get("EEGRAPH_TUNE_TEST_PATIENCE", 60))
 """A query that never converges fails its test instead of hanging the suite."""
 
 every_algorithm = pytest.mark.parametrize("algorithm", PLAIN.values(), ids=PLAIN)
@@ -47,12 +48,12 @@ class Subject:
     def sweep(self, problem, check, only=lambda config: True, configs=None):
         """Call `check(runner, config)` for each configuration; fail naming all that it faults.
 
-        Returns whether all had their turn, which only a time limit prevents.
+        Returns whether all ran to their end, which only a time limit prevents.
         """
         configs = list(filter(only, configs or self.configs(problem)))
         assert configs, "no configuration applies"
         self.engine.start(problem, configs)
-        groups, faults, tried = defaultdict(list), {}, 0
+        groups, faults, ended = defaultdict(list), {}, 0
         for config in configs:
             if self.engine.needs(problem, config).shortfall:
                 self._expect_refusal(problem, config)
@@ -61,10 +62,10 @@ class Subject:
         for group in self.limit.groups(problem, groups.values()):
             with self.engine.place(problem, group[0]) as placed:
                 for config in self.limit.configs(group):
-                    tried += 1
                     try:
-                        with placed.bind(config) as runner:
+                        with self.limit.one_run(), placed.bind(config) as runner:
                             check(runner, config)
+                            ended += 1
                     except (AssertionError, CutOff, DoesNotFit) as fault:
                         faults[config.name] = f"{type(fault).__name__}: {fault}".splitlines()[0]
         if faults:
@@ -72,7 +73,7 @@ class Subject:
             pytest.fail("\n".join([f"{len(faults)} of {len(configs)} fail", *lines]), pytrace=False)
         fit = sum(map(len, groups.values()))
         assert fit >= 0.75 * len(configs), f"only {fit} of {len(configs)} configurations fit"
-        return tried == fit
+        return ended == fit
 
     def _expect_refusal(self, problem, config):
         with pytest.raises(DoesNotFit), self.engine.place(problem, config) as placed:

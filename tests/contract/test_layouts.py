@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from contract import graphs, oracles
-from contract.sweep import every_core_algorithm
+from contract.sweep import PATIENCE_SECONDS, every_core_algorithm
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import CORE
@@ -29,7 +29,7 @@ def sweep(subject, problem, only=lambda config: config.rearranges):
 
     def check(runner, _):
         for start in {source, source and 0}:
-            runner.query(start, 60)
+            runner.query(start, PATIENCE_SECONDS)
             oracles.assert_solves(problem, start, runner.download())
 
     subject.sweep(problem, check, only, found)
@@ -102,7 +102,7 @@ def test_only_some_shares_are_hot(subject, directed):
     hot = Config.parse("power-sync-topology-edge-persistent-pull-hot1")
 
     def check(runner, _):
-        runner.query(None, 60)
+        runner.query(None, PATIENCE_SECONDS)
         assert problem.algorithm.verifier(problem, None)(runner.download()) is None
 
     subject.sweep(problem, check, configs=[replace(hot, strips=count) for count in (0, 2, 8)])

@@ -9,6 +9,7 @@ import pytest
 from scipy.sparse import csgraph
 
 from contract import graphs
+from contract.sweep import PATIENCE_SECONDS
 from eegraph_tune import space
 from eegraph_tune.algorithms import answers
 from eegraph_tune.algorithms.answer_checks import AnswerCheck
@@ -156,7 +157,7 @@ def check_tree(problem, tree, right):
 
 def check(problem, runner):
     query, right = Query.of(problem), expected(problem)
-    found = list(runner.query_many(problem, 60))
+    found = list(runner.query_many(problem, PATIENCE_SECONDS))
     assert [s for answer in found for s in answers.searches_in(answer)] == [*range(len(right))]
     if query.summary:
         return check_totals(query, found, right)
@@ -268,7 +269,7 @@ def test_personalised_pagerank(subject, name, count, parameters):
 
     def close(_, runner):
         seen = []
-        for answer in runner.query_many(problem, 60):
+        for answer in runner.query_many(problem, PATIENCE_SECONDS):
             for search in answers.searches_in(answer):
                 (rows,), right = (
                     answers.rows_of(query, answer, search),

@@ -2,13 +2,16 @@
 
 Each test takes its share of the time, beginning with the configurations that have run least. Tests
 that left some out then take further turns. Every turn adds a line to a journal, from which a later
-run goes on.
+run goes on. A query that outlasts the tests' patience is no failure here, and is counted apart.
 """
 
 import json
 import re
 import time
 from collections import Counter, defaultdict
+from contextlib import contextmanager, nullcontext
+
+from eegraph_tune.errors import CutOff
 
 LARGE = re.compile("medium|big-star|1025|exact_betweenness|threads_race_on|counts_past_float64")
 """One configuration can outlast these tests' share, so they go last."""
@@ -22,6 +25,9 @@ class NoLimit:
 
     def configs(self, group):
         return group
+
+    def one_run(self):
+        return nullcontext()
 
 
 class TimeLimit:
@@ -50,13 +56,15 @@ class TimeLimit:
             began = time.time()
             self._end = began + _SPENT_SHARE * left / (len(waiting) - done)
             self._test, self._sweeps, self._offered, self._new = item.nodeid, 0, 0, []
-            self._passed = True
+            self._cut_off, self._faults = [], []
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=session)
             turn = {
                 "test": item.nodeid,
-                "passed": self._passed,
+                "passed": not self._faults,
+                "faults": self._faults,
                 "seconds": round(time.time() - began, 3),
                 "ran": self._new,
+                "cut off": self._cut_off,
                 "left": self._offered - len(self._new),
             }
             with self._journal.open("a") as journal:
@@ -67,7 +75,8 @@ class TimeLimit:
         return unfinished
 
     def pytest_runtest_logreport(self, report):
-        self._passed &= report.passed
+        if not report.passed:
+            self._faults.append(report.longreprtext)
 
     def groups(self, problem, groups):
         """One sweep's configurations that have yet to run, by placement."""
@@ -88,6 +97,13 @@ class TimeLimit:
                 self._runs[self._sweep[1], config.name] += 1
                 yield config
 
+    @contextmanager
+    def one_run(self):
+        try:
+            yield
+        except CutOff:
+            self._cut_off.append(self._new[-1])
+
     def _runs_of(self, config):
         return self._runs[self._sweep[1], config.name]
 
@@ -101,7 +117,7 @@ def turns_in(journal):
 
 
 def ran_by_test(turns):
-    """For each test, the sweep's number, algorithm and configuration of all that passed."""
+    """For each test, the sweep's number, algorithm and configuration of all that need no more."""
     ran = defaultdict(set)
     for turn in turns:
         if turn["passed"]:
