@@ -130,7 +130,8 @@ def tuned(path: Path, options: argparse.Namespace) -> None:
         validation, resident = chosen["validation"], chosen["resident"]
         print(f"{name} on {path.stem}, {queries:,} x, tuned in {wall:.0f} s:")
         print(f"  predicted {validation['predicted']}, error {validation['selection_error']}")
-        print(f"  resident {resident['config']}, from {resident['break_even_queries']} queries")
+        repaid = resident["break_even_queries"]
+        print(f"  resident {resident['config']}" + (f", from {repaid} queries" if repaid else ""))
         with open_engine(EngineOptions("cuda", memory_limit=cap)) as engine:
             config = Config.parse(chosen["config"]["name"])
             list(timings(graph, engine, problem, [config], device_memory=cap))
