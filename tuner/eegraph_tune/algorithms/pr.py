@@ -63,7 +63,7 @@ class PageRank(Algorithm):
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
         if problem.parameter("iterations") is None:
-            return _Converging(problem)
+            return _SteppingVerifier(problem)
         return _within(problem, deque(steps(problem), 1)[0], 1 + _REFERENCE_SLACK)
 
     def agreeing(self, problem: Problem, trusted: np.ndarray) -> Verifier:
@@ -137,10 +137,10 @@ def _within(problem: Problem, expected: np.ndarray, tolerances: float) -> Verifi
     return verify
 
 
-class _Converging:
+class _SteppingVerifier:
     """Takes plain steps from the first result, until their proven error settles each verdict.
 
-    One step settles it for a right result, where a start from the jumps would need dozens.
+    A right result usually needs one step, where a start from the jumps would need many.
     """
 
     def __init__(self, problem: Problem) -> None:
