@@ -13,7 +13,7 @@ NOISE = 0.3
 """The standard deviation of a logarithm of time around what the rates give."""
 
 _RIDGE = 2.0
-_ITERATIONS = 1000
+_ITERATIONS = 5000
 """Enough to converge. A fit that stops short depends on how the machine rounds."""
 
 
