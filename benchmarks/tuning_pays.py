@@ -32,6 +32,7 @@ CASES = {
     "kron21": ("bfs", "sssp", "cc"),
     "smallworld18": ("bfs", "sswp", "pr"),
     "grid19": ("bfs", "sssp"),
+    "urand20": ("bfs", "cc", "pr", "sswp"),
 }
 """None of these graphs is in the model's corpus, though their generators are."""
 QUERIES, TURN, FINALISTS = 300, 30, 3
@@ -91,6 +92,8 @@ def queries(name: str, algorithm: str, options: argparse.Namespace) -> dict[str,
     return {
         "untuned": 1.0 if same["untuned"] else during["untuned"] / during[best],
         "live": during["live"] / during[best],
+        "with the rehearsal": (during["live"] + preparing["live"] - preparing["untuned"])
+        / during[best],
         "at the end": 1.0 if same["live"] else max(1.0, after["live"] / after[best]),
         "ms a query at best": 1000 * during[best] / QUERIES,
         "ms to prepare": {way: 1000 * preparing[way] for way in (list(how)[-1], "untuned", "live")},
@@ -159,6 +162,8 @@ def judge(done: dict[str, Any], verdict: harness.Verdict) -> None:
         if ratios := [case[key] for case in cases]:
             title += f", over the best (worst {max(ratios):.2f})"
             verdict.at_most(title, geometric_mean(ratios), target, "x")
+    if ratios := [case["with the rehearsal"] for case in cases]:
+        print(f"       with the rehearsal in `prepare` too: {geometric_mean(ratios):.3g} x")
     for words, target in COMMANDS.items():
         if (key := " ".join(words)) in done:
             verdict.at_most(key, done[key], target, "s")

@@ -1,5 +1,6 @@
 import gc
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -109,7 +110,9 @@ def test_a_product_on_the_device_feeds_the_next(network):
 
 def test_a_race_on_live_queries_answers_rightly_and_frees_every_layout(device, network):
     with prepare(network, "bfs", tune=True) as graph:
-        for source in list(network)[:6]:
+        race, sources, afterwards = graph._resident.busiest_race()[0], cycle(network), 0
+        while afterwards < 2:
+            source, afterwards = next(sources), afterwards + race.settled
             assert graph.query(source, on_device=True).to_dict() == hops(network, source)
     assert len({trial["placement"] for trial in graph.profile()["trials"]}) > 1
     assert not device.live

@@ -18,7 +18,8 @@ from eegraph_tune.model import validated_runs
 from eegraph_tune.model.query_kind import QueryKind
 from eegraph_tune.profiles import schema
 from eegraph_tune.running import live_race
-from eegraph_tune.running.live_race import Entrant, LiveRace
+from eegraph_tune.running.entrants import Entrant
+from eegraph_tune.running.live_race import LiveRace
 from eegraph_tune.space.config import Config
 from eegraph_tune.training.fitting import TrainingCase, fit
 from model import invented
@@ -29,18 +30,27 @@ GRAPH = generate("kron", 8)
 class Clocked:
     """An engine, a placement and its runners. `laws` give each configuration's time by source."""
 
-    def __init__(self, laws, wrong=()):
-        self.laws, self.wrong, self.now, self.open = laws, wrong, 0.0, set()
+    def __init__(self, laws, wrong=(), layouts=1):
+        self.laws, self.wrong, self.layouts, self.now = laws, wrong, layouts, 0.0
+        self.open, self.placed, self.most_placed = set(), 1, 1
 
     def placement(self, problem, config):
-        return "same"
+        return config.local % self.layouts
 
     def start(self, problem, configs):
         pass
 
+    def place(self, problem, config):
+        self.placed += 1
+        self.most_placed = max(self.most_placed, self.placed)
+        return self
+
     def bind(self, config, problem=None):
         self.open.add(config.local)
         return ClockedRunner(self, config.local)
+
+    def close(self):
+        self.placed -= 1
 
 
 class ClockedRunner:
@@ -65,12 +75,13 @@ class ClockedRunner:
         self.engine.open.remove(self.number)
 
 
-def raced(monkeypatch, laws, wrong=()):
+def raced(monkeypatch, laws, wrong=(), layouts=1):
     """After 300 queries whose costs differ a hundredfold, with their total time."""
-    engine, configs = Clocked(laws, wrong), [Config(local=at) for at in range(len(laws))]
+    engine, configs = Clocked(laws, wrong, layouts), [Config(local=at) for at in range(len(laws))]
     monkeypatch.setattr(live_race, "perf_counter", lambda: engine.now)
-    trusted = Entrant(configs[0], "same", 0.0, engine.bind(configs[0]))
-    race = LiveRace(engine, Problem(GRAPH, ALGORITHMS["bfs"]), trusted, engine, configs[1:])
+    trusted = Entrant(configs[0], 0, 0.0, engine.bind(configs[0]))
+    rivals = dict.fromkeys(configs, 1.0)
+    race = LiveRace(engine, Problem(GRAPH, ALGORITHMS["bfs"]), trusted, engine, rivals)
     race.rehearse(50)
     began, sources, answered = engine.now, np.random.default_rng(0).integers(1, 101, 300), set()
     for source in sources.tolist():
@@ -85,7 +96,8 @@ def test_the_quickest_is_found_though_sources_differ_more_than_configurations(mo
     laws = [lambda source, rate=rate: rate * source for rate in (1.2, 1.1, 1.0, 1.3, 9, 0.1)]
     race, answered, cost = raced(monkeypatch, laws, wrong=[5])
     assert (race.leader.config.local, answered) == (2, {0, 1, 2, 3})
-    assert [one.status for one in race.entrants[-2:]] == ["cut-off", "wrong"]
+    faults = {one.config.local: one.status for one in race.entrants if one.status != "ok"}
+    assert faults == {4: "cut-off", 5: "wrong"}
     assert (race.leader.relative, cost < 1.1) == (pytest.approx(1 / 1.2), True)
 
 
@@ -93,6 +105,14 @@ def test_one_that_only_rehearses_well_is_cut_off_and_its_query_redone(monkeypatc
     laws = [lambda source: source, lambda source: 40 if source == 50 else 1000 * source]
     race, answered, cost = raced(monkeypatch, laws)
     assert (race.leader.config.local, answered, cost < 1.1) == (0, {0}, True)
+
+
+def test_every_layout_gets_a_turn_with_three_on_the_device_at_most(monkeypatch):
+    laws = [lambda source, rate=rate: rate * source for rate in (1.3, 1.2, 1.1, 1.25, 1.15, 1.0)]
+    race, _, _ = raced(monkeypatch, laws, layouts=6)
+    engine = race.leader.runner.engine
+    assert (race.leader.config.local, len(race.entrants)) == (5, 6)
+    assert (engine.most_placed, engine.placed) == (3, 2)
 
 
 @pytest.fixture

@@ -61,7 +61,7 @@ def test_a_recording_on_the_emulated_gpu_survives_failures_and_resumes(
     assert free.samples.keys() == SAMPLERS.keys()
     assert {run.status for run in free.full.runs.values()} <= {"ok", "cut-off"}
     assert {name.split("-")[0] for name in capped.needs} == {"zero", "staged"}
-    assert len(corpus.energy["urand:7:16", "bfs", False].queries) >= 10
+    assert len(corpus.energy["urand:7:16", "bfs", False].queries) >= 7
 
     recipes = [replace(recipes[1], timed="bfs mis bfs:9:max_depth")]
     resumed = recorded()

@@ -1,9 +1,10 @@
 """A runner that finds the quickest of a few configurations while it answers the user's queries."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import cache, partial
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -12,43 +13,28 @@ import numpy as np
 from eegraph_tune.algorithms.answers import Answer
 from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Ends, Problem
 from eegraph_tune.engines.base import Engine, Placed, QueryStats, Runner
-from eegraph_tune.errors import CutOff, DoesNotFit
-from eegraph_tune.measure.records import Status
+from eegraph_tune.errors import CutOff
 from eegraph_tune.measure.whole_query import WholeQuery, verifier_of
+from eegraph_tune.running.entrants import Entrant, Field
 from eegraph_tune.search import pairs
 from eegraph_tune.search.budget import LEAST_DEADLINE_SECONDS, MARGIN
 from eegraph_tune.search.pairs import Pair
-from eegraph_tune.search.similarity import varied
+from eegraph_tune.search.scout import Scout
 from eegraph_tune.space.config import Config
 
 Found = TypeVar("Found")
 
-_ENTRANTS, _MOST_PLACEMENTS = 7, 3
+_REHEARSED, _REHEARSED_TOGETHER = 11, 6
 _REHEARSED_SOURCES = 1024
-_HOPELESS = 1.6
-"""A challenger that takes this multiple of the quickest in the rehearsal gets no live query."""
 _KEPT_SOURCES = 16
-
-
-@dataclass(eq=False)
-class Entrant:
-    config: Config
-    placement: Hashable
-    setup_seconds: float = 0.0
-    runner: Runner | None = None
-    """None once it is out of the race."""
-    status: Status = "ok"
-    reason: str | None = None
-    relative: float = 1.0
-    """Its time over the trusted configuration's; a lower bound if it was cut off."""
-    repeats: int = 0
-    pairs: list[Pair] = field(default_factory=list)
+_NOISY_SECONDS, _NOISY_REPEATS = 0.001, 3
 
 
 class LiveRace(Runner):
     """The leader meets one challenger at a time, on the same queries, until none is left.
 
     It starts as `trusted`, whose runner it takes over. That one's placement stays the caller's.
+    The challengers are drawn from `rivals`, which gives each one's predicted time.
     """
 
     def __init__(
@@ -57,12 +43,18 @@ class LiveRace(Runner):
         problem: Problem,
         trusted: Entrant,
         placed: Placed,
-        rivals: Sequence[Config],
+        rivals: Mapping[Config, float],
     ) -> None:
-        self._engine, self.problem, self._rivals = engine, problem, rivals
+        self._engine, self.problem = engine, problem
+        # Setup in another memory mode would outlast the race.
+        self._rivals = {
+            config: seconds
+            for config, seconds in rivals.items()
+            if config.memory == trusted.config.memory and not config.builds_schedule
+        }
         self.trusted = self.leader = self.answered = trusted
-        self.entrants, self._waiting = [trusted], list[Entrant]()
-        self._placed, self._rehearsed = {trusted.placement: placed}, False
+        self._field, self._rehearsed = Field(engine, trusted, placed), False
+        self.entrants, self._waiting = self._field.entrants, self._field.waiting
         self._loser: Entrant | None = None
         self.whole_ends = problem.ends
         """Those that were asked, of which `problem` may keep only the first."""
@@ -83,11 +75,12 @@ class LiveRace(Runner):
 
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
         self.rehearse(source)
-        before = self._trusted_seconds
-        stats = self._race(lambda runner, limit: runner.query(source, min(limit, seconds)))
-        if source is not None and len(self.sources) < _KEPT_SOURCES:
-            self.sources[source] = self._trusted_seconds - before
-        return stats
+        return self._race(lambda runner, limit: runner.query(source, min(limit, seconds)), source)
+
+    def query_on_device(self, source: int | None) -> tuple[QueryStats, Any]:
+        if not self.settled:  # a challenger needs a deadline
+            return super().query_on_device(source)
+        return self._race(lambda runner, _: runner.query_on_device(source), source)
 
     def query_many(self, problem: Problem, seconds: float = math.inf) -> Iterator[Answer]:
         """While the race lasts, an answer is held whole."""
@@ -113,11 +106,11 @@ class LiveRace(Runner):
         self.spent_seconds = spent + perf_counter() - began
 
     def rehearse(self, source: int | None) -> None:
-        """Set each challenger up, and check its answer to one query against the trusted one's."""
+        """Time the likeliest rivals on one query, check their answers, and keep the quickest."""
         if self._rehearsed:
             return
         began, problem, trusted = perf_counter(), self.problem, self._whole(_of(self.trusted))
-        self.rehearsal_seconds = _twice(trusted, source, LONGEST_QUERY_SECONDS)
+        self.rehearsal_seconds = _warm_seconds(trusted, source, LONGEST_QUERY_SECONDS)
         for _ in range(2):
             self.download_seconds = _timed(trusted.download_narrow)[0]
         # Many answers come in each configuration's own form, so an independent search checks them.
@@ -127,44 +120,23 @@ class LiveRace(Runner):
             else problem.algorithm.agreeing(problem, trusted.download())
         )
         self._rehearsed, self.trusted.repeats = True, 1
-        for config in self._rivals:
-            if entrant := self._enter(config):
+        scout = Scout(self.trusted.config, self._rivals)
+        placement = cache(partial(self._engine.placement, problem))
+        for _ in range(_REHEARSED_TOGETHER if problem.ends else _REHEARSED):
+            config = scout.ask(lambda one: self._field.holds(placement(one)))
+            if config and self._field.enter(entrant := Entrant(config, placement(config)), problem):
                 self._try_out(entrant, source, check)
-        least = min(entrant.relative for entrant in (self.trusted, *self._waiting))
-        self._waiting.sort(key=lambda entrant: entrant.relative)
-        for entrant in [one for one in self._waiting if one.relative > _HOPELESS * least]:
-            self._drop(entrant)
+                if entrant.status != "wrong":
+                    scout.tell(config, entrant.relative)
+                self._field.thin_out()
         self.spent_seconds += perf_counter() - began
 
-    def _enter(self, config: Config) -> Entrant | None:
-        engine, problem = self._engine, self.problem
-        entrant = Entrant(config, engine.placement(problem, config))
-        if entrant.placement not in self._placed and len(self._placed) >= _MOST_PLACEMENTS:
-            return None
-        engine.start(problem, [config])
-        try:
-            alike = (
-                one.setup_seconds for one in self.entrants if one.placement == entrant.placement
-            )
-            entrant.setup_seconds, began = next(alike, 0.0), perf_counter()
-            if entrant.placement not in self._placed:
-                self._placed[entrant.placement] = engine.place(problem, config)
-            entrant.runner = self._placed[entrant.placement].bind(config, problem)
-        except DoesNotFit:  # beside the others; it may fit alone
-            self._drop(entrant)
-            return None
-        entrant.setup_seconds = entrant.setup_seconds or perf_counter() - began
-        self.entrants.append(entrant)
-        self._waiting.append(entrant)
-        return entrant
-
     def _try_out(self, entrant: Entrant, source: int | None, check: Callable[[Any], Any]) -> None:
-        runner, limit = self._whole(_of(entrant)), _deadline(self.rehearsal_seconds)
+        runner = self._whole(_of(entrant))
+        limit = _deadline(self._field.least * self.rehearsal_seconds)
         try:
-            entrant.relative, entrant.repeats = (
-                _twice(runner, source, limit) / self.rehearsal_seconds,
-                1,
-            )
+            entrant.relative = _warm_seconds(runner, source, limit) / self.rehearsal_seconds
+            entrant.repeats = 1
         except CutOff:
             entrant.status, entrant.reason = "cut-off", f"a query takes over {limit:.3g} s"
             entrant.relative = limit / self.rehearsal_seconds
@@ -172,14 +144,14 @@ class LiveRace(Runner):
             entrant.reason = check(runner.download())
             entrant.status = "wrong" if entrant.reason else "ok"
         if entrant.status != "ok":
-            self._drop(entrant)
+            self._field.drop(entrant)
 
-    def _race(self, ask: Callable[[Runner, float], Found]) -> Found:
+    def _race(self, ask: Callable[[Runner, float], Found], source: int | None = None) -> Found:
         """The answer is that of whichever ran last. They take turns at going first."""
         leader = self._begin()
         if not self._waiting:
             seconds, found = _timed(lambda: ask(_of(leader), LONGEST_QUERY_SECONDS))
-            self._count(seconds)
+            self._count(seconds, source)
             return found
         began, challenger = perf_counter(), self._waiting[0]
 
@@ -198,16 +170,19 @@ class LiveRace(Runner):
             own, answers = challenge(_deadline(seconds))
             found = answers[0] if answers else ask(_of(leader), LONGEST_QUERY_SECONDS)
             self.answered = challenger if answers else leader
-        self._count(seconds)
+        self._count(seconds, source)
         challenger.pairs.append(Pair(own, seconds))
         self.spent_seconds += perf_counter() - began - seconds
         self._judge(challenger)
         return found
 
-    def _count(self, leaders_seconds: float) -> None:
+    def _count(self, leaders_seconds: float, source: int | None) -> None:
         self.queries += 1
         self.leader.repeats += 1
-        self._trusted_seconds += leaders_seconds / self.leader.relative
+        seconds = leaders_seconds / self.leader.relative
+        self._trusted_seconds += seconds
+        if source is not None and len(self.sources) < _KEPT_SOURCES:
+            self.sources[source] = seconds
 
     def _judge(self, challenger: Entrant) -> None:
         leader = self.leader
@@ -222,19 +197,9 @@ class LiveRace(Runner):
     def _begin(self) -> Entrant:
         """A loser may hold the last result, so it is closed only when the next query begins."""
         if self._loser:
-            self._drop(self._loser)
+            self._field.drop(self._loser)
         self.answered, self._loser = self.leader, None
         return self.leader
-
-    def _drop(self, entrant: Entrant) -> None:
-        if entrant in self._waiting:
-            self._waiting.remove(entrant)
-        if runner := entrant.runner:
-            entrant.runner = None
-            runner.close()
-        held = {self.trusted.placement, *(one.placement for one in self.entrants if one.runner)}
-        for placement in self._placed.keys() - held:
-            self._placed.pop(placement).close()
 
     def _whole(self, runner: Runner) -> Runner:
         return WholeQuery(runner, self.problem) if self.problem.ends else runner
@@ -255,13 +220,7 @@ class LiveRace(Runner):
 
     def close(self) -> None:
         for entrant in self.entrants:
-            self._drop(entrant)
-
-
-def rivals_of(trusted: Config, ranked: Sequence[Config]) -> list[Config]:
-    """A variety of the likeliest. Setup in another memory mode would outlast the race."""
-    alike = [config for config in dict.fromkeys(ranked) if config.memory == trusted.memory]
-    return varied([trusted], [one for one in alike if not one.builds_schedule], _ENTRANTS)[1:]
+            self._field.drop(entrant)
 
 
 def _of(entrant: Entrant) -> Runner:
@@ -275,11 +234,14 @@ def _timed(work: Callable[[], Found]) -> tuple[float, Found]:
     return max(perf_counter() - began, 1e-9), found
 
 
-def _twice(runner: Runner, source: int | None, limit: float) -> float:
-    """The time of a query once it is warm."""
+def _warm_seconds(runner: Runner, source: int | None, limit: float) -> float:
     with suppress(CutOff):
         runner.query(source, limit)
-    return _timed(lambda: runner.query(source, limit))[0]
+    ask = partial(runner.query, source, limit)
+    times = [_timed(ask)[0]]
+    while len(times) < _NOISY_REPEATS and times[0] < min(_NOISY_SECONDS, limit / 2):
+        times.append(_timed(ask)[0])
+    return min(times)
 
 
 def _deadline(leaders_seconds: float) -> float:

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from eegraph_tune.running.live_race import LiveRace
 
 _MOST_KINDS = 4
+_LIST_STEP = 0.1
+"""With no prediction, each standard configuration is taken to be so much slower than the last."""
 
 
 @dataclass(frozen=True)
@@ -93,16 +95,20 @@ class ResidentGraph(Resource):
         return self._racing(ready, problem) if self.options.tune else ready
 
     def _racing(self, ready: Ready, problem: Problem) -> Ready:
-        from eegraph_tune.running import live_race
+        from eegraph_tune.running import entrants, live_race
 
         engine, plan = self.engine, plan_of(self.engine, self.options, problem)
         made = None if problem.ends else choice.predicted(plan, engine.info(), MANY_QUERIES)
-        ranked = [*(made.outcome.resident.configs() if made else ()), *plan.candidates]
+        foreseen = made.outcome.resident.order if made else ()
+        times = {one.config: one.query.seconds for one in foreseen if one.query}
+        slowest = max(times.values(), default=1.0)
+        rivals = {
+            c: slowest * (1 + _LIST_STEP * at) for at, c in enumerate(plan.candidates)
+        } | times
         placement = engine.placement(problem, ready.config)
         if self.queries == 1 and not problem.ends:  # no other setup would pay for one query
-            ranked = [one for one in ranked if engine.placement(problem, one) == placement]
-        trusted = live_race.Entrant(ready.config, placement, ready.setup_seconds, ready.runner)
-        rivals = live_race.rivals_of(ready.config, ranked)
+            rivals = {c: rivals[c] for c in rivals if engine.placement(problem, c) == placement}
+        trusted = entrants.Entrant(ready.config, placement, ready.setup_seconds, ready.runner)
         race = live_race.LiveRace(engine, problem, trusted, ready.placed, rivals)
         self.races[_kind(problem)] = race, plan, made
         return replace(ready, runner=race)

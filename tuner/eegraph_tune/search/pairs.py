@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 _TELLING_SHARE = 0.25
 """Of the mean query. A cheaper one is mostly its launch, and says little of the workload."""
-_CLEARLY_BEHIND, _AHEAD = 1.15, 0.98
+_CLEARLY_BEHIND, _AHEAD, _CLEARLY_AHEAD = 1.15, 0.98, 0.7
 _ENOUGH, _MOST = 7, 24
 
 
@@ -32,6 +32,6 @@ def wins(pairs: Sequence[Pair], usual_seconds: float) -> bool | None:
     telling = [p.challenger / p.leader for p in pairs if max(p) >= _TELLING_SHARE * usual_seconds]
     if len(telling) >= 2 and min(telling) > (_CLEARLY_BEHIND if len(telling) == 2 else 1):
         return False
-    if len(telling) >= 4 and max(telling) < _AHEAD:
+    if len(telling) >= 2 and max(telling) < (_AHEAD if len(telling) >= 4 else _CLEARLY_AHEAD):
         return True
     return ratio(pairs) < _AHEAD if len(telling) >= _ENOUGH or len(pairs) >= _MOST else None

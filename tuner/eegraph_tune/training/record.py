@@ -30,7 +30,7 @@ _IDLE_SECONDS = 0.2
 _PREPARING_SHARE = {"cuda": 0.16, "cpu": 0.5}
 _ENERGY_SHARE = 0.34
 _WIDE_SHARE = 0.055
-_ENERGY_CASE_SECONDS = 5.5
+_ENERGY_CASE_SECONDS = 4.0
 _LENT_SHARE = 0.15
 """Of the time for energy, what timing may take if it runs late."""
 _LEAST_PACE = 0.6

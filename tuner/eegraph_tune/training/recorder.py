@@ -51,9 +51,9 @@ _ONE_QUERY_MARGIN = 1.6
 _LEAST_DEADLINE_SECONDS = 0.0004
 _COSTLY_SETUP_SECONDS = 0.05
 _FULL_SHARE = 0.65
-_LIKELIEST = 10
+_QUICKEST, _QUICKEST_WITH_SETUP = 5, 2
 _SLOWEST_METERED_SECONDS = 0.06
-_THESIS_SHARE = 0.4
+_THESIS_SHARE = 0.25
 """Of the metered cases, those in which all of the thesis's variants are metered too."""
 
 
@@ -182,7 +182,7 @@ class Recorder:
 
     def _field(self, case: Case, resident: list[Config], once: list[Config]) -> list[Config]:
         """The likeliest winners, the baseline, and another kind in a random memory mode."""
-        field = list(dict.fromkeys([resident[0], *once[:3], *resident]))[:_LIKELIEST]
+        field = list(dict.fromkeys([*resident[:_QUICKEST], *once[:_QUICKEST_WITH_SETUP]]))
         kinds = {(c.balance, c.activation, c.memory) for c in field}
         unlike = [c for c in resident if (c.balance, c.activation, c.memory) not in kinds]
         mode = random.Random(str(case.key)).choice(("device", *self._modes))

@@ -10,7 +10,8 @@ from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.graph.traits import examine
 from eegraph_tune.measure.records import Phase, Spent, Trial
 from eegraph_tune.profiles.profile import Profile
-from eegraph_tune.running.live_race import Entrant, LiveRace
+from eegraph_tune.running.entrants import Entrant
+from eegraph_tune.running.live_race import LiveRace
 from eegraph_tune.running.placement import ResidentGraph
 from eegraph_tune.search.contest import Outcome, Rules
 from eegraph_tune.search.goal import Goal, Ranking, rank
