@@ -174,7 +174,7 @@ _CUDA = (
     Recipe("urand:21:16", capped="bfs cc", metered="cc pr sswp"),
     Recipe("dblp-2010", metered="bfs sswp sssp", wide="cc"),
     Recipe("geometric:20:6", capped="cc pr", metered="sssp cc bfs"),
-    Recipe("bremen"),
+    Recipe("bremen", metered="bfs sssp pr"),
     Recipe("communities:22:14", capped="pr sssp", metered="pr sssp cc"),
     Recipe("kron:24:16", "bfs cc pr sssp", capped="pr sssp", metered="pr"),
     Recipe("ratings:20:12+real", metered="sssp pr"),
