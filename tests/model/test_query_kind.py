@@ -58,6 +58,6 @@ def test_the_wedges_are_those_of_the_graph_that_friends_reads(directed):
     if directed:
         graph = shapes.VARIATIONS["directed"](GRAPH)
     degrees = ALGORITHMS["friends"].view(graph).degrees().astype(float)
-    amounts = work.query_amounts(QueryKind("friends"), examine(graph, [SOURCE]), 0)
+    amounts = work.query_amounts(QueryKind("friends"), examine(graph, [SOURCE]), 0, ())
     # Arcs that run both ways are counted twice, so for a directed graph it is a bound.
     assert 0.99 < amounts["wedges"] / (degrees @ degrees) < (2.5 if directed else 1.02)

@@ -1,6 +1,7 @@
 import gzip
 import math
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -87,6 +88,7 @@ def test_a_recording_bounds_losers_spares_the_named_and_compares_answers():
     ):
         pace = replace(ON_SAMPLE, verified=False)
         runner = LiveTrialRunner(session, on, on, dict.fromkeys(configs, 1.0), pace)
+        assert [one.config for one in time_all(runner, configs, 0, 0, certain=[first])] == [first]
         trials = time_all(runner, configs, 600, 0, [spared])
     found = [(trial.status, trial.query and round(trial.query.seconds, 6)) for trial in trials]
     assert found == [("ok", 0.1), ("cut-off", 0.4), ("ok", 5.0), ("wrong", None)]
@@ -98,6 +100,15 @@ def test_of_two_recordings_the_lower_times_are_kept_and_a_time_beats_a_bound():
     finished = records.Run("ok", 0, 9.0)
     patient = replace(noisy.full, runs=noisy.full.runs | {invented.HOPELESS.name: finished})
     assert quiet.full.least(patient).runs[invented.HOPELESS.name] == finished
+
+
+def test_a_second_recording_adds_what_the_first_left_out():
+    ok = partial(records.Run, "ok")
+    first = replace(invented.case(10**7, 5).full, setups=[1.0, 2.0], runs={"a": ok(1, 3.0)})
+    second = replace(first, setups=[2.5, 7.0], runs={"a": ok(0, 4), "b": ok(0, 5), "c": ok(1, 6)})
+    both = first.least(second)
+    found = {name: (both.setups[run.placement], run.seconds) for name, run in both.runs.items()}
+    assert found == {"a": (2, 3), "b": (2, 5), "c": (7, 6)}
 
 
 def test_a_file_that_was_cut_short_loses_only_its_last_record(tmp_path):

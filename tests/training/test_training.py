@@ -83,6 +83,8 @@ def test_train_learns_the_scale_of_the_users_device(capsys, corpus_file):
 
 
 def test_evaluate_scores_every_way_of_choosing(capsys, corpus_file):
+    """A search pulls on two of the families and pushes on two, so every fold has seen both."""
+    records.write(corpus_file, invented.corpus())
     found = json.loads(invoke(capsys, "evaluate", "--corpus", corpus_file, "--json").out)
     goals = [(table["objective"], table["queries"]) for table in found["tables"]]
     assert goals == [("time", 1000), ("time", 1), ("energy", 1000), ("energy", 1)]

@@ -53,7 +53,7 @@ def train(
     check_destination(output, [corpus])
     if own is None:
         note("there is no validated run to add; recommend --validate makes one")
-    storage.save(train.train(recorded, own), output)
+    storage.save(train.train(recorded, own, records.of_other_cards(recorded.origin)), output)
     learnt = f"{counted(len(recorded.cases), 'case')} from {recorded.origin.device}"
     if own:
         learnt += f" and {counted(len(own.cases), 'validated run')} from {own.origin.device}"

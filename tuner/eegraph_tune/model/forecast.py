@@ -12,7 +12,6 @@ from eegraph_tune.model.model import Model, spread_name
 from eegraph_tune.model.out_of_range import (
     UNKNOWN_WIDENING,
     OutOfRange,
-    is_calibrated,
     out_of_range,
 )
 from eegraph_tune.search.contest import Outcome, Rules
@@ -131,14 +130,14 @@ def _leaning(queries: dict[Config, float], inputs: ModelInput, lean: float) -> d
 
 
 def _factors(model: Model, inputs: ModelInput, known: Sequence[Config]) -> Mapping[str, float]:
-    """How this device compares with the corpus's: by validated runs, or else by the sample."""
+    """How this device compares with the corpus's: by its own runs, or else by the sample."""
     factors = dict.fromkeys((*PHASES, "watts"), 1.0)
     if inputs.device == model.origin.device:
         return factors
     if model.watts and (drawn := _sample_watts(inputs, "download")):
         factors["watts"] = min(drawn) / model.watts["download"]
-    if model.calibration and is_calibrated(model, inputs):
-        return factors | model.calibration.factors
+    if calibration := model.calibration_for(inputs.device):
+        return factors | calibration.factors
     finished = [c for c in known if c in inputs.sample and inputs.sample[c].status == "ok"]
     if finished := [config for config in finished if config.predictable]:
         expected = model.parts(inputs.query, inputs.sample_traits, finished).sum(axis=1)

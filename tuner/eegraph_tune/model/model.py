@@ -26,7 +26,7 @@ _LEAST_TIMED_SHARE = 0.8
 
 @dataclass(frozen=True)
 class Calibration:
-    """How the device of the user's validated runs compares with the corpus's, as factors."""
+    """How another device compares with the corpus's, as factors."""
 
     device: str
     kernel_hash: str
@@ -56,6 +56,14 @@ class Model:
     spreads: dict[str, float] = field(default_factory=dict)
     """The logarithm of the factor within which 90% of held-out predictions fell."""
     calibration: Calibration | None = None
+    """From the user's validated runs."""
+    cards: list[Calibration] = field(default_factory=list)
+    """From the shipped recordings of other cards."""
+
+    def calibration_for(self, device: str) -> Calibration | None:
+        """The user's own comes first."""
+        known = (one for one in (self.calibration, *self.cards) if one and one.device == device)
+        return next(known, None)
 
     def knows(self, query: QueryKind, config: Config) -> bool:
         has_setup = setup_name(query, config) in self.setup_rates
@@ -68,8 +76,9 @@ class Model:
     def parts(self, query: QueryKind, traits: Traits, configs: Sequence[Config]) -> np.ndarray:
         """Each configuration's seconds for each term, before the trees correct them."""
         rates = np.array([self.rates[query.subject][config] for config in configs])
-        amounts = work.query_amounts(query, traits, self.steps(traits))
-        return rates * work.selected(dict.fromkeys(work.TERMS, 0.0) | amounts, self.terms)
+        amounts = work.query_amounts(query, traits, self.steps(traits), configs)
+        amounts = dict.fromkeys(work.TERMS, 0.0) | amounts
+        return rates * features.table(amounts, self.terms, len(configs))
 
     def columns(
         self, inputs: ModelInput, configs: Sequence[Config], sampled: bool

@@ -28,12 +28,8 @@ class OutOfRange:
     """How far the ranking moves from the model's to the sample's."""
 
 
-def is_calibrated(model: Model, inputs: ModelInput) -> bool:
-    return model.calibration is not None and model.calibration.device == inputs.device
-
-
 def out_of_range(model: Model, inputs: ModelInput) -> Iterator[OutOfRange]:
-    origin, own = model.origin, model.calibration if is_calibrated(model, inputs) else None
+    origin, own = model.origin, model.calibration_for(inputs.device)
     if inputs.device != origin.device and not own:
         scale = "the sample sets the scale of its figures"
         if inputs.sampler == BLIND:

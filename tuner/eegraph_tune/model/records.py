@@ -31,6 +31,7 @@ VERSION = 2
 """Version 1 had only the default five, and is read as it is."""
 
 _SHIPPED = {"cuda": "h100.jsonl.gz", "cpu": "cpu.jsonl.gz"}
+_OTHER_CARDS = {"cuda": ["h200.jsonl.gz"], "cpu": []}
 
 Key = tuple[str, str, bool]
 """A case's graph, the name of its kind of query, and whether memory was capped."""
@@ -89,12 +90,18 @@ class GraphTimings:
 
     def least(self, other: "GraphTimings") -> "GraphTimings":
         """The lower of each time in two recordings. Any time counts for more than a bound."""
-        setups, runs = list(self.setups), dict(self.runs)
+        setups, runs, places = list(self.setups), dict(self.runs), dict[int, int]()
         for name in runs.keys() & other.runs.keys():
             own, again = runs[name], other.runs[name]
+            places[again.placement] = own.placement
             setups[own.placement] = min(setups[own.placement], other.setups[again.placement])
             lower = min(own, again, key=lambda run: (run.status != "ok", run.seconds))
             runs[name] = lower._replace(placement=own.placement)
+        for name, new in other.runs.items():
+            if new.placement not in places:
+                places[new.placement] = len(setups)
+                setups.append(other.setups[new.placement])
+            runs.setdefault(name, new._replace(placement=places[new.placement]))
         download = min(filter(None, (self.download, other.download)), default=None)
         return GraphTimings(self.traits, setups, download, runs)
 
@@ -202,6 +209,17 @@ def shipped_path(backend: str) -> Path:
     if backend not in _SHIPPED:
         raise InputError(f"unknown backend {backend!r}; choose from {', '.join(_SHIPPED)}")
     return host.shipped_folder("profiles") / _SHIPPED[backend]
+
+
+def of_other_cards(origin: Origin) -> list[Corpus]:
+    """The shipped recordings of the same kernels on other devices."""
+    folder = host.shipped_folder("profiles")
+    found = (read(folder / name) for name in _OTHER_CARDS.get(origin.backend, ()))
+    return [
+        one
+        for one in found
+        if one.origin.kernel_hash == origin.kernel_hash and one.origin.device != origin.device
+    ]
 
 
 def append(path: Path, record: Record) -> None:

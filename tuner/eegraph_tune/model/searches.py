@@ -1,15 +1,16 @@
 """How searches unfold in a graph, and the work of a query that is made of many."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from eegraph_tune.graph.traits import Traits, Walk
 from eegraph_tune.model.query_kind import QueryKind
+from eegraph_tune.space.config import Config
 
-_BATCHES = (8, 64, 1024)
-"""Widths at which configurations share one pass over the arcs among sources."""
 _CACHED_VERTICES = 1 << 23
 
 TERMS = {
@@ -24,15 +25,17 @@ TERMS = {
     "searches x reworked arcs": "arcs",
     "searches x longest rows": "hubs",
     "searches x entries": "scans",
-    "searches x rounds past the limit": "rounds",
-    "searches x arcs past the limit": "arcs",
     "values sent": "scans",
     "arcs of trees": "arcs",
-    **{
-        f"batches of {width} x {what}": kind
-        for width in _BATCHES
-        for what, kind in (("rounds", "rounds"), ("scans", "scans"), ("passes", "arcs"))
-    },
+    "batches x rounds": "rounds",
+    "batches x vertices": "scans",
+    "batches x rounds x vertices": "scans",
+    "batches x arcs": "arcs",
+    "batches x reworked arcs": "arcs",
+    "batches x longest rows": "hubs",
+    "batches x passes": "arcs",
+    "batches x passes x width": "arcs",
+    "batches x vertices x width": "scans",
 }
 
 
@@ -69,34 +72,34 @@ def uncached_share(traits: Traits) -> float:
     return traits.vertices / (traits.vertices + _CACHED_VERTICES)
 
 
-def amounts(query: QueryKind, traits: Traits, one: Search, weighted: bool) -> dict[str, float]:
-    """Each of `TERMS`, given the work of `one` search."""
+def amounts(
+    query: QueryKind, traits: Traits, one: Search, weighted: bool, configs: Sequence[Config]
+) -> dict[str, Any]:
+    """Each of `TERMS` by configuration, given the work of `one` search."""
     vertices, count = traits.vertices, query.searches(traits.vertices)
-    whole, scattered = Search.of(traits), count * one.arcs * (1 - traits.locality)
+    # A plain kernel does not stop at a limit.
+    plain = Search.of(traits) if query.together and query.together.reach else one
+    own = [one if config.together else plain for config in configs]
+    levels, reached, arcs, longest = np.transpose(
+        [(search.levels, search.vertices, search.arcs, search.longest_rows) for search in own]
+    )
+    scattered, reworked = arcs * (1 - traits.locality), weighted * arcs * levels**0.5
     row = math.prod(query.definition.row_shape(vertices, query.parameters))
     has_tree = query.parameter("predecessors") or query.parameter("nearest")
-    found = [
-        count,
-        count * vertices,
-        count * one.levels,
-        count * one.levels * vertices,
-        count * one.vertices,
-        count * one.arcs,
-        scattered,
-        scattered * uncached_share(traits),
-        weighted * count * one.arcs * one.levels**0.5,
-        count * one.longest_rows,
-        count * vertices * (row - 1),
-        count * max(0.0, whole.levels - one.levels),  # a plain kernel does not stop at the limit
-        count * max(0.0, whole.arcs - one.arcs),
-        count * _values_sent(query, min(one.vertices, vertices)),
-        bool(has_tree) * count * one.arcs,
-    ]
-    for width in _BATCHES:
-        # Sources that reach a vertex in the same round share its arcs.
-        batches, sharing = math.ceil(count / width), min(count, width)
-        passes = min(sharing * one.arcs, one.levels * traits.edges)
-        found += [batches * one.levels, batches * one.levels * vertices, batches * passes]
+    of_a_search = (
+        *(1, vertices, levels, levels * vertices, reached, arcs),
+        *(scattered, scattered * uncached_share(traits), reworked, longest, vertices * (row - 1)),
+        *(_values_sent(query, min(one.vertices, vertices)), bool(has_tree) * one.arcs),
+    )
+    widths = np.array([min(count, config.batch or 1) for config in configs])
+    # Sources that reach a vertex in the same round share its arcs.
+    passes = np.minimum(widths * arcs, levels * traits.edges)
+    of_a_batch = (
+        *(levels, vertices, levels * vertices, arcs, reworked, longest),
+        *(passes, passes * widths, vertices * widths),
+    )
+    found = [count * amount for amount in of_a_search]
+    found += [np.ceil(count / widths) * amount for amount in of_a_batch]
     return dict(zip(TERMS, found, strict=True))
 
 

@@ -1,22 +1,20 @@
 """The amounts of work in each phase. A phase's time is a sum of amounts, each at its own rate."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.algorithms.pr import PageRank
 from eegraph_tune.engines.base import MemoryPlan
-from eegraph_tune.graph.traits import Traits, Walk
-from eegraph_tune.model import searches
+from eegraph_tune.graph.traits import Traits
+from eegraph_tune.model import searches, switching
 from eegraph_tune.model.query_kind import QueryKind
 from eegraph_tune.model.searches import Search
 from eegraph_tune.space.config import AXES, Config
-
-_ALPHAS = (2, 4, 16)
-"""The thresholds at which a search may start to pull."""
 
 KINDS = ("launch", "rounds", "scans", "arcs", "hubs")
 
@@ -39,10 +37,11 @@ _PLAIN_TERMS = {
     "rounds x longest column": "hubs",
     "rounds x mean row": "rounds",
     "rounds x long rows": "hubs",
-    **{f"{what} at alpha {alpha}": "arcs" for alpha in _ALPHAS for what in ("missed", "hubs")},
+    "directed arcs": "arcs",
+    "directed vertices": "scans",
 }
 _WEDGE_TERMS = {"wedges": "arcs", "scattered wedges": "arcs", "wedges of the hub": "hubs"}
-TERMS = _PLAIN_TERMS | searches.TERMS | _WEDGE_TERMS
+TERMS = _PLAIN_TERMS | switching.TERMS | switching.VERSION_1_TERMS | searches.TERMS | _WEDGE_TERMS
 """The amounts of a query, each with the kind of work that it is."""
 
 Amounts = dict[str, float]
@@ -53,21 +52,6 @@ _ON_DEVICE_OVER_LINK = 0.1
 
 _THREADED_BYTES = 2 << 20, 16 << 20
 """A copy gets quicker for each byte from about these sizes on, as more threads share it."""
-
-
-def _wasted_pulls(traits: Traits, walk: Walk, alpha: int) -> tuple[float, float]:
-    """A search pulls while a level has over 1/alpha of the unexplored arcs. A vertex that lies
-    beyond the next level then reads its row in vain: those arcs, and the longest such rows."""
-    missed = longest = 0.0
-    left = traits.edges if walk.complete else 0
-    for place, stretch in enumerate(walk.stretches):
-        later = walk.stretches[place + 1 :]
-        left -= stretch.arcs
-        if left > 0 and stretch.arcs / stretch.levels * alpha > left:
-            missed += stretch.levels * (left - (later[0].arcs / later[0].levels if later else 0))
-            rows = (one.longest_rows / one.levels for one in later[1:])
-            longest += stretch.levels * max(rows, default=0)
-    return missed, longest
 
 
 def iterates(algorithm: Algorithm) -> bool:
@@ -92,14 +76,21 @@ def as_read(query: QueryKind, traits: Traits) -> Traits:
     )
 
 
-def query_amounts(query: QueryKind, traits: Traits, steps: float) -> Amounts:
-    """Those of `TERMS` that apply. `steps` are plain power iteration's, where that does."""
+def query_amounts(
+    query: QueryKind, traits: Traits, steps: float, configs: Sequence[Config]
+) -> dict[str, Any]:
+    """Those of `TERMS` that apply, each as one number or as one for each configuration.
+
+    `steps` are plain power iteration's, where that applies.
+    """
     traits = as_read(query, traits)
     search, weighted = _unfolding(query, traits, steps), is_weighted(query, traits)
     amounts = _plain_amounts(query.definition, traits, search, weighted)
     if query.searches(traits.vertices):
         once = {name: amounts[name] for name in ("launch", "vertices", "rounds", "arcs")}
-        return once | searches.amounts(query, traits, search, weighted)
+        return once | searches.amounts(query, traits, search, weighted, configs)
+    if query.definition.levelled:
+        return amounts | switching.amounts(traits, configs)
     if query.definition.follows_wedges:
         wedges = (1 + traits.degree_skew**2) * traits.edges**2 / traits.vertices
         found = wedges, wedges * (1 - traits.locality), traits.max_degree**2
@@ -125,6 +116,8 @@ def _unfolding(query: QueryKind, traits: Traits, steps: float) -> Search:
 def _plain_amounts(algorithm: Algorithm, traits: Traits, one: Search, weighted: bool) -> Amounts:
     vertices, rounds, arcs = traits.vertices, one.levels, one.arcs
     scattered = arcs * (1 - traits.locality)
+    # Union-find can skip the largest component only if each edge is stored at both ends.
+    one_way = algorithm.values_are_vertices and traits.directed
     amounts = (
         1,
         vertices,
@@ -144,11 +137,8 @@ def _plain_amounts(algorithm: Algorithm, traits: Traits, one: Search, weighted: 
         rounds * traits.max_in_degree,
         rounds * arcs / max(1.0, one.vertices),
         rounds * traits.heavy_shares[1],
-        *(
-            algorithm.levelled * amount
-            for alpha in _ALPHAS
-            for amount in np.mean([_wasted_pulls(traits, walk, alpha) for walk in traits.walks], 0)
-        ),
+        one_way * arcs,
+        one_way * vertices,
     )
     return dict(zip(_PLAIN_TERMS, amounts, strict=True))
 

@@ -131,7 +131,12 @@ def _in_turn(recipes: Sequence[Recipe], kinds: Sequence[str], count: int) -> lis
 
 
 def _parts(names: Sequence[str], sizes: Sequence[int]) -> list[Recipe]:
-    return [Recipe(f"{name}+first{size}", "apsp") for name, size in zip(names, cycle(sizes))]
+    return _for("apsp", [f"{name}+first{size}" for name, size in zip(names, cycle(sizes))])
+
+
+def _for(query: str, names: Sequence[str]) -> list[Recipe]:
+    """Every fourth is metered."""
+    return [Recipe(name, query, metered=query * (at % 4 == 0)) for at, name in enumerate(names)]
 
 
 _FOR_APSP = (
@@ -150,10 +155,10 @@ def _merged(recipes: Iterable[Recipe]) -> tuple[Recipe, ...]:
     """One for each graph."""
     named: dict[str, Recipe] = {}
     for recipe in recipes:
-        first = named.get(recipe.name)
-        named[recipe.name] = (
-            replace(first, timed=f"{first.timed} {recipe.timed}") if first else recipe
-        )
+        if first := named.get(recipe.name):
+            timed, metered = f"{first.timed} {recipe.timed}", f"{first.metered} {recipe.metered}"
+            recipe = replace(first, timed=timed, metered=metered)
+        named[recipe.name] = recipe
     return tuple(named.values())
 
 
@@ -246,8 +251,7 @@ def _catalogue(
 ) -> tuple[Recipe, ...]:
     """Each graph gets so many of the `others`, and so many `kinds` of `together`."""
     recipes = _in_turn(_in_turn(five, _OTHERS, others), together, kinds)
-    friends = (Recipe(name, "friends") for name in _FOR_FRIENDS)
-    return _merged([*recipes, *friends, *_parts(_FOR_APSP, sizes)])
+    return _merged([*recipes, *_for("friends", _FOR_FRIENDS), *_parts(_FOR_APSP, sizes)])
 
 
 def _one_sampler_after(count: int, recipes: Sequence[Recipe]) -> tuple[Recipe, ...]:

@@ -18,6 +18,7 @@ from eegraph_tune.model.model import BLIND, POWER, Model, extents, setup_name
 from eegraph_tune.model.records import Case, Energy, GraphTimings, Origin
 from eegraph_tune.space.config import AXES, Config
 from eegraph_tune.training import rates
+from eegraph_tune.training.terms import ruled_out
 
 _SAMPLE_WEIGHT = 0.25
 _USUAL_STEPS = 30
@@ -135,7 +136,11 @@ def _query_rates(model: Model, examples: Sequence[TrainingCase]) -> dict[Config,
     """Samples are small graphs too, and on them the losers have times and not bounds."""
     configs = list(dict.fromkeys(config for example in examples for config in example.timed))
     places, first = {config: place for place, config in enumerate(configs)}, examples[0].case
-    terms = list(work.query_amounts(first.query, first.full.traits, _USUAL_STEPS))
+    terms = list(work.query_amounts(first.query, first.full.traits, _USUAL_STEPS, configs))
+    batched = first.query.searches(first.full.traits.vertices) > 0
+    absent = [ruled_out(first.query.definition, config, batched) for config in configs]
+    terms = [term for term in terms if not all(term in one for one in absent)]
+    present = np.array([[term not in one for term in terms] for one in absent])
 
     def timings(example: TrainingCase) -> Iterator[rates.Timings]:
         case = example.case
@@ -152,8 +157,9 @@ def _query_rates(model: Model, examples: Sequence[TrainingCase]) -> dict[Config,
             whole = timings is case.full
             seconds = [example.uncached_seconds(c) if whole else r.seconds for c, r in runs.items()]
             steps = _steps(timings) or model.steps(timings.traits)
+            amounts = work.query_amounts(case.query, timings.traits, steps, configs)
             yield rates.Timings(
-                work.selected(work.query_amounts(case.query, timings.traits, steps), terms),
+                present * features.table(amounts, terms, len(configs)),
                 np.array([places[config] for config in runs], np.intp),
                 np.array(seconds),
                 np.array([run.status == "cut-off" for run in runs.values()], bool),
@@ -192,8 +198,8 @@ def _corrections(model: Model, examples: Sequence[TrainingCase], sampler: str) -
     shared = np.all([(one == one[0]).all(axis=0) for one in rows], axis=0)
     by_case = np.array([one[0] * shared for one in rows])
     importance = np.array([example.weight for example in examples])
-    level = _trees(list(columns), by_case, np.array(levels), importance, count=40, leaves=4)
-    return level.plus(_trees(list(columns), table, column, weighting, count=100, leaves=24))
+    level = _trees(list(columns), by_case, np.array(levels), importance, count=100, leaves=6)
+    return level.plus(_trees(list(columns), table, column, weighting, count=200, leaves=24))
 
 
 def _shared_watts(metered: Sequence[Energy]) -> dict[str, float]:

@@ -13,6 +13,9 @@ NOISE = 0.3
 """The standard deviation of a logarithm of time around what the rates give."""
 
 _RIDGE = 2.0
+_FORGIVEN = 0.5
+"""Of the miss that all of a graph's configurations share, which changes no choice."""
+_LEADERS_WEIGHT, _LOSERS_WEIGHT = 2.0, 0.1
 _ITERATIONS = 5000
 """Enough to converge. A fit that stops short depends on how the machine rounds."""
 
@@ -22,6 +25,7 @@ class Timings:
     """Queries of some of a list of configurations on one graph."""
 
     amounts: np.ndarray
+    """By configuration, for the whole list, and term."""
     configs: np.ndarray
     """Places in the list."""
     seconds: np.ndarray
@@ -36,34 +40,50 @@ def fit_queries(configs: Sequence[Config], timings: Sequence[Timings]) -> np.nda
     A rate's logarithm is a sum over the configuration's properties, so that similar ones share
     what is known. A bound counts by the chance of exceeding it (Tobin's censored regression).
     """
-    amounts = np.array([one.amounts for one in timings])
-    units = np.exp(np.log(np.maximum(amounts, 1)).mean(axis=0))
+    amounts = np.stack([one.amounts for one in timings], axis=1)
+    met = amounts.any(axis=1)  # the rate of work that no case did stays the first guess
+    units = np.exp(np.log(np.maximum(amounts.max(axis=0), 1)).mean(axis=0))
     amounts = amounts / units
-    logs, weights = np.zeros((2, len(timings), len(configs)))
+    logs, weights = np.zeros((2, len(configs), len(timings)))
     bounds = np.zeros(logs.shape, bool)
-    for row, one in enumerate(timings):
-        logs[row, one.configs], weights[row, one.configs] = np.log(one.seconds), one.weight
-        bounds[row, one.configs] = one.bounds
+    for column, one in enumerate(timings):
+        logs[one.configs, column], weights[one.configs, column] = np.log(one.seconds), one.weight
+        bounds[one.configs, column] = one.bounds
+    weights = np.where(bounds, weights, weights * _importance(configs, logs, weights > 0))
+    shares = weights * ~bounds
+    shares *= _FORGIVEN / np.maximum(shares.sum(axis=0), 1e-9)
     properties = _properties(configs)
     start = np.average(logs, weights=weights) - np.log(len(units)) - 1
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         rates = np.exp(np.minimum(start + properties @ flat.reshape(-1, len(units)), 50))
-        seconds = amounts @ rates.T + 1e-12
+        seconds = (amounts @ rates[:, :, None])[:, :, 0] + 1e-12
         misses = (np.log(seconds) - logs) / NOISE
+        misses -= (shares * misses).sum(axis=0)
         losses = np.sqrt(1 + misses**2)  # robust against the odd stall
         slopes = misses / losses
         short = np.logaddexp(0, -1.7 * misses[bounds])  # a logistic stands in for the normal
         losses[bounds], slopes[bounds] = short, 1.7 * np.expm1(-short)
-        gradient = (weights * slopes / (NOISE * seconds)).T @ amounts * rates
+        slopes *= weights
+        slopes -= shares * slopes.sum(axis=0)
+        gradient = ((slopes / (NOISE * seconds))[:, None] @ amounts)[:, 0] * rates
         value = (weights * losses).sum() + _RIDGE * flat @ flat / 2
         return value, (properties.T @ gradient).ravel() + _RIDGE * flat
 
     first = np.zeros(properties.shape[1] * len(units))
     options = {"maxiter": _ITERATIONS}
     best = optimize.minimize(loss, first, jac=True, method="L-BFGS-B", options=options).x
-    met = amounts.any(axis=0)  # the rate of work that no case did is still the first guess
     return met * np.exp(start + properties @ best.reshape(-1, len(units))) / units
+
+
+def _importance(configs: Sequence[Config], logs: np.ndarray, timed: np.ndarray) -> np.ndarray:
+    """A time counts by how near it is to its graph's least, in device memory or outside it."""
+    behind = np.zeros(logs.shape)
+    resident = np.array([config.memory == "device" for config in configs])
+    for group in (resident, ~resident):
+        own = logs[group]
+        behind[group] = own - own.min(axis=0, where=timed[group], initial=np.inf)
+    return _LOSERS_WEIGHT + _LEADERS_WEIGHT * np.exp(-2 * np.maximum(behind, 0))
 
 
 def _properties(configs: Sequence[Config]) -> np.ndarray:

@@ -96,7 +96,8 @@ class Recorder:
             own = {c: share for c, share in shares.items() if c.predictable or not sampled}
             runner = self._runner(stored, query, own, sampled)
             configs = sorted(own, key=_timing_order)
-            trials = time_all(runner, configs, allowed, 1 + seconds, self._thesis(problem))
+            certain = [] if sampled else [c for c in configs if not any(_timing_order(c))]
+            trials = time_all(runner, configs, allowed, 1 + seconds, self._thesis(problem), certain)
             if problem.ends:  # as `--instant` examines it
                 graph = _graph(stored.path)
                 sources = typical_sources(graph, problem.ends.sources)
@@ -210,8 +211,12 @@ def time_all(
     seconds: float,
     overtime: float,
     spared: Collection[Config] = (),
+    certain: Collection[Config] = (),
 ) -> list[Trial]:
-    """Time each configuration, or bound it. Those `spared`, and each mode's first, get longer."""
+    """Time each configuration, or bound it. Those `spared`, and each mode's first, get longer.
+
+    Past the `overtime`, only those that are `certain` still get a turn.
+    """
     budget, limit, generous = Budget(seconds), Budget(seconds + overtime), seconds / 6
     placements = list(dict.fromkeys(map(runner.placement, configs)))
     ordered = sorted(configs, key=lambda config: placements.index(runner.placement(config)))
@@ -220,7 +225,8 @@ def time_all(
     for done, config in enumerate(ordered):
         placement, setup = first_setups.get(config.memory, (None, 0.0))
         costly = config.memory != "device" and setup > max(_COSTLY_SETUP_SECONDS, 3 * cheapest)
-        if not limit.left or (costly and placement != runner.placement(config)):
+        late = not limit.left and config not in certain
+        if late or (costly and placement != runner.placement(config)):
             continue
         least, most = (margin * quickest for margin in _MARGINS)
         deadline = max(

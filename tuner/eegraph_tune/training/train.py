@@ -37,15 +37,19 @@ class Fold:
     misses: Misses
 
 
-def train(corpus: Corpus, own: Corpus | None = None) -> Model:
-    """`own` are validated runs, perhaps from another device. They count more than the corpus's."""
+def train(corpus: Corpus, own: Corpus | None = None, cards: Sequence[Corpus] = ()) -> Model:
+    """`own` are validated runs, perhaps from another device. They count more than the corpus's.
+
+    Of other `cards`, the model learns only the scale.
+    """
     calibration = None
     if own and own.cases:
         calibration = _calibration(fit(corpus.origin, _examples(corpus), ()), own)
         corpus = _merged(corpus, own, calibration.factors)
     favoured = frozenset(own.cases if own else ())
     *folds, whole = _fit_folds(corpus, [*_split(corpus), []], [DEFAULT_SAMPLER], favoured)
-    return replace(whole.model, spreads=spreads(folds), calibration=calibration)
+    scales = [_calibration(whole.model, card) for card in cards]
+    return replace(whole.model, spreads=spreads(folds), calibration=calibration, cards=scales)
 
 
 def cross_fit(corpus: Corpus) -> list[Fold]:
