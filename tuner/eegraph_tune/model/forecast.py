@@ -21,6 +21,7 @@ from eegraph_tune.space.config import REARRANGED_ARCS, Config
 Interval = tuple[float, float]
 
 _BARRED = ("wrong", "failed", "does-not-fit")
+_THRIFT_DOUBTED = 0.8
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def forecast(model: Model, inputs: ModelInput, rules: Rules, with_energy: bool) 
         if (placement := inputs.placements[config]) not in setups:
             setups[placement] = model.setup_seconds(inputs, config)
     kin = {c: c if c in queries else _nearest(c, known, inputs) for c in inputs.needs}
-    watts = _watts(model, inputs, known, factors["watts"]) if with_energy else {}
+    watts = _watts(model, inputs, queries, factors["watts"]) if with_energy else {}
     download = model.download_seconds(inputs)
 
     def phase(config: Config, name: PhaseName, seconds: float) -> Phase:
@@ -151,8 +152,19 @@ def _sample_watts(inputs: ModelInput, name: PhaseName) -> list[float]:
     return [phase.power.watts for phase in phases if phase and phase.power]
 
 
+def _query_watts(model: Model, inputs: ModelInput, queries: Mapping[Config, float]) -> np.ndarray:
+    """A close rival's power is drawn towards the quickest one's.
+
+    A kernel draws little while it waits, so one that seems as quick and much thriftier has more
+    often been given too short a time.
+    """
+    watts, seconds = model.query_watts(inputs, list(queries)), np.array([*queries.values()])
+    doubt = _THRIFT_DOUBTED * (seconds.min() / seconds) ** 2
+    return watts * (watts[seconds.argmin()] / watts) ** doubt
+
+
 def _watts(
-    model: Model, inputs: ModelInput, known: Sequence[Config], factor: float
+    model: Model, inputs: ModelInput, queries: Mapping[Config, float], factor: float
 ) -> dict[tuple[Config, PhaseName], float]:
     """No query draws less on the full graph than the thriftiest did on the sample, and no phase
     draws more than the card's limit."""
@@ -160,7 +172,7 @@ def _watts(
         return {}
     floor = min(_sample_watts(inputs, "query"), default=0.0)
     watts: dict[tuple[Config, PhaseName], float] = {}
-    for config, drawn in zip(known, model.query_watts(inputs, known).tolist(), strict=True):
+    for config, drawn in zip(queries, _query_watts(model, inputs, queries).tolist(), strict=True):
         watts[config, "setup"] = factor * model.watts[config.memory]
         watts[config, "query"] = max(floor, factor * drawn)
         watts[config, "download"] = factor * model.watts["download"]
