@@ -98,10 +98,10 @@ def stock(tmp_path_factory):
     def briefly(budget, seconds=None):
         begin(budget, BUDGET_SECONDS if seconds is None else min(seconds, BUDGET_SECONDS))
 
-    def on_few_families(corpus, own=None, train=train.train):
+    def on_few_families(corpus, *more, train=train.train, **named):
         kept = sorted({case.family for case in corpus.cases.values()})[:FAMILIES]
         cases = {key: case for key, case in corpus.cases.items() if case.family in kept}
-        return train(replace(corpus, cases=cases), own)
+        return train(replace(corpus, cases=cases), *more, **named)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Budget, "__init__", briefly)

@@ -63,9 +63,20 @@ def test_one_that_was_only_ever_a_bound_is_predicted_beyond_it():
 def test_energy_can_choose_a_slower_configuration_and_time_has_no_joules():
     made = predicted(inputs(), Goal("energy", 1000))
     assert made.outcome.ranking.winner.config == THRIFTY
-    assert trial_of(made, THRIFTY).query.power.watts == pytest.approx(200, rel=0.05)
+    assert invented.model().query_watts(inputs(), [THRIFTY]) == pytest.approx([200], rel=0.05)
     assert "draws less power" in explain.reason(made)
     assert not any(trial.metered for trial in predicted(inputs()).outcome.trials)
+
+
+def test_a_rivals_thrift_is_believed_more_the_slower_it_is():
+    def watts(config, edges, levels):
+        made = predicted(inputs(edges, levels), Goal("energy", 1000))
+        return trial_of(made, config).query.power.watts
+
+    close, far = (5 * 10**7, 8), (10**5, 2000)  # 1.4 and 4 times as slow as the quickest
+    assert watts(WIDE, *close) == pytest.approx(400, rel=0.05)
+    assert 240 < watts(THRIFTY, *close) < 300
+    assert watts(THRIFTY, *far) == pytest.approx(200, rel=0.07)
 
 
 def test_no_phase_draws_more_than_the_cards_limit():

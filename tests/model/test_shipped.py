@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines import BACKENDS
 from eegraph_tune.engines.cpu import modelled
 from eegraph_tune.engines.cuda import sources
@@ -34,6 +35,25 @@ def test_the_model_is_small_and_still_fits_its_corpus(backend):
             if runs[config.name].status == "ok":
                 misses.append(np.log(seconds / runs[config.name].seconds))
     assert np.median(np.abs(misses)) < 0.3
+
+
+def test_the_h200s_recording_is_predicted_with_no_doubt_about_the_device():
+    model = storage.load(storage.shipped_path("cuda"))
+    (h200,) = records.of_other_cards(model.origin)
+    misses = []
+    for case in list(h200.cases.values())[::3]:
+        made = forecast(model, input_of(case, h200.origin, None), Rules(Goal(queries=1000)), False)
+        assert not [doubt for doubt in made.doubts if "device" in doubt.text]
+        winner = made.outcome.ranking.winner
+        misses.append(np.log(winner.query.seconds / case.full.by_config[winner.config].seconds))
+    assert abs(np.median(misses)) < 0.1
+
+
+def test_the_model_has_rates_for_every_algorithm_and_for_sources_together():
+    together = {f"{name} together" for name, one in ALGORITHMS.items() if one.takes_source}
+    for backend in BACKENDS:
+        learnt = storage.load(storage.shipped_path(backend)).rates.keys()
+        assert learnt == ALGORITHMS.keys() - {"ppr"} | together
 
 
 def test_recommending_imports_no_training_library():

@@ -94,7 +94,7 @@ def _model_pays(plan: Plan, device: DeviceInfo, queries: int) -> bool:
         return False
     if plan.candidates[0].order != "given":  # it is stored, so its setup is not the model's
         return False
-    if plan.candidates[0].cache and queries > 1:  # in the corpus, the model does no better there
+    if plan.candidates[0].cache and queries > 1:  # in the corpus, the model does about as well
         return False
     if plan.problem.ends:
         an_arc = min(queries, _FEW_QUERIES) * _seconds_an_arc_together(plan.problem, device)

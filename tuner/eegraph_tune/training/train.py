@@ -48,7 +48,7 @@ def train(corpus: Corpus, own: Corpus | None = None, cards: Sequence[Corpus] = (
         corpus = _merged(corpus, own, calibration.factors)
     favoured = frozenset(own.cases if own else ())
     *folds, whole = _fit_folds(corpus, [*_split(corpus), []], [DEFAULT_SAMPLER], favoured)
-    scales = [_calibration(whole.model, card) for card in cards]
+    scales = [_without_host(_calibration(whole.model, card)) for card in cards]
     return replace(whole.model, spreads=spreads(folds), calibration=calibration, cards=scales)
 
 
@@ -163,6 +163,11 @@ def _calibration(model: Model, own: Corpus) -> Calibration:
         named = (name for name in (*factors, "watts") if misses.get(name))
         factors |= {name: math.exp(median(misses[name])) for name in named}
     return Calibration(own.origin.device, own.origin.kernel_hash, len(own.cases), factors)
+
+
+def _without_host(calibration: Calibration) -> Calibration:
+    """Setup and download depend more on the recording's host than on its card."""
+    return replace(calibration, factors=calibration.factors | {"setup": 1.0, "download": 1.0})
 
 
 def _merged(corpus: Corpus, own: Corpus, factors: dict[str, float]) -> Corpus:
