@@ -25,8 +25,8 @@ from cli.invoking import invoke
 from eegraph_tune import formats
 from eegraph_tune.cli import app
 from eegraph_tune.engines.cuda import probe
+from eegraph_tune.model import records
 from eegraph_tune.search.budget import Budget
-from eegraph_tune.training import train
 
 ROOT = Path(__file__).parents[1]
 
@@ -57,7 +57,9 @@ ONLY_PARSED = re.compile(
 EXCERPTS = {"extending.md": "eegraph_tune.engines.cpu.algorithms.sswp"}
 """Pages whose Python is part of a module, and runs among that module's names."""
 
-SCALE, BUDGET_SECONDS, FAMILIES = 7, 0.4, 2
+SCALE, BUDGET_SECONDS = 7, 0.4
+FAMILIES = ("4elt", "Enron", "dblp")
+"""The last is set aside."""
 
 _FENCED = r"^(?P<indent> *)```(?P<language>\w*)\n(?P<code>(?s:.*?))^(?P=indent)```"
 _INDENTED = r"^ {4,}(?P<command>eegraph-tune (?:.*\\\n)*.*)"
@@ -98,14 +100,20 @@ def stock(tmp_path_factory):
     def briefly(budget, seconds=None):
         begin(budget, BUDGET_SECONDS if seconds is None else min(seconds, BUDGET_SECONDS))
 
-    def on_few_families(corpus, *more, train=train.train, **named):
-        kept = sorted({case.family for case in corpus.cases.values()})[:FAMILIES]
-        cases = {key: case for key, case in corpus.cases.items() if case.family in kept}
-        return train(replace(corpus, cases=cases), *more, **named)
+    def few_cases(path, read=records.read):
+        corpus = read(path)
+        if path.parent != records.shipped_path("cuda").parent:
+            return corpus
+        kept = {
+            key: case
+            for key, case in corpus.cases.items()
+            if case.family in FAMILIES and case.algorithm == "bfs"
+        }
+        return replace(corpus, cases=kept)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Budget, "__init__", briefly)
-        patch.setattr(train, "train", on_few_families)
+        patch.setattr(records, "read", few_cases)
         patch.setattr(probe, "probe", lambda: absent)
         patch.setenv("CUDA_VISIBLE_DEVICES", "")
         patch.setenv("EEGRAPH_TUNE_HOME", str(folder / "home"))

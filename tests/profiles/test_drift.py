@@ -32,7 +32,7 @@ def test_within_the_limits_a_winner_carries_over_in_the_recorded_corpus():
     costs = {True: [], False: []}
     for one, other in permutations(cases, 2):
         winner = min(one.full.runs, key=lambda name: one.full.runs[name].seconds)
-        if one.algorithm == other.algorithm and winner in other.full.runs:
+        if one.query == other.query and winner in other.full.runs:
             best = min(run.seconds for run in other.full.runs.values())
             suits = not too_far(
                 outlines[one.key], outlines[other.key], one.query.definition.uses_weights
