@@ -4,7 +4,7 @@ import weakref
 import numpy as np
 import pytest
 
-from eegraph_tune.graph.simple import simple, simple_undirected
+from eegraph_tune.graph.simple import regardless_of_weights, simple, simple_undirected
 from graph.examples import arcs_of, graph_of, untidy_graph
 
 
@@ -32,6 +32,14 @@ def test_parallel_arcs_are_found_across_blocks(as_if_huge):
     graph = graph_of([(0, 1, weight) for weight in range(-60, 120)] + [(1, 0, 5)], 2)
     assert arcs_of(simple(graph)) == [(0, 1, -60), (1, 0, 5)]
     assert arcs_of(simple_undirected(graph)) == [(0, 1, -60), (1, 0, -60)]
+
+
+@pytest.mark.parametrize("row", [0, 48, 49, 50, 119])
+def test_weights_aside_a_repeated_target_is_parallel_only_within_a_row(either_size, row):
+    star = [(leaf, 130, 1) for leaf in range(120)]
+    graph = graph_of(star, 131)
+    assert regardless_of_weights(graph) is graph
+    assert arcs_of(regardless_of_weights(graph_of([*star, (row, 130, 2)], 131))) == star
 
 
 @pytest.mark.parametrize("view", [simple, simple_undirected])

@@ -1,7 +1,8 @@
 """Graphs without loops or parallel arcs, for the algorithms that are defined on those."""
 
-from collections.abc import Callable
 from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import Arcs
@@ -40,11 +41,23 @@ def regardless_of_weights(graph: Graph) -> Graph:
     if graph.weights is None or graph.multigraph:
         return graph
     if graph not in _unweighed:
-        made = _if_fewer(graph, lambda span: firsts(graph, span), "Merging parallel arcs")
-        _unweighed[graph] = made
+        _unweighed[graph] = made = _merged(graph)
         if made:
             _unweighed[made] = None
     return _unweighed[graph] or graph
+
+
+def _merged(graph: Graph) -> Graph | None:
+    def has_parallel_arcs(span: slice) -> bool:
+        targets = graph.targets[span.start : span.stop + 1]
+        repeats = np.flatnonzero(targets[1:] == targets[:-1]) + span.start + 1
+        repeats = repeats.astype(graph.offsets.dtype)  # or the search would convert every offset
+        begins_a_row = graph.offsets[np.searchsorted(graph.offsets, repeats)] == repeats
+        return not begins_a_row.all()
+
+    if not any(parallel.each(has_parallel_arcs, parallel.spans(graph.edges))):
+        return None
+    return filtered(graph, lambda span: firsts(graph, span), "Merging parallel arcs")
 
 
 def _pruned(graph: Graph) -> Graph | None:
@@ -53,9 +66,7 @@ def _pruned(graph: Graph) -> Graph | None:
         proper = arcs.sources != arcs.targets
         return arcs if proper.all() else arcs.pick(proper)
 
-    return _if_fewer(graph, kept, "Dropping loops and parallel arcs")
-
-
-def _if_fewer(graph: Graph, kept: Callable[[slice], Arcs], description: str) -> Graph | None:
     counts = parallel.each(lambda span: len(kept(span).targets), parallel.spans(graph.edges))
-    return None if sum(counts) == graph.edges else filtered(graph, kept, description)
+    if sum(counts) == graph.edges:
+        return None
+    return filtered(graph, kept, "Dropping loops and parallel arcs")
