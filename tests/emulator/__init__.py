@@ -22,7 +22,11 @@ from eegraph_tune.engines.cuda.device import Hardware
 from eegraph_tune.engines.cuda.engine import CudaEngine
 
 HERE = Path(__file__).parent
-FAULTS = {1: "the lanes of a warp diverged", 2: "a block deadlocked at a barrier"}
+FAULTS = {
+    1: "the lanes of a warp diverged",
+    2: "a block deadlocked at a barrier",
+    3: "the grid has more warps than the emulator holds; use a smaller graph",
+}
 
 
 def emulated_engine(options, device=None):

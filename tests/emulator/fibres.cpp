@@ -108,11 +108,12 @@ int __syncthreads_or(int vote) {
 }
 
 // Returns 0, or 1 if the lanes of a warp did not all reach the same kind of operation, or 2 if
-// part of a block waits at a barrier that the rest has left behind.
+// part of a block waits at a barrier that the rest has left behind, or 3 if the grid is too large.
 extern "C" int launch(void (*function)(Arguments), u32 grid, u32 threads, const void* args,
                       u32 size) {
   static u32 random = 1;
   const u32 each = threads / 32, count = grid * each;
+  if (count > MAX_WARPS) return 3;
   memcpy(&arguments, args, size);
   kernel = function, gridDim.x = grid, blockDim.x = threads;
   for (u32 i = 0; i < count * 32; ++i)
