@@ -37,6 +37,16 @@ def test_the_model_tells_a_deep_graph_from_a_shallow_one():
     assert deep.config.local and not shallow.config.local
 
 
+def test_a_live_race_starts_from_the_forecast_that_chose_its_leader(monkeypatch, tmp_path):
+    made, predicted = [], choice.predicted
+    monkeypatch.setattr(choice, "predicted", lambda *of: made.append(predicted(*of)) or made[-1])
+    formats.save(generate("kron", 12), tmp_path / "graph.bin")
+    with eegraph_tune.prepare(tmp_path / "graph.bin", "bfs", backend="cpu", tune=True) as graph:
+        (only,) = made
+        assert graph._resident.busiest_race()[2] is only
+        assert graph.config == only.outcome.ranking.winner.config.name
+
+
 def test_the_model_is_not_even_loaded_where_it_would_not_pay(monkeypatch):
     monkeypatch.setattr(storage, "find", lambda _: pytest.fail("it was loaded"))
     for plan, queries in ((planned("grid", 15), 1), (planned("grid", 8), 1000)):

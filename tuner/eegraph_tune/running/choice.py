@@ -4,7 +4,7 @@ The model is imported and asked only where that is expected to cost less than it
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from eegraph_tune import space
@@ -43,6 +43,8 @@ class Choice:
     config: Config
     basis: str
     """`stored`, `model` or `default`; or `given`, by a name or a profile."""
+    forecast: "Forecast | None" = field(default=None, compare=False)
+    """The model's, if it chose."""
 
 
 def choose(engine: Engine, plan: Plan, graph: Graph, cap: int | None, queries: int) -> Choice:
@@ -55,7 +57,7 @@ def untuned(plan: Plan, device: DeviceInfo, queries: int, traits: "Traits | None
     """The choice of someone who has never tuned this graph."""
     queries = MANY_QUERIES if queries > 1 else 1
     if _model_pays(plan, device, queries) and (made := predicted(plan, device, queries, traits)):
-        return Choice(made.outcome.ranking.winner.config, "model")
+        return Choice(made.outcome.ranking.winner.config, "model", made)
     return Choice(plan.candidates[0], "default")
 
 

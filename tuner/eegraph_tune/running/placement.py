@@ -92,13 +92,16 @@ class ResidentGraph(Resource):
         runner = placed.bind(config, problem)
         seconds = started - began, perf_counter() - started
         ready = Ready(config, needs, placed, runner, *seconds, chosen.basis)
-        return self._racing(ready, problem) if self.options.tune else ready
+        return self._racing(ready, problem, chosen.forecast) if self.options.tune else ready
 
-    def _racing(self, ready: Ready, problem: Problem) -> Ready:
+    def _racing(self, ready: Ready, problem: Problem, made: "Forecast | None") -> Ready:
         from eegraph_tune.running import entrants, live_race
 
         engine, plan = self.engine, plan_of(self.engine, self.options, problem)
-        made = None if problem.ends else choice.predicted(plan, engine.info(), MANY_QUERIES)
+        if problem.ends:
+            made = None
+        elif made is None or self.queries == 1:  # a forecast for one query searched only briefly
+            made = choice.predicted(plan, engine.info(), MANY_QUERIES)
         foreseen = made.outcome.resident.order if made else ()
         times = {one.config: one.query.seconds for one in foreseen if one.query}
         slowest = max(times.values(), default=1.0)
