@@ -33,6 +33,9 @@ CASES = {
     "smallworld18": ("bfs", "sswp", "pr"),
     "grid19": ("bfs", "sssp"),
     "urand20": ("bfs", "cc", "pr", "sswp"),
+    "kron23": ("bfs", "sssp", "pr"),
+    "mesh18": ("cc", "sssp", "sswp"),
+    "smallworld21": ("bfs", "cc"),
 }
 """None of these graphs is in the model's corpus, though their generators are."""
 QUERIES, TURN, FINALISTS = 300, 30, 3
@@ -77,26 +80,28 @@ def queries(name: str, algorithm: str, options: argparse.Namespace) -> dict[str,
             totals[way] += perf_counter() - began
         return totals
 
-    how: dict[str, Any] = {one: {"config": one} for one in finalists(path, algorithm, backend)}
-    ways, preparing = {}, {}
+    def prepared(**keywords: Any) -> eegraph_tune.PreparedGraph:
+        return held.enter_context(
+            eegraph_tune.prepare(path, algorithm, backend=backend, **keywords)
+        )
+
     with tempfile.TemporaryDirectory() as os.environ["EEGRAPH_TUNE_HOME"], ExitStack() as held:
-        for way, keywords in (how | {"untuned": {}, "live": {"tune": True}}).items():
-            began = perf_counter()
-            prepared = eegraph_tune.prepare(path, algorithm, backend=backend, **keywords)
-            ways[way], preparing[way] = held.enter_context(prepared), perf_counter() - began
-        during = seconds_of(ways)
-        best = min([*how, "untuned"], key=during.__getitem__)
-        after = seconds_of({way: ways[way] for way in (best, "live")})
-        configs = {way: ways[way].config for way in (best, "untuned", "live")}
-    same = {way: config == configs[best] for way, config in configs.items()}
+        ways = {one: prepared(config=one) for one in finalists(path, algorithm, backend)}
+        ways["untuned"], live = prepared(), prepared(tune=True)
+        # By its own clock, since two calls of `prepare` differ by more than 300 short queries.
+        before = live.profile()["tuning"]["seconds"]
+        during = seconds_of(ways | {"live": live})
+        best = min(ways, key=during.__getitem__)
+        configs = {"best": ways[best].config, "untuned": ways["untuned"].config, "end": live.config}
+        same = {way: config == configs["best"] for way, config in configs.items()}
+        after = seconds_of({"best": ways[best], "end": prepared(config=live.config)})
     return {
         "untuned": 1.0 if same["untuned"] else during["untuned"] / during[best],
-        "live": during["live"] / during[best],
-        "with the rehearsal": (during["live"] + preparing["live"] - preparing["untuned"])
-        / during[best],
-        "at the end": 1.0 if same["live"] else max(1.0, after["live"] / after[best]),
+        "live": (before + during["live"]) / during[best],
+        "at the end": 1.0 if same["end"] else max(1.0, after["end"] / after["best"]),
         "ms a query at best": 1000 * during[best] / QUERIES,
-        "ms to prepare": {way: 1000 * preparing[way] for way in (list(how)[-1], "untuned", "live")},
+        "ms exploring in prepare": 1000 * before,
+        "rivals": len(live.profile()["trials"]) - 1,
         "configurations": configs,
     }
 
@@ -156,14 +161,12 @@ def judge(done: dict[str, Any], verdict: harness.Verdict) -> None:
     cases = [found for key, found in done.items() if " on " in key]
     for key, title, target in (
         ("untuned", "a query after `prepare` with no profile", 1.08),
-        ("live", f"{QUERIES} live queries", 1.15),
+        ("live", f"{QUERIES} live queries, with the exploring in `prepare`", 1.15),
         ("at the end", "the choice after them", 1.03),
     ):
         if ratios := [case[key] for case in cases]:
             title += f", over the best (worst {max(ratios):.2f})"
             verdict.at_most(title, geometric_mean(ratios), target, "x")
-    if ratios := [case["with the rehearsal"] for case in cases]:
-        print(f"       with the rehearsal in `prepare` too: {geometric_mean(ratios):.3g} x")
     for words, target in COMMANDS.items():
         if (key := " ".join(words)) in done:
             verdict.at_most(key, done[key], target, "s")

@@ -17,7 +17,7 @@ from eegraph_tune.graph.generators import generate
 from eegraph_tune.model import validated_runs
 from eegraph_tune.model.query_kind import QueryKind
 from eegraph_tune.profiles import schema
-from eegraph_tune.running import live_race
+from eegraph_tune.running import entrants, live_race, rehearsal
 from eegraph_tune.running.entrants import Entrant
 from eegraph_tune.running.live_race import LiveRace
 from eegraph_tune.space.config import Config
@@ -30,7 +30,8 @@ GRAPH = generate("kron", 8)
 class Clocked:
     """An engine, a placement and its runners. `laws` give each configuration's time by source."""
 
-    def __init__(self, laws, wrong=(), layouts=1):
+    def __init__(self, laws, wrong=(), layouts=1, setup=0.0, loading=0.0):
+        self.setup, self.loading = setup, loading
         self.laws, self.wrong, self.layouts, self.now = laws, wrong, layouts, 0.0
         self.open, self.placed, self.most_placed = set(), 1, 1
 
@@ -38,10 +39,10 @@ class Clocked:
         return config.local % self.layouts
 
     def start(self, problem, configs):
-        pass
+        self.now += self.loading
 
     def place(self, problem, config):
-        self.placed += 1
+        self.placed, self.now = self.placed + 1, self.now + self.setup
         self.most_placed = max(self.most_placed, self.placed)
         return self
 
@@ -56,6 +57,10 @@ class Clocked:
 class ClockedRunner:
     def __init__(self, engine, number):
         self.engine, self.number, self.source = engine, number, None
+        self.added = 0
+
+    def load(self, vector):
+        self.added = vector[0]
 
     def query(self, source, seconds):
         needed, self.source = self.engine.laws[self.number](source), None
@@ -67,7 +72,8 @@ class ClockedRunner:
 
     def download(self):
         assert self.number in self.engine.open
-        return np.full(GRAPH.vertices, self.source + (self.number in self.engine.wrong))
+        error = self.number in self.engine.wrong
+        return np.full(GRAPH.vertices, self.source + self.added + error)
 
     download_narrow = download
 
@@ -75,14 +81,25 @@ class ClockedRunner:
         self.engine.open.remove(self.number)
 
 
+def started(monkeypatch, engine, paced=False, predicted=None):
+    configs = [Config(local=at) for at in range(len(engine.laws))]
+    for module in (entrants, live_race, rehearsal):
+        monkeypatch.setattr(module, "perf_counter", lambda: engine.now)
+    trusted = Entrant(configs[0], 0, engine.setup, engine.bind(configs[0]))
+    rivals = dict(zip(configs, predicted or [1.0] * len(configs), strict=True))
+    race = LiveRace(engine, Problem(GRAPH, ALGORITHMS["bfs"]), trusted, engine, rivals, paced)
+    race.rehearse(50)
+    return race
+
+
+def steady(*times):
+    return [lambda _, seconds=seconds: seconds for seconds in times]
+
+
 def raced(monkeypatch, laws, wrong=(), layouts=1):
     """After 300 queries whose costs differ a hundredfold, with their total time."""
-    engine, configs = Clocked(laws, wrong, layouts), [Config(local=at) for at in range(len(laws))]
-    monkeypatch.setattr(live_race, "perf_counter", lambda: engine.now)
-    trusted = Entrant(configs[0], 0, 0.0, engine.bind(configs[0]))
-    rivals = dict.fromkeys(configs, 1.0)
-    race = LiveRace(engine, Problem(GRAPH, ALGORITHMS["bfs"]), trusted, engine, rivals)
-    race.rehearse(50)
+    engine = Clocked(laws, wrong, layouts)
+    race = started(monkeypatch, engine)
     began, sources, answered = engine.now, np.random.default_rng(0).integers(1, 101, 300), set()
     for source in sources.tolist():
         race.query(source)
@@ -115,6 +132,42 @@ def test_every_layout_gets_a_turn_with_three_on_the_device_at_most(monkeypatch):
     assert (engine.most_placed, engine.placed) == (3, 2)
 
 
+def test_a_paced_race_keeps_to_its_share_and_still_tries_every_layout(monkeypatch):
+    engine = Clocked(steady(1, 1.1, 1.2, 1.05, 1.3, 1.15, 1.25), layouts=7, setup=20.0)
+    race = started(monkeypatch, engine, paced=True)
+    assert len(race.entrants) == 2
+    for count in range(1, 3001):
+        race.query(1)
+        assert count < 300 or engine.now < 1.12 * count
+    assert (race.over, len(race.entrants), race.leader) == (True, 7, race.trusted)
+    assert race.spent_seconds == pytest.approx(engine.now - 3000)
+
+
+def test_a_setup_is_saved_up_for_and_the_race_is_not_kept_before_the_favourite_runs(monkeypatch):
+    engine = Clocked(steady(1, 0.5, 2), layouts=2, setup=80.0)
+    race = started(monkeypatch, engine, paced=True, predicted=[2, 1, 4])
+    for count, leader in ((900, 0), (300, 1)):
+        for _ in range(count):
+            race.query(1)
+        assert (race.leader.config.local, race.settled) == (leader, leader == 1)
+        assert [one.config.local for one in race.entrants] == [0, 2, 1][: 2 + leader]
+
+
+def test_compiling_is_reported_but_does_not_end_the_exploring(monkeypatch):
+    race = started(monkeypatch, Clocked(steady(1, 2, 2, 0.8), loading=1000.0), paced=True)
+    assert (len(race.entrants), race.spent_seconds > 3000) == (4, True)
+
+
+def test_a_late_rival_is_checked_and_multiplies_the_users_vector(monkeypatch):
+    engine = Clocked(steady(1, 3, 0.9, 0.7, 0.2), wrong=[4], layouts=5, setup=30.0)
+    race = started(monkeypatch, engine, paced=True, predicted=[1, 1, 50, 2500, 125_000])
+    race.load(np.array([1000]))
+    for source in range(3000):
+        race.query(source)
+        assert race.download()[0] == source + 1000
+    assert (race.leader.config.local, race.entrants[-1].status) == (3, "wrong")
+
+
 @pytest.fixture
 def hops(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -140,6 +193,20 @@ def test_what_was_learnt_is_a_profile_and_serves_the_next_prepare_and_train(hops
     cases = [invented.case(10**6, 10), invented.case(10**7, 900), case]
     model = fit(invented.ORIGIN, [TrainingCase(one, None, invented.ORIGIN) for one in cases], ())
     assert model.knows(QueryKind("bfs"), Config.parse(graph.config))
+
+
+def test_a_larger_graph_tries_its_rivals_as_queries_pay_for_them(monkeypatch, tmp_path):
+    monkeypatch.setattr(live_race, "_QUERIES_IN_ADVANCE", 0)
+    formats.save(larger := generate("kron", 12), tmp_path / "g.bin")
+    arcs = np.ones(larger.edges), larger.targets.astype(np.int32), larger.offsets.astype(np.int32)
+    hops = csgraph.dijkstra(csr_array(arcs), unweighted=True, indices=larger.max_degree_vertex)
+    with eegraph_tune.prepare(tmp_path / "g.bin", "bfs", backend="cpu", tune=True) as graph:
+        early = graph.profile()
+        assert (len(early["trials"]), any("not over" in one for one in early.notes)) == (2, True)
+        monkeypatch.setattr(live_race, "_EXPLORED_SHARE", 1e6)
+        for _ in range(30):
+            assert np.array_equal(graph.query().values, hops)
+    assert len(graph.profile()["trials"]) > 2
 
 
 def test_many_sources_have_a_race_of_their_own(hops):

@@ -11,7 +11,8 @@ PREDICTED = dict.fromkeys(PUSHING, 1.0) | dict.fromkeys(PULLING, 1.3)
 def tried(seconds, count=8):
     scout, found = Scout(PUSHING[0], PREDICTED), []
     for _ in range(count):
-        found.append(scout.ask(lambda _: True))
+        found.append(scout.best(lambda _: True))
+        scout.strike(found[-1])
         scout.tell(found[-1], seconds(found[-1]))
     return found
 
@@ -29,4 +30,10 @@ def test_each_is_given_out_once():
 def test_of_two_equals_it_takes_the_one_that_is_placed():
     pair = Config(order="by-degree"), Config(order="by-level")
     for placed in pair:
-        assert Scout(Config(), dict.fromkeys(pair, 1.0)).ask(placed.__eq__) == placed
+        assert Scout(Config(), dict.fromkeys(pair, 1.0)).best(placed.__eq__) == placed
+
+
+def test_one_that_promises_much_more_is_worth_a_setup_unless_there_is_no_time_for_one():
+    placed, other = Config(order="by-degree"), Config(order="by-level")
+    scout = Scout(Config(), {placed: 3.0, other: 1.0})
+    assert (scout.best(placed.__eq__), scout.best(placed.__eq__, True)) == (other, placed)

@@ -30,7 +30,7 @@ class Learning:
     def profile(self) -> Profile:
         from eegraph_tune.tune.learnt import learnt
 
-        if not self._resident.busiest_race()[0].rehearsal_seconds:
+        if not self._resident.busiest_race()[0].rehearsal:
             raise InputError("nothing has been learnt, since no query was asked")
         return self._last or learnt(self._resident, self._name, self._reading)
 

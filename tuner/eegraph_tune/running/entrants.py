@@ -30,6 +30,11 @@ class Entrant:
     repeats: int = 0
     pairs: list[Pair] = field(default_factory=list)
 
+    @property
+    def open_runner(self) -> Runner:
+        assert self.runner
+        return self.runner
+
 
 class Field:
     """`placed` is the trusted entrant's placement, and stays the caller's to close."""
@@ -39,19 +44,22 @@ class Field:
         self.entrants = [trusted]
         self.waiting: list[Entrant] = []
         """The challengers that have yet to be judged, quickest first."""
+        self.loading_seconds = 0.0
+        """Spent on compiling and loading their code."""
 
     def holds(self, placement: Hashable) -> bool:
         return placement in self._placed
 
     @property
     def least(self) -> float:
-        return min(entrant.relative for entrant in (self._trusted, *self.waiting))
+        return min(entrant.relative for entrant in self.entrants if entrant.runner)
+
+    def is_hopeless(self, entrant: Entrant) -> bool:
+        return entrant.relative > _HOPELESS * self.least
 
     def thin_out(self) -> None:
         self.waiting.sort(key=lambda entrant: entrant.relative)
-        while self.waiting[_CHALLENGERS:] or (
-            self.waiting and self.waiting[-1].relative > _HOPELESS * self.least
-        ):
+        while self.waiting[_CHALLENGERS:] or (self.waiting and self.is_hopeless(self.waiting[-1])):
             self.drop(self.waiting[-1])
 
     def enter(self, entrant: Entrant, problem: Problem) -> bool:
@@ -60,7 +68,9 @@ class Field:
         while entrant.placement not in self._placed and len(self._placed) >= _MOST_PLACEMENTS:
             others = [one for one in self.waiting if one.placement != self._trusted.placement]
             self.drop(others[-1])
+        began = perf_counter()
         engine.start(problem, [config])
+        self.loading_seconds += perf_counter() - began
         try:
             alike = (
                 one.setup_seconds for one in self.entrants if one.placement == entrant.placement

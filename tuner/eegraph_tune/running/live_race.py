@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,27 +13,23 @@ from eegraph_tune.algorithms.answers import Answer
 from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Ends, Problem
 from eegraph_tune.engines.base import Engine, Placed, QueryStats, Runner
 from eegraph_tune.errors import CutOff
-from eegraph_tune.measure.whole_query import WholeQuery, verifier_of
 from eegraph_tune.running.entrants import Entrant, Field
+from eegraph_tune.running.rehearsal import Found, Rehearsal, deadline, timed, whole
 from eegraph_tune.search import pairs
-from eegraph_tune.search.budget import LEAST_DEADLINE_SECONDS, MARGIN
 from eegraph_tune.search.pairs import Pair
-from eegraph_tune.search.scout import Scout
 from eegraph_tune.space.config import Config
 
-Found = TypeVar("Found")
-
-_REHEARSED, _REHEARSED_TOGETHER = 11, 6
 _REHEARSED_SOURCES = 1024
 _KEPT_SOURCES = 16
-_NOISY_SECONDS, _NOISY_REPEATS = 0.001, 3
+_EXPLORED_SHARE, _QUERIES_IN_ADVANCE = 0.08, 300
 
 
 class LiveRace(Runner):
     """The leader meets one challenger at a time, on the same queries, until none is left.
 
     It starts as `trusted`, whose runner it takes over. That one's placement stays the caller's.
-    The challengers are drawn from `rivals`, which gives each one's predicted time.
+    The challengers are drawn from `rivals`, which gives each one's predicted time. If it is
+    `paced`, new ones are tried only as the user's queries pay for them.
     """
 
     def __init__(
@@ -44,8 +39,9 @@ class LiveRace(Runner):
         trusted: Entrant,
         placed: Placed,
         rivals: Mapping[Config, float],
+        paced: bool = False,
     ) -> None:
-        self._engine, self.problem = engine, problem
+        self._engine, self.problem, self._paced = engine, problem, paced
         # Setup in another memory mode would outlast the race.
         self._rivals = {
             config: seconds
@@ -53,7 +49,8 @@ class LiveRace(Runner):
             if config.memory == trusted.config.memory and not config.builds_schedule
         }
         self.trusted = self.leader = self.answered = trusted
-        self._field, self._rehearsed = Field(engine, trusted, placed), False
+        self._field = Field(engine, trusted, placed)
+        self.rehearsal: Rehearsal | None = None
         self.entrants, self._waiting = self._field.entrants, self._field.waiting
         self._loser: Entrant | None = None
         self.whole_ends = problem.ends
@@ -62,117 +59,110 @@ class LiveRace(Runner):
         """The user's queries so far, and what the trusted configuration would have taken."""
         self.sources: dict[int, float] = {}
         """The first few, with their times."""
-        self.spent_seconds = self.download_seconds = self.rehearsal_seconds = 0.0
+        self.ranking_seconds = self._exploring_seconds = 0.0
+
+    @property
+    def spent_seconds(self) -> float:
+        return self.ranking_seconds + self._exploring_seconds
 
     @property
     def settled(self) -> bool:
-        return self._rehearsed and not self._waiting
+        """Whether the leader is worth keeping, though a paced race may yet try more rivals."""
+        return bool(self.rehearsal and self.rehearsal.met_favourite and not self._waiting)
+
+    @property
+    def over(self) -> bool:
+        return bool(self.rehearsal and self.rehearsal.over and not self._waiting)
 
     @property
     def usual_seconds(self) -> float:
         """The trusted configuration's mean over the queries so far."""
-        return self._trusted_seconds / self.queries if self.queries else self.rehearsal_seconds
+        if self.queries:
+            return self._trusted_seconds / self.queries
+        return self.rehearsal.seconds if self.rehearsal else 0.0
 
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
         self.rehearse(source)
         return self._race(lambda runner, limit: runner.query(source, min(limit, seconds)), source)
 
     def query_on_device(self, source: int | None) -> tuple[QueryStats, Any]:
-        if not self.settled:  # a challenger needs a deadline
+        self.rehearse(source)
+        if self._waiting:  # a challenger needs a deadline
             return super().query_on_device(source)
         return self._race(lambda runner, _: runner.query_on_device(source), source)
 
     def query_many(self, problem: Problem, seconds: float = math.inf) -> Iterator[Answer]:
         """While the race lasts, an answer is held whole."""
-        if not self._rehearsed:
+        if not self.rehearsal:
             self.whole_ends, self.problem = problem.ends, _shortened(problem)
             self.rehearse(None)
-        if self.settled:
+        if self.over:
             self.queries += 1
-            yield from _of(self._begin()).query_many(problem, seconds)
+            yield from self._begin().open_runner.query_many(problem, seconds)
         else:
             yield from self._race(
                 lambda runner, limit: list(runner.query_many(problem, min(limit, seconds)))
             )
-        self.stats = _of(self.answered).stats
+        self.stats = self.answered.open_runner.stats
 
     def settle(self, source: int | None) -> None:
         """Repeat one query, or the first sources of the problem's own, until the race is over."""
         self.problem = _shortened(self.problem)
         self.rehearse(source)
-        began, spent = perf_counter(), self.spent_seconds
-        while not self.settled:
-            self._race(lambda runner, limit: self._whole(runner).query(source, limit))
-        self.spent_seconds = spent + perf_counter() - began
+        began, spent = perf_counter(), self._exploring_seconds
+        while self._waiting:
+            self._race(lambda runner, limit: whole(runner, self.problem).query(source, limit))
+        self._exploring_seconds = spent + perf_counter() - began
 
-    def rehearse(self, source: int | None) -> None:
-        """Time the likeliest rivals on one query, check their answers, and keep the quickest."""
-        if self._rehearsed:
-            return
-        began, problem, trusted = perf_counter(), self.problem, self._whole(_of(self.trusted))
-        self.rehearsal_seconds = _warm_seconds(trusted, source, LONGEST_QUERY_SECONDS)
-        for _ in range(2):
-            self.download_seconds = _timed(trusted.download_narrow)[0]
-        # Many answers come in each configuration's own form, so an independent search checks them.
-        check = (
-            verifier_of(problem, None)
-            if problem.ends
-            else problem.algorithm.agreeing(problem, trusted.download())
-        )
-        self._rehearsed, self.trusted.repeats = True, 1
-        scout = Scout(self.trusted.config, self._rivals)
-        placement = cache(partial(self._engine.placement, problem))
-        for _ in range(_REHEARSED_TOGETHER if problem.ends else _REHEARSED):
-            config = scout.ask(lambda one: self._field.holds(placement(one)))
-            if config and self._field.enter(entrant := Entrant(config, placement(config)), problem):
-                self._try_out(entrant, source, check)
-                if entrant.status != "wrong":
-                    scout.tell(config, entrant.relative)
-                self._field.thin_out()
-        self.spent_seconds += perf_counter() - began
+    def rehearse(self, source: int | None) -> Rehearsal:
+        """Find new challengers, if none is waiting and the budget allows."""
+        if not self.rehearsal:
+            seconds, self.rehearsal = timed(
+                lambda: Rehearsal(self._engine, self.problem, self._field, self._rivals, source)
+            )
+            self._exploring_seconds += seconds
+        elif self._waiting or self._budget() <= self.rehearsal.price:
+            return self.rehearsal
+        began = perf_counter()
+        self._begin()
+        self.rehearsal.go_on(self._budget())
+        self._exploring_seconds += perf_counter() - began
+        return self.rehearsal
 
-    def _try_out(self, entrant: Entrant, source: int | None, check: Callable[[Any], Any]) -> None:
-        runner = self._whole(_of(entrant))
-        limit = _deadline(self._field.least * self.rehearsal_seconds)
-        try:
-            entrant.relative = _warm_seconds(runner, source, limit) / self.rehearsal_seconds
-            entrant.repeats = 1
-        except CutOff:
-            entrant.status, entrant.reason = "cut-off", f"a query takes over {limit:.3g} s"
-            entrant.relative = limit / self.rehearsal_seconds
-        else:
-            entrant.reason = check(runner.download())
-            entrant.status = "wrong" if entrant.reason else "ok"
-        if entrant.status != "ok":
-            self._field.drop(entrant)
+    def _budget(self) -> float:
+        """The seconds left for exploring. Code is loaded once, so that is not held against it."""
+        if not self._paced:
+            return math.inf
+        earned = _EXPLORED_SHARE * max(self.queries, _QUERIES_IN_ADVANCE) * self.usual_seconds
+        return earned - self._exploring_seconds + self._field.loading_seconds
 
     def _race(self, ask: Callable[[Runner, float], Found], source: int | None = None) -> Found:
         """The answer is that of whichever ran last. They take turns at going first."""
         leader = self._begin()
         if not self._waiting:
-            seconds, found = _timed(lambda: ask(_of(leader), LONGEST_QUERY_SECONDS))
+            seconds, found = timed(lambda: ask(leader.open_runner, LONGEST_QUERY_SECONDS))
             self._count(seconds, source)
             return found
         began, challenger = perf_counter(), self._waiting[0]
 
         def challenge(limit: float) -> tuple[float, list[Found]]:
             with suppress(CutOff):
-                return _timed(lambda: [ask(_of(challenger), limit)])
+                return timed(lambda: [ask(challenger.open_runner, limit)])
             return limit, []
 
         if len(challenger.pairs) % 2:
             longest = max(self.usual_seconds * leader.relative, challenger.pairs[-1].leader)
-            own, answers = challenge(_deadline(longest))
-            seconds, found = _timed(lambda: ask(_of(leader), LONGEST_QUERY_SECONDS))
+            own, answers = challenge(deadline(longest))
+            seconds, found = timed(lambda: ask(leader.open_runner, LONGEST_QUERY_SECONDS))
             own = own if answers else max(own, seconds)  # a bound is no sign that it is ahead
         else:
-            seconds, found = _timed(lambda: ask(_of(leader), LONGEST_QUERY_SECONDS))
-            own, answers = challenge(_deadline(seconds))
-            found = answers[0] if answers else ask(_of(leader), LONGEST_QUERY_SECONDS)
+            seconds, found = timed(lambda: ask(leader.open_runner, LONGEST_QUERY_SECONDS))
+            own, answers = challenge(deadline(seconds))
+            found = answers[0] if answers else ask(leader.open_runner, LONGEST_QUERY_SECONDS)
             self.answered = challenger if answers else leader
         self._count(seconds, source)
         challenger.pairs.append(Pair(own, seconds))
-        self.spent_seconds += perf_counter() - began - seconds
+        self._exploring_seconds += perf_counter() - began - seconds
         self._judge(challenger)
         return found
 
@@ -201,51 +191,24 @@ class LiveRace(Runner):
         self.answered, self._loser = self.leader, None
         return self.leader
 
-    def _whole(self, runner: Runner) -> Runner:
-        return WholeQuery(runner, self.problem) if self.problem.ends else runner
-
     def download(self) -> np.ndarray:
-        return _of(self.answered).download()
+        return self.answered.open_runner.download()
 
     def download_narrow(self) -> Any:
-        return _of(self.answered).download_narrow()
+        return self.answered.open_runner.download_narrow()
 
     def on_device(self) -> Any:
-        return _of(self.answered).on_device()
+        return self.answered.open_runner.on_device()
 
     def load(self, vector: np.ndarray) -> None:
-        self.rehearse(None)
-        for entrant in (entrant for entrant in self.entrants if entrant.runner):
-            _of(entrant).load(vector)
+        self.rehearse(None).keep(vector)
+        for entrant in self.entrants:
+            if entrant.runner:
+                entrant.runner.load(vector)
 
     def close(self) -> None:
         for entrant in self.entrants:
             self._field.drop(entrant)
-
-
-def _of(entrant: Entrant) -> Runner:
-    assert entrant.runner
-    return entrant.runner
-
-
-def _timed(work: Callable[[], Found]) -> tuple[float, Found]:
-    began = perf_counter()
-    found = work()
-    return max(perf_counter() - began, 1e-9), found
-
-
-def _warm_seconds(runner: Runner, source: int | None, limit: float) -> float:
-    with suppress(CutOff):
-        runner.query(source, limit)
-    ask = partial(runner.query, source, limit)
-    times = [_timed(ask)[0]]
-    while len(times) < _NOISY_REPEATS and times[0] < min(_NOISY_SECONDS, limit / 2):
-        times.append(_timed(ask)[0])
-    return min(times)
-
-
-def _deadline(leaders_seconds: float) -> float:
-    return min(max(MARGIN * leaders_seconds, LEAST_DEADLINE_SECONDS), LONGEST_QUERY_SECONDS)
 
 
 def _shortened(problem: Problem) -> Problem:

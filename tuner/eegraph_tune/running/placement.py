@@ -18,7 +18,7 @@ from eegraph_tune.errors import DoesNotFit, TuneError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.measure.locks import device_lock
 from eegraph_tune.running import choice
-from eegraph_tune.running.choice import MANY_QUERIES, Choice
+from eegraph_tune.running.choice import MANY_QUERIES, SMALL_ARCS, Choice
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.space.config import Config
 from eegraph_tune.support import progress
@@ -82,7 +82,8 @@ class ResidentGraph(Resource):
 
     def _set_up(self, problem: Problem) -> Ready:
         began, engine = perf_counter() - self._opening_seconds, self.engine
-        chosen, needs = choose(engine, self.options, self.graph, problem, self.queries)
+        plan = plan_of(engine, self.options, problem) if self.options.tune else None
+        chosen, needs = choose(engine, self.options, self.graph, problem, self.queries, plan)
         config = chosen.config
         engine.start(problem, [config])
         started, placement = perf_counter(), (problem.graph, engine.placement(problem, config))
@@ -92,12 +93,12 @@ class ResidentGraph(Resource):
         runner = placed.bind(config, problem)
         seconds = started - began, perf_counter() - started
         ready = Ready(config, needs, placed, runner, *seconds, chosen.basis)
-        return self._racing(ready, problem, chosen.forecast) if self.options.tune else ready
+        return self._racing(ready, plan, chosen.forecast) if plan else ready
 
-    def _racing(self, ready: Ready, problem: Problem, made: "Forecast | None") -> Ready:
+    def _racing(self, ready: Ready, plan: Plan, made: "Forecast | None") -> Ready:
+        began, engine, problem = perf_counter(), self.engine, plan.problem
         from eegraph_tune.running import entrants, live_race
 
-        engine, plan = self.engine, plan_of(self.engine, self.options, problem)
         if problem.ends:
             made = None
         elif made is None or self.queries == 1:  # a forecast for one query searched only briefly
@@ -112,7 +113,9 @@ class ResidentGraph(Resource):
         if self.queries == 1 and not problem.ends:  # no other setup would pay for one query
             rivals = {c: rivals[c] for c in rivals if engine.placement(problem, c) == placement}
         trusted = entrants.Entrant(ready.config, placement, ready.setup_seconds, ready.runner)
-        race = live_race.LiveRace(engine, problem, trusted, ready.placed, rivals)
+        paced = self.queries > 1 and not problem.ends and problem.graph.edges > SMALL_ARCS
+        race = live_race.LiveRace(engine, problem, trusted, ready.placed, rivals, paced)
+        race.ranking_seconds = perf_counter() - began
         self.races[_kind(problem)] = race, plan, made
         return replace(ready, runner=race)
 
@@ -160,12 +163,17 @@ def plan_of(engine: Engine, options: RunOptions, problem: Problem) -> Plan:
 
 
 def choose(
-    engine: Engine, options: RunOptions, graph: Graph, problem: Problem, queries: int = 1
+    engine: Engine,
+    options: RunOptions,
+    graph: Graph,
+    problem: Problem,
+    queries: int = 1,
+    plan: Plan | None = None,
 ) -> tuple[Choice, MemoryPlan]:
     """The configuration that was asked for, or else the best that is known without measuring."""
     device, config = engine.info(), options.config_for(problem)
     if config is None:
-        plan = plan_of(engine, options, problem)
+        plan = plan or plan_of(engine, options, problem)
         chosen = choice.choose(engine, plan, graph, options.engine.memory_limit, queries)
         return chosen, plan.needs[chosen.config]
     planning.memory_modes(device, [config.memory])

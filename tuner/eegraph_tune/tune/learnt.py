@@ -36,7 +36,7 @@ def learnt(resident: ResidentGraph, name: str, reading: tuple[tuple[str, Any], .
     goal = Goal(queries=resident.queries * workload.parts)
     trials = [_trial(race, entrant) for entrant in race.entrants]
     ranking = _led_by(trials[race.entrants.index(race.leader)], trials, goal)
-    outcome = Outcome(tuple(trials), ranking, ranking, race.settled)
+    outcome = Outcome(tuple(trials), ranking, ranking, race.over)
     trusted = race.trusted.config
     needs = plan.needs | {trusted: resident.engine.needs(problem, trusted)}
     findings = Findings(
@@ -63,7 +63,7 @@ def learnt(resident: ResidentGraph, name: str, reading: tuple[tuple[str, Any], .
     remarks += [
         f"{t.config.name} gave a wrong answer: {t.reason}" for t in trials if t.status == "wrong"
     ]
-    remarks += ["the race is not over, so more queries may change the choice"] * (not race.settled)
+    remarks += ["the race is not over, so more queries may change the choice"] * (not race.over)
     return profile_of(replace(conditions, spent=spent), run, remarks)
 
 
@@ -80,12 +80,13 @@ def _workload(race: LiveRace) -> Workload:
 
 def _trial(race: LiveRace, entrant: Entrant) -> Trial:
     """Its query is its share of the trusted configuration's time. Setup was timed once, cold."""
-    scale = race.rehearsal_seconds if race.problem.ends else race.usual_seconds
+    assert race.rehearsal
+    scale = race.rehearsal.seconds if race.problem.ends else race.usual_seconds
     placement = next(one for one in race.entrants if one.placement == entrant.placement)
     phases = (
         Phase(entrant.setup_seconds, None, 1),
         Phase(entrant.relative * scale, None, entrant.repeats),
-        Phase(race.download_seconds, None, 1),
+        Phase(race.rehearsal.download_seconds, None, 1),
     )
     return Trial(entrant.config, entrant.status, entrant.reason, placement.config.name, *phases)
 
