@@ -11,7 +11,7 @@ from eegraph_tune.running.placement import ResidentGraph
 
 
 class Learning:
-    """Making one sets up and checks the entrants for plain queries, so that no query waits."""
+    """Making one rehearses the first rivals for plain queries."""
 
     def __init__(
         self, resident: ResidentGraph, name: str, reading: tuple[tuple[str, Any], ...]
