@@ -133,7 +133,7 @@ def test_every_layout_gets_a_turn_with_three_on_the_device_at_most(monkeypatch):
 
 
 def test_a_paced_race_keeps_to_its_share_and_still_tries_every_layout(monkeypatch):
-    engine = Clocked(steady(1, 1.1, 1.2, 1.05, 1.3, 1.15, 1.25), layouts=7, setup=20.0)
+    engine = Clocked(steady(1, 1.1, 1.2, 1.05, 1.3, 1.15, 1.25), layouts=7, setup=15.0)
     race = started(monkeypatch, engine, paced=True)
     assert len(race.entrants) == 2
     for count in range(1, 3001):
@@ -196,17 +196,17 @@ def test_what_was_learnt_is_a_profile_and_serves_the_next_prepare_and_train(hops
 
 
 def test_a_larger_graph_tries_its_rivals_as_queries_pay_for_them(monkeypatch, tmp_path):
-    monkeypatch.setattr(live_race, "_QUERIES_IN_ADVANCE", 0)
+    monkeypatch.setattr(live_race, "_EXPLORED_SHARE", 0)
     formats.save(larger := generate("kron", 12), tmp_path / "g.bin")
     arcs = np.ones(larger.edges), larger.targets.astype(np.int32), larger.offsets.astype(np.int32)
     hops = csgraph.dijkstra(csr_array(arcs), unweighted=True, indices=larger.max_degree_vertex)
     with eegraph_tune.prepare(tmp_path / "g.bin", "bfs", backend="cpu", tune=True) as graph:
         early = graph.profile()
-        assert (len(early["trials"]), any("not over" in one for one in early.notes)) == (2, True)
+        assert (len(early["trials"]), any("not over" in one for one in early.notes)) == (1, True)
         monkeypatch.setattr(live_race, "_EXPLORED_SHARE", 1e6)
         for _ in range(30):
             assert np.array_equal(graph.query().values, hops)
-    assert len(graph.profile()["trials"]) > 2
+    assert len(graph.profile()["trials"]) > 1
 
 
 def test_many_sources_have_a_race_of_their_own(hops):

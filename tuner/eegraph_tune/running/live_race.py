@@ -59,11 +59,13 @@ class LiveRace(Runner):
         """The user's queries so far, and what the trusted configuration would have taken."""
         self.sources: dict[int, float] = {}
         """The first few, with their times."""
-        self.ranking_seconds = self._exploring_seconds = 0.0
+        self.opening_seconds = 0.0
+        """Spent on ranking the rivals and timing the trusted configuration."""
+        self._exploring_seconds = 0.0
 
     @property
     def spent_seconds(self) -> float:
-        return self.ranking_seconds + self._exploring_seconds
+        return self.opening_seconds + self._exploring_seconds
 
     @property
     def settled(self) -> bool:
@@ -89,7 +91,10 @@ class LiveRace(Runner):
         self.rehearse(source)
         if self._waiting:  # a challenger needs a deadline
             return super().query_on_device(source)
-        return self._race(lambda runner, _: runner.query_on_device(source), source)
+        runner, began = self._begin().open_runner, perf_counter()
+        found = runner.query_on_device(source)
+        self._count(perf_counter() - began, source)
+        return found
 
     def query_many(self, problem: Problem, seconds: float = math.inf) -> Iterator[Answer]:
         """While the race lasts, an answer is held whole."""
@@ -120,8 +125,8 @@ class LiveRace(Runner):
             seconds, self.rehearsal = timed(
                 lambda: Rehearsal(self._engine, self.problem, self._field, self._rivals, source)
             )
-            self._exploring_seconds += seconds
-        elif self._waiting or self._budget() <= self.rehearsal.price:
+            self.opening_seconds += seconds
+        if self._waiting or self._budget() <= self.rehearsal.price:
             return self.rehearsal
         began = perf_counter()
         self._begin()

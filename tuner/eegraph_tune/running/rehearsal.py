@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from time import perf_counter
 from typing import TypeVar
 
@@ -24,6 +24,7 @@ _TURNS, _TURNS_TOGETHER = 11, 6
 _NOISY_SECONDS, _NOISY_REPEATS = 0.001, 3
 _QUERIES_TO_JUDGE = 4
 """What a challenger is expected to cost once it is let in."""
+_DOWNLOADS_TO_CHECK = 3
 
 
 class Rehearsal:
@@ -38,18 +39,24 @@ class Rehearsal:
         source: int | None,
     ) -> None:
         self._problem, self._field, self._source = problem, field, source
-        self._trusted = trusted = field.entrants[0]
-        self._scout = Scout(trusted.config, rivals)
+        trusted = field.entrants[0]
+        self._trusted, self._rivals = trusted, rivals
         self._favourite = min(rivals, key=rivals.__getitem__, default=trusted.config)
         self._placement = cache(partial(engine.placement, problem))
         self._turns = _TURNS_TOGETHER if problem.ends else _TURNS
         self._verifier: Verifier | None = None
         self._vector: np.ndarray | None = None
-        self.price = 0.0
-        """The budget that the next rival needs, in seconds. Infinite once none is left."""
         runner = whole(trusted.open_runner, problem)
         self.seconds, trusted.repeats = _warm_seconds(runner, source, LONGEST_QUERY_SECONDS), 1
         self.download_seconds = [timed(runner.download_narrow)[0] for _ in range(2)][-1]
+        self._judging = _QUERIES_TO_JUDGE * self.seconds
+        self._least_price = self._judging + _DOWNLOADS_TO_CHECK * self.download_seconds
+        self.price = self._least_price
+        """The budget that the next rival needs, in seconds. Infinite once none is left."""
+
+    @cached_property
+    def _scout(self) -> Scout:
+        return Scout(self._trusted.config, self._rivals)
 
     @property
     def over(self) -> bool:
@@ -61,18 +68,20 @@ class Rehearsal:
         return self.over or any(one.config == self._favourite for one in self._field.entrants)
 
     def go_on(self, budget: float) -> None:
-        """Try rivals while these seconds last, loading code aside. The first is always tried."""
-        field, scout = self._field, self._scout
-        end = self._clock() + budget
-        while self._turns and (config := scout.best(self._is_placed)):
-            self.price = 0.0 if self._is_placed(config) else self._trusted.setup_seconds
-            owed = _QUERIES_TO_JUDGE * self.seconds * len(field.waiting)
-            if budget <= owed + self.price:
-                if len(field.entrants) > 1:
-                    return
-                config = scout.best(self._is_placed, placed_first=True) or config
+        """Try rivals while these seconds last, loading code aside.
+
+        The most promising one is saved up for. Only the first gives way to one with no setup.
+        """
+        field, end = self._field, self._clock() + budget
+        while self._turns and (config := self._scout.best(self._is_placed)):
+            left = budget - self._judging * len(field.waiting)
+            self.price = self._price_of(config)
+            if left <= self.price and len(field.entrants) == 1:
+                config = self._scout.best(self._is_placed, placed_first=True) or config
+            if left <= self._price_of(config):
+                return
             self._turns -= 1
-            scout.strike(config)
+            self._scout.strike(config)
             if field.enter(entrant := Entrant(config, self._placement(config)), self._problem):
                 self._try_out(entrant)
             budget = end - self._clock()
@@ -82,6 +91,9 @@ class Rehearsal:
         """Call it before any runner loads this. Later rivals get it once they are checked."""
         if not self.over:
             self._verifier, self._vector = self._verifier or self._make_verifier(), vector
+
+    def _price_of(self, config: Config) -> float:
+        return self._least_price + (0 if self._is_placed(config) else self._trusted.setup_seconds)
 
     def _clock(self) -> float:
         return perf_counter() - self._field.loading_seconds

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -21,10 +20,11 @@ class ConfigSimilarity:
     """A covariance over a list of configurations, which falls with each difference between two."""
 
     def __init__(self, configs: Sequence[Config]) -> None:
-        explicit = [replace(c, threads=c.threads or default_threads(c)) for c in configs]
-        self._axes = np.array([[AXES[a].index(getattr(c, a)) for c in explicit] for a in AXES])
+        self._axes = np.array([[AXES[a].index(getattr(c, a)) for c in configs] for a in AXES])
         self._weights = np.array([_WEIGHTS.get(axis, _OTHER_AXIS) for axis in AXES])[:, None]
-        numbers = np.array([[getattr(c, key) for c in explicit] for key in NUMBERS])
+        columns = {key: [getattr(c, key) for c in configs] for key in NUMBERS}
+        columns["threads"] = [c.threads or default_threads(c) for c in configs]
+        numbers = np.array([*columns.values()])
         self._is_set = numbers > 0
         self._octaves = np.log2(np.maximum(numbers, 1))
 
