@@ -101,7 +101,7 @@ def queries(name: str, algorithm: str, options: argparse.Namespace) -> dict[str,
         "at the end": 1.0 if same["end"] else max(1.0, after["end"] / after["best"]),
         "ms a query at best": 1000 * during[best] / QUERIES,
         "ms exploring in prepare": 1000 * before,
-        "rivals": len(live.profile()["trials"]) - 1,
+        "rivals": sum(one["status"] != "does-not-fit" for one in live.profile()["trials"]) - 1,
         "configurations": configs,
     }
 

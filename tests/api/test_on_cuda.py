@@ -10,7 +10,7 @@ from scipy import sparse
 from api.answers import MORE, check, hops, product
 from eegraph_tune import DoesNotFit, prepare, run
 from eegraph_tune.engines import options as engine_options
-from eegraph_tune.running import choice, placement
+from eegraph_tune.running import choice, live_race, placement
 from eegraph_tune.support import host
 from emulator import EmulatedDevice, emulated_engine
 
@@ -116,3 +116,18 @@ def test_a_race_on_live_queries_answers_rightly_and_frees_every_layout(device, n
             assert graph.query(source, on_device=True).to_dict() == hops(network, source)
     assert len({trial["placement"] for trial in graph.profile()["trials"]}) > 1
     assert not device.live
+
+
+@pytest.mark.parametrize("backend", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_rivals_that_join_between_queries_multiply_the_users_vector(backend, monkeypatch):
+    rng, on_device = np.random.default_rng(0), backend == "cuda"
+    half = sparse.random(2000, 2000, 0.01, "csr", random_state=1)
+    matrix = half + half.T
+    monkeypatch.setattr(live_race, "_EXPLORED_SHARE", 0)
+    with prepare(matrix, "spmv", backend=backend, tune=True) as graph:
+        for vector in rng.normal(size=(40, 2000)):
+            result = graph.query(vector=vector, on_device=on_device)
+            assert np.allclose(result.values, matrix @ vector)
+            monkeypatch.setattr(live_race, "_EXPLORED_SHARE", 1e6)
+    statuses = [trial["status"] for trial in graph.profile()["trials"]]
+    assert (len(statuses) > 1, "wrong" in statuses) == (True, False)

@@ -11,7 +11,7 @@ from cli.invoking import invoke, result_rows
 from eegraph_tune import formats
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
-from eegraph_tune.engines.base import QueryStats
+from eegraph_tune.engines.base import DeviceInfo, QueryStats
 from eegraph_tune.errors import CutOff
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.model import validated_runs
@@ -34,6 +34,9 @@ class Clocked:
         self.setup, self.loading = setup, loading
         self.laws, self.wrong, self.layouts, self.now = laws, wrong, layouts, 0.0
         self.open, self.placed, self.most_placed = set(), 1, 1
+
+    def info(self):
+        return DeviceInfo("cpu", "a clock", "", ("device",), {})
 
     def placement(self, problem, config):
         return config.local % self.layouts
@@ -143,14 +146,20 @@ def test_a_paced_race_keeps_to_its_share_and_still_tries_every_layout(monkeypatc
     assert race.spent_seconds == pytest.approx(engine.now - 3000)
 
 
-def test_a_setup_is_saved_up_for_and_the_race_is_not_kept_before_the_favourite_runs(monkeypatch):
+def test_a_setup_is_saved_up_for(monkeypatch):
     engine = Clocked(steady(1, 0.5, 2), layouts=2, setup=80.0)
     race = started(monkeypatch, engine, paced=True, predicted=[2, 1, 4])
-    for count, leader in ((900, 0), (300, 1)):
+    for count, leader in ((900, 0), (200, 1)):
         for _ in range(count):
             race.query(1)
         assert (race.leader.config.local, race.settled) == (leader, leader == 1)
-        assert [one.config.local for one in race.entrants] == [0, 2, 1][: 2 + leader]
+        assert [one.config.local for one in race.entrants[:2]] == [0, 1][: 1 + leader]
+
+
+def test_a_race_is_not_worth_keeping_until_the_favourite_has_run(monkeypatch):
+    engine = Clocked(steady(1, 0.5, 3), layouts=2, setup=80.0)
+    race = started(monkeypatch, engine, paced=True, predicted=[2, 1, 1.01])
+    assert ([one.config.local for one in race.entrants], race.settled) == ([0, 2], False)
 
 
 def test_compiling_is_reported_but_does_not_end_the_exploring(monkeypatch):

@@ -33,7 +33,6 @@ def test_of_two_equals_it_takes_the_one_that_is_placed():
         assert Scout(Config(), dict.fromkeys(pair, 1.0)).best(placed.__eq__) == placed
 
 
-def test_one_that_promises_much_more_is_worth_a_setup_unless_there_is_no_time_for_one():
+def test_one_that_promises_much_more_is_worth_a_setup():
     placed, other = Config(order="by-degree"), Config(order="by-level")
-    scout = Scout(Config(), {placed: 3.0, other: 1.0})
-    assert (scout.best(placed.__eq__), scout.best(placed.__eq__, True)) == (other, placed)
+    assert Scout(Config(), {placed: 3.0, other: 1.0}).best(placed.__eq__) == other

@@ -70,7 +70,7 @@ class LiveRace(Runner):
     @property
     def settled(self) -> bool:
         """Whether the leader is worth keeping, though a paced race may yet try more rivals."""
-        return bool(self.rehearsal and self.rehearsal.met_favourite and not self._waiting)
+        return bool(self.rehearsal and self.rehearsal.is_telling and not self._waiting)
 
     @property
     def over(self) -> bool:

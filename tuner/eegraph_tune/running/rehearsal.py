@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem, Verifier
+from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem, Verifier, result_bytes
 from eegraph_tune.engines.base import Engine, Runner
 from eegraph_tune.errors import CutOff
 from eegraph_tune.measure.whole_query import WholeQuery, verifier_of
@@ -24,7 +24,9 @@ _TURNS, _TURNS_TOGETHER = 11, 6
 _NOISY_SECONDS, _NOISY_REPEATS = 0.001, 3
 _QUERIES_TO_JUDGE = 4
 """What a challenger is expected to cost once it is let in."""
-_DOWNLOADS_TO_CHECK = 3
+_SECONDS_TO_ENTER = {"cuda": 0.004, "cpu": 0.0003}
+"""To choose a rival, allocate its state and free it again."""
+_SECONDS_TO_CHECK_A_BYTE = 8e-10
 
 
 class Rehearsal:
@@ -48,9 +50,9 @@ class Rehearsal:
         self._vector: np.ndarray | None = None
         runner = whole(trusted.open_runner, problem)
         self.seconds, trusted.repeats = _warm_seconds(runner, source, LONGEST_QUERY_SECONDS), 1
-        self.download_seconds = [timed(runner.download_narrow)[0] for _ in range(2)][-1]
         self._judging = _QUERIES_TO_JUDGE * self.seconds
-        self._least_price = self._judging + _DOWNLOADS_TO_CHECK * self.download_seconds
+        checking = _SECONDS_TO_CHECK_A_BYTE * result_bytes(problem)
+        self._least_price = _SECONDS_TO_ENTER[engine.info().backend] + checking + self._judging
         self.price = self._least_price
         """The budget that the next rival needs, in seconds. Infinite once none is left."""
 
@@ -58,27 +60,32 @@ class Rehearsal:
     def _scout(self) -> Scout:
         return Scout(self._trusted.config, self._rivals)
 
+    @cached_property
+    def download_seconds(self) -> float:
+        """Only a write-up needs it. 0 where a query's time includes it, or no runner is left."""
+        runner = next((one.runner for one in self._field.entrants if one.runner), None)
+        if self._problem.ends or runner is None:
+            return 0.0
+        runner.query(self._source, LONGEST_QUERY_SECONDS)
+        return [timed(runner.download_narrow)[0] for _ in range(2)][-1]
+
     @property
     def over(self) -> bool:
         return self.price == math.inf
 
     @property
-    def met_favourite(self) -> bool:
-        """Whether the one that was predicted to be quickest has had its chance."""
-        return self.over or any(one.config == self._favourite for one in self._field.entrants)
+    def is_telling(self) -> bool:
+        """Whether two have been compared, and one of them was predicted to be quickest."""
+        tried = [one.config for one in self._field.entrants]
+        return self.over or (len(tried) > 1 and self._favourite in tried)
 
     def go_on(self, budget: float) -> None:
-        """Try rivals while these seconds last, loading code aside.
-
-        The most promising one is saved up for. Only the first gives way to one with no setup.
-        """
+        """Try rivals while these seconds last, loading code aside. The next is saved up for."""
         field, end = self._field, self._clock() + budget
         while self._turns and (config := self._scout.best(self._is_placed)):
-            left = budget - self._judging * len(field.waiting)
-            self.price = self._price_of(config)
-            if left <= self.price and len(field.entrants) == 1:
-                config = self._scout.best(self._is_placed, placed_first=True) or config
-            if left <= self._price_of(config):
+            setup = 0.0 if self._is_placed(config) else self._trusted.setup_seconds
+            self.price = self._least_price + setup
+            if budget <= self.price + self._judging * len(field.waiting):
                 return
             self._turns -= 1
             self._scout.strike(config)
@@ -91,9 +98,6 @@ class Rehearsal:
         """Call it before any runner loads this. Later rivals get it once they are checked."""
         if not self.over:
             self._verifier, self._vector = self._verifier or self._make_verifier(), vector
-
-    def _price_of(self, config: Config) -> float:
-        return self._least_price + (0 if self._is_placed(config) else self._trusted.setup_seconds)
 
     def _clock(self) -> float:
         return perf_counter() - self._field.loading_seconds

@@ -18,7 +18,7 @@ _ERROR = 0.3
 _NOISE, _LEVEL = 0.1, 10.0
 _CURIOSITY = 2.0
 """Standard deviations by which a configuration is taken to be better than expected."""
-_SETUP_HANDICAP, _PROHIBITIVE = 0.08, 100.0
+_SETUP_HANDICAP = 0.08
 
 
 class Scout:
@@ -32,9 +32,7 @@ class Scout:
         self._untried, self._measured = list(range(1, len(times))), list[float]()
         self.tell(first, 1.0)
 
-    def best(
-        self, is_placed: Callable[[Config], bool], placed_first: bool = False
-    ) -> Config | None:
+    def best(self, is_placed: Callable[[Config], bool]) -> Config | None:
         """The most promising one that is left. If it needs a setup, it must promise more."""
         if not self._untried:
             return None
@@ -42,9 +40,10 @@ class Scout:
         errors = (measured - self._predicted[self._posterior.taken]) / _ERROR
         shifts = self._posterior.means(errors) - _CURIOSITY * self._posterior.deviations
         hopes = self._predicted + _ERROR * shifts
-        handicap = _PROHIBITIVE if placed_first else _SETUP_HANDICAP
-        hopes += [0 if is_placed(config) else handicap for config in self._configs]
-        return self._configs[min(self._untried, key=hopes.__getitem__)]
+        reach = hopes[self._untried].min() + _SETUP_HANDICAP
+        close = [entry for entry in self._untried if hopes[entry] <= reach]
+        hopes[close] += [0 if is_placed(self._configs[at]) else _SETUP_HANDICAP for at in close]
+        return self._configs[min(close, key=hopes.__getitem__)]
 
     def strike(self, config: Config) -> None:
         """It has had its turn, whether or not that gives a time."""
