@@ -69,7 +69,8 @@ app.command()(learning.evaluate)
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. Always ends in SystemExit."""
-    if arguments is None:  # the process is ours, and its last collections take 0.1 s or more
+    if arguments is None:  # the process is ours; collecting costs 0.1 s in imports, and at exit
+        gc.set_threshold(50_000)
         atexit.register(gc.freeze)
     output_closed = sys.stdout is None
     streams.prepare()

@@ -1,8 +1,9 @@
 """The `recommend` command."""
 
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +12,10 @@ from eegraph_tune.cli.display import note
 from eegraph_tune.cli.options import PARAMETERS, Json, taking
 from eegraph_tune.support.options import DEVICE, ENDS, INSTANT, TUNING
 from eegraph_tune.support.reading_options import READING
+
+if TYPE_CHECKING:
+    from eegraph_tune.measure.worker import Worker
+    from eegraph_tune.tune.request import Request
 
 
 @taking(TUNING, INSTANT, ENDS, PARAMETERS, DEVICE, READING)
@@ -28,7 +33,6 @@ def recommend(
     **options: Any,
 ) -> None:
     """Find the best configuration of each algorithm for a graph."""
-    from eegraph_tune.cli import summary
     from eegraph_tune.profiles.profile import as_text
     from eegraph_tune.support.files import check_destination
     from eegraph_tune.tune.gate import Gate
@@ -40,25 +44,30 @@ def recommend(
     tables = [*request.by_vertex.values(), *graph_input.vertex_lists(request.sources, options)]
     if output:
         check_destination(output, [path for path in (graph, program, *tables) if path])
-    loaded = graph_input.read_graph(graph, options, needs_weights=own is not None)
-    if output:
-        check_destination(output, loaded.inputs)
     note_once = cache(note)
-    try:
-        if own:
-            profile = own.recommend(loaded.graph, str(graph), request)
-        elif request.instant:
-            from eegraph_tune.tune import instant
+    with nullcontext() if own or request.instant else _launched(request) as worker:
+        from eegraph_tune.cli import summary
 
-            profile = instant.recommend(loaded.graph, str(graph), request, warn=note_once)
-        else:
-            from eegraph_tune.tune import pipeline
+        loaded = graph_input.read_graph(graph, options, needs_weights=own is not None)
+        if output:
+            check_destination(output, loaded.inputs)
+        try:
+            if own:
+                profile = own.recommend(loaded.graph, str(graph), request)
+            elif request.instant:
+                from eegraph_tune.tune import instant
 
-            profile = pipeline.recommend(loaded.graph, str(graph), request, warn=note_once)
-    except KeyboardInterrupt:
-        again = "the same command without --fresh" if request.fresh else "the same command"
-        note(f"interrupted; finished trials are kept, and {again} resumes")
-        raise
+                profile = instant.recommend(loaded.graph, str(graph), request, warn=note_once)
+            else:
+                from eegraph_tune.tune import pipeline
+
+                profile = pipeline.recommend(
+                    loaded.graph, str(graph), request, warn=note_once, launched=worker
+                )
+        except KeyboardInterrupt:
+            again = "the same command without --fresh" if request.fresh else "the same command"
+            note(f"interrupted; finished trials are kept, and {again} resumes")
+            raise
     if output:
         profile.save(output)
     for text in profile.notes:
@@ -73,3 +82,11 @@ def recommend(
         )
     if gate:
         gate.enforce(profile, note)
+
+
+def _launched(request: "Request") -> "Worker":
+    """A worker's start is the longest step before the first trial, so it comes first."""
+    from eegraph_tune.engines import open_engine
+    from eegraph_tune.measure.worker import Worker
+
+    return Worker(open_engine, request.engine).launch()

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
@@ -60,6 +59,8 @@ def _read(source: Source, options: ReadOptions) -> Read:
 
 
 def _write(graph: Graph, destination: Destination) -> None:
+    from xml.sax.saxutils import quoteattr  # it imports urllib, which no other command needs
+
     labels = [str(label) for label in graph.ids.of(np.arange(graph.vertices)).tolist()]
     if unfit := next(filter(_NOT_IN_XML.search, labels), None):
         raise losses.refusal(destination, f"XML cannot hold the name {shown(unfit)}")

@@ -5,6 +5,7 @@ Under MPS it never ends in mid-kernel: SIGTERM, or its parent's death, ends it a
 """
 
 import ctypes
+import gc
 import os
 import pickle
 import queue
@@ -78,6 +79,7 @@ def _leave(*_: object) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # as in the command: imports would set off many collections
     descriptor, under_mps = int(sys.argv[1]), "mps" in sys.argv[2:]
     if under_mps:
         signal.signal(signal.SIGTERM, _leave)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, Self, TypeVar
 
 from eegraph_tune.engines.base import EngineOptions, Resource
 from eegraph_tune.errors import CutOff, InputError, TuneError
@@ -75,9 +75,10 @@ class Worker(Resource):
             self.call(WorkerSession.reopen, self._opener, options)
             self._options = options
 
-    def launch(self) -> None:
+    def launch(self) -> Self:
         """Start the process and its imports, but not the engine, and do not wait."""
         self._post(self._running(), WorkerSession.warm_up, self._opener, self._options)
+        return self
 
     def post(self, method: Callable[..., None], *arguments: object) -> None:
         """Do not wait for the method. The next call does, and raises any error that it met."""

@@ -82,8 +82,9 @@ def _out_of_reach(blind: Forecast) -> frozenset[Config]:
     def loses(trial: Trial, ranking: Ranking) -> bool:
         query = trial.query and replace(trial.query, seconds=trial.query.seconds / reach)
         goal, hoped = ranking.goal, replace(trial, query=query)
-        quickest = min(map(goal.seconds, ranking.order))
-        sets_limit = goal.max_slowdown is not None and goal.seconds(hoped) <= quickest
+        sets_limit = goal.max_slowdown is not None and all(
+            goal.seconds(hoped) <= goal.seconds(other) for other in ranking.order
+        )
         return goal.cost(hoped) > goal.cost(ranking.winner) and not sets_limit
 
     outcome = blind.outcome

@@ -31,14 +31,15 @@ def recommend(
     request: Request,
     opener: Opener = open_engine,
     warn: Callable[[str], None] = lambda _: None,
+    launched: Worker | None = None,
 ) -> Profile:
     """Find the best configuration of each algorithm, and log the run under the graph's `name`.
 
-    `warn` hears those of the profile's notes that are known before the long work starts.
+    `warn` hears those of the profile's notes that are known before the long work starts. A
+    worker that is `launched` already is taken over.
     """
     with ExitStack() as held:
-        worker = held.enter_context(Worker(opener, request.engine))
-        worker.launch()  # its imports take as long as choosing the sources
+        worker = held.enter_context(launched or Worker(opener, request.engine).launch())
         request = request.on(Labels(graph.ids))
         workload = workload_of(graph, request)
         problems, sources = problems_of(graph, request, workload), workload.sources
