@@ -59,18 +59,18 @@ class LiveRace(Runner):
         """The user's queries so far, and what the trusted configuration would have taken."""
         self.sources: dict[int, float] = {}
         """The first few, with their times."""
-        self.opening_seconds = 0.0
+        self.initial_seconds = 0.0
         """Spent on ranking the rivals and timing the trusted configuration."""
         self._exploring_seconds = 0.0
 
     @property
     def spent_seconds(self) -> float:
-        return self.opening_seconds + self._exploring_seconds
+        return self.initial_seconds + self._exploring_seconds
 
     @property
     def settled(self) -> bool:
         """Whether the leader is worth keeping, though a paced race may yet try more rivals."""
-        return bool(self.rehearsal and self.rehearsal.is_telling and not self._waiting)
+        return bool(self.rehearsal and self.rehearsal.compared_favourite and not self._waiting)
 
     @property
     def over(self) -> bool:
@@ -125,7 +125,7 @@ class LiveRace(Runner):
             seconds, self.rehearsal = timed(
                 lambda: Rehearsal(self._engine, self.problem, self._field, self._rivals, source)
             )
-            self.opening_seconds += seconds
+            self.initial_seconds += seconds
         if self._waiting or self._budget() <= self.rehearsal.price:
             return self.rehearsal
         began = perf_counter()

@@ -115,7 +115,7 @@ class ResidentGraph(Resource):
         trusted = entrants.Entrant(ready.config, placement, ready.setup_seconds, ready.runner)
         paced = self.queries > 1 and not problem.ends and problem.graph.edges > SMALL_ARCS
         race = live_race.LiveRace(engine, problem, trusted, ready.placed, rivals, paced)
-        race.opening_seconds = perf_counter() - began
+        race.initial_seconds = perf_counter() - began
         self.races[_kind(problem)] = race, plan, made
         return replace(ready, runner=race)
 

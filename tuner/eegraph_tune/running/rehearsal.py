@@ -74,7 +74,7 @@ class Rehearsal:
         return self.price == math.inf
 
     @property
-    def is_telling(self) -> bool:
+    def compared_favourite(self) -> bool:
         """Whether two have been compared, and one of them was predicted to be quickest."""
         tried = [one.config for one in self._field.entrants]
         return self.over or (len(tried) > 1 and self._favourite in tried)
