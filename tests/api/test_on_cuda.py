@@ -9,19 +9,14 @@ from scipy import sparse
 
 from api.answers import MORE, check, hops, product
 from eegraph_tune import DoesNotFit, prepare, run
-from eegraph_tune.engines import options as engine_options
-from eegraph_tune.running import choice, live_race, placement
+from eegraph_tune.running import choice, live_race
 from eegraph_tune.support import host
-from emulator import EmulatedDevice, emulated_engine
+from emulator import EmulatedDevice, as_cuda_backend
 
 
 @pytest.fixture
 def device(monkeypatch):
-    """Makes the emulator the cuda backend."""
-    made = EmulatedDevice()
-    monkeypatch.setattr(engine_options, "choose_backend", lambda *_: "cuda")
-    monkeypatch.setattr(placement, "open_engine", lambda options: emulated_engine(options, made))
-    return made
+    return as_cuda_backend(monkeypatch, EmulatedDevice())
 
 
 def test_a_resident_graph_leaves_the_turn_to_others(device, network, hub):

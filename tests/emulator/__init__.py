@@ -17,9 +17,11 @@ import pytest
 import xxhash
 from filelock import FileLock
 
+from eegraph_tune.engines import options as engine_options
 from eegraph_tune.engines.cuda import abi, sources
 from eegraph_tune.engines.cuda.device import Hardware
 from eegraph_tune.engines.cuda.engine import CudaEngine
+from eegraph_tune.running import placement
 
 HERE = Path(__file__).parent
 FAULTS = {
@@ -33,6 +35,13 @@ def emulated_engine(options, device=None):
     if not shutil.which("g++"):
         pytest.skip("the GPU emulator needs g++")
     return CudaEngine(options, device or EmulatedDevice())
+
+
+def as_cuda_backend(monkeypatch, device):
+    """Make `run` and `prepare` find this emulated card, and return it."""
+    monkeypatch.setattr(engine_options, "choose_backend", lambda *_: "cuda")
+    monkeypatch.setattr(placement, "open_engine", lambda options: emulated_engine(options, device))
+    return device
 
 
 @cache

@@ -14,7 +14,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-import typer.main
 
 import eegraph_tune
 from cli.invoking import invoke
@@ -22,13 +21,13 @@ from eegraph_tune import space
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.characterize.storage import read as read_characterisation
-from eegraph_tune.cli import app
 from eegraph_tune.measure.device_session import DeviceKey, scope_of
 from eegraph_tune.measure.worker_session import Job
 from eegraph_tune.model import records, storage
 from eegraph_tune.model.cases import input_of
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.report import exports
+from released.surface import holds, lost_flags
 
 FILES = Path(__file__).with_name("version-1")
 SURFACE = json.loads((FILES / "surface.json").read_text())
@@ -42,20 +41,8 @@ def released(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def holds(found, stored):
-    """Whether all of the stored JSON is in what was found, which may have more keys."""
-    if isinstance(stored, dict):
-        return all(key in found and holds(found[key], part) for key, part in stored.items())
-    if isinstance(stored, list):
-        return len(found) == len(stored) and all(map(holds, found, stored))
-    return found == stored
-
-
 def test_commands_keep_their_flags():
-    commands = typer.main.get_command(app).commands
-    for name, flags in SURFACE["commands"].items():
-        offered = {flag for one in commands[name].params for flag in one.opts + one.secondary_opts}
-        assert offered >= set(flags.split()), name
+    assert not lost_flags(SURFACE["commands"])
 
 
 def test_python_names_keep_their_members_and_keywords():
