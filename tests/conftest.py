@@ -42,6 +42,11 @@ def pytest_addoption(parser):
         type=int,
         help="size the contract tests' grids for a GPU with no more multiprocessors than this",
     )
+    parser.addoption(
+        "--display",
+        action="store_true",
+        help="give the contract tests' emulated GPU a watchdog and a T4's limits",
+    )
     parser.addoption("--journal", type=Path, help="keep there what the contract tests have run")
     parser.addoption(
         "--until", type=float, default=math.inf, help="with --journal, the Unix time to end by"

@@ -152,6 +152,7 @@ template <class Method> DEVICE void lead(const Args& a) {
   State& s = own.state;
   volatile u32* total = reinterpret_cast<volatile u32*>(&grid_tally(a, s));
   fence();
+  __syncwarp();  // only lane 0 read the arrivals, so only its fence acquires, and for all lanes
   if (lane() < TALLY_WORDS) own.tally_words[lane()] = total[lane()];
   __syncwarp();
   u32 closed = 0;

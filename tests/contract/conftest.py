@@ -10,16 +10,17 @@ from contract.sweep import ENGINES, Subject
 from contract.time_limit import NoLimit
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.cuda import runner
 from eegraph_tune.engines.cuda.memory import Arena
+from emulator import cards, emulated_engine
 
 
 def _open(name, options):
     if name == "cpu":
         return open_engine(EngineOptions("cpu"))
-    if name == "emulated":
-        from emulator import emulated_engine
-
-        return _with_separate_arrays(emulated_engine(EngineOptions("cuda")))
+    if name in ("emulated", "display"):
+        device = cards.DisplayCard() if name == "display" else None
+        return _with_separate_arrays(emulated_engine(EngineOptions("cuda"), device))
     engine = open_engine(EngineOptions("cuda", managed=name == "gpu-managed"))
     device = engine.context.device
     if 0 < (options.multiprocessors or 0) < device.hardware.multiprocessors:
@@ -58,6 +59,15 @@ def subject_named(pytestconfig):
         yield subject
 
 
+@pytest.fixture
+def display(subject_named, monkeypatch):
+    """The emulated card that has a watchdog, little shared memory and slow float64."""
+    monkeypatch.setattr(runner, "WATCHED_LAUNCH_SECONDS", cards.LAUNCH_TICKS * cards.TICK_SECONDS)
+    return subject_named("display")
+
+
 @pytest.fixture(params=ENGINES)
 def subject(request, subject_named):
+    if request.param == "emulated" and request.config.option.display:
+        return request.getfixturevalue("display")
     return subject_named(request.param)

@@ -21,6 +21,7 @@ from eegraph_tune.engines import options as engine_options
 from eegraph_tune.engines.cuda import abi, sources
 from eegraph_tune.engines.cuda.device import Hardware
 from eegraph_tune.engines.cuda.engine import CudaEngine
+from eegraph_tune.errors import DoesNotFit
 from eegraph_tune.running import placement
 
 HERE = Path(__file__).parent
@@ -67,6 +68,8 @@ def library(module):
 
 class EmulatedDevice:
     hardware = Hardware("Emulated GPU", "none", None, 2, 64, True, True)
+    clock = None
+    """None for the host's; else a pointer to a count of ticks."""
 
     def __init__(self, memory=2**30):
         self.memory = memory
@@ -122,6 +125,8 @@ class EmulatedDevice:
         return address
 
     def resident_blocks(self, kernel, threads, shared_bytes):
+        if shared_bytes > self.hardware.max_shared_bytes:
+            raise DoesNotFit(f"no block can have {shared_bytes:,} bytes of shared memory")
         return 1
 
     def launch(self, kernel, grid, args, stream):
@@ -132,6 +137,7 @@ class EmulatedDevice:
             grid.threads,
             ctypes.byref(args),
             ctypes.sizeof(args),
+            self.clock,
         )
         assert not fault, FAULTS[fault]
 

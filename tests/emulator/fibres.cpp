@@ -41,6 +41,7 @@ Warp warps[MAX_WARPS];
 Block blocks[MAX_WARPS];
 void* scheduler[5];
 u32 current;
+u64* ticks;  // if set, the clock: a microsecond passes whenever a block's first thread reads it
 void (*kernel)(Arguments);
 Arguments arguments;
 
@@ -82,6 +83,7 @@ __attribute__((noinline)) void create(u32 index) {
 }  // namespace
 
 u64 now() {
+  if (ticks) return 1000 * (*ticks += threadIdx.x == 0);
   timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return time.tv_sec * 1000000000ull + time.tv_nsec;
@@ -110,12 +112,12 @@ int __syncthreads_or(int vote) {
 // Returns 0, or 1 if the lanes of a warp did not all reach the same kind of operation, or 2 if
 // part of a block waits at a barrier that the rest has left behind, or 3 if the grid is too large.
 extern "C" int launch(void (*function)(Arguments), u32 grid, u32 threads, const void* args,
-                      u32 size) {
+                      u32 size, u64* clock) {
   static u32 random = 1;
   const u32 each = threads / 32, count = grid * each;
   if (count > MAX_WARPS) return 3;
   memcpy(&arguments, args, size);
-  kernel = function, gridDim.x = grid, blockDim.x = threads;
+  ticks = clock, kernel = function, gridDim.x = grid, blockDim.x = threads;
   for (u32 i = 0; i < count * 32; ++i)
     if (!fibres[i].created) create(i);
   memset(warps, 0, count * sizeof(Warp));

@@ -10,6 +10,7 @@ from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
 from eegraph_tune.algorithms.parameters import DECLARED
+from eegraph_tune.engines import current_device
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.formats.registry import FORMATS
 from eegraph_tune.space.config import AXES
@@ -87,13 +88,17 @@ def _value(option: Option, word: str) -> str | None:
 
 
 def public(*declared: Option, tuning: bool = False) -> Callable[[Function], Function]:
-    """Lists these keywords in a function's docstring, and words its errors for Python."""
+    """Lists these keywords in a function's docstring, and words its errors for Python.
+
+    The function leaves the thread's current GPU as it was.
+    """
 
     def decorate(function: Function) -> Function:
         @wraps(function)
         def call(*args: Any, **keywords: Any) -> Any:
             try:
-                return function(*args, **keywords)
+                with current_device.Preserved():
+                    return function(*args, **keywords)
             except TuneError as error:
                 error.args = (in_keywords(str(error), tuning),)
                 raise

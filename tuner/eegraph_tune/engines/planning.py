@@ -1,7 +1,7 @@
 """Works out, before anything runs, which configurations fit."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
@@ -38,6 +38,11 @@ class Plan:
     def predictable(self) -> list[Config]:
         """The candidates of which a sample says something."""
         return [c for c in self.candidates if c.predictable and not self.unsampled]
+
+    def without(self, config: Config, reason: str) -> "Plan":
+        """The plan once the device has refused a configuration that seemed to fit."""
+        refused = replace(self.needs[config], shortfall=reason)
+        return replace(self, needs=self.needs | {config: refused})
 
     def shortfall(self, backend: str) -> DoesNotFit:
         """Why nothing fits, by the configuration that comes closest."""

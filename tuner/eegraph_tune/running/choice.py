@@ -73,13 +73,15 @@ def predicted(
     from eegraph_tune.search.goal import Goal
 
     problem, first = plan.problem, plan.candidates[0]
+    if any(config.single for config in plan.candidates):  # offered only where float64 is slow
+        return None
     resident = first.memory == "device"
     worthwhile = (c for c in plan.candidates if c == first or space.may_repay(problem, c, resident))
     needs = {config: plan.needs[config] for config in worthwhile}
     model, _ = storage.find(device.backend)
     # A model that knows no cache of arcs would choose something slower.
     wanted = [first] if first.cache else list(needs)
-    if not (model and blind.covers(model, problem, wanted)) or first.single:
+    if not (model and blind.covers(model, problem, wanted)):
         return None
     graph, budget = problem.graph, _BRIEF_SEARCH if queries == 1 else None
     sources = (

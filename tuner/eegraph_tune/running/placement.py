@@ -1,5 +1,6 @@
 """Chooses a configuration and places a graph for it. Every `run` and `prepare` comes this way."""
 
+import os
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ import numpy as np
 from eegraph_tune.algorithms.answers import Answer, searches_in
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import Query
-from eegraph_tune.engines import open_engine, planning
+from eegraph_tune.engines import current_device, open_engine, planning
 from eegraph_tune.engines.base import Engine, MemoryPlan, Placed, Resource, Runner
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.errors import DoesNotFit, TuneError
@@ -57,10 +58,16 @@ class ResidentGraph(Resource):
         began, self.queries = perf_counter(), queries
         self.options, self.graph, self.engine = options, graph, open_engine(options.engine)
         self._opening_seconds = perf_counter() - began
+        self._process = os.getpid()
         self._placed: dict[Hashable, Placed] = {}
         self._ready: dict[Hashable, Ready] = {}
         self.races: dict[Hashable, tuple[LiveRace, Plan, Forecast | None]] = {}
         """With `tune`, the latest for each kind of query, and what its field was chosen from."""
+
+    @property
+    def is_inherited(self) -> bool:
+        """Whether this is a forked child's copy, which has neither the threads nor the GPU."""
+        return os.getpid() != self._process
 
     def is_ready(self, problem: Problem) -> bool:
         return _kind(problem) in self._ready
@@ -71,29 +78,40 @@ class ResidentGraph(Resource):
         if kind not in self._ready:
             if len(self._ready) >= _MOST_KINDS:
                 self._ready.pop(next(iter(self._ready))).runner.close()
-            try:
-                self._ready[kind] = self._set_up(problem)
-            except DoesNotFit:
-                if not self._ready:
-                    raise
-                self._clear()
-                self._ready[kind] = self._set_up(problem)
+            self._ready[kind] = self._set_up(problem)
         return self._ready[kind]
 
     def _set_up(self, problem: Problem) -> Ready:
-        began, engine = perf_counter() - self._opening_seconds, self.engine
-        plan = plan_of(engine, self.options, problem) if self.options.tune else None
-        chosen, needs = choose(engine, self.options, self.graph, problem, self.queries, plan)
-        config = chosen.config
-        engine.start(problem, [config])
-        started, placement = perf_counter(), (problem.graph, engine.placement(problem, config))
+        """If the device refuses a configuration that nobody asked for, the next one is tried."""
+        began, engine, options = perf_counter() - self._opening_seconds, self.engine, self.options
+        is_open = options.tune or not options.config_for(problem)
+        plan = plan_of(engine, options, problem) if is_open else None
+        chosen, needs = choose(engine, options, self.graph, problem, self.queries, plan)
+        while True:
+            engine.start(problem, [chosen.config])
+            started = perf_counter()
+            try:
+                placed, runner = self._bound(problem, chosen.config)
+                break
+            except DoesNotFit as refusal:
+                had_others = bool(self._ready)
+                self._clear()
+                if had_others:  # it may fit alone
+                    continue
+                if chosen.basis == "given" or not (plan and plan.candidates[1:]):
+                    raise
+                plan = plan.without(chosen.config, str(refusal))
+                chosen = Choice(plan.candidates[0], "default")
+                needs = plan.needs[chosen.config]
+        seconds, self._opening_seconds = (started - began, perf_counter() - started), 0.0
+        ready = Ready(chosen.config, needs, placed, runner, *seconds, chosen.basis)
+        return self._racing(ready, plan, chosen.forecast) if plan and options.tune else ready
+
+    def _bound(self, problem: Problem, config: Config) -> tuple[Placed, Runner]:
+        placement = problem.graph, self.engine.placement(problem, config)
         if placement not in self._placed:
-            self._placed[placement] = engine.place(problem, config)
-        placed, self._opening_seconds = self._placed[placement], 0.0
-        runner = placed.bind(config, problem)
-        seconds = started - began, perf_counter() - started
-        ready = Ready(config, needs, placed, runner, *seconds, chosen.basis)
-        return self._racing(ready, plan, chosen.forecast) if plan else ready
+            self._placed[placement] = self.engine.place(problem, config)
+        return self._placed[placement], self._placed[placement].bind(config, problem)
 
     def _racing(self, ready: Ready, plan: Plan, made: "Forecast | None") -> Ready:
         began, engine, problem = perf_counter(), self.engine, plan.problem
@@ -129,14 +147,15 @@ class ResidentGraph(Resource):
             self._placed, self._ready = {}, {}
 
     def close(self) -> None:
-        with self.engine:
-            self._clear()
+        if not self.is_inherited:
+            with current_device.Preserved(), self.engine:
+                self._clear()
 
 
 def _kind(problem: Problem) -> Hashable:
-    """Equal for problems that one runner suits: they differ in their ends and limits at most."""
+    """Equal for problems that one runner suits: they differ in their ends, limits and vectors."""
     if problem.ends is None:
-        return problem.graph
+        return problem.graph, problem.parameter("personalize") is not None
     query = Query.of(problem)
     shape = query.limited, query.targets is None, query.predecessors, query.nearest, query.summary
     return problem.graph, (query.searches - 1).bit_length(), shape, query.top

@@ -18,6 +18,7 @@ CARDS = {"h100": ("NVIDIA H100 80GB HBM3", 81_000 * _MIB), "h200": ("NVIDIA H200
 
 _HOPPER = Hardware("", "none", None, 132, 1024, maps_host_memory=True, manages_memory=True)
 _MULTIPROCESSORS, _INTEGRATED, _MAPS_HOST, _FLOAT64_RATIO, _MANAGES = 16, 18, 19, 87, 89  # cuda.h
+_SHARED_BYTES = 97
 _SLOW_FLOAT64_RATIO = 16
 
 
@@ -84,5 +85,6 @@ def _own_card(number: int) -> _Unopened:
         manages_memory=bool(attribute(_MANAGES)),
         slow_float64=attribute(_FLOAT64_RATIO) >= _SLOW_FLOAT64_RATIO,
         integrated=bool(attribute(_INTEGRATED)),
+        max_shared_bytes=attribute(_SHARED_BYTES),
     )
     return _Unopened(hardware, memory.value)

@@ -2,13 +2,15 @@
 
 import ctypes
 from collections.abc import Callable
-from functools import wraps
+from contextlib import suppress
+from functools import partial, wraps
 from typing import Any, TypeVar
 
 import cupy
 import numpy as np
 from cupy.cuda import driver, runtime
 
+from eegraph_tune.engines import current_device
 from eegraph_tune.engines.cuda import compiler
 from eegraph_tune.engines.cuda.device import Grid, Hardware
 from eegraph_tune.engines.cuda.sources import Module
@@ -17,6 +19,7 @@ from eegraph_tune.errors import DoesNotFit, InputError, TuneError
 _OUT_OF_MEMORY = 2  # cudaErrorMemoryAllocation
 _REMEDIES = {  # cudaError_t and CUresult agree on these
     _OUT_OF_MEMORY: "the GPU is out of memory; nvidia-smi shows what else is using it",
+    3: "a forked process cannot use the GPU once its parent has; start it by spawn or forkserver",
     35: "the driver is older than CuPy's CUDA; upgrade it, or install CuPy for its version",
     46: "another process holds the GPU in exclusive mode, or it is not available",
     200: "the driver cannot load what NVRTC compiled; upgrade it, or install an older NVRTC",
@@ -64,7 +67,6 @@ class CupyDevice:
         runtime.free(0)  # makes the context
         facts = runtime.getDeviceProperties(number)
         self._capability = facts["major"] * 10 + facts["minor"]
-        self._most_shared_bytes = facts.get("sharedMemPerBlockOptin", _USUAL_SHARED_BYTES)
         name, version = facts["name"].decode(), runtime.driverGetVersion()
 
         def has(attribute: int) -> bool:
@@ -85,9 +87,12 @@ class CupyDevice:
             slow_float64=runtime.deviceGetAttribute(ratio, number) >= _SLOW_FLOAT64_RATIO,
             watchdog=has(runtime.cudaDevAttrKernelExecTimeout),
             integrated=has(runtime.cudaDevAttrIntegrated),
+            max_shared_bytes=facts.get("sharedMemPerBlockOptin") or _USUAL_SHARED_BYTES,
         )
 
     def activate(self) -> None:
+        if (before := runtime.getDevice()) != self._number:
+            current_device.on_return(partial(_restore, before))
         runtime.setDevice(self._number)
 
     def free_bytes(self) -> int:
@@ -161,11 +166,12 @@ class CupyDevice:
         return driver.moduleGetFunction(self._modules[module], name)
 
     def resident_blocks(self, kernel: int, threads: int, shared_bytes: int) -> int:
-        if _USUAL_SHARED_BYTES < shared_bytes <= self._most_shared_bytes:
+        most = self.hardware.max_shared_bytes
+        if _USUAL_SHARED_BYTES < shared_bytes <= most:
             limit = driver.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-            driver.funcSetAttribute(kernel, limit, self._most_shared_bytes)
+            driver.funcSetAttribute(kernel, limit, most)
         blocks = 0
-        if shared_bytes <= self._most_shared_bytes:
+        if shared_bytes <= most:
             blocks = driver.occupancyMaxActiveBlocksPerMultiprocessor(kernel, threads, shared_bytes)
         if not blocks:
             raise DoesNotFit(
@@ -181,6 +187,11 @@ class CupyDevice:
             driver.launchCooperativeKernel(kernel, *shape, stream, ctypes.addressof(parameters))
         else:
             driver.launchKernel(kernel, *shape, stream, ctypes.addressof(parameters), 0)
+
+
+def _restore(number: int) -> None:
+    with suppress(runtime.CUDARuntimeError):  # another process may hold that card exclusively
+        runtime.setDevice(number)
 
 
 def _allocated(allocate: Callable[..., int], *arguments: int) -> int:

@@ -23,6 +23,8 @@ class Hardware:
     """It drives a display, so a kernel that runs for a few seconds is ended."""
     integrated: bool = False
     """Its memory is the host's."""
+    max_shared_bytes: int = 227 << 10
+    """The shared memory that a block may ask for. The default is Hopper's."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from eegraph_tune.engines.cuda.many import export, single
 from eegraph_tune.engines.cuda.many.runner import load_exports
 from eegraph_tune.engines.cuda.memory import arena_bytes, footprint
 from eegraph_tune.engines.cuda.placed import CudaPlaced
-from eegraph_tune.engines.cuda.programs import plan_program
+from eegraph_tune.engines.cuda.programs import KernelPlan, block_of, plan_program
 from eegraph_tune.engines.cuda.results import restoring_state
 from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.space import candidates, refusal, unsuited
@@ -133,7 +133,15 @@ class CudaEngine(Engine):
         elif config.memory == "unified":
             on_device, on_host = on_device + footprint(layout.edges), edges
             remedy = "; asking for more managed memory than that needs --oversubscribe"
-        return self._judged(on_device, on_host, share, layout.refusal or program.refusal, remedy)
+        refused = layout.refusal or program.refusal or self._launch_refusal(program, config)
+        return self._judged(on_device, on_host, share, refused, remedy)
+
+    def _launch_refusal(self, program: KernelPlan, config: Config) -> str | None:
+        hardware = self.context.device.hardware
+        _, shared = block_of(program, config, hardware)
+        if shared <= hardware.max_shared_bytes:
+            return None
+        return _lacking(shared, hardware.max_shared_bytes, "of shared memory a block")
 
     def _judged(
         self,

@@ -13,10 +13,12 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem, result_bytes
 from eegraph_tune.engines.cuda import abi
+from eegraph_tune.engines.cuda.device import Hardware
 from eegraph_tune.engines.cuda.memory import Sizes
 from eegraph_tune.engines.cuda.sources import Module, algorithm_module
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.space.config import Config
+from eegraph_tune.space.cuda_rules import default_threads
 
 MOST_ROUNDS = 2**32 - 2
 
@@ -89,6 +91,15 @@ def plan_program(problem: Problem, config: Config) -> KernelPlan:
     if config.light:
         import_module(f"{__package__}.methods.light").add_light_arcs(graph, config.light, program)
     return program
+
+
+def block_of(program: KernelPlan, config: Config, hardware: Hardware) -> tuple[int, int]:
+    """The threads and the bytes of shared memory of one block of the kernel."""
+    usual = 1024 if config.together else default_threads(config)
+    threads = program.threads or min(config.threads or usual, hardware.max_threads)
+    queued = program.queues or (config.activation == "queue" and not config.together)
+    queues = threads // 32 * abi.WARP_QUEUE_SLOTS * 4 * queued
+    return threads, abi.BLOCK_SHARED_BYTES + queues + program.shared_bytes
 
 
 def _add_leads(graph: Graph, config: Config, program: KernelPlan) -> None:

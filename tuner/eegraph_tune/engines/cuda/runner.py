@@ -13,11 +13,11 @@ from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
 from eegraph_tune.engines.cuda.memory import Arena
-from eegraph_tune.engines.cuda.programs import KernelPlan
+from eegraph_tune.engines.cuda.programs import KernelPlan, block_of
 from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.errors import CutOff, InputError, TuneError
 from eegraph_tune.space.config import Config
-from eegraph_tune.space.cuda_rules import default_threads, is_cooperative
+from eegraph_tune.space.cuda_rules import is_cooperative
 
 _DONE, _RUNNING = int(abi.Outcome.DONE), int(abi.Outcome.RUNNING)
 
@@ -45,23 +45,14 @@ class CudaRunner(Runner):
         self._trace: list[int] | None = None
         self._by_levels, self._rounds = config.direction == "switch", 0
         module = program.module(problem)
-        self._kernel = context.device.kernel(module, program.kernel)
-        self._grid = self._choose_grid(config)
-        self._launches = 1 if self._grid.cooperative else program.phases
-        # A staged kernel pauses every round as it is.
-        self._watched = (
-            context.device.hardware.watchdog
-            and self._grid.cooperative
-            and config.memory != "staged"
-        )
         counted = config.memory == "zero-copy" and not config.cache
         self._arc_bytes = 4 + graph_args.weight_bytes if counted else None
         self._held = ExitStack()
         self._arena = context.allocator.on_device(program.state)
-        driver = {"persistent": self._grid.cooperative, "report": context.report_pointer}
-        fields = program.fields | self._arena.pointers | driver
+        fields = program.fields | self._arena.pointers | {"report": context.report_pointer}
         self._args = abi.with_fields(graph_args, fields, abi.args_of(module.file))
         try:
+            self._use_kernel(program.kernel, config)
             for name, make in program.inputs.items():
                 self._upload(name, make())
             for name in program.setup_kernels:
@@ -73,24 +64,31 @@ class CudaRunner(Runner):
             self._arena.close()
             raise
 
+    def _use_kernel(self, name: str, config: Config) -> None:
+        """Queries launch this kernel of the program's module from now on."""
+        device = self._context.device
+        self._kernel = device.kernel(self._program.module(self._problem), name)
+        self._grid = self._choose_grid(config)
+        self._args.persistent = cooperative = self._grid.cooperative
+        self._launches = 1 if cooperative else self._program.phases
+        # A staged kernel pauses every round as it is.
+        self._watched = device.hardware.watchdog and cooperative and config.memory != "staged"
+
     def _upload(self, name: str, array: np.ndarray) -> None:
         if array.nbytes != self._program.state[name]:
             raise TuneError(f"{len(array):,} entries do not fill the kernel's {name}")
         self._context.transfers.upload([Upload.of(array, getattr(self._open_args(), name))])
 
     def load(self, vector: np.ndarray) -> None:
-        if not self._problem.algorithm.takes_vector:
+        name = "vector" if self._problem.algorithm.takes_vector else "jumps"
+        if name not in self._program.state:
             return super().load(vector)
-        self._upload("vector", vector)
+        self._upload(name, vector)
 
     def _choose_grid(self, config: Config) -> Grid:
         """As many blocks as the device holds at once, unless the graph has no use for them."""
         device, graph, program = self._context.device, self._problem.graph, self._program
-        usual = min(config.threads or default_threads(config), device.hardware.max_threads)
-        threads = program.threads or usual
-        queued = program.queues or config.activation == "queue"
-        queues = threads // 32 * abi.WARP_QUEUE_SLOTS * 4 * queued
-        shared = abi.BLOCK_SHARED_BYTES + queues + program.shared_bytes
+        threads, shared = block_of(program, config, device.hardware)
         resident = device.resident_blocks(self._kernel, threads, shared)
         useful = -(-(graph.vertices + graph.edges) * program.copies // 128)
         blocks = min(resident * device.hardware.multiprocessors, useful)

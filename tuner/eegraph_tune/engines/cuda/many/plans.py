@@ -31,6 +31,7 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
     slots = slots_of(program)
     program.file = f"many/{problem.algorithm.name}.cu"
     program.fields["round_cap"] = MOST_ROUNDS
+    program.zeroed += ("records",)  # kernels add to them, so a restart must not find any
     program.state |= {
         "control": abi.CONTROL_BYTES,
         "records": slots * RECORD.itemsize,

@@ -11,17 +11,18 @@ from eegraph_tune.algorithms.answers import Answer, Dense, Listed
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines.base import ManyRunner, QueryStats
-from eegraph_tune.engines.cuda import abi
+from eegraph_tune.engines.cuda import abi, runner
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Device, Grid
 from eegraph_tune.engines.cuda.many import export
 from eegraph_tune.engines.cuda.many.export import DeviceTable, Encoding, Exporter
 from eegraph_tune.engines.cuda.many.plans import slots_of
-from eegraph_tune.engines.cuda.programs import KernelPlan
+from eegraph_tune.engines.cuda.programs import KernelPlan, block_of
 from eegraph_tune.engines.cuda.runner import CudaRunner
 from eegraph_tune.engines.cuda.sources import algorithm_module
 from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.engines.deadline import Deadline
+from eegraph_tune.errors import CutOff
 from eegraph_tune.space.config import Config
 
 _VERTEX = np.dtype(np.uint32)
@@ -40,7 +41,7 @@ class BatchRunner(ManyRunner, CudaRunner):
     def __init__(
         self, context: Context, problem: Problem, config: Config, program: KernelPlan, args: Any
     ) -> None:
-        self._method, self._slots = config.method, slots_of(program)
+        self._config, self._method, self._slots = config, config.method, slots_of(program)
         super().__init__(context, problem, config, program, args)
         self._takes_source = False
         module, self._room = export.module_of(problem), program.state.get("stage", 0)
@@ -49,38 +50,58 @@ class BatchRunner(ManyRunner, CudaRunner):
 
     def _choose_grid(self, config: Config) -> Grid:
         device, apart = self._context.device, config.method == "blockwise"
-        threads = min(config.threads or 1024, device.hardware.max_threads)
-        shared = abi.BLOCK_SHARED_BYTES + self._program.shared_bytes
+        threads, shared = block_of(self._program, config, device.hardware)
         blocks = (
             device.resident_blocks(self._kernel, threads, shared) * device.hardware.multiprocessors
         )
         return Grid(min(blocks, self._slots) if apart else blocks, threads, shared, not apart)
 
     def query_many(self, problem: Problem, seconds: float = math.inf) -> Iterator[Answer]:
-        query, deadline, args = Query.of(problem), Deadline(seconds), self._open_args()
+        query, deadline = Query.of(problem), Deadline(seconds)
         self._set_terms(query)
         self.stats = QueryStats(0, 0)
         for first in range(0, query.searches, self._slots):
-            sources = query.sources if query.nearest else query.sources[first : first + self._slots]
-            args.source_count, args.slots_used = len(sources), 1 if query.nearest else len(sources)
-            self._open_args()  # the reader of the last answer may have changed the device
-            self._context.transfers.upload([Upload.of(sources, args.sources)])
-            self._context.device.clear(
-                args.records, self._program.state["records"], self._context.stream
-            )
-            report = self._context.report
-            report.outcome, report.round, report.peak, report.arcs = abi.Outcome.DONE, 0, 0, 0
-            stats = CudaRunner.query(self, None, deadline.left())
-            paths = self._method == "lanewise" and "received" not in self._program.state
-            records = (
-                self._values.sum_up(args, self._table(query, 0))
-                if paths
-                else self._values.records(args)
-            )
-            if self._method == "blockwise":
-                stats = QueryStats(int(records["rounds"].max()), 0)
-            self.stats = self.stats.then(stats)
-            yield from self._answers(query, first, records)
+            batch = range(first, min(first + self._slots, query.searches))
+            if (records := self._search(query, batch, self._config.method, deadline)) is not None:
+                yield from self._answers(query, first, records)
+                continue
+            # A block cannot stop within its search, but the whole grid can, after any phase.
+            for place in batch:
+                records = self._search(query, range(place, place + 1), "gridwise", deadline)
+                assert records is not None
+                yield from self._answers(query, place, records)
+
+    def _search(
+        self, query: Query, batch: range, method: str, deadline: Deadline
+    ) -> np.ndarray | None:
+        """The batch's records, or None if its one `blockwise` launch would outlast a watchdog."""
+        args, context = self._open_args(), self._context
+        if method != self._method:
+            self._method = method
+            config = self._config if method == "blockwise" else replace(self._config, threads=0)
+            self._use_kernel(method, replace(config, method=method))
+        sources = query.sources if query.nearest else query.sources[batch.start : batch.stop]
+        args.source_count, args.slots_used = len(sources), len(batch)
+        context.transfers.upload([Upload.of(sources, args.sources)])
+        context.device.clear(args.records, self._program.state["records"], context.stream)
+        report = context.report
+        report.outcome, report.round, report.peak, report.arcs = abi.Outcome.DONE, 0, 0, 0
+        watched = method == "blockwise" and context.device.hardware.watchdog
+        seconds, longest = deadline.left(), runner.WATCHED_LAUNCH_SECONDS if watched else math.inf
+        try:
+            stats = CudaRunner.query(self, None, min(seconds, longest))
+        except CutOff:
+            if seconds > longest:
+                return None
+            raise
+        if method == "lanewise" and "received" not in self._program.state:
+            records = self._values.sum_up(args, self._table(query, 0))
+        else:
+            records = self._values.records(args)
+        if method == "blockwise":
+            stats = QueryStats(int(records["rounds"].max()), 0)
+        self.stats = self.stats.then(stats)
+        return records
 
     def _set_terms(self, query: Query) -> None:
         args, key = self._open_args(), query.worst.view(f"u{self._value_type.itemsize}")
