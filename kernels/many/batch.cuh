@@ -17,7 +17,8 @@ constexpr u32 PIECE_ARCS = 256;
 // What a launch found for one slot. The host clears these first.
 struct Record {
   u64 reached;
-  u64 total;    // a double's bits, unless values have 32 bits
+  u64 total;    // of reals, as a double's bits; or of the integers' lower 32 bits
+  u64 upper;    // the total of the integers' upper 32 bits
   u64 largest;  // a value's bits
   u32 listed;   // the length of the slot's list of vertices
   u32 rounds;
@@ -121,29 +122,31 @@ template <class Rule> DEVICE Key cost_of(const Args& a, const Edges& edges, Offs
 // One thread's part of a slot's summary. A source's endless width adds nothing to it.
 struct Sums {
   u32 reached = 0;
-  u64 whole = 0;
+  u64 whole = 0, upper = 0;
   double real = 0;
   Key largest = 0;
 
   DEVICE void add(Value value) {
     ++reached;
     if (value == endless()) return;
-    if (sizeof(Value) == 4) whole += u64(value);
-    else real += double(value);
+    if (REAL) real += double(value);
+    else whole += u32(value), upper += u64(value) >> 32;
     largest = larger(largest, bits_of(value));
   }
 
   DEVICE void commit(Record& record) const {
     if (!reached) return;
     atomicAdd(&record.reached, u64(reached));
-    if (sizeof(Value) == 4) atomicAdd(&record.total, whole);
-    else atomicAdd(reinterpret_cast<double*>(&record.total), real);
+    if (REAL) atomicAdd(reinterpret_cast<double*>(&record.total), real);
+    else atomicAdd(&record.total, whole);
+    if (upper) atomicAdd(&record.upper, upper);
     atomicMax(&record.largest, u64(largest));
   }
 
   // For a warp whose lanes all work on one slot.
   DEVICE void commit_warp(Record& record) {
     reached = warp_sum(reached), whole = warp_sum(whole), real = warp_sum(real);
+    if (!REAL && sizeof(Value) == 8) upper = warp_sum(upper);
     largest = fold_lanes(largest, 32, [](Key x, Key y) { return larger(x, y); });
     if (lane() == 0) commit(record);
   }

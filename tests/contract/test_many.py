@@ -128,7 +128,8 @@ def check_totals(query, found, right):
         reached, total, largest = [reached.sum()], [total.sum()], [largest.max()]
     finite = [[value for value in one.values() if value != np.inf] for one in right]
     assert list(reached) == list(map(len, right))
-    assert list(total) == pytest.approx(list(map(sum, finite)), rel=1e-12)
+    sums, real = list(map(sum, finite)), query.value_type.kind == "f"
+    assert np.array(total).tolist() == (pytest.approx(sums, rel=1e-12) if real else sums)
     assert list(largest) == [max(values, default=0) for values in finite]
 
 
@@ -214,6 +215,14 @@ def test_shapes_and_weights(subject, algorithm, name):
     turn = list(GRAPHS).index(name) + SEARCHES.index(algorithm)
     for kind in [kinds[turn % 4]] if subject.is_emulated else kinds:
         sweep(subject, posed(graph_named(name), algorithm, 5, **KINDS[kind]))
+
+
+@pytest.mark.parametrize("weight", [2**53 + 1, 2**59 + 1], ids=["past-float64", "past-64-bits"])
+def test_integer_totals_and_limits_are_exact(subject, weight, monkeypatch):
+    monkeypatch.setattr(single, "LEAST_VERTICES", 0)
+    graph = graphs.chain(12, weigh=graphs._integers(weight, weight, np.int64))
+    for kind in ({}, {"nearest": True}, {"cutoff": 9 * weight}, {"cutoff": 9 * weight - 1}):
+        sweep(subject, posed(graph, "sssp", 2, summary=True, **kind))
 
 
 @pytest.mark.parametrize("algorithm", SEARCHES[:2])

@@ -46,10 +46,11 @@ class AnswerCheck:
         query, true = self._query, self._reference(search)
         wanted = np.arange(len(true)) if query.targets is None else query.targets
         if isinstance(answer, answers.Totals):
-            found = np.array([column[search - answer.first] for column in answer[1:]], np.float64)
-            right = np.concatenate(answers.summed(query, 0, true[wanted])[1:], dtype=np.float64)
-            close = np.allclose(found, right, rtol=1e-9 * (query.total_type.kind == "f"), atol=0)
-            return None if close else f"the summary is {found.tolist()}, not {right.tolist()}"
+            found = [column.item(search - answer.first) for column in answer[1:]]
+            right = [column.item() for column in answers.summed(query, 0, true[wanted])[1:]]
+            real = query.total_type.kind == "f"
+            close = np.allclose(found, right, rtol=1e-9, atol=0) if real else found == right
+            return None if close else f"the summary is {found}, not {right}"
         (rows,) = answers.rows_of(query, answer, search)
         values = np.full_like(true, query.unreached)
         values[rows.vertices] = rows.values

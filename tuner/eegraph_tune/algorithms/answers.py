@@ -62,6 +62,7 @@ class Totals(NamedTuple):
     first: int
     reached: np.ndarray
     total: np.ndarray
+    """Reals, or exact integers: see `joined_total`."""
     largest: np.ndarray
 
 
@@ -124,18 +125,43 @@ def totals_of(query: Query, answer: Answer) -> Totals:
         return answer
     (rows,), count = rows_of(query, answer), len(query.sources)
     values = np.where(rows.values == infinity(query.value_type), 0, rows.values)
-    total, largest = np.zeros(count, query.total_type), np.zeros(count, query.value_type)
-    np.add.at(total, rows.places, values)
+    sums, largest = np.zeros((2, count), query.total_type), np.zeros(count, query.value_type)
+    for total, half in zip(sums, _halves(values), strict=False):
+        np.add.at(total, rows.places, half)
     np.maximum.at(largest, rows.places, values)
-    return Totals(0, np.bincount(rows.places, minlength=count).astype(np.uint64), total, largest)
+    reached_counts = np.bincount(rows.places, minlength=count).astype(np.uint64)
+    return Totals(0, reached_counts, joined_total(*sums), largest)
 
 
 def summed(query: Query, first: int, values: np.ndarray) -> Totals:
     """The totals of one search's values. A source's endless width adds nothing."""
     reached = values[values != query.unreached]
     finite = reached[reached != infinity(query.value_type)]
-    sums = np.uint64(len(reached)), finite.sum(dtype=query.total_type), finite.max(initial=0)
-    return Totals(first, *(np.array([one]) for one in sums))
+    total = joined_total(*(half.sum(dtype=query.total_type)[None] for half in _halves(finite)))
+    return Totals(first, np.array([len(reached)], np.uint64), total, finite.max(initial=0)[None])
+
+
+def joined_total(lower: np.ndarray, upper: np.ndarray | None = None) -> np.ndarray:
+    """`lower + upper * 2^32`, exactly. If one is 2^63 or more, all are Python's integers."""
+    if lower.dtype.kind == "f" or upper is None or not (upper.any() or (lower >> 63).any()):
+        return lower
+    total = lower.astype(object) + (upper.astype(object) << 32)
+    return total if total.max() >= 2**63 else total.astype(np.uint64)
+
+
+def of_empty(query: Query) -> Answer:
+    """The answer to a query that `is_empty`."""
+    count, vertices = len(query.sources), np.zeros(0, np.uint32)
+    if query.summary:
+        types = np.dtype(np.uint64), query.total_type, query.value_type
+        return Totals(0, *(np.zeros(count, kind) for kind in types))
+    counts, values = np.zeros(query.searches, np.int64), np.zeros(0, query.value_type)
+    return Listed(0, counts, vertices, values, vertices if query.needs_tree else None)
+
+
+def _halves(values: np.ndarray) -> tuple[np.ndarray, ...]:
+    """64-bit integers as their lower and upper 32 bits, whose sums cannot overflow."""
+    return (values & 0xFFFFFFFF, values >> 32) if values.dtype == np.uint64 else (values,)
 
 
 def _of_dense(query: Query, answer: Dense, place: int) -> Reached:

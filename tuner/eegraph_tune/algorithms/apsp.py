@@ -4,12 +4,9 @@ Weights may be negative if no cycle is. Engines may let half of an integer type'
 `inf` while they work, so that two distances can be added without overflow.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from types import MappingProxyType
-from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,13 +18,19 @@ from eegraph_tune.algorithms.base import (
     compared_with,
     infinity,
 )
+from eegraph_tune.algorithms.negative_weights import (
+    has_exact_sums,
+    has_negative_cycle,
+    longest_path,
+    potentials,
+    reduced_weights,
+    with_safe_cycles,
+)
 from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.algorithms.paths import first_fault
 from eegraph_tune.graph import parallel
-from eegraph_tune.graph.arcs import arcs_in
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import simple
-from eegraph_tune.support.jit import cached_jit
 
 MOST_VERTICES = 16_384
 """The result is then 1 or 2 GiB, and Floyd-Warshall takes 4 * 10^12 steps."""
@@ -46,7 +49,7 @@ _MOST_WHOLE_WORK = 10**10
 _STEPS_AN_ARC = 8
 """Floyd-Warshall's steps run in vectors, so about this many cost what an arc does."""
 _BLOCK_PAIRS = 1 << 20
-_ROUNDING = 1e-9
+_ROUNDING, _CANCELLING = 1e-9, 1e-6
 
 
 class AllPairs(Algorithm):
@@ -74,7 +77,7 @@ class AllPairs(Algorithm):
         return None
 
     def view(self, graph: Graph) -> Graph:
-        return with_exact_sums(simple(graph))
+        return with_safe_cycles(simple(graph))
 
     def unsuited(self, graph: Graph, method: str) -> str | None:
         if method != "floyd-warshall" and graph.weight_range.low < 0:
@@ -118,11 +121,14 @@ class AllPairs(Algorithm):
                 starts.repeat(len(result)), np.tile(everyone, len(starts)), result[span].ravel()
             )
 
+    def agreeing(self, problem: Problem, trusted: np.ndarray) -> Verifier:
+        exact = has_exact_sums(problem.graph)
+        return compared_with(problem, trusted) if exact else _near(problem, trusted)
+
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
         graph, value_type = problem.graph, self.value_type(problem.graph)
-        if value_type.kind == "f" and graph.weight_range.low >= 0:
-            expected = _distances(graph)  # sums depend on their order, so no certificate is exact
-            return compared_with(problem, expected, _ROUNDING * expected)
+        if not has_exact_sums(graph):  # they depend on their order, so no certificate is exact
+            return _near(problem, _distances(graph))
         arrays, inf = (graph.offsets, graph.targets, graph.weights), infinity(value_type)
 
         def verify(values: np.ndarray) -> str | None:
@@ -144,66 +150,24 @@ class AllPairs(Algorithm):
 
 
 def _distances(graph: Graph) -> np.ndarray:
+    """By Dijkstra's method, once Johnson's potentials have made every weight 0 or more."""
     from scipy.sparse import csgraph, csr_array
 
-    weights = np.asarray(graph.weights, np.float64)
+    heights = _heights(graph)
+    weights = np.maximum(reduced_weights(graph, heights), 0)
     rows = weights, graph.targets.astype(np.int32), graph.offsets.astype(np.int32)
-    return csgraph.dijkstra(csr_array(rows, shape=(graph.vertices,) * 2))
+    distances = csgraph.dijkstra(csr_array(rows, shape=(graph.vertices,) * 2))
+    distances -= heights[:, None]
+    distances += heights
+    return distances
 
 
-_exact: WeakKeyDictionary[Graph, Graph | None] = WeakKeyDictionary()
-_cycles: WeakKeyDictionary[Graph, bool] = WeakKeyDictionary()
+def _heights(graph: Graph) -> np.ndarray:
+    heights = potentials(graph) if graph.weight_range.low < 0 else None
+    return np.zeros(graph.vertices) if heights is None else heights
 
 
-def longest_path(graph: Graph) -> int | float:
-    """A bound on a path's weight, without its sign."""
-    return max(graph.weight_range.high, -graph.weight_range.low) * graph.vertices
-
-
-def with_exact_sums(graph: Graph) -> Graph:
-    """If a real weight is negative, round them all up to a step in which any two paths add exactly.
-
-    The step is more than all that reading a cycle's decimals can have lost. So a cycle that weighs
-    0 as it was written does not come out negative.
-    """
-    weights = graph.weights
-    if weights is None or weights.dtype.kind != "f" or graph.weight_range.low >= 0:
-        return graph
-    if graph not in _exact:
-        step = math.ldexp(1, max(math.frexp(longest_path(graph))[1] - 52, -1022))
-        rounded = np.ceil(weights.astype(np.float64) / step) * step + 0.0  # no negative zero
-        made = replace(graph, weights=rounded, path=None)
-        _exact[graph], _exact[made] = None if np.array_equal(rounded, weights) else made, None
-    return _exact[graph] or graph
-
-
-def has_negative_cycle(graph: Graph) -> bool:
-    """Of a graph with a negative weight. A loop is a cycle, and so is an undirected edge."""
-    if graph not in _cycles:
-        arcs = arcs_in(graph, slice(0, graph.edges))
-        loops = arcs.pick(arcs.sources == arcs.targets).weights
-        plain = not graph.directed or (loops is not None and bool(np.any(loops < 0)))
-        _cycles[graph] = plain or _never_settles(with_exact_sums(simple(graph)))
-    return _cycles[graph]
-
-
-def _never_settles(graph: Graph) -> bool:
-    """Bellman-Ford from every vertex at once, a round to a call so that Ctrl-C is heard."""
-    lowest, floor = np.zeros(graph.vertices), -longest_path(graph)
-    for _ in range(graph.vertices):
-        if not _relax(graph.offsets, graph.targets, graph.weights, lowest):
-            return False
-        if lowest.min() < floor:
-            break
-    return True
-
-
-@cached_jit
-def _relax(offsets: np.ndarray, targets: np.ndarray, weights: Any, lowest: np.ndarray) -> bool:
-    changed = False
-    for vertex in range(len(lowest)):
-        for arc in range(np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])):
-            offer = lowest[vertex] + weights[arc]
-            if offer < lowest[targets[arc]]:
-                lowest[targets[arc]], changed = offer, True
-    return changed
+def _near(problem: Problem, expected: np.ndarray) -> Verifier:
+    """Where weights cancel, the rounding is that of the largest sum on the way."""
+    cancelled = -_heights(problem.graph).min()
+    return compared_with(problem, expected, _ROUNDING * abs(expected) + _CANCELLING * cancelled)

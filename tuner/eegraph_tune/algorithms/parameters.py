@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.support.options import Option, Values, plain
+from eegraph_tune.support.options import Option, Values
 
 Parameters = tuple[tuple[str, Any], ...]
 """The values that were given, in order of name. Each is a plain number or a truth value."""
@@ -77,7 +77,7 @@ _DECLARATIONS = (
         accepts=lambda k: k >= 0, range="0 or more", of_query=True),
     Parameter("cutoff", float, "Go no further than a distance of X; for SSWP, no narrower.", "X",
         algorithms=_SEARCHES, accepts=lambda x: 0 <= x < math.inf,
-        range="a finite number from 0 up", of_query=True),
+        range="a finite number from 0 up", of_query=True, exact=True),
     _switch("predecessors", "Also give the vertex before each on a best path.", "summary"),
     _switch("nearest", "Take the sources as one, and give each vertex's nearest."),
     _switch("summary", "Give only each source's reached, total and largest.", "predecessors"),
@@ -95,7 +95,7 @@ def given(options: Values) -> Parameters:
     found = []
     for name, parameter in sorted(DECLARED.items()):
         if options.get(name) is not None and not parameter.by_vertex:
-            value = plain(name, options[name], parameter.kind)
+            value = parameter.plain(options[name])
             if not parameter.accepts(value):
                 raise InputError(f"{parameter.flag} must be {parameter.range}")
             found.append((name, value))

@@ -84,8 +84,13 @@ class Query:
 
     @property
     def total_type(self) -> np.dtype:
-        """A sum of 64-bit integers might overflow."""
-        return np.dtype(np.uint64 if self.value_type.itemsize == 4 else np.float64)
+        """The type in which values are added up. 64-bit integers are added in two halves."""
+        return np.dtype(np.float64 if self.value_type.kind == "f" else np.uint64)
+
+    @property
+    def is_empty(self) -> bool:
+        """It has no source, or wants no vertex, so no engine need be asked."""
+        return not len(self.sources) or (self.targets is not None and not len(self.targets))
 
 
 def oriented(graph: Graph, parameters: Parameters) -> Graph:

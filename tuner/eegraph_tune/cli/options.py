@@ -57,8 +57,17 @@ def _flag(option: Option) -> inspect.Parameter:
     kind = list[kind] if option.repeatable else kind
     help = option.help + " Repeatable." * option.repeatable
     declared = typer.Option(
-        option.flag, metavar=option.metavar, help=help, show_default=bool(option.unset)
+        option.flag,
+        metavar=option.metavar,
+        help=help,
+        show_default=bool(option.unset),
+        parser=_number if option.exact else None,
     )
     annotation = Annotated[kind | None, declared]
     place = inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(option.name, place, default=option.unset, annotation=annotation)
+
+
+def _number(text: str) -> int | float:
+    """Digits alone are an integer, however many they are."""
+    return int(text) if text.strip().isdecimal() else float(text)

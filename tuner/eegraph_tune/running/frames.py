@@ -58,6 +58,8 @@ def batches(
         if column.vertices:
             return ids_of(cells)
         numbers = _typed(column, cells)
+        if cells.numbers.dtype == object:  # totals past 64 bits
+            return pa.array(numbers, pa.decimal128(38))
         if numbers.dtype == object:
             raise InputError(
                 "some values exceed 2^53, so a column of reals that holds `inf` would round them; "
@@ -88,7 +90,7 @@ def _typed(column: Column, cells: Cells) -> np.ndarray:
         return numbers.astype(np.float64, copy=False)
     if column.unreached is not None and cells.empty is None:
         return with_infinity(numbers)
-    return numbers if numbers.dtype == np.uint64 else numbers.astype(np.int64)
+    return numbers if numbers.dtype in (np.uint64, object) else numbers.astype(np.int64)
 
 
 def _arrow_ids(labels: Labels) -> Callable[[Cells], Any]:

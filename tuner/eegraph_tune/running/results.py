@@ -1,6 +1,6 @@
 """The rows and columns of each kind of result."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -33,9 +33,8 @@ def table_of_many(labels: Labels, query: Query, answers: Iterable[Answer]) -> Re
     """A row for each source and vertex that it reaches, or in a summary for each source."""
     source = Column("source", vertices=True)
     if query.summary:
-        sums = (_summary(query, answer) for answer in answers)
         columns = [source, *map(Column, ("reached", "total", "largest"))]
-        return ResultTable(columns, sums, labels, len(query.sources))
+        return ResultTable(columns, _summary(query, answers), labels, len(query.sources))
     value = Column("value", unreached=0 if query.widest else None)  # only a width can be endless
     columns = [source, Column("vertex", vertices=True), value]
     columns += [Column("predecessor", vertices=True, optional=True)] * query.predecessors
@@ -47,8 +46,9 @@ def table_of_many(labels: Labels, query: Query, answers: Iterable[Answer]) -> Re
     return ResultTable(columns, pieces, labels)
 
 
-def _summary(query: Query, answer: Answer) -> Piece:
-    first, reached, total, largest = totals_of(query, answer)
-    sources = query.sources[first : first + len(reached)]
+def _summary(query: Query, answers: Iterable[Answer]) -> Iterator[Piece]:
+    """In one piece, since the largest total decides the type of them all."""
+    columns = zip(*(totals_of(query, answer)[1:] for answer in answers), strict=True)
+    reached, total, largest = map(np.concatenate, columns)
     total = total.astype(np.int64) if total.dtype.kind == "u" else total
-    return sources, reached.astype(np.int64), total, largest
+    yield query.sources, reached.astype(np.int64), total, largest

@@ -30,6 +30,8 @@ class Option:
     repeatable: bool = False
     takes_objects: bool = False
     """In Python it takes more than `kind`, and the code that uses the value checks it."""
+    exact: bool = False
+    """It takes any real number, and keeps as an integer one that a float would round."""
     if_none: Any = None
     """What a keyword given as None stands for, where that is not the default."""
 
@@ -41,6 +43,12 @@ class Option:
     @property
     def flag(self) -> str:
         return self.spelling or f"--{self.name.replace('_', '-')}"
+
+    def plain(self, value: Any) -> Any:
+        """The value as this option's plain kind."""
+        made = plain(self.name, value, self.kind)
+        rounded = self.exact and isinstance(value, numbers.Integral) and made != int(value)
+        return int(value) if rounded else made
 
     def as_words(self, value: Any) -> list[str]:
         """The words that give this value on the command line. The default needs none."""
@@ -147,7 +155,7 @@ def _value(option: Option, keywords: Values) -> Any:
         return option.if_none if explicit else option.unset
     if option.repeatable:
         return (several if option.takes_objects else words)(option.name, value)
-    return value if option.takes_objects else plain(option.name, value, option.kind)
+    return value if option.takes_objects else option.plain(value)
 
 
 def plain(name: str, value: Any, kind: type) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.answers import Answer, Listed, Totals
+from eegraph_tune.algorithms.answers import Answer, Listed, Totals, joined_total
 from eegraph_tune.algorithms.base import Problem, infinity
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
 from eegraph_tune.engines.cpu.many.base import Searcher, arrays_of
@@ -63,22 +63,21 @@ class Apart(Searcher):
         while first < span.stop:
             deadline.left()
             waiting = np.array(starts[first : min(span.stop, first + _CALL_WORK)], order="C")
-            counts, total = (
-                np.zeros(len(waiting), np.int64),
-                np.zeros(len(waiting), query.total_type),
-            )
+            counts, carries = np.zeros((2, len(waiting)), np.int64)
+            total = np.zeros(len(waiting), query.total_type)
             largest = np.zeros(len(waiting), query.value_type)
             self._scratch.is_goal[goals] = True
             try:
                 done, rows, rounds = _search_many(
                     *(*self._arrays, waiting, Terms.of(query), self._scratch),
-                    *(*self._out, self._out_parents, counts, total, largest),
+                    *(*self._out, self._out_parents, counts, total, carries, largest),
                 )
             finally:
                 self._scratch.is_goal[goals] = False
             self.rounds = max(self.rounds, rounds)
             if query.only_totals:
-                yield Totals(first, counts[:done].astype(np.uint64), total[:done], largest[:done])
+                sums = joined_total(total[:done], carries[:done] << 32)
+                yield Totals(first, counts[:done].astype(np.uint64), sums, largest[:done])
             else:
                 vertices, values = (array[:rows].copy() for array in self._out)
                 parents = self._out_parents[:rows].copy() if query.needs_tree else None
@@ -118,6 +117,7 @@ def _search_many(
     parents: np.ndarray,
     counts: np.ndarray,
     total: np.ndarray,
+    carries: np.ndarray,
     largest: np.ndarray,
 ) -> tuple[int, int, int]:
     """Returns how many searches it did, their rows, and the most rounds that one took."""
@@ -146,6 +146,7 @@ def _search_many(
                 rows += 1
             elif value != terms.endless:
                 total[done] += value
+                carries[done] += total[done] < value  # an integer total has wrapped round
                 largest[done] = max(largest[done], value)
         done, work, most_rounds = done + 1, work + count + arcs, max(most_rounds, rounds)
     return done, rows, most_rounds

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.answers import Narrow, Totals
+from eegraph_tune.algorithms.answers import Narrow, Totals, joined_total
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines.cuda import abi
@@ -50,7 +50,8 @@ def bits_for(largest: int, value_type: np.dtype) -> int:
 
 def totals_in(records: np.ndarray, first: int, query: Query) -> Totals:
     largest = records["largest"].astype(f"u{query.value_type.itemsize}").view(query.value_type)
-    return Totals(first, records["reached"], records["total"].view(query.total_type), largest)
+    total = joined_total(records["total"].view(query.total_type), records["upper"])
+    return Totals(first, records["reached"], total, largest)
 
 
 class Exporter:
