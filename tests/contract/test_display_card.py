@@ -7,6 +7,7 @@ import pytest
 from contract import oracles, test_many
 from contract.graphs import graph_named, problem_of
 from contract.sweep import PATIENCE_SECONDS, every_algorithm
+from eegraph_tune.algorithms.registry import CORE
 
 
 @every_algorithm
@@ -22,6 +23,16 @@ def test_each_method_outlasts_a_launch(display, algorithm):
     configs = sorted(display.configs(problem), key=lambda config: config.method)
     firsts = [next(kin) for _, kin in groupby(configs, lambda config: config.method)]
     display.sweep(problem, check, configs=firsts)
+
+
+def test_a_staged_piece_is_not_repeated_within_one_launch(display):
+    problem = problem_of(graph_named("chain"), CORE["sssp"])
+
+    def check(runner, _):
+        runner.query(0, PATIENCE_SECONDS)
+        oracles.assert_solves(problem, 0, runner.download())
+
+    display.sweep(problem, check, lambda config: config.memory == "staged")
 
 
 @pytest.mark.parametrize("algorithm", ["bfs", "sssp"])

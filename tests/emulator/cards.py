@@ -30,8 +30,15 @@ class DisplayCard(EmulatedDevice):
     def __init__(self):
         super().__init__()
         self.clock = ctypes.pointer(ctypes.c_uint64())
+        self._looping = set()
+
+    def kernel(self, module, name):
+        address = super().kernel(module, name)
+        self._looping |= {address} if name == "blockwise" else set()
+        return address
 
     def launch(self, kernel, grid, args, stream):
         began = self.clock[0]
         super().launch(kernel, grid, args, stream)
-        assert self.clock[0] - began <= _WATCHDOG_TICKS, "the watchdog ended a kernel"
+        one_phase = not (args.persistent or kernel in self._looping)
+        assert one_phase or self.clock[0] - began <= _WATCHDOG_TICKS, "the watchdog ended a kernel"

@@ -3,8 +3,11 @@
 import pytest
 
 from cli.invoking import invoke
+from eegraph_tune import prepare
+from eegraph_tune.engines import current_device
 from eegraph_tune.engines.cuda import probe
 from eegraph_tune.errors import DoesNotFit, TuneError
+from emulator import EmulatedDevice, as_cuda_backend
 
 cuda = pytest.importorskip("cupy.cuda", reason="install the nvrtc or a cuda extra")
 
@@ -29,7 +32,8 @@ def attributes(monkeypatch):
     values = {COOPERATIVE: 1, FLOAT64_RATIO: 2}
     facts = {"major": 8, "minor": 9, "name": b"Card", "uuid": bytes(16)}
     facts |= {"multiProcessorCount": 4, "maxThreadsPerBlock": 1024}
-    answers = {"setDevice": None, "free": None, "getDeviceProperties": facts}
+    facts["sharedMemPerBlockOptin"] = 64 << 10
+    answers = {"setDevice": None, "getDevice": 0, "free": None, "getDeviceProperties": facts}
     answers |= {"driverGetVersion": 13000, "deviceGetPCIBusId": "0000:01:00.0"}
     for name, answer in answers.items():
         monkeypatch.setattr(cuda.runtime, name, lambda *_, answer=answer: answer)
@@ -42,6 +46,7 @@ def test_the_cards_traits_are_read(attributes, ratio, slow):
     attributes |= {FLOAT64_RATIO: ratio, WATCHDOG: slow, INTEGRATED: not slow}
     card = CupyDevice(0).hardware
     assert (card.slow_float64, card.watchdog, card.integrated) == (slow, slow, not slow)
+    assert card.max_shared_bytes == 65_536
 
 
 @pytest.mark.parametrize(("status", "advice"), [(702, "watchdog"), (700, "use the GPU again")])
@@ -76,3 +81,21 @@ def test_run_reports_a_cuda_error_in_one_line(attributes, monkeypatch, capsys, t
     assert ended.err.splitlines()[-1].startswith(
         "Error: CUDA failed with error 46; another process"
     )
+
+
+def test_the_callers_current_device_is_left_as_it_was(attributes, monkeypatch):
+    current = [3]
+    monkeypatch.setattr(cuda.runtime, "getDevice", lambda: current[-1])
+    monkeypatch.setattr(cuda.runtime, "setDevice", current.append)
+    with current_device.Preserved():
+        activate = CupyDevice(1).activate
+    as_cuda_backend(monkeypatch, EmulatedDevice()).activate = activate
+    graph = prepare([(0, 1)], "bfs")
+    for call in (lambda: graph.query(0), lambda: graph.query_many([0, 1])):
+        del current[:-1]
+        call()
+        assert (current[0], 1 in current, current[-1]) == (3, True, 3)
+    with pytest.raises(TuneError):
+        graph.query(0, cutoff=-1)
+    graph.close()
+    assert current[-1] == 3

@@ -5,17 +5,21 @@ from dataclasses import replace
 
 import pytest
 
+import eegraph_tune
 from contract.graphs import chain, graph_named, problem_of
 from contract.oracles import assert_solves
 from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.algorithms.registry import ALGORITHMS, PLAIN
 from eegraph_tune.engines import planning
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda import runner as runners
 from eegraph_tune.errors import CutOff, DoesNotFit
+from eegraph_tune.graph.generators import generate
+from eegraph_tune.running import choice
 from eegraph_tune.support import host
-from emulator import EmulatedDevice, emulated_engine
+from emulator import EmulatedDevice, as_cuda_backend, emulated_engine
+from emulator.cards import card
 
 
 def engine_on(device, **traits):
@@ -111,3 +115,52 @@ def test_float32_is_offered_where_float64_is_slow(name, parameters, offered, slo
     singles = [config for config in plan.candidates if config.single]
     assert bool(singles) == (offered and slow)
     assert all(space.resolve("cuda", problem.algorithm, one.name) == one for one in singles)
+
+
+@pytest.mark.parametrize(
+    ("name", "too_hot"), [("t4", {23, 39}), ("v100", {39}), ("sm_86", {39}), ("a100", set())]
+)
+def test_only_what_a_cards_shared_memory_holds_is_a_candidate(name, too_hot):
+    graph, refused = chain(45_000, directed=False), []
+    with emulated_engine(EngineOptions("cuda"), card(name, max_threads=1024)) as engine:
+        for algorithm in (one for one in PLAIN.values() if not one.refusal(graph)):
+            planner = planning.planner_of(engine)
+            plan = planning.plan(Problem(graph, algorithm), "cuda", ("device",), planner)
+            refused += [c for c, needs in plan.needs.items() if "shared" in str(needs.shortfall)]
+    assert {config.hot for config in refused} == too_hot
+
+
+def test_an_untuned_choice_that_the_device_refuses_falls_to_the_next(monkeypatch):
+    def all_but_one(kernel, threads, shared_bytes):
+        if refused.setdefault("kernel", kernel) == kernel:
+            raise DoesNotFit("too many registers")
+        return 1
+
+    arcs, refused = [(0, 1), (1, 2), (2, 0)], {}
+    device = as_cuda_backend(monkeypatch, card("t4"))
+    first = eegraph_tune.run(arcs, "pr").config
+    device.resident_blocks = all_but_one
+    second = eegraph_tune.run(arcs, "pr", verify=True).config
+    assert (second != first, device.live) == (True, {})
+    with pytest.raises(DoesNotFit, match="registers"):
+        eegraph_tune.run(arcs, "pr", config=first)
+
+
+def test_arcs_that_cannot_be_pinned_are_staged(monkeypatch):
+    def pin_only_buffers(size):
+        if 4 * len(arcs) <= size < 1 << 16:
+            raise MemoryError
+        return EmulatedDevice.allocate_pinned(device, size)
+
+    arcs, device = [(0, n) for n in range(1, 321)], as_cuda_backend(monkeypatch, EmulatedDevice())
+    device.allocate_pinned = pin_only_buffers
+    found = eegraph_tune.run(arcs, "bfs", source=0, memory=["zero-copy", "staged"], verify=True)
+    assert found.config.startswith("staged")
+
+
+@pytest.mark.parametrize(("slow", "basis"), [(True, "default"), (False, "model")])
+def test_the_model_is_not_asked_where_slow_float64_matters(slow, basis):
+    problem = Problem(generate("kron", 12), ALGORITHMS["pr"])
+    with engine_on(EmulatedDevice(), slow_float64=slow) as engine:
+        plan = planning.plan(problem, "cuda", ("device",), planning.planner_of(engine), slow)
+        assert choice.untuned(plan, engine.info(), 1000).basis == basis

@@ -69,10 +69,10 @@ class CudaRunner(Runner):
         device = self._context.device
         self._kernel = device.kernel(self._program.module(self._problem), name)
         self._grid = self._choose_grid(config)
-        self._args.persistent = cooperative = self._grid.cooperative
-        self._launches = 1 if cooperative else self._program.phases
-        # A staged kernel pauses every round as it is.
-        self._watched = device.hardware.watchdog and cooperative and config.memory != "staged"
+        # A staged query is too costly to start twice, so under a watchdog it never loops.
+        watchdog, staged = device.hardware.watchdog, config.memory == "staged"
+        self._args.persistent = looping = self._grid.cooperative and not (watchdog and staged)
+        self._launches, self._watched = 1 if looping else self._program.phases, watchdog and looping
 
     def _upload(self, name: str, array: np.ndarray) -> None:
         if array.nbytes != self._program.state[name]:
@@ -201,7 +201,8 @@ class CudaRunner(Runner):
     def trace(self, source: int | None) -> list[int]:
         """Launches each phase by itself. A staged kernel pauses every round as it is."""
         args, self._trace = self._open_args(), []
-        persistent, args.persistent = args.persistent, args.wanted != 0
+        persistent = args.persistent
+        args.persistent = persistent and args.wanted != 0
         try:
             self.query(source)
             return self._trace

@@ -102,8 +102,13 @@ class StagedRunner(CudaRunner):
         return sent
 
     def _paused(self) -> bool:
-        self._context.wait()
-        return self._context.report.outcome == abi.Outcome.PAUSED
+        """Run until the kernel wants a piece, or has ended."""
+        context = self._context
+        context.wait()
+        while context.report.outcome == abi.Outcome.RUNNING:
+            self._launch()
+            context.wait()
+        return context.report.outcome == abi.Outcome.PAUSED
 
     def _packed(self, count: int, turn: int) -> dict[str, Upload]:
         """The uploads of a piece of the first `count` rows, by their fields in the arguments."""
