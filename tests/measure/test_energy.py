@@ -182,3 +182,31 @@ def test_a_clock_counts_as_held_only_by_a_setting(monkeypatch, now, unsupported,
     card = ScriptedCard(monkeypatch)
     card.clocks[1], card.unsupported, card.clock_reasons = now, unsupported, reasons
     assert Card(BUS_ID).clocks() == expected
+
+
+def test_clocks_are_read_by_bindings_that_lack_application_clocks(monkeypatch):
+    card = ScriptedCard(monkeypatch)
+    card.clocks[1], card.unsupported, card.clock_reasons = 1200, {"Clock"}, 2
+    for name in (
+        "nvmlClocksEventReasonApplicationsClocksSetting",
+        "NVML_CLOCK_ID_APP_CLOCK_DEFAULT",
+    ):
+        monkeypatch.delattr(f"pynvml.{name}", raising=False)
+    assert Card(BUS_ID).clocks() == Clocks(1200, 2619, True)
+
+
+@pytest.mark.parametrize(
+    ("second_start", "joules"), [(7, 2 * 50), (9, 4 * 50)], ids=["amd", "intel"]
+)
+def test_rapl_counts_a_counter_that_dies_share_once(tmp_path, monkeypatch, second_start, joules):
+    monkeypatch.setattr(rapl, "POWERCAP", tmp_path)
+    starts = {tmp_path / f"intel-rapl:{n}": second_start if n % 2 else 7 for n in range(4)}
+    for place, (zone, start) in enumerate(starts.items()):
+        zone.mkdir()
+        (zone / "name").write_text(f"package-{place // 2}-die-{place % 2}")
+        (zone / "max_energy_range_uj").write_text(str(10**10))
+        (zone / "energy_uj").write_text(str(start * 10**6))
+    sensor = rapl.Rapl()
+    for zone, start in starts.items():
+        (zone / "energy_uj").write_text(str((start + 50) * 10**6))
+    assert sensor.joules() == joules

@@ -135,3 +135,25 @@ def test_the_group_ends_with_the_tuner(tmp_path, ending):
         assert tuner.wait() == -ending
     eventually(lambda: not scratch.exists())
     assert_family_ends(tmp_path)
+
+
+MPS_CONTROL = """#!/bin/sh
+cd "$(dirname "$0")"
+read command server client
+case $command in
+get_server_list) echo 77 ;;
+get_client_list) echo $PPID; cat pids ;;
+terminate_client) kill -0 $client && echo $server $client >> terminated; echo 0 ;;
+esac
+"""
+
+
+def test_under_mps_only_the_programs_gpu_work_is_ended_before_it_is_killed(tmp_path, monkeypatch):
+    (control := tmp_path / "nvidia-cuda-mps-control").write_text(MPS_CONTROL)
+    control.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    with pytest.raises(Abandoned):
+        run(tmp_path, FAMILY + "wait", (tmp_path / "pids").exists)
+    assert_family_ends(tmp_path)
+    ended = {f"77 {pid}" for pid in (tmp_path / "pids").read_text().split()}
+    assert set((tmp_path / "terminated").read_text().splitlines()) == ended

@@ -13,6 +13,8 @@ from eegraph_tune.measure.energy.window import Sensor, SensorError
 
 # The second kind, for a driver older than the bindings, is absent from early versions of them.
 _ERRORS = (pynvml.NVMLError, getattr(pynvml, "NVMLLibraryMismatchError", pynvml.NVMLError))
+# CUDA 14 retires application clocks, so the bindings may lose their names for these two.
+_REASON_CLOCK_SETTING, _DEFAULT_APPLICATION_CLOCK = 0x2, 2
 _AVERAGE_SECONDS = 1.0
 """The usual power reading can be an average over this long."""
 
@@ -58,7 +60,7 @@ class Card:
         or above, unless a setting holds it down. One that has none may give that as its reason.
         """
         reasons = _optional(pynvml.nvmlDeviceGetCurrentClocksEventReasons, self._handle) or 0
-        by_setting = bool(reasons & pynvml.nvmlClocksEventReasonApplicationsClocksSetting)
+        by_setting = bool(reasons & _REASON_CLOCK_SETTING)
         found, held = [], False
         for kind in (pynvml.NVML_CLOCK_SM, pynvml.NVML_CLOCK_MEM):
             now, most, usual = (
@@ -66,7 +68,7 @@ class Card:
                 for ask in (
                     pynvml.nvmlDeviceGetClockInfo,
                     pynvml.nvmlDeviceGetMaxClockInfo,
-                    partial(_clock, pynvml.NVML_CLOCK_ID_APP_CLOCK_DEFAULT),
+                    partial(_clock, _DEFAULT_APPLICATION_CLOCK),
                 )
             )
             if not (now and most):

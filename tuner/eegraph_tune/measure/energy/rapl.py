@@ -16,11 +16,11 @@ class Rapl:
     def __init__(self) -> None:
         # `psys` contains the packages, `core` and `uncore` are parts of one, and the
         # `intel-rapl-mmio` zones repeat the others.
-        self._zones = [
-            zone
-            for zone in sorted(POWERCAP.glob("intel-rapl:*"))
-            if _text(zone / "name").startswith(("package", "dram"))
-        ]
+        self._zones: list[Path] = []
+        for zone in sorted(POWERCAP.glob("intel-rapl:*")):
+            counts = _text(zone / "name").startswith(("package", "dram"))
+            if counts and not any(_mirrors(zone, other) for other in self._zones):
+                self._zones.append(zone)
         if not self._zones:
             raise SensorError(f"this machine has no RAPL counters under {POWERCAP}")
         self._ranges = [int(_text(zone / "max_energy_range_uj")) for zone in self._zones]
@@ -36,6 +36,15 @@ class Rapl:
 
     def _counts(self) -> list[int]:
         return [int(_text(zone / "energy_uj")) for zone in self._zones]
+
+
+def _mirrors(zone: Path, other: Path) -> bool:
+    """Whether two dies of a package show one counter, as AMD's do. Intel's have one each."""
+    (package, die, _), name = _text(zone / "name").partition("-die-"), _text(other / "name")
+    if not (die and name.startswith(package + die)):
+        return False
+    before, between, after = (int(_text(one / "energy_uj")) for one in (other, zone, other))
+    return before <= between <= after
 
 
 def _text(path: Path) -> str:
