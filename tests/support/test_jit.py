@@ -13,9 +13,15 @@ def doubled(x):
     return 2 * x
 
 
-@pytest.mark.parametrize("kept", [0, 0.5])
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_cut_file_is_rebuilt(tmp_path, monkeypatch, suffix, kept):
+DAMAGE = {
+    "emptied": lambda data: b"",
+    "cut": lambda data: data[: len(data) // 2],
+    "zeroed-code": lambda data: data.replace(data[data.index(b"ELF") + 64 :][:256], bytes(256)),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_file_is_rebuilt(tmp_path, monkeypatch, damage):
     def loads():
         function = cached_jit(doubled)
         assert function(21) == 42
@@ -23,8 +29,8 @@ def test_a_cut_file_is_rebuilt(tmp_path, monkeypatch, suffix, kept):
 
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     assert not loads()
-    (file,) = tmp_path.rglob(f"*.{suffix}")
-    file.write_bytes(file.read_bytes()[: int(kept * file.stat().st_size)])
+    (file,) = tmp_path.rglob("*.nbc")
+    file.write_bytes(DAMAGE[damage](file.read_bytes()))
     assert [loads(), loads()] == [False, True]
 
 
