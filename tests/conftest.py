@@ -54,6 +54,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "ignore::eegraph_tune.TuneWarning")
     if journal := config.option.journal:
         config.pluginmanager.register(TimeLimit(journal, config.option.until), "time-limit")
 

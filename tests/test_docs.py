@@ -23,7 +23,7 @@ import typer.main
 import eegraph_tune
 from cli.invoking import invoke
 from eegraph_tune import formats
-from eegraph_tune.cli import app
+from eegraph_tune.cli.commands import app
 from eegraph_tune.engines.cuda import probe
 from eegraph_tune.model import records
 from eegraph_tune.search.budget import Budget

@@ -104,7 +104,6 @@ def test_one_source_of_ppr_ranks_every_vertex(made):
     ("ask", "cause"),
     [
         (lambda g: g.query_many([SOURCES[0], "nobody"]), r"sources\[1\].*skip_unknown"),
-        (lambda g: g.query_many([]), "no source"),
         (lambda g: g.query_many(SOURCES, max_depth=1), "applies to BFS"),
         (lambda g: g.query_many(SOURCES, cutof=1), "did you mean 'cutoff'"),
         (lambda g: g.query(SOURCES[0], summary=True), "query_many"),

@@ -24,7 +24,7 @@ def serve():
 async def cell():
     with await asyncio.to_thread(serve) as graph:
         assert graph.query((0, 0)).value_of((3, 3)) == 6
-    assert eegraph_tune.run([(0, 1)], "bfs", backend="cpu").value_of(1) == 1
+    assert eegraph_tune.run([(0, 1)], "bfs", source=0, backend="cpu").value_of(1) == 1
 
 asyncio.run(cell())
 """

@@ -33,6 +33,7 @@ def test_run_warns_as_the_command_line_does(profile, tmp_path, capsys):
     graph, saved, out = (tmp_path / name for name in ("edges.txt", "profile.json", "out.csv"))
     graph.write_text("1 2\n2 3\n")
     data = profile.to_dict()
+    data["workload"]["sources"] = [2]
     elsewhere = Profile(data | {"kernel_hash": "0", "device": data["device"] | {"name": "Other"}})
     elsewhere.save(saved)
     ended = invoke(capsys, "run", graph, "--algorithm", "bfs", "--profile", saved, "--output", out)

@@ -56,11 +56,10 @@ def test_integers_stay_exact_beside_infinity(weight, dtype):
     assert result.raw[3] == np.iinfo(result.raw.dtype).max
 
 
-def test_a_missing_or_needless_source_draws_a_note(network, hub):
+def test_a_missing_source_draws_a_note(network, hub):
     result = on_cpu(network, "bfs")
     assert (result.source, result.to_dict()) == (hub, hops(network, hub))
     assert result.notes == (f"starting from {hub}, the vertex of largest degree",)
-    assert "has no source" in on_cpu(network, "cc", source=hub).notes[0]
 
 
 @pytest.mark.parametrize("edges", [[(1, 2), (2, 3)], [(1, 2), (2, 30)], [("1", "b")], [(1, ())]])

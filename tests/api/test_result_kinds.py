@@ -82,7 +82,7 @@ def test_a_product_is_verified_against_the_vector_that_was_given():
         ("spmv", {"vector": {"a": "1"}}, "entry for 'a'"),
         ("spmv", {"vector": {"z": 1}}, "'z' is not a vertex"),
         ("spmv", {"vector": pd.Series([1, 2], ["a", "a"])}, "two entries for 'a'"),
-        ("spmv", {"vector": "x.csv"}, "an array or a mapping, not str"),
+        ("spmv", {"vector": "x.csv"}, "x.csv: no such file"),
         ("bc", {"pivots": 0}, "`pivots` must be from 1"),
         ("bc", {"pivots": 2.5}, "pivots must be an integer"),
         ("friends", {"top": 129}, "`top` must be from 1 to 128"),
@@ -91,12 +91,6 @@ def test_a_product_is_verified_against_the_vector_that_was_given():
 def test_a_bad_option_is_refused(algorithm, options, message):
     with pytest.raises(InputError, match=message):
         run(TRIANGLE, algorithm, **options, **CPU)
-
-
-def test_options_of_other_algorithms_draw_notes():
-    notes = " ".join(run(TRIANGLE, "cc", vector=[1, 2, 3], top=3, **CPU).notes)
-    assert "takes no vector" in notes
-    assert "`top` applies only to Friends" in notes
 
 
 def test_a_profile_hands_on_the_parameters_that_were_asked_for(network):

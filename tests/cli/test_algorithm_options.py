@@ -17,7 +17,7 @@ from eegraph_tune import formats
 from eegraph_tune.algorithms import bc
 from eegraph_tune.algorithms.parameters import DECLARED
 from eegraph_tune.algorithms.registry import ALGORITHMS
-from eegraph_tune.cli import app
+from eegraph_tune.cli.commands import app
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.model import validated_runs
 from eegraph_tune.profiles.schema import whole as schema

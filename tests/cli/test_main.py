@@ -86,3 +86,19 @@ def test_progress_on_a_terminal_shows_names_as_they_are(capsys, monkeypatch):
         advance(1)
     out, err = capsys.readouterr()
     assert (out, "Reading [/bold].txt" in err) == ("", True)
+
+
+def test_ctrl_c_during_the_first_imports_prints_no_traceback():
+    script = """
+import signal, sys
+class Interrupting:
+    def find_spec(self, name, *_):
+        if name == "typer":
+            signal.raise_signal(signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Interrupting())
+from eegraph_tune.cli import main
+main()
+"""
+    ended = subprocess.run([sys.executable, "-c", script, "doctor"], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (130, "")

@@ -82,7 +82,7 @@ def test_an_unknown_source_names_its_line_unless_skipped(capsys):
     [
         ("sssp --max-depth 2", "--max-depth applies to BFS"),
         ("cc --reverse", "--reverse applies to"),
-        ("cc --sources from.txt", "has no source"),
+        ("cc --sources from.txt", "is no search"),
         ("bfs --summary --predecessors", "not both"),
         ("bfs --source a --sources from.txt", "not both"),
         ("ppr --top 2 --targets to.txt", "not both"),

@@ -2,7 +2,7 @@
 
 import typer.main
 
-from eegraph_tune.cli import app
+from eegraph_tune.cli.commands import app
 
 
 def holds(found, stored):

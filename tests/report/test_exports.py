@@ -9,7 +9,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from cli.invoking import invoke
-from eegraph_tune.report.exports import FORMATS, export
+from eegraph_tune import Profile
+from eegraph_tune.report import exports
+from eegraph_tune.report.exports import FORMATS
 from eegraph_tune.support.text import printable
 from measure.scripted_engine import DOWNLOAD_SECONDS, SETUP_SECONDS
 from report.known import AWKWARD, BASELINE, KINDS, QUICK, SLOW, WRONG
@@ -17,6 +19,10 @@ from report.known import AWKWARD, BASELINE, KINDS, QUICK, SLOW, WRONG
 
 def cost(query):
     return SETUP_SECONDS["device"] + 100 * (query + DOWNLOAD_SECONDS)
+
+
+def export(data, format):
+    return exports.export(Profile(data), format)
 
 
 def table(profile):
@@ -100,13 +106,13 @@ def test_names_stay_text(made, tmp_path, name):
     tokens = reader.parse(export(profile, "markdown").decode())
     inline = [part for token in tokens for part in token.children or ()]
     assert {part.type for part in inline} == {"text"}
-    assert sum(part.content.endswith(printable(name)) for part in inline) == 3
+    assert sum(part.content.endswith(printable(Path(name).name)) for part in inline) == 3
 
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_a_spreadsheet_runs_no_name(made, name):
     profile = made("unmetered")
-    profile["graph"]["name"] = name
+    profile["graph"]["name"] = name = name.replace("/", "")
     assert {row["graph"] for row in table(profile)} == {"'" + name if name[0] in "=-" else name}
 
 

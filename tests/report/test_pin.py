@@ -30,7 +30,7 @@ def test_a_pin_is_followed_as_its_profile_is(capsys, saved):
     )
     assert (by_pin.config, by_pin.notes) == (whole.choices["friends"], by_profile.notes)
     assert by_pin.raw.shape == by_profile.raw.shape
-    assert Outline.tuned(Profile.load("pin.json")).depth == Outline.tuned(whole).depth > 0
+    assert Outline.tuned(Profile.load("pin.json")).max_degree == Outline.tuned(whole).max_degree > 0
     status, _, err = invoke(capsys, "report", "pin.json", "--output", "-")
     assert (status, "is a pin" in err) == (2, True)
 

@@ -6,15 +6,19 @@ import pytest
 
 from characterize.pages import Page
 from cli.invoking import invoke
-from eegraph_tune import formats
+from eegraph_tune import Profile, formats, report
 from eegraph_tune.cli import summary
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.report import facts, render
+from eegraph_tune.report import facts
 from eegraph_tune.report.exports import markdown
 from report.known import QUICK
 
 SECTIONS = ["recommendation", "tradeoff", "phases", "accuracy", "sample", "activity", "power"]
 LATER = ["character", "workloads", "nearest", "method"]
+
+
+def render(data, path):
+    return report.render(Profile(data), path)
 
 
 def test_a_validated_run_has_every_part_in_one_file(capsys, made, saved):
@@ -60,16 +64,16 @@ def test_names_stay_text_and_a_profile_with_its_lists_cut_out_still_renders(made
     name, profile = "-<script>$(x); y 'a$b$' 图", made("validated")
     profile["graph"] |= {"name": name, "structure": None}
     profile["sample"]["structure"] = None
-    profile["workload"]["sources"] = [name]
+    profile["workload"] |= {"sources": [name], "sources_from": "user"}
     profile |= {"trials": [], "predictions": [], "notes": [name + "\udce9"]}
     profile["power_windows"][0] |= {"config": name + "\0", "seconds": [0.1]}
     page = Page(render(profile, name).encode().decode())
     assert "script" not in page.tags
     assert name in page.text("<h1>")
     words = shlex.split(page.text("<pre>"))
-    assert words[2:9] == [f"./{name}", "--algorithm", "bfs", "--profile", name, "--source", name]
+    assert words[2:7] == [f"./{name}", "--algorithm", "bfs", "--profile", name]
     hint = shlex.split(page.text("character").partition("To get one:")[2])
-    assert hint == ["eegraph-tune", "characterize", *words[2:9]]
+    assert hint == ["eegraph-tune", "characterize", *words[2:7]]
 
 
 def test_without_matplotlib_the_message_names_the_extra(capsys, made, saved, monkeypatch):

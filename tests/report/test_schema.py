@@ -38,6 +38,7 @@ def test_the_kinds_cover_every_basis_and_most_statuses(made):
 def test_a_real_engine_on_the_least_graph_writes_a_good_profile(capsys, saved):
     Path("loop.txt").write_text("source target\n=1+1 =1+1\n")
     tuning = "--algorithm", "bfs", "--backend", "cpu", "--budget", 0.01, "--json"
+    tuning += "--source", "=1+1"
     profile = json.loads(invoke(capsys, "recommend", "loop.txt", *tuning).out)
     Draft202012Validator(closed(schema())).validate(profile)
     assert profile["recommendations"][0]["activity"]["active"][0] == 1

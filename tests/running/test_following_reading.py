@@ -51,24 +51,31 @@ def test_the_columns_are_applied_to_a_table_that_has_them(capsys, save, tuned):
     assert "90" in result_rows(Path("r.csv"))
 
 
-def test_any_other_input_is_read_as_if_there_were_no_columns(capsys, save, tuned):
+def test_a_converted_graph_needs_no_layout_and_another_table_is_refused(capsys, save, tuned):
+    save({"skip_lines": 1, "format": "edges", "skip_missing": True})
     Path("other.csv").write_text("source,target\nann,bob\nbob,cy\n")
-    Path("bare.el").write_text("ann bob\nbob cy\n")
     invoke(capsys, "convert", "other.csv", "other.bin")
-    for name in ("other.csv", "bare.el", "other.bin"):
-        status, _, err = invoke(capsys, "run", name, *RUN, "--source", "ann")
-        assert (status, result_rows(Path("r.csv"))) == (0, HOPS)
-        assert ("lacks the profile's --columns" in err) == (name != "other.bin")
+    status, _, err = invoke(capsys, "run", "other.bin", *RUN, "--source", "ann")
+    assert (status, result_rows(Path("r.csv")), "applied" in err) == (0, HOPS, False)
     assert eegraph_tune.run([(1, 2)], "bfs", profile=tuned, source=1).value_of(2) == 1
+    save()
+    status, _, err = invoke(capsys, "run", "other.csv", *RUN, "--source", "ann")
+    assert (status, "--without columns" in err) == (2, True)
+    assert invoke(capsys, "run", "other.csv", *RUN, "--without", "columns").status == 0
+    with pytest.raises(eegraph_tune.InputError, match="columns=None"):
+        eegraph_tune.run("other.csv", "bfs", profile=tuned)
 
 
-def test_numbered_columns_hold_only_for_the_same_kind_of_file(capsys, save):
-    save({"columns": "2,3"})
-    Path("next.csv").write_text("7,1,2\n8,2,3\n")
+def test_counted_columns_and_lines_hold_only_for_the_same_kind_of_file(capsys, save):
+    save({"columns": "2,3", "skip_lines": 1})
+    Path("next.csv").write_text("6,0,1\n7,1,2\n8,2,3\n")
     Path("made.el").write_text("1 2 50\n2 3 60\n")
-    for name in ("next.csv", "made.el"):
-        invoke(capsys, "run", name, *RUN, "--source", 1)
-        assert result_rows(Path("r.csv")) == {"1": "0", "2": "1", "3": "2"}
+    invoke(capsys, "run", "next.csv", *RUN, "--source", 1)
+    assert result_rows(Path("r.csv")) == {"1": "0", "2": "1", "3": "2"}
+    invoke(capsys, "run", "next.csv", *RUN, "--source", 0, "--skip-lines", 0)
+    assert result_rows(Path("r.csv"))["3"] == "3"
+    status, _, err = invoke(capsys, "run", "made.el", *RUN, "--source", 1)
+    assert (status, "another kind of input" in err) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -80,16 +87,24 @@ def test_numbered_columns_hold_only_for_the_same_kind_of_file(capsys, save):
         ({"duplicates": "sum"}, "--duplicates sum"),
     ],
 )
-def test_a_missing_flag_is_named_and_never_applied(capsys, save, reading, flag):
-    save(reading, directed=reading.get("directed", True))
-    status, _, err = invoke(capsys, "run", "pay.csv", *RUN, "--source", "bob")
-    assert (status, f"tuned with {flag}, which" in err) == (0, True)
-    assert result_rows(Path("r.csv"))["ann"] == "inf"
-    Path("r.csv").unlink()
-    status, _, err = invoke(capsys, "run", "pay.csv", *RUN, "--strict")
-    assert (status, flag in err, Path("r.csv").exists()) == (2, True, False)
-    invoke(capsys, "convert", "pay.csv", "g.bin", "--columns", "payer,payee", *flag.split())
-    assert "which this run lacks" not in invoke(capsys, "run", "g.bin", *RUN).err
+def test_an_option_that_changes_the_graph_is_applied_and_named(capsys, save, reading, flag):
+    def summary(*command):
+        status, _, err = invoke(capsys, *command)
+        assert status in (0, 3), err
+        return err.splitlines()[0], err
+
+    Path("pay.csv").write_text(TABLE + "4,93,ann,bob,2\n")
+    plain, _ = summary("run", "pay.csv", *RUN)
+    by_flag, _ = summary("run", "pay.csv", *RUN, *flag.split())
+    save(reading)
+    for command in (
+        ("run", "pay.csv", *RUN),
+        ("check", "pay.csv", "--profile", "p.json", "--instant"),
+    ):
+        followed, err = summary(*command)
+        assert followed == by_flag != plain
+        assert f"applied the profile's --columns payer,payee and {flag}\n" in err
+        assert summary(*command, "--without", flag.split()[0].lstrip("-"))[0] == plain
 
 
 def test_strict_takes_a_like_graph_and_refuses_an_unlike_one_or_another_device(capsys, save):

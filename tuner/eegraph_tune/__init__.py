@@ -11,7 +11,7 @@ is internal. The names are imported on first use, so that importing the package 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from eegraph_tune.errors import CutOff, DoesNotFit, InputError, TuneError
+from eegraph_tune.errors import CutOff, DoesNotFit, InputError, TuneError, TuneWarning
 
 __version__ = "0.1.0"
 
@@ -25,6 +25,7 @@ __all__ = [
     "Profile",
     "Result",
     "TuneError",
+    "TuneWarning",
     "load",
     "prepare",
     "recommend",

@@ -1,4 +1,4 @@
-"""The errors that reach a user as one message, without a traceback."""
+"""The errors that reach a user as one message, without a traceback, and the one warning."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,6 +36,10 @@ class ErrorTooLarge(TuneError):
 
 class CutOff(TuneError):
     """A query reached its deadline or its round cap before it finished."""
+
+
+class TuneWarning(UserWarning):
+    """A remark on what was computed: something was assumed, left out or taken from a profile."""
 
 
 @contextmanager

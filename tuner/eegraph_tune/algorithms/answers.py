@@ -174,7 +174,7 @@ def _of_dense(query: Query, answer: Dense, place: int) -> Reached:
 
 
 def _sorted(query: Query, answer: Listed, search: int | None) -> Reached:
-    places = np.repeat(np.array(searches_in(answer)), answer.counts)
+    places = np.repeat(np.array(searches_in(answer), np.int64), answer.counts)
     rows = Reached(places, answer.vertices, answer.values, answer.parents)
     if search is not None:
         rows = rows.picked(slice(*places.searchsorted([search, search + 1])))

@@ -3,8 +3,9 @@
 import io
 import os
 import sys
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from eegraph_tune import formats
 from eegraph_tune.algorithms.parameters import DECLARED
 from eegraph_tune.api import frames, tables
-from eegraph_tune.api.keywords import PROGRESS, Progress, in_keywords, public, showing
+from eegraph_tune.api.keywords import PROGRESS, Progress, in_keywords, public, showing, warn
 from eegraph_tune.api.networkx_edges import Edges
 from eegraph_tune.errors import InputError, LacksColumns, own_errors
 from eegraph_tune.formats import matrices
@@ -20,6 +21,8 @@ from eegraph_tune.formats.source import Source
 from eegraph_tune.formats.text.fields import BadLine
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import Labels, ObjectLabels
+from eegraph_tune.profiles.profile import Profile
+from eegraph_tune.running import reading
 from eegraph_tune.support.host import on_host
 from eegraph_tune.support.options import DEVICE, Option, Values, as_path, checked, several, words
 from eegraph_tune.support.reading_options import READING
@@ -39,6 +42,8 @@ _WEIGHT = Option(
     "weight", str, "The attribute that holds a NetworkX graph's weights.", if_none=False
 )
 
+_LACKING = object()
+
 KEYWORDS = (*READING, _WEIGHT, *DEVICE, *DECLARED.values())
 
 
@@ -49,6 +54,8 @@ class InputGraph:
     loaded: formats.Loaded
     labels: Labels
     name: str
+    read_by: Values = field(default_factory=dict)
+    """The options for reading that made it, as a profile records them."""
 
     @property
     def graph(self) -> Graph:
@@ -96,6 +103,7 @@ class LoadedGraph:
         with own_errors():
             target = as_path("path", path)
             notes = formats.save(loaded.graph, target, None, loaded.inputs, loaded.history)
+        warn(notes)
         return tuple(map(in_keywords, notes))
 
 
@@ -109,10 +117,33 @@ def load(graph: Any, *, progress: Progress = False, **options: Any) -> LoadedGra
         return LoadedGraph(read(graph, checked(options, (*READING, _WEIGHT))))
 
 
+def from_profile(data: Any, profile: Profile | None, given: Collection[str]) -> Values:
+    """The options for reading `data` that a profile supplies. Those given to `load` win too."""
+    if profile is None:
+        return {}
+    if (kind := _kind(on_host(data))) == _FILE:
+        return reading.for_file(profile, given, as_path("graph", data))
+    given = {*given, *(data._given.read_by if kind == _LOADED else ())}
+    taken = [option for option, takers in _TAKERS.items() if kind in takers]
+    return reading.for_object(profile, given, f"({kind})", taken)
+
+
 def read(data: Any, keywords: Values) -> InputGraph:
-    data = on_host(data)
-    kind, columns = _kind(data), keywords["columns"]
-    columns = columns if isinstance(columns, str) else several("columns", columns)
+    """The graph, once the caller has been warned of what was assumed or left out in reading it."""
+    data, columns = on_host(data), keywords["columns"]
+    kind, columns = (
+        _kind(data),
+        columns if isinstance(columns, str) else several("columns", columns),
+    )
+    made = _converted(data, kind, columns, keywords)
+    told = data._given.notes if kind == _LOADED else ()
+    warn(text for text in made.notes if text not in told)
+    spelt = ",".join(columns) if kind == _FILE and not isinstance(columns, str) else columns
+    used = reading.recorded({**keywords, "columns": spelt or None})
+    return replace(made, read_by={**made.read_by, **dict(used)})
+
+
+def _converted(data: Any, kind: str, columns: Any, keywords: Values) -> InputGraph:
     for option, takers in _TAKERS.items():
         if (columns if option == "columns" else keywords[option]) and kind not in takers:
             cause = f"{option} applies to a {' or a '.join(takers)}, not to this {kind}"
@@ -122,6 +153,7 @@ def read(data: Any, keywords: Values) -> InputGraph:
     if kind == _FILE:
         path = as_path("graph", data)
         loaded = formats.load(path, options)
+        loaded = replace(loaded, inputs=(*loaded.inputs, path))  # it may be a folder of parts
         return InputGraph(loaded, Labels(loaded.graph.ids), str(path))
     if kind == _LOADED:
         return _adjusted(data._given, options)
@@ -194,14 +226,25 @@ def _of_matrix(source: Source, matrix: Any, options: formats.ReadOptions) -> tab
 
 
 def _of_networkx(source: Source, graph: Any, attribute: Hashable) -> tables.Made:
-    """As in NetworkX, an edge that lacks the attribute weighs 1. With False, none is read."""
+    """As in NetworkX, an edge that lacks the attribute weighs 1, and one with None is absent.
+
+    With False for the attribute, none is read.
+    """
     source.expect_vertices(len(graph))
     name, edges = attribute or "weight", Edges(graph)
-    column = [] if attribute is False else edges.column(name, None)
-    weights, fault, count = None, None, len(column)
-    lacking = sum(weight is None for weight in column)
+    column = [] if attribute is False else edges.column(name, _LACKING)
+    ends, weights, fault = [edges.sources, edges.targets], None, None
+    if attribute and column and all(weight is _LACKING for weight in column):
+        raise source.error(f"no edge has the attribute {attribute!r}")
+    present = np.array([weight is not None for weight in column], bool)
+    if absent := int(np.count_nonzero(~present)):
+        column, ends = list(compress(column, present)), [end[present] for end in ends]
+        source.notes.append(
+            f"left out {counted(absent, 'edge')} whose {name!r} is None; weight=None keeps them"
+        )
+    count, lacking = len(column), sum(weight is _LACKING for weight in column)
     if lacking < count:
-        filled = (1 if weight is None else weight for weight in column)
+        filled = (1 if weight is _LACKING else weight for weight in column)
         try:
             weights = tables.weights_of(np.fromiter(filled, object, count))
         except BadLine as bad:
@@ -209,9 +252,7 @@ def _of_networkx(source: Source, graph: Any, attribute: Hashable) -> tables.Made
         if lacking:
             those = f"{lacking:,} of the {counted(count, 'edge')}"
             source.notes.append(f"the attribute {name!r} is missing from {those}; each weighs 1")
-    elif attribute and count:
-        raise source.error(f"no edge has the attribute {attribute!r}")
     made, labels = tables.of_codes(
-        source, edges.nodes, edges.sources, edges.targets, weights, graph.is_directed()
+        source, edges.nodes, ends[0], ends[1], weights, graph.is_directed()
     )
     return replace(made, graph=replace(made.graph, weight_fault=fault)), labels

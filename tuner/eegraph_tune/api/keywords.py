@@ -2,16 +2,19 @@
 
 import inspect
 import re
+import sys
 import textwrap
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial, wraps
+from dataclasses import dataclass
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 from eegraph_tune.algorithms.parameters import DECLARED
 from eegraph_tune.engines import current_device
-from eegraph_tune.errors import InputError, TuneError
+from eegraph_tune.errors import InputError, TuneError, TuneWarning
 from eegraph_tune.formats.registry import FORMATS
 from eegraph_tune.space.config import AXES
 from eegraph_tune.support import options, progress
@@ -65,6 +68,8 @@ def in_keywords(text: str, tuning: bool = False) -> str:
     flags = _TUNING_FLAGS if tuning else _RUNNING_FLAGS
 
     def spelt(found: re.Match[str]) -> str:
+        if found["flag"] == options.WITHOUT.flag and found["word"]:
+            return f"{found['word'].replace('-', '_')}=None"
         if found["flag"] not in flags:
             return found[0]
         option, on = flags[found["flag"]]
@@ -78,7 +83,7 @@ def in_keywords(text: str, tuning: bool = False) -> str:
 
 def _value(option: Option, word: str) -> str | None:
     """The word after a flag as Python, or None if it is only the next word of the sentence."""
-    if re.fullmatch(r"[A-Z]+", word):
+    if re.fullmatch(r"[A-Z]*", word):
         return word
     if option.kind in (int, float):
         return word if re.fullmatch(r"\d[\d.e+-]*", word) else None
@@ -123,23 +128,36 @@ def _listed(declared: Iterable[Option], tuning: bool) -> Iterator[str]:
 def showing(wanted: Progress) -> AbstractContextManager[None]:
     """By the `progress` keyword."""
     if callable(wanted):
-        return progress.shown_by(partial(_reported, wanted))
+        return progress.shown_by(_Callback(wanted))
     if not isinstance(wanted, bool | None):
         raise InputError(f"progress must be True, False or a function, not {type(wanted).__name__}")
     return progress.shown_by(ProgressBars().step) if wanted else nullcontext()
 
 
-@contextmanager
-def _reported(
-    report: Callable[[str, int, int | None], object], description: str, total: int | None
-) -> Iterator[progress.Advance]:
-    done, lock = 0, threading.Lock()
+@dataclass(frozen=True, eq=False)
+class _Callback:
+    """A display that calls the user's function."""
 
-    def advance(units: int) -> None:
-        nonlocal done
-        with lock:
-            done += units
-            report(description, done, total)
+    report: Callable[[str, int, int | None], object]
 
-    advance(0)
-    yield advance
+    @contextmanager
+    def __call__(self, description: str, total: int | None) -> Iterator[progress.Advance]:
+        done, lock = 0, threading.Lock()
+
+        def advance(units: int) -> None:
+            nonlocal done
+            with lock, progress.reporting(self):
+                done += units
+                self.report(description, done, total)
+
+        advance(0)
+        yield advance
+
+
+def warn(remarks: Iterable[str], tuning: bool = False) -> None:
+    """Raise each remark as a TuneWarning, at the line outside this package that led to it."""
+    for text in remarks:
+        level, frame = 1, sys._getframe()
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith("eegraph_tune."):
+            level, frame = level + 1, frame.f_back
+        warnings.warn(in_keywords(text, tuning), TuneWarning, level)

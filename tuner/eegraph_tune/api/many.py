@@ -96,6 +96,8 @@ class ManyResult(AnyResult):
         at = labels.vertex(vertex)
         if query.targets is not None and at not in query.targets:
             raise InputError(f"{vertex!r} is not one of this query's targets")
+        if query.is_empty and source is None:
+            return None
         tree, path = self._tree_of(self._search_from(source)), []
         assert tree.parents is not None
         while at != NO_VERTEX:

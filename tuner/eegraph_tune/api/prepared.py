@@ -1,6 +1,5 @@
 """The public `PreparedGraph`: a graph that stays on its device for many queries."""
 
-import threading
 import weakref
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -9,17 +8,20 @@ from typing import Any, Self
 import numpy as np
 
 from eegraph_tune.algorithms import parameters
-from eegraph_tune.algorithms.answers import searches_in
-from eegraph_tune.algorithms.base import Ends, Problem
+from eegraph_tune.algorithms.answers import of_empty, searches_in
+from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import Query
-from eegraph_tune.api.keywords import PROGRESS, Progress, in_keywords, public, showing
+from eegraph_tune.api.keywords import PROGRESS, Progress, in_keywords, public, showing, warn
 from eegraph_tune.api.learning import Learning, answered_by
 from eegraph_tune.api.many import ManyResult, ResultContext
 from eegraph_tune.api.result import Result, result_of
+from eegraph_tune.api.searches import UNSET, ends_of, is_given, is_plain, no_search, one_source
+from eegraph_tune.api.turn import Turn
+from eegraph_tune.engines import current_device
 from eegraph_tune.engines.base import Runner
 from eegraph_tune.errors import InputError, own_errors
 from eegraph_tune.profiles.profile import Profile
-from eegraph_tune.running import ends, vectors
+from eegraph_tune.running import vectors
 from eegraph_tune.running.misfits import enforced
 from eegraph_tune.running.notes import on_kind
 from eegraph_tune.running.options import RunOptions
@@ -28,7 +30,7 @@ from eegraph_tune.running.vectors import ALL_ONES
 from eegraph_tune.support.options import ENDS, Values, checked
 from eegraph_tune.support.progress import step
 
-ONE_SEARCH = (("nearest", False), ("summary", False))
+ONE_SEARCH = ("nearest", "summary")
 """`query` sets these aside where `prepare` or the profile gave them."""
 
 _KEYWORDS = (
@@ -44,26 +46,21 @@ class PreparedGraph:
         self._resident: ResidentGraph | None = resident
         self._plain: tuple[Runner, ResultContext] | None = None
         """What answers a plain query, and what its results share."""
-        hub, asked = resident.graph.max_degree_vertex, resident.options
-        self._needs_ends = asked.changed(ONE_SEARCH).needs_ends
-        self._problem = problem
-        self._lock = threading.Lock()
+        self._asked = resident.options.changed((), ONE_SEARCH)
+        self._searches = bool(self._asked.needs_ends or "targets" in self._asked.wanted)
+        """Whether even a query with no keywords is more than a plain one."""
+        self._problem, self._origin = problem, origin
+        self._turn = Turn()
         self._release = weakref.finalize(self, resident.close)
         self._release.atexit = False  # a daemon thread may still be in a query
-        self._origin, self._vertex = origin, origin.labels.vertex
-        self._takes_source, self._hub = origin.algorithm.takes_source, hub
-        self._takes_vector = origin.algorithm.takes_vector
         self._learning: Learning | None = None
-        self._holds_ones = True  # as `RunOptions.problem` poses it
-        if self._takes_source:
-            self._remark = f"starting from {origin.labels.label(hub)}, the vertex of largest degree"
-        else:
-            self._remark = f"{origin.algorithm.title} has no source, so giving one changes nothing"
+        self._holds_own_vector = True
+        """False once a query has loaded another than the problem's."""
 
-    @public(*(one for one in _KEYWORDS if one.name not in dict(ONE_SEARCH)))
+    @public(*(one for one in _KEYWORDS if one.name not in ONE_SEARCH))
     def query(
         self,
-        source: Hashable | None = None,
+        source: Hashable | None = UNSET,
         *,
         vector: Any = None,
         on_device: bool = False,
@@ -71,30 +68,18 @@ class PreparedGraph:
     ) -> Result:
         """Run the algorithm from the vertex with this id, by default that of largest degree.
 
-        SpMV's `vector` is an array in the order of `ids` or a mapping by id, and by default ones.
+        A `vector` is an array in the order of `ids` or a mapping by id. SpMV multiplies by it, and
+        by default by ones. PageRank jumps by it, or to `source`, for this query alone.
         With `on_device`, the result's `raw` is a CuPy array of its own and nothing is downloaded.
         Calls from several threads take turns.
         """
-        vertex = self._hub if source is None else self._vertex(source)
-        notes = [self._remark] if (source is None) == self._takes_source else []
-        entries = None
-        if self._takes_vector or vector is not None:
-            entries, more = self._entries(vector)
-            notes += more
-        if options or self._needs_ends:
-            return self._search(vertex, on_device, checked(options, _KEYWORDS), notes)
-        start = vertex if self._takes_source else None
-        with self._lock:
-            runner, origin = self._plain or self._set_up_plain()
-            if entries is not None:
-                self._holds_ones = False
-                runner.load(entries)
-            elif not self._holds_ones:
-                runner.load(np.ones(origin.labels.ids.count))
-                self._holds_ones = True
-            rounds, found = _plain_answer(runner, start, on_device)
-            origin = answered_by(runner, origin) if self._learning else origin
-        return Result(_noted(origin, notes) if notes else origin, start, rounds, found)
+        named, asked = is_given(source), self._asked
+        asked.check_inputs(named, vector is not None)
+        if not asked.algorithm.takes_source:
+            return self._without_search(source if named else None, vector, on_device, options)
+        if options or self._searches or not named:
+            return self._search(source, on_device, options)
+        return self._one(self._origin.labels.vertex(source), on_device, [])
 
     @public(*_KEYWORDS, PROGRESS)
     def query_many(
@@ -102,41 +87,78 @@ class PreparedGraph:
     ) -> ManyResult:
         """Search from each of these ids, together where that is quicker.
 
-        The keywords' defaults are those given to `prepare` or found in its profile.
+        The keywords' defaults are those given to `prepare` or found in its profile. None lifts one.
         """
-        values, resident, notes = checked(options, _KEYWORDS), self._searching(), list[str]()
-        labels, skip = self._origin.labels, values["skip_unknown"]
-        starts = ends.in_python("source", sources, resident.graph, labels, skip, notes.append)
-        asked = resident.options.changed(parameters.given(values))
+        resident, notes = self._open(), list[str]()
+        asked = _changed(resident.options, options)
+        found = ends_of(asked, resident.graph, self._origin.labels, sources, options, notes.append)
         with showing(progress):
-            return self._answer(self._pose(asked, starts, values, notes), notes)
+            return self._answer(asked.problem(resident.graph, self._origin.labels, found), notes)
 
-    def _search(self, vertex: int, on_device: bool, values: Values, notes: list[str]) -> Result:
-        if values["summary"] or values["nearest"]:
+    def _search(self, source: Any, on_device: bool, options: Values) -> Result:
+        if any(options.get(name) for name in ONE_SEARCH):
             raise InputError("summary and nearest are keywords of query_many")
-        asked = self._searching().options.changed(parameters.given(values)).changed(ONE_SEARCH)
-        if values["targets"] is None and not asked.needs_ends:
-            problem = asked.problem(self._searching().graph, self._origin.labels)
-            with self._lock:
-                runner, origin = self._ready(problem)
-                rounds, found = _plain_answer(runner, vertex, on_device)
-                origin = answered_by(runner, origin) if self._learning else origin
-            return Result(_noted(origin, notes), vertex, rounds, found)
+        graph, labels, notes = self._open().graph, self._origin.labels, list[str]()
+        asked = _changed(self._asked, options)
+        sources = one_source(asked, graph, labels, source, notes.append)
+        found = ends_of(asked, graph, labels, sources, options, notes.append)
+        if is_plain(asked, found):
+            problem = asked.problem(graph, labels) if options or self._searches else None
+            return self._one(int(found.sources[0]), on_device, notes, problem)
         if on_device:
             raise InputError("on_device applies to a plain query, which gives every vertex a value")
-        return result_of(self._answer(self._pose(asked, [vertex], values, notes), notes))
+        return result_of(self._answer(asked.problem(graph, labels, found), notes))
 
-    def _pose(self, asked: RunOptions, starts: Any, values: Values, notes: list[str]) -> Problem:
-        graph, labels, targets = self._open().graph, self._origin.labels, values["targets"]
-        if targets is not None:
-            skip = values["skip_unknown"]
-            targets = ends.in_python("target", targets, graph, labels, skip, notes.append)
-        return asked.problem(graph, labels, Ends.of(starts, targets))
+    def _without_search(self, source: Any, vector: Any, on_device: bool, options: Values) -> Result:
+        asked, labels, notes = self._asked, self._origin.labels, list[str]()
+        if options:
+            if any(options[name] is not None for name in options.keys() - {"skip_unknown"}):
+                checked(options, _KEYWORDS)
+                raise no_search(asked)
+            asked = _changed(asked, options)
+        if source is None and vector is None:
+            asked.check_supplied()
+            return self._one(None, on_device, [ALL_ONES] * asked.algorithm.takes_vector)
+        if not asked.personalises:
+            entries = vectors.operand(vector, labels, asked.skip_unknown, notes.append)
+            return self._one(None, on_device, notes, vector=entries)
+        asked = replace(asked, by_vertex={}).jumping(vector if source is None else {source: 1})
+        problem = asked.problem(self._open().graph, labels, None, notes.append)
+        vertex = None if source is None else labels.vertex(source)
+        return self._one(vertex, on_device, notes, problem, problem.vector)
+
+    def _one(
+        self,
+        vertex: int | None,
+        on_device: bool,
+        notes: list[str],
+        problem: Problem | None = None,
+        vector: np.ndarray | None = None,
+    ) -> Result:
+        """Answer a plain query. `problem` and `vector` are by default those that were prepared."""
+        if notes:
+            warn(notes)
+        start = vertex if self._origin.algorithm.takes_source else None
+        with self._turn:
+            runner, origin = (
+                self._ready(problem) if problem else self._plain or self._set_up_plain()
+            )
+            if vector is not None:
+                self._holds_own_vector = False
+                runner.load(vector)
+            elif not self._holds_own_vector and self._problem.vector is not None:
+                runner.load(self._problem.vector)
+                self._holds_own_vector = True
+            rounds, found = _plain_answer(runner, start, on_device)
+            origin = answered_by(runner, origin) if self._learning else origin
+        return Result(_noted(origin, notes) if notes else origin, vertex, rounds, found)
 
     def _answer(self, problem: Problem, notes: list[str]) -> ManyResult:
-        with self._lock:
-            runner, origin = self._ready(problem)
-            query, found = Query.of(problem), []
+        warn(notes)
+        if (query := Query.of(problem)).is_empty:
+            return ManyResult(_noted(self._origin, notes), query, 0, [of_empty(query)])
+        with self._turn:
+            (runner, origin), found = self._ready(problem), []
             with step("Searching", query.searches) as advance:
                 for answer in runner.query_many(problem):
                     found.append(answer)
@@ -153,10 +175,9 @@ class PreparedGraph:
         return ready.runner, _noted(replace(origin, config=ready.config.name), remarks)
 
     def _set_up_plain(self) -> tuple[Runner, ResultContext]:
-        resident, problem = self._open(), self._problem
+        problem = self._problem
         if problem.ends:
-            asked = resident.options.changed(ONE_SEARCH)
-            problem = asked.problem(resident.graph, self._origin.labels)
+            problem = self._asked.problem(self._open().graph, self._origin.labels)
         self._plain = plain = self._ready(problem)
         return plain
 
@@ -164,20 +185,6 @@ class PreparedGraph:
         if (resident := self._resident) is None:
             raise InputError("this prepared graph is closed")
         return resident
-
-    def _searching(self) -> ResidentGraph:
-        if not self._takes_source:
-            title = self._origin.algorithm.title
-            raise InputError(f"{title} has no source, so it takes none of a search's options")
-        return self._open()
-
-    def _entries(self, vector: Any) -> tuple[np.ndarray | None, list[str]]:
-        if not self._takes_vector:
-            title = self._origin.algorithm.title
-            return None, [f"{title} takes no vector, so giving one changes nothing"]
-        return (
-            (None, [ALL_ONES]) if vector is None else vectors.entries(vector, self._origin.labels)
-        )
 
     @property
     def ids(self) -> np.ndarray:
@@ -201,7 +208,7 @@ class PreparedGraph:
         """What `tune=True` has learnt so far, also once this is closed."""
         if self._learning is None:
             raise InputError("nothing is learnt unless `prepare` is given tune=True")
-        with self._lock, own_errors():
+        with self._turn, own_errors(), current_device.Preserved():
             return self._learning.profile()
 
     def _start_learning(self, name: str, reading: tuple[tuple[str, Any], ...]) -> None:
@@ -213,7 +220,9 @@ class PreparedGraph:
 
     def close(self) -> None:
         """Free the device, once any query in progress has ended. Results stay valid."""
-        with self._lock:
+        if self._turn.is_inherited:  # the device stays the parent's
+            return
+        with self._turn, current_device.Preserved():
             try:
                 if self._learning and self._resident:
                     self._learning.end()
@@ -230,6 +239,14 @@ class PreparedGraph:
     def __repr__(self) -> str:
         state = "closed" if self._resident is None else "resident"
         return f"<PreparedGraph for {self._origin.algorithm.name} by {self.config}, {state}>"
+
+
+def _changed(asked: RunOptions, options: Values) -> RunOptions:
+    values = checked(options, _KEYWORDS)
+    asked = asked.changed(parameters.given(values), options)
+    return (
+        replace(asked, skip_unknown=values["skip_unknown"]) if "skip_unknown" in options else asked
+    )
 
 
 def _plain_answer(runner: Runner, source: int | None, on_device: bool) -> tuple[int, Any]:

@@ -122,9 +122,11 @@ class Result(AnyResult):
         return self.raw if isinstance(self.raw, np.ndarray) else self.raw.get()
 
     def _table(self) -> ResultTable:
-        if isinstance(self._found, ManyResult):
-            return self._found._table()
-        return results.table_of(self._origin.algorithm, self._origin.labels, self._on_host())
+        found, origin = self._found, self._origin
+        if isinstance(found, ManyResult) and _is_shaped(found):
+            return found._table()
+        rows = 0 if isinstance(found, ManyResult) else None  # its source was skipped
+        return results.table_of(origin.algorithm, origin.labels, self._on_host()[:rows])
 
     def _paired(self) -> Pairwise | None:
         if self._pairwise is None and self._origin.algorithm.pairwise:
@@ -151,8 +153,12 @@ class Result(AnyResult):
 
 
 def result_of(many: ManyResult) -> Result:
-    """Of a search from one source."""
+    """The result of a search from one source, or from none if that one was skipped."""
+    source = next(iter(many._query.sources.tolist()), None)
+    found = many if source is None or _is_shaped(many) else many._spread()
+    return Result(many._origin, source, many.rounds, found)
+
+
+def _is_shaped(many: ManyResult) -> bool:
     query = many._query
-    shaped = query.limited or query.predecessors or query.top or query.targets is not None
-    found = many if shaped else many._spread()
-    return Result(many._origin, int(query.sources[0]), many.rounds, found)
+    return bool(query.limited or query.predecessors or query.top or query.targets is not None)

@@ -1,32 +1,33 @@
 """The public `prepare` and `run`."""
 
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from typing import Any, overload
 
 import numpy as np
 
 from eegraph_tune.algorithms.base import Ends, Problem
+from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.api import graphs
 from eegraph_tune.api.graphs import KEYWORDS
-from eegraph_tune.api.keywords import PROGRESS, Progress, public, showing
+from eegraph_tune.api.keywords import PROGRESS, Progress, public, showing, warn
 from eegraph_tune.api.many import ManyResult, ResultContext
 from eegraph_tune.api.prepared import ONE_SEARCH, PreparedGraph
 from eegraph_tune.api.result import Result, result_of
+from eegraph_tune.api.searches import UNSET, ends_of, is_given, is_plain, one_source
 from eegraph_tune.errors import InputError, own_errors
 from eegraph_tune.profiles.profile import Profile
-from eegraph_tune.running import ends, notes, placement, reading, vectors
+from eegraph_tune.running import notes, placement, reading, vectors
 from eegraph_tune.running.choice import MANY_QUERIES
 from eegraph_tune.running.misfits import enforced
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.support.host import on_host
-from eegraph_tune.support.options import STRICT, TUNE, Values, as_path, checked, plain
+from eegraph_tune.support.options import ENDS, STRICT, TUNE, Option, Values, as_path, checked, plain
 from eegraph_tune.support.progress import step
 
-_KEYWORDS = (*KEYWORDS, STRICT)
+_KEYWORDS = (*KEYWORDS, STRICT, *(one for one in ENDS if one.name == "skip_unknown"))
 _MOST_EXPECTED = 1 << 16
 """Sources for which `prepare` sets up in advance. No batch is wider."""
 
@@ -51,16 +52,17 @@ def prepare(
     configurations race on your own queries, and `profile()` hands over what was learnt.
     """
     with own_errors(), showing(progress):
-        values = checked(options | {"tune": tune}, (*_KEYWORDS, TUNE))
-        asked = _asked(algorithm, profile, config, values)
-        given, read_by, remarks = _read(graph, values, asked)
+        asked, values = _asked(algorithm, profile, config, options | {"tune": tune}, TUNE)
+        given, remarks = _read(graph, asked, values, options)
         expected = min(asked.tuned_together or int(asked.needs_ends), _MOST_EXPECTED)
-        stand_ins = Ends.of(np.zeros(expected)) if expected else None
-        problem = asked.problem(given.graph, given.labels, stand_ins)
+        stand_ins, posing = Ends.of(np.zeros(expected)) if expected else None, asked
+        if "personalize" in asked.wanted:  # each query will bring its own jumps
+            posing = asked.jumping({given.labels.label(0): 1})
+        problem = posing.problem(given.graph, given.labels, stand_ins, remarks.append)
         with placement.turn_on(asked):
-            prepared = _prepared(asked, given, problem, *remarks, queries=MANY_QUERIES)
+            prepared = _prepared(asked, given, problem, remarks, MANY_QUERIES)
             if asked.tune:
-                prepared._start_learning(given.name, reading.recorded(read_by))
+                prepared._start_learning(given.name, tuple(given.read_by.items()))
             return prepared
 
 
@@ -81,10 +83,9 @@ def run(
     *,
     profile: Profile | str | os.PathLike[str] | None = None,
     config: str | None = None,
-    source: Hashable | None = None,
+    source: Hashable | None = UNSET,
     sources: Iterable[Hashable] | None = None,
-    targets: Iterable[Hashable] | None = None,
-    skip_unknown: bool = False,
+    targets: Iterable[Hashable] | None = UNSET,
     vector: Any = None,
     on_device: bool = False,
     verify: bool = False,
@@ -97,88 +98,89 @@ def run(
     stays on the GPU. With `verify` it is checked on the CPU, and a wrong one raises TuneError.
     """
     with own_errors(), showing(progress):
-        values, verify = checked(options, _KEYWORDS), plain("verify", verify, bool)
-        asked, skip = _asked(algorithm, profile, config, values), bool(skip_unknown)
+        asked, values = _asked(algorithm, profile, config, options)
+        verify, has_source = plain("verify", verify, bool), is_given(source)
         if plain("on_device", on_device, bool) and asked.engine.backend != "cuda":
             raise InputError("on_device applies to a GPU, and this run is on the cpu backend")
-        if sources is not None and (source is not None or on_device):
+        if sources is not None and (has_source or on_device):
             raise InputError(f"give sources or {'on_device' if on_device else 'source'}, not both")
         if sources is None and (values["summary"] or values["nearest"]):
             raise InputError("summary and nearest need sources, which may be a list of one")
-        given, _, remarks = _read(graph, values, asked)
-        start = given.graph.max_degree_vertex if source is None else given.labels.vertex(source)
-        if sources is None and asked.algorithm.takes_source:
-            asked = asked.changed(ONE_SEARCH)
-        asked_about = None
-        if sources is not None or targets is not None or asked.needs_ends:
-            asked_about = _ends(asked, given, start, sources, targets, skip, remarks.append)
-        problem = queried = asked.problem(given.graph, given.labels, asked_about)
-        if vector is not None and asked.algorithm.takes_vector:
-            queried = replace(problem, vector=vectors.entries(vector, given.labels)[0])
-        with placement.turn_on(asked), _prepared(asked, given, problem, *remarks) as prepared:
-            if asked_about is None or on_device:
-                with step(f"Running {asked.algorithm.title}"):
-                    result = prepared.query(source, vector=vector, on_device=on_device)
-            else:
-                many = prepared._answer(problem, [prepared._remark] * (source is sources is None))
-                if verify:
+        asked.check_inputs(has_source, vector is not None)
+        if asked.personalises and (has_source or vector is not None):
+            asked = asked.jumping({source: 1} if has_source else vector)
+        asked = asked if sources is not None else asked.changed((), ONE_SEARCH)
+        asked.check_supplied(source=True, targets=True)
+        given, remarks = _read(graph, asked, values, options)
+        graph, labels, note = given.graph, given.labels, remarks.append
+        start, found = labels.vertex(source) if has_source and asked.personalises else None, None
+        if asked.algorithm.takes_source or sources is not None or is_given(targets):
+            ids = one_source(asked, graph, labels, source, note) if sources is None else sources
+            wanted = {} if targets is UNSET else {"targets": targets}
+            found = ends_of(asked, graph, labels, ids, wanted, note)
+            if sources is None and is_plain(asked, found):
+                start, found = int(found.sources[0]), None
+        if found and on_device:
+            raise InputError("on_device applies to a plain query, which gives every vertex a value")
+        problem = asked.problem(graph, labels, found, note)
+        if asked.algorithm.takes_vector and vector is None:
+            note(vectors.ALL_ONES)
+        elif asked.algorithm.takes_vector:
+            entries = vectors.operand(vector, labels, asked.skip_unknown, note)
+            problem = replace(problem, vector=entries)
+        with placement.turn_on(asked), _prepared(asked, given, problem, remarks) as prepared:
+            if found:
+                many = prepared._answer(problem, [])
+                if verify and not many._query.is_empty:
                     list(placement.verified(problem, many.config, many._answers))
                 return many if sources is not None else result_of(many)
+            with step(f"Running {asked.algorithm.title}"):
+                result = prepared._one(start, on_device, [])
         if verify:
             origin = start if asked.algorithm.takes_source else None
-            placement.verify(queried, result.config, origin, on_host(result.raw))
+            placement.verify(problem, result.config, origin, on_host(result.raw))
         return result
 
 
-def _ends(
-    asked: RunOptions,
-    given: graphs.InputGraph,
-    start: int,
-    sources: Any,
-    targets: Any,
-    skip_unknown: bool,
-    note: ends.Note,
-) -> Ends:
-    if not asked.algorithm.takes_source:
-        raise InputError(f"{asked.algorithm.title} takes no sources or targets")
-    found = (
-        None
-        if ids is None
-        else ends.in_python(what, ids, given.graph, given.labels, skip_unknown, note)
-        for what, ids in (("source", sources), ("target", targets))
-    )
-    starts, wanted = found
-    return Ends.of([start] if starts is None else starts, wanted)
-
-
-def _asked(algorithm: str, profile: Any, config: str | None, values: Values) -> RunOptions:
+def _asked(
+    algorithm: str, profile: Any, config: str | None, keywords: Values, *more: Option
+) -> tuple[RunOptions, Values]:
+    """What is asked, and the value of every keyword."""
+    values = checked(keywords, (*_KEYWORDS, *more))
     if not isinstance(profile, Profile | None):
         profile = as_path("profile, unless it is a Profile,", profile)
     config = None if config is None else plain("config", config, str)
-    return RunOptions.of(plain("algorithm", algorithm, str), profile, config, values)
+    name = plain("algorithm", algorithm, str)
+    return RunOptions.of(name, profile, config, values, keywords), values
 
 
 def _read(
-    graph: Any, values: Values, asked: RunOptions
-) -> tuple[graphs.InputGraph, Values, list[str]]:
-    """With the options that were used, and notes on those of the profile."""
-    path = os.fsdecode(graph) if isinstance(graph, str | os.PathLike) else None
-    given, used, remarks = reading.as_tuned(
-        partial(graphs.read, graph), values, asked.profile, path
-    )
-    remarks += reading.lacking(asked.profile, given.loaded, used)
-    return given, used, enforced(remarks, asked.strict)
+    graph: Any, asked: RunOptions, values: Values, named: Collection[str]
+) -> tuple[graphs.InputGraph, list[str]]:
+    """The graph as the profile read it, and the remark on all that the profile supplied."""
+    supplied = graphs.from_profile(graph, asked.profile, named)
+    with reading.explained(supplied):
+        return graphs.read(graph, {**values, **supplied}), notes.on_inherited(asked, supplied)
 
 
 def _prepared(
-    asked: RunOptions, given: graphs.InputGraph, problem: Problem, *more: str, queries: int = 1
+    asked: RunOptions,
+    given: graphs.InputGraph,
+    problem: Problem,
+    remarks: list[str],
+    queries: int = 1,
 ) -> PreparedGraph:
-    on_problem = enforced(notes.on_problem(asked, given.graph, problem), asked.strict)
+    """`remarks` bear on the answer, so the caller is warned of them."""
+    on_speed = enforced(notes.on_speed(asked, given.graph, problem), asked.strict)
+    warn(remarks := [*remarks, *notes.on_answer(given.graph, problem)])
+    if problem.ends and Query.of(problem).is_empty:  # its result still names a configuration
+        problem = replace(problem, ends=Ends.of([0], None if problem.ends.targets is None else [0]))
     with ExitStack() as held:
         resident = held.enter_context(placement.ResidentGraph(asked, given.graph, queries))
         config = resident.ready(problem).config
         on_setup = enforced(notes.on_setup(resident, problem, config), asked.strict)
-        remarks = (*given.notes, *more, *on_problem, *on_setup)
         held.pop_all()
-    context = ResultContext(asked.algorithm, config.name, given.labels, remarks)
-    return PreparedGraph(resident, problem, context)
+    every = (*given.notes, *remarks, *on_speed, *on_setup)
+    return PreparedGraph(
+        resident, problem, ResultContext(asked.algorithm, config.name, given.labels, every)
+    )

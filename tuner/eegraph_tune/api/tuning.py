@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from eegraph_tune.algorithms.parameters import merged
 from eegraph_tune.api import graphs
 from eegraph_tune.api.graphs import KEYWORDS
 from eegraph_tune.api.keywords import (
@@ -13,10 +14,11 @@ from eegraph_tune.api.keywords import (
     in_keywords,
     public,
     showing,
+    warn,
 )
 from eegraph_tune.errors import own_errors
 from eegraph_tune.profiles.profile import Profile
-from eegraph_tune.running import ends
+from eegraph_tune.running import ends, vectors
 from eegraph_tune.support.options import INSTANT, TUNING, checked, plain, several
 from eegraph_tune.tune import instant as predicting
 from eegraph_tune.tune import pipeline
@@ -64,21 +66,30 @@ def recommend(
         own |= {"queries": _counts(queries), "sources": None}
         values = checked(own | options, (*declared, *KEYWORDS))
         request, given = Request.of(values), graphs.read(graph, values)
-        remarks, skip = list(given.notes), plain("skip_unknown", skip_unknown, bool)
+        remarks, skip = list[str](), plain("skip_unknown", skip_unknown, bool)
 
         def named(what: str, ids: Any) -> tuple[str, ...]:
             found = ends.in_python(what, ids, given.graph, given.labels, skip, remarks.append)
             return tuple(str(given.graph.ids.label(vertex)) for vertex in found.tolist())
 
         listed = sources if isinstance(sources, os.PathLike) else several("sources", sources)
+        counts, _ = vectors.of_parameters(request.by_vertex, given.labels, skip, remarks.append)
+        file = isinstance(listed, os.PathLike)
         request = replace(
-            request.on(given.labels),
+            request,
+            parameters=merged(request.parameters, counts),
+            by_vertex={},
+            reading=tuple(given.read_by.items()),
+            sources_from=ends.chooser(values | {"sources": listed, "source_file": file}),
             sources=named("source", listed) if listed else (),
             targets=None if targets is None else named("target", targets),
         )
+        warn(remarks, tuning=True)
         tune = predicting.recommend if request.instant else pipeline.recommend
         profile = tune(given.graph, given.name, request)
-        notes = [in_keywords(note, tuning=True) for note in (*remarks, *profile.notes)]
+        notes = [
+            in_keywords(note, tuning=True) for note in (*given.notes, *remarks, *profile.notes)
+        ]
         return Profile(profile.to_dict() | {"notes": notes})
 
 

@@ -1,4 +1,4 @@
-"""The command line. Commands import what they need when they run, so `--help` stays quick."""
+"""The command line's entry. It imports next to nothing until `main` can catch Ctrl-C."""
 
 import atexit
 import errno
@@ -6,65 +6,9 @@ import gc
 import signal
 import sys
 from contextlib import suppress
-from typing import Annotated
 
-import typer
-
-from eegraph_tune import __version__
-from eegraph_tune.cli import (
-    characterize,
-    check,
-    graphs,
-    learning,
-    listings,
-    recommend,
-    run,
-    sharing,
-    streams,
-    sweep,
-)
+from eegraph_tune.cli import streams
 from eegraph_tune.errors import TuneError
-from eegraph_tune.support import progress
-from eegraph_tune.support.progress_bars import ProgressBars
-
-app = typer.Typer(
-    name="eegraph-tune",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"eegraph-tune {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
-    """Find the fastest or least energy-hungry way to run graph algorithms on your graph."""
-
-
-app.command()(recommend.recommend)
-app.command()(run.run)
-app.command()(check.check)
-app.command()(sweep.sweep)
-app.command()(characterize.characterize)
-sharing.register(app)
-graphs.register(app)
-app.command()(listings.configs)
-app.command()(listings.history)
-app.command()(listings.doctor)
-app.command()(learning.train)
-app.command()(learning.evaluate)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -78,11 +22,12 @@ def main(arguments: list[str] | None = None) -> None:
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         try:
-            with progress.shown_by(ProgressBars().step):
-                app(arguments, prog_name="eegraph-tune")
+            _run(arguments)
         finally:
             signal.signal(signal.SIGTERM, previous)
             sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except TuneError as error:
         _fail(str(error), error.exit_status)
     except BrokenPipeError:  # the reader has all it wants
@@ -94,6 +39,15 @@ def main(arguments: list[str] | None = None) -> None:
         _fail("cannot write to standard output: it is closed" if unwritten else str(error), 1)
     finally:
         streams.drop_unwritable()
+
+
+def _run(arguments: list[str] | None) -> None:
+    from eegraph_tune.cli.commands import app
+    from eegraph_tune.support import progress
+    from eegraph_tune.support.progress_bars import ProgressBars
+
+    with progress.shown_by(ProgressBars().step):
+        app(arguments, prog_name="eegraph-tune")
 
 
 def _fail(message: str, status: int) -> None:

@@ -9,9 +9,18 @@ import typer
 
 from eegraph_tune.cli import graph_input
 from eegraph_tune.cli.display import note
-from eegraph_tune.cli.options import PARAMETERS, ConfigName, Json, ProfileFile, Source, taking
+from eegraph_tune.cli.options import (
+    OF_JOB,
+    PARAMETERS,
+    ConfigName,
+    Json,
+    ProfileFile,
+    Source,
+    given_in,
+    taking,
+)
 from eegraph_tune.errors import InputError, TuneError
-from eegraph_tune.support.options import DEVICE
+from eegraph_tune.support.options import DEVICE, WITHOUT
 from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import printable
 
@@ -22,7 +31,7 @@ if TYPE_CHECKING:
 _FOR_PROFILES = ("inputs", "as_json", "output", "report", "others")
 
 
-@taking([one for one in PARAMETERS if not one.of_query], DEVICE, READING)
+@taking([one for one in PARAMETERS if not one.of_query], [WITHOUT], DEVICE, READING)
 def characterize(
     context: typer.Context,
     inputs: Annotated[
@@ -61,6 +70,7 @@ def characterize(
     from eegraph_tune.characterize import archive, profiling, storage
     from eegraph_tune.characterize.comparison import compare
     from eegraph_tune.characterize.workloads import merged
+    from eegraph_tune.running import notes
     from eegraph_tune.running.options import RunOptions
 
     if algorithm is None:
@@ -72,10 +82,21 @@ def characterize(
         return
     if len(inputs) > 1 or archive.holds_profiles(inputs[0]):
         raise InputError("--algorithm takes one graph; leave it out to compare profiles")
-    asked = RunOptions.of(algorithm, profile, config, options)
+    given = given_in(context, OF_JOB)
+    asked = RunOptions.of(algorithm, profile, config, options, given)
+    # It describes one plain query, whatever shape of answer the profile was tuned for.
+    shapes = [one.name for one in PARAMETERS if one.of_query and one.name != "reverse"]
+    asked = asked.changed((), [*shapes, "source", "targets"])
+    asked.check_supplied()
     graph = inputs[0]
     _check_destinations(output, report, [graph, profile] if profile else [graph])
-    loaded, _ = graph_input.read_as_tuned(graph, options, asked.profile)
+    loaded, supplied = graph_input.read_as_tuned(graph, options, asked.profile, given)
+    for text in notes.on_inherited(asked, supplied):
+        _note(text)
+    if asked.algorithm.takes_source and "source" not in given:
+        source = str(
+            loaded.graph.ids.label(notes.default_source(loaded.graph, asked.profile, _note))
+        )
     _check_destinations(output, report, list(loaded.inputs))
     character = profiling.characterize(asked, loaded.graph, str(graph), source, _note)
     comparison = on_page = archive.around_character(character, others is not False, _note)

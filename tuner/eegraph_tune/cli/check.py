@@ -10,20 +10,24 @@ import typer
 
 from eegraph_tune.cli import graph_input
 from eegraph_tune.cli.display import note, print_table
-from eegraph_tune.cli.options import Json, ListedAlgorithms, taking
+from eegraph_tune.cli.options import OF_READING, Json, ListedAlgorithms, given_in, taking
 from eegraph_tune.errors import ErrorTooLarge, InputError
-from eegraph_tune.support.options import DEVICE, ENDS, TUNING, Values
+from eegraph_tune.support.options import DEVICE, ENDS, TUNING, WITHOUT, Values
 from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import joined, printable, selection_error_text
 
 if TYPE_CHECKING:
+    from eegraph_tune.graph.csr import Graph
     from eegraph_tune.profiles.profile import Profile
 
 _REMEDY = "`recommend` tunes for this graph"
 
 
-@taking([one for one in TUNING if one.name in ("sources", "budget")], ENDS, DEVICE, READING)
+@taking(
+    [one for one in TUNING if one.name in ("sources", "budget")], [WITHOUT], ENDS, DEVICE, READING
+)
 def check(
+    context: typer.Context,
     graph: graph_input.GraphArgument,
     profile: Annotated[Path, typer.Option(metavar="FILE", help="A profile, or its pin.")],
     max_error: Annotated[
@@ -44,20 +48,30 @@ def check(
     names = algorithms_in(kept, algorithm)
     if instant and max_error is not None:
         raise InputError("--instant measures no error, so it takes no --max-error")
+    given = given_in(context, OF_READING)
     if instant:
-        _by_traits(graph, kept, names, as_json, options)
+        _by_traits(_read(graph, kept, options, given)[0], kept, names, as_json)
     else:
-        _by_racing(graph, kept, names, max_error, as_json, options)
+        _by_racing(graph, kept, names, max_error, as_json, options, given)
 
 
-def _by_traits(
-    path: Path, profile: "Profile", names: list[str], as_json: bool, options: Values
-) -> None:
+def _read(
+    path: Path, profile: "Profile", options: Values, given: set[str]
+) -> tuple["Graph", Values]:
+    """The graph as the profile read it, and the options that were used."""
+    from eegraph_tune.running import notes, reading
+
+    loaded, supplied = graph_input.read_as_tuned(path, options, profile, given)
+    for text in notes.on_flags(reading.flags(supplied)):
+        note(text)
+    return loaded.graph, {**options, **supplied}
+
+
+def _by_traits(graph: "Graph", profile: "Profile", names: list[str], as_json: bool) -> None:
     from eegraph_tune.algorithms import parameters
     from eegraph_tune.algorithms.registry import ALGORITHMS
     from eegraph_tune.running.misfits import drift_of
 
-    graph = graph_input.read_as_tuned(path, options, profile)[0].graph
     values = parameters.from_stored(profile["workload"])
     weighs = any(ALGORITHMS[name].weighs(parameters.own(name, values)) for name in names)
     found = drift_of(profile, graph, weighs, searched=True)
@@ -86,14 +100,15 @@ def _by_racing(
     limit: float | None,
     as_json: bool,
     options: Values,
+    given: set[str],
 ) -> None:
     from eegraph_tune.algorithms.registry import title
     from eegraph_tune.tune.checking import Check
 
     asked, note_once = Check.of(profile, names, limit, options), cache(note)
     graph_input.vertex_lists(options["sources"], options)
-    loaded, read_by = graph_input.read_as_tuned(path, options, profile)
-    today = asked.race(loaded.graph, str(path), read_by, note_once)
+    graph, read_by = _read(path, profile, options, given)
+    today = asked.race(graph, str(path), read_by, note_once)
     for text in (text for one in today for text in one.notes):
         note_once(text)
     if (was := profile["device"].get("name")) not in (None, here := today[0]["device"]["name"]):

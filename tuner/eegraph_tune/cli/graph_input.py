@@ -1,8 +1,8 @@
 """The argument of every command that reads a graph."""
 
 import sys
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,19 +37,18 @@ def read_graph(path: Path, options: Values, needs_weights: bool = False) -> "Loa
 
     loaded = formats.load(path, formats.ReadOptions.of(options, needs_weights))
     tell(f"Read {'standard input' if str(path) == '-' else path} as {loaded.summary}", loaded.notes)
-    return loaded
+    return replace(loaded, inputs=(*loaded.inputs, path)) if path.is_dir() else loaded
 
 
 def read_as_tuned(
-    path: Path, options: Values, profile: "Profile | None", strict: bool = False
+    path: Path, options: Values, profile: "Profile | None", given: Collection[str]
 ) -> tuple["Loaded", Values]:
-    """For a command that follows a profile. It also gives the options that were used."""
-    from eegraph_tune.running import misfits, reading
+    """For a command that follows a profile. It also gives the options that the profile supplied."""
+    from eegraph_tune.running import reading
 
-    loaded, used, notes = reading.as_tuned(partial(read_graph, path), options, profile, str(path))
-    for text in misfits.enforced([*notes, *reading.lacking(profile, loaded, used)], strict):
-        note(text)
-    return loaded, used
+    supplied = reading.for_file(profile, given, path)
+    with reading.explained(supplied):
+        return read_graph(path, {**options, **supplied}), supplied
 
 
 def tell(headline: str, notes: Iterable[str] = ()) -> None:

@@ -88,7 +88,7 @@ def history(as_json: options.Json = False) -> None:
     """List past recommendations and their selection errors, oldest first."""
     from eegraph_tune.profiles.store import open_store
 
-    with open_store() as store:
+    with open_store(needed=False) as store:
         choices = store.history()
     if as_json:
         print(json.dumps([asdict(choice) for choice in choices], indent=2))

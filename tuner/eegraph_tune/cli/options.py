@@ -8,11 +8,15 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from eegraph_tune.algorithms.parameters import DECLARED
-from eegraph_tune.support.options import ALGORITHM_NAMES, Option
+from eegraph_tune.support.options import ALGORITHM_NAMES, Option, check_choice
+from eegraph_tune.support.reading_options import READING
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
 PARAMETERS = tuple(DECLARED.values())
+OF_READING = tuple(option.name for option in READING)
+OF_JOB = (*OF_READING, *DECLARED, "device_memory", "source", "targets")
+"""The options that a profile can supply, or ask for."""
 
 Algorithm = Annotated[str, typer.Option(metavar="NAME", help=f"{ALGORITHM_NAMES}.")]
 ListedAlgorithms = Annotated[
@@ -50,6 +54,22 @@ def taking(
         return command
 
     return decorate
+
+
+def given_in(context: typer.Context, supplied: Iterable[str]) -> set[str]:
+    """The options that the user set by their flags, and those of `supplied` under `--without`."""
+    names, typed = set(supplied), set()
+    by_flag: dict[str, str] = {}
+    for option in context.command.params:
+        name = str(option.name)
+        if (origin := context.get_parameter_source(name)) and origin.name == "COMMANDLINE":
+            typed.add(name)
+        if name in names:
+            by_flag |= {flag.lstrip("-"): name for flag in (*option.opts, *option.secondary_opts)}
+    words = [word.lstrip("-").replace("_", "-") for word in context.params["without"] or ()]
+    for word in words:
+        check_choice("option for --without", word, list(by_flag))
+    return typed | {by_flag[word] for word in words}
 
 
 def _flag(option: Option) -> inspect.Parameter:

@@ -11,10 +11,18 @@ import typer
 
 from eegraph_tune.cli import graph_input
 from eegraph_tune.cli.display import note, print_table
-from eegraph_tune.cli.options import PARAMETERS, Algorithm, ConfigName, ProfileFile, taking
+from eegraph_tune.cli.options import (
+    OF_JOB,
+    PARAMETERS,
+    Algorithm,
+    ConfigName,
+    ProfileFile,
+    given_in,
+    taking,
+)
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.support import progress
-from eegraph_tune.support.options import DEVICE, ENDS, STRICT, TUNE, Values
+from eegraph_tune.support.options import DEVICE, ENDS, STRICT, TUNE, WITHOUT, Values
 from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import counted, format_bytes, quantity
 
@@ -32,8 +40,9 @@ _CHOSEN = {
 }
 
 
-@taking([STRICT, TUNE], ENDS, PARAMETERS, DEVICE, READING)
+@taking([STRICT, TUNE, WITHOUT], ENDS, PARAMETERS, DEVICE, READING)
 def run(
+    context: typer.Context,
     graph: graph_input.GraphArgument,
     algorithm: Algorithm,
     output: Annotated[
@@ -56,7 +65,7 @@ def run(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="SpMV's vector, as `vertex,value` rows; all ones by default.",
+            help="SpMV's vector (ones by default) or PageRank's jumps, as `vertex,value` rows.",
             allow_dash=True,
         ),
     ] = None,
@@ -76,38 +85,50 @@ def run(
     **options: Any,
 ) -> None:
     """Run one algorithm and write its result as a table, most often of `vertex,value` rows."""
+    import numpy as np
+
+    from eegraph_tune.algorithms.answers import of_empty
+    from eegraph_tune.algorithms.queries import Query
     from eegraph_tune.graph.labels import Labels
     from eegraph_tune.running import notes, placement, results, table_files
     from eegraph_tune.running.misfits import enforced
     from eegraph_tune.running.options import RunOptions
     from eegraph_tune.support.files import check_destination
 
-    asked, words = RunOptions.of(algorithm, profile, config, options), source or []
+    given, words = given_in(context, OF_JOB), source or []
+    asked = RunOptions.of(algorithm, profile, config, options, given)
+    _check_ends(asked, words, vector, options)
     tables = [vector, *asked.by_vertex.values(), *graph_input.vertex_lists(words, options)]
     inputs = _readable(graph, [path for path in tables if path])
     table_files.check_output(output, unreached)
     if str(output) != "-":
         check_destination(output, [path for path in (graph, profile, *inputs) if path])
-    loaded, read_by = graph_input.read_as_tuned(graph, options, asked.profile, asked.strict)
+    loaded, supplied = graph_input.read_as_tuned(graph, options, asked.profile, given)
     if str(output) != "-":
         check_destination(output, loaded.inputs)
-    labels, ends = Labels(loaded.graph.ids), _ends(asked, loaded.graph, words, options)
-    problem = asked.problem(loaded.graph, labels, ends)
+    for text in notes.on_inherited(asked, supplied):
+        note(text)
+    problem, start = _posed(asked, loaded.graph, words, vector, options, "source" in given)
     for text in enforced(notes.on_problem(asked, loaded.graph, problem), asked.strict):
         note(text)
-    start = None if ends else notes.source_of(problem, loaded.graph, next(iter(words), None), note)
-    problem = _with_vector(problem, vector)
+    labels, ends = Labels(loaded.graph.ids), problem.ends
     listing = asked.shapes_answer or bool(ends and _lists_vertices(words, options))
 
     def write(table: "ResultTable") -> list[str]:
         return table_files.write_table(output, table, unreached, exact_ids)
 
+    if ends and (query := Query.of(problem)).is_empty:
+        rows = results.table_of_many(labels, query, [of_empty(query)])
+        no_values = results.table_of(asked.algorithm, labels, np.zeros(0, query.value_type))
+        for text in write(rows if listing else no_values):
+            note(text)
+        return
     with placement.turn_on(asked), placement.ResidentGraph(asked, loaded.graph) as resident:
         with progress.step(f"Running {asked.algorithm.title}"):
             ready = resident.ready(problem)
             on_setup = enforced(notes.on_setup(resident, problem, ready.config), asked.strict)
             if asked.tune:
-                ready = _tuned(resident, ready, start, str(graph), read_by)
+                ready = _tuned(resident, ready, start, str(graph), {**options, **supplied})
             device, remarks = resident.engine.info(), list[str]()
             if ends:
                 values, remarks, seconds = _answer_many(ready, problem, verify, listing and write)
@@ -166,25 +187,64 @@ def _lists_vertices(words: list[str], options: Values) -> bool:
     return bool(len(words) > 1 or options["source_file"] or options["targets"])
 
 
-def _ends(asked: "RunOptions", graph: "Graph", words: list[str], options: Values) -> "Ends | None":
-    """None for a plain query."""
+def _check_ends(
+    asked: "RunOptions", words: list[str], vector: Path | None, options: Values
+) -> None:
+    """Refuse the vertices that the algorithm would ignore, or that the profile's job lacks."""
+    asked.check_inputs(bool(words), bool(vector))
+    if not asked.algorithm.takes_source and _lists_vertices(words, options):
+        flag = "--targets" if options["targets"] else "list of sources"
+        other = "; ppr ranks from each source" * asked.personalises
+        raise InputError(f"{asked.algorithm.title} is no search, so it takes no {flag}{other}")
+    if not (asked.personalises and (words or vector)):
+        asked.check_supplied(source=bool(options["source_file"]))
+
+
+def _posed(
+    asked: "RunOptions",
+    graph: "Graph",
+    words: list[str],
+    vector: Path | None,
+    options: Values,
+    source_given: bool,
+) -> tuple["Problem", int | None]:
+    """The problem, and the source if it is a plain search."""
+    from eegraph_tune.graph.labels import Labels
+    from eegraph_tune.graph.sources import find_source
+    from eegraph_tune.running import vectors
+
+    labels = Labels(graph.ids)
+    if asked.algorithm.takes_source:
+        ends = _ends(asked, graph, words, options, source_given)
+        if len(ends.sources) != 1 or asked.needs_ends or _lists_vertices(words, options):
+            return asked.problem(graph, labels, ends), None
+        return asked.problem(graph, labels), int(ends.sources[0])
+    if asked.personalises and (words or vector):
+        asked = asked.jumping(vector or {labels.label(find_source(graph, words[0])): 1})
+    problem = asked.problem(graph, labels, None, note)
+    if not asked.algorithm.takes_vector:
+        return problem, None
+    if vector is None:
+        note(f"{vectors.ALL_ONES}; --vector FILE gives one")
+        return problem, None
+    return replace(problem, vector=vectors.operand(vector, labels, asked.skip_unknown, note)), None
+
+
+def _ends(
+    asked: "RunOptions", graph: "Graph", words: list[str], options: Values, source_given: bool
+) -> "Ends":
     from eegraph_tune.algorithms.base import Ends
     from eegraph_tune.running import ends, notes
 
-    file, wanted, skip = options["source_file"], options["targets"], options["skip_unknown"]
-    if not asked.algorithm.takes_source and (file or wanted):
-        flag = "--sources" if file else "--targets"
-        raise InputError(f"{asked.algorithm.title} has no source, so it takes no {flag}")
-    if not (asked.algorithm.takes_source and (asked.needs_ends or _lists_vertices(words, options))):
-        return None
+    file, wanted, skip = options["source_file"], options["targets"], asked.skip_unknown
     sources: Any
     if file:
-        sources = ends.in_file("source", file, graph, skip, note)
+        sources = ends.in_file("source", file, graph, skip, note, needed=False)
     elif words:
-        sources = ends.in_words(words, graph, skip, note)
+        sources = ends.in_words(words, graph, skip, note, needed=False)
     else:
-        sources = [notes.default_source(graph, note)]
-    return Ends.of(sources, wanted and ends.in_file("target", wanted, graph, skip, note))
+        sources = [notes.default_source(graph, None if source_given else asked.profile, note)]
+    return Ends.of(sources, wanted and ends.in_file("target", wanted, graph, skip, note, False))
 
 
 def _answer_one(ready: "Ready", start: int | None) -> tuple[Any, "QueryStats", dict[str, float]]:
@@ -223,22 +283,6 @@ def _answer_many(
         return None, write(results.table_of_many(Labels(problem.graph.ids), query, found)), seconds
     (answer,) = found
     return answers.spread(query, answer, problem.graph.vertices), [], seconds
-
-
-def _with_vector(problem: "Problem", path: Path | None) -> "Problem":
-    from eegraph_tune.running import vector_files, vectors
-
-    if not problem.algorithm.takes_vector:
-        if path:
-            note(f"{problem.algorithm.title} takes no vector, so --vector changes nothing")
-        return problem
-    if path is None:
-        note(f"{vectors.ALL_ONES}; --vector FILE gives one")
-        return problem
-    entries, listed = vector_files.read_vector(path, problem.graph.ids)
-    for text in vectors.on_unlisted(listed, len(entries)):
-        note(text)
-    return replace(problem, vector=entries)
 
 
 def _report(

@@ -36,9 +36,12 @@ def sweep(
 ) -> None:
     """Tune many graphs, on this machine's devices or on a Dask cluster."""
     from eegraph_tune.formats import ReadOptions
+    from eegraph_tune.support.files import check_outside
     from eegraph_tune.sweep import devices, dispatch
     from eegraph_tune.tune.request import Request
 
+    for folder in (graph for graph in graphs if graph.is_dir()):
+        check_outside(output, folder)
     device = options["backend"], options["device_memory"], options["managed"]
     request = Request.of(options, devices.wanted(*device, here=scheduler is None))
     request = replace(request, by_vertex={k: at.absolute() for k, at in request.by_vertex.items()})

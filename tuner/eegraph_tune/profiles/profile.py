@@ -113,6 +113,12 @@ def asked_queries(profile: Profile, algorithm: str) -> int:
     return max(1, round(count * together["measured"] / together["sources"]))
 
 
+def named_sources(profile: Profile) -> list[int | str]:
+    """The sources that the user named for tuning. Any others are ids that nobody typed."""
+    workload = profile["workload"]
+    return (workload.get("sources") or []) if workload.get("sources_from") == "user" else []
+
+
 def algorithms_in(profile: Profile, wanted: Iterable[str] | None) -> list[str]:
     """Those that are wanted, or else all that it has. Each is known to be runnable."""
     names = [algorithm_named(name).name for name in wanted or ()] or list(profile.choices)

@@ -50,6 +50,8 @@ class _Workload(Struct):
     iterations: int | None = None
     parameters: dict[str, bool | int | float] | None = None
     assumed: list[str] | None = None
+    sources_from: str | None = None
+    seed: int | None = None
     together: _Together | None = None
 
 
@@ -65,7 +67,16 @@ class _Schedule(Struct):
 
 
 class _Reading(Struct):
-    columns: str | None = None
+    format: str | None = None
+    columns: str | list[str | int] | None = None
+    directed: bool | None = None
+    drop_loops: bool | None = None
+    random_weights: int | None = None
+    duplicates: str | None = None
+    bipartite: bool | None = None
+    skip_missing: bool | None = None
+    skip_lines: int | None = None
+    weight: str | bool | None = None
 
 
 class Runnable(Struct):

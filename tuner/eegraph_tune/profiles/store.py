@@ -7,6 +7,7 @@ is made. A run changes only rows of its own, so runs that share the file cannot 
 
 import errno
 import json
+import os
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -79,8 +80,9 @@ class PastChoice:
 
 
 class Store:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: sqlite3.Connection, obstacle: str | None = None) -> None:
+        self._connection, self.obstacle = connection, obstacle
+        """Why nothing is kept, if this is only a copy in memory."""
         self._writer = ThreadPoolExecutor(1, "eegraph-tune-store")
         self._changes: deque[Callable[[], None]] = deque()
         self._commits: deque[Future[None]] = deque()
@@ -184,8 +186,7 @@ def runs_on(graph: Graph, device: str) -> Iterator[Json]:
         return
     size = graph.vertices, graph.edges, graph.directed, graph.weights is not None
     with suppress(sqlite3.Error, ValueError, KeyError, TypeError):
-        address = f"{store_path().absolute().as_uri()}?mode=ro"
-        with closing(sqlite3.connect(address, timeout=0, uri=True)) as connection:
+        with closing(_read_only(store_path(), 0)) as connection:
             rows = connection.execute(
                 "SELECT profile FROM runs WHERE id > (SELECT max(id) FROM runs) - ?"
                 " AND instr(profile, ?) ORDER BY id DESC",
@@ -206,13 +207,25 @@ def runs_on(graph: Graph, device: str) -> Iterator[Json]:
 
 
 @contextmanager
-def open_store() -> Iterator[Store]:
-    """Open the user's store, making it if need be. SQLite's errors become one plain message."""
-    path = store_path()
+def open_store(needed: bool = True) -> Iterator[Store]:
+    """Open the user's store, making it if need be. SQLite's errors become one plain message.
+
+    If it cannot be written and is not `needed`, a copy in memory stands in for it.
+    """
+    path, obstacle = store_path(), None
     try:
-        _prepare(path)
-        connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
-        with closing(Store(connection)) as store:
+        try:
+            _prepare(path)
+        except OSError as error:
+            remedy = _MAKE_ROOM if error.errno in (errno.ENOSPC, errno.EDQUOT) else _ELSEWHERE
+            obstacle = f"the store {path} cannot be used: {error.strerror}; {remedy}"
+            if needed:
+                raise TuneError(obstacle) from error
+        address = ":memory:" if obstacle else path
+        connection = sqlite3.connect(address, timeout=_BUSY_SECONDS, check_same_thread=False)
+        with closing(Store(connection, obstacle)) as store:
+            if obstacle:
+                _copy(path, connection)
             yield store
             store.flush()
     except sqlite3.Error as error:
@@ -223,25 +236,35 @@ def open_store() -> Iterator[Store]:
 
 def _prepare(path: Path) -> None:
     """Make the store, or take one that an earlier release made out of WAL mode."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with (
-            FileLock(path.with_suffix(".lock")),
-            closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as first,
-        ):
-            (version,) = first.execute("PRAGMA user_version").fetchone()
-            if version > STORE_VERSION:
-                raise TuneError(
-                    f"the store {path} is from a newer eegraph-tune; upgrade, {_MOVE_ASIDE}"
-                )
-            if version == 0:
-                first.executescript(_SCHEMA)
-            first.execute("PRAGMA busy_timeout = 0")
-            with suppress(sqlite3.OperationalError):  # that release has it open; a later run will
-                first.execute("PRAGMA journal_mode = DELETE")
-    except OSError as error:
-        remedy = _MAKE_ROOM if error.errno in (errno.ENOSPC, errno.EDQUOT) else _ELSEWHERE
-        raise TuneError(f"the store {path} cannot be used: {error.strerror}; {remedy}") from error
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not all(os.access(one, os.W_OK) for one in (path.parent, path) if one.exists()):
+        raise PermissionError(errno.EACCES, "it is read-only")
+    with (
+        FileLock(path.with_suffix(".lock")),
+        closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as first,
+    ):
+        _make_tables(first, path)
+        first.execute("PRAGMA busy_timeout = 0")
+        with suppress(sqlite3.OperationalError):  # that release has it open; a later run will
+            first.execute("PRAGMA journal_mode = DELETE")
+
+
+def _copy(path: Path, into: sqlite3.Connection) -> None:
+    with suppress(sqlite3.OperationalError), closing(_read_only(path, _BUSY_SECONDS)) as stored:
+        stored.backup(into)
+    _make_tables(into, path)
+
+
+def _read_only(path: Path, seconds: float) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", timeout=seconds, uri=True)
+
+
+def _make_tables(connection: sqlite3.Connection, path: Path) -> None:
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if version > STORE_VERSION:
+        raise TuneError(f"the store {path} is from a newer eegraph-tune; upgrade, {_MOVE_ASIDE}")
+    if version == 0:
+        connection.executescript(_SCHEMA)
 
 
 def _abridged(profile: Profile) -> str:

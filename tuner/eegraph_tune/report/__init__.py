@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from eegraph_tune.errors import TuneError
 from eegraph_tune.profiles.profile import Profile
+from eegraph_tune.report.shareable import file_name, shareable, shareable_character
 
 if TYPE_CHECKING:
     from eegraph_tune.characterize.comparison import Comparison
@@ -34,7 +35,9 @@ def render(
     from eegraph_tune.characterize.archive import around_profile
     from eegraph_tune.report.page import profile_page
 
-    return profile_page(profile, path, *around_profile(profile, others, note))
+    characters, comparison = around_profile(profile, others, note)
+    shown = {name: shareable_character(one) for name, one in characters.items()}
+    return profile_page(shareable(profile), file_name(path), shown, comparison)
 
 
 def render_comparison(made: "ComparedSides") -> str:
@@ -49,4 +52,4 @@ def render_workloads(character: "Character | None", comparison: "Comparison") ->
     check_extra()
     from eegraph_tune.report.page import workloads_page
 
-    return workloads_page(character, comparison)
+    return workloads_page(character and shareable_character(character), comparison)

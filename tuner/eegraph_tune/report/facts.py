@@ -9,7 +9,7 @@ from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report import schedule_table
 from eegraph_tune.report.exports import phrases
-from eegraph_tune.support.reading_options import READING
+from eegraph_tune.running.options import not_held
 from eegraph_tune.support.text import MEASURES, at_least, counted, format_bytes, quantity
 
 Facts = Iterator[tuple[str, str]]
@@ -147,7 +147,7 @@ def _remarks(profile: Profile, entry: Json) -> Iterator[str]:
 
 def command(profile: Profile, name: str, path: str, verb: str) -> str | None:
     """The `run` or `characterize` command that follows the profile's choice for an algorithm."""
-    algorithm, workload = ALGORITHMS.get(name), profile["workload"]
+    algorithm = ALGORITHMS.get(name)
     if algorithm is None:
         return None
     graph = profile["graph"]["name"]
@@ -157,8 +157,6 @@ def command(profile: Profile, name: str, path: str, verb: str) -> str | None:
         f"./{graph}" if graph.startswith("-") and graph != "-" else graph,
     ]
     words += ["--algorithm", algorithm.name, "--profile", path]
-    if algorithm.takes_source and workload["sources"]:
-        words += ["--source", str(workload["sources"][0])]
-    reading = {"random_weights": workload["weight_seed"]} | (profile["reading"] or {})
-    words += [word for option in READING for word in option.as_words(reading.get(option.name))]
+    for lacking in not_held(profile, algorithm):
+        words += ["--sources" if lacking == "source" else f"--{lacking}", "FILE"]
     return shlex.join([*words, "--output", f"{name}.csv"] if verb == "run" else words)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.fingerprint import fingerprint
+from eegraph_tune.graph.sources import choose_sources
 from eegraph_tune.graph.traits import examine
 from eegraph_tune.profiles.drift import Drift, Outline, drifts
 from eegraph_tune.profiles.profile import Profile
@@ -45,9 +46,16 @@ def drift_of(profile: Profile, graph: Graph, weights_count: bool, searched: bool
     """The depth is from the sources that were tuned with, as far as the graph still has them."""
     now = Outline.of(graph)
     if searched:
-        sources = surviving_sources(profile, graph)[:_SEARCHES] or [graph.max_degree_vertex]
+        sources, seed = surviving_sources(profile, graph), profile["workload"].get("seed")
+        if not sources:  # a pin holds their seed in place of their ids
+            hub = [graph.max_degree_vertex]
+            sources = hub if seed is None else choose_sources(graph, _SEARCHES, seed)
         reversed_ = (profile["workload"].get("parameters") or {}).get("reverse") and graph.directed
-        now = now if reversed_ else Outline.examined(examine(graph, sources, quickly=True))
+        now = (
+            now
+            if reversed_
+            else Outline.examined(examine(graph, sources[:_SEARCHES], quickly=True))
+        )
     return drifts(Outline.tuned(profile), now, weights_count)
 
 

@@ -1,32 +1,56 @@
 """What someone who runs an algorithm should be warned of. It words what was decided elsewhere."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from eegraph_tune.algorithms import caveats, parameters
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import Engine
+from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sources import find_source
+from eegraph_tune.profiles.profile import Profile, named_sources
+from eegraph_tune.running import reading
+from eegraph_tune.running.ends import Note
 from eegraph_tune.running.misfits import Misfit, on_graph
-from eegraph_tune.running.options import RunOptions, asked_in
+from eegraph_tune.running.options import RunOptions
 from eegraph_tune.running.placement import ResidentGraph
 from eegraph_tune.space.config import Config
-from eegraph_tune.support.text import printable
+from eegraph_tune.support.options import Values
+from eegraph_tune.support.text import joined, printable
 
 
 def on_problem(options: RunOptions, graph: Graph, problem: Problem) -> Iterator[str]:
     """`graph` is the one that the user gave."""
-    yield from options.engine.notes
-    yield from caveats.on_problems(
-        graph, [problem], (*options.parameters, *options.by_vertex.items())
-    )
+    yield from on_answer(graph, problem)
+    yield from on_speed(options, graph, problem)
+
+
+def on_answer(graph: Graph, problem: Problem) -> Iterator[str]:
+    """The remarks that bear on what is computed."""
+    yield from caveats.on_problems(graph, [problem], ())
     yield from problem.algorithm.remarks(problem)
-    if options.profile is None:
-        return
-    yield from on_graph(options.profile, graph, problem.uses_weights, searched=options.strict)
-    for name in parameters.given_by_vertex(asked_in(options.profile, options.algorithm)):
-        if name not in options.by_vertex:
-            yield Misfit(f"the profile was tuned with --{name}, which this run lacks")
+
+
+def on_speed(options: RunOptions, graph: Graph, problem: Problem) -> Iterator[str]:
+    """The remarks that bear only on how well the run is tuned."""
+    yield from options.engine.notes
+    if options.profile:
+        yield from on_graph(options.profile, graph, problem.uses_weights, searched=options.strict)
+
+
+def on_inherited(options: RunOptions, read_by: Values) -> list[str]:
+    """Names the options that the profile supplied. `read_by` has those for reading."""
+    flags = reading.flags(read_by) + [
+        " ".join(parameters.DECLARED[name].as_words(value))
+        for name, value in options.inherited
+        if (name, value) in options.parameters
+    ]
+    return on_flags(flags)
+
+
+def on_flags(flags: list[str]) -> list[str]:
+    given = list(filter(None, flags))  # a default needs no flag
+    return [f"applied the profile's {joined(given)}"] if given else []
 
 
 def on_setup(resident: ResidentGraph, problem: Problem, chosen: Config) -> Iterator[str]:
@@ -62,18 +86,25 @@ def on_kind(options: RunOptions, problem: Problem, chosen: Config) -> Iterator[s
         )
 
 
-def source_of(
-    problem: Problem, graph: Graph, label: str | None, note: Callable[[str], None]
-) -> int | None:
+def source_of(problem: Problem, graph: Graph, label: str | None, note: Note) -> int | None:
     """The vertex for `--source`, which is by default that of largest degree."""
-    source = None if label is None else find_source(graph, label)
     if problem.algorithm.takes_source:
-        return default_source(graph, note) if source is None else source
+        return default_source(graph, None, note) if label is None else find_source(graph, label)
     if label is not None:
-        note(f"{problem.algorithm.title} has no source, so --source changes nothing")
+        raise InputError(f"{problem.algorithm.title} has no source, so it takes no --source")
     return None
 
 
-def default_source(graph: Graph, note: Callable[[str], None]) -> int:
-    note(f"starting from {graph.ids.label(graph.max_degree_vertex)}, the vertex of largest degree")
-    return graph.max_degree_vertex
+def default_source(graph: Graph, profile: Profile | None, note: Note) -> int:
+    """The first source that was named for the profile, or else the vertex of largest degree."""
+    for label in named_sources(profile)[:1] if profile else ():
+        if (vertex := graph.ids.find(str(label))) is None:
+            raise InputError(
+                f"the profile was tuned from {printable(str(label))}, which is not a vertex of "
+                "this graph; give --source"
+            )
+        note(f"starting from {printable(str(label))}, the profile's source")
+        return vertex
+    hub = graph.max_degree_vertex
+    note(f"starting from {printable(str(graph.ids.label(hub)))}, the vertex of largest degree")
+    return hub

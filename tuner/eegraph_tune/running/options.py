@@ -1,7 +1,9 @@
 """What the user asks of `run`, once the options and the profile have been reconciled."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.profiles.profile import Profile, check_runnable, name_of
 from eegraph_tune.running import vectors
+from eegraph_tune.running.ends import Note
 from eegraph_tune.space.config import Config
 from eegraph_tune.space.hybrid import HybridSchedule
 from eegraph_tune.support.options import Values
@@ -37,12 +40,24 @@ class RunOptions:
     """The parameters that give numbers to vertices, as the user gave them."""
     strict: bool = False
     tune: bool = False
+    skip_unknown: bool = False
+    inherited: Parameters = ()
+    """The parameters that came from the profile."""
+    wanted: tuple[str, ...] = ()
+    """What the profile was tuned with and does not hold, such as `targets`."""
 
     @staticmethod
     def of(
-        name: str, profile: Profile | Path | None, config_name: str | None, options: Values
+        name: str,
+        profile: Profile | Path | None,
+        config_name: str | None,
+        options: Values,
+        given: Collection[str] = (),
     ) -> "RunOptions":
-        """A profile gives the backend, and defaults for the memory cap and the parameters."""
+        """A profile gives the backend, and defaults for the memory cap and the parameters.
+
+        `given` names the options that the user set, for which even None is not the default.
+        """
         if profile and config_name:
             raise InputError("give --profile or --config, not both")
         if (strict := options.get("strict", False)) and not profile:
@@ -56,6 +71,10 @@ class RunOptions:
                 "is too slow for one query; `check` races it with a meter"
             )
         algorithm, backend, values = algorithm_named(name), None, parameters.given(options)
+        by_vertex = parameters.given_by_vertex(options)
+        _check_takers(algorithm, (*values, *by_vertex.items()))
+        inherited: Parameters = ()
+        wanted: tuple[str, ...] = ()
         if profile:
             check_runnable(profile, algorithm.name)
             backend, config_name = profile["device"]["backend"], profile.choices[algorithm.name]
@@ -63,10 +82,13 @@ class RunOptions:
                 raise InputError(
                     f"{name_of(profile)} is for the {backend} backend, not {options['backend']}"
                 )
-            values = parameters.merged(parameters.given(asked_in(profile, algorithm)), values)
-        _check_takers(algorithm, values)
+            tuned = {k: v for k, v in asked_in(profile, algorithm).items() if k not in given}
+            inherited = tuple(
+                pair for pair in parameters.given(tuned) if options.get(pair[0]) is None
+            )
+            wanted = tuple(name for name in not_held(profile, algorithm) if name not in given)
         engine, modes = engine_of(options, backend), tuple(options["memory"] or ())
-        if profile and engine.memory_limit is None:
+        if profile and engine.memory_limit is None and "device_memory" not in given:
             engine = replace(engine, memory_limit=profile["device"].get("memory_limit"))
         config = None if config_name is None else _resolved(engine.backend, algorithm, config_name)
         check_memory_modes(modes, engine)
@@ -78,15 +100,50 @@ class RunOptions:
                 )
             if profile:
                 config = replace(config, schedule=_schedule_in(profile, algorithm))
-        by_vertex = parameters.given_by_vertex(options)
+        values, skip = parameters.merged(inherited, values), bool(options.get("skip_unknown"))
         return RunOptions(
-            algorithm, config, engine, modes, profile, values, by_vertex, strict, tune
+            *(algorithm, config, engine, modes, profile, values, by_vertex),
+            *(strict, tune, skip, inherited, wanted),
         )
 
-    def changed(self, values: Parameters) -> "RunOptions":
-        """With other values of a query's parameters."""
+    def changed(self, values: Parameters, given: Collection[str] = ()) -> "RunOptions":
+        """With a query's own parameters. One that is `given` with no value takes its default."""
         _check_takers(self.algorithm, values)
-        return replace(self, parameters=parameters.merged(self.parameters, values))
+        kept = tuple(pair for pair in self.parameters if pair[0] not in given)
+        wanted = tuple(name for name in self.wanted if name not in given)
+        return replace(self, parameters=parameters.merged(kept, values), wanted=wanted)
+
+    @property
+    def personalises(self) -> bool:
+        """Whether a query's source or vector says where PageRank jumps to."""
+        return self.algorithm.name in parameters.DECLARED["personalize"].algorithms
+
+    def check_inputs(self, source: bool, vector: bool) -> None:
+        """Refuse a query's source or vector, if it has one that would be ignored."""
+        title = self.algorithm.title
+        if self.personalises:
+            if source and vector:
+                raise InputError(f"{title} jumps to --source or by --vector; give one of them")
+        elif source and not self.algorithm.takes_source:
+            raise InputError(f"{title} has no source, so it takes no --source")
+        elif vector and not self.algorithm.takes_vector:
+            raise InputError(f"{title} takes no --vector")
+
+    def jumping(self, jumps: Any) -> "RunOptions":
+        """With the vector by which one run of PageRank is personalised."""
+        if self.by_vertex:
+            raise InputError("give --personalize, or else --source or --vector, not both")
+        return replace(self, by_vertex={"personalize": jumps})
+
+    def check_supplied(self, source: bool = False, targets: bool = False) -> None:
+        """Refuse a query that lacks what the profile's job had, since it would be another job."""
+        supplied = {"source": source, "targets": targets} | dict.fromkeys(self.by_vertex, True)
+        for name in (name for name in self.wanted if not supplied.get(name)):
+            flag = "--sources" if name == "source" else f"--{name}"
+            raise InputError(
+                f"the profile was tuned with {flag}, whose values it does not hold; give them, "
+                f"or run another job with --without {name}"
+            )
 
     @property
     def shapes_answer(self) -> bool:
@@ -106,13 +163,14 @@ class RunOptions:
         together = self.profile and self.profile["workload"].get("together")
         return together["sources"] if together and self.algorithm.name in together["by"] else 0
 
-    def problem(self, graph: Graph, labels: Labels, ends: Ends | None = None) -> Problem:
+    def problem(
+        self, graph: Graph, labels: Labels, ends: Ends | None = None, note: Note = lambda _: None
+    ) -> Problem:
         """The problem on this graph, with ones for any vector that a query may replace."""
         algorithm = self.algorithm
         if reason := algorithm.refusal(graph):
             raise InputError(reason)
-        by_vertex = dict(parameters.own(algorithm.name, self.by_vertex))
-        counts, vector = vectors.of_parameters(by_vertex, labels)
+        counts, vector = vectors.of_parameters(self.by_vertex, labels, self.skip_unknown, note)
         values = parameters.merged(parameters.own(algorithm.name, self.parameters), counts)
         if algorithm.takes_vector:
             vector = np.ones(graph.vertices)
@@ -130,7 +188,10 @@ class RunOptions:
             return self.config
         if bool(self.tuned_together) != bool(problem.ends):
             return None
-        return None if problem.ends and space.unsuited(problem, self.config) else self.config
+        as_tuned = parameters.changed(problem.parameters) == asked_in(self.profile, self.algorithm)
+        if (problem.ends or not as_tuned) and space.unsuited(problem, self.config):
+            return None
+        return self.config
 
     def schedule_fault(self, graph: Graph) -> str | None:
         """What the profile's schedule was built for instead, if it does not hold here."""
@@ -149,12 +210,24 @@ def asked_in(profile: Profile, algorithm: Algorithm) -> Values:
     return {name: value for name, value in values if name not in (workload.get("assumed") or ())}
 
 
+def not_held(profile: Profile, algorithm: Algorithm) -> list[str]:
+    """The options of the tuned job for which a profile keeps only a count of vertices."""
+    names = list(parameters.given_by_vertex(asked_in(profile, algorithm)))
+    if (together := profile["workload"].get("together")) and algorithm.name in together["by"]:
+        names += ["source"] * (together["sources"] > 1) + ["targets"] * bool(
+            together.get("targets")
+        )
+    return names
+
+
 def _check_takers(algorithm: Algorithm, values: Parameters) -> None:
-    """To ignore a limit or a direction would be to answer another question."""
-    for name in parameters.of_query(values):
+    """To ignore a parameter would be to answer another question, unless it holds anyway."""
+    for name, value in values:
         declared = parameters.DECLARED[name]
-        if algorithm.name not in declared.algorithms:
-            flag, takers = declared.flag.partition("/")[0], joined(map(title, declared.algorithms))
+        as_it_is = algorithm.uses_weights if name == "weighted" else False
+        if algorithm.name not in declared.algorithms and value is not as_it_is:
+            flag = declared.flag.split("/")[value is False]
+            takers = joined(map(title, declared.algorithms))
             raise InputError(f"{flag} applies to {takers}, not to {algorithm.title}")
 
 

@@ -162,8 +162,12 @@ def _kind(problem: Problem) -> Hashable:
 
 
 def turn_on(options: RunOptions) -> AbstractContextManager[None]:
-    """Keeps other runs off a GPU. Runs share a CPU as any programs do."""
-    return device_lock(options.engine) if options.engine.backend == "cuda" else nullcontext()
+    """Keeps other runs off a GPU. Runs share a CPU as any programs do.
+
+    A progress callback does not wait, since the run that called it may be holding the turn.
+    """
+    waits = options.engine.backend == "cuda" and not progress.waiting_displays()
+    return device_lock(options.engine) if waits else nullcontext()
 
 
 def plan_of(engine: Engine, options: RunOptions, problem: Problem) -> Plan:

@@ -13,21 +13,22 @@ import numpy as np
 from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.labels import Labels
+from eegraph_tune.running.ends import Note
 from eegraph_tune.running.vector_files import read_vector
 from eegraph_tune.support.host import on_host
 from eegraph_tune.support.options import Values, as_path
+from eegraph_tune.support.text import counted
 
 ALL_ONES = "no vector was given, so every entry is 1"
 
 
-def of_parameters(by_vertex: Values, labels: Labels) -> tuple[Parameters, np.ndarray | None]:
+def of_parameters(
+    by_vertex: Values, labels: Labels, skip_unknown: bool = False, note: Note = lambda _: None
+) -> tuple[Parameters, np.ndarray | None]:
     """The count of each parameter's entries that are not 0, and the entries as shares of 1."""
     counts, shares = [], None
     for name, given in by_vertex.items():
-        if isinstance(given, str | os.PathLike):
-            values, _ = read_vector(as_path(name, given), labels.ids)
-        else:
-            values, _ = entries(given, labels)
+        values, _ = entries(given, labels, skip_unknown, note)
         if values.min() < 0:
             label = reprlib.repr(labels.label(int(values.argmin())))
             raise InputError(
@@ -46,27 +47,46 @@ def on_unlisted(listed: int, vertices: int) -> list[str]:
     return [note] if listed < vertices else []
 
 
-def entries(vector: Any, labels: Labels) -> tuple[np.ndarray, list[str]]:
-    """The entries, and notes on them. A pandas series is a mapping by its index."""
+def operand(vector: Any, labels: Labels, skip_unknown: bool, note: Note) -> np.ndarray:
+    """SpMV's vector, with a note on the vertices that it leaves out."""
+    values, listed = entries(vector, labels, skip_unknown, note)
+    for text in on_unlisted(listed, len(values)):
+        note(text)
+    return values
+
+
+def entries(vector: Any, labels: Labels, skip_unknown: bool, note: Note) -> tuple[np.ndarray, int]:
+    """The entries, and how many were listed. A pandas series is a mapping by its index."""
     series = getattr(sys.modules.get("pandas"), "Series", Mapping)
+    if isinstance(vector, str | os.PathLike):
+        return read_vector(as_path("vector", vector), labels.ids)
     if isinstance(vector, Mapping | series):
-        values, notes = _by_id(vector.items(), labels), on_unlisted(len(vector), labels.ids.count)
+        values, listed = _by_id(vector.items(), labels, skip_unknown)
+        if skipped := len(vector) - listed:
+            note(f"skipped {counted(skipped, 'id')} that the graph does not have")
     else:
-        values, notes = _in_order(on_host(vector), labels.ids.count), []
+        values, listed = _in_order(on_host(vector), labels.ids.count), labels.ids.count
     if not (finite := np.isfinite(values)).all():
         label = reprlib.repr(labels.label(int(finite.argmin())))
         raise InputError(f"the vector's entry for {label} is not a finite number")
-    return values, notes
+    return values, listed
 
 
-def _by_id(items: Iterable[tuple[Any, Any]], labels: Labels) -> np.ndarray:
+def _by_id(
+    items: Iterable[tuple[Any, Any]], labels: Labels, skip_unknown: bool
+) -> tuple[np.ndarray, int]:
     values, listed = np.zeros(labels.ids.count), bytearray(labels.ids.count)
     for label, value in items:
-        vertex = labels.vertex(label)
+        try:
+            vertex = labels.vertex(label)
+        except InputError:
+            if skip_unknown:
+                continue
+            raise
         if listed[vertex]:
             raise InputError(f"the vector has two entries for {reprlib.repr(label)}")
         values[vertex], listed[vertex] = _real(value), True
-    return values
+    return values, listed.count(1)
 
 
 def _in_order(vector: Any, count: int) -> np.ndarray:

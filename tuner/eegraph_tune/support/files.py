@@ -16,6 +16,8 @@ import xxhash
 from eegraph_tune.errors import InputError, TuneError
 
 _PARTIAL = re.compile(r"\..+\.(?P<host>[0-9a-f]{8})?[0-9a-f]{8}\.partial", re.DOTALL)
+_NO_PART = re.compile(r"[._].*|.*\.(md|json)")
+"""Names that are passed over in a folder of parts."""
 _ABANDONED_SECONDS = 24 * 3600
 
 
@@ -27,6 +29,14 @@ def check_destination(path: Path, inputs: Sequence[Path] = ()) -> None:
         raise InputError(f"cannot write {path}: the folder {path.parent} does not exist")
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise InputError(f"{path} is the input; name another file to write")
+    for folder in (source for source in inputs if source.is_dir()):
+        check_outside(path, folder)
+
+
+def check_outside(path: Path, folder: Path) -> None:
+    """Refuse to write into a folder of parts what the next run would read as one of them."""
+    if path.resolve().is_relative_to(folder.resolve()) and not _NO_PART.fullmatch(path.name):
+        raise InputError(f"{path} would be read as a part of {folder}; write it elsewhere")
 
 
 @contextmanager

@@ -83,13 +83,19 @@ ENDS = (
         spelling="--sources"),
     Option("targets", Path, "Give only these vertices' values, listed an id a line.", "FILE",
         takes_objects=True),
-    Option("skip_unknown", bool, "Pass over a source or target that is no vertex.", default=False),
+    Option("skip_unknown", bool, "Pass over a listed id that is no vertex.", default=False),
 )  # fmt: skip
 """The vertices that a search is asked about."""
 
 STRICT = Option(
     "strict", bool, "Refuse a profile that does not suit this graph and device.", default=False
 )
+
+WITHOUT = Option(
+    "without", str, "Set aside this option of the profile, such as max-depth.", "OPTION",
+    repeatable=True,
+)  # fmt: skip
+"""The command line's way to give None."""
 
 TUNE = Option(
     "tune", bool, "Race the likeliest configurations on this query, and keep the winner.",

@@ -10,6 +10,7 @@ Advance = Callable[[int], None]
 Display = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
+_reporting: ContextVar[tuple[Display, ...]] = ContextVar("reporting", default=())
 
 
 def step(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
@@ -19,10 +20,30 @@ def step(description: str, total: int | None = None) -> AbstractContextManager[A
 
 
 @contextmanager
-def shown_by(display: Display) -> Iterator[None]:
+def shown_by(display: Display | None) -> Iterator[None]:
     """Send every step opened in this block to `display`."""
     token = _display.set(display)
     try:
         yield
     finally:
         _display.reset(token)
+
+
+@contextmanager
+def reporting(display: Display) -> Iterator[None]:
+    """The block in which a display calls the user's code. Steps opened there are not its own."""
+    token = _reporting.set((*_reporting.get(), display))
+    try:
+        with shown_by(None):
+            yield
+    finally:
+        _reporting.reset(token)
+
+
+def waiting_displays() -> tuple[Display, ...]:
+    """The displays whose callbacks are running here. Their work waits until those return."""
+    return _reporting.get()
+
+
+def current_display() -> Display | None:
+    return _display.get()

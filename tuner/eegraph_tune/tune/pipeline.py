@@ -44,10 +44,11 @@ def recommend(
         workload = workload_of(graph, request)
         problems, sources = problems_of(graph, request, workload), workload.sources
         model, unusable = storage.find(request.engine.backend)
-        store = held.enter_context(open_store())
+        store = held.enter_context(open_store(needed=False))
         session = held.enter_context(session_of(worker, request.engine, store, request.fresh))
         scope = scope_of(problems, request, session.device, session.needs, model)
         remarks = [*workload.notes, *notes.on_scope(graph, problems, scope, request)]
+        remarks += [f"this run is not kept, since {store.obstacle}"] * bool(store.obstacle)
         for text in remarks:
             warn(text)
         session.precompile([plan.problem for plan in scope.plans])

@@ -13,7 +13,7 @@ from eegraph_tune.engines.options import check_memory_modes, engine_of
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
-from eegraph_tune.running import reading, vectors
+from eegraph_tune.running import ends, reading, vectors
 from eegraph_tune.search.goal import OBJECTIVES, Goal
 from eegraph_tune.support.options import Values, check_choice
 from eegraph_tune.support.text import parse_bytes
@@ -32,6 +32,8 @@ class Request:
     goal: Goal = field(default_factory=Goal)
     algorithms: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
+    sources_from: str | None = None
+    """Only recorded: what chooses the sources, as `ends.chooser` says."""
     source_file: Path | None = None
     targets: Path | tuple[str, ...] | None = None
     skip_unknown: bool = False
@@ -79,6 +81,7 @@ class Request:
             together=options["together"],
             algorithms=tuple(options["algorithms"] or ()),
             sources=tuple(options["sources"] or ()),
+            sources_from=ends.chooser(options),
             memory_modes=tuple(options["memory"] or ()),
             sampler=DEFAULT_SAMPLER if options["sampler"] is None else options["sampler"],
             sample_fraction=options["sample_fraction"],
@@ -96,7 +99,7 @@ class Request:
 
     def on(self, labels: Labels) -> "Request":
         """With `by_vertex` read for a graph. Tuning keeps only how many vertices each lists."""
-        counts, _ = vectors.of_parameters(self.by_vertex, labels)
+        counts, _ = vectors.of_parameters(self.by_vertex, labels, self.skip_unknown)
         return replace(self, parameters=merged(self.parameters, counts), by_vertex={})
 
     def __post_init__(self) -> None:

@@ -91,6 +91,7 @@ def profile_of(conditions: Conditions, run: FinishedRun, remarks: Sequence[str])
             "reading": dict(request.reading),
             "workload": {
                 "sources": [graph.ids.label(source) for source in run.workload.sources],
+                "sources_from": request.sources_from,
                 **as_stored(run.problems.parameters),
                 "weight_seed": request.weight_seed,
                 "together": _together(run),

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
 
@@ -42,7 +43,8 @@ def tables(made: ComparedSides) -> Iterator[Table]:
     """A column that would be empty is left out."""
     header = "Side", "Device", "Power limit", "Clock", "Memory clock", "Memory cap", "Tuned for"
     several = len({side.setting.kernel_hash for side in made.sides}) > 1
-    lines = [_side_cells(side, several) for side in made.sides]
+    folders = [path.absolute().parent for side in made.sides for path in side.sources]
+    lines = [_side_cells(side, several, os.path.commonpath(folders)) for side in made.sides]
     yield Table("Sides", "", _filled([*header, "Kernels", "From"], lines))
     lines = [
         [r.graph, r.workload.title, r.side.label, r.obtained, *_cells(r.figures), r.config]
@@ -116,7 +118,8 @@ def as_csv(made: ComparedSides) -> str:
     return text.getvalue()
 
 
-def _side_cells(side: Side, with_kernels: bool) -> list[str]:
+def _side_cells(side: Side, with_kernels: bool, folder: str) -> list[str]:
+    """Its files are named from `folder`, which holds those of every side."""
     setting = side.setting
     slowdown = f", within {setting.max_slowdown:g}x the time" if setting.max_slowdown else ""
     return [
@@ -127,7 +130,7 @@ def _side_cells(side: Side, with_kernels: bool) -> list[str]:
         format_bytes(setting.memory_limit) if setting.memory_limit else _UNKNOWN,
         MEASURES[setting.objective] + slowdown,
         setting.kernel_hash[:8] if with_kernels else _UNKNOWN,
-        ", ".join(map(str, side.sources)),
+        ", ".join(os.path.relpath(path, folder) for path in side.sources),
     ]
 
 

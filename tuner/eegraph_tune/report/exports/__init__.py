@@ -5,6 +5,7 @@ from collections.abc import Callable
 from eegraph_tune.errors import InputError
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.report.exports import markdown, pin, shell, t4, table
+from eegraph_tune.report.shareable import shareable
 
 FORMATS: dict[str, Callable[[Profile], str]] = {
     "csv": table.render,
@@ -18,7 +19,8 @@ FORMATS: dict[str, Callable[[Profile], str]] = {
 def export(profile: Profile, format: str) -> bytes:
     if format not in FORMATS:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
-    return encoded(FORMATS[format](profile))
+    # A shell's variables are for running on this machine, so they need the path and the source.
+    return encoded(FORMATS[format](profile if format == "shell" else shareable(profile)))
 
 
 def encoded(text: str) -> bytes:

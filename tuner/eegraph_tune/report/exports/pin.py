@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict
-from pathlib import PurePath
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.profiles.drift import Outline
@@ -28,6 +27,11 @@ def render(profile: Profile) -> str:
 def _pin(profile: Profile) -> Json:
     graph, device, chosen = profile["graph"], profile["device"], profile.choices
     outline = {key: _short(value) for key, value in asdict(Outline.tuned(profile)).items()}
+    workload, chooser = profile["workload"], profile["workload"].get("sources_from")
+    if chooser == "seed":  # it draws the same sources again
+        workload = workload | {"seed": profile["sample"]["seed"]}
+    elif chooser is None:  # the depth was from vertices that cannot be found again
+        outline["depth"] = None
     schedules = [
         {
             "algorithm": one["algorithm"],
@@ -37,7 +41,7 @@ def _pin(profile: Profile) -> Json:
         for one in profile["schedules"] or ()
         if chosen.get(one["algorithm"]) == one["config"]
     ]
-    named = {"name": PurePath(graph["name"]).name, "fingerprint": graph["fingerprint"]}
+    named = {key: graph[key] for key in ("name", "fingerprint")}
     return _given(
         {
             "schema_version": profile["schema_version"],
@@ -45,7 +49,7 @@ def _pin(profile: Profile) -> Json:
             **{key: profile[key] for key in ("objective", "queries", "max_slowdown")},
             "graph": _given(named | outline),
             "reading": profile["reading"],
-            "workload": _given(profile["workload"]),
+            "workload": _given(workload),
             "device": _given({key: device[key] for key in ("backend", "name", "memory_limit")}),
             "kernel_hash": profile["kernel_hash"],
             "recommendations": [_choice(profile, one) for one in profile["recommendations"]],

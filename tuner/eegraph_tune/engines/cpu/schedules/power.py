@@ -18,7 +18,7 @@ from eegraph_tune.engines.cpu.compiler import Array, compiled
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS, PHASE, ROUNDS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.engines.cpu.schedules.ranks import RandomWalk, RankRule, walk_of
+from eegraph_tune.engines.cpu.schedules.ranks import RandomWalk, RankRule, load_jumps, walk_of
 
 _START, _SCATTER, _GATHER = range(3)
 _TOTAL, _IN_SINKS, _CHANGE, _LAST_TOTAL, _TELEPORT = range(5)
@@ -131,6 +131,9 @@ class PowerIteration(Schedule[Ranks]):
             tolerance=float(self.problem.parameter("tolerance")),
             steps=-1 if steps is None else int(steps),
         )
+
+    def load(self, state: Ranks, vector: Array) -> None:
+        load_jumps(state.walk, vector)
 
     def reset(self, state: Ranks, counters: Array, source: int | None) -> None:
         for array in (state.ranks, state.received, state.sums):

@@ -9,6 +9,7 @@ from eegraph_tune.algorithms import pr
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.cpu.compiler import function_bundle, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows, degree
+from eegraph_tune.errors import InputError
 from eegraph_tune.graph.parallel import frozen
 
 
@@ -23,7 +24,13 @@ class RandomWalk(NamedTuple):
 def walk_of(problem: Problem, arcs: CpuArcs) -> RandomWalk:
     totals = pr.out_weights(problem.graph) if len(arcs.weights) else np.empty(0)
     jumps = pr.jumps_of(problem)
-    return RandomWalk(arcs.weights, frozen(totals), frozen(np.empty(0) if jumps is None else jumps))
+    return RandomWalk(arcs.weights, frozen(totals), np.array(() if jumps is None else jumps))
+
+
+def load_jumps(walk: RandomWalk, jumps: np.ndarray) -> None:
+    if jumps.shape != walk.jumps.shape:
+        raise InputError("only a personalised PageRank takes a vector, with an entry a vertex")
+    walk.jumps[:] = jumps
 
 
 @function_bundle

@@ -16,7 +16,7 @@ from eegraph_tune.engines.cpu.compiler import Array, compiled, vectorised
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, degree
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.engines.cpu.schedules.ranks import RandomWalk, RankRule, walk_of
+from eegraph_tune.engines.cpu.schedules.ranks import RandomWalk, RankRule, load_jumps, walk_of
 
 _THRESHOLD, _TOTAL = range(2)
 
@@ -110,6 +110,9 @@ class Residual(Schedule[Residuals]):
             damping=damping_of(self.problem),
             tolerance=float(self.problem.parameter("tolerance")),
         )
+
+    def load(self, state: Residuals, vector: Array) -> None:
+        load_jumps(state.walk, vector)
 
     def reset(self, state: Residuals, counters: Array, source: int | None) -> None:
         """The first round pushes the jumps' vector whole."""
