@@ -68,8 +68,8 @@ def library(module):
 
 class EmulatedDevice:
     hardware = Hardware("Emulated GPU", "none", None, 2, 64, True, True)
-    clock = None
-    """None for the host's; else a pointer to a count of ticks."""
+    ticks = None
+    """A pointer to the count that serves as its clock, or None for the host's clock."""
 
     def __init__(self, memory=2**30):
         self.memory = memory
@@ -137,7 +137,7 @@ class EmulatedDevice:
             grid.threads,
             ctypes.byref(args),
             ctypes.sizeof(args),
-            self.clock,
+            self.ticks,
         )
         assert not fault, FAULTS[fault]
 

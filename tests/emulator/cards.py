@@ -29,7 +29,7 @@ class DisplayCard(EmulatedDevice):
 
     def __init__(self):
         super().__init__()
-        self.clock = ctypes.pointer(ctypes.c_uint64())
+        self.ticks = ctypes.pointer(ctypes.c_uint64())
         self._looping = set()
 
     def kernel(self, module, name):
@@ -38,7 +38,7 @@ class DisplayCard(EmulatedDevice):
         return address
 
     def launch(self, kernel, grid, args, stream):
-        began = self.clock[0]
+        began = self.ticks[0]
         super().launch(kernel, grid, args, stream)
         one_phase = not (args.persistent or kernel in self._looping)
-        assert one_phase or self.clock[0] - began <= _WATCHDOG_TICKS, "the watchdog ended a kernel"
+        assert one_phase or self.ticks[0] - began <= _WATCHDOG_TICKS, "the watchdog ended a kernel"
