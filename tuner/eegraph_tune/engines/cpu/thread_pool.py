@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from typing import Any
 
 import numpy as np
 
 from eegraph_tune.engines.cpu.rounds import CHUNK, EFFORT, ITEMS, ROUNDS, WIDE, buffers_of
 from eegraph_tune.errors import CutOff
+from eegraph_tune.support.threads import ForkSafeExecutor
 
 GRAIN = 25_000
 """The least effort, in vertices and arcs, that repays waking a thread."""
@@ -25,7 +26,7 @@ class ThreadPool:
         self.threads = threads
         self._grain = grain
         self._buffers = [buffers_of(thread) for thread in range(threads)]
-        self._helpers = ThreadPoolExecutor(max(1, threads - 1), "eegraph-tune-cpu")
+        self._helpers = ForkSafeExecutor(max(1, threads - 1), "eegraph-tune-cpu")
 
     def wide(self, least_threads: int) -> int:
         """The least effort that is shared, by a schedule that needs this many threads to gain."""
