@@ -1,13 +1,31 @@
 import networkx as nx
 import pytest
 
+from eegraph_tune.networkx import warmth
+
 
 @pytest.fixture(autouse=True)
 def settings():
     """Those of the backend, on the CPU engine. All NetworkX's settings are restored afterwards."""
     with (
-        nx.config(warnings_to_ignore={"cache"}, cache_converted_graphs=True),
+        nx.config(cache_converted_graphs=True),
         nx.config.backend_priority(algos=[]),
-        nx.config.backends.eegraph(backend="cpu", profile=None) as settings,
+        nx.config.backends.eegraph(backend="cpu", profile=None, trust_cache=False) as settings,
     ):
         yield settings
+
+
+@pytest.fixture
+def warm(monkeypatch):
+    """As in a process that has loaded every kernel."""
+    monkeypatch.setattr(warmth, "has_started", lambda: True)
+    monkeypatch.setattr(warmth, "first_call_seconds", lambda _: 0)
+
+
+@pytest.fixture
+def always_preferred(monkeypatch):
+    """Plain NetworkX code under priority dispatch, on graphs that are too small to be accepted."""
+    from eegraph_tune.networkx.interface import interface
+
+    monkeypatch.setattr(interface, "should_run", lambda *_: True, raising=False)
+    nx.config.backend_priority.algos = ["eegraph"]

@@ -39,7 +39,7 @@ def counted(name, function):
 def pytest_configure(config):
     for name in COVERED:
         setattr(interface, name, counted(name, getattr(interface, name)))
-    can_run, runner = interface.can_run, Resident._runner
+    can_run, answer = interface.can_run, Resident._answer
 
     def asking(*call):
         if (verdict := can_run(*call)) is not True:
@@ -48,9 +48,9 @@ def pytest_configure(config):
 
     def querying(*query):
         answered[running[-1]] += 1
-        return runner(*query)
+        return answer(*query)
 
-    interface.can_run, Resident._runner = asking, querying
+    interface.can_run, Resident._answer = asking, querying
 
 
 def pytest_collection_modifyitems(items):

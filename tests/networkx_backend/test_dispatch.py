@@ -1,23 +1,20 @@
-"""When the backend runs, what it keeps, and where its configuration comes from."""
+"""When the backend runs, and where its configuration comes from."""
 
-import copy
 import logging
 import os
-import pickle
 import subprocess
 import sys
-from fractions import Fraction
 
 import networkx as nx
 import pytest
 
 import eegraph_tune
 from eegraph_tune.graph.fingerprint import fingerprint
-from eegraph_tune.networkx import warmth
-from eegraph_tune.networkx.converted import cached_for
-from eegraph_tune.networkx.interface import interface
-
-OURS = {"backend": "eegraph"}
+from eegraph_tune.networkx import costs, warmth
+from eegraph_tune.networkx.converted import kept_for
+from eegraph_tune.networkx.coverage import Covered
+from eegraph_tune.networkx.interface import COVERED, interface
+from networkx_backend.agreement import OURS
 
 
 def weighted(weight=2):
@@ -33,16 +30,11 @@ def large():
     return graph
 
 
-@pytest.fixture
-def warm(monkeypatch):
-    monkeypatch.setattr(warmth, "has_started", lambda: True)
-    monkeypatch.setattr(warmth, "first_call_seconds", lambda _: 0)
-
-
 @pytest.mark.parametrize(
     ("name", "keywords", "reason"),
     [
         ("shortest_path", {"weight": lambda *_: 1}, "name of an attribute"),
+        ("pagerank", {"weight": True}, "name of an attribute"),
         ("single_source_dijkstra", {"source": 0, "cutoff": float("nan")}, "cutoff"),
         ("pagerank", {"nstart": {0: 1}}, "nstart"),
         ("pagerank", {"dangling": {0: 1}}, "dangling"),
@@ -59,39 +51,48 @@ def test_an_argument_that_cannot_be_honoured_is_declined(name, keywords, reason)
     assert reason in interface.can_run(name, (weighted(),), keywords)
 
 
-@pytest.mark.parametrize("weight", [Fraction(1, 3), None, float("inf"), 2**70, -1])
-def test_weights_that_no_engine_takes_are_left_to_networkx(weight):
-    graph = weighted(weight)
-    with pytest.raises(NotImplementedError):
-        nx.all_pairs_dijkstra_path_length(graph, **OURS)
-    assert nx.diameter(graph, **OURS) == 3
+def test_a_keyword_that_networkx_adds_is_declined_only_when_it_is_given():
+    def newer(G, u=None, mode="in", distance=None, wf_improved=False, *, sp=None):
+        raise AssertionError("the backend should have answered")
+
+    older, graph = COVERED["closeness_centrality"], nx.Graph([(0, 1), (2, 3)])
+    covered = Covered(older.function, newer, older.cost, None)
+    for args, keywords in (((graph,), {}), ((graph, None, "".join("in")), {"sp": None})):
+        assert covered.refusal(args, keywords) is None
+        assert covered.run(*args, **keywords) == dict.fromkeys(graph, 1.0)  # by its new default
+    assert "`sp`" in covered.refusal((graph,), {"sp": {}})
+    assert "`mode`" in covered.refusal((graph, None, "out"), {})
 
 
-def test_a_graph_is_converted_once_and_again_when_it_changes():
-    graph = weighted()
-    assert nx.shortest_path_length(graph, 0, **OURS)[3] == 3
-    converted = cached_for(graph)
-    numbering, placed = converted.numbering, converted.reading()._placed["bfs"]
-    assert nx.shortest_path_length(graph, 0, weight="weight", **OURS)[3] == 6
-    assert nx.diameter(graph, **OURS) == 3
-    assert cached_for(graph).numbering is numbering
-    assert converted.reading()._placed["bfs"] is placed
-    graph.add_edge(0, 3)
-    assert nx.shortest_path_length(graph, 0, **OURS)[3] == 1
+def test_a_function_that_has_lost_a_parameter_is_declined():
+    older = COVERED["closeness_centrality"]
+    covered = Covered(older.function, lambda G, u=None, weight=None: None, older.cost, None)
+    assert "not those of the function" in covered.refusal((weighted(),), {})
 
 
-def test_a_view_follows_its_graph():
-    graph = nx.path_graph(4)
-    view = graph.subgraph([0, 1, 3])
-    assert not nx.is_connected(view, **OURS)
-    graph.add_edge(1, 3)
-    assert nx.is_connected(view, **OURS)
+def test_sources_that_can_be_read_once_still_reach_networkx():
+    with pytest.raises(nx.NetworkXError, match="node 99 is not"):
+        list(nx.bfs_layers(weighted(), iter([0, 99]), **OURS))
 
 
-@pytest.mark.parametrize("twin", [copy.deepcopy, lambda graph: pickle.loads(pickle.dumps(graph))])
-def test_a_resident_graph_can_be_copied(twin):
-    graph = weighted()
-    assert nx.radius(graph, **OURS) == nx.radius(twin(graph), **OURS) == 3
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+def test_small_components_are_searched_without_work_on_every_vertex(kind, caplog):
+    """The bitwise method spends time on every vertex for every batch of sources."""
+
+    def methods(graph, name):
+        caplog.clear()
+        graph.__networkx_cache__.clear()
+        with caplog.at_level(logging.INFO, "eegraph_tune"):
+            found = dict(getattr(nx, name)(graph, **OURS))
+        assert found == dict(getattr(nx, name)(graph))
+        return "bitwise" in caplog.text, "threadwise" in caplog.text
+
+    pairs = kind((2 * place, 2 * place + 1) for place in range(1536))
+    for name in ("harmonic_centrality", "all_pairs_shortest_path_length", "closeness_centrality"):
+        assert methods(pairs, name) == (False, True)
+    whole = nx.complete_graph(128, kind)
+    whole.add_node("alone")
+    assert methods(whole, "all_pairs_shortest_path_length")[0]
 
 
 def test_a_lazy_result_survives_other_calls():
@@ -105,10 +106,10 @@ def test_a_lazy_result_survives_other_calls():
 @pytest.mark.parametrize("kind", [nx.Graph, nx.MultiDiGraph])
 def test_the_store_knows_the_graph_as_recommend_does(kind):
     graph = kind([("b", "a", {"weight": 3}), ("b", "c"), ("b", "c"), ("c", "c")])
-    nx.pagerank(graph, **OURS)
     for weight in ("weight", None):
+        nx.pagerank(graph, weight=weight, **OURS)
         loaded = eegraph_tune.load(graph, weight=weight)._given.graph
-        assert fingerprint(cached_for(graph).reading(weight).graph) == fingerprint(loaded)
+        assert fingerprint(kept_for(graph).readings[weight].resident().graph) == fingerprint(loaded)
 
 
 def test_a_profile_gives_the_configuration_and_never_the_question(settings, tmp_path, caplog):
@@ -145,6 +146,24 @@ def test_only_a_call_that_repays_its_costs_should_run(large, warm):
     assert not should_run("has_path", large, 0, 1)
 
 
+def test_reading_the_weights_again_is_counted(settings, warm, monkeypatch):
+    graph = nx.gnm_random_graph(3000, 15_000, seed=1)
+    nx.set_edge_attributes(graph, 2, "weight")
+    search = "single_source_dijkstra_path_length"
+    nx.single_source_dijkstra_path_length(graph, 0, **OURS)
+    assert should_run(search, graph, 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(costs, "_REREADING", costs.Rate(0, 1e-6))
+        assert not should_run(search, graph, 0)
+        with settings(trust_cache=True):
+            assert should_run(search, graph, 0)
+    graph.edges[next(iter(graph.edges))]["weight"] = 3
+    nx.single_source_dijkstra_path_length(graph, 0, **OURS)
+    assert not should_run(search, graph, 0)  # the next call may have to be set up afresh too
+    nx.single_source_dijkstra_path_length(graph, 0, **OURS)
+    assert should_run(search, graph, 0)
+
+
 def test_compiling_counts_until_it_has_been_done(monkeypatch, tmp_path):
     monkeypatch.setenv("EEGRAPH_TUNE_CACHE", str(tmp_path))
     monkeypatch.setattr(warmth, "_loaded", set())
@@ -160,7 +179,7 @@ def test_a_disconnected_graph_is_refused_before_it_is_converted(large, warm):
     nx.config.backend_priority.algos = ["eegraph"]
     with pytest.raises(nx.NetworkXError, match="not connected"):
         nx.diameter(large)
-    assert cached_for(large).numbering is None
+    assert kept_for(large) is None
 
 
 def test_a_declined_call_imports_nothing_heavy():

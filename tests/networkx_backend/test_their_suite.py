@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from eegraph_tune.networkx.info import FUNCTIONS
+from eegraph_tune.networkx.interface import COVERED
 from networkx_backend import entry_points
 
 MODULES = """
@@ -48,5 +48,5 @@ def test_networkx_accepts_our_answers(backend, tmp_path):
     assert "xfailed" not in summary
     assert int(re.search(r"(\d+) passed", summary)[1]) > 500
     # Its tests ask for a barycenter only on trees or with arguments that we decline.
-    assert set(FUNCTIONS.split()) - counts["queries"].keys() <= {"barycenter"}
+    assert COVERED.keys() - counts["queries"].keys() <= {"barycenter", "centroid"}
     assert sum(counts["queries"].values()) > 1000

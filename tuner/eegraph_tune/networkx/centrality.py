@@ -8,20 +8,17 @@ import networkx as nx
 
 from eegraph_tune.networkx import costs
 from eegraph_tune.networkx.converted import Converted
-from eegraph_tune.networkx.coverage import Call, covered, require
+from eegraph_tune.networkx.coverage import Call, covered, leave_to_networkx
+
+Scores = dict[Hashable, float]
 
 _LOOSEST, _TIGHTEST = 1e-4, 1e-10
-"""Of the L1 distance from the true ranks."""
+"""Tolerances for the L1 distance from the true ranks."""
 
 
 @covered(costs.all_searches("totals", "u"))
-def closeness_centrality(
-    G: Converted, u: Hashable = None, distance: Any = None, wf_improved: bool = True
-) -> Any:
-    if u is not None:
-        require(G, u, "Source {} is not in G" if distance is None else "Node {} not found in graph")
-    if not (count := len(G.graph)):
-        return {}
+def closeness_centrality(G: Converted, u: Hashable, distance: Any, wf_improved: bool) -> Any:
+    count = len(G.graph)
     reached, totals, _ = G.searches(distance, reverse=True).totals(None if u is None else [u])
     values = [
         (found - 1) / total * ((found - 1) / (count - 1) if wf_improved else 1) if total else 0.0
@@ -31,9 +28,7 @@ def closeness_centrality(
 
 
 @covered(costs.all_searches("many", "nbunch", "sources"))
-def harmonic_centrality(
-    G: Converted, nbunch: Any = None, distance: Any = None, sources: Any = None
-) -> dict[Hashable, float]:
+def harmonic_centrality(G: Converted, nbunch: Any, distance: Any, sources: Any) -> Scores:
     ends, starts = (set(G.graph.nbunch_iter(nodes)) for nodes in (nbunch, sources))
     if not (ends and starts):
         return dict.fromkeys(ends, 0)
@@ -48,27 +43,20 @@ def _exact(call: Call) -> str | None:
     return None if call["k"] in (None, len(call["G"])) else "`k` draws NetworkX's own sample"
 
 
-@covered(costs.all_searches("plain", algorithm="bc"), "weight", check=_exact)
+@covered(costs.all_searches("plain", algorithm="bc"), check=_exact)
 def betweenness_centrality(
-    G: Converted,
-    k: int | None = None,
-    normalized: bool = True,
-    weight: None = None,
-    endpoints: bool = False,
-    seed: Any = None,
-) -> dict[Hashable, float]:
+    G: Converted, k: int | None, normalized: bool, endpoints: bool, seed: Any
+) -> Scores:
     """With every node as a source there is nothing for `seed` to draw."""
-    if not len(G.graph):
-        return {}
-    reading, ways = G.reading(), 1 if G.graph.is_directed() else 2
-    values = reading.values("bc") * ways  # over ordered pairs
+    ways = 1 if G.graph.is_directed() else 2
+    values = G.resident().values("bc") * ways  # over ordered pairs
     if endpoints:
         for reverse in (False, True):
-            values[reading.numbering.numbers] += G.searches(None, reverse).totals()[0]
+            values[G.numbering.numbers] += G.searches(None, reverse).totals()[0]
         values -= 2
     if (others := len(G.graph) - (not endpoints)) >= 2:
         values /= others * (others - 1) if normalized else ways
-    return reading.numbering.by_node(values)
+    return G.numbering.by_node(values)
 
 
 def _surely_converges(count: int, alpha: float, max_iter: int, tol: float) -> bool:
@@ -92,39 +80,29 @@ def _rankable(call: Call) -> str | None:
     return None
 
 
-@covered(costs.whole_graph("pr"), "nstart", "dangling", check=_rankable)
+@covered(costs.whole_graph("pr"), check=_rankable)
 def pagerank(
-    G: Converted,
-    alpha: float = 0.85,
-    personalization: Any = None,
-    max_iter: int = 100,
-    tol: float = 1.0e-6,
-    nstart: None = None,
-    weight: Any = "weight",
-    dangling: None = None,
-) -> dict[Hashable, float]:
+    G: Converted, alpha: float, personalization: Any, max_iter: int, tol: float, weight: Any
+) -> Scores:
     """NetworkX stops once a step moves the ranks by under `len(G) * tol` in all.
 
     Ours are within that of the true ranks, and within 1e-4. Where `max_iter` steps may not be
     enough, the last two of them decide.
     """
-    if not (count := len(G.graph)):
-        return {}
-    reading = G.reading(weight)
+    count, resident = len(G.graph), G.resident(weight)
     asked: dict[str, Any] = {"damping": float(alpha), "tolerance": min(count * tol, _LOOSEST)}
-    asked["weighted"] = True if reading.graph.weights is not None else None
+    asked["weighted"] = True if resident.graph.weights is not None else None
     if personalization is not None:
-        jumps = [personalization.get(node, 0) for node in reading.numbering.nodes]
-        if not any(jumps):
-            raise ZeroDivisionError
+        jumps = [personalization.get(node, 0) for node in G.numbering.nodes()]
+        leave_to_networkx(not any(jumps))
         asked["personalize"] = jumps
     if _surely_converges(count, alpha, max_iter, tol):
-        return reading.numbering.by_node(reading.values("pr", **asked))
+        return G.numbering.by_node(resident.values("pr", **asked))
     if max_iter > 0:
         before = (
-            reading.values("pr", iterations=max_iter - 1, **asked) if max_iter > 1 else 1 / count
+            resident.values("pr", iterations=max_iter - 1, **asked) if max_iter > 1 else 1 / count
         )
-        ranks = reading.values("pr", iterations=max_iter, **asked)
+        ranks = resident.values("pr", iterations=max_iter, **asked)
         if abs(ranks - before).sum() < count * tol:
-            return reading.numbering.by_node(ranks)
+            return G.numbering.by_node(ranks)
     raise nx.PowerIterationFailedConvergence(max_iter)

@@ -3,46 +3,33 @@
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-import networkx as nx
-
 from eegraph_tune.networkx import costs
 from eegraph_tune.networkx.converted import Converted
-from eegraph_tune.networkx.coverage import Call, covered, require
-from eegraph_tune.networkx.paths import route_length
-
-_NOT_IN = "The node {} is not in the graph."
+from eegraph_tune.networkx.coverage import Call, covered, require_nodes
 
 
 def _labels(G: Converted) -> Any:
     """Each node's component, in the order of the nodes."""
-    reading = G.reading()
-    return reading.values("cc")[reading.numbering.numbers]
+    return G.resident().values("cc")[G.numbering.numbers]
 
 
 def _components(G: Converted) -> Iterator[set[Hashable]]:
-    """In the order of their first nodes."""
+    """The components, in the order of their first nodes."""
     import numpy as np
 
-    groups = []
-    if len(G.graph):
-        labels, numbering = _labels(G), G.reading().numbering
-        order = labels.argsort(kind="stable")
-        starts = np.flatnonzero(np.diff(labels[order], prepend=-1))
-        nodes, turns = numbering.nodes[numbering.numbers[order]].tolist(), order[starts].argsort()
-        stops = np.append(starts[1:], len(order))
-        groups = list(zip(starts[turns].tolist(), stops[turns].tolist(), strict=True))
+    labels = _labels(G)
+    order = labels.argsort(kind="stable")
+    starts = np.flatnonzero(np.diff(labels[order], prepend=-1))
+    nodes, turns = G.numbering.nodes(G.numbering.numbers[order]), order[starts].argsort()
+    stops = np.append(starts[1:], len(order))
+    groups = zip(starts[turns].tolist(), stops[turns].tolist(), strict=True)
     return (set(nodes[start:stop]) for start, stop in groups)
 
 
 def _count(G: Converted) -> int:
     import numpy as np
 
-    return int(np.count_nonzero(np.bincount(_labels(G)))) if len(G.graph) else 0
-
-
-def _require_nodes(G: Converted) -> None:
-    if not len(G.graph):
-        raise nx.NetworkXPointlessConcept("Connectivity is undefined for the null graph.")
+    return int(np.count_nonzero(np.bincount(_labels(G))))
 
 
 @covered(costs.components)
@@ -67,7 +54,6 @@ def number_weakly_connected_components(G: Converted) -> int:
 
 @covered(costs.first_component)
 def is_connected(G: Converted) -> bool:
-    _require_nodes(G)
     return _count(G) == 1
 
 
@@ -78,28 +64,21 @@ def is_weakly_connected(G: Converted) -> bool:
 
 @covered(costs.never)
 def is_strongly_connected(G: Converted) -> bool:
-    _require_nodes(G)
     first = [next(iter(G.graph))]
     return all(len(G.searches(None, way).one(first)) == len(G.graph) for way in (False, True))
 
 
 @covered(costs.one_search("n"))
 def node_connected_component(G: Converted, n: Hashable) -> set[Hashable]:
-    if n not in G.graph:
-        raise KeyError(n)
     return G.searches().one([n]).nodes()
 
 
 @covered(costs.never)
 def has_path(G: Converted, source: Hashable, target: Hashable) -> bool:
-    require(G, source, "Source {} is not in G")
-    require(G, target, "Target {} is not in G")
-    return route_length(G, [source], target, None) is not None
+    return G.searches().one([source], target=target).length_to(target) is not None
 
 
 def _reached(G: Converted, source: Hashable, reverse: bool) -> set[Hashable]:
-    kind = "digraph" if G.graph.is_directed() else "graph"
-    require(G, source, f"The node {{}} is not in the {kind}.", nx.NetworkXError)
     nodes = G.searches(None, reverse).one([source]).nodes()
     nodes.remove(source)
     return nodes
@@ -118,10 +97,8 @@ def ancestors(G: Converted, source: Hashable) -> set[Hashable]:
 @covered(costs.one_search("sources"))
 def bfs_layers(G: Converted, sources: Any) -> Iterator[list[Hashable]]:
     starts = {sources} if sources in G.graph else set(sources)
-    for source in starts:
-        require(G, source, _NOT_IN, nx.NetworkXError)
-    if starts:
-        yield from G.searches().one(starts).layers()
+    require_nodes(G, starts)
+    return G.searches().one(starts).layers()
 
 
 def _whole_distance(call: Call) -> str | None:
@@ -131,8 +108,7 @@ def _whole_distance(call: Call) -> str | None:
 
 @covered(costs.never, check=_whole_distance)
 def descendants_at_distance(G: Converted, source: Hashable, distance: int) -> set[Hashable]:
-    require(G, source, _NOT_IN, nx.NetworkXError)
     if not 0 <= distance < len(G.graph):
         return set()
-    layers = list(G.searches().one([source], float(distance)).layers())
+    layers = list(G.searches().one([source], distance).layers())
     return set(layers[distance]) if distance < len(layers) else set()

@@ -1,6 +1,5 @@
-"""What NetworkX keeps in a graph's cache: the graph's readings, each made when first needed."""
+"""What is kept of a graph between calls, and how each call makes sure that it still holds."""
 
-import threading
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
@@ -9,79 +8,132 @@ import networkx as nx
 from eegraph_tune.networkx.info import NAME
 
 if TYPE_CHECKING:
-    from eegraph_tune.networkx.forests import Forest
+    import numpy as np
+
     from eegraph_tune.networkx.numbering import Numbering
+    from eegraph_tune.networkx.readings import Reading
     from eegraph_tune.networkx.resident import Resident
     from eegraph_tune.networkx.searches import Searches
 
+_UNEDITED = f"{NAME}: unedited"
 
-class Converted:
-    """NetworkX drops it when the graph changes, which frees the device."""
 
-    __networkx_backend__ = NAME
+class Kept:
+    """A graph's conversion. It lies in the graph's cache, which NetworkX clears at most edits.
+
+    It does not refer to the graph, so the device is freed as soon as the graph is.
+    """
 
     def __init__(self, graph: Any) -> None:
-        self.graph = graph
-        self.numbering: Numbering | None = None
-        self.readings: dict[Hashable, Resident] = {}
+        from eegraph_tune.networkx.numbering import Numbering
+
+        self.numbering = Numbering(graph)
+        self.readings: dict[Hashable, Reading] = {}
         """By the attribute that holds the weights. None has no weights."""
-        self.faults: dict[Hashable, str] = {}
-        """Why no engine can take an attribute's values."""
-        self.forests: dict[Hashable, Forest] = {}
-        self._lock = threading.RLock()
+        self.edited: set[Hashable] = set()
+        """The attributes that had been edited when they were last used."""
+        self._degrees = None if _is_view(graph) else _degrees_of(graph)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickled or deep-copied graph finds None in its cache, and is converted afresh."""
         return type(None), ()
 
-    def reading(self, weight: Hashable = None, signed: bool = False) -> "Resident":
-        """Raises NotImplementedError for weights that cannot be used, so that NetworkX runs."""
-        from eegraph_tune.networkx.resident import Resident
+    def refresh(self, graph: Any, weight: Hashable) -> bool:
+        """Drop the weights if they were edited in place. False if the edges have changed.
 
-        with self._lock:
-            if weight not in self.readings:
-                numbering = self._numbered()
-                try:
-                    weights = None if weight is None else numbering.weights(weight)
-                except NotImplementedError as error:
-                    self.faults[weight] = str(error)
-                    raise
-                shared = weights is None and weight is not None
-                self.readings[weight] = self.reading() if shared else Resident(numbering, weights)
-        reading = self.readings[weight]
-        if reading.graph.weight_range.low < 0 and not signed:
-            raise NotImplementedError("a weight is negative")
-        return reading
+        NetworkX does not clear the cache for either: a method that takes many nodes or edges
+        leaves it if it fails half-way, or while it is still reading them.
+        """
+        if self._degrees != _degrees_of(graph):
+            return False
+        if weight is None:
+            return True
+        if not self.numbering.edges.are_those_of(graph):
+            return False
+        self.edited.discard(weight)
+        if (reading := self.readings.get(weight)) and not reading.is_current():
+            self.readings.pop(weight, None)
+            self.edited.add(weight)
+        return True
+
+
+class Converted:
+    """The graph of one call, converted as far as that call needs."""
+
+    def __init__(self, graph: Any, weight: Hashable) -> None:
+        self.graph, self.kept = graph, kept_for(graph)
+        if self.kept and not (is_trusted() or self.kept.refresh(graph, weight)):
+            self.kept = _cache_of(graph)[NAME] = None
+        self._weighted: Reading | None = None
+        # NetworkX's own entry would keep the graph in a cycle, and warn of edits that we do notice.
+        _cache_of(graph).get("backends", {}).pop(NAME, None)
+        while _is_view(graph):
+            graph = graph._graph
+        self._cache = _cache_of(graph)
+        self._mark = self._cache.setdefault(_UNEDITED, object())
+
+    @property
+    def numbering(self) -> "Numbering":
+        return self._converted().numbering
+
+    def reading(self, weight: Hashable = None) -> "Reading":
+        """Raises NotImplementedError for weights that cannot be used, so that NetworkX runs."""
+        from eegraph_tune.networkx.readings import Reading
+
+        readings = self._converted().readings
+        reading = readings[weight] = readings.get(weight) or Reading(self.numbering, weight)
+        if weight is None:
+            return reading
+        self._weighted = reading
+        return self.reading() if reading.weights is None else reading
+
+    def resident(self, weight: Hashable = None) -> "Resident":
+        return self.reading(weight).resident()
 
     def searches(self, weight: Hashable = None, reverse: bool = False) -> "Searches":
         from eegraph_tune.networkx.searches import Searches
 
-        return Searches(self.reading(weight), reverse and self.graph.is_directed())
+        return Searches(self.resident(weight), reverse and self.graph.is_directed())
 
-    def forest(self, weight: Hashable, maximum: bool) -> "Forest":
-        from eegraph_tune.networkx.forests import Forest
+    def require_unchanged(self, vertices: "np.ndarray | None" = None) -> None:
+        """Raise NotImplementedError if the graph was edited after the call, as a lazy one allows.
 
-        with self._lock:
-            if (weight, maximum) not in self.forests:
-                self.forests[weight, maximum] = Forest(self._numbered(), weight, maximum)
-            return self.forests[weight, maximum]
+        With `vertices`, only the weights of their edges need be as they were.
+        """
+        weighted = None if is_trusted() else self._weighted
+        cleared = self._cache.get(_UNEDITED) is not self._mark
+        if cleared or (weighted and not weighted.is_current(vertices)):
+            raise NotImplementedError("the graph has been edited")
 
-    def _numbered(self) -> "Numbering":
-        from eegraph_tune.networkx.numbering import Numbering
+    def _converted(self) -> Kept:
+        """A view's cache is not cleared when the graph behind it changes, so it keeps nothing."""
+        if self.kept is None:
+            self.kept = Kept(self.graph)
+            if nx.config.cache_converted_graphs and not _is_view(self.graph):
+                _cache_of(self.graph)[NAME] = self.kept
+        return self.kept
 
-        self.numbering = self.numbering or Numbering(self.graph)
-        return self.numbering
+
+def kept_for(graph: Any) -> Kept | None:
+    """What an earlier call left, which may be out of date."""
+    return _cache_of(graph).get(NAME) if nx.config.cache_converted_graphs else None
 
 
-def is_view(graph: Any) -> bool:
-    """A view's cache is not cleared when the graph behind it changes, so nothing is kept there."""
+def is_trusted() -> bool:
+    """Whether the user promises that every edit clears the graph's cache."""
+    return nx.config.backends[NAME].trust_cache
+
+
+def _cache_of(graph: Any) -> dict[str, Any]:
+    cache = getattr(graph, "__networkx_cache__", None)
+    return {} if cache is None else cache
+
+
+def _is_view(graph: Any) -> bool:
     return hasattr(graph, "_graph")
 
 
-def cached_for(graph: Any) -> Converted | None:
-    cache = getattr(graph, "__networkx_cache__", None)
-    if cache and "backends" in cache and nx.config.cache_converted_graphs:
-        for found in cache["backends"].get(NAME, {}).values():
-            if isinstance(found, Converted):
-                return found
-    return None
+def _degrees_of(graph: Any) -> list[list[Any]]:
+    """The nodes, and the lengths of their rows in each direction."""
+    ways = (graph._succ, graph._pred) if graph.is_directed() else (graph._adj,)
+    return [list(graph._adj), *(list(map(len, rows.values())) for rows in ways)]

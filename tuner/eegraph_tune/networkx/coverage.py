@@ -1,99 +1,152 @@
-"""Declares a covered function, and says which of its arguments cannot be honoured."""
+"""Declares a covered function, says which calls of it cannot be honoured, and runs the others."""
 
-import math
-from collections.abc import Callable, Hashable
+import inspect
+import re
+from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import islice
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import networkx as nx
 
-from eegraph_tune.networkx.converted import Converted, cached_for, is_view
+from eegraph_tune.networkx.converted import Converted
+from eegraph_tune.networkx.forks import call_in_progress
 
 Call = dict[str, Any]
 """A call's arguments by name, with the defaults filled in."""
 Objection = Callable[[Call], str | None]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+NETWORKX_VERSION = tuple(map(int, re.findall(r"\d+", nx.__version__)[:2]))
 _OLDEST = (3, 5)
-_TOO_OLD = tuple(map(int, nx.__version__.split(".")[:2])) < _OLDEST
+_NODE_PARAMETERS = ("source", "target", "u", "n")
+
+
+class _TrivialCall(Exception):
+    """NetworkX's own function is to answer, even where the caller named the backend."""
+
+
+def leave_to_networkx(when: bool) -> None:
+    """For a mistake or an empty case, whose outcome and wording differ between its versions."""
+    if when:
+        raise _TrivialCall
+
+
+def require_nodes(G: Converted, nodes: Collection[Hashable]) -> None:
+    leave_to_networkx(not len(nodes) or not all(node in G.graph for node in nodes))
+
+
+class _Parameters(NamedTuple):
+    """The parameters of NetworkX's function, in the version that is installed."""
+
+    names: frozenset[str]
+    positional: tuple[str, ...]
+    defaults: dict[str, Any]
 
 
 class Covered:
-    """The function takes NetworkX's own parameters, with a `Converted` as its graph."""
+    """Our function takes a `Converted`, and those of NetworkX's parameters that it honours.
 
-    def __init__(
-        self, function: Any, cost: Objection, unset: tuple[str, ...], check: Objection | None
-    ) -> None:
-        code, defaults = function.__code__, function.__defaults__ or ()
-        self.function, self.cost, self._check = function, cost, check
-        self._positional = code.co_varnames[: code.co_argcount]
-        self._defaults = dict(zip(self._positional[::-1], defaults[::-1], strict=False))
-        self._defaults |= function.__kwdefaults__ or {}
-        self._names = {*self._positional, *self._defaults}
-        self._unset = unset
-        self._weight = next((one for one in ("weight", "distance") if one in self._defaults), None)
-        self._count = len(self._names | {"weight"})
+    NetworkX's signature gives the defaults. Any other parameter must be left at its own.
+    """
+
+    def __init__(self, ours: Any, theirs: Any, cost: Objection, check: Objection | None) -> None:
+        self.function, self._theirs, self.cost, self._check = ours, theirs, cost, check
+        self.honoured = ours.__code__.co_varnames[1 : ours.__code__.co_argcount]
+
+    @cached_property
+    def _parameters(self) -> _Parameters:
+        listed = inspect.signature(self._theirs).parameters.values()
+        named = [one for one in listed if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
+        return _Parameters(
+            frozenset(one.name for one in named),
+            tuple(one.name for one in named if one.kind != one.KEYWORD_ONLY),
+            {one.name: one.default for one in named if one.default is not one.empty},
+        )
+
+    def _arguments(self, args: tuple, kwargs: dict[str, Any]) -> Call:
+        """Every dispatch pays for this, so it does without `Signature.bind`."""
+        arguments = self._parameters.defaults | kwargs
+        arguments.update(zip(self._parameters.positional, args))  # noqa: B905
+        return arguments
 
     def bound(self, args: tuple, kwargs: dict[str, Any]) -> Call:
-        """Every dispatch pays for this, so it does without `inspect`. Any weight is `weight`."""
-        call = self._defaults | kwargs
-        call.update(zip(self._positional, args))  # noqa: B905
-        call["weight"] = call[self._weight] if self._weight else None
+        """The arguments, with `weight` for the attribute that holds the weights, or None."""
+        call = self._arguments(args, kwargs)
+        if "weight" not in call:
+            call["weight"] = call["distance"] if "distance" in self._parameters.defaults else None
         return call
 
     def refusal(self, args: tuple, kwargs: dict[str, Any]) -> str | None:
-        if _TOO_OLD:
+        if NETWORKX_VERSION < _OLDEST:
             return "it needs NetworkX {}.{} or newer".format(*_OLDEST)
-        call = self.bound(args, kwargs)
-        surplus = len(args) > len(self._positional) or not kwargs.keys() <= self._names
-        if surplus or len(call) != self._count:
+        (names, positional, defaults), call = self._parameters, self.bound(args, kwargs)
+        surplus = len(args) > len(positional) or not kwargs.keys() <= names
+        if surplus or not call.keys() >= names >= {"G", *self.honoured}:
             return "the arguments are not those of the function"
-        graph, weight = call["G"], call["weight"]
-        if getattr(type(graph), "__getitem__", None) is not nx.Graph.__getitem__:
-            return "the graph's class has its own way to list neighbours"
-        for name in self._unset:
-            if call[name] is not self._defaults[name]:
+        for name in names.difference(self.honoured, ["G"]):
+            if name not in defaults or not _is_default(call[name], defaults[name]):
                 return f"`{name}` is not supported"
-        if weight is not None:
-            if callable(weight) or not isinstance(weight, Hashable):
-                return "a weight must be the name of an attribute"
-            if (converted := cached_for(graph)) and weight in converted.faults:
-                return converted.faults[weight]
-        cutoff = call.get("cutoff")
-        if not (cutoff is None or (isinstance(cutoff, Real) and float(cutoff) >= 0)):
+        weight, cutoff = call["weight"], call.get("cutoff")
+        if getattr(type(call["G"]), "__getitem__", None) is not nx.Graph.__getitem__:
+            return "the graph's class has its own way to list neighbours"
+        if callable(weight) or isinstance(weight, bool) or not isinstance(weight, Hashable):
+            return "a weight must be the name of an attribute"
+        if not (cutoff is None or (isinstance(cutoff, Real) and call["cutoff"] >= 0)):
             return "a cutoff must be a number from 0 up"
         return self._check(call) if self._check else None
 
-    def run(self, G: Converted, *args: Any, **kwargs: Any) -> Any:
-        return self.function(Converted(G.graph) if is_view(G.graph) else G, *args, **kwargs)
+    def run(self, *args: Any, **kwargs: Any) -> Any:
+        call, defaults = self.bound(args, kwargs), self._parameters.defaults
+        graph = call["G"]
+        if isinstance(call.get("sources"), Iterator):  # NetworkX may have to read them again
+            call["sources"] = list(call["sources"])
+        theirs = partial(self._theirs, **{name: call[name] for name in self._parameters.names})
+        with suppress(_TrivialCall), call_in_progress():
+            converted = Converted(graph, call["weight"])
+            ends = (name for name in _NODE_PARAMETERS if name in call)
+            given = (call[name] for name in ends if call[name] is not None or name not in defaults)
+            leave_to_networkx(not graph or not all(node in graph for node in given))
+            result = self.function(converted, *map(call.__getitem__, self.honoured))
+            return _lazily(converted, result, theirs) if isinstance(result, Iterator) else result
+        return theirs()
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    return value is default or (type(value) is type(default) and value == default)
+
+
+def _lazily(G: Converted, ours: Iterator[Any], theirs: Callable[[], Any]) -> Iterator[Any]:
+    """It is too late to decline, so after an edit or a failure NetworkX gives the other items."""
+    given = 0
+    with suppress(NotImplementedError):
+        G.require_unchanged()
+        for item in ours:
+            yield item
+            given += 1
+        return
+    yield from islice(theirs(), given, None)
 
 
 COVERED: dict[str, Covered] = {}
+"""By the name under which NetworkX dispatches."""
 
 
 def covered(
-    cost: Objection, *unset: str, check: Objection | None = None
+    cost: Objection, check: Objection | None = None, formerly: str = ""
 ) -> Callable[[Function], Function]:
     """`cost` says why NetworkX would be quicker, and `check` why we cannot answer at all.
 
-    A call is also declined if it gives a value to one of the parameters named in `unset`.
+    `formerly` is the function's name in older versions of NetworkX.
     """
 
     def declare(function: Function) -> Function:
-        COVERED[function.__name__] = Covered(function, cost, unset, check)
+        registered = nx.utils.backends._registered_algorithms
+        name = formerly if formerly in registered else function.__name__
+        if name in registered:
+            COVERED[name] = Covered(function, registered[name].orig_func, cost, check)
         return function
 
     return declare
-
-
-def limit(cutoff: Any, hops: bool = False) -> float | None:
-    """NetworkX's unweighted searches go on while they are under the cutoff, so they round it up."""
-    if cutoff is None or cutoff == math.inf:
-        return None
-    return float(math.ceil(cutoff) if hops else cutoff)
-
-
-def require(G: Converted, node: Hashable, message: str, error: type = nx.NodeNotFound) -> None:
-    """`message` has a place for the node."""
-    if node not in G.graph:
-        raise error(message.format(node))

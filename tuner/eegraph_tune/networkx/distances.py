@@ -8,7 +8,7 @@ import networkx as nx
 
 from eegraph_tune.networkx import costs
 from eegraph_tune.networkx.converted import Converted
-from eegraph_tune.networkx.coverage import covered
+from eegraph_tune.networkx.coverage import covered, leave_to_networkx
 
 _CONNECTED = costs.connected_searches()
 _METHODS = ("unweighted", "dijkstra", "bellman-ford", "floyd-warshall", "floyd-warshall-numpy")
@@ -16,8 +16,8 @@ _METHODS = ("unweighted", "dijkstra", "bellman-ford", "floyd-warshall", "floyd-w
 
 def _is_connected(G: Converted, test: Callable[[Any], bool]) -> bool:
     """NetworkX refuses at once, so the refusal must not wait for a conversion or a batch."""
-    if G.numbering and G.numbering.hub:
-        return G.numbering.hub.connected
+    if G.kept and (hub := G.kept.numbering.hub):
+        return hub.connected
     return test(G.graph)
 
 
@@ -33,7 +33,7 @@ def _by_first_node(graph: Any) -> bool:
 
 
 def _eccentricities(G: Converted, nodes: list[Hashable] | None, weight: Any) -> dict[Hashable, Any]:
-    if not len(G.graph) or nodes == []:
+    if nodes == []:
         return {}
     if nodes is not None or _is_connected(G, _by_first_node):
         reached, _, largest = G.searches(weight).totals(nodes)
@@ -48,24 +48,24 @@ def _where(values: dict[Hashable, Any], extreme: Callable[..., Any]) -> list[Has
     return [node for node, value in values.items() if value == found]
 
 
-@covered(costs.connected_searches("v"), "sp")
-def eccentricity(G: Converted, v: Any = None, sp: None = None, weight: Any = None) -> Any:
+@covered(costs.connected_searches("v"))
+def eccentricity(G: Converted, v: Any, weight: Any) -> Any:
     found = _eccentricities(G, None if v is None else list(G.graph.nbunch_iter(v)), weight)
     return found[v] if v in G.graph else found
 
 
-@covered(_CONNECTED, "e", "usebounds")
-def diameter(G: Converted, e: None = None, usebounds: bool = False, weight: Any = None) -> Any:
+@covered(_CONNECTED)
+def diameter(G: Converted, weight: Any) -> Any:
     return max(_eccentricities(G, None, weight).values())
 
 
-@covered(_CONNECTED, "e", "usebounds")
-def radius(G: Converted, e: None = None, usebounds: bool = False, weight: Any = None) -> Any:
+@covered(_CONNECTED)
+def radius(G: Converted, weight: Any) -> Any:
     return min(_eccentricities(G, None, weight).values())
 
 
-@covered(_CONNECTED, "e", "usebounds")
-def periphery(G: Converted, e: None = None, usebounds: bool = False, weight: Any = None) -> Any:
+@covered(_CONNECTED)
+def periphery(G: Converted, weight: Any) -> Any:
     return _where(_eccentricities(G, None, weight), max)
 
 
@@ -76,35 +76,27 @@ def _on_trees(call: costs.Call) -> str | None:
     return None
 
 
-@covered(_CONNECTED, "e", "usebounds", check=_on_trees)
-def center(G: Converted, e: None = None, usebounds: bool = False, weight: Any = None) -> Any:
+@covered(_CONNECTED, check=_on_trees)
+def center(G: Converted, weight: Any) -> Any:
     return _where(_eccentricities(G, None, weight), min)
 
 
-@covered(_CONNECTED, "attr", "sp", check=_on_trees)
-def barycenter(G: Converted, weight: Any = None, attr: None = None, sp: None = None) -> Any:
-    if not len(G.graph):
-        return []
+@covered(_CONNECTED, check=_on_trees, formerly="barycenter")
+def centroid(G: Converted, weight: Any) -> Any:
     if not _is_connected(G, _by_first_node):
         raise nx.NetworkXNoPath(
             f"Input graph {G.graph} is disconnected, "
             "so every induced subgraph has infinite barycentricity."
         )
-    if G.reading(weight).real:
+    if G.resident(weight).real:
         raise NotImplementedError("rounding would decide between equal sums of reals")
     return _where(dict(zip(G.graph, G.searches(weight).totals()[1], strict=True)), min)
 
 
 @covered(_CONNECTED)
-def average_shortest_path_length(G: Converted, weight: Any = None, method: Any = None) -> Any:
-    if method is not None and method not in _METHODS:
-        raise ValueError(f"method not supported: {method}")
-    if not (count := len(G.graph)):
-        raise nx.NetworkXPointlessConcept(
-            "the null graph has no paths, thus there is no average shortest path length"
-        )
-    if count == 1:
-        return 0
+def average_shortest_path_length(G: Converted, weight: Any, method: Any) -> Any:
+    count = len(G.graph)
+    leave_to_networkx(count == 1 or method not in (None, *_METHODS))
     if not _is_connected(G, _by_components):
         raise nx.NetworkXError(f"Graph is not {'strongly ' * G.graph.is_directed()}connected.")
     _, totals, _ = G.searches(None if method == "unweighted" else weight).totals()
@@ -112,7 +104,7 @@ def average_shortest_path_length(G: Converted, weight: Any = None, method: Any =
 
 
 @covered(_CONNECTED)
-def wiener_index(G: Converted, weight: Any = None) -> Any:
+def wiener_index(G: Converted, weight: Any) -> Any:
     if not _is_connected(G, _by_components):
         return math.inf
     total = sum(G.searches(weight).totals()[1])
@@ -120,11 +112,11 @@ def wiener_index(G: Converted, weight: Any = None) -> Any:
 
 
 def _reciprocal_sum(G: Converted, weight: Any) -> float:
-    return math.fsum(G.searches(weight).reciprocals()[0]) if len(G.graph) else 0
+    return math.fsum(G.searches(weight).reciprocals()[0])
 
 
-@covered(costs.all_searches("many"), "sp")
-def harmonic_diameter(G: Converted, sp: None = None, *, weight: Any = None) -> float:
+@covered(costs.all_searches("many"))
+def harmonic_diameter(G: Converted, weight: Any) -> float:
     count, total = len(G.graph), _reciprocal_sum(G, weight)
     return count * (count - 1) / total if total else math.inf if count > 1 else math.nan
 

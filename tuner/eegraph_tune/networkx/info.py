@@ -24,23 +24,28 @@ FUNCTIONS = """
     all_pairs_bellman_ford_path all_pairs_bellman_ford_path_length
     johnson floyd_warshall floyd_warshall_numpy
 
-    eccentricity diameter radius center periphery barycenter harmonic_diameter
+    eccentricity diameter radius center periphery barycenter centroid harmonic_diameter
     average_shortest_path_length wiener_index global_efficiency
     pagerank betweenness_centrality closeness_centrality harmonic_centrality
     minimum_spanning_tree maximum_spanning_tree minimum_spanning_edges maximum_spanning_edges
 """
 
-_SETTINGS = ("profile", "backend", "device_memory")
+DEVICE_SETTINGS = ("profile", "backend", "device_memory")
 
 
 def backend_info() -> dict[str, Any]:
     """The settings become `nx.config.backends.eegraph`. The environment gives their defaults."""
-    settings = {name: os.environ.get(f"NETWORKX_EEGRAPH_{name.upper()}") for name in _SETTINGS}
+    settings: dict[str, Any] = {name: _from_environment(name) or None for name in DEVICE_SETTINGS}
+    settings["trust_cache"] = _from_environment("trust_cache").lower() in ("1", "true")
     return {
         "backend_name": NAME,
         "project": "eegraph-tune",
         "package": "eegraph_tune",
         "short_summary": "Tuned kernels on an NVIDIA GPU or on all CPU cores.",
-        "default_config": {name: value or None for name, value in settings.items()},
+        "default_config": settings,
         "functions": {name: {} for name in FUNCTIONS.split()},
     }
+
+
+def _from_environment(setting: str) -> str:
+    return os.environ.get(f"NETWORKX_EEGRAPH_{setting.upper()}", "")

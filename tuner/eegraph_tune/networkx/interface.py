@@ -3,7 +3,6 @@
 from typing import Any
 
 from eegraph_tune.networkx import centrality, components, distances, paths, trees  # noqa: F401
-from eegraph_tune.networkx.converted import Converted, cached_for
 from eegraph_tune.networkx.coverage import COVERED
 
 
@@ -20,12 +19,12 @@ class Interface:
         covered = COVERED[name]
         return covered.cost(covered.bound(args, kwargs)) or True
 
-    def convert_from_nx(self, graph: Any, *_: Any, **__: Any) -> Converted:
-        """NetworkX caches one for each set of attributes. Ours serves them all."""
-        return cached_for(graph) or Converted(graph)
+    def convert_from_nx(self, graph: Any, *_: Any, **__: Any) -> Any:
+        """Each call converts what it needs, after a look at what has changed since the last."""
+        return graph
 
     def convert_to_nx(self, result: Any, **_: Any) -> Any:
-        return result.graph if isinstance(result, Converted) else result
+        return result
 
 
 interface = Interface()

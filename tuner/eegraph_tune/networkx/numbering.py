@@ -1,19 +1,17 @@
 """A NetworkX graph as numbered vertices and edges, from which each reading is built."""
 
+import gc
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from eegraph_tune.api import tables
 from eegraph_tune.api.networkx_edges import Edges
-from eegraph_tune.formats.text.fields import BadLine
+from eegraph_tune.errors import InputError
 from eegraph_tune.graph.build import from_edges
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import numbered
-
-_ABSENT = object()
 
 
 @dataclass(frozen=True)
@@ -33,13 +31,18 @@ class Numbering:
     """The graphs are those that `load` makes, so the store knows what was tuned on them."""
 
     def __init__(self, graph: Any) -> None:
-        self.edges = Edges(graph)
+        try:
+            self.edges = Edges(graph)
+        except InputError as error:
+            raise NotImplementedError(str(error)) from error
         self.directed, self.multigraph = graph.is_directed(), graph.is_multigraph()
-        self.labels, self.numbers = numbered(self.edges.nodes)
+        labels, self.numbers = numbered(self.edges.nodes)
         """`numbers` has each node's vertex, in NetworkX's order of the nodes."""
-        self.nodes = np.empty(len(self.numbers), object)
-        """The caller's own objects, by vertex."""
-        self.nodes[self.numbers] = np.fromiter(self.edges.nodes, object, len(self.numbers))
+        self._ids, self.count = labels.ids, len(self.numbers)
+        nodes = np.empty(self.count, object)
+        nodes[self.numbers] = np.fromiter(self.edges.nodes, object, self.count)
+        # The garbage collector cannot see into an array, and a node may refer to its graph.
+        self._nodes: Any = nodes.tolist() if any(map(gc.is_tracked, nodes)) else nodes
         self.hub: Hub | None = None
 
     def vertex(self, node: Hashable) -> int:
@@ -51,39 +54,43 @@ class Numbering:
             return self.numbers
         return self.numbers[np.fromiter(map(self.edges.places.__getitem__, nodes), np.int64)]
 
+    def nodes(self, vertices: np.ndarray | None = None) -> list[Hashable]:
+        """The caller's own objects. None stands for every vertex in order."""
+        if vertices is None:
+            return list(self._nodes)
+        if isinstance(self._nodes, list):
+            return list(map(self._nodes.__getitem__, vertices.tolist()))
+        return self._nodes[vertices].tolist()
+
     def by_node(self, values: np.ndarray) -> dict[Hashable, Any]:
-        """From a value for each vertex."""
+        """A dictionary in NetworkX's order, from a value for each vertex."""
         return dict(zip(self.edges.nodes, values[self.numbers].tolist(), strict=True))
 
-    def weights(self, name: Hashable) -> np.ndarray | None:
-        """None if no edge has the attribute. Only Python's arithmetic on 64 bits is matched."""
-        column = self.edges.column(name, _ABSENT)
-        kinds = set(map(type, column))
-        if kinds <= {object}:
-            return None
-        for kind in kinds - {object}:
-            if not issubclass(kind, int | float | np.integer):
-                raise NotImplementedError(f"a weight is of type {kind.__name__}")
-        if object in kinds:
-            column = [1 if weight is _ABSENT else weight for weight in column]
-        try:
-            return tables.weights_of(np.array(column, object))
-        except BadLine as bad:
-            raise NotImplementedError(str(bad)) from None
+    def ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """The two vertices of each edge."""
+        return self.numbers[self.edges.sources], self.numbers[self.edges.targets]
+
+    def hub_is_reached_from(self, node: Hashable) -> bool:
+        hub = self.hub
+        return bool(hub and node in self.edges.places and hub.reached_from[self.vertex(node)])
 
     def graph(self, weights: np.ndarray | None) -> Graph:
-        ends = self.numbers[self.edges.sources], self.numbers[self.edges.targets]
-        built = from_edges(*ends, weights, self.labels.ids, self.directed, self.multigraph)
+        built = from_edges(*self.ends(), weights, self._ids, self.directed, self.multigraph)
         self.hub = self.hub or _hub_of(built.graph)
         return replace(built.graph, multigraph=self.multigraph)
 
 
-def _hub_of(graph: Graph) -> Hub:
+def as_matrix(graph: Graph) -> Any:
+    """The arcs, for SciPy's searches."""
     from scipy.sparse import csr_array
+
+    return csr_array((np.ones(graph.edges), graph.targets, graph.offsets), (graph.vertices,) * 2)
+
+
+def _hub_of(graph: Graph) -> Hub:
     from scipy.sparse.csgraph import breadth_first_order
 
-    hub, count = graph.max_degree_vertex, graph.vertices
-    arcs = csr_array((np.ones(graph.edges), graph.targets, graph.offsets), (count, count))
+    hub, count, arcs = graph.max_degree_vertex, graph.vertices, as_matrix(graph)
     reached, parents = breadth_first_order(arcs, hub)
     reaching = breadth_first_order(arcs.T, hub)[0] if graph.directed else reached
     depth, at = 0, reached[-1]

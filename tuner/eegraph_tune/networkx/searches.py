@@ -7,15 +7,19 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.algorithms import answers
-from eegraph_tune.algorithms.answers import Reached
+from eegraph_tune.algorithms.answers import Answer, Reached
 from eegraph_tune.algorithms.base import Ends, infinity
-from eegraph_tune.algorithms.queries import NO_VERTEX
-from eegraph_tune.networkx.resident import Resident
+from eegraph_tune.algorithms.queries import NO_VERTEX, Query
+from eegraph_tune.networkx.numbering import as_matrix
+from eegraph_tune.networkx.resident import EXACT_IN_FLOAT64, Resident
 from eegraph_tune.networkx.warmth import MANY
 
 Nodes = Collection[Hashable]
 
 _BLOCK_VALUES, _WIDEST_BLOCK = 1 << 24, 1024
+_PROBES = 16
+_FRAGMENTED_ROWS, _FRAGMENTED_TOTALS = 1 / 64, 1 / 1024
+"""The share of the vertices that searches must reach for work on every vertex to repay itself."""
 
 
 class Found:
@@ -23,21 +27,21 @@ class Found:
 
     def __init__(self, resident: Resident, rows: Reached) -> None:
         self._numbering, self._real, self._rows = resident.numbering, resident.real, rows
+        self.vertices = rows.vertices
 
     def __len__(self) -> int:
-        return len(self._rows.vertices)
+        return len(self.vertices)
 
     def nodes(self) -> set[Hashable]:
-        return set(self._numbering.nodes[self._rows.vertices].tolist())
+        return set(self._numbering.nodes(self.vertices))
 
     def layers(self) -> Iterator[list[Hashable]]:
-        nodes = self._numbering.nodes[self._rows.vertices[self._by_distance()]]
         ends = np.bincount(self._rows.values).cumsum()
-        return (layer.tolist() for layer in np.split(nodes, ends[:-1]))
+        return map(self._numbering.nodes, np.split(self.vertices[self._by_distance()], ends[:-1]))
 
     def lengths(self, sources: Nodes) -> dict[Hashable, Any]:
         order, found = self._by_distance(), dict.fromkeys(sources, 0)
-        nodes = self._numbering.nodes[self._rows.vertices[order]].tolist()
+        nodes = self._numbering.nodes(self.vertices[order])
         found.update(zip(nodes, self._typed(self._rows.values[order]), strict=True))
         found.update(dict.fromkeys(sources, 0))  # an integer, whatever the weights
         return found
@@ -51,7 +55,7 @@ class Found:
         order = np.lexsort((hops, rows.values))  # an arc of weight 0 ties a child with its parent
         places = np.empty(count, np.int64)
         places[order] = np.arange(1, count + 1)
-        nodes = self._numbering.nodes[rows.vertices[order]].tolist()
+        nodes = self._numbering.nodes(self.vertices[order])
         paths: list[list[Hashable]] = [[]]
         steps = zip(nodes, np.where(roots, 0, places[parents])[order].tolist(), strict=True)
         for node, parent in steps:
@@ -67,9 +71,9 @@ class Found:
         assert self._rows.parents is not None
         path, at = [], self._numbering.vertex(node)
         while at != NO_VERTEX:
-            path.append(self._numbering.nodes[at])
+            path.append(at)
             at = int(self._rows.parents[self._row_of(at)])
-        return path[::-1]
+        return self._numbering.nodes(np.array(path[::-1]))
 
     def _row_of(self, vertex: int) -> int | None:
         row = int(self._rows.vertices.searchsorted(np.uint32(vertex)))
@@ -79,7 +83,7 @@ class Found:
         """A source stands as its own parent. Also gives which rows are sources."""
         rows = self._rows
         assert rows.parents is not None
-        roots, row_of = rows.parents == NO_VERTEX, np.empty(len(self._numbering.nodes), np.int64)
+        roots, row_of = rows.parents == NO_VERTEX, np.empty(self._numbering.count, np.int64)
         row_of[rows.vertices] = np.arange(len(self))
         return row_of[np.where(roots, rows.vertices, rows.parents)], roots
 
@@ -97,6 +101,8 @@ class Searches:
     """BFS where the reading has no weights, and otherwise SSSP. None stands for all the nodes."""
 
     def __init__(self, resident: Resident, reverse: bool) -> None:
+        if resident.graph.weight_range.low < 0:
+            raise NotImplementedError("a weight is negative")
         self._resident, self._numbering = resident, resident.numbering
         self._algorithm = "bfs" if resident.graph.weights is None else "sssp"
         self._reverse = reverse or None
@@ -111,28 +117,28 @@ class Searches:
             reached = np.flatnonzero(values != infinity(values.dtype))
             return Found(resident, Reached(starts, reached, values[reached], None))
         ends = Ends.of(starts, None if target is None else [self._numbering.vertex(target)])
-        asked = {"cutoff": cutoff, "predecessors": paths or None}
-        (rows,) = self._rows(ends, nearest=len(starts) > 1 or None, **asked)
+        (rows,) = self._rows(ends, cutoff, paths, nearest=len(starts) > 1)
         return Found(resident, rows)
 
     def each(self, cutoff: Any = None, paths: bool = False) -> Iterator[tuple[Hashable, Found]]:
         """The first block runs now, so that a refusal still leaves the call to NetworkX."""
-        rows = self._in_blocks(None, cutoff=cutoff, predecessors=paths or None)
+        rows = self._in_blocks(None, cutoff, paths)
         found = (Found(self._resident, one) for one in chain(list(islice(rows, 1)), rows))
         return zip(self._numbering.edges.nodes, found, strict=True)
 
     def totals(self, sources: Nodes | None = None) -> tuple[list[int], list[Any], list[Any]]:
         """For each source: how many nodes it reaches, and their total and largest distance."""
-        ends = Ends.of(self._numbering.vertices(sources))
+        starts = self._numbering.vertices(sources)
+        limit = self._idle_limit(starts, _FRAGMENTED_TOTALS)
         query, found = self._resident.answers(
-            self._algorithm, ends, summary=True, reverse=self._reverse
+            self._algorithm, Ends.of(starts), summary=True, cutoff=limit, reverse=self._reverse
         )
         columns = zip(*(answers.totals_of(query, answer)[1:] for answer in found), strict=True)
         reached, total, largest = map(np.concatenate, columns)
         if self._resident.real:
             total, largest = total.astype(np.float64), largest.astype(np.float64)
         elif total.dtype.kind == "f":
-            if total.max() >= 2**53:
+            if total.max() >= EXACT_IN_FLOAT64:
                 raise NotImplementedError("the distances are too long to add up exactly")
             total = total.astype(np.int64)
         return reached.tolist(), total.tolist(), largest.tolist()
@@ -141,7 +147,7 @@ class Searches:
         self, sources: Nodes | None = None, targets: Nodes | None = None
     ) -> tuple[list[float], list[float]]:
         """The sums of 1 / distance over pairs that are apart: by source, and by target."""
-        count, columns = len(self._numbering.nodes), self._numbering.vertices(targets)
+        count, columns = self._numbering.count, self._numbering.vertices(targets)
         by_source, by_vertex, wanted = [], np.zeros(count), np.zeros(count, bool)
         wanted[columns] = True
         for rows in self._in_blocks(sources):
@@ -151,22 +157,59 @@ class Searches:
             by_vertex[rows.vertices[counts]] += shares
         return by_source, by_vertex[columns].tolist()
 
-    def _in_blocks(self, sources: Nodes | None, **parameters: Any) -> Iterator[Reached]:
+    def _in_blocks(
+        self, sources: Nodes | None, cutoff: Any = None, paths: bool = False
+    ) -> Iterator[Reached]:
         """Memory does not grow with the sources, and the device is free between blocks."""
         starts = self._numbering.vertices(sources)
-        size = 1 << (_BLOCK_VALUES // len(self._numbering.nodes)).bit_length()
+        size = 1 << (_BLOCK_VALUES // self._numbering.count).bit_length()
         size = min(max(MANY, size), _WIDEST_BLOCK)
+        idle = self._idle_limit(starts, _FRAGMENTED_ROWS)
         for first in range(0, len(starts), size):
-            yield from self._rows(Ends.of(starts[first : first + size]), **parameters)
+            yield from self._rows(Ends.of(starts[first : first + size]), cutoff, paths, idle=idle)
 
-    def _rows(self, ends: Ends, **parameters: Any) -> Iterator[Reached]:
-        """Those of each search in turn."""
+    def _idle_limit(self, starts: np.ndarray, share: float) -> float | None:
+        """A limit that cuts nothing off, if a typical search reaches under this share of the graph.
+
+        A search with a limit runs by a method whose cost follows what it reaches. The others spend
+        time on every vertex for every source, which is quadratic on a graph of small components.
+        """
+        from scipy.sparse.csgraph import breadth_first_order
+
+        graph, hub = self._resident.graph, self._numbering.hub
+        if len(starts) < MANY or (hub and hub.connected):
+            return None
+        arcs = as_matrix(graph).T.tocsr() if self._reverse else as_matrix(graph)
+        reached = 0
+        for start in np.random.default_rng(0).choice(starts, _PROBES):
+            reached += len(breadth_first_order(arcs, start, return_predecessors=False))
+            if reached > share * _PROBES * graph.vertices:
+                return None
+        return float(np.finfo(np.float64).max)
+
+    def _rows(
+        self, ends: Ends, cutoff: Any, paths: bool, nearest: bool = False, idle: float | None = None
+    ) -> Iterator[Reached]:
+        """The rows of each search in turn. A cutoff that a float64 would round is applied here."""
+        if cutoff is not None and cutoff > 2 * self._resident.longest:
+            cutoff = None
+        exact = cutoff is not None and cutoff <= EXACT_IN_FLOAT64 and float(cutoff) == cutoff
+        asked = {"predecessors": paths or None, "nearest": nearest or None}
         query, found = self._resident.answers(
-            self._algorithm, ends, reverse=self._reverse, **parameters
+            self._algorithm,
+            ends,
+            cutoff=float(cutoff) if exact else idle,
+            reverse=self._reverse,
+            **asked,
         )
-        for answer in found:
-            if isinstance(answer, answers.Dense) or query.searches == 1:
-                yield from answers.tree_rows(query, answer)
-                continue
-            (rows,), stops = answers.tree_rows(query, answer), answer[1].cumsum().tolist()
-            yield from map(rows.picked, map(slice, [0, *stops], stops))
+        searches = chain.from_iterable(_by_search(query, answer) for answer in found)
+        if cutoff is None or exact:
+            return searches
+        return (rows.picked(rows.values.astype(object) <= cutoff) for rows in searches)
+
+
+def _by_search(query: Query, answer: Answer) -> Iterator[Reached]:
+    if isinstance(answer, answers.Dense) or query.searches == 1:
+        return answers.tree_rows(query, answer)
+    (rows,), stops = answers.tree_rows(query, answer), answer[1].cumsum().tolist()
+    return map(rows.picked, map(slice, [0, *stops], stops))

@@ -21,8 +21,7 @@ _spanning = covered(costs.whole_graph("msf"), check=_by_kruskal)
 
 
 def _edges(G: Converted, weight: Any, maximum: bool, keys: bool, data: bool) -> Iterator[Any]:
-    edges = G.forest(weight, maximum).edges(G.graph, keys, data) if len(G.graph) else []
-    return (edge for edge in edges)
+    return iter(G.reading(weight).forest(maximum).edges(keys, data))
 
 
 def _tree(G: Converted, weight: Any, maximum: bool) -> Any:
@@ -35,37 +34,23 @@ def _tree(G: Converted, weight: Any, maximum: bool) -> Any:
 
 @_spanning
 def minimum_spanning_edges(
-    G: Converted,
-    algorithm: str = "kruskal",
-    weight: Any = "weight",
-    keys: bool = True,
-    data: bool = True,
-    ignore_nan: bool = False,
+    G: Converted, algorithm: str, weight: Any, keys: bool, data: bool, ignore_nan: bool
 ) -> Iterator[Any]:
     return _edges(G, weight, False, keys, data)
 
 
 @_spanning
 def maximum_spanning_edges(
-    G: Converted,
-    algorithm: str = "kruskal",
-    weight: Any = "weight",
-    keys: bool = True,
-    data: bool = True,
-    ignore_nan: bool = False,
+    G: Converted, algorithm: str, weight: Any, keys: bool, data: bool, ignore_nan: bool
 ) -> Iterator[Any]:
     return _edges(G, weight, True, keys, data)
 
 
 @_spanning
-def minimum_spanning_tree(
-    G: Converted, weight: Any = "weight", algorithm: str = "kruskal", ignore_nan: bool = False
-) -> Any:
+def minimum_spanning_tree(G: Converted, weight: Any, algorithm: str, ignore_nan: bool) -> Any:
     return _tree(G, weight, maximum=False)
 
 
 @_spanning
-def maximum_spanning_tree(
-    G: Converted, weight: Any = "weight", algorithm: str = "kruskal", ignore_nan: bool = False
-) -> Any:
+def maximum_spanning_tree(G: Converted, weight: Any, algorithm: str, ignore_nan: bool) -> Any:
     return _tree(G, weight, maximum=True)
