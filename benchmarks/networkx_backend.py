@@ -5,8 +5,9 @@
     python benchmarks/networkx_backend.py closeness  # of every vertex, with igraph if it is there
 
 Each graph has weights 1..255 under "length". A first call is on a graph that is not yet converted,
-with the kernels loaded; what a process pays once for those is given apart. Where NetworkX would
-take minutes, its time is scaled up from a sample of sources and marked with ~.
+with the kernels loaded; what a process pays once for those is given apart. A later call looks for
+edits first, and a trusted one, with the setting `trust_cache`, does not. Where NetworkX would take
+minutes, its time is scaled up from a sample of sources and marked with ~.
 """
 
 import argparse
@@ -100,14 +101,16 @@ def agrees(title: str, ours: Any, theirs: Any) -> bool:
 
 
 def compare_calls(name: str, graph: nx.Graph, verdict: harness.Verdict) -> None:
-    print(f"\n{name:18}{'NetworkX':>12}{'first':>12}{'later':>12}  (ms)")
+    print(f"\n{name:18}{'NetworkX':>12}{'first':>12}{'later':>12}{'trusted':>12}  (ms)")
     for title, call in calls_on(graph).items():
         theirs, expected = timed(call)
         _, found = timed(call, backend="eegraph")  # compiles or loads the kernel
         later = min(timed(call, backend="eegraph")[0] for _ in range(1 + (theirs < 1)))
+        with nx.config.backends.eegraph(trust_cache=True):
+            trusted = min(timed(call, backend="eegraph")[0] for _ in range(1 + (theirs < 1)))
         forget(graph)
-        first, _ = timed(call, backend="eegraph")
-        print(f"{title:18}", *(f"{1e3 * one:11,.2f}" for one in (theirs, first, later)), flush=True)
+        times = theirs, timed(call, backend="eegraph")[0], later, trusted
+        print(f"{title:18}", *(f"{1e3 * one:11,.2f}" for one in times), flush=True)
         if not agrees(title, found, expected):
             verdict.holds(f"{title} agrees with NetworkX", False)
 
@@ -172,7 +175,6 @@ def main() -> int:
     parser.add_argument("--graph", action="append", choices=GRAPHS)
     options, verdict = parser.parse_args(), harness.Verdict()
     nx.config.backends.eegraph.backend = options.backend
-    nx.config.warnings_to_ignore.add("cache")
     start()
     for name in options.graph or GRAPHS:
         graph = graph_of(name, options)

@@ -35,7 +35,6 @@ def large():
     [
         ("shortest_path", {"weight": lambda *_: 1}, "name of an attribute"),
         ("pagerank", {"weight": True}, "name of an attribute"),
-        ("single_source_dijkstra", {"source": 0, "cutoff": float("nan")}, "cutoff"),
         ("pagerank", {"nstart": {0: 1}}, "nstart"),
         ("pagerank", {"dangling": {0: 1}}, "dangling"),
         ("pagerank", {"alpha": 1}, "alpha"),

@@ -40,7 +40,7 @@ def lengths(graph, cutoff=None, **by):
     "weights",
     [
         *((odd, odd) for odd in (Fraction(1, 3), Decimal("0.1"), np.float32(0.1), Bottleneck(2))),
-        *((odd, 1) for odd in (None, np.inf, 2**70, np.uint64(2**63), -1, np.timedelta64(3, "s"))),
+        *((odd, 1) for odd in (None, np.inf, 2**70, np.uint64(2**63), -1)),
         (PAST_FLOAT64, 0.5),
     ],
     ids=repr,
@@ -56,7 +56,9 @@ def test_weights_that_no_engine_takes_are_left_to_networkx(weights, always_prefe
     assert nx.descendants(graph, 0, **OURS) == {1, 2}
 
 
-@pytest.mark.parametrize("weight", [float("nan"), "2", object(), [2], np.ones(2)], ids=type)
+@pytest.mark.parametrize(
+    "weight", [np.nan, np.timedelta64(3, "s"), "2", object(), [2], np.ones(2)], ids=type
+)
 def test_a_weight_that_is_no_number_is_declined(weight):
     for function in (lengths, nx.pagerank, nx.minimum_spanning_edges, nx.floyd_warshall):
         with pytest.raises(NotImplementedError):

@@ -47,6 +47,7 @@ def test_networkx_accepts_our_answers(backend, tmp_path):
     print(json.dumps(counts["declined"], indent=1))
     assert "xfailed" not in summary
     assert int(re.search(r"(\d+) passed", summary)[1]) > 500
-    # Its tests ask for a barycenter only on trees or with arguments that we decline.
-    assert COVERED.keys() - counts["queries"].keys() <= {"barycenter", "centroid"}
+    # Its tests ask for a centroid only on trees or with arguments that we decline, and since 3.7
+    # they do not call `floyd_warshall`.
+    assert COVERED.keys() - counts["queries"].keys() <= {"barycenter", "centroid", "floyd_warshall"}
     assert sum(counts["queries"].values()) > 1000

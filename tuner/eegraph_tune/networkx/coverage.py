@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
-from numbers import Real
 from typing import Any, NamedTuple, TypeVar
 
 import networkx as nx
@@ -89,13 +88,11 @@ class Covered:
         for name in names.difference(self.honoured, ["G"]):
             if name not in defaults or not _is_default(call[name], defaults[name]):
                 return f"`{name}` is not supported"
-        weight, cutoff = call["weight"], call.get("cutoff")
+        weight = call["weight"]
         if getattr(type(call["G"]), "__getitem__", None) is not nx.Graph.__getitem__:
             return "the graph's class has its own way to list neighbours"
         if callable(weight) or isinstance(weight, bool) or not isinstance(weight, Hashable):
             return "a weight must be the name of an attribute"
-        if not (cutoff is None or (isinstance(cutoff, Real) and call["cutoff"] >= 0)):
-            return "a cutoff must be a number from 0 up"
         return self._check(call) if self._check else None
 
     def run(self, *args: Any, **kwargs: Any) -> Any:

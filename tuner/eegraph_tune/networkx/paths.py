@@ -35,12 +35,12 @@ def _limit(cutoff: Any, hops: bool = False) -> Any:
     """NetworkX's unweighted searches go on while they are under the cutoff, so they round it up."""
     from eegraph_tune.networkx.readings import is_plain
 
-    if cutoff is None or cutoff == math.inf:
+    if cutoff is None:
         return None
-    if not (is_plain(type(cutoff)) or type(cutoff) is Fraction):
-        raise NotImplementedError(f"the cutoff is of type {type(cutoff).__name__}")
-    exact = cutoff.item() if hasattr(cutoff, "item") else cutoff
-    return math.ceil(exact) if hops else exact
+    if not ((is_plain(type(cutoff)) or type(cutoff) is Fraction) and cutoff >= 0):
+        raise NotImplementedError("a cutoff must be an integer, fraction or 64-bit real from 0 up")
+    exact = cutoff.item() if hasattr(cutoff, "item") else cutoff  # NumPy compares after rounding
+    return math.ceil(exact) if hops and exact < math.inf else exact
 
 
 def _route(

@@ -12,7 +12,7 @@ from eegraph_tune.networkx.resident import EXACT_IN_FLOAT64, Resident
 
 _ABSENT = object()
 _ARITHMETIC = ("__add__", "__radd__", "__lt__", "__gt__")
-_FEW_VERTICES = 1 / 8
+_FEW_VERTICES = 1 / 4
 """Up to this share, picking their edges is quicker than reading all."""
 
 
