@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install
 comma := ,
 
 # The extra that suits the NVIDIA driver and its cards, if there is a driver.
@@ -32,9 +33,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -e ".$(if $(GPU_EXTRA),[$(GPU_EXTRA)])"
+	$(INSTALL) -q -e ".$(if $(GPU_EXTRA),[$(GPU_EXTRA)])"
 	touch $@
 
 .venv/.installed-test: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -e ".[test,lint$(addprefix $(comma),$(COMPILER_EXTRA))]"
+	$(INSTALL) -q -e ".[test,lint$(addprefix $(comma),$(COMPILER_EXTRA))]"
 	touch $@ .venv/.installed
