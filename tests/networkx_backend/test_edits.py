@@ -182,7 +182,7 @@ def test_the_environment_can_make_the_promise(text, trusted, monkeypatch):
 @pytest.mark.parametrize(
     "edit",
     [
-        lambda graph: graph[29][30].update(weight=1),
+        lambda graph: graph[28][29].update(weight=0),
         lambda graph: graph[30][31].update(weight=1),
         lambda graph: graph.add_edge(30, 5, weight=1),
     ],

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.api.networkx_edges import Edges
-from eegraph_tune.errors import InputError
+from eegraph_tune.errors import TuneError, own_errors
 from eegraph_tune.graph.build import from_edges
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import numbered
@@ -32,8 +32,9 @@ class Numbering:
 
     def __init__(self, graph: Any) -> None:
         try:
-            self.edges = Edges(graph)
-        except InputError as error:
+            with own_errors():
+                self.edges = Edges(graph)
+        except TuneError as error:
             raise NotImplementedError(str(error)) from error
         self.directed, self.multigraph = graph.is_directed(), graph.is_multigraph()
         labels, self.numbers = numbered(self.edges.nodes)
