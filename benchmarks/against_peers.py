@@ -23,8 +23,8 @@ from eegraph_tune.algorithms.base import Problem, Verifier
 from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.engine import CudaEngine
-from eegraph_tune.space.config import Config
 
 GRAPHS = ("loc-gowalla", "cnr-2000", "USA-road-FLA", "kron20", "kron22", "urand22")
 

@@ -23,10 +23,10 @@ from functools import cache, partial
 import numpy as np
 from scipy.sparse import csgraph, csr_array, triu
 
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import CORE, PLAIN
 from eegraph_tune.algorithms.spmv import vector_of
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import Engine, EngineOptions, Runner
 from eegraph_tune.engines.cpu.engine import CpuEngine
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool

@@ -19,9 +19,9 @@ from eegraph_tune.algorithms.base import Problem, Verifier
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import Engine, EngineOptions
+from eegraph_tune.engines.config import Config
+from eegraph_tune.engines.hybrid.schedule import KERNELS, HybridSchedule
 from eegraph_tune.errors import CutOff
-from eegraph_tune.space.config import Config
-from eegraph_tune.space.hybrid import KERNELS, HybridSchedule
 from eegraph_tune.support.text import format_bytes
 
 _GRAPHS = ("loc-gowalla", "USA-road-FLA", "kron22")

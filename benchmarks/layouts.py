@@ -23,13 +23,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import eegraph_tune
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import CORE
-from eegraph_tune.engines import open_engine
+from eegraph_tune.engines import open_engine, space
 from eegraph_tune.engines.base import Engine, EngineOptions
+from eegraph_tune.engines.config import Config
 from eegraph_tune.formats import native
-from eegraph_tune.space.config import Config
 from harness import graph_file, median_seconds, parser, recommend
 from many_sources import sources_in
 

@@ -17,9 +17,8 @@ from typing import Any
 import numpy as np
 
 import eegraph_tune
-from eegraph_tune import space
 from eegraph_tune.algorithms.registry import CORE
-from eegraph_tune.engines import open_engine
+from eegraph_tune.engines import open_engine, space
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.measure.energy.meter import Meter
 from harness import Verdict, graph_file, median_seconds, parser

@@ -16,9 +16,9 @@ from eegraph_tune.algorithms.base import Problem, Verifier
 from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.engine import CudaEngine
 from eegraph_tune.measure.energy.meter import Meter
-from eegraph_tune.space.config import Config
 from eegraph_tune.support.text import format_bytes
 
 _DEVICE_CANDIDATES = 5

@@ -22,7 +22,7 @@ import time
 from pathlib import Path
 
 from eegraph_tune.engines.cuda.probe import probe
-from eegraph_tune.engines.cuda.sources import engine_digest
+from eegraph_tune.engines.cuda.sources import digest_of
 
 ROOT = Path(__file__).parents[1]
 PYTEST = (sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--tb=short")
@@ -116,7 +116,7 @@ def arguments() -> argparse.Namespace:
 
 def main() -> int:
     options = arguments()
-    end, folder = time.time() + options.seconds, options.results.absolute() / engine_digest()
+    end, folder = time.time() + options.seconds, options.results.absolute() / digest_of(None)
     folder.mkdir(parents=True, exist_ok=True)
     journals, clean = {tool: folder / f"{tool}.jsonl" for tool in options.tools}, True
     for done, (tool, journal) in enumerate(journals.items()):

@@ -21,10 +21,10 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import CORE, PLAIN
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import Engine, EngineOptions
+from eegraph_tune.engines.config import Config
 from eegraph_tune.errors import CutOff
 from eegraph_tune.formats import native
 from eegraph_tune.graph.sampling import induced
-from eegraph_tune.space.config import Config
 
 _PARTS = ("configurations", "cusparse", "libraries", "selection")
 _PIVOTS = 64

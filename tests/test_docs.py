@@ -23,10 +23,10 @@ import typer.main
 import eegraph_tune
 from cli.invoking import invoke
 from eegraph_tune import formats
+from eegraph_tune.choose import corpus as records
+from eegraph_tune.choose.budget import Budget
 from eegraph_tune.cli.commands import app
 from eegraph_tune.engines.cuda import probe
-from eegraph_tune.model import records
-from eegraph_tune.search.budget import Budget
 
 ROOT = Path(__file__).parents[1]
 
@@ -40,7 +40,7 @@ NOT_RUN = (
     "pytest",
     "compute-sanitizer ",
     "python benchmarks/",
-    "python -m eegraph_tune.corpus.record ",
+    "python -m eegraph_tune.choose.recording ",
     "mv new.jsonl.gz ",
     "dask ",
 )
@@ -58,7 +58,7 @@ EXCERPTS = {"extending.md": "eegraph_tune.engines.cpu.algorithms.sswp"}
 """Pages whose Python is part of a module, and runs among that module's names."""
 
 SCALE, BUDGET_SECONDS = 7, 0.4
-FAMILIES = ("4elt", "Enron", "dblp")
+FAMILIES = ("4elt", "Enron", "dblp", "mdual")
 """The last is set aside."""
 
 _FENCED = r"^(?P<indent> *)```(?P<language>\w*)\n(?P<code>(?s:.*?))^(?P=indent)```"
@@ -102,7 +102,7 @@ def stock(tmp_path_factory):
 
     def few_cases(path, read=records.read):
         corpus = read(path)
-        if path.parent != records.shipped_path("cuda").parent:
+        if path.parent != records.shipped_paths("cuda")[0].parent:
             return corpus
         kept = {
             key: case

@@ -61,7 +61,7 @@ def test_recommend_takes_the_options_of_its_command():
         *(one.name for one in KEYWORDS),
     }
     flags = set(inspect.signature(recommend_command).parameters)
-    command_only = {"output", "as_json", "program", "max_error", "source_file"}
+    command_only = {"output", "as_json", "program", "max_error", "source_file", "verbose"}
     assert flags - keywords == command_only
 
 

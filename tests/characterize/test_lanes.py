@@ -6,14 +6,14 @@ from itertools import zip_longest
 import numpy as np
 import pytest
 
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import PLAIN
 from eegraph_tune.characterize.lanes import Dealer, schedule_name
+from eegraph_tune.engines import BACKENDS, space
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.layouts import PlacementKey, plan_layout
 from eegraph_tune.engines.cuda.programs import plan_program
 from eegraph_tune.graph.transform import transposed
-from eegraph_tune.space.config import Config
 from graph.examples import graph_of, untidy_graph
 
 PROBLEM = Problem(untidy_graph(vertices=300, edges=9000), PLAIN["sssp"])
@@ -156,5 +156,5 @@ def test_a_hub_among_leaves_idles_a_thread_s_warp_and_not_the_degree_balance():
 @pytest.mark.parametrize("algorithm", PLAIN.values(), ids=PLAIN)
 def test_every_standard_configuration_is_among_its_own_schedules(algorithm):
     problem = Problem(graph_of([(0, 1)], 2), algorithm)
-    for config in (c for one in space.SPACES.values() for c in one.standard(algorithm)):
+    for config in (c for one in BACKENDS for c in space.standard(one, algorithm)):
         assert schedule_name(config) in Dealer(problem, config, 1).schedules()

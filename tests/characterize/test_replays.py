@@ -5,16 +5,15 @@ import numpy as np
 import pytest
 from scipy.sparse import csgraph
 
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivots_of
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.characterize import tally
 from eegraph_tune.characterize.lanes import Dealer
 from eegraph_tune.characterize.replays import replay
-from eegraph_tune.engines import open_engine
+from eegraph_tune.engines import open_engine, space
 from eegraph_tune.engines.base import EngineOptions
-from eegraph_tune.space.config import Config
+from eegraph_tune.engines.config import Config
 from emulator import emulated_engine
 from graph.examples import arcs_of, graph_of, matrix_of, untidy_graph
 

@@ -12,8 +12,8 @@ from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.characterize import timed_device, timing
 from eegraph_tune.characterize.timed_device import Spans
 from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.config import Config
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.space.config import Config
 from graph.examples import untidy_graph
 
 PROBLEM = Problem(untidy_graph(), ALGORITHMS["bfs"])

@@ -17,9 +17,9 @@ from eegraph_tune import formats
 from eegraph_tune.algorithms import bc
 from eegraph_tune.algorithms.parameters import DECLARED
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.choose import storage
 from eegraph_tune.cli.commands import app
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.model import validated_runs
 from eegraph_tune.profiles.schema import whole as schema
 
 SPMV = "run", "g.csv", "--algorithm", "spmv", "--backend", "cpu", "--verify"
@@ -42,7 +42,7 @@ def tuned(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(out):
         patch.setenv("EEGRAPH_TUNE_HOME", str(folder / "home"))
         patch.setattr(bc, "_LONGEST_EXACT_TUNING", 0)
-        words += ["--backend", "cpu", "--output", str(path)]
+        words += ["--backend", "cpu", "--output", str(path), "--verbose"]
         app(["recommend", str(graph), *words], standalone_mode=False)
     sections = dict(zip(("bfs", *MORE), out.getvalue().split("\n\n")[1:], strict=True))
     profile = json.loads(path.read_text())
@@ -106,11 +106,11 @@ def test_exports_and_the_report_carry_the_parameters(capsys, tuned):
     assert "Colouring" in invoke(capsys, "report", tuned.path, "--output", "-").out
 
 
-def test_import_learns_every_algorithm_under_the_modelled_hash(capsys, tuned):
-    profile = tuned.profile | {"kernel_hash": "all of them"}
+def test_import_learns_every_algorithm(capsys, tuned):
+    profile = tuned.profile | {"kernel_hash": "other kernels"}
     Path("p.json").write_text(json.dumps(profile))
     assert "with 8 validated runs" in invoke(capsys, "import", "p.json").out
-    assert validated_runs.latest("cpu").origin.kernel_hash == profile["modelled_hash"]
+    assert storage.validated_runs("cpu").origin.kernel_hash == "other kernels"
     past = json.loads(invoke(capsys, "history", "--json").out)
     assert [choice["algorithm"] for choice in past] == ["bfs", *MORE]
 

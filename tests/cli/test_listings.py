@@ -5,9 +5,9 @@ import pytest
 from cli.invoking import invoke
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.cli import doctor, meanings
+from eegraph_tune.engines.config import AXES, NUMBERS
 from eegraph_tune.engines.cuda.probe import Probe
-from eegraph_tune.space import resolve
-from eegraph_tune.space.config import AXES, NUMBERS
+from eegraph_tune.engines.space import resolve
 
 
 @pytest.mark.parametrize("backend", ["cuda", "cpu"])

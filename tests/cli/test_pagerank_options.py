@@ -36,7 +36,9 @@ def test_flags_and_keywords_agree_with_networkx(capsys, wanted):
 
 
 def test_a_profile_hands_on_all_but_the_vector(capsys, wanted):
-    tuned = invoke(capsys, "recommend", *RUN[1:6], *ALL, "--budget", 0.1, "--output", "p.json")
+    tuned = invoke(
+        capsys, "recommend", *RUN[1:6], *ALL, "--budget", 0.1, "--output", "p.json", "--verbose"
+    )
     assert " ".join(ALL) in tuned.out
     stored = json.loads(Path("p.json").read_text())["workload"]["parameters"]
     assert stored == {"damping": 0.6, "personalize": 2, "weighted": True}

@@ -3,6 +3,7 @@
 import csv
 import json
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
@@ -11,9 +12,9 @@ from jsonschema import Draft202012Validator
 
 from cli.invoking import invoke
 from eegraph_tune import formats
+from eegraph_tune.engines.backends import BACKENDS
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.profiles.schema import whole as schema
-from eegraph_tune.tune import workload
 
 ARCS = [("a", "b", 2), ("b", "c", 0), ("c", "b", 0), ("c", "d", 5), ("e", "d", 1), ("a", "d", 9)]
 
@@ -105,7 +106,7 @@ def test_the_list_of_sources_is_not_overwritten(capsys):
 
 def tune(capsys, words):
     formats.save(generate("urand", 8), Path("u.bin"))
-    words = f"recommend u.bin --backend cpu --output p.json {words}"
+    words = f"recommend u.bin --backend cpu --output p.json --verbose {words}"
     ended = invoke(capsys, *words.split())
     assert ended.status == 0, ended.err
     profile = json.loads(Path("p.json").read_text())
@@ -114,7 +115,7 @@ def tune(capsys, words):
 
 
 def test_a_workload_is_raced_and_its_profile_runs_it(capsys, monkeypatch):
-    monkeypatch.setattr(workload.host, "cores", lambda: 1)
+    monkeypatch.setitem(BACKENDS, "cpu", replace(BACKENDS["cpu"], by_core=False))
     Path("many.txt").write_text("".join(f"{vertex}\n" for vertex in range(200)))
     profile, text = tune(capsys, "--algorithm bfs --sources many.txt --summary --max-depth 2")
     (entry,) = profile["recommendations"]
@@ -138,7 +139,8 @@ def test_a_workload_is_raced_and_its_profile_runs_it(capsys, monkeypatch):
 
 def test_many_queries_are_told_what_asking_together_saves(capsys):
     profile, text = tune(
-        capsys, "--algorithm bfs --algorithm sssp --queries 3 --queries bfs=64 --budget 0.5"
+        capsys,
+        "--algorithm bfs --algorithm sssp --queries 3 --queries bfs=64 --budget 0.5",
     )
     bfs, sssp = profile["recommendations"]
     assert (profile["queries"], bfs["queries"], sssp["queries"]) == (3, 64, 3)

@@ -22,7 +22,7 @@ def roads(tmp_path, monkeypatch):
 
 
 def test_the_printed_command_runs_the_choice_on_the_same_graph(capsys):
-    arguments = AWKWARD, "--algorithm", "bfs", "--undirected", "--source", 40
+    arguments = AWKWARD, "--algorithm", "bfs", "--undirected", "--source", 40, "--verbose"
     tuned = invoke(capsys, "recommend", *arguments, *CPU)
     assert tuned.status == 0
     assert "profiled whole" in tuned.err
@@ -53,7 +53,7 @@ def test_a_saved_profile_is_what_json_prints_and_run_follows_it(capsys):
 def test_a_validated_run_on_a_sample_shows_in_the_history(capsys):
     invoke(capsys, "generate", "kron", "--scale", 9, "k.bin")
     tuning = "--algorithm", "bfs", "--sample-fraction", 0.3, "--validate-all", "--queries", 10
-    tuned = invoke(capsys, "recommend", "k.bin", *tuning, *CPU)
+    tuned = invoke(capsys, "recommend", "k.bin", *tuning, *CPU, "--verbose")
     assert "30%: 154 vertices" in tuned.out
     (past,) = json.loads(invoke(capsys, "history", "--json").out)
     assert (past["graph"], past["scope"], past["queries"]) == ("k.bin", "all", 10)

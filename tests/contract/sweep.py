@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import pytest
 
 from contract.time_limit import NoLimit, TimeLimit
-from eegraph_tune import space
 from eegraph_tune.algorithms.registry import CORE, PLAIN
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import Engine
 from eegraph_tune.errors import CutOff, DoesNotFit
 

@@ -20,10 +20,10 @@ from contract.graphs import (
 )
 from contract.oracles import assert_solves
 from contract.sweep import NATIVE_ENGINES, PATIENCE_SECONDS, every_algorithm
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivots_of
 from eegraph_tune.algorithms.registry import PLAIN
+from eegraph_tune.engines import space
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import WEIGHT_TYPES
 

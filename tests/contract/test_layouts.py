@@ -8,11 +8,11 @@ import pytest
 
 from contract import graphs, oracles
 from contract.sweep import PATIENCE_SECONDS, every_core_algorithm
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import CORE
+from eegraph_tune.engines import space
+from eegraph_tune.engines.config import Config
 from eegraph_tune.graph import orders
-from eegraph_tune.space.config import Config
 from eegraph_tune.support.options import ORDERS
 
 SMALL = ["skewed-directed", "skewed-undirected", "disconnected-undirected", "edgeless"]

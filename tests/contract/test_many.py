@@ -10,12 +10,12 @@ from scipy.sparse import csgraph
 
 from contract import graphs
 from contract.sweep import PATIENCE_SECONDS
-from eegraph_tune import space
 from eegraph_tune.algorithms import answers
 from eegraph_tune.algorithms.answer_checks import AnswerCheck
 from eegraph_tune.algorithms.base import Ends, Problem, infinity
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import space
 from eegraph_tune.engines.cuda.many import single
 from eegraph_tune.errors import CutOff
 

@@ -8,9 +8,9 @@ import pytest
 from contract.graphs import graph_named, problem_of, skewed
 from contract.oracles import assert_solves
 from contract.sweep import ENGINES, PATIENCE_SECONDS
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import space
 from eegraph_tune.errors import InputError
 
 on_cuda = pytest.mark.parametrize("subject", [e for e in ENGINES if e != "cpu"], indirect=True)

@@ -20,7 +20,7 @@ from filelock import FileLock
 from eegraph_tune.engines import options as engine_options
 from eegraph_tune.engines.cuda import abi, sources
 from eegraph_tune.engines.cuda.device import Hardware
-from eegraph_tune.engines.cuda.engine import CudaEngine
+from eegraph_tune.engines.cuda.opening import engines_on
 from eegraph_tune.errors import DoesNotFit
 from eegraph_tune.running import placement
 
@@ -35,7 +35,7 @@ FAULTS = {
 def emulated_engine(options, device=None):
     if not shutil.which("g++"):
         pytest.skip("the GPU emulator needs g++")
-    return CudaEngine(options, device or EmulatedDevice())
+    return engines_on(options, device or EmulatedDevice())
 
 
 def as_cuda_backend(monkeypatch, device):
@@ -115,6 +115,9 @@ class EmulatedDevice:
 
     def clear(self, pointer, size, stream):
         ctypes.memset(pointer, 0, size)
+
+    def compiler_version(self):
+        return "g++"
 
     def compile(self, module):
         library(module)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from eegraph_tune.choose.recording import shapes
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.graph.traits import examine
-from eegraph_tune.training import shapes
 from graph.examples import graph_of, level_sizes, matrix_of, untidy_graph
 
 

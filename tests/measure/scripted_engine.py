@@ -8,6 +8,7 @@ import signal
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array
@@ -15,7 +16,7 @@ from scipy.sparse import csgraph, csr_array
 from eegraph_tune.engines.base import DeviceInfo, Engine, MemoryPlan, Placed, QueryStats, Runner
 from eegraph_tune.errors import CutOff, DoesNotFit
 from eegraph_tune.graph import checkgraph
-from eegraph_tune.measure import timing, worker_session
+from eegraph_tune.measure import timing
 
 SETUP_SECONDS = {"device": 0.05, "zero-copy": 0.3, "staged": 0.02, "unified": 0.05}
 ORDERING_SECONDS = 0.125
@@ -48,16 +49,24 @@ class ScriptedEngine(Engine):
         self.script, self.options = script, options
         self.now, self.holding = 0.0, 0
         self.answers, self.written = {}, set()
-        worker_session.perf_counter = timing.perf_counter = lambda: self.now
+        timing.perf_counter = lambda: self.now
         print("an engine's chatter must not reach the parent", flush=True)
 
     def info(self):
         modes, missing = ("device", "zero-copy", "staged"), {"unified": "add --managed"}
         if self.options.managed:
             modes, missing = (*modes, "unified"), {}
-        return DeviceInfo("cuda", "stand-in", "CUDA 13.0", modes, missing, self.script.pci_bus_id)
+        return DeviceInfo(
+            "cuda",
+            "stand-in",
+            "CUDA 13.0",
+            modes,
+            missing,
+            self.script.pci_bus_id,
+            multiprocessors=100,
+        )
 
-    def kernel_hash(self):
+    def kernel_hash(self, algorithm=None):
         return "scripted"
 
     def start(self, problem, configs):
@@ -79,6 +88,7 @@ class ScriptedEngine(Engine):
         if config.memory == "staged":
             assert problem.resident_share == (None if self.kind(problem) == "full" else 0.25)
         self.note("place", problem, config)
+        self.note("share", problem, SimpleNamespace(name=problem.device_share))
         self.now += SETUP_SECONDS[config.memory] + ORDERING_SECONDS * (config.order != "given")
         return ScriptedPlaced(self, problem)
 
@@ -111,7 +121,7 @@ class ScriptedPlaced(Placed):
         self.engine, self.problem = engine, problem
         engine.holding += 1
 
-    def bind(self, config):
+    def bind(self, config, problem=None):
         return ScriptedRunner(self.engine, self.problem, config)
 
     def close(self):

@@ -7,9 +7,9 @@ import pytest
 
 from eegraph_tune.engines.base import DeviceInfo, EngineOptions
 from eegraph_tune.measure import device_session, interference
+from eegraph_tune.measure.bench import Job
 from eegraph_tune.measure.device_session import DeviceSession
 from eegraph_tune.measure.records import Measurement, Phase
-from eegraph_tune.measure.worker_session import Job
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.support import host
 from measure.scripted_card import BUS_ID, ScriptedCard
@@ -65,7 +65,7 @@ class Machine:
     def run(self, backend="cuda", count=8, midway=lambda: None, outcome=TIMED):
         """A session of measurements that take half a second each."""
         device = DeviceInfo(backend, "d", "1", (), {}, BUS_ID if backend == "cuda" else None)
-        worker = SimpleNamespace(pid=WORKER, pids=[WORKER], call=lambda _: (device, "k", "k"))
+        worker = SimpleNamespace(pid=WORKER, pids=[WORKER], call=lambda _: (device, {None: "k"}))
 
         def measure():
             self.work(0.5)

@@ -3,7 +3,6 @@ import random
 import pytest
 
 from eegraph_tune.measure import timing
-from eegraph_tune.measure.records import Phase
 
 
 @pytest.fixture
@@ -50,11 +49,3 @@ def test_slow_work_is_repeated_little(work, seconds, repeats):
     assert (
         timing.repeat(work(lambda: seconds), timing.TimingEffort(0, 1.0, 0.02)).repeats == repeats
     )
-
-
-def test_pooled_glances_give_their_median_and_a_spread_that_covers_their_drift():
-    short_timings = [Phase(seconds, 0.0, 10) for seconds in (1.0, 1.1, 0.9, 1.0, 5.0)]
-    pooled = timing.pooled(short_timings)
-    assert (pooled.seconds, pooled.repeats) == (1.0, 50)
-    assert pooled.spread > timing.pooled(short_timings[:4]).spread > 0.05
-    assert timing.pooled(short_timings[:1]) == short_timings[0]

@@ -5,12 +5,12 @@ import time
 
 import pytest
 
-from eegraph_tune import space
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.graph.generators import generate
+from eegraph_tune.measure.bench import Bench, Job, Task
 from eegraph_tune.measure.worker import Worker
-from eegraph_tune.measure.worker_session import Job, Task, WorkerSession
 from measure.scripted_engine import Script
 
 
@@ -27,9 +27,9 @@ def test_under_mps_a_worker_finishes_its_kernel(tmp_path, monkeypatch, mps, endi
     running = tmp_path / "diary.running"
     with Worker(script, EngineOptions("cuda")) as worker:
         worker.share("g", graph)
-        worker.call(WorkerSession.identify)
+        worker.call(Bench.identify)
         process = worker._process
-        process.connection.send((WorkerSession.check, [Task(Job("g", "bfs", (0,)), config)]))
+        process.connection.send((Bench.check, [Task(Job("g", "bfs", (0,)), config)]))
         while not running.exists():
             assert process.child.poll() is None
             time.sleep(0.005)

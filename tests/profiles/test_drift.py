@@ -2,7 +2,7 @@ from dataclasses import replace
 from itertools import permutations
 from statistics import geometric_mean
 
-from eegraph_tune.model import records
+from eegraph_tune.choose import corpus as records
 from eegraph_tune.profiles.drift import Outline, drifts
 
 
@@ -27,7 +27,9 @@ def test_the_spread_of_weights_counts_where_they_are_read_and_up_to_a_point():
 
 
 def test_within_the_limits_a_winner_carries_over_in_the_recorded_corpus():
-    cases = [c for c in records.read(records.shipped_path("cuda")).cases.values() if not c.key[2]]
+    cases = [
+        c for c in records.read(records.shipped_paths("cuda")[0]).cases.values() if not c.key[2]
+    ]
     outlines = {case.key: Outline.examined(case.full.traits) for case in cases}
     costs = {True: [], False: []}
     for one, other in permutations(cases, 2):

@@ -11,11 +11,11 @@ import pytest
 
 import eegraph_tune
 from cli.invoking import invoke, result_rows
+from eegraph_tune.choose import storage
+from eegraph_tune.choose.query_kind import QueryKind
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.engine import CpuEngine
-from eegraph_tune.model import storage, validated_runs
-from eegraph_tune.model.query_kind import QueryKind
 from eegraph_tune.report import exports
-from eegraph_tune.space.config import Config
 
 CHOICE = "sync-queue-thread-host-switch-alpha4-beta32"
 KERNELS = "d4e18979f31d43b0"
@@ -59,16 +59,19 @@ def test_a_store_has_its_history_and_knows_its_own_profile(capsys):
 
 
 def test_an_imported_profile_teaches_what_the_notebook_holds(capsys):
-    kept = validated_runs.latest("cpu")
+    kept = storage.validated_runs("cpu")
     shutil.rmtree("home")
     assert "with 1 validated run" in invoke(capsys, "import", "profile.json").out
-    imported = validated_runs.latest("cpu")
+    imported = storage.validated_runs("cpu")
     assert (imported.origin.kernel_hash, imported.cases) == (KERNELS, kept.cases)
 
 
-def test_a_trained_model_is_used():
+def test_a_trained_model_is_fitted_again_from_its_runs_and_kept():
+    before = storage.trained_path("cpu").read_bytes()
     model, notes = storage.find("cpu")
-    assert (notes, model.calibration.cases) == ([], 1)
+    assert (notes, model.validated_runs) == ([], 1)
+    assert Path("home/models/cpu.outdated.npz").read_bytes() == before
+    assert storage.load(storage.trained_path("cpu")).validated_runs == 1
     assert model.knows(QueryKind("bfs"), Config.parse(CHOICE))
 
 

@@ -10,21 +10,23 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
 
 import eegraph_tune
 from cli.invoking import invoke
-from eegraph_tune import space
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.characterize.storage import read as read_characterisation
-from eegraph_tune.measure.device_session import DeviceKey, scope_of
-from eegraph_tune.measure.worker_session import Job
-from eegraph_tune.model import records, storage
-from eegraph_tune.model.cases import input_of
+from eegraph_tune.choose import corpus as records
+from eegraph_tune.choose import storage
+from eegraph_tune.choose.fitting import fit
+from eegraph_tune.choose.scoring import mark
+from eegraph_tune.engines import space
+from eegraph_tune.measure.bench import Job
+from eegraph_tune.measure.device_session import METHOD_VERSION, DeviceKey, scope_of
 from eegraph_tune.profiles.store import open_store
 from eegraph_tune.report import exports
 from released.surface import holds, lost_flags
@@ -106,20 +108,34 @@ def test_a_corpus_and_validated_runs_lose_nothing_when_read_and_written(pattern)
         return [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
 
     (path,) = Path().glob(pattern)
-    records.write(Path("again.gz"), records.read(path))
-    assert len(lines(path)) > 1
-    assert holds(lines(Path("again.gz")), lines(path))
+    records.write(Path("again.gz"), corpus := records.read(path))
+    (origin, *old), (new_origin, *new) = lines(path), lines(Path("again.gz"))
+    assert holds(new_origin, origin | {"version": records.VERSION}) and old
+    cases = [one for one in old if one["kind"] == "case"]
+    for case, written in zip(cases, new[: len(cases)], strict=True):
+        for timings in (written["full"], *written["samples"].values()):
+            timings["runs"] = {name: run[:-1] for name, run in timings["runs"].items()}
+        assert holds(written, case)
+    for part in (one for one in old if one not in cases):
+        case = corpus.cases[part["graph"], part["algorithm"], False]
+        if part["kind"] == "wide":
+            assert {name: [*run[:-1]] for name, run in case.wide.runs.items()} == part["full"][
+                "runs"
+            ]
+        else:
+            watts = {name: run.watts for name, run in case.full.runs.items() if run.watts}
+            assert watts == {name: window[0] for name, window in part["queries"].items()}
 
 
-def test_a_trained_model_predicts_what_it_did():
-    model, corpus = storage.load(Path("model.npz")), records.read(Path("corpus.jsonl.gz"))
-    cases = [(case, sampler) for case in corpus.cases.values() for sampler in ("fire", None)]
-    for (case, sampler), expected in zip(cases, EXPECTED["predictions"], strict=True):
-        given = input_of(case, corpus.origin, sampler)
-        configs = [config for config in given.needs if model.knows(case.query, config)][::5]
-        found = [*model.query_seconds(given, configs), *model.query_watts(given, configs)]
-        found += [model.setup_seconds(given, config) for config in configs]
-        assert [*found, model.download_seconds(given)] == pytest.approx(expected, rel=1e-5)
+def test_a_trained_model_is_known_for_outdated_and_its_corpus_still_trains():
+    with pytest.raises(storage.Outdated):
+        storage.load(Path("model.npz"))
+    corpus = records.read(Path("corpus.jsonl.gz"))
+    prior = fit(corpus.origin, [(case, 1.0) for case in corpus.cases.values()])
+    marks = [
+        one for case in corpus.cases.values() for one in mark(prior, corpus.origin.device, case)
+    ]
+    assert marks and all(one.choices["validated"].ratio < 1.1 for one in marks)
 
 
 def test_a_sweep_with_parameters_is_not_done_again(capsys):
@@ -151,5 +167,7 @@ def test_the_stores_key_is_spelt_as_it_was():
         facts = json.loads(scope)
         values = parameters.from_stored(facts | {"parameters": dict(facts.get("parameters", ()))})
         job = Job(facts["graph"], facts["algorithm"], facts["sources"], tuple(values.items()))
+        job = replace(job, code=facts["kernel_hash"])
         keys = "backend name driver card power_limit_watts memory_limit cores kernel_hash"
-        assert scope_of(job, DeviceKey(*(facts[key] for key in keys.split()))) == scope
+        spelt = scope_of(job, DeviceKey(*(facts[key] for key in keys.split())))
+        assert spelt == scope.replace('"method_version": 1', f'"method_version": {METHOD_VERSION}')

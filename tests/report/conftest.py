@@ -7,13 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from eegraph_tune.choose import storage
+from eegraph_tune.choose.goal import Goal
 from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.program.reading import read_program
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.model import storage
 from eegraph_tune.profiles.profile import as_text
-from eegraph_tune.programs.reading import read_program
-from eegraph_tune.programs.tuner import ProgramTuner
-from eegraph_tune.search.goal import Goal
 from eegraph_tune.tune.pipeline import recommend
 from eegraph_tune.tune.request import Request
 from measure.scripted_card import BUS_ID, ScriptedCard
@@ -67,8 +66,8 @@ def _tune(kind, folder, patch):
     script = Script(graph.vertices, {QUICK: 0.04, BASELINE: 0.16, SLOW: 9}, {WRONG: "wrong"})
     if kind == "program":
         (folder / "own.toml").write_text(PROGRAM)
-        tuner = ProgramTuner(read_program(folder / "own.toml"))
-        return tuner.recommend(graph, "g.bin", Request(EngineOptions("cpu"), validate=True))
+        own = read_program(folder / "own.toml")
+        return recommend(graph, "g.bin", Request(EngineOptions("cpu"), validate=True, program=own))
     if kind == "sampled":
         patch.setattr(storage, "find", lambda _: (None, []))
     if kind != "unmetered":

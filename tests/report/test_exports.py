@@ -55,7 +55,7 @@ def test_csv_says_how_each_figure_was_obtained(made):
     assert float(guess["seconds_low"]) < float(guess["seconds"]) < float(guess["seconds_high"])
     assert guess["energy_sensor"] == guess["status"] == ""
     assert cost(0.04) < float(rows[SLOW, "full", "bound"]["seconds"]) < cost(9)
-    assert rows[SLOW, "full", "bound"]["joules"] == rows[WRONG, "sample", ""]["seconds"] == ""
+    assert rows[SLOW, "full", "bound"]["joules"] == rows[WRONG, "full", ""]["seconds"] == ""
 
 
 def test_markdown_has_the_thesis_s_table_in_which_higher_is_better(made):
@@ -79,7 +79,7 @@ def test_t4_holds_measurements_only_in_milliseconds(made):
     baseline = by_name[BASELINE, "full"]
     assert baseline["times"]["runtimes"] == [pytest.approx(1000 * cost(0.16))]
     assert set(baseline["objectives"]) <= {one["name"] for one in baseline["measurements"]}
-    verdicts = [by_name[name, "sample 0"] for name in (QUICK, SLOW, WRONG)]
+    verdicts = [by_name[name, "full"] for name in (QUICK, SLOW, WRONG)]
     assert [(r["invalidity"], r["correctness"], len(r["times"]["runtimes"])) for r in verdicts] == [
         ("correct", 1, 1),
         ("timeout", 0, 0),

@@ -8,16 +8,16 @@ import pytest
 from cli.invoking import invoke
 from eegraph_tune import Profile
 from eegraph_tune.api.graphs import KEYWORDS
+from eegraph_tune.choose import validation
+from eegraph_tune.choose.validation import Validation
 from eegraph_tune.engines import options as engine_options
 from eegraph_tune.errors import DoesNotFit
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.graph.labels import Labels
-from eegraph_tune.measure import timing, worker_session
+from eegraph_tune.measure import timing
 from eegraph_tune.running import placement
 from eegraph_tune.running.options import RunOptions
-from eegraph_tune.search.race import Validation
 from eegraph_tune.support.options import checked
-from eegraph_tune.tune import stages
 from measure.scripted_engine import Script
 
 TUNE = "recommend", "g.txt", "--algorithm", "bfs", "--backend", "cpu", "--budget", 0.01
@@ -47,7 +47,7 @@ def test_a_choice_that_cannot_fit_is_refused_before_anything_is_placed(
     monkeypatch.setattr(engine_options, "choose_backend", lambda *_: "cuda")
     asked = RunOptions.of("bfs", profile, None, checked({"device_memory": 1000}, KEYWORDS))
     script = Script(graph.vertices, diary=tmp_path / "diary")
-    for module in (worker_session, timing):  # restores the clocks that the scripted engine replaces
+    for module in (timing,):  # restores the clocks that the scripted engine replaces
         monkeypatch.setattr(module, "perf_counter", module.perf_counter)
     monkeypatch.setattr(placement, "open_engine", script)
     with pytest.raises(DoesNotFit, match=r"needs \d+ of 1000; `recommend`"):
@@ -73,9 +73,9 @@ def test_max_error_fails_the_job_after_writing_the_profile(
     capsys, monkeypatch, error, scope, status, message
 ):
     found = Validation(scope, "a", "b", error)
-    monkeypatch.setattr(stages, "judge", lambda *_: found)
+    monkeypatch.setattr(validation, "judge", lambda *_: found)
     ended = invoke(capsys, *TUNE, "--validate-all", "--max-error", 0.1, "--output", "p.json")
-    assert (ended.status, message in ended.err, "BFS: " in ended.out) == (status, True, True)
+    assert (ended.status, message in ended.err, "\nBFS " in ended.out) == (status, True, True)
     (chosen,) = json.loads(Path("p.json").read_text())["recommendations"]
     assert chosen["validation"]["selection_error"] == error
 

@@ -10,11 +10,11 @@ import eegraph_tune
 from eegraph_tune import formats
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.choose import storage
 from eegraph_tune.engines import planning
 from eegraph_tune.engines.base import DeviceInfo, MemoryPlan
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.graph.transform import with_random_weights
-from eegraph_tune.model import storage
 from eegraph_tune.profiles.store import open_store, store_path
 from eegraph_tune.running import choice
 from eegraph_tune.support import host
@@ -60,7 +60,7 @@ def test_a_resident_graph_past_the_cap_takes_the_first_cache_of_arcs():
 
 def test_one_query_asks_the_model_once_it_is_long_enough(monkeypatch):
     plan = planned("grid", 15, "staged")
-    monkeypatch.setitem(choice._SECONDS_AN_ARC, "host", 1e-5)
+    monkeypatch.setitem(choice.BACKENDS["cuda"].arc_seconds, "host", 1e-5)
     assert choice.untuned(plan, CARD, 1).basis == "model"
     assert choice.untuned(planned("grid", 15), CARD, 1).basis == "default"
 
@@ -84,7 +84,7 @@ def test_sources_with_no_arcs_do_not_stand_for_the_others():
     fits = MemoryPlan(0, 10**6, 1.0, None)
     problem = Problem(graph, ALGORITHMS["bfs"], ends=Ends.of([*idle[:100], *busy[:400]]))
     plan = planning.plan(problem, "cpu", ("device",), lambda _, configs: [fits] * len(configs))
-    walks = choice.predicted(plan, CPU, 1).inputs.traits.walks
+    walks = choice.predicted(plan, CPU, 1).situation.traits.walks
     assert all(sum(one.vertices for one in walk.stretches) > len(busy) / 2 for walk in walks)
 
 

@@ -17,7 +17,7 @@ from eegraph_tune.graph.generators import generate
 from eegraph_tune.sweep import devices
 from eegraph_tune.sweep.dispatch import sweep
 from eegraph_tune.tune.request import Request
-from programs.stand_ins import eventually, has_ended
+from engines.program.stand_ins import eventually, has_ended
 
 distributed = pytest.importorskip("distributed")
 dask = pytest.importorskip("dask")

@@ -6,15 +6,16 @@ from dataclasses import replace
 import pytest
 
 from cli.invoking import invoke
-from eegraph_tune import Profile, formats, space
+from eegraph_tune import Profile, formats
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.choose.goal import Goal
 from eegraph_tune.engines import options as engine_options
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.report.exports import export
-from eegraph_tune.search.goal import Goal
 from eegraph_tune.support.options import DEVICE, ENDS, TUNING, checked
 from eegraph_tune.tune import checking
 from eegraph_tune.tune.checking import Check

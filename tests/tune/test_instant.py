@@ -9,8 +9,8 @@ from jsonschema import Draft202012Validator
 import eegraph_tune
 from cli.invoking import invoke
 from eegraph_tune import formats
+from eegraph_tune.choose import storage
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.model import storage
 from eegraph_tune.profiles import schema
 from eegraph_tune.profiles.store import store_path
 
@@ -37,7 +37,9 @@ def test_a_named_card_needs_no_gpu_no_numba_and_no_store(path):
 
 def test_it_says_whether_and_how_the_graph_fits(path, capsys):
     def shown(*cap):
-        return invoke(capsys, "recommend", path, "--for", "h100", "--algorithm", "bfs", *cap)
+        return invoke(
+            capsys, "recommend", path, "--for", "h100", "--algorithm", "bfs", "--verbose", *cap
+        )
 
     lines = shown().out.splitlines()
     assert any("fit in device memory" in line for line in lines)
@@ -51,7 +53,7 @@ def test_it_says_whether_and_how_the_graph_fits(path, capsys):
 
 def test_what_the_model_lacks_gets_no_figure_and_is_still_followed(path, monkeypatch):
     model, _ = storage.find("cpu")
-    lacking = replace(model, rates={"bfs": model.rates["bfs"]})
+    lacking = replace(model, known={"bfs": model.known["bfs"]})
     monkeypatch.setattr(storage, "find", lambda _: (lacking, []))
     profile = eegraph_tune.recommend(path, algorithms=["bfs", "mis"], instant=True, backend="cpu")
     known, unknown = profile["recommendations"]

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from eegraph_tune.choose.goal import Goal
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.search.goal import Goal
 from eegraph_tune.tune.pipeline import recommend
 from eegraph_tune.tune.request import Request
 

@@ -53,7 +53,7 @@ def plan_of(graph, name, modes=("device",)):
 
 def drawn(graph, names, source, fraction=0.5):
     _, scope, request = scoped(graph, *names, sampler="thesis", sample_fraction=fraction)
-    found = samples.draw(graph, scope.plans, [source], request)
+    found = samples.draw(graph, scope.plans, [source], request, DEVICE)
     return found, list(on_samples(graph, scope.plans, found, request))
 
 
@@ -104,11 +104,11 @@ def test_apsp_alone_is_kept_from_the_sample_while_that_is_affordable(monkeypatch
     graph = path(4000)
     _, scope, request = scoped(graph, "bfs", "apsp")
     bfs, all_pairs = scope.plans
-    assert (bfs.predictable, all_pairs.predictable) == (bfs.candidates, [])
+    assert (bfs.is_sampled, all_pairs.is_sampled) == (True, False)
     notes = on_samples(graph, scope.plans, samples.Samples([], 1, 0), request)
     assert next(notes) == "a sample misleads about APSP, so that is profiled whole"
     monkeypatch.setattr(apsp, "_MOST_WHOLE_WORK", 4000 * 3998)
-    assert scoped(graph, "apsp")[1].plans[0].predictable == all_pairs.candidates
+    assert scoped(graph, "apsp")[1].plans[0].is_sampled
 
 
 def test_a_long_exact_run_is_announced_and_an_estimate_is_called_one():

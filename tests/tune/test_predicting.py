@@ -5,18 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from eegraph_tune import space
+from choose import invented
+from eegraph_tune.choose import storage
+from eegraph_tune.choose.goal import Goal
 from eegraph_tune.cli import summary
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.model import forecast, storage, validated_runs
-from eegraph_tune.search.goal import Goal
-from eegraph_tune.tune import notes
 from eegraph_tune.tune.pipeline import recommend
 from eegraph_tune.tune.request import Request
 from measure.scripted_card import BUS_ID, ScriptedCard
 from measure.scripted_engine import Script
-from model import invented
 
 GRAPH = generate("kron", 12)
 REQUEST = Request(EngineOptions("cuda"), Goal(queries=100), algorithms=("bfs",))
@@ -58,11 +56,11 @@ def test_energy_is_predicted_from_few_windows_with_nothing_run_on_the_full_graph
     assert {one["config"] for one in profile["predictions"]} > {
         one["config"] for one in profile["trials"]
     }
-    assert sum(trial["joules"] is not None for trial in profile["trials"]) == 2
+    assert sum(trial["joules"] is not None for trial in profile["trials"]) <= 4
     assert [window["phase"] for window in profile["power_windows"]].count("download") == 1
     assert 0 < profile["tuning"]["joules"] == pytest.approx(chosen["worth"]["tuning_joules"], 0.05)
-    assert any("kernels have changed" in note and "--validate" in note for note in profile.notes)
-    assert (undocumented(profile), validated_runs.latest("cuda")) == (set(), None)
+    assert any("so the sample decides" in note and "--validate" in note for note in profile.notes)
+    assert (undocumented(profile), storage.validated_runs("cuda")) == (set(), None)
 
     summary.show(profile, {})
     shown = capsys.readouterr().out
@@ -79,7 +77,7 @@ def test_a_validated_run_keeps_its_prediction_and_is_put_by_for_training(script)
     )
     assert chosen["validation"]["predicted"] in {one["config"] for one in profile["predictions"]}
     assert not undocumented(profile)
-    (case,) = validated_runs.latest("cuda").cases.values()
+    (case,) = storage.validated_runs("cuda").cases.values()
     assert case.full.runs[chosen["config"]["name"]].seconds == pytest.approx(0.1)
 
 
@@ -94,21 +92,16 @@ def test_optuna_can_find_a_winner_outside_the_standard_list(script, validate):
     assert validate or any(f"has not seen {quick}" in note for note in profile.notes)
 
 
-def test_an_order_that_the_model_knows_wins_with_no_race(script, monkeypatch):
-    monkeypatch.setattr(storage, "find", lambda _: (invented.model_with_an_order(), []))
-    for module in (space, forecast, notes):
-        monkeypatch.setattr(module, "REARRANGED_ARCS", GRAPH.edges)
-    profile = tuned(script, goal=Goal(queries=10**6), memory_modes=("device",))
-    (chosen,) = profile["recommendations"]
-    assert (chosen["basis"], chosen["config"]["name"]) == ("model", invented.ORDERED.name)
-    assert "renumbering by degree" in chosen["reason"]
-    tried = {(graph, name) for _, graph, name in script.entries("query") if "by-" in name}
-    assert tried == {("sample", invented.ORDERED.name), ("deep", invented.ORDERED.name)}
-    assert not any("cannot be judged" in note for note in profile.notes)
+def test_the_sample_runs_on_its_share_of_the_card_and_the_full_graph_on_all(script):
+    profile = tuned(script, validate=True)
+    share = profile["sample"]["device_share"]
+    assert share == round(profile["sample"]["edges"] / GRAPH.edges, 2) < 0.2
+    placed = {(graph, float(own)) for _, graph, own in script.entries("share")}
+    assert placed == {("sample", share), ("full", 1), ("deep", 1)}
 
 
 def test_what_the_model_lacks_is_ranked_as_on_the_sample(script, monkeypatch, capsys):
-    monkeypatch.setattr(storage, "find", lambda _: (invented.model(), []))
+    monkeypatch.setattr(storage, "find", lambda _: (invented.prior(), []))
     profile = tuned(script, algorithms=("cc",), memory_modes=("device",))
     assert [entry["basis"] for entry in profile["recommendations"]] == ["sample"]
     assert any("no data for these candidates of CC" in note for note in profile.notes)

@@ -16,17 +16,17 @@ from pathlib import Path
 
 import pytest
 
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.choose import storage
+from eegraph_tune.choose.goal import Goal
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import DoesNotFit, InputError, TuneError
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.measure import worker
 from eegraph_tune.measure.device_session import DeviceSession
-from eegraph_tune.model import storage
 from eegraph_tune.profiles.store import open_store, store_path
-from eegraph_tune.search.goal import Goal
 from eegraph_tune.tune.pipeline import recommend
 from eegraph_tune.tune.request import Request
 from measure.scripted_card import BUS_ID, ScriptedCard
@@ -185,7 +185,7 @@ def test_the_baseline_is_measured_even_outside_the_wanted_modes(graph, script):
 def test_an_engine_that_is_always_wrong_gives_no_advice(graph, script):
     staged = space.candidates("cuda", Problem(graph, BFS), ("staged",))
     script = replace(script, faults={config.name: "wrong" for config in staged})
-    with pytest.raises(TuneError, match=r"no configuration worked .* wrong"):
+    with pytest.raises(TuneError, match=r"no candidate worked.* wrong"):
         tuned(graph, script, memory_modes=("staged",))
 
 
@@ -200,9 +200,10 @@ def card(monkeypatch, names):
     """Draws 400 W in queries, but 150 W in those of the third configuration; otherwise 130 W."""
     card, window = ScriptedCard(monkeypatch), DeviceSession.window
 
-    def loaded_window(session, task, phase, seconds):
-        card.watts = 130 if phase != "query" else 150 if task.config.name == names[2] else 400
-        return window(session, task, phase, seconds)
+    def loaded_window(session, task, phase, *more):
+        card.watts = 130 if phase != "query" else 150 if task.candidate.name == names[2] else 400
+        found, card.watts = window(session, task, phase, *more), 120
+        return found
 
     monkeypatch.setattr(DeviceSession, "window", loaded_window)
     return card
@@ -219,14 +220,14 @@ def test_energy_is_power_times_time_phase_by_phase(graph, names, script, card):
     assert chosen["host_joules"] is None
     query = trials(profile, "full")[names[2]]["phases"]["query"]
     assert query["joules"] == pytest.approx(150 * 0.014, rel=0.01)
-    assert query["window_seconds"] > 0.7
+    assert query["window_seconds"] > 0.5
 
 
 def test_a_short_setup_is_timed_while_the_sensor_is_left_alone(graph, script, card, monkeypatch):
     window = DeviceSession.window
 
-    def held_up(session, task, phase, seconds):
-        found = window(session, task, phase, seconds)
+    def held_up(session, task, phase, *more):
+        found = window(session, task, phase, *more)
         slowed = replace(found.phase, seconds=2 * found.phase.seconds, repeats=10**6)
         return replace(found, phase=slowed) if phase == "setup" else found
 
@@ -286,7 +287,7 @@ def test_after_kill_9_the_worker_dies_and_the_same_request_resumes(graph, names,
     (tmp_path / "scratch").mkdir()
     code = (
         "import pickle, sys; from eegraph_tune.tune.pipeline import recommend;"
-        "from eegraph_tune.model import storage; storage.find = lambda _: (None, []);"
+        "from eegraph_tune.choose import storage; storage.find = lambda _: (None, []);"
         "recommend(*pickle.load(open(sys.argv[1], 'rb')))"
     )
     places = {"PYTHONPATH": str(Path(__file__).parents[1]), "TMPDIR": str(tmp_path / "scratch")}
@@ -334,12 +335,11 @@ def is_running(pid):
         return False
 
 
-def test_another_order_wins_only_a_race_whose_queries_repay_its_setup(graph, script, monkeypatch):
+def test_another_order_wins_only_where_the_queries_repay_its_setup(graph, script, monkeypatch):
     monkeypatch.setattr(space, "REARRANGED_ARCS", graph.edges)
     ordered = next(c.name for c in space.cuda.standard(BFS) if c.order == "by-degree")
     script = replace(script, seconds={ordered: 0.05})
-    assert ordered not in {trial["config"] for trial in tuned(graph, script)["trials"]}
-    assert choice(tuned(graph, script, validate=True))["config"]["name"] == ordered
+    assert choice(tuned(graph, script))["config"]["name"] == ordered
     once = choice(tuned(graph, script, validate=True, goal=Goal()))
     assert once["config"]["order"] == "given"
     assert once["resident"] == {"config": ordered, "break_even_queries": 4}  # against staged

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.tune.pipeline import recommend

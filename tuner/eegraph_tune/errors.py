@@ -34,6 +34,22 @@ class ErrorTooLarge(TuneError):
     exit_status = 3
 
 
+class CannotMeasure(TuneError):
+    """No trial can be trusted, so trying another candidate is of no use."""
+
+
+class ProgramFailed(TuneError):
+    """A user's program failed in a process of its own, so ours is unharmed."""
+
+
+class OutOfTime(ProgramFailed):
+    """A program reached the time limit that its file sets."""
+
+
+class WrongAnswer(ProgramFailed):
+    """The answer of a user's own code is not the one that it must give."""
+
+
 class CutOff(TuneError):
     """A query reached its deadline or its round cap before it finished."""
 

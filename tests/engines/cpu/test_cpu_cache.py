@@ -10,9 +10,9 @@ import pytest
 
 import eegraph_tune
 from contract.graphs import graph_named
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cpu import compiler, kernels
 from eegraph_tune.engines.cpu.algorithms import schedule_of
@@ -21,7 +21,7 @@ from eegraph_tune.engines.cpu.engine import CpuEngine
 BFS_ON_ONE_ARC = """
 import numpy as np
 from numba.core import event
-from eegraph_tune import space
+from eegraph_tune.engines import space
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines import open_engine
@@ -43,7 +43,7 @@ from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
 
 engine = open_engine(EngineOptions("cpu"))
-print(engine.kernel_hash(), engine.modelled_hash())
+print(engine.kernel_hash())
 """
 
 
@@ -76,7 +76,7 @@ def test_helper_processes_compile_their_share(tmp_path, monkeypatch):
     wanted = []
     for name in ("cc", "pr"):
         problem = Problem(graph_named("chain"), ALGORITHMS[name])
-        configs = space.SPACES["cpu"].standard(problem.algorithm)
+        configs = space.standard("cpu", problem.algorithm)
         wanted += [kernels.needed_by(schedule_of(problem, config)) for config in configs]
     here = []
     monkeypatch.setenv("EEGRAPH_TUNE_CACHE", str(tmp_path))
@@ -87,21 +87,11 @@ def test_helper_processes_compile_their_share(tmp_path, monkeypatch):
     assert elsewhere | set(here) == set(wanted)
 
 
-def test_the_modelled_hash_follows_only_the_work_of_the_loops(package):
-    def hashes():
-        command = [sys.executable, "-B", "-c", HASHES]
-        environment = os.environ | {"PYTHONPATH": str(package.parent)}
-        return subprocess.check_output(command, env=environment, text=True).split()
-
-    def after_editing(*files, text="LIMIT = 7\n"):
-        for file in files:
-            with (package / "engines/cpu" / file).open("a") as source:
-                source.write(text)
-        return hashes()
-
-    engine = CpuEngine(EngineOptions("cpu"))
-    whole, learnt = after_editing("compiler.py", "engine.py")
-    assert whole != engine.kernel_hash()
-    assert learnt == engine.modelled_hash()
-    assert after_editing("schedules/relax.py", text="import os  # moved\n")[1] == learnt
-    assert after_editing("many/searches.py")[1] != learnt
+def test_an_edit_of_the_engine_changes_its_hash(package):
+    with (package / "engines/cpu/engine.py").open("a") as source:
+        source.write("LIMIT = 7\n")
+    environment = os.environ | {"PYTHONPATH": str(package.parent)}
+    edited = subprocess.check_output(
+        [sys.executable, "-B", "-c", HASHES], env=environment, text=True
+    )
+    assert edited.strip() != CpuEngine(EngineOptions("cpu")).kernel_hash()

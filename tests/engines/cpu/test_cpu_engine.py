@@ -5,15 +5,15 @@ import pytest
 
 from contract.graphs import graph_for, graph_named, graph_of, problem_of, quick_problem
 from contract.sweep import every_algorithm
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu import kernels
 from eegraph_tune.engines.cpu.engine import CpuEngine
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
 from eegraph_tune.errors import DoesNotFit, InputError
-from eegraph_tune.space.config import Config
 from eegraph_tune.support import host
 
 
@@ -47,7 +47,7 @@ def test_topology_revisits_what_flags_skip(engine, algorithm):
 
 def test_pageranks_variants_take_different_paths(engine):
     problem = Problem(graph_named("skewed-directed"), ALGORITHMS["pr"])
-    configs = [c for c in space.SPACES["cpu"].standard(problem.algorithm) if c.direction == "push"]
+    configs = [c for c in space.standard("cpu", problem.algorithm) if c.direction == "push"]
     configs.append(space.resolve("cpu", problem.algorithm, "power-async-topology-thread-host-pull"))
     results = {run(engine, problem, config)[1].round(12).tobytes() for config in configs}
     assert len(results) == len(configs) == 5
@@ -67,7 +67,7 @@ def test_the_error_bound_holds_where_pagerank_mixes_slowly(engine):
     for tolerance in (1e-3, 1e-6, 1e-10):
         problem = problem_of(graph, ALGORITHMS["pr"], tolerance=tolerance)
         verify = problem.algorithm.verifier(problem, None)
-        for config in space.SPACES["cpu"].standard(problem.algorithm):
+        for config in space.standard("cpu", problem.algorithm):
             assert verify(run(engine, problem, config)[1]) is None, config.name
 
 
@@ -93,7 +93,7 @@ def test_switching_pulls_in_the_wide_rounds(engine):
 def test_start_leaves_nothing_to_compile(engine, algorithm):
     for name in ("skewed-directed", "wide-offsets", "read-only"):
         problem = quick_problem(graph_named(name), algorithm)
-        configs = space.SPACES["cpu"].standard(algorithm)
+        configs = space.standard("cpu", algorithm)
         if name == "skewed-directed":  # the others differ only in what must not specialise a kernel
             engine.start(problem, configs)
         loaded = kernels.load.cache_info().misses
@@ -106,7 +106,7 @@ def test_start_leaves_nothing_to_compile(engine, algorithm):
 @every_algorithm
 def test_needs_is_close_to_what_a_run_takes(engine, algorithm, graph):
     problem = quick_problem(graph_for(algorithm, graph), algorithm)
-    configs = space.SPACES["cpu"].standard(algorithm)
+    configs = space.standard("cpu", algorithm)
     engine.start(problem, configs)
     for config in configs:
         planned = engine.needs(problem, config).host_bytes

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from contract.graphs import MEDIUM, chain, graph_for, graph_named, graph_of, skewed
 from contract.sweep import Subject, every_algorithm
 from contract.test_answers import count_past_float64, solve_twice
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import PLAIN
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cpu import kernels, thread_pool
 from eegraph_tune.engines.cpu.atomics import THREADS_FOR_ATOMIC_SUMS

@@ -1,33 +1,47 @@
-"""An edit outdates the trials that it can affect, and the model only if it predicts them."""
+"""An edit outdates the stored trials that it can affect, and no others."""
+
+from pathlib import Path
 
 import pytest
 
 from eegraph_tune.engines.cuda import sources
 
-CACHED = (sources.files_of, sources.file_digest, sources.engine_digest, sources.modelled_digest)
-
 
 def digests():
-    for function in CACHED:
+    for function in (
+        sources.files_of,
+        sources.file_digest,
+        sources.digest_of,
+        sources._host_digest,
+    ):
         function.cache_clear()
-    bfs = sources.file_digest("algorithms/bfs.cu")
-    return sources.engine_digest(), sources.modelled_digest(), bfs
+    return [sources.digest_of(algorithm) for algorithm in (None, "bfs", "sssp")]
 
 
 @pytest.mark.parametrize(
-    ("edited", "text", "changes"),
+    ("edited", "changes"),
     [
-        ("algorithms/bc.cu", "constexpr u32 MORE = 1;\n", [True, True, False]),
-        ("hybrid/sweep.cuh", "constexpr u32 MORE = 1;\n", [True, False, False]),
-        ("methods/ranks.cuh", "constexpr u32 MORE = 1;\n", [True, True, False]),
-        ("core/warp.cuh", "constexpr u32 MORE = 1;\n", [True, True, True]),
-        ("core/warp.cuh", "// a comment\n", [True, False, True]),
+        ("algorithms/bc.cu", [True, False, False]),
+        ("algorithms/bfs_leads.cu", [True, True, False]),
+        ("hybrid/sweep.cuh", [True, False, True]),
+        ("orders.cu", [True, True, True]),
+        ("core/warp.cuh", [True, True, True]),
     ],
 )
-def test_what_an_edit_changes(edited, text, changes):
+def test_what_an_edit_of_a_kernel_changes(edited, changes):
     before, files = digests(), sources.kernel_files()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(files, edited, files[edited] + text)
+        patch.setitem(files, edited, files[edited] + "constexpr u32 MORE = 1;\n")
         after = digests()
     assert digests() == before
     assert [old != new for old, new in zip(before, after, strict=True)] == changes
+
+
+@pytest.mark.parametrize("edited", ["runner.py", "compiler.py"])
+def test_the_launch_shape_and_the_compilers_options_count(edited):
+    before, read = digests(), Path.read_text
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Path, "read_text", lambda at, *a: read(at, *a) + "#" * (at.name == edited))
+        after = digests()
+    assert digests() == before
+    assert not {*before} & {*after}

@@ -8,14 +8,14 @@ import pytest
 from contract.graphs import quick_problem, skewed, star
 from contract.oracles import assert_solves
 from contract.sweep import every_algorithm
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import transfer
 from eegraph_tune.engines.cuda.memory import footprint
 from eegraph_tune.errors import DoesNotFit, InputError, TuneError
-from eegraph_tune.space.config import Config
 from emulator import EmulatedDevice, emulated_engine
 
 DENSE = skewed(200, 30_000, directed=False)

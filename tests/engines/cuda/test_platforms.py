@@ -8,10 +8,9 @@ import pytest
 import eegraph_tune
 from contract.graphs import chain, graph_named, problem_of
 from contract.oracles import assert_solves
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS, PLAIN
-from eegraph_tune.engines import planning
+from eegraph_tune.engines import planning, space
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda import runner as runners
 from eegraph_tune.errors import CutOff, DoesNotFit

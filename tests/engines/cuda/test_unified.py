@@ -13,9 +13,9 @@ import eegraph_tune
 from contract.graphs import quick_problem, skewed
 from contract.oracles import assert_solves
 from contract.sweep import every_algorithm
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.running.options import RunOptions

@@ -67,6 +67,8 @@ class Problem:
     """A float64 for each vertex, for an algorithm that takes them. None means seeded ones."""
     ends: Ends | None = None
     """With these it is answered by `Runner.query_many`, as `algorithms/queries.py` describes."""
+    device_share: float = 1.0
+    """The share of the multiprocessors and of the link that a query may use: see `Samples`."""
 
     def __post_init__(self) -> None:
         if self.uses_weights and self.graph.weight_fault:
@@ -103,6 +105,8 @@ class Algorithm(ABC):
     """A parallel arc changes its result even where it reads no weights."""
     values_are_vertices = False
     """The result holds vertex numbers, which users see as their own ids."""
+    labels_groups = False
+    """Its values only tell groups of vertices apart."""
     unreached: float | None = None
     """The value of a vertex that no path reaches, if the values are those of paths."""
     pairwise = False

@@ -11,7 +11,7 @@ class ConnectedComponents(Algorithm):
     name = "cc"
     title = "CC"
     methods = ("relax", "union-find")
-    values_are_vertices = True
+    values_are_vertices = labels_groups = True
 
     def value_type(self, graph: Graph) -> np.dtype:
         return np.dtype(np.uint32)

@@ -6,7 +6,7 @@ import sys
 import textwrap
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import wraps
@@ -14,9 +14,9 @@ from typing import Any, TypeVar, cast
 
 from eegraph_tune.algorithms.parameters import DECLARED
 from eegraph_tune.engines import current_device
+from eegraph_tune.engines.config import AXES
 from eegraph_tune.errors import InputError, TuneError, TuneWarning
 from eegraph_tune.formats.registry import FORMATS
-from eegraph_tune.space.config import AXES
 from eegraph_tune.support import options, progress
 from eegraph_tune.support.options import Option
 from eegraph_tune.support.progress_bars import ProgressBars
@@ -34,6 +34,7 @@ PROGRESS = Option(
 )
 
 _OF_RUN = (
+    Option("candidates", str, "", "NAME", spelling="--candidate"),
     *(Option(name, str, "") for name in ("profile", "config", "source", "sources", "algorithm")),
     *(Option(name, str, "") for name in ("vector", "targets", "unreached")),
 )
@@ -161,3 +162,12 @@ def warn(remarks: Iterable[str], tuning: bool = False) -> None:
         while frame.f_back and frame.f_globals.get("__name__", "").startswith("eegraph_tune."):
             level, frame = level + 1, frame.f_back
         warnings.warn(in_keywords(text, tuning), TuneWarning, level)
+
+
+Candidates = Mapping[str, Callable[[Any], Callable[[Any], Any]]] | None
+
+
+def functions_of(candidates: Candidates) -> dict[str, Any]:
+    if not isinstance(candidates, Mapping | None):
+        raise InputError("candidates maps names to functions, as in {'mine': set_up}")
+    return dict(candidates or {})

@@ -5,38 +5,30 @@ from dataclasses import replace
 from typing import Any
 
 from eegraph_tune.api.many import ResultContext
-from eegraph_tune.errors import InputError, TuneError
+from eegraph_tune.errors import TuneError
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.running.placement import ResidentGraph
 
 
 class Learning:
-    """Making one rehearses the first rivals for plain queries."""
-
     def __init__(
         self, resident: ResidentGraph, name: str, reading: tuple[tuple[str, Any], ...]
     ) -> None:
         self._resident, self._name, self._reading = resident, name, reading
         self._last: Profile | None = None
-        hub = resident.graph.max_degree_vertex if resident.options.algorithm.takes_source else None
-        for race, _, _ in resident.races.values():
-            if not race.problem.ends:
-                race.rehearse(hub)
 
     @property
     def leader(self) -> str:
-        return self._resident.busiest_race()[0].leader.config.name
+        return self._resident.busiest_race()[0].leader.name
 
     def profile(self) -> Profile:
         from eegraph_tune.tune.learnt import learnt
 
-        if not self._resident.busiest_race()[0].rehearsal:
-            raise InputError("nothing has been learnt, since no query was asked")
         return self._last or learnt(self._resident, self._name, self._reading)
 
     def end(self) -> None:
         """A store that cannot be written is no reason to fail a job that has its answers."""
-        from eegraph_tune.training.importing import keep_learnt
+        from eegraph_tune.profiles.importing import keep_learnt
 
         with suppress(TuneError, OSError):
             self._last = self.profile()
@@ -45,5 +37,5 @@ class Learning:
 
 
 def answered_by(race: Any, origin: ResultContext) -> ResultContext:
-    name = race.answered.config.name
+    name = race.leader.name
     return origin if name == origin.config else replace(origin, config=name)

@@ -12,7 +12,15 @@ from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.api import graphs
 from eegraph_tune.api.graphs import KEYWORDS
-from eegraph_tune.api.keywords import PROGRESS, Progress, public, showing, warn
+from eegraph_tune.api.keywords import (
+    PROGRESS,
+    Candidates,
+    Progress,
+    functions_of,
+    public,
+    showing,
+    warn,
+)
 from eegraph_tune.api.many import ManyResult, ResultContext
 from eegraph_tune.api.prepared import ONE_SEARCH, PreparedGraph
 from eegraph_tune.api.result import Result, result_of
@@ -39,6 +47,7 @@ def prepare(
     *,
     profile: Profile | str | os.PathLike[str] | None = None,
     config: str | None = None,
+    candidates: Candidates = None,
     tune: bool = False,
     progress: Progress = False,
     **options: Any,
@@ -50,9 +59,12 @@ def prepare(
     `msf`, `spmv`, `apsp`, `friends` or `ppr`. Give a `profile`, or the name of a `config`;
     with neither, an earlier measurement or the model chooses. With `tune`, the likeliest
     configurations race on your own queries, and `profile()` hands over what was learnt.
+    `candidates` gives any function of your own that the profile or `config` names.
     """
     with own_errors(), showing(progress):
-        asked, values = _asked(algorithm, profile, config, options | {"tune": tune}, TUNE)
+        asked, values = _asked(
+            algorithm, profile, config, candidates, options | {"tune": tune}, TUNE
+        )
         given, remarks = _read(graph, asked, values, options)
         expected = min(asked.tuned_together or int(asked.needs_ends), _MOST_EXPECTED)
         stand_ins, posing = Ends.of(np.zeros(expected)) if expected else None, asked
@@ -83,6 +95,7 @@ def run(
     *,
     profile: Profile | str | os.PathLike[str] | None = None,
     config: str | None = None,
+    candidates: Candidates = None,
     source: Hashable | None = UNSET,
     sources: Iterable[Hashable] | None = None,
     targets: Iterable[Hashable] | None = UNSET,
@@ -98,9 +111,9 @@ def run(
     stays on the GPU. With `verify` it is checked on the CPU, and a wrong one raises TuneError.
     """
     with own_errors(), showing(progress):
-        asked, values = _asked(algorithm, profile, config, options)
+        asked, values = _asked(algorithm, profile, config, candidates, options)
         verify, has_source = plain("verify", verify, bool), is_given(source)
-        if plain("on_device", on_device, bool) and asked.engine.backend != "cuda":
+        if plain("on_device", on_device, bool) and not asked.engine.on_gpu:
             raise InputError("on_device applies to a GPU, and this run is on the cpu backend")
         if sources is not None and (has_source or on_device):
             raise InputError(f"give sources or {'on_device' if on_device else 'source'}, not both")
@@ -143,7 +156,12 @@ def run(
 
 
 def _asked(
-    algorithm: str, profile: Any, config: str | None, keywords: Values, *more: Option
+    algorithm: str,
+    profile: Any,
+    config: str | None,
+    candidates: Candidates,
+    keywords: Values,
+    *more: Option,
 ) -> tuple[RunOptions, Values]:
     """What is asked, and the value of every keyword."""
     values = checked(keywords, (*_KEYWORDS, *more))
@@ -151,7 +169,7 @@ def _asked(
         profile = as_path("profile, unless it is a Profile,", profile)
     config = None if config is None else plain("config", config, str)
     name = plain("algorithm", algorithm, str)
-    return RunOptions.of(name, profile, config, values, keywords), values
+    return RunOptions.of(name, profile, config, values, keywords, functions_of(candidates)), values
 
 
 def _read(

@@ -10,7 +10,9 @@ from eegraph_tune.api import graphs
 from eegraph_tune.api.graphs import KEYWORDS
 from eegraph_tune.api.keywords import (
     PROGRESS,
+    Candidates,
     Progress,
+    functions_of,
     in_keywords,
     public,
     showing,
@@ -38,6 +40,7 @@ def recommend(
     targets: Iterable[Hashable] | None = None,
     skip_unknown: bool = False,
     configs: str | Iterable[str] | None = None,
+    candidates: Candidates = None,
     instant: bool = False,
     card: str | None = None,
     sampler: str | None = None,
@@ -57,7 +60,8 @@ def recommend(
     `graph` is a path, a SciPy or CuPy sparse matrix, an array or list of edges, a pandas data frame
     or a NetworkX graph. The cost that is minimised is setup + `queries` x (query + download), and
     `budget` is in seconds. `queries` may map algorithms to their own counts. With `together`, or
-    any keyword of `query_many`, a query asks all the `sources` at once.
+    any keyword of `query_many`, a query asks all the `sources` at once. `candidates` maps
+    names to functions of your own, which race the built-in configurations on the full graph.
     """
     arguments = locals()
     with own_errors(), showing(progress):
@@ -65,7 +69,10 @@ def recommend(
         own = {one.name: arguments[one.name] for one in declared if one.name in arguments}
         own |= {"queries": _counts(queries), "sources": None}
         values = checked(own | options, (*declared, *KEYWORDS))
-        request, given = Request.of(values), graphs.read(graph, values)
+        request, given = (
+            Request.of(values, functions=functions_of(candidates)),
+            graphs.read(graph, values),
+        )
         remarks, skip = list[str](), plain("skip_unknown", skip_unknown, bool)
 
         def named(what: str, ids: Any) -> tuple[str, ...]:

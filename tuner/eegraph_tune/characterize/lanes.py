@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
+from eegraph_tune.engines.cuda.rules import default_threads
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.space.config import Config
-from eegraph_tune.space.cuda_rules import default_threads
 
 WARP = 32
 

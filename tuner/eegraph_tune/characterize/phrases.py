@@ -7,6 +7,7 @@ from eegraph_tune.characterize.comparison import Comparison
 from eegraph_tune.characterize.record import Character, Round, Split
 from eegraph_tune.characterize.tally import thinned
 from eegraph_tune.characterize.workloads import Winner
+from eegraph_tune.engines.backends import CPU
 from eegraph_tune.support.text import MEASURES, counted, quantity
 
 Table = list[list[str]]
@@ -92,7 +93,7 @@ def on_lanes(character: Character) -> str:
     text = "Computed from the schedules for the replay's rounds, not read from a hardware counter. "
     text += f"Vertices come from {'a queue' if lanes.queued else 'flags'}, to "
     text += f"{'an assumed ' * lanes.warps_assumed}{counted(lanes.warps, 'warp')}."
-    if character.backend == "cpu":
+    if character.backend == CPU:
         return f"{text} The CPU engine has no lanes: this is what a GPU would do."
     if lanes.chosen is None:
         return f"{text} The configuration's kernel has a schedule of its own, with no figure here."

@@ -9,6 +9,7 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.parameters import as_stored, merged
 from eegraph_tune.characterize import lanes, record, tally, timing
 from eegraph_tune.characterize.replays import replay
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.programs import plan_program, schedule_of
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.fingerprint import fingerprint
@@ -21,7 +22,6 @@ from eegraph_tune.running import notes
 from eegraph_tune.running.notes import source_of
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.running.placement import choose
-from eegraph_tune.space.config import Config
 from eegraph_tune.support import progress
 
 
@@ -31,7 +31,7 @@ def characterize(
     """`name` is the graph's, and `label` the source's."""
     problem = _problem(options, graph, note)
     source = source_of(problem, graph, label, note)
-    on_gpu, title = options.engine.backend == "cuda", options.algorithm.title
+    on_gpu, title = options.engine.on_gpu, options.algorithm.title
     with (
         device_lock(options.engine),
         progress.step(f"Timing {title}"),
@@ -39,6 +39,7 @@ def characterize(
     ):
         engine = timed.engine
         config = choose(engine, options, graph, problem)[0].config
+        assert isinstance(config, Config)
         for text in notes.on_engine(options, graph, engine, config):
             note(text)
         engine.start(problem, [config])

@@ -14,8 +14,8 @@ from eegraph_tune.characterize.record import Split, Time
 from eegraph_tune.characterize.timed_device import Spans, TimedDevice
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import Engine, EngineOptions, QueryStats
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.device import DeviceWithEvents, Grid
-from eegraph_tune.space.config import Config
 
 _MOST_PASSES = 7
 _SECONDS_OF_PASSES = 3.0
@@ -53,14 +53,14 @@ def open_gpu(number: int) -> DeviceWithEvents:
 
 @contextmanager
 def open_timed_engine(options: EngineOptions) -> Iterator[TimedEngine]:
-    if options.backend != "cuda":
+    if not options.on_gpu:
         with open_engine(options) as engine:
             yield TimedEngine(engine)
         return
-    from eegraph_tune.engines.cuda.engine import CudaEngine
+    from eegraph_tune.engines.cuda.opening import engines_on
 
     device = TimedDevice(open_gpu(options.device))
-    with closing(device), CudaEngine(options, device) as cuda:
+    with closing(device), engines_on(options, device) as cuda:
         yield TimedEngine(cuda, device, cuda.context.stream)
 
 

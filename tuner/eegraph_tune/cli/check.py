@@ -11,6 +11,7 @@ import typer
 from eegraph_tune.cli import graph_input
 from eegraph_tune.cli.display import note, print_table
 from eegraph_tune.cli.options import OF_READING, Json, ListedAlgorithms, given_in, taking
+from eegraph_tune.cli.programs import CandidateOption
 from eegraph_tune.errors import ErrorTooLarge, InputError
 from eegraph_tune.support.options import DEVICE, ENDS, TUNING, WITHOUT, Values
 from eegraph_tune.support.reading_options import READING
@@ -38,14 +39,17 @@ def check(
         bool, typer.Option("--instant", help="Run nothing; judge by the drift in traits alone.")
     ] = False,
     algorithm: ListedAlgorithms = None,
+    candidates: CandidateOption = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Race a profile's choices on today's graph. Exit with 3 if one no longer holds."""
+    from eegraph_tune.engines.function import in_files
     from eegraph_tune.profiles.profile import Profile, algorithms_in
 
+    options["functions"] = in_files(candidates or ())
     kept = Profile.load(profile)
-    names = algorithms_in(kept, algorithm)
+    names = algorithms_in(kept, algorithm, options["functions"])
     if instant and max_error is not None:
         raise InputError("--instant measures no error, so it takes no --max-error")
     given = given_in(context, OF_READING)

@@ -11,11 +11,11 @@ from eegraph_tune.engines.cuda import compiler
 from eegraph_tune.engines.cuda.probe import probe
 from eegraph_tune.engines.cuda.sources import Module
 from eegraph_tune.errors import TuneError
+from eegraph_tune.measure.bench import Bench
 from eegraph_tune.measure.energy.meter import Meter
-from eegraph_tune.measure.live import SHORT_WINDOW_SECONDS
 from eegraph_tune.measure.locks import device_lock
+from eegraph_tune.measure.measured_trials import Pace
 from eegraph_tune.measure.worker import Worker
-from eegraph_tune.measure.worker_session import WorkerSession
 from eegraph_tune.profiles.store import open_store, store_path
 from eegraph_tune.support import host
 from eegraph_tune.support.text import format_bytes
@@ -63,7 +63,7 @@ def _compiler(capability: int) -> tuple[str, str]:
 def _engine(options: EngineOptions) -> Iterator[tuple[str, str]]:
     try:
         with device_lock(options), Worker(open_engine, options) as worker:
-            device, *_ = worker.call(WorkerSession.identify)
+            device, *_ = worker.call(Bench.identify)
             yield "device", device.name
             yield "memory modes", ", ".join(device.memory_modes)
             for mode, reason in device.missing_modes.items():
@@ -80,7 +80,7 @@ def _engine(options: EngineOptions) -> Iterator[tuple[str, str]]:
 def _sensors(device: DeviceInfo) -> Iterator[tuple[str, str]]:
     with Meter(device) as meter:
         yield "driver", meter.driver
-        power = meter.window(SHORT_WINDOW_SECONDS)
+        power = meter.window(Pace.window_seconds)
         if meter.sensor and power:
             yield "energy", f"{meter.sensor.name}, reading {power.watts:.0f} W now"
         else:

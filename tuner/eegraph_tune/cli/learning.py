@@ -12,7 +12,7 @@ from eegraph_tune.cli.display import note, print_table
 from eegraph_tune.support.text import counted
 
 if TYPE_CHECKING:
-    from eegraph_tune.training.evaluation import Evaluation, ScoreRow, ScoreTable
+    from eegraph_tune.choose.evaluation import Evaluation, ScoreRow, ScoreTable
 
 CorpusOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A recorded corpus, instead of the shipped one.")
@@ -21,8 +21,8 @@ CorpusOption = Annotated[
 _TITLES = {
     "predicted": "Predicted only",
     "validated": "With --validate",
-    "sample": "The sample's winner",
-    "thesis-sample": "The thesis sample's winner",
+    "sample": "The sample alone, in the given order",
+    "thesis-sample": "The thesis's sample alone, likewise",
     "fixed": "The best fixed configuration",
     "no-sample": "The model without a sample",
     "first": "The first standard configuration",
@@ -38,22 +38,32 @@ def train(
     ] = None,
 ) -> None:
     """Refit the model with your validated runs, for recommend to use."""
+    from eegraph_tune.choose import corpus as corpora
+    from eegraph_tune.choose import storage
+    from eegraph_tune.choose import train as training
     from eegraph_tune.engines import BACKENDS, choose_backend
-    from eegraph_tune.model import records, storage, validated_runs
     from eegraph_tune.support.files import check_destination
-    from eegraph_tune.training import train
 
-    if corpus is None:
-        corpus = records.shipped_path(backend if backend in BACKENDS else choose_backend(backend))
-    recorded = records.read(corpus)
-    own = validated_runs.latest(recorded.origin.backend)
+    paths = (
+        [corpus]
+        if corpus
+        else corpora.shipped_paths(backend if backend in BACKENDS else choose_backend(backend))
+    )
+    recorded = corpora.read(paths[0])
+    backend = recorded.origin.backend
+    own = storage.validated_runs(backend)
     if output is None:
-        output = storage.trained_path(recorded.origin.backend)
+        output = storage.trained_path(backend)
         output.parent.mkdir(parents=True, exist_ok=True)
-    check_destination(output, [corpus])
+    check_destination(output, paths)
     if own is None:
         note("there is no validated run to add; recommend --validate makes one")
-    storage.save(train.train(recorded, own, records.of_other_cards(recorded.origin)), output)
+    if corpus:
+        others = map(corpora.read, corpora.shipped_paths(backend)[1:])
+        is_shipped = corpus.resolve() == corpora.shipped_paths(backend)[0].resolve()
+        storage.save(training.train(recorded, own, [*others] if is_shipped else ()), output)
+    else:
+        storage.save(training.train_shipped(backend, own), output)
     learnt = f"{counted(len(recorded.cases), 'case')} from {recorded.origin.device}"
     if own:
         learnt += f" and {counted(len(own.cases), 'validated run')} from {own.origin.device}"
@@ -75,10 +85,10 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score the model on recorded graphs that it was not trained on."""
-    from eegraph_tune.model import records
-    from eegraph_tune.training import evaluation
+    from eegraph_tune.choose import corpus as corpora
+    from eegraph_tune.choose import evaluation
 
-    found = evaluation.evaluate(records.read(corpus or records.shipped_path(backend)), families)
+    found = evaluation.evaluate(corpora.read(corpus or corpora.shipped_paths(backend)[0]), families)
     if as_json:
         print(json.dumps(asdict(found), indent=2, allow_nan=False))
     else:

@@ -15,8 +15,8 @@ from eegraph_tune.support.text import printable
 
 if TYPE_CHECKING:
     from eegraph_tune.algorithms.base import Algorithm
+    from eegraph_tune.engines.config import Config
     from eegraph_tune.profiles.store import PastChoice
-    from eegraph_tune.space.config import Config
 
 
 def configs(
@@ -29,18 +29,17 @@ def configs(
     as_json: options.Json = False,
 ) -> None:
     """List the standard configurations, likeliest winners first, or explain one. Needs no GPU."""
-    from eegraph_tune import space
     from eegraph_tune.algorithms.registry import ALGORITHMS, algorithm_named
-    from eegraph_tune.engines import BACKENDS, choose_backend
+    from eegraph_tune.engines import BACKENDS, choose_backend, space
 
     chosen = backend if backend in BACKENDS else choose_backend(backend)
     if name is not None:
-        backends = BACKENDS if backend == "auto" else (chosen,)
+        backends = (*BACKENDS,) if backend == "auto" else (chosen,)
         _explain(name, list(map(algorithm_named, algorithm or ALGORITHMS)), backends, as_json)
         return
     listed: list[dict[str, Any]] = []
     for one in dict.fromkeys(map(algorithm_named, algorithm or ALGORITHMS)):
-        aliases = space.SPACES[chosen].aliases(one)
+        aliases = space.aliases(chosen, one)
         for config in space.listed(chosen, one):
             known_as = [alias for alias, meant in aliases.items() if meant == config]
             context = {"algorithm": one.name, "backend": chosen, "aliases": known_as}
@@ -55,9 +54,9 @@ def configs(
 def _explain(
     name: str, algorithms: Sequence["Algorithm"], backends: Sequence[str], as_json: bool
 ) -> None:
-    from eegraph_tune import space
     from eegraph_tune.cli import meanings
-    from eegraph_tune.space.config import AXES
+    from eegraph_tune.engines import space
+    from eegraph_tune.engines.config import AXES
 
     runs: dict[Config, dict[str, list[str]]] = {}
     refusals = []

@@ -1,4 +1,4 @@
-"""`recommend --program`: the option, and its result as text."""
+"""`recommend --program` and `--candidate`: the options, and a program's result as text."""
 
 import shlex
 from collections.abc import Iterator
@@ -11,28 +11,25 @@ from eegraph_tune.cli.display import print_facts
 from eegraph_tune.support.text import MEASURES, at_least
 
 if TYPE_CHECKING:
+    from eegraph_tune.engines.program.program import Program
     from eegraph_tune.profiles.profile import Json, Profile
-    from eegraph_tune.programs.tuner import ProgramTuner
-    from eegraph_tune.tune.request import Request
 
 ProgramOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Tune your own program, which this TOML file describes."),
 ]
+CandidateOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--candidate",
+        metavar="FILE.py:NAME",
+        help="Your own function for the algorithm. Repeatable.",
+    ),
+]
 
 
-def read(path: Path, request: "Request") -> "ProgramTuner":
-    """Make every check that needs no graph."""
-    from eegraph_tune.programs.reading import read_program
-    from eegraph_tune.programs.tuner import ProgramTuner
-
-    tuner = ProgramTuner(read_program(path))
-    tuner.check(request)
-    return tuner
-
-
-def show(profile: "Profile", tuner: "ProgramTuner") -> None:
-    program, sample, (entry,) = tuner.program, profile["sample"], profile["recommendations"]
+def show(profile: "Profile", program: "Program") -> None:
+    sample, (entry,) = profile["sample"], profile["recommendations"]
     drawn = f"{sample['sampler']}, {sample['vertices']:,} vertices and {sample['edges']:,} arcs"
     overview = [
         ("device", profile["device"]["name"]),
@@ -48,7 +45,7 @@ def show(profile: "Profile", tuner: "ProgramTuner") -> None:
 
 
 def _cost(profile: "Profile", entry: "Json", reported: bool) -> Iterator[tuple[str, str]]:
-    from eegraph_tune.cli.summary import cost_of, figure_text
+    from eegraph_tune.cli.summary import cost_of, figure_text, on_gpu
 
     cost = cost_of(profile, entry)
     where = "on the sample" if entry["basis"] == "sample" else "on the full graph"
@@ -61,7 +58,7 @@ def _cost(profile: "Profile", entry: "Json", reported: bool) -> Iterator[tuple[s
             f"{figure_text(cost['seconds'], cost['seconds_spread'], 's')} {where}, {origin}",
         )
     if cost["joules"] is not None:
-        gpu_only = ", GPU only" if profile["device"]["backend"] == "cuda" else ""
+        gpu_only = ", GPU only" if on_gpu(profile) else ""
         origin = f"the whole process ({profile['device']['energy_sensor']}{gpu_only})"
         yield (
             "energy",

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 def recommend(
     graph: graph_input.GraphArgument,
     program: programs.ProgramOption = None,
+    candidates: programs.CandidateOption = None,
     max_error: Annotated[
         float | None,
         typer.Option(metavar="X", help="Exit with 3 if a selection error is over X; 0.1 is 10%."),
@@ -29,32 +30,31 @@ def recommend(
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the profile here.")
     ] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Give each choice in detail.")] = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Find the best configuration of each algorithm for a graph."""
+    from eegraph_tune.engines.function import in_files
     from eegraph_tune.profiles.profile import as_text
     from eegraph_tune.support.files import check_destination
     from eegraph_tune.tune.gate import Gate
     from eegraph_tune.tune.request import Request
 
-    request = Request.of(options)
+    request = Request.of(options, functions=in_files(candidates or ()), program=program)
     gate = None if max_error is None else Gate.of(max_error, request)
-    own = programs.read(program, request) if program else None
     tables = [*request.by_vertex.values(), *graph_input.vertex_lists(request.sources, options)]
     if output:
         check_destination(output, [path for path in (graph, program, *tables) if path])
     note_once = cache(note)
-    with nullcontext() if own or request.instant else _launched(request) as worker:
-        from eegraph_tune.cli import summary
+    with nullcontext() if request.instant else _launched(request) as worker:
+        from eegraph_tune.cli import summary, verdict
 
-        loaded = graph_input.read_graph(graph, options, needs_weights=own is not None)
+        loaded = graph_input.read_graph(graph, options, needs_weights=program is not None)
         if output:
             check_destination(output, loaded.inputs)
         try:
-            if own:
-                profile = own.recommend(loaded.graph, str(graph), request)
-            elif request.instant:
+            if request.instant:
                 from eegraph_tune.tune import instant
 
                 profile = instant.recommend(loaded.graph, str(graph), request, warn=note_once)
@@ -74,12 +74,13 @@ def recommend(
         note_once(text)
     if as_json:
         print(as_text(profile))
-    elif own:
-        programs.show(profile, own)
+    elif request.program and request.is_program_alone:
+        programs.show(profile, request.program)
+    elif verbose:
+        backend = None if request.engine.on_gpu else request.engine.backend
+        summary.show(profile, options | {"backend": backend, "candidates": candidates})
     else:
-        summary.show(
-            profile, options | {"backend": "cpu" if request.engine.backend == "cpu" else None}
-        )
+        verdict.show(profile)
     if gate:
         gate.enforce(profile, note)
 

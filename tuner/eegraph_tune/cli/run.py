@@ -20,6 +20,7 @@ from eegraph_tune.cli.options import (
     given_in,
     taking,
 )
+from eegraph_tune.cli.programs import CandidateOption
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.support import progress
 from eegraph_tune.support.options import DEVICE, ENDS, STRICT, TUNE, WITHOUT, Values
@@ -55,6 +56,7 @@ def run(
     ],
     profile: ProfileFile = None,
     config: ConfigName = None,
+    candidates: CandidateOption = None,
     source: Annotated[
         list[str] | None,
         typer.Option(
@@ -89,6 +91,7 @@ def run(
 
     from eegraph_tune.algorithms.answers import of_empty
     from eegraph_tune.algorithms.queries import Query
+    from eegraph_tune.engines.function import in_files
     from eegraph_tune.graph.labels import Labels
     from eegraph_tune.running import notes, placement, results, table_files
     from eegraph_tune.running.misfits import enforced
@@ -96,7 +99,7 @@ def run(
     from eegraph_tune.support.files import check_destination
 
     given, words = given_in(context, OF_JOB), source or []
-    asked = RunOptions.of(algorithm, profile, config, options, given)
+    asked = RunOptions.of(algorithm, profile, config, options, given, in_files(candidates or ()))
     _check_ends(asked, words, vector, options)
     tables = [vector, *asked.by_vertex.values(), *graph_input.vertex_lists(words, options)]
     inputs = _readable(graph, [path for path in tables if path])
@@ -151,22 +154,22 @@ def _tuned(
     resident: "ResidentGraph", ready: "Ready", start: int | None, name: str, read_by: Values
 ) -> "Ready":
     """Race on the user's own query, say what came of it, and keep that in the store."""
+    from eegraph_tune.profiles.importing import keep_learnt
     from eegraph_tune.report.exports import phrases
     from eegraph_tune.running import reading
-    from eegraph_tune.training.importing import keep_learnt
     from eegraph_tune.tune.learnt import learnt
 
     race = resident.busiest_race()[0]
     race.settle(start)
     profile = learnt(resident, name, reading.recorded(read_by))
-    raced = f"Raced {counted(len(race.entrants), 'configuration')} on this query"
+    raced = f"Raced {counted(len(race.tried), 'configuration')} on this query"
     worth = "; ".join(phrases.worth(profile["recommendations"][0]))
     graph_input.tell(f"{raced}: {worth}", profile.notes)
     try:
         keep_learnt(profile)
     except (TuneError, OSError) as error:
         note(f"the winner is not kept for later runs: {error}")
-    config = race.leader.config
+    config = race.leader
     return replace(
         ready, config=config, needs=resident.engine.needs(race.problem, config), basis=""
     )
@@ -291,13 +294,14 @@ def _report(
     phases = {"start-up": done.startup_seconds, "setup": done.setup_seconds} | seconds
     host = format_bytes(done.needs.host_bytes)
     memory = f"{host} beside the graph"
-    if device.backend == "cuda":
+    if device.on_gpu:
         held = "on the host" if done.placed.schedule else "pinned on the host"
         memory = f"{format_bytes(done.needs.device_bytes)} on the device, {host} {held}"
     if stats.link_bytes:
         memory += f"; {format_bytes(stats.link_bytes)} of edges read from the host"
     print(
-        f"Ran {done.config.name} on {device.name}: {counted(stats.rounds, 'round')}",
+        f"Ran {done.config.name} on {device.name}"
+        + f": {counted(stats.rounds, 'round')}" * stats.counted,
         *_CHOSEN.get(done.basis, ()),
         "Time: " + ", ".join(f"{name} {quantity(time, 's')}" for name, time in phases.items()),
         f"Memory: {memory}",
@@ -309,8 +313,8 @@ def _report(
 def _report_schedule(done: "Ready") -> None:
     if not done.placed.schedule:
         return
+    from eegraph_tune.engines.hybrid.schedule import HybridSchedule
     from eegraph_tune.report import schedule_table
-    from eegraph_tune.space.hybrid import HybridSchedule
 
     origin = "from the profile" if done.config.schedule else "built during setup"
     # A profile's segments may have been dealt anew by hand, so its expectations are not repeated.

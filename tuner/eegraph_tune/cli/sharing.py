@@ -105,8 +105,8 @@ def import_(
     ],
 ) -> None:
     """Add profiles to `history`, and their validated runs to what `train` learns from."""
+    from eegraph_tune.profiles.importing import import_profiles
     from eegraph_tune.support.text import counted, printable
-    from eegraph_tune.training.importing import import_profiles
 
     for done in import_profiles(profiles):
         path, device = printable(str(done.path)), printable(done.device)

@@ -4,17 +4,18 @@ import math
 import shlex
 from collections.abc import Iterator
 
-from eegraph_tune import space
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.choose.forecast import Interval
 from eegraph_tune.cli.display import print_facts, print_table
-from eegraph_tune.model.forecast import Interval
+from eegraph_tune.engines import space
+from eegraph_tune.engines.backends import BACKENDS
+from eegraph_tune.engines.hybrid.schedule import HybridSchedule
+from eegraph_tune.engines.space import BASELINE
 from eegraph_tune.profiles.profile import Json, Profile, queries_of
 from eegraph_tune.report import schedule_table
 from eegraph_tune.report.exports import phrases
 from eegraph_tune.report.exports.phrases import error_text
-from eegraph_tune.space import BASELINE
-from eegraph_tune.space.hybrid import HybridSchedule
 from eegraph_tune.support.options import DEVICE, ENDS, Values
 from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import MEASURES, at_least, counted, format_bytes, quantity
@@ -45,8 +46,13 @@ def show(profile: Profile, options: Values) -> None:
             *validation(profile, entry),
             *(("worth" * (not at), text) for at, text in enumerate(phrases.worth(entry))),
         ]
-        print_facts(title, [*facts, ("run", _command(profile, entry, options))])
+        is_ours = "parameters" not in entry["config"]  # a program runs by its own command
+        print_facts(title, [*facts, *[("run", _command(profile, entry, options))] * is_ours])
         _show_schedule(profile, entry)
+
+
+def on_gpu(profile: Profile) -> bool:
+    return BACKENDS[profile["device"]["backend"]].on_gpu
 
 
 def _show_schedule(profile: Profile, entry: Json) -> None:
@@ -101,6 +107,8 @@ def _overview(profile: Profile) -> Iterator[tuple[str, str]]:
         size = f"{sample['vertices']:,} vertices and {sample['edges']:,} arcs"
         several = f"the first of {sample['count']}, all " if sample["count"] > 1 else ""
         built = f"{several}built in {quantity(sample['build_seconds'], 's')}"
+        if (share := sample["device_share"]) < 1:
+            built += f", on {share:.0%} of the device"
         yield "sample", f"{sample['sampler']}, {100 * sample['fraction']:g}%: {size}, {built}"
 
 
@@ -108,7 +116,7 @@ def _fit(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
     if profile["sample"]["sampler"] != "none":
         return
     on_device, on_host = (format_bytes(entry[key]) for key in ("device_bytes", "host_bytes"))
-    if profile["device"]["backend"] == "cpu":
+    if not on_gpu(profile):
         yield "memory", f"predicted to fit, with {on_host} beside the graph"
     else:
         pinned = f" and {on_host} pinned on the host" * bool(entry["host_bytes"])
@@ -128,7 +136,7 @@ def _cost(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
         remarks = [] if entry["basis"] == "model" else [str(profile["device"]["energy_sensor"])]
         if cost["host_joules"] is not None:
             remarks.append(f"the CPU adds {quantity(cost['host_joules'], 'J')}")
-        elif profile["device"]["backend"] == "cuda":
+        elif on_gpu(profile):
             remarks.append("GPU only")
         figure = figure_text(cost["joules"], cost["joules_spread"], "J", entry["joules_interval"])
         sensor = f" ({', '.join(remarks)})" if remarks else ""
@@ -167,7 +175,9 @@ def _baseline(profile: Profile, entry: Json) -> Iterator[tuple[str, str]]:
         profile["workload"].get("configs") and not entry["baseline"]
     ):
         return
-    if _together(profile, entry) or not space.baseline(profile["device"]["backend"], algorithm):
+    if _together(profile, entry) or not space.thesis_variants(
+        profile["device"]["backend"], algorithm
+    ):
         return
     chosen, baseline = entry["config"]["name"], entry["baseline"]
     if bound := entry["baseline_time_bound"]:
@@ -284,6 +294,7 @@ def _command(profile: Profile, entry: Json, options: Values) -> str:
     algorithm, path = ALGORITHMS[entry["algorithm"]], profile["graph"]["name"]
     words = ["eegraph-tune", "run", f"./{path}" if path.startswith("-") and path != "-" else path]
     words += ["--algorithm", algorithm.name, "--config", entry["config"]["name"]]
+    words += [word for one in options.get("candidates") or () for word in ("--candidate", one)]
     if _together(profile, entry):
         words += [word for one in ENDS for word in one.as_words(options.get(one.name))]
     if algorithm.takes_source and "--sources" not in words:

@@ -14,7 +14,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -22,10 +22,17 @@ from eegraph_tune.algorithms.answers import Answer, Narrow, Totals, summed
 from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines import one_at_a_time
+from eegraph_tune.engines.backends import BACKENDS
+from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.engines.deadline import Deadline
+from eegraph_tune.engines.hybrid.schedule import HybridSchedule
 from eegraph_tune.errors import InputError
-from eegraph_tune.space.config import Config
-from eegraph_tune.space.hybrid import HybridSchedule
+
+Own = TypeVar("Own", bound=Candidate)
+"""The candidates that an engine runs."""
+
+_FEWEST_MULTIPROCESSORS = 2
+"""One alone would pay for no barrier."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,10 @@ class EngineOptions:
     oversubscribe: bool = False
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What the user should know of how the backend was chosen."""
+
+    @property
+    def on_gpu(self) -> bool:
+        return BACKENDS[self.backend].on_gpu
 
 
 @dataclass(frozen=True)
@@ -57,6 +68,18 @@ class DeviceInfo:
     """Then configurations that add up in float32 are candidates too."""
     watchdog: bool = False
     """It drives a display, so a kernel that runs for a few seconds is ended."""
+    multiprocessors: int | None = None
+    """None if a query cannot be held to a part of the device."""
+
+    @property
+    def on_gpu(self) -> bool:
+        return BACKENDS[self.backend].on_gpu
+
+    def share_for(self, fraction: float) -> float:
+        """The part of the device that is nearest to this fraction of it."""
+        if not (count := self.multiprocessors):
+            return 1.0
+        return min(1.0, max(_FEWEST_MULTIPROCESSORS, round(fraction * count)) / count)
 
 
 @dataclass(frozen=True)
@@ -79,6 +102,10 @@ class QueryStats:
     """The most vertices that were active in one round."""
     link_bytes: int | None = None
     """Edge bytes that the query asked of host memory. None where they are not counted."""
+    reported_seconds: float | None = None
+    """The time that counts, where a program tells its own."""
+    counted: bool = True
+    """False for a user's own code, whose rounds are unknown."""
 
     def then(self, later: "QueryStats") -> "QueryStats":
         """Of two parts of one query from many sources."""
@@ -158,49 +185,52 @@ class ManyRunner(Runner):
         raise TypeError("this configuration answers sources together")
 
 
-class Placed(Resource):
+class Placed(Resource, Generic[Own]):
     """A graph laid out where the kernels read it."""
 
     schedule: HybridSchedule | None = None
     """How the arcs are divided between the CPU and the GPU, if they are."""
 
     @abstractmethod
-    def bind(self, config: Config, problem: Problem | None = None) -> Runner:
+    def bind(self, config: Own, problem: Problem | None = None) -> Runner:
         """Allocate the state of any configuration with the same placement. Raises DoesNotFit.
 
         `problem` may be another kind of query than the one that was placed, on the same graph.
         """
 
 
-class Engine(Resource):
-    """Runs configurations on one device."""
+class Engine(Resource, Generic[Own]):
+    """Runs candidates on one device."""
+
+    def runs(self, candidate: Candidate) -> bool:
+        """Whether a candidate is one of its own, where it stands beside other engines."""
+        return True
+
+    def info(self) -> DeviceInfo:
+        raise TypeError("a backend's first engine describes the device")
+
+    def kernel_hash(self, algorithm: str | None = None) -> str:
+        """A digest of all the code that decides the speed of one algorithm, or of any."""
+        raise TypeError("a backend's first engine gives the digest")
 
     @abstractmethod
-    def info(self) -> DeviceInfo: ...
-
-    @abstractmethod
-    def kernel_hash(self) -> str:
-        """A digest of all the source that decides this engine's speed."""
-
-    def modelled_hash(self) -> str:
-        """The same for what the model predicts, so that adding an algorithm does not outdate it."""
-        return self.kernel_hash()
-
-    @abstractmethod
-    def start(self, problem: Problem, configs: Sequence[Config]) -> None:
+    def start(self, problem: Problem, configs: Sequence[Own]) -> None:
         """Compile and load whatever these configurations need. Cheap when repeated."""
 
     def precompile(self, problems: Sequence[Problem]) -> None:
         """Fill the disk cache for several problems at once, where that saves time."""
 
     @abstractmethod
-    def needs(self, problem: Problem, config: Config) -> MemoryPlan:
+    def needs(self, problem: Problem, config: Own) -> MemoryPlan:
         """Plan the memory. Allocates nothing, and ignores what this engine already holds."""
 
     @abstractmethod
-    def placement(self, problem: Problem, config: Config) -> Hashable:
+    def placement(self, problem: Problem, config: Own) -> Hashable:
         """A key that is equal for configurations whose `place` does the same work."""
 
     @abstractmethod
-    def place(self, problem: Problem, config: Config) -> Placed:
+    def place(self, problem: Problem, config: Own) -> Placed:
         """Lay the graph out. Raises DoesNotFit."""
+
+    def close(self) -> None:
+        """Free what it holds, if anything."""

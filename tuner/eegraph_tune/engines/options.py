@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from eegraph_tune.engines import choose_backend, on_fallback
+from eegraph_tune.engines.backends import CPU
 from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.config import AXES
 from eegraph_tune.errors import InputError
-from eegraph_tune.space.config import AXES
 from eegraph_tune.support.options import Values, check_choice, plain
 from eegraph_tune.support.text import parse_bytes
 
@@ -29,7 +30,7 @@ def engine_options(
     if oversubscribe and not managed:
         raise InputError("--oversubscribe applies to managed memory, so it needs --managed")
     chosen = choose_backend(backend, device)
-    if chosen == "cpu":
+    if chosen == CPU:
         for flag, given in (
             ("--device", device),
             ("--device-memory", limit),
@@ -37,12 +38,12 @@ def engine_options(
         ):
             if given:
                 raise InputError(f"{flag} applies to a GPU, and this run is on the cpu backend")
-    notes = on_fallback() if (backend, chosen) == ("auto", "cpu") else ()
+    notes = on_fallback() if (backend, chosen) == ("auto", CPU) else ()
     return EngineOptions(chosen, device, limit, managed, oversubscribe, notes)
 
 
 def check_memory_modes(modes: Sequence[str], engine: EngineOptions) -> None:
     for mode in modes:
         check_choice("memory mode", mode, AXES["memory"])
-    if set(modes) == {"unified"} and not engine.managed and engine.backend == "cuda":
+    if set(modes) == {"unified"} and not engine.managed and engine.on_gpu:
         raise InputError("unified memory is opt-in: add --managed")

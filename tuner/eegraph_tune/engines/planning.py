@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines import space
+from eegraph_tune.engines.backends import BACKENDS
 from eegraph_tune.engines.base import DeviceInfo, Engine, MemoryPlan
+from eegraph_tune.engines.candidate import Candidate
+from eegraph_tune.engines.config import Config
 from eegraph_tune.errors import DoesNotFit, InputError
-from eegraph_tune.space.config import Config
 
 Planner = Callable[[Problem, Sequence[Config]], Sequence[MemoryPlan]]
 
@@ -18,7 +21,8 @@ class Plan:
 
     problem: Problem
     modes: tuple[str, ...]
-    needs: dict[Config, MemoryPlan]
+    needs: dict[Any, MemoryPlan]
+    """By configuration."""
     on_device: list[Config]
     """Those that fit in device memory, even if that mode is not wanted."""
     unsampled: bool = False
@@ -27,7 +31,7 @@ class Plan:
     @property
     def too_large(self) -> bool:
         """The algorithm's view of the graph, with its working state, does not fit the device."""
-        return not self.on_device
+        return bool(self.needs) and not self.on_device
 
     @property
     def candidates(self) -> list[Config]:
@@ -35,11 +39,12 @@ class Plan:
         return [config for config, needs in self.needs.items() if needs.shortfall is None]
 
     @property
-    def predictable(self) -> list[Config]:
-        """The candidates of which a sample says something."""
-        return [c for c in self.candidates if c.predictable and not self.unsampled]
+    def is_sampled(self) -> bool:
+        """Whether a sample says something of a candidate, or of a program that stands for them."""
+        only_schedules = self.needs and all(one.builds_schedule for one in self.candidates)
+        return not (self.unsampled or only_schedules)
 
-    def without(self, config: Config, reason: str) -> "Plan":
+    def without(self, config: Candidate, reason: str) -> "Plan":
         """The plan once the device has refused a configuration that seemed to fit."""
         refused = replace(self.needs[config], shortfall=reason)
         return replace(self, needs=self.needs | {config: refused})
@@ -47,7 +52,7 @@ class Plan:
     def shortfall(self, backend: str) -> DoesNotFit:
         """Why nothing fits, by the configuration that comes closest."""
         config, needs = min(self.needs.items(), key=lambda item: item[1].device_bytes)
-        remedy = "; --backend cpu runs it in host memory" if backend != "cpu" else ""
+        remedy = "; --backend cpu runs it in host memory" if BACKENDS[backend].on_gpu else ""
         return DoesNotFit(
             f"no configuration of {self.problem.algorithm.title} fits. "
             f"The smallest, {config.name}: {needs.shortfall}{remedy}"

@@ -1,8 +1,9 @@
-"""What the cost model knows of a graph: its degrees, its ids and how searches unfold in it."""
+"""What the prior knows of a graph: its degrees, its ids and how searches unfold in it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ _MOST_STRETCHES = 16
 _PROBED_ARCS = 1 << 16
 _PROBED_WARPS = 1 << 12
 
-_Search = Callable[[int], tuple[np.ndarray, np.ndarray, bool]]
+_Searcher = Callable[[int], tuple[np.ndarray, np.ndarray, bool]]
 
 
 class Stretch(NamedTuple):
@@ -40,6 +41,16 @@ class Walk:
 
     stretches: tuple[Stretch, ...]
     complete: bool
+
+
+class Search(NamedTuple):
+    """The totals of a breadth-first search of the whole graph."""
+
+    levels: float
+    vertices: float
+    arcs: float
+    longest_rows: float
+    peak_arcs: float
 
 
 @dataclass(frozen=True)
@@ -67,6 +78,23 @@ class Traits:
     """The weights' standard deviation over their mean."""
     walks: tuple[Walk, ...]
 
+    @cached_property
+    def search(self) -> Search:
+        """The mean of the walks."""
+        return Search(*map(fmean, zip(*map(self._completed, self.walks), strict=True)))
+
+    def _completed(self, walk: Walk) -> Search:
+        levels, vertices, arcs, longest = map(sum, zip(*walk.stretches, strict=True))
+        peak = max(stretch.arcs / stretch.levels for stretch in walk.stretches)
+        if walk.complete:
+            return Search(levels, vertices, arcs, longest, peak)
+        # The rest is taken to be reached: at the present width, or as in a plane if that is sooner.
+        grown = self.edges / max(1.0, arcs)
+        more = min(levels * (grown**0.5 - 1), (self.edges - arcs) / max(1.0, peak)) + 1
+        reached = max(vertices, self.vertices * (1 - self.empty_share))
+        rows = longest * (1 + more / levels)
+        return Search(levels + more, reached, self.edges, rows, peak * grown**0.5)
+
 
 def examine(
     graph: Graph, sources: Sequence[int], quickly: bool = False, budget: int | None = None
@@ -76,7 +104,7 @@ def examine(
     `quickly` loads no compiled code, unless the graph is so large that this pays. With it,
     `budget` shortens each search to the work of so many arcs.
     """
-    search: _Search = partial(by_level, graph, budget=_WALK_BUDGET)
+    search: _Searcher = partial(by_level, graph, budget=_WALK_BUDGET)
     if quickly and (budget or graph.edges + 16 * graph.vertices < _COMPILED_FROM):
         search = partial(array_search.by_level, graph, budget=budget)
     largest, empty, squares = degree_sums(graph)

@@ -10,24 +10,24 @@ from typing import Protocol
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.parameters import as_stored
 from eegraph_tune.engines.base import EngineOptions, MemoryPlan
-from eegraph_tune.errors import DoesNotFit, TuneError
-from eegraph_tune.graph import orders
+from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.fingerprint import fingerprint
+from eegraph_tune.measure.bench import Bench, Job, Opener, Task
 from eegraph_tune.measure.energy.meter import Meter
 from eegraph_tune.measure.energy.nvml import Clocks
 from eegraph_tune.measure.interference import CardWatch, CpuWatch
+from eegraph_tune.measure.lab import Lab, Result
 from eegraph_tune.measure.locks import device_lock
 from eegraph_tune.measure.records import Measurement, PhaseName, Power, Spent
-from eegraph_tune.measure.worker import CannotStart, Worker
-from eegraph_tune.measure.worker_session import Job, Opener, Task, WorkerSession
-from eegraph_tune.space.config import Config
+from eegraph_tune.measure.worker import Worker
 from eegraph_tune.support import host, progress
 
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 """Raise this when a change to measuring makes stored figures incomparable with new ones."""
 
 _LOOK_EVERY_SECONDS = 1.0
+_IDLE_WINDOW_SECONDS = 0.2
 
 
 class MeasurementCache(Protocol):
@@ -36,7 +36,8 @@ class MeasurementCache(Protocol):
     def find(self, scope: str, subject: str) -> Measurement | None:
         """The latest reusable measurement."""
 
-    def save(self, scope: str, subject: str, measurement: Measurement, reusable: bool) -> None: ...
+    def save(self, scope: str, subject: str, measurement: Measurement, reusable: bool) -> None:
+        """Keep a measurement."""
 
     def withdraw(self, scope: str, subject: str) -> None:
         """The measurement that was last saved is not reusable after all."""
@@ -70,6 +71,7 @@ def scope_of(job: Job, device: DeviceKey) -> str:
         **({"parameters": others} if others else {}),
         **({"ends": job.ends.digest} if job.ends else {}),
         **({"stored_order": job.stored_order} if job.stored_order else {}),
+        **({"device_share": job.device_share} if job.device_share < 1 else {}),
         "backend": device.backend,
         "name": device.name,
         "driver": device.driver,
@@ -78,7 +80,7 @@ def scope_of(job: Job, device: DeviceKey) -> str:
         **({"clocks": [clocks.cores, clocks.memory]} if clocks and clocks.held else {}),
         "memory_limit": device.memory_limit,
         "cores": device.cores,
-        "kernel_hash": device.kernel_hash,
+        "kernel_hash": job.code,
         "method_version": METHOD_VERSION,
     }
     return json.dumps(facts, sort_keys=True)
@@ -94,20 +96,20 @@ def _wrong_answers_scope(job: Job, device: DeviceKey) -> str:
         "algorithm": job.algorithm,
         "tolerance": as_stored(job.parameters)["tolerance"],
         "backend": device.backend,
-        "kernel_hash": device.kernel_hash,
+        "kernel_hash": job.code,
     }
     return json.dumps(facts, sort_keys=True)
 
 
-class DeviceSession:
-    """With `fresh`, no measurement is taken from the cache."""
+class DeviceSession(Lab):
+    """A lab whose bench is in a worker. With `fresh`, no measurement is taken from the cache."""
 
     def __init__(
         self, worker: Worker, options: EngineOptions, cache: MeasurementCache, fresh: bool
     ) -> None:
         began = self._began = perf_counter()
         self.worker = worker
-        self.device, kernel_hash, self.modelled_hash = worker.call(WorkerSession.identify)
+        self.device, self.digests = worker.call(Bench.identify)
         self.meter = Meter(self.device)
         card, self._first_count = self.meter.card, self.meter.count()
         self.key = DeviceKey(
@@ -118,14 +120,14 @@ class DeviceSession:
             card.power_limit_watts() if card else None,
             options.memory_limit,
             host.cores(),
-            kernel_hash,
+            self.digests[None],
             card.clocks() if card else None,
         )
         self.startup_seconds = perf_counter() - began
         self.made = self.reused = 0
         self._cache, self._fresh = cache, fresh
         self._watches: list[CardWatch | CpuWatch] = [CardWatch(card, worker)] if card else []
-        self._watches.append(CpuWatch(self.device.backend, worker))
+        self._watches.append(CpuWatch(self.device.on_gpu, worker))
         self._unconfirmed: dict[str, list[tuple[str, str]]] = {w.name: [] for w in self._watches}
         """For each watch, the timings since it last answered."""
         self._spoilt: set[tuple[str, str]] = set()
@@ -133,8 +135,8 @@ class DeviceSession:
         self._looked = perf_counter()
         self._own: dict[tuple[str, str], Measurement] = {}
         self._fingerprints: dict[Graph, str] = {}
-        self.powers: dict[tuple[str, PhaseName, str], Power] = {}
-        """Windows that trials may share, by graph, phase and memory mode."""
+        self._shared_windows: dict[tuple[str, PhaseName, str], Measurement] = {}
+        self._idle: Power | None = None
 
     def spent(self) -> Spent:
         """The time since this session began, and the energy since its engine opened."""
@@ -151,27 +153,29 @@ class DeviceSession:
             self._fingerprints[graph] = fingerprint(graph)
         return self._fingerprints[graph]
 
-    def job(self, problem: Problem, sources: Sequence[int] = ()) -> Job:
-        """The problem in a form that can be sent to the worker."""
-        graph, algorithm = self.fingerprint(problem.graph), problem.algorithm
-        self.worker.share(graph, problem.graph)
-        used = tuple(sources) if algorithm.takes_source and not problem.ends else (None,)
-        order = stored.name if (stored := orders.stored(problem.graph)) else None
-        return Job(graph, algorithm.name, used, problem.parameters, True, problem.ends, order)
+    def call(self, method: Callable[..., Result], *arguments: object) -> Result:
+        return self.worker.call(method, *arguments)
 
-    def needs(self, problem: Problem, configs: Sequence[Config]) -> list[MemoryPlan]:
-        return self.worker.call(WorkerSession.plan, self.job(problem), configs)
+    def job(self, problem: Problem, sources: Sequence[int] = ()) -> Job:
+        return replace(super().job(problem, sources), code=self.digests[problem.algorithm.name])
+
+    def share(self, graph: Graph) -> str:
+        self.worker.share(key := self.fingerprint(graph), graph)
+        return key
+
+    def needs(self, problem: Problem, configs: Sequence[Candidate]) -> list[MemoryPlan]:
+        return self.worker.call(Bench.plan, self.job(problem), configs)
 
     def precompile(self, problems: Sequence[Problem]) -> None:
         """Have the worker begin to compile, while the caller does something else."""
-        self.worker.post(WorkerSession.precompile, [self.job(problem) for problem in problems])
+        self.worker.post(Bench.precompile, [self.job(problem) for problem in problems])
 
-    def start(self, work: Sequence[tuple[Problem, Sequence[Config]]]) -> None:
+    def start(self, work: Sequence[tuple[Problem, Sequence[Candidate]]]) -> None:
         """Compile and load the kernels for all that will run."""
         jobs = [(self.job(problem), configs) for problem, configs in work]
         began = perf_counter()
         with progress.step("Preparing kernels"):
-            self.worker.call(WorkerSession.start, jobs)
+            self.worker.call(Bench.start, jobs)
         self.startup_seconds += perf_counter() - began
 
     def obtain(
@@ -190,7 +194,7 @@ class DeviceSession:
             self.reused += 1
             return stored
         self._look_if_due()  # so that a long wait before it is not judged with it
-        measurement = _guarded(measure)
+        measurement = super().obtain(job, subject, measure)
         # A failure or a lack of memory may be the machine's doing, and may not recur.
         lasting = measurement.status in ("ok", "cut-off", "wrong")
         timed = lasting and bool(measurement.phase or measurement.schedule)
@@ -237,35 +241,51 @@ class DeviceSession:
                 timings.clear()
         self._looked = perf_counter()
 
-    def remember_wrong(self, job: Job, config: Config, verdict: Measurement) -> None:
-        self._cache.save(_wrong_answers_scope(job, self.key), config.name, verdict, True)
+    def remember_wrong(self, job: Job, config: Candidate, verdict: Measurement) -> None:
+        self._cache.save(_wrong_answers_scope(job, self.key), _identity(config), verdict, True)
 
-    def known_wrong(self, job: Job, configs: Iterable[Config]) -> dict[Config, Measurement]:
+    def known_wrong(self, job: Job, configs: Iterable[Candidate]) -> dict[Candidate, Measurement]:
         """Those that an earlier run found wrong on this graph. `fresh` does not pardon them."""
         scope = _wrong_answers_scope(job, self.key)
         return {
             config: Measurement("wrong", f"on the full graph in an earlier run, {found.reason}")
             for config in configs
-            if (found := self._cache.find(scope, config.name))
+            if (found := self._cache.find(scope, _identity(config)))
         }
 
-    def window(self, task: Task, phase: PhaseName, seconds: float) -> Measurement:
-        """Meter a phase while the worker repeats it."""
-        looped, power = self.worker.watch(
-            lambda: self.meter.window(seconds), WorkerSession.loop, task, phase
-        )
-        return replace(looped, phase=looped.phase and replace(looped.phase, power=power))
+    @property
+    def has_sensor(self) -> bool:
+        return self.meter.obstacle is None
+
+    def window(
+        self, task: Task, phase: PhaseName, subject: str, seconds: float, shared: bool
+    ) -> Measurement:
+        def measure() -> Measurement:
+            looped, power = self.worker.watch(
+                lambda: self.meter.window(seconds), Bench.loop, task, phase
+            )
+            return replace(looped, phase=looped.phase and replace(looped.phase, power=power))
+
+        def is_metered(found: Measurement) -> bool:
+            return bool(found.phase and found.phase.power)
+
+        candidate, sensor = task.candidate, self.meter.checked_sensor()
+        kind = task.job.graph, phase, candidate.digest + candidate.memory * (phase == "setup")
+        if shared and kind in self._shared_windows:
+            return self._shared_windows[kind]
+        found = self.obtain(task.job, f"{subject} by {sensor and sensor.name}", measure, is_metered)
+        if shared and found.phase and found.phase.power:
+            unlisted = replace(found.phase.power, readings=None)
+            self._shared_windows[kind] = replace(found, phase=replace(found.phase, power=unlisted))
+        return found
+
+    def idle(self) -> Power | None:
+        self._idle = self._idle or self.meter.window(_IDLE_WINDOW_SECONDS)
+        return self._idle
 
 
-def _guarded(measure: Callable[[], Measurement]) -> Measurement:
-    try:
-        return measure()
-    except CannotStart:
-        raise
-    except DoesNotFit as error:
-        return Measurement("does-not-fit", str(error))
-    except TuneError as error:
-        return Measurement("failed", str(error))
+def _identity(candidate: Candidate) -> str:
+    return candidate.name + candidate.digest
 
 
 @contextmanager

@@ -115,9 +115,9 @@ class CpuWatch:
 
     name = "CPU"
 
-    def __init__(self, backend: str, own: OwnProcesses) -> None:
+    def __init__(self, on_gpu: bool, own: OwnProcesses) -> None:
         self._own = own
-        self._needed = host.cores() if backend == "cpu" else min(host.cores(), _CORES_BESIDE_A_GPU)
+        self._needed = min(host.cores(), _CORES_BESIDE_A_GPU) if on_gpu else host.cores()
         self._last = None if os.environ.get(IGNORE_CPU) else self._times()
         self.busy = False
         """The last answer."""

@@ -17,7 +17,7 @@ from eegraph_tune.support import host, progress
 def device_lock(options: EngineOptions) -> Iterator[None]:
     """Wait for the device and hold it. The system frees it if this process dies."""
     path = host.data_folder() / "locks" / f"{device_name(options)}.lock"
-    lock = FileLock(path)
+    lock = FileLock(path, is_singleton=True)  # so that a thread that holds it can take it again
     with suppress(OSError):  # a read-only home is no reason to refuse work
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -34,7 +34,7 @@ def device_lock(options: EngineOptions) -> Iterator[None]:
 def device_name(options: EngineOptions) -> str:
     """A name that no other device has, even on another host that shares our home folder."""
     node = re.sub(r"\W", "-", platform.node())
-    if options.backend == "cpu":
+    if not options.on_gpu:
         return f"cpu-{node}"
     return f"gpu-{_uuid(options.device) or f'{node}-{options.device}'}"
 

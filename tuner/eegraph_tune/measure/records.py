@@ -1,4 +1,4 @@
-"""What measuring yields. Search and prediction see nothing else.
+"""What measuring yields. Choosing sees nothing else.
 
 A spread is half the width of a 95% interval, in the unit of its figure; None means unknown.
 """
@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from eegraph_tune.space.config import Config
-from eegraph_tune.space.hybrid import HybridSchedule
+from eegraph_tune.engines.candidate import Candidate
+from eegraph_tune.engines.hybrid.schedule import HybridSchedule
 
 Status = Literal["ok", "cut-off", "wrong", "does-not-fit", "failed"]
 PhaseName = Literal["setup", "query", "download"]
@@ -49,22 +49,28 @@ class Phase:
     spread: float | None
     repeats: int
     power: Power | None = None
+    process_seconds: float | None = None
+    """A program reports a part of its time as `seconds`, but draws power for all of this."""
 
     @property
     def joules(self) -> float | None:
-        return self.power.watts * self.seconds if self.power else None
+        return self.power.watts * self._metered_seconds if self.power else None
 
     @property
     def joules_spread(self) -> float | None:
         if self.power is None or self.power.spread is None or self.spread is None:
             return None
-        return math.hypot(self.power.spread * self.seconds, self.power.watts * self.spread)
+        return math.hypot(self.power.spread * self._metered_seconds, self.power.watts * self.spread)
 
     @property
     def host_joules(self) -> float | None:
         if self.power is None or self.power.host_watts is None:
             return None
-        return self.power.host_watts * self.seconds
+        return self.power.host_watts * self._metered_seconds
+
+    @property
+    def _metered_seconds(self) -> float:
+        return self.process_seconds or self.seconds
 
 
 @dataclass(frozen=True)
@@ -129,7 +135,7 @@ class Trial:
     A hybrid `config` carries the schedule that was measured.
     """
 
-    config: Config
+    config: Candidate
     status: Status
     reason: str | None = None
     placement: str | None = None
@@ -143,7 +149,8 @@ class Trial:
 
     @property
     def metered(self) -> bool:
-        return all(phase and phase.power for phase in map(self.phase, PHASES))
+        phases = (self.setup, self.query, self.download) if self.config.has_setup else (self.query,)
+        return all(phase and phase.power for phase in phases)
 
     @property
     def shares_work(self) -> bool:

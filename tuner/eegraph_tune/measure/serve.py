@@ -1,6 +1,6 @@
 """The worker process: `python -m eegraph_tune.measure.serve DESCRIPTOR [mps]`.
 
-It answers requests from its parent, each a method of Session with its arguments.
+It answers requests from its parent, each a method of Bench with its arguments.
 Under MPS it never ends in mid-kernel: SIGTERM, or its parent's death, ends it after the kernel.
 """
 
@@ -20,13 +20,13 @@ from typing import Any
 
 from eegraph_tune.errors import DoesNotFit, TuneError
 from eegraph_tune.measure import mps
-from eegraph_tune.measure.worker_session import WorkerSession
+from eegraph_tune.measure.bench import Bench, Link
 
 _PR_SET_PDEATHSIG = 1
 _LEAST_PATIENCE_SECONDS = 10.0
 
 
-class _Parent:
+class _Parent(Link):
     """The connection to the parent. A thread waits on it, so that a timed loop need not poll."""
 
     def __init__(self, connection: Connection, under_mps: bool) -> None:
@@ -59,10 +59,10 @@ class _Parent:
             os._exit(0)
 
 
-def _reply(session: WorkerSession, request: bytes) -> tuple[str, Any]:
+def _reply(bench: Bench, request: bytes) -> tuple[str, Any]:
     try:
         method, arguments = pickle.loads(request)
-        return "result", method(session, *arguments)
+        return "result", method(bench, *arguments)
     except TuneError as error:
         return "error", error
     except MemoryError as error:
@@ -87,9 +87,9 @@ def main() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
     os.set_inheritable(descriptor, False)
     parent = _Parent(Connection(descriptor), under_mps)
-    session = WorkerSession(parent)
+    bench = Bench(parent)
     while True:
-        parent.connection.send(_reply(session, parent.requests.get()))
+        parent.connection.send(_reply(bench, parent.requests.get()))
 
 
 if __name__ == "__main__":

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from statistics import median, stdev
+from statistics import median
 from time import perf_counter
+from typing import TypeVar
 
 from eegraph_tune.measure.records import Phase
 
+Result = TypeVar("Result")
 Timed = Callable[[], float]
 """Does the work once and returns the seconds that count."""
 
@@ -25,11 +27,17 @@ class TimingEffort:
     relative_spread: float
 
 
-QUICK = TimingEffort(0.002, 0.04, 0.02)
-SHARED = TimingEffort(0.02, 0.2, 0.02)
-SECOND_ROUND = TimingEffort(0.03, 0.08, 0.01)
-FINAL = TimingEffort(0.15, 0.3, 0.01)
-SHORT = TimingEffort(0.08, 0.08, 1)
+ONCE = TimingEffort(0, 0.004, 0.02)
+"""Work of over 10 ms is done once."""
+QUICK = TimingEffort(0.002, 0.02, 0.02)
+FINAL = TimingEffort(0.04, 0.12, 0.01)
+
+
+def timed(work: Callable[[], Result]) -> tuple[float, Result]:
+    """The seconds that one call takes, and its result."""
+    began = perf_counter()
+    result = work()
+    return perf_counter() - began, result
 
 
 def summarise(times: Sequence[float]) -> Phase:
@@ -43,15 +51,6 @@ def summarise(times: Sequence[float]) -> Phase:
     deviation = median(abs(block - middle) for block in blocks)
     spread = _SPREAD_PER_DEVIATION * deviation / math.sqrt(len(blocks))
     return Phase(median(times), spread if len(times) > 1 else None, len(times))
-
-
-def pooled(short_timings: Sequence[Phase]) -> Phase:
-    """The median of timings made some time apart. Its spread covers the drift between them."""
-    if len(short_timings) == 1:
-        return short_timings[0]
-    times = [short_timing.seconds for short_timing in short_timings]
-    spread = 2 * 1.253 * stdev(times) / math.sqrt(len(times))
-    return Phase(median(times), spread, sum(short_timing.repeats for short_timing in short_timings))
 
 
 def repeat(work: Timed, effort: TimingEffort, earlier: Sequence[float] = ()) -> Phase:

@@ -5,19 +5,19 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 
-from eegraph_tune.engines.base import EngineOptions, Resource
-from eegraph_tune.errors import CutOff, InputError, TuneError
+from eegraph_tune.engines.base import Engine, EngineOptions, Resource
+from eegraph_tune.errors import CannotMeasure, CutOff, InputError, ProgramFailed, TuneError
 from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.measure import mps
-from eegraph_tune.measure.worker_session import Opener, WorkerSession
+from eegraph_tune.measure.bench import Bench, Opener
 from eegraph_tune.support import host
 
 Result = TypeVar("Result")
@@ -27,10 +27,6 @@ GRACE_SECONDS = 10.0
 """How long past its own estimate the worker may stay silent."""
 
 _FIRST_WORD_SECONDS = 300.0
-
-
-class CannotStart(TuneError):
-    """No worker can be had, so trying another configuration is of no use."""
 
 
 @dataclass
@@ -45,7 +41,7 @@ class _Process:
 
 
 class Worker(Resource):
-    """Calls the methods of a Session in another process.
+    """Calls the methods of a Bench in another process.
 
     The engine's errors are raised here. Any that may have spoiled it also ends the process, and
     the next call starts another.
@@ -55,9 +51,10 @@ class Worker(Resource):
         self._opener = opener
         self._options = options
         self._graphs: dict[str, Graph] = {}
+        self._guests: Sequence[Engine] = ()
         self._process: _Process | None = None
         self._silence = _FIRST_WORD_SECONDS
-        self._under_mps = options.backend == "cuda" and mps.in_use()
+        self._under_mps = options.on_gpu and mps.in_use()
         self.pids: list[int] = []
         """Of every process so far."""
 
@@ -72,12 +69,21 @@ class Worker(Resource):
     def reopen(self, options: EngineOptions) -> None:
         """Go on with other options, in the same process."""
         if options != self._options:
-            self.call(WorkerSession.reopen, self._opener, options)
+            self.call(Bench.reopen, self._opener, options)
             self._options = options
+
+    def admit(self, guests: Sequence[Engine], opener: Opener | None = None) -> None:
+        """Add these engines. With another `opener`, a new process opens that instead."""
+        self._guests = guests
+        if opener:
+            self.close()
+            self._opener = opener
+        elif self._process:
+            self.call(Bench.admit, guests)
 
     def launch(self) -> Self:
         """Start the process and its imports, but not the engine, and do not wait."""
-        self._post(self._running(), WorkerSession.warm_up, self._opener, self._options)
+        self._post(self._running(), Bench.warm_up, self._opener, self._options)
         return self
 
     def post(self, method: Callable[..., None], *arguments: object) -> None:
@@ -132,13 +138,15 @@ class Worker(Resource):
                 process.posted = False
                 self._receive(process)
             if not process.opened:
-                self._ask(process, WorkerSession.open, self._opener, self._options)
+                self._ask(process, Bench.open, self._opener, self._options)
+                if self._guests:
+                    self._ask(process, Bench.admit, self._guests)
                 process.opened = True
             for fingerprint in self._graphs.keys() - process.loaded:
                 self._load(process, fingerprint)
         except TuneError as error:
             self.close()
-            failure = CannotStart(f"the {self._options.backend} engine cannot start: {error}")
+            failure = CannotMeasure(f"the {self._options.backend} engine cannot start: {error}")
             failure.exit_status = error.exit_status
             raise failure from error
         return process
@@ -146,12 +154,12 @@ class Worker(Resource):
     def _load(self, process: _Process, fingerprint: str) -> None:
         graph = self._graphs[fingerprint]
         if graph.path:
-            self._ask(process, WorkerSession.load, fingerprint, graph.path)
+            self._ask(process, Bench.load, fingerprint, graph.path)
         else:  # the worker's map outlasts the file's name, so no file is left behind
             with tempfile.TemporaryDirectory(prefix="eegraph-tune-") as folder:
                 path = Path(folder, "graph.bin")
                 native.write(graph, path)
-                self._ask(process, WorkerSession.load, fingerprint, path)
+                self._ask(process, Bench.load, fingerprint, path)
         process.loaded.add(fingerprint)
 
     def _ask(self, process: _Process, method: Callable[..., Result], *arguments: object) -> Result:
@@ -182,7 +190,7 @@ class Worker(Resource):
             elif kind != "error":
                 return content
             else:
-                if not isinstance(content, CutOff | InputError):
+                if not isinstance(content, CutOff | InputError | ProgramFailed):
                     self.close()
                 raise content
 

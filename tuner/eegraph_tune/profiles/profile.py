@@ -8,7 +8,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +19,7 @@ from eegraph_tune.errors import InputError, own_errors
 from eegraph_tune.profiles import schema
 from eegraph_tune.support.files import replacing
 from eegraph_tune.support.options import as_path
+from eegraph_tune.support.text import printable
 
 SCHEMA_VERSION = 1
 
@@ -119,11 +120,13 @@ def named_sources(profile: Profile) -> list[int | str]:
     return (workload.get("sources") or []) if workload.get("sources_from") == "user" else []
 
 
-def algorithms_in(profile: Profile, wanted: Iterable[str] | None) -> list[str]:
+def algorithms_in(
+    profile: Profile, wanted: Iterable[str] | None, functions: Container[str] = ()
+) -> list[str]:
     """Those that are wanted, or else all that it has. Each is known to be runnable."""
     names = [algorithm_named(name).name for name in wanted or ()] or list(profile.choices)
     for name in names or ["any algorithm"]:
-        check_runnable(profile, name)
+        check_runnable(profile, name, functions)
     return [algorithm_named(name).name for name in dict.fromkeys(names)]
 
 
@@ -143,14 +146,25 @@ def load_whole(path: Path) -> Profile:
     return profile
 
 
-def check_runnable(profile: Profile, algorithm: str) -> None:
-    """Raise InputError unless it has all that it takes to run the algorithm."""
+def check_runnable(profile: Profile, algorithm: str, functions: Container[str] = ()) -> None:
+    """Raise InputError unless the algorithm can be run by it, and by the user's own `functions`."""
     name = name_of(profile)
-    if profile["program"] is not None:
-        raise InputError(
-            f"{name} tunes your own program, and a profile never runs code; "
-            "run the program yourself with its recommended parameters"
-        )
+    for entry in profile["recommendations"]:
+        chosen = entry["config"]
+        if entry["algorithm"] in (algorithm, "program") and "parameters" in chosen:
+            raise InputError(
+                f"{name} tunes your own program, and a profile never runs code; "
+                "run the program yourself with its recommended parameters"
+            )
+        if (
+            entry["algorithm"] == algorithm
+            and chosen.get("function")
+            and chosen["name"] not in functions
+        ):
+            raise InputError(
+                f"{name} recommends your function {printable(chosen['name'])}, and a profile "
+                "never runs code; give the same --candidate"
+            )
     if algorithm not in profile.choices:
         covered = ", ".join(profile.choices) or "nothing"
         raise InputError(f"{name} has no recommendation for {algorithm}; it covers {covered}")

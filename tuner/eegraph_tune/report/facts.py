@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
+from eegraph_tune.engines.backends import BACKENDS, CPU
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report import schedule_table
 from eegraph_tune.report.exports import phrases
@@ -49,7 +50,11 @@ def hardware(profile: Profile) -> Facts:
     device = profile["device"]
     yield "Device", f"{device['name']} ({device['backend']})"
     yield "Driver", device["driver"]
-    covers = ", for the whole card and not the host" if device["backend"] == "cuda" else ""
+    covers = (
+        ", for the whole card and not the host"
+        if BACKENDS.get(device["backend"], BACKENDS[CPU]).on_gpu
+        else ""
+    )
     yield "Energy sensor", device["energy_sensor"] + covers if device["energy_sensor"] else "none"
     if device["host_energy_sensor"]:
         yield "Host's sensor", device["host_energy_sensor"]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from eegraph_tune.engines.hybrid.schedule import KERNELS, HybridSchedule, Segment
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.report.exports import phrases
-from eegraph_tune.space.hybrid import KERNELS, HybridSchedule, Segment
 from eegraph_tune.support.text import counted, printable, quantity
 
 HEADER = ("Vertices", "In-arcs", "CPU", *(f"GPU {kernel}" for kernel in KERNELS), "Runs on")

@@ -1,27 +1,28 @@
-"""Chooses for someone who gives no profile: by an earlier measurement, the model, or the list.
+"""Chooses for someone who gives no profile: by an earlier measurement, the prior, or the list.
 
-The model is imported and asked only where that is expected to cost less than it saves.
+The prior is imported and asked only where that is expected to cost less than it saves.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from eegraph_tune import space
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import Query
+from eegraph_tune.engines import space
+from eegraph_tune.engines.backends import BACKENDS
 from eegraph_tune.engines.base import DeviceInfo, Engine
+from eegraph_tune.engines.candidate import Candidate
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.profiles.profile import Json
 from eegraph_tune.profiles.store import runs_on
-from eegraph_tune.space.config import Config
-from eegraph_tune.support import host
 
 if TYPE_CHECKING:
+    from eegraph_tune.choose.forecast import Forecast
     from eegraph_tune.graph.traits import Traits
-    from eegraph_tune.model.forecast import Forecast
 
 MANY_QUERIES = 1000
 """What a prepared graph is taken to be kept for."""
@@ -30,21 +31,17 @@ SMALL_ARCS = 50_000
 _FEW_QUERIES = 10
 _SAVED_SHARE = 0.15
 """Of a setup with one query. In the corpora, the first standard configuration loses more."""
-_SECONDS_AN_ARC = {"device": 1e-10, "host": 4e-9, "thread": 2e-8}
-"""For that job: on a GPU, by where the arcs lie, and on one thread of a CPU."""
-_SECONDS_AN_ARC_A_SEARCH = {"cuda": (1e-13, 3e-12), "cpu": (1e-9, 2e-8)}
-"""For sources together: BFS, then any other algorithm. The CPU's are for one thread."""
 _ASKING_SECONDS, _ASKING_SECONDS_A_VERTEX = 0.07, 1e-8
 _BRIEF_SEARCH = 1 << 18
 
 
 @dataclass(frozen=True)
 class Choice:
-    config: Config
+    config: Candidate
     basis: str
     """`stored`, `model` or `default`; or `given`, by a name or a profile."""
     forecast: "Forecast | None" = field(default=None, compare=False)
-    """The model's, if it chose."""
+    """The prior's, if it chose."""
 
 
 def choose(engine: Engine, plan: Plan, graph: Graph, cap: int | None, queries: int) -> Choice:
@@ -56,7 +53,7 @@ def choose(engine: Engine, plan: Plan, graph: Graph, cap: int | None, queries: i
 def untuned(plan: Plan, device: DeviceInfo, queries: int, traits: "Traits | None" = None) -> Choice:
     """The choice of someone who has never tuned this graph."""
     queries = MANY_QUERIES if queries > 1 else 1
-    if _model_pays(plan, device, queries) and (made := predicted(plan, device, queries, traits)):
+    if _prior_pays(plan, device, queries) and (made := predicted(plan, device, queries, traits)):
         return Choice(made.outcome.ranking.winner.config, "model", made)
     return Choice(plan.candidates[0], "default")
 
@@ -64,60 +61,55 @@ def untuned(plan: Plan, device: DeviceInfo, queries: int, traits: "Traits | None
 def predicted(
     plan: Plan, device: DeviceInfo, queries: int, traits: "Traits | None" = None
 ) -> "Forecast | None":
-    """For time. None if the model does not cover the problem, or the card's slow float64."""
+    """For time. None if the prior does not cover the problem, or the card's slow float64."""
+    from eegraph_tune.choose import storage
+    from eegraph_tune.choose.forecast import Forecaster
+    from eegraph_tune.choose.goal import Goal
+    from eegraph_tune.choose.prior import Situation
+    from eegraph_tune.choose.race import Rules
     from eegraph_tune.graph.sources import typical_sources
     from eegraph_tune.graph.traits import examine
-    from eegraph_tune.model import blind, storage
-    from eegraph_tune.model.forecast import forecast
-    from eegraph_tune.search.contest import Rules
-    from eegraph_tune.search.goal import Goal
 
-    problem, first = plan.problem, plan.candidates[0]
-    if any(config.single for config in plan.candidates):  # offered only where float64 is slow
+    problem, graph, first = plan.problem, plan.problem.graph, plan.candidates[0]
+    prior, _ = storage.find(device.backend)
+    if prior is None or any(config.single for config in plan.candidates):
         return None
     resident = first.memory == "device"
     worthwhile = (c for c in plan.candidates if c == first or space.may_repay(problem, c, resident))
-    needs = {config: plan.needs[config] for config in worthwhile}
-    model, _ = storage.find(device.backend)
-    # A model that knows no cache of arcs would choose something slower.
-    wanted = [first] if first.cache else list(needs)
-    if not (model and blind.covers(model, problem, wanted)):
-        return None
-    graph, budget = problem.graph, _BRIEF_SEARCH if queries == 1 else None
+    shares = {c: plan.needs[c].resident_share for c in worthwhile if not c.builds_schedule}
     sources = (
         typical_sources(graph, problem.ends.sources) if problem.ends else [graph.max_degree_vertex]
     )
+    budget = _BRIEF_SEARCH if queries == 1 else None
     traits = traits or examine(graph, sources, quickly=True, budget=budget)
-    inputs = blind.blind_input(problem, traits, needs, device.name, model.origin.kernel_hash)
-    return forecast(model, inputs, Rules(Goal(queries=queries)), with_energy=False)
+    situation = Situation.of(problem, traits, shares, _setup_key, device.name)
+    if not prior.covers(situation):
+        return None
+    return Forecaster(prior, situation).forecast(Rules(Goal(queries=queries)))
 
 
-def _model_pays(plan: Plan, device: DeviceInfo, queries: int) -> bool:
-    graph = plan.problem.graph
-    if graph.edges <= SMALL_ARCS:
+def _setup_key(config: Config) -> Hashable:
+    """Equal at least for configurations that are set up alike. It needs no engine."""
+    return config.placed, config.split, config.pulls, config.balance == "edge"
+
+
+def _prior_pays(plan: Plan, device: DeviceInfo, queries: int) -> bool:
+    problem, backend, first = plan.problem, BACKENDS[device.backend], plan.candidates[0]
+    graph = problem.graph
+    if graph.edges <= SMALL_ARCS or first.order != "given":  # a stored order comes first
         return False
-    if plan.candidates[0].order != "given":  # it is stored, so its setup is not the model's
-        return False
-    if plan.candidates[0].cache and queries > 1:  # in the corpus, the model does about as well
-        return False
-    if plan.problem.ends:
-        an_arc = min(queries, _FEW_QUERIES) * _seconds_an_arc_together(plan.problem, device)
+    if problem.ends:
+        query = Query.of(problem)
+        searches = 0 if query.limited else query.searches * min(queries, _FEW_QUERIES)
+        an_arc = searches * backend.seconds_an_arc(
+            "levels" if problem.algorithm.levelled else "weights"
+        )
     elif queries > 1:
-        return True
-    elif device.backend == "cpu":
-        an_arc = _SECONDS_AN_ARC["thread"] / host.cores()
+        return not first.cache  # with a cache of arcs, the prior does about as well
     else:
-        an_arc = _SECONDS_AN_ARC["device" if plan.candidates[0].memory == "device" else "host"]
+        an_arc = backend.seconds_an_arc("setup" if first.memory == "device" else "host")
     asking = _ASKING_SECONDS + _ASKING_SECONDS_A_VERTEX * graph.vertices
     return _SAVED_SHARE * an_arc * graph.edges > asking
-
-
-def _seconds_an_arc_together(problem: Problem, device: DeviceInfo) -> float:
-    """The query's expected time for each arc. It is 0 with a limit, where few arcs are read."""
-    query = Query.of(problem)
-    of_bfs, of_others = _SECONDS_AN_ARC_A_SEARCH[device.backend]
-    each = 0 if query.limited else of_bfs if problem.algorithm.levelled else of_others
-    return each * query.searches / (host.cores() if device.backend == "cpu" else 1)
 
 
 def _measured(

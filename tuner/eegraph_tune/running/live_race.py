@@ -1,223 +1,182 @@
-"""A runner that finds the quickest of a few configurations while it answers the user's queries."""
+"""A runner that races rivals on the user's own queries, in the time that those queries earn."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from eegraph_tune.algorithms.answers import Answer
 from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Ends, Problem
-from eegraph_tune.engines.base import Engine, Placed, QueryStats, Runner
-from eegraph_tune.errors import CutOff
-from eegraph_tune.running.entrants import Entrant, Field
-from eegraph_tune.running.rehearsal import Found, Rehearsal, deadline, timed, whole
-from eegraph_tune.search import pairs
-from eegraph_tune.search.pairs import Pair
-from eegraph_tune.space.config import Config
+from eegraph_tune.choose.goal import Goal
+from eegraph_tune.choose.race import Race, Rules, Steps
+from eegraph_tune.engines.base import Engine, QueryStats, Runner
+from eegraph_tune.engines.candidate import Candidate
+from eegraph_tune.errors import DoesNotFit
+from eegraph_tune.measure.bench import Bench, Link, Loan
+from eegraph_tune.measure.lab import Lab
+from eegraph_tune.measure.measured_trials import MeasuredTrials, Pace, TrialGraph
+from eegraph_tune.measure.records import Trial
+from eegraph_tune.measure.timing import Result, TimingEffort, timed
 
-_REHEARSED_SOURCES = 1024
-_KEPT_SOURCES = 16
+_RIVALS, _RIVALS_TOGETHER = 11, 6
+_SOURCES, _SOURCES_TOGETHER = 3, 1024
+"""The race repeats so many of the user's first sources."""
 _EXPLORED_SHARE, _QUERIES_IN_ADVANCE = 0.08, 300
+_QUERIES_A_TRIAL = 12
+_BRIEFLY = TimingEffort(0, 0.0004, 0.02)
 
 
 class LiveRace(Runner):
-    """The leader meets one challenger at a time, on the same queries, until none is left.
+    """The leader answers every query. Before one, the race may take some steps.
 
-    It starts as `trusted`, whose runner it takes over. That one's placement stays the caller's.
-    The challengers are drawn from `rivals`, which gives each one's predicted time. If it is
-    `paced`, new ones are tried only as the user's queries pay for them.
+    The first leader is `trusted`, whose `runner` it takes over, and whose placement is the `loan`.
+    `rivals` come likeliest first. If it is `paced`, a step waits until queries have paid for it.
     """
 
     def __init__(
         self,
         engine: Engine,
         problem: Problem,
-        trusted: Entrant,
-        placed: Placed,
-        rivals: Mapping[Config, float],
+        trusted: Candidate,
+        runner: Runner,
+        loan: Loan,
+        rivals: Sequence[Candidate],
         paced: bool = False,
     ) -> None:
-        self._engine, self.problem, self._paced = engine, problem, paced
+        self.problem, self.trusted, self.leader = problem, trusted, trusted
+        self._runner, self._loan, self._paced = runner, loan, paced
+        self._held = ExitStack()
+        self._held.enter_context(runner)
+        self._bench = Bench(Link())
+        self._bench.engine, self._bench.loan = engine, loan
         # Setup in another memory mode would outlast the race.
-        self._rivals = {
-            config: seconds
-            for config, seconds in rivals.items()
-            if config.memory == trusted.config.memory and not config.builds_schedule
-        }
-        self.trusted = self.leader = self.answered = trusted
-        self._field = Field(engine, trusted, placed)
-        self.rehearsal: Rehearsal | None = None
-        self.entrants, self._waiting = self._field.entrants, self._field.waiting
-        self._loser: Entrant | None = None
+        alike = [one for one in rivals if one.memory == trusted.memory and one != trusted]
+        self._rivals = [one for one in alike if not one.builds_schedule]
+        self._rivals = self._rivals[: _RIVALS_TOGETHER if problem.ends else _RIVALS]
+        self.race: Race | None = None
+        self._steps: Steps = iter(())
+        self._vector: np.ndarray | None = None
         self.whole_ends = problem.ends
         """Those that were asked, of which `problem` may keep only the first."""
-        self.queries, self._trusted_seconds = 0, 0.0
-        """The user's queries so far, and what the trusted configuration would have taken."""
-        self.sources: dict[int, float] = {}
-        """The first few, with their times."""
-        self.initial_seconds = 0.0
-        """Spent on ranking the rivals and timing the trusted configuration."""
-        self._exploring_seconds = 0.0
-
-    @property
-    def spent_seconds(self) -> float:
-        return self.initial_seconds + self._exploring_seconds
+        self.sources: list[int] = []
+        self.queries, self._query_seconds = 0, 0.0
+        self.spent_seconds = self._last_step_seconds = 0.0
+        self.over = False
 
     @property
     def settled(self) -> bool:
         """Whether the leader is worth keeping, though a paced race may yet try more rivals."""
-        return bool(self.rehearsal and self.rehearsal.compared_favourite and not self._waiting)
+        favourite = self.race and self._rivals and self.race.trials.trial(self._rivals[0])
+        return self.over or bool(favourite)
 
     @property
-    def over(self) -> bool:
-        return bool(self.rehearsal and self.rehearsal.over and not self._waiting)
-
-    @property
-    def usual_seconds(self) -> float:
-        """The trusted configuration's mean over the queries so far."""
-        if self.queries:
-            return self._trusted_seconds / self.queries
-        return self.rehearsal.seconds if self.rehearsal else 0.0
+    def tried(self) -> list[Trial]:
+        return self.race.tried() if self.race else []
 
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
-        self.rehearse(source)
-        return self._race(lambda runner, limit: runner.query(source, min(limit, seconds)), source)
+        return self._counted(source, lambda: self._runner.query(source, seconds))
 
     def query_on_device(self, source: int | None) -> tuple[QueryStats, Any]:
-        self.rehearse(source)
-        if self._waiting:  # a challenger needs a deadline
-            return super().query_on_device(source)
-        runner, began = self._begin().open_runner, perf_counter()
-        found = runner.query_on_device(source)
-        self._count(perf_counter() - began, source)
-        return found
+        return self._counted(source, lambda: self._runner.query_on_device(source))
 
     def query_many(self, problem: Problem, seconds: float = math.inf) -> Iterator[Answer]:
-        """While the race lasts, an answer is held whole."""
-        if not self.rehearsal:
-            self.whole_ends, self.problem = problem.ends, _shortened(problem)
-            self.rehearse(None)
-        if self.over:
-            self.queries += 1
-            yield from self._begin().open_runner.query_many(problem, seconds)
-        else:
-            yield from self._race(
-                lambda runner, limit: list(runner.query_many(problem, min(limit, seconds)))
-            )
-        self.stats = self.answered.open_runner.stats
+        if self.race is None:
+            self.problem, self.whole_ends = problem, problem.ends
+            self.settle(None)
+        self.queries += 1
+        yield from self._runner.query_many(problem, seconds)
+        self.stats = self._runner.stats
 
     def settle(self, source: int | None) -> None:
-        """Repeat one query, or the first sources of the problem's own, until the race is over."""
-        self.problem = _shortened(self.problem)
-        self.rehearse(source)
-        began, spent = perf_counter(), self._exploring_seconds
-        while self._waiting:
-            self._race(lambda runner, limit: whole(runner, self.problem).query(source, limit))
-        self._exploring_seconds = spent + perf_counter() - began
+        """Take the race to its end."""
+        self._note(source)
+        while not self.over:
+            self.step()
 
-    def rehearse(self, source: int | None) -> Rehearsal:
-        """Find new challengers, if none is waiting and the budget allows."""
-        if not self.rehearsal:
-            seconds, self.rehearsal = timed(
-                lambda: Rehearsal(self._engine, self.problem, self._field, self._rivals, source)
-            )
-            self.initial_seconds += seconds
-        if self._waiting or self._budget() <= self.rehearsal.price:
-            return self.rehearsal
-        began = perf_counter()
-        self._begin()
-        self.rehearsal.go_on(self._budget())
-        self._exploring_seconds += perf_counter() - began
-        return self.rehearsal
+    def step(self) -> None:
+        """Make one more measurement. The first is of the trusted candidate."""
+        self._last_step_seconds, _ = timed(self._advance)
+        self.spent_seconds += self._last_step_seconds
 
-    def _budget(self) -> float:
-        """The seconds left for exploring. Code is loaded once, so that is not held against it."""
+    def _advance(self) -> None:
+        if self.race is None:
+            self.race = self._begin()
+            self._steps = self.race.steps([self.trusted, *self._rivals])
+        self.over = next(self._steps, True) is True
+        ranking, trusted = self.race.outcome().ranking, self.race.trials.trial(self.trusted)
+        if not (trusted and trusted.status == "ok"):  # no rival's answer could then be checked
+            self.over, ranking = True, replace(ranking, order=())
+        best = ranking.winner.config if ranking.order else self.leader
+        if self.over or self.leader not in (best, *ranking.ties):
+            self._bench.release()
+        if self.leader not in (best, *ranking.ties):
+            with suppress(DoesNotFit):  # beside the leader; it was timed alone
+                self._follow(best)
+
+    def _begin(self) -> Race:
+        """Many answers come in each candidate's own form, so a search checks them. A plain answer
+        is compared with the trusted candidate's."""
+        if (ends := self.problem.ends) and not self.problem.parameter("nearest"):
+            ends = Ends.of(ends.sources[:_SOURCES_TOGETHER], ends.targets)
+            self.problem = replace(self.problem, ends=ends)
+        self.sources = self.sources or [self.problem.graph.max_degree_vertex]
+        trials = MeasuredTrials(
+            Lab(self._bench),
+            TrialGraph(self.problem, self.sources),
+            dict.fromkeys([self.trusted, *self._rivals], 1.0),
+            pace=Pace(_BRIEFLY, verified=bool(ends)),
+        )
+        return Race(trials, Rules(Goal().on_resident(), references=(self.trusted,)))
+
+    def _follow(self, leader: Candidate) -> None:
+        engine, placed = self._bench.engine, self._loan.placed
+        with ExitStack() as held:
+            if engine.placement(self.problem, leader) != self._loan.placement:
+                placed = held.enter_context(engine.place(self.problem, leader))
+            runner = held.enter_context(placed.bind(leader, self.problem))
+            if self._vector is not None:
+                runner.load(self._vector)
+            self._held.close()
+            self.leader, self._runner, self._held = leader, runner, held.pop_all()
+
+    def _note(self, source: int | None) -> None:
+        if self.race is None and source is not None and source not in self.sources:
+            self.sources = [*self.sources, source][:_SOURCES]
+
+    def _counted(self, source: int | None, ask: Callable[[], Result]) -> Result:
+        self._note(source)
+        while not self.over and self._affords_step():
+            self.step()
+        seconds, answer = timed(ask)
+        self.queries, self._query_seconds = self.queries + 1, self._query_seconds + seconds
+        return answer
+
+    def _affords_step(self) -> bool:
         if not self._paced:
-            return math.inf
-        earned = _EXPLORED_SHARE * max(self.queries, _QUERIES_IN_ADVANCE) * self.usual_seconds
-        return earned - self._exploring_seconds + self._field.loading_seconds
-
-    def _race(self, ask: Callable[[Runner, float], Found], source: int | None = None) -> Found:
-        """The answer is that of whichever ran last. They take turns at going first."""
-        leader = self._begin()
-        if not self._waiting:
-            seconds, found = timed(lambda: ask(leader.open_runner, LONGEST_QUERY_SECONDS))
-            self._count(seconds, source)
-            return found
-        began, challenger = perf_counter(), self._waiting[0]
-
-        def challenge(limit: float) -> tuple[float, list[Found]]:
-            with suppress(CutOff):
-                return timed(lambda: [ask(challenger.open_runner, limit)])
-            return limit, []
-
-        if len(challenger.pairs) % 2:
-            longest = max(self.usual_seconds * leader.relative, challenger.pairs[-1].leader)
-            own, answers = challenge(deadline(longest))
-            seconds, found = timed(lambda: ask(leader.open_runner, LONGEST_QUERY_SECONDS))
-            own = own if answers else max(own, seconds)  # a bound is no sign that it is ahead
-        else:
-            seconds, found = timed(lambda: ask(leader.open_runner, LONGEST_QUERY_SECONDS))
-            own, answers = challenge(deadline(seconds))
-            found = answers[0] if answers else ask(leader.open_runner, LONGEST_QUERY_SECONDS)
-            self.answered = challenger if answers else leader
-        self._count(seconds, source)
-        challenger.pairs.append(Pair(own, seconds))
-        self._exploring_seconds += perf_counter() - began - seconds
-        self._judge(challenger)
-        return found
-
-    def _count(self, leaders_seconds: float, source: int | None) -> None:
-        self.queries += 1
-        self.leader.repeats += 1
-        seconds = leaders_seconds / self.leader.relative
-        self._trusted_seconds += seconds
-        if source is not None and len(self.sources) < _KEPT_SOURCES:
-            self.sources[source] = seconds
-
-    def _judge(self, challenger: Entrant) -> None:
-        leader = self.leader
-        challenger.relative = leader.relative * pairs.ratio(challenger.pairs)
-        challenger.repeats = len(challenger.pairs)
-        won = pairs.wins(challenger.pairs, self.usual_seconds * leader.relative)
-        if won is not None:
-            self._waiting.remove(challenger)
-            self.leader = challenger if won else leader
-            self._loser = leader if won else challenger
-
-    def _begin(self) -> Entrant:
-        """A loser may hold the last result, so it is closed only when the next query begins."""
-        if self._loser:
-            self._field.drop(self._loser)
-        self.answered, self._loser = self.leader, None
-        return self.leader
+            return True
+        if self.queries + 1 < _SOURCES:
+            return False
+        usual = self._query_seconds / self.queries
+        earned = _EXPLORED_SHARE * max(self.queries, _QUERIES_IN_ADVANCE) * usual
+        price = max(self._last_step_seconds, _QUERIES_A_TRIAL * usual)
+        return earned - self.spent_seconds >= price
 
     def download(self) -> np.ndarray:
-        return self.answered.open_runner.download()
+        return self._runner.download()
 
     def download_narrow(self) -> Any:
-        return self.answered.open_runner.download_narrow()
+        return self._runner.download_narrow()
 
     def on_device(self) -> Any:
-        return self.answered.open_runner.on_device()
+        return self._runner.on_device()
 
     def load(self, vector: np.ndarray) -> None:
-        self.rehearse(None).keep(vector)
-        for entrant in self.entrants:
-            if entrant.runner:
-                entrant.runner.load(vector)
+        self._runner.load(vector)
+        self._vector = vector
 
     def close(self) -> None:
-        for entrant in self.entrants:
-            self._field.drop(entrant)
-
-
-def _shortened(problem: Problem) -> Problem:
-    if not problem.ends or problem.parameter("nearest"):
-        return problem
-    ends = Ends.of(problem.ends.sources[:_REHEARSED_SOURCES], problem.ends.targets)
-    return replace(problem, ends=ends)
+        self._bench.release()
+        self._held.close()

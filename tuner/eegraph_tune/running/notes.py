@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from eegraph_tune.algorithms import caveats, parameters
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import Engine
+from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sources import find_source
@@ -14,7 +15,6 @@ from eegraph_tune.running.ends import Note
 from eegraph_tune.running.misfits import Misfit, on_graph
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.running.placement import ResidentGraph
-from eegraph_tune.space.config import Config
 from eegraph_tune.support.options import Values
 from eegraph_tune.support.text import joined, printable
 
@@ -53,12 +53,14 @@ def on_flags(flags: list[str]) -> list[str]:
     return [f"applied the profile's {joined(given)}"] if given else []
 
 
-def on_setup(resident: ResidentGraph, problem: Problem, chosen: Config) -> Iterator[str]:
+def on_setup(resident: ResidentGraph, problem: Problem, chosen: Candidate) -> Iterator[str]:
     yield from on_kind(resident.options, problem, chosen)
     yield from on_engine(resident.options, resident.graph, resident.engine, chosen)
 
 
-def on_engine(options: RunOptions, graph: Graph, engine: Engine, chosen: Config) -> Iterator[str]:
+def on_engine(
+    options: RunOptions, graph: Graph, engine: Engine, chosen: Candidate
+) -> Iterator[str]:
     """How this engine and its configuration differ from the profile's."""
     if options.profile is None:
         return
@@ -78,7 +80,7 @@ def on_engine(options: RunOptions, graph: Graph, engine: Engine, chosen: Config)
         yield f"the profile's schedule {why}, so setup builds a new one"
 
 
-def on_kind(options: RunOptions, problem: Problem, chosen: Config) -> Iterator[str]:
+def on_kind(options: RunOptions, problem: Problem, chosen: Candidate) -> Iterator[str]:
     if options.config and not options.config_for(problem):
         yield Misfit(
             f"the profile was tuned for another kind of query, so {chosen.name} runs untuned; "

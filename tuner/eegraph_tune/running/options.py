@@ -1,18 +1,23 @@
 """What the user asks of `run`, once the options and the profile have been reconciled."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from eegraph_tune import space
 from eegraph_tune.algorithms import parameters, queries
 from eegraph_tune.algorithms.base import Algorithm, Ends, Problem
 from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.algorithms.registry import CORE, algorithm_named, title
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.candidate import Candidate
+from eegraph_tune.engines.config import Config
+from eegraph_tune.engines.function import Function, SetUp
+from eegraph_tune.engines.hybrid.schedule import HybridSchedule
 from eegraph_tune.engines.options import check_memory_modes, engine_of
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
@@ -21,8 +26,6 @@ from eegraph_tune.graph.labels import Labels
 from eegraph_tune.profiles.profile import Profile, check_runnable, name_of
 from eegraph_tune.running import vectors
 from eegraph_tune.running.ends import Note
-from eegraph_tune.space.config import Config
-from eegraph_tune.space.hybrid import HybridSchedule
 from eegraph_tune.support.options import Values
 from eegraph_tune.support.text import joined
 
@@ -30,7 +33,7 @@ from eegraph_tune.support.text import joined
 @dataclass(frozen=True)
 class RunOptions:
     algorithm: Algorithm
-    config: Config | None
+    config: Candidate | None
     """None leaves the choice to `placement`."""
     engine: EngineOptions
     modes: tuple[str, ...]
@@ -45,6 +48,8 @@ class RunOptions:
     """The parameters that came from the profile."""
     wanted: tuple[str, ...] = ()
     """What the profile was tuned with and does not hold, such as `targets`."""
+    functions: Mapping[str, SetUp] = field(default_factory=dict)
+    """The user's own candidates."""
 
     @staticmethod
     def of(
@@ -53,6 +58,7 @@ class RunOptions:
         config_name: str | None,
         options: Values,
         given: Collection[str] = (),
+        functions: Mapping[str, SetUp] | None = None,
     ) -> "RunOptions":
         """A profile gives the backend, and defaults for the memory cap and the parameters.
 
@@ -75,8 +81,13 @@ class RunOptions:
         _check_takers(algorithm, (*values, *by_vertex.items()))
         inherited: Parameters = ()
         wanted: tuple[str, ...] = ()
+        functions = functions or {}
+        if functions and not (profile or config_name):
+            if len(functions) > 1 or tune:
+                raise InputError("name the --candidate to run by --config or --profile")
+            (config_name,) = functions
         if profile:
-            check_runnable(profile, algorithm.name)
+            check_runnable(profile, algorithm.name, functions)
             backend, config_name = profile["device"]["backend"], profile.choices[algorithm.name]
             if options["backend"] not in ("auto", backend):
                 raise InputError(
@@ -90,7 +101,14 @@ class RunOptions:
         engine, modes = engine_of(options, backend), tuple(options["memory"] or ())
         if profile and engine.memory_limit is None and "device_memory" not in given:
             engine = replace(engine, memory_limit=profile["device"].get("memory_limit"))
-        config = None if config_name is None else _resolved(engine.backend, algorithm, config_name)
+        config: Candidate | None = None
+        if config_name is not None:
+            is_own = config_name in functions
+            config = (
+                Function(config_name)
+                if is_own
+                else _resolved(engine.backend, algorithm, config_name)
+            )
         check_memory_modes(modes, engine)
         if config:
             check_memory_modes([config.memory], engine)
@@ -98,12 +116,12 @@ class RunOptions:
                 raise InputError(
                     f"{config.name} uses {config.memory} memory, which --memory excludes"
                 )
-            if profile:
-                config = replace(config, schedule=_schedule_in(profile, algorithm))
+            if profile and (schedule := _schedule_in(profile, algorithm)):
+                config = config.following(schedule)
         values, skip = parameters.merged(inherited, values), bool(options.get("skip_unknown"))
         return RunOptions(
             *(algorithm, config, engine, modes, profile, values, by_vertex),
-            *(strict, tune, skip, inherited, wanted),
+            *(strict, tune, skip, inherited, wanted, functions),
         )
 
     def changed(self, values: Parameters, given: Collection[str] = ()) -> "RunOptions":
@@ -182,7 +200,7 @@ class RunOptions:
             raise InputError(f"{config.name} cannot run here: {reason}")
         return problem
 
-    def config_for(self, problem: Problem) -> Config | None:
+    def config_for(self, problem: Problem) -> Candidate | None:
         """A profile's choice holds only for the kind of query that it was tuned for."""
         if not (self.profile and self.config):
             return self.config
@@ -245,7 +263,7 @@ def _schedule_in(profile: Profile, algorithm: Algorithm) -> HybridSchedule | Non
 
 
 def _resolved(backend: str, algorithm: Algorithm, name: str) -> Config:
-    aliases = space.SPACES[backend].aliases
+    aliases = partial(space.aliases, backend)
     if not aliases(algorithm) and any(name.lower() in aliases(one) for one in CORE.values()):
         raise InputError(
             f"{name} is one of the thesis's variants, and {algorithm.title} has none; "

@@ -14,6 +14,9 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines import current_device, open_engine, planning
 from eegraph_tune.engines.base import Engine, MemoryPlan, Placed, Resource, Runner
+from eegraph_tune.engines.candidate import Candidate
+from eegraph_tune.engines.combined import Combined
+from eegraph_tune.engines.function import FunctionEngine
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.errors import DoesNotFit, TuneError
 from eegraph_tune.graph.csr import Graph
@@ -21,23 +24,20 @@ from eegraph_tune.measure.locks import device_lock
 from eegraph_tune.running import choice
 from eegraph_tune.running.choice import MANY_QUERIES, SMALL_ARCS, Choice
 from eegraph_tune.running.options import RunOptions
-from eegraph_tune.space.config import Config
 from eegraph_tune.support import progress
 
 if TYPE_CHECKING:
-    from eegraph_tune.model.forecast import Forecast
+    from eegraph_tune.choose.forecast import Forecast
     from eegraph_tune.running.live_race import LiveRace
 
 _MOST_KINDS = 4
-_LIST_STEP = 0.1
-"""With no prediction, each standard configuration is taken to be so much slower than the last."""
 
 
 @dataclass(frozen=True)
 class Ready:
     """What answers one kind of query. Each time is of a single, cold pass."""
 
-    config: Config
+    config: Candidate
     needs: MemoryPlan
     placed: Placed
     runner: Runner
@@ -57,6 +57,8 @@ class ResidentGraph(Resource):
     def __init__(self, options: RunOptions, graph: Graph, queries: int = 1) -> None:
         began, self.queries = perf_counter(), queries
         self.options, self.graph, self.engine = options, graph, open_engine(options.engine)
+        if options.functions:
+            self.engine = Combined([self.engine, FunctionEngine(options.functions)])
         self._opening_seconds = perf_counter() - began
         self._process = os.getpid()
         self._placed: dict[Hashable, Placed] = {}
@@ -107,33 +109,29 @@ class ResidentGraph(Resource):
         ready = Ready(chosen.config, needs, placed, runner, *seconds, chosen.basis)
         return self._racing(ready, plan, chosen.forecast) if plan and options.tune else ready
 
-    def _bound(self, problem: Problem, config: Config) -> tuple[Placed, Runner]:
+    def _bound(self, problem: Problem, config: Candidate) -> tuple[Placed, Runner]:
         placement = problem.graph, self.engine.placement(problem, config)
         if placement not in self._placed:
             self._placed[placement] = self.engine.place(problem, config)
         return self._placed[placement], self._placed[placement].bind(config, problem)
 
     def _racing(self, ready: Ready, plan: Plan, made: "Forecast | None") -> Ready:
-        began, engine, problem = perf_counter(), self.engine, plan.problem
-        from eegraph_tune.running import entrants, live_race
+        engine, problem = self.engine, plan.problem
+        from eegraph_tune.measure.bench import Loan
+        from eegraph_tune.running.live_race import LiveRace
 
         if problem.ends:
             made = None
         elif made is None or self.queries == 1:  # a forecast for one query searched only briefly
             made = choice.predicted(plan, engine.info(), MANY_QUERIES)
-        foreseen = made.outcome.resident.order if made else ()
-        times = {one.config: one.query.seconds for one in foreseen if one.query}
-        slowest = max(times.values(), default=1.0)
-        rivals = {
-            c: slowest * (1 + _LIST_STEP * at) for at, c in enumerate(plan.candidates)
-        } | times
-        placement = engine.placement(problem, ready.config)
+        rivals = [
+            *dict.fromkeys([*(made.outcome.resident.configs() if made else ()), *plan.candidates])
+        ]
+        loan = Loan(engine.placement(problem, ready.config), ready.placed, ready.setup_seconds)
         if self.queries == 1 and not problem.ends:  # no other setup would pay for one query
-            rivals = {c: rivals[c] for c in rivals if engine.placement(problem, c) == placement}
-        trusted = entrants.Entrant(ready.config, placement, ready.setup_seconds, ready.runner)
+            rivals = [one for one in rivals if engine.placement(problem, one) == loan.placement]
         paced = self.queries > 1 and not problem.ends and problem.graph.edges > SMALL_ARCS
-        race = live_race.LiveRace(engine, problem, trusted, ready.placed, rivals, paced)
-        race.initial_seconds = perf_counter() - began
+        race = LiveRace(engine, problem, ready.config, ready.runner, loan, rivals, paced)
         self.races[_kind(problem)] = race, plan, made
         return replace(ready, runner=race)
 
@@ -166,7 +164,7 @@ def turn_on(options: RunOptions) -> AbstractContextManager[None]:
 
     A progress callback does not wait, since the run that called it may be holding the turn.
     """
-    waits = options.engine.backend == "cuda" and not progress.waiting_displays()
+    waits = options.engine.on_gpu and not progress.waiting_displays()
     return device_lock(options.engine) if waits else nullcontext()
 
 
@@ -203,7 +201,7 @@ def choose(
     if config.schedule and (
         options.schedule_fault(graph) or engine.needs(problem, config).shortfall
     ):
-        config = replace(config, schedule=None)
+        config = config.portable()
     needs = engine.needs(problem, config)
     if needs.shortfall:
         raise DoesNotFit(

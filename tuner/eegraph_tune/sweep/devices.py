@@ -7,6 +7,7 @@ from time import sleep
 
 from filelock import FileLock, Timeout
 
+from eegraph_tune.engines.backends import CPU, GPU
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda.probe import probe
 from eegraph_tune.engines.options import engine_options
@@ -19,7 +20,7 @@ _POLL_SECONDS = 0.2
 
 def wanted(backend: str, device_memory: str | None, managed: bool, here: bool) -> EngineOptions:
     """The options of a sweep. Unless it runs `here`, only a worker can tell if there is a GPU."""
-    if here or backend not in ("auto", "cuda"):
+    if here or backend not in ("auto", GPU):
         return engine_options(backend, 0, device_memory, managed, False)
     limit = None if device_memory is None else parse_bytes(device_memory)
     return EngineOptions(backend, 0, limit, managed)
@@ -27,14 +28,14 @@ def wanted(backend: str, device_memory: str | None, managed: bool, here: bool) -
 
 def settle(options: EngineOptions) -> EngineOptions:
     """The options with their backend chosen for this host."""
-    if options.backend == "cpu":  # its notes may say why `auto` chose it
+    if options.backend == CPU:  # its notes may say why `auto` chose it
         return options
     limit = None if options.memory_limit is None else str(options.memory_limit)
     return wanted(options.backend, limit, options.managed, here=True)
 
 
 def count(options: EngineOptions) -> int:
-    return probe().devices if options.backend == "cuda" else 1
+    return probe().devices if options.backend == GPU else 1
 
 
 @contextmanager

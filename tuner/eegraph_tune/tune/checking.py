@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from eegraph_tune.algorithms import parameters, queries
+from eegraph_tune.choose.goal import Goal
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.options import engine_of
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sources import draw_sources
-from eegraph_tune.measure.worker_session import Opener
+from eegraph_tune.measure.bench import Opener
 from eegraph_tune.profiles.profile import Json, Profile, asked_queries, name_of
 from eegraph_tune.running import reading
 from eegraph_tune.running.misfits import surviving_sources
-from eegraph_tune.search.goal import Goal
 from eegraph_tune.support.options import Values
 from eegraph_tune.tune.pipeline import recommend
 from eegraph_tune.tune.request import Request
@@ -56,6 +56,7 @@ class Check:
             budget_seconds=options["budget"],
             validate=True,
             fresh=True,
+            functions=options.get("functions") or {},
             parameters=parameters.merged(parameters.given(stored), counts),
             in_use=tuple((name, profile.choices[name]) for name in names),
             max_error=DEFAULT_LIMIT if limit is None else limit,

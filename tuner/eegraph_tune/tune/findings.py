@@ -4,18 +4,17 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from eegraph_tune.choose import explain
+from eegraph_tune.choose.forecast import Forecast
+from eegraph_tune.choose.goal import Goal, break_even, front
+from eegraph_tune.choose.race import Outcome, Rules
+from eegraph_tune.choose.validation import Standing, Validation
 from eegraph_tune.engines.base import MemoryPlan
+from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.measure.records import PHASES, Activity, Phase, Spent, Trial
-from eegraph_tune.model import explain
-from eegraph_tune.model.forecast import Forecast
 from eegraph_tune.profiles.profile import Json
-from eegraph_tune.search.contest import Outcome, Rules
-from eegraph_tune.search.duel import Standing
-from eegraph_tune.search.goal import Goal, break_even, front
-from eegraph_tune.search.race import Validation
-from eegraph_tune.space.config import Config
 from eegraph_tune.tune.worth import worth
 
 if TYPE_CHECKING:  # what only predicts never imports the sensors
@@ -27,9 +26,10 @@ _RUNNERS_UP = 3
 @dataclass(frozen=True)
 class Findings:
     algorithm: str
-    needs: Mapping[Config, MemoryPlan]
+    needs: Mapping[Any, MemoryPlan]
+    """By candidate."""
     rules: Rules
-    """Its one `always_measure` configuration is the baseline."""
+    """Its one reference is the baseline."""
     basis: str
     outcome: Outcome
     """The one that decides: the sample's, the model's or the full graph's, as `basis` says.
@@ -42,7 +42,7 @@ class Findings:
     windows: Sequence[Json] = ()
     saving: "Saving | None" = None
     standing: Standing | None = None
-    untuned: Config | None = None
+    untuned: Candidate | None = None
     """What would have run with no profile."""
     queries: int = 1
     """The user's own count, where the goal's may count parts of a query."""
@@ -93,7 +93,7 @@ class Findings:
         goal, winner, sampled = ranking.goal, ranking.winner, self.basis == "sample"
         made = self.forecast if self.basis == "model" else None
         needs, trials = self.needs[winner.config], self.outcome.trials
-        baseline = next((t for t in trials if t.config in self.rules.always_measure), None)
+        baseline = next((t for t in trials if t.config in self.rules.references), None)
         return {
             "algorithm": self.algorithm,
             "config": winner.config.describe(),
@@ -104,11 +104,11 @@ class Findings:
             "seconds_interval": made.seconds_interval(winner, goal) if made else None,
             "joules_interval": made.joules_interval(winner, goal) if made else None,
             "reason": explain.reason(made) if made else None,
-            "validation_seconds": explain.validation_seconds(made, self.rules)
+            "validation_seconds": explain.validation_seconds(made)
             if made and self.sample_trials
             else None,
-            "device_bytes": needs.device_bytes,
-            "host_bytes": needs.host_bytes,
+            "device_bytes": None if winner.config.digest else needs.device_bytes,
+            "host_bytes": None if winner.config.digest else needs.host_bytes,
             "rounds": winner.shape.rounds if winner.shape else None,
             "peak_active_share": winner.shape.peak_active_share if winner.shape else None,
             "baseline": self._rival(baseline) if baseline and self._comparable(baseline) else None,
@@ -133,9 +133,7 @@ class Findings:
         )
 
     def _eligible(self) -> list[Trial]:
-        return [
-            trial for trial in self.outcome.trials if trial.config not in self.rules.reference_only
-        ]
+        return [trial for trial in self.outcome.trials if trial.config not in self.rules.outsiders]
 
     def _comparable(self, trial: Trial) -> bool:
         by_time = self.outcome.ranking.goal.objective == "time"
@@ -197,6 +195,7 @@ def _entry(algorithm: str, trial: Trial, sample_index: int | None, goal: Goal) -
     return {
         "algorithm": algorithm,
         "config": trial.config.name,
+        "own": bool(trial.config.digest),
         "on": "full" if sample_index is None else "sample",
         "sample_index": sample_index,
         "status": trial.status,
@@ -204,7 +203,7 @@ def _entry(algorithm: str, trial: Trial, sample_index: int | None, goal: Goal) -
         **_phase_seconds(trial),
         **_cost(trial, goal),
         "phases": {name: _phase_entry(phase) if phase else None for name, phase in phases.items()},
-        "placement": trial.placement,
+        "placement": trial.placement if trial.config.has_setup else None,
         "rounds": trial.shape.rounds if trial.shape else None,
         "peak_active_share": trial.shape.peak_active_share if trial.shape else None,
         "link_bytes": trial.shape.link_bytes if trial.shape else None,

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from eegraph_tune.algorithms import caveats
-from eegraph_tune.algorithms.registry import ALGORITHMS, CORE, title
+from eegraph_tune.algorithms.registry import ALGORITHMS, title
+from eegraph_tune.choose.prior import Prior
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.model.model import Model
-from eegraph_tune.space.config import REARRANGED_ARCS
 from eegraph_tune.support.text import joined
 from eegraph_tune.tune import samples
 from eegraph_tune.tune.findings import Findings
@@ -19,11 +18,16 @@ from eegraph_tune.tune.samples import Samples
 from eegraph_tune.tune.scope import Problems, Scope
 
 if TYPE_CHECKING:  # what only predicts never imports the sensors
+    from eegraph_tune.engines.program.program import Program
     from eegraph_tune.measure.device_session import DeviceSession
 
 
 def on_scope(graph: Graph, problems: Problems, scope: Scope, request: Request) -> Iterator[str]:
+    if program := request.program:
+        yield f"no learned model applies to your own program, and its {program.on_answers}"
     yield from request.engine.notes
+    if request.is_program_alone:
+        return
     for algorithm, reason in problems.undefined.items():
         yield f"{algorithm.title} is left out: {reason}"
     yield from caveats.on_problems(graph, problems.posed, request.parameters)
@@ -52,18 +56,13 @@ def on_samples(
         yield f"a sample misleads about {joined(titles)}, so that is profiled whole"
     if titles := [plan.problem.algorithm.title for plan in plans if plan.too_large]:
         yield f"the graph does not fit in device memory for {joined(titles)}"
-    if not samples.is_of_use(plans):
+    if not any(plan.is_sampled for plan in plans):
         if not all(plan.unsampled for plan in plans):
             yield "CPU+GPU schedules cannot be judged on a sample, so the whole graph is profiled"
     elif samples.is_small(graph, request):
         yield "the graph is too small to sample usefully, so it is profiled whole"
     elif not request.validates and any(c.builds_schedule for one in plans for c in one.candidates):
         yield "CPU+GPU schedules cannot be judged on a sample; --validate races them"
-    with_layouts = [p for p in plans if p.problem.algorithm.name in CORE and not p.unsampled]
-    unjudged = any(not any(c.rearranges for c in plan.candidates) for plan in with_layouts)
-    on_gpu = request.engine.backend == "cuda"
-    if on_gpu and unjudged and graph.edges >= REARRANGED_ARCS and not request.validates:
-        yield "other vertex orders and layouts cannot be judged on a sample; --validate races them"
     remedy = "" if request.validates else "; --validate measures on the full graph"
     if any(not algorithm.takes_source for algorithm in drawn.idle):
         yield f"the sample is uninformative, as it has almost no arcs{remedy}"
@@ -89,7 +88,7 @@ def on_instant(
         yield "the model has learnt no power for this backend, so time stands in for energy"
 
 
-def on_models(used: Model | None, unusable: Sequence[InputError]) -> Iterator[str]:
+def on_models(used: Prior | None, unusable: Sequence[InputError]) -> Iterator[str]:
     instead = "the shipped model is used until `train` replaces it"
     return (
         f"{error}; {instead if used else 'the sample ranks the candidates'}" for error in unusable
@@ -99,7 +98,8 @@ def on_models(used: Model | None, unusable: Sequence[InputError]) -> Iterator[st
 def on_findings(
     session: "DeviceSession", request: Request, findings: Sequence[Findings]
 ) -> Iterator[str]:
-    yield from () if request.configs else _on_predicting(findings)
+    yield from () if request.configs or request.is_program_alone else _on_predicting(findings)
+    yield from _on_program(request.program, findings[0]) if request.program else ()
     yield from _on_energy(session, request, findings)
     yield from _on_measuring(session, findings)
 
@@ -110,7 +110,7 @@ def doubts(findings: Sequence[Findings]) -> list[str]:
     found = [doubt.text for made in forecasts for doubt in made.doubts]
     for made in forecasts:
         winner = made.outcome.ranking.winner.config
-        if not made.model.knows(made.inputs.query, winner):
+        if not made.knows(winner):
             found.append(f"the model has not seen {winner.name}, so the sample ranks it")
     return list(dict.fromkeys(found))
 
@@ -124,11 +124,24 @@ def _on_predicting(findings: Sequence[Findings]) -> Iterator[str]:
     outcome = "the prediction that was validated is the sample's ranking"
     if unmodelled[0].basis == "sample":
         outcome = (
-            "the candidates are ranked as on the sample, which is a poor guide; "
-            "--validate measures on the full graph"
+            "the candidates are ranked as on the sample; --validate measures on the full graph"
         )
     titles = joined(title(one.algorithm) for one in unmodelled)
     yield f"the model has no data for these candidates of {titles}, so {outcome}"
+
+
+def _on_program(program: "Program", findings: Findings) -> Iterator[str]:
+    trials = [trial for trial in findings.every_trial() if not trial.config.has_setup]
+    if late := list(
+        dict.fromkeys(t.config.name for t in trials if t.status == "cut-off" and not t.query)
+    ):
+        others = f" (and {len(late) - 1} more)" if len(late) > 1 else ""
+        yield f"{late[0]}{others} reached the time limit of {program.time_limit:g} s"
+    if program.pattern and any(trial.metered for trial in trials):
+        yield (
+            "the time is what the program reports, but the energy is that of its whole process, "
+            "with starting and reading the graph"
+        )
 
 
 def _on_energy(
@@ -148,9 +161,11 @@ def _on_energy(
         yield f"{fault}, so this card's power reading is sampled from now on"
     if session.meter.obstacle:
         yield f"energy could not be measured, so time stands in for it: {session.meter.obstacle}"
-    elif session.device.backend == "cuda":
+    elif session.device.on_gpu:
         for one in findings:
-            if one.outcome.ranking.winner.config.memory == "staged":
+            if (winner := one.outcome.ranking.winner.config).digest:
+                yield f"{one.algorithm}: any work that {winner.name} does on the CPU is not metered"
+            elif winner.memory == "staged":
                 yield (
                     f"{one.algorithm}: staged memory has the CPU pack the edges. "
                     "Its energy is not in the GPU's figure, so that part is moved, not saved"

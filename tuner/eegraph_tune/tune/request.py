@@ -1,23 +1,28 @@
 """What the user asks of a tuning run, and the checks that come before any long work."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from eegraph_tune.algorithms.parameters import Parameters, given, given_by_vertex, merged
+from eegraph_tune.algorithms.parameters import Parameters, changed, given, given_by_vertex, merged
 from eegraph_tune.algorithms.registry import CORE, algorithm_named
+from eegraph_tune.choose.goal import OBJECTIVES, Goal
+from eegraph_tune.engines.backends import GPU
 from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.cuda.cards import CARDS
 from eegraph_tune.engines.options import check_memory_modes, engine_of
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
 from eegraph_tune.running import ends, reading, vectors
-from eegraph_tune.search.goal import OBJECTIVES, Goal
 from eegraph_tune.support.options import Values, check_choice
 from eegraph_tune.support.text import parse_bytes
-from eegraph_tune.tune.cards import CARDS
+
+if TYPE_CHECKING:
+    from eegraph_tune.engines.function import SetUp
+    from eegraph_tune.engines.program.program import Program
 
 SEARCHES = ("auto", "exhaustive", "optuna")
 
@@ -62,10 +67,23 @@ class Request:
     parameters: Parameters = ()
     by_vertex: Values = field(default_factory=dict)
     """The parameters that give numbers to vertices, until `on` has read them."""
+    functions: Mapping[str, "SetUp"] = field(default_factory=dict)
+    program: "Program | None" = None
 
     @staticmethod
-    def of(options: Values, engine: EngineOptions | None = None) -> "Request":
+    def of(
+        options: Values,
+        engine: EngineOptions | None = None,
+        functions: Mapping[str, "SetUp"] | None = None,
+        program: Path | None = None,
+    ) -> "Request":
         """From the values of the declared options. `engine` takes the place of theirs."""
+        own = None
+        if program:
+            from eegraph_tune.engines.program.reading import read_program
+
+            own = read_program(program)
+        named = options["algorithms"] or ([own.algorithm] if own and own.algorithm else ())
         counts = _counts(options["queries"] or ())
         card = options.get("card") and options["card"].lower()
         return Request(
@@ -79,7 +97,9 @@ class Request:
             targets=options.get("targets"),
             skip_unknown=options.get("skip_unknown", False),
             together=options["together"],
-            algorithms=tuple(options["algorithms"] or ()),
+            algorithms=tuple(named),
+            functions=functions or {},
+            program=own,
             sources=tuple(options["sources"] or ()),
             sources_from=ends.chooser(options),
             memory_modes=tuple(options["memory"] or ()),
@@ -127,7 +147,10 @@ class Request:
             raise InputError("--budget must be above 0 seconds")
         if self.validate and self.validate_all:
             raise InputError("give --validate or --validate-all, not both")
+        self._check_guests()
         measuring = {
+            "--candidate": self.functions,
+            "--program": self.program,
             "--config": self.configs,
             "--validate": self.validates,
             "--search": self.search != "auto",
@@ -141,13 +164,58 @@ class Request:
         if self.configs and self.search == "optuna":
             raise InputError("give --config or --search optuna, not both")
 
+    def _check_guests(self) -> None:
+        """Refuse what the user's own code could not follow."""
+        if (self.functions or (self.program and self.algorithms)) and len(
+            set(self.algorithms)
+        ) != 1:
+            flag = "--candidate" if self.functions else "--program"
+            raise InputError(f"{flag} races one algorithm; name that one with --algorithm")
+        if not (program := self.program):
+            return
+        if program.algorithm and algorithm_named(self.algorithms[0]).name != program.algorithm:
+            raise InputError(
+                f"{program.path} computes {program.algorithm}, not {self.algorithms[0]}"
+            )
+        if self.sources and not program.takes_source:
+            raise InputError(f"--source is given, but {program.path} never uses {{source}}")
+        refused: dict[str, object] = {
+            "--sources": self.source_file,
+            "--targets": self.targets,
+            "--together": self.together,
+        }
+        refused |= dict.fromkeys(
+            (f"--{n}" for n in changed(self.parameters) | {**self.by_vertex}), True
+        )
+        if self.is_program_alone:
+            refused |= {
+                "--config": self.configs,
+                "--memory": self.memory_modes,
+                "--device-memory": self.engine.memory_limit,
+                "--managed": self.engine.managed,
+                "--search optuna": self.search == "optuna",
+                "--queries ALGORITHM=N": self.own_queries,
+            }
+        if given := [flag for flag, value in refused.items() if value]:
+            raise InputError(f"{given[0]} is for the built-in algorithms, not for --program")
+
     @property
     def weight_seed(self) -> int | None:
         return dict(self.reading).get("random_weights")
 
     @property
     def validates(self) -> bool:
-        return self.validate or self.validate_all
+        """A sample cannot compare a user's code with ours, so the full graph is raced then too."""
+        meets_ours = self.functions or (self.program and self.algorithms)
+        return self.validate or self.validate_all or bool(meets_ours)
+
+    @property
+    def is_program_alone(self) -> bool:
+        return bool(self.program) and not self.algorithms
+
+    def label(self, algorithm: str) -> str:
+        """What stands for the algorithm in a profile."""
+        return "program" if self.is_program_alone else algorithm
 
     def goal_for(self, algorithm: str, parts: int = 1) -> Goal:
         """Where a query is measured as one of `parts` equal parts, it counts that many times."""
@@ -157,12 +225,12 @@ class Request:
 
 def _named_card(card: str, options: Values) -> EngineOptions:
     check_choice("card", card, tuple(CARDS))
-    if options["backend"] not in ("auto", "cuda") or options["device"]:
+    if options["backend"] not in ("auto", GPU) or options["device"]:
         raise InputError("--for names the device, so it takes no --backend or --device")
     size = options["device_memory"]
     if (limit := None if size is None else parse_bytes(str(size))) == 0:
         raise InputError("--device-memory must be above 0")
-    return EngineOptions("cuda", 0, limit, options["managed"], options["oversubscribe"])
+    return EngineOptions(GPU, 0, limit, options["managed"], options["oversubscribe"])
 
 
 def _counts(words: Sequence[str]) -> dict[str, int]:

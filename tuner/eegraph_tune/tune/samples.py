@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from time import perf_counter
 
 from eegraph_tune.algorithms.base import Algorithm
+from eegraph_tune.choose.survey import FRACTION, FRACTION_WHEN_TOO_LARGE
+from eegraph_tune.engines.base import DeviceInfo
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sampling import sample
@@ -13,8 +15,6 @@ from eegraph_tune.graph.traits import Traits, examine
 from eegraph_tune.support import progress
 from eegraph_tune.tune.request import Request
 
-FRACTION = 0.05
-FRACTION_WHEN_TOO_LARGE = 0.01
 SMALL_GRAPH_ARCS = 50_000
 
 _LEAST_REACH = 0.01
@@ -31,11 +31,20 @@ class Samples:
     """Those that have almost nothing to do there, for lack of arcs or of reach from the sources."""
     traits: tuple[Traits, Traits] | None = None
     """Of the full graph and of the first sample."""
+    device_share: float = 1.0
+    """The part of the device on which they run. On all of it a sample would leave most idle, and
+    so favour kernels with low latency where the full graph needs throughput."""
 
 
-def draw(graph: Graph, plans: Sequence[Plan], sources: Sequence[int], request: Request) -> Samples:
+def draw(
+    graph: Graph,
+    plans: Sequence[Plan],
+    sources: Sequence[int],
+    request: Request,
+    device: DeviceInfo,
+) -> Samples:
     """One set of samples serves every algorithm, each of which takes its own view of them."""
-    if not is_of_use(plans) or is_small(graph, request):
+    if not any(plan.is_sampled for plan in plans) or is_small(graph, request):
         return Samples([], 1.0, 0.0)
     too_large = any(plan.too_large for plan in plans)
     fraction = request.sample_fraction or (FRACTION_WHEN_TOO_LARGE if too_large else FRACTION)
@@ -49,12 +58,10 @@ def draw(graph: Graph, plans: Sequence[Plan], sources: Sequence[int], request: R
     with progress.step("Examining the graph"):
         traits = examine(graph, sources), examine(*drawn[0])
     idle = _idle(drawn, [plan.problem.algorithm for plan in plans])
-    return Samples(drawn, fraction, seconds, idle, traits)
-
-
-def is_of_use(plans: Sequence[Plan]) -> bool:
-    """Whether a sample says something of any candidate."""
-    return not all(plan.candidates and not plan.predictable for plan in plans)
+    share = (
+        1.0 if request.is_program_alone else device.share_for(traits[1].edges / max(1, graph.edges))
+    )
+    return Samples(drawn, fraction, seconds, idle, traits, share)
 
 
 def is_small(graph: Graph, request: Request) -> bool:

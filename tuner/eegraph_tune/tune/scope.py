@@ -3,19 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from eegraph_tune import space
 from eegraph_tune.algorithms import parameters, queries
 from eegraph_tune.algorithms.base import Algorithm, Problem
 from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.algorithms.registry import CORE, algorithm_named
-from eegraph_tune.engines import planning
+from eegraph_tune.engines import planning, space
 from eegraph_tune.engines.base import DeviceInfo, MemoryPlan
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.planning import Plan, Planner
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.model import blind
-from eegraph_tune.model.model import Model
-from eegraph_tune.space.config import Config
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.workload import Workload
 
@@ -48,6 +45,8 @@ class Scope:
 def problems_of(graph: Graph, request: Request, workload: Workload) -> Problems:
     """The algorithms named, or those of the default five that are defined on this graph."""
     posed, undefined = [], {}
+    if request.is_program_alone:  # a search stands in, since that is what decides on sources
+        return Problems([Problem(graph, algorithm_named("bfs"))], {})
     for algorithm in dict.fromkeys(map(algorithm_named, request.algorithms or CORE)):
         if reason := algorithm.refusal(graph):
             if request.algorithms:
@@ -68,9 +67,10 @@ def scope_of(
     request: Request,
     device: DeviceInfo,
     planner: Planner,
-    model: Model | None = None,
 ) -> Scope:
     """An algorithm that was asked for by name is never left out: that raises an error instead."""
+    if request.is_program_alone:
+        return Scope([Plan(problems.posed[0], (), {}, [])], (), {}, [], [])
     backend, by_name = device.backend, bool(request.algorithms)
     modes = planning.memory_modes(device, request.memory_modes, request.validate_all)
     plans, other_modes = [], []
@@ -80,7 +80,7 @@ def scope_of(
             misleads = problem.algorithm.sample_misleads(problem.graph)
             whole = bool(problem.ends) or (misleads and request.sample_fraction is None)
             plan = planning.plan(problem, backend, modes, planner, device.slow_float64)
-            plans.append(replace(plan, needs=_worth_judging(plan, request, model), unsampled=whole))
+            plans.append(replace(plan, needs=_worth_judging(plan), unsampled=whole))
         else:
             other_modes.append(problem.algorithm)
     unnamed: list[Algorithm] = []
@@ -130,19 +130,8 @@ def _narrowed(
     return narrowed, unnamed
 
 
-def foreseen(model: Model | None, plan: Plan) -> list[Config]:
-    """The other layouts that the model can judge, as no sample can."""
-    layouts = (config for config in plan.candidates if config.rearranges)
-    return [config for config in layouts if model and blind.covers(model, plan.problem, [config])]
-
-
-def _worth_judging(plan: Plan, request: Request, model: Model | None) -> dict[Config, MemoryPlan]:
-    """Only the model or a race on the full graph can judge another layout."""
-    judged = set(plan.needs if request.validates else foreseen(model, plan))
+def _worth_judging(plan: Plan) -> dict[Config, MemoryPlan]:
     resident = bool(plan.on_device) and "device" in plan.modes
     return {
-        config: needs
-        for config, needs in plan.needs.items()
-        if (config in judged or not config.rearranges)
-        and space.may_repay(plan.problem, config, resident)
+        c: needs for c, needs in plan.needs.items() if space.may_repay(plan.problem, c, resident)
     }

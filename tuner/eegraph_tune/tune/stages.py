@@ -1,50 +1,47 @@
-"""Tunes one algorithm: profile the samples, predict, and race on the full graph if asked."""
+"""Tunes one algorithm: race on the samples, forecast, and race on the full graph if asked."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import oriented
+from eegraph_tune.choose import validation
+from eegraph_tune.choose.budget import Budget
+from eegraph_tune.choose.explore import STARTS, explore
+from eegraph_tune.choose.forecast import Forecast, Forecaster
+from eegraph_tune.choose.goal import Goal
+from eegraph_tune.choose.prior import Prior, Situation
+from eegraph_tune.choose.race import Outcome, Race, Rules
+from eegraph_tune.choose.survey import survey
+from eegraph_tune.engines import space, wide
 from eegraph_tune.engines.base import MemoryPlan
+from eegraph_tune.engines.candidate import Candidate
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.graph import checkgraph
-from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.device_session import DeviceSession
-from eegraph_tune.measure.live import BRIEFLY_ON_SAMPLE, LiveTrialRunner, TrialGraph
-from eegraph_tune.measure.trial_runner import Averaged, TrialRunner
-from eegraph_tune.model import blind, validated_runs
-from eegraph_tune.model.cases import ModelInput, case_of
-from eegraph_tune.model.forecast import Forecast
-from eegraph_tune.model.model import Model
-from eegraph_tune.model.query_kind import QueryKind
-from eegraph_tune.model.records import origin_of
-from eegraph_tune.model.survey import survey
+from eegraph_tune.measure.measured_trials import MeasuredTrials, TrialGraph
+from eegraph_tune.measure.trials import Averaged, Trials
 from eegraph_tune.profiles.profile import Json
 from eegraph_tune.running.choice import untuned
-from eegraph_tune.search.budget import Budget
-from eegraph_tune.search.contest import Outcome, Rules, select_best
-from eegraph_tune.search.duel import Standing, standing
-from eegraph_tune.search.explore import admitted, discoveries, explore
-from eegraph_tune.search.goal import Goal
-from eegraph_tune.search.race import judge, race
-from eegraph_tune.space.config import Config
 from eegraph_tune.tune import together
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
-from eegraph_tune.tune.scope import foreseen, usable
+from eegraph_tune.tune.scope import usable
 from eegraph_tune.tune.workload import Workload
 
 _SAMPLE_SHARE = 0.4
-"""The share of the time budget spent on the sample when validation follows."""
-_STARTS = 16
-"""Favourites from which Optuna sets out."""
+"""Of the time budget, where a race on the full graph follows."""
+_SEARCH_SHARE = 0.6
+_DISCOVERIES = 4
+"""So many of Optuna's finds on the sample join the forecast."""
+_UNPLANNED = MemoryPlan(0, 0, 1.0, None)
 
 
 @dataclass(frozen=True)
@@ -59,221 +56,240 @@ class Stage:
     """Of the full graph and of the first sample."""
     goal: Goal
 
-    @property
-    def work(self) -> list[tuple[Problem, list[Config]]]:
-        """Each problem, with the configurations that may run on it."""
-        most = None if self.full else 1  # few will run, and the worker loads each before its trial
-        sampled = [(case.problem, self.plan.predictable[:most]) for case in self.samples]
-        cases = (case for case in (self.full, self.deep) if case)
-        return sampled + [(case.problem, self.plan.candidates[:most]) for case in cases]
-
-
-def stages(
-    plans: Sequence[Plan], workload: Workload, samples: Samples, request: Request
-) -> list[Stage]:
-    deep = {view: checkgraph.like(view) for view in {plan.problem.graph for plan in plans}}
-    on_full = request.validates or not samples.drawn
-    return [
-        Stage(
+    @staticmethod
+    def of(plan: Plan, workload: Workload, samples: Samples, request: Request) -> "Stage":
+        problem, name = plan.problem, plan.problem.algorithm.name
+        scaled = replace(problem, device_share=samples.device_share)
+        parts = [
+            TrialGraph(replace(scaled, graph=oriented(part, problem.parameters)), starts, True)
+            for part, starts in (samples.drawn if plan.is_sampled else ())
+        ]
+        deep = problem.algorithm.rehearsal(problem, checkgraph.like(problem.graph))
+        return Stage(
             plan,
-            [
-                TrialGraph(
-                    replace(plan.problem, graph=oriented(part, plan.problem.parameters)), starts
-                )
-                for part, starts in samples.drawn
-            ]
-            if plan.predictable
-            else [],
-            TrialGraph(plan.problem, workload.sources, stands_in=False)
-            if on_full or not plan.predictable
-            else None,
-            TrialGraph(
-                plan.problem.algorithm.rehearsal(plan.problem, deep[plan.problem.graph]),
-                [checkgraph.SOURCE],
-            ),
+            parts,
+            TrialGraph(problem, workload.sources) if request.validates or not parts else None,
+            TrialGraph(deep, [checkgraph.SOURCE]),
             samples.traits,
-            request.goal_for(
-                plan.problem.algorithm.name,
-                workload.parts_for(plan.problem.parameters) if plan.problem.ends else 1,
-            ),
+            request.goal_for(name, workload.parts_for(problem.parameters) if problem.ends else 1),
         )
-        for plan in plans
-    ]
+
+    @property
+    def graphs(self) -> list[TrialGraph]:
+        return [*self.samples, *filter(None, [self.full])]
+
+    @property
+    def work(self) -> list[tuple[Problem, Sequence[Config]]]:
+        """Each problem, with the configurations to compile for it ahead of the trials."""
+        candidates = [one for one in self.plan.candidates if not one.builds_schedule]
+        return [
+            *((graph.problem, [one.portable() for one in candidates]) for graph in self.graphs),
+            (self.deep.problem, candidates[:1]),
+        ]
 
 
-def tune(
-    session: DeviceSession, stage: Stage, model: Model | None, request: Request, budget: Budget
-) -> Findings:
-    plan, everyone, backend = stage.plan, request.validate_all, session.device.backend
-    algorithm, sampled = plan.problem.algorithm, plan.predictable
-    queries, usual = request.goal_for(algorithm.name).queries, None
-    if not request.configs:
-        traits = stage.traits[0] if stage.traits else None
-        usual = untuned(plan, session.device, queries, traits).config
-    plan, in_use, obstacle = _with_config_in_use(session, plan, request)
-    candidates = plan.candidates
-    compared = candidates if request.configs else [c for c in (in_use, usual) if c]
-    baseline = None if plan.problem.ends else space.baseline(backend, algorithm)
-    baseline = None if request.configs and baseline not in candidates else baseline
-    always_measure = (baseline,) if baseline else ()
-    reference_only = tuple(c for c in always_measure if c in plan.on_device and c not in candidates)
-    rules = Rules(
-        stage.goal, request.seed, always_measure, reference_only, request.search == "exhaustive"
-    )
-    racing = replace(rules, always_measure=tuple(dict.fromkeys([*compared, *always_measure])))
-    wide = {}
-    if request.search == "optuna" and not plan.problem.ends:
-        wide = admitted(backend, plan.problem, plan.modes, session.needs)
-    needs = (
-        plan.needs
-        | dict(zip(reference_only, session.needs(plan.problem, reference_only), strict=True))
-        | wide
-    )
-    shares = {config: one.resident_share for config, one in needs.items() if not one.shortfall}
-    wrong = session.known_wrong(session.job(plan.problem), shares)
-    runner_on = partial(LiveTrialRunner, session, deep=stage.deep, shares=shares, known_wrong=wrong)
-    thorough = request.validates or request.search != "auto"
-    pace = BRIEFLY_ON_SAMPLE if model and model.watts and not thorough else None
-    runners = [runner_on(case, pace=pace) for case in stage.samples]
-    full = runner_on(stage.full) if stage.full else None
-    on_sample, on_full = (f"{algorithm.title} on the {what}" for what in ("sample", "full graph"))
-    forecast = None
+class Tuning:
+    """One stage's tuning. `guests` are candidates that run the user's own code."""
 
-    if full and not runners:  # the graph is its own sample, so one contest settles everything
-        racing = replace(racing, thorough=request.validates)
-        explore(full, list(wide), sampled[:_STARTS], racing, budget.part(0.7), on_full)
-        outcome = select_best(full, candidates, racing, budget, on_full)
-        favourite, everyone = _winner(outcome, on_full), True
-    else:
-        runner, allowed = (Averaged(runners), budget.part(_SAMPLE_SHARE) if full else budget)
-        predict = partial(
-            _predict, session, stage, model, request.sampler, thorough, needs, runner, on_sample
+    def __init__(
+        self,
+        session: DeviceSession,
+        stage: Stage,
+        prior: Prior | None,
+        request: Request,
+        guests: Sequence[Candidate] = (),
+    ) -> None:
+        self._session, self._stage, self._prior, self._request = session, stage, prior, request
+        self._guests, self._problem = guests, stage.plan.problem
+        self._name = request.label(self._problem.algorithm.name)
+        self._plan, self._in_use, self._obstacle = self._with_config_in_use()
+        self._untuned = None
+        if self._plan.candidates and not request.configs:
+            queries, traits = request.goal_for(self._name).queries, stage.traits and stage.traits[0]
+            self._untuned = untuned(stage.plan, session.device, queries, traits).config
+        self._rules = self._rules_with_baseline()
+        outsiders, self._wide = self._rules.outsiders, self._wide_space()
+        self._needs: dict[Candidate, MemoryPlan] = dict.fromkeys(guests, _UNPLANNED)
+        self._needs |= zip(outsiders, session.needs(self._problem, outsiders), strict=True)
+        self._needs |= (self._plan.needs | self._wide).items()
+        self._shares = {c: n.resident_share for c, n in self._needs.items() if not n.shortfall}
+        self._wrong = session.known_wrong(session.job(self._problem), self._shares)
+
+    def findings(self, budget: Budget) -> Findings:
+        stage, request = self._stage, self._request
+        samples = [self._trials(graph) for graph in stage.samples]
+        full = self._trials(stage.full) if stage.full else None
+        predicted, forecast = None, None
+        if samples:
+            allowed = budget.part(_SAMPLE_SHARE if full else 1)
+            predicted, forecast = self._predict(Averaged(samples), allowed)
+            _check_winner(predicted, self._title("sample"))
+        outcome = self._measure(full, predicted, budget) if full else predicted
+        assert outcome
+        decided_on, winner = full or samples[0], outcome.ranking.winner.config
+        favourite, everyone = (predicted or outcome).ranking.winner.config, not predicted
+        judged = validation.judge(favourite, outcome, everyone or request.validate_all)
+        saving = None
+        if self._untuned and not request.in_use:
+            saving = together.saving(self._session, self._plan, outcome, decided_on, request.seed)
+        return Findings(
+            self._name,
+            self._needs | self._needs_of_schedules(outcome),
+            self._rules,
+            "measured" if full else "model" if forecast else "sample",
+            outcome,
+            [trials.tried() for trials in samples],
+            forecast,
+            judged if request.validates else None,
+            decided_on.trace(winner),
+            [*_windows(self._name, "sample", samples), *_windows(self._name, "full", [full])],
+            saving,
+            self._standing(outcome),
+            self._untuned,
+            request.goal_for(self._name).queries,
         )
-        extra = []
-        if wide and not full:
-            by_time = replace(rules, goal=rules.goal.for_time())
-            starts = islice(
-                predict(sampled, by_time, allowed.part(0.3))[0].ranking.configs(), _STARTS
+
+    def _trials(self, graph: TrialGraph) -> MeasuredTrials:
+        return MeasuredTrials(self._session, graph, self._shares, self._stage.deep, self._wrong)
+
+    def _title(self, where: str) -> str:
+        subject = self._problem.algorithm.title if self._plan.candidates else "The program"
+        return f"{subject} on the {where}"
+
+    def _with_config_in_use(self) -> tuple[Plan, Candidate | None, str | None]:
+        """The plan with the candidate that `check` asks about, or else why that cannot run."""
+        plan, session = self._stage.plan, self._session
+        if (name := dict(self._request.in_use).get(self._name)) is None:
+            return plan, None, None
+        if guest := next((one for one in self._guests if one.name == name), None):
+            return plan, guest, None
+        try:
+            config = usable(name, plan.problem, session.device, self._request.memory_modes)
+        except InputError as error:
+            return plan, None, str(error)
+        (needs,) = session.needs(plan.problem, [config])
+        if needs.shortfall:
+            return plan, None, f"it does not fit: {needs.shortfall}"
+        return replace(plan, needs=plan.needs | {config: needs}), config, None
+
+    def _rules_with_baseline(self) -> Rules:
+        """The baseline is the thesis's, even where `--memory` excludes it; or a program's own."""
+        plan, request = self._plan, self._request
+        rules = Rules(self._stage.goal, request.seed, exhaustive=request.search == "exhaustive")
+        if not plan.candidates:  # a program's start-up is too noisy to cut it off by a rival
+            return replace(rules, references=(self._guests[0],), margin=math.inf)
+        baseline = space.baseline(self._session.device.backend, self._problem)
+        if baseline in plan.candidates:
+            return replace(rules, references=(baseline,))
+        if baseline and baseline in plan.on_device and not request.configs:
+            return replace(rules, references=(baseline,), outsiders=(baseline,))
+        return rules
+
+    def _wide_space(self) -> dict[Config, MemoryPlan]:
+        if self._request.search != "optuna" or self._problem.ends:
+            return {}
+        configs = wide.configs(self._session.device.backend, self._problem, self._plan.modes)
+        planned = zip(configs, self._session.needs(self._problem, configs), strict=True)
+        return {config: needs for config, needs in planned if not needs.shortfall}
+
+    def _predict(self, trials: Trials, budget: Budget) -> tuple[Outcome, Forecast | None]:
+        """By the prior and the sample, or by the sample alone if the prior knows no candidate."""
+        configs = [one for one in self._plan.candidates if not one.builds_schedule]
+        title, rules = self._title("sample"), self._rules
+        if self._wide and not self._stage.full:
+            expected = self._forecaster(configs, trials)
+            favourites = (
+                [*expected.forecast(rules).outcome.ranking.configs()] if expected else configs
             )
-            found = explore(runner, list(wide), starts, rules, allowed.part(0.6), on_sample)
-            extra = [trial.config for trial in discoveries(found, candidates)]
-        outcome, forecast = predict([*sampled, *extra], rules, allowed)
-        favourite = _winner(outcome, on_sample)
-        if full:
-            outcome = race(full, candidates, outcome, everyone, racing, budget, on_full, list(wide))
-            _winner(outcome, on_full)
+            found = self._explore(trials, favourites, budget, title).ranking.configs()
+            better = takewhile(lambda one: one not in self._plan.needs, found)
+            configs += [one for one in islice(better, _DISCOVERIES) if isinstance(one, Config)]
+        if not (forecaster := self._forecaster(configs, trials)):
+            return Race(trials, rules, budget, title).run(configs or self._guests), None
+        assert self._stage.traits
+        sample, share = self._stage.traits[1], self._stage.samples[0].problem.device_share
+        forecast = survey(trials, forecaster, sample, share, rules, budget, title)
+        return forecast.outcome, forecast
 
-    def anew() -> TrialRunner:
-        assert stage.full
-        session.forget()
-        return runner_on(stage.full)
+    def _forecaster(self, configs: Sequence[Config], trials: Trials) -> Forecaster | None:
+        if not (configs and self._prior and self._stage.traits):
+            return None
+        listed = [*configs, *(one for one in self._rules.outsiders if isinstance(one, Config))]
+        situation = Situation.of(
+            self._problem,
+            self._stage.traits[0],
+            {config: self._shares[config] for config in listed},
+            trials.placement,
+            self._session.device.name,
+            self._session.key.power_limit_watts,
+        )
+        return Forecaster(self._prior, situation) if self._prior.covers(situation) else None
 
-    checked = None
-    if obstacle:
-        name, best = dict(request.in_use)[algorithm.name], outcome.ranking.winner.config.name
-        checked = Standing(name, False, best, reason=obstacle)
-    elif in_use:
-        checked = standing(in_use, outcome, request.max_error, anew, rules, f"{on_full}, again")
+    def _explore(
+        self, trials: Trials, favourites: Sequence[Candidate], budget: Budget, title: str
+    ) -> Outcome:
+        """Optuna searches by time, since an energy window takes far longer than a trial."""
+        rules = replace(self._rules, goal=self._rules.goal.for_time(), references=())
+        race = Race(trials, rules, budget.part(_SEARCH_SHARE), f"{title}, searching")
+        explore(race, list(self._wide), favourites[:STARTS])
+        return race.outcome()
 
-    if scheduled := [trial.config for trial in outcome.trials if trial.config.schedule]:
-        for config, exact in zip(scheduled, session.needs(plan.problem, scheduled), strict=True):
-            needs[config] = replace(exact, shortfall=None)  # its trial says whether it fitted
+    def _measure(self, trials: Trials, predicted: Outcome | None, budget: Budget) -> Outcome:
+        """Race the predicted best on the full graph, or everyone where nothing was predicted."""
+        request, title = self._request, self._title("full graph")
+        everyone: list[Candidate] = [*self._plan.candidates, *self._guests]
+        compared = everyone if request.configs else [self._in_use, self._untuned]
+        compared += [one for one in self._guests if one.has_setup]
+        references = tuple(dict.fromkeys([*self._rules.references, *filter(None, compared)]))
+        field, ranked = everyone, everyone
+        if predicted:
+            barred = {t.config for t in predicted.trials if t.status in ("wrong", "failed")}
+            everyone = [one for one in everyone if one not in barred]
+            ranked, judged = [*predicted.ranking.configs()], {t.config for t in predicted.trials}
+            field = validation.shortlist(predicted)
+            field += [one for one in everyone if one in references or one not in judged]
+            references = (field[0], *references)
+        if self._wide:
+            field = [
+                *field,
+                *(t.config for t in self._explore(trials, ranked, budget, title).trials),
+            ]
+        thorough = request.validate_all or (request.validates and not predicted)
+        rules = replace(self._rules, references=references, thorough=thorough)
+        outcome = validation.validate(Race(trials, rules, budget, title), field, everyone)
+        _check_winner(outcome, title)
+        return outcome
 
-    return Findings(
-        algorithm.name,
-        needs,
-        rules,
-        "measured" if full else "model" if forecast else "sample",
-        outcome,
-        [runner.trials() for runner in runners],
-        forecast,
-        judge(favourite, outcome, everyone) if request.validates else None,
-        (full or runners[0]).trace(outcome.ranking.winner.config),
-        list(_windows(algorithm.name, runners, full)),
-        None
-        if request.configs or request.in_use
-        else together.saving(session, plan, outcome, full or runners[0], request.seed),
-        checked,
-        usual,
-        queries,
-    )
+    def _standing(self, outcome: Outcome) -> validation.Standing | None:
+        if self._obstacle:
+            name, best = dict(self._request.in_use)[self._name], outcome.ranking.winner.config.name
+            return validation.Standing(name, False, best, reason=self._obstacle)
+        if not (self._in_use and (full := self._stage.full)):
+            return None
 
+        def anew() -> Trials:
+            self._session.forget()
+            return self._trials(full)
 
-def _with_config_in_use(
-    session: DeviceSession, plan: Plan, request: Request
-) -> tuple[Plan, Config | None, str | None]:
-    """The plan with the configuration that `check` asks about, or else why that cannot run."""
-    if (name := dict(request.in_use).get(plan.problem.algorithm.name)) is None:
-        return plan, None, None
-    try:
-        config = usable(name, plan.problem, session.device, request.memory_modes)
-    except InputError as error:
-        return plan, None, str(error)
-    (needs,) = session.needs(plan.problem, [config])
-    if needs.shortfall:
-        return plan, None, f"it does not fit: {needs.shortfall}"
-    return replace(plan, needs=plan.needs | {config: needs}), config, None
+        limit, title = self._request.max_error, self._title("full graph, again")
+        return validation.standing(self._in_use, outcome, limit, anew, self._rules, title)
 
-
-def _windows(
-    algorithm: str, samples: Sequence[LiveTrialRunner], full: LiveTrialRunner | None
-) -> Iterator[Json]:
-    for runner in (*samples, full):
-        on = "full" if runner is full else "sample"
-        for config, phase, readings in runner.windows if runner else ():
-            where = {"algorithm": algorithm, "config": config.name, "on": on, "phase": phase}
-            yield where | asdict(readings)
-
-
-def _predict(
-    session: DeviceSession,
-    stage: Stage,
-    model: Model | None,
-    sampler: str,
-    thorough: bool,
-    needs: Mapping[Config, MemoryPlan],
-    runner: TrialRunner,
-    title: str,
-    candidates: Sequence[Config],
-    rules: Rules,
-    budget: Budget,
-) -> tuple[Outcome, Forecast | None]:
-    """By the model, or by the sample's own ranking if the model knows none of the candidates."""
-    problem, configs = stage.plan.problem, [*candidates, *rules.reference_only]
-    if not (model and blind.covers(model, problem, configs) and stage.traits):
-        return select_best(runner, candidates, rules, budget, title), None
-    configs += foreseen(model, stage.plan)
-    inputs = ModelInput(
-        query=QueryKind.of(problem),
-        traits=stage.traits[0],
-        needs={config: needs[config] for config in configs},
-        placements={config: runner.placement(config) for config in configs},
-        device=session.key.name,
-        kernel_hash=session.modelled_hash,
-        sampler=sampler,
-        sample_traits=stage.traits[1],
-        power_limit_watts=session.key.power_limit_watts,
-    )
-    forecast = survey(runner, model, inputs, replace(rules, thorough=thorough), budget, title)
-    return forecast.outcome, forecast
+    def _needs_of_schedules(self, outcome: Outcome) -> dict[Candidate, MemoryPlan]:
+        """A schedule's memory is known once it is built. Its trial says whether it fitted."""
+        scheduled = [trial.config for trial in outcome.trials if trial.config.schedule]
+        planned = zip(scheduled, self._session.needs(self._problem, scheduled), strict=True)
+        return {config: replace(needs, shortfall=None) for config, needs in planned}
 
 
-def keep_validated(session: DeviceSession, graph: Graph, findings: Sequence[Findings]) -> None:
-    """Save the full-graph measurements as training data, unless another process disturbed them."""
-    for one in () if session.interference() else findings:
-        inputs = one.forecast and one.forecast.inputs
-        if inputs and one.basis == "measured" and not inputs.query.unmodelled:
-            limit, trials = session.key.memory_limit, one.outcome.trials
-            origin = origin_of(session.device, session.modelled_hash, session.meter)
-            validated_runs.keep(origin, *case_of(inputs, session.fingerprint(graph), limit, trials))
+def _windows(algorithm: str, on: str, graphs: Sequence[MeasuredTrials | None]) -> Iterator[Json]:
+    for config, phase, readings in (one for trials in graphs if trials for one in trials.windows):
+        where = {"algorithm": algorithm, "config": config.name, "on": on, "phase": phase}
+        yield where | asdict(readings)
 
 
-def _winner(outcome: Outcome, title: str) -> Config:
-    """Raises TuneError, with the commonest reason, if no configuration worked."""
-    if outcome.ranking.order:
-        return outcome.ranking.winner.config
-    reasons = Counter(f"{trial.status}: {trial.reason}" for trial in outcome.trials)
-    reason, count = reasons.most_common(1)[0]
-    raise TuneError(
-        f"no configuration worked for {title}; {count} of {len(outcome.trials)} ended as {reason}"
-    )
+def _check_winner(outcome: Outcome, title: str) -> None:
+    """Raises TuneError, with the commonest reason, if no candidate worked."""
+    if not outcome.ranking.order:
+        reasons = Counter(f"{trial.status}: {trial.reason}" for trial in outcome.trials)
+        (reason, count), total = reasons.most_common(1)[0], len(outcome.trials)
+        raise TuneError(f"{title}: no candidate worked; {count} of {total} ended as {reason}")

@@ -7,17 +7,14 @@ import numpy as np
 
 from eegraph_tune.algorithms import parameters, queries
 from eegraph_tune.algorithms.base import Algorithm, Ends
+from eegraph_tune.engines.backends import BACKENDS
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sources import choose_sources, draw_sources, typical_sources
 from eegraph_tune.running import ends
-from eegraph_tune.support import host
 from eegraph_tune.tune.request import Request
 
 SOURCES = 3
 SEEDED_TOGETHER = 1024
-
-_WIDEST_ON_GPU, _WIDEST_A_THREAD = 1024, 64
-"""The sources that fill a device, however they are answered."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +56,6 @@ def workload_of(graph: Graph, request: Request) -> Workload:
     forced = bool(request.together or request.source_file or request.targets)
     distinct = typical_sources(searched, listed) if forced else list(dict.fromkeys(listed.tolist()))
     sources = distinct or choose_sources(searched, SOURCES, request.seed)
-    widest = _WIDEST_ON_GPU if request.engine.backend == "cuda" else _WIDEST_A_THREAD * host.cores()
+    widest = BACKENDS[request.engine.backend].widest_batch
     together = listed if len(listed) else np.array(sources[:1])
     return Workload(sources, together, targets, forced, max(1, len(listed) // widest), notes)

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from eegraph_tune.choose.race import Outcome
+from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.measure.records import Spent
-from eegraph_tune.search.contest import Outcome
-from eegraph_tune.space.config import Config
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Worth:
     repaid_after_queries: int | None = None
 
 
-def worth(spent: Spent, untuned: Config | None, outcome: Outcome | None, queries: int) -> Worth:
+def worth(spent: Spent, untuned: Candidate | None, outcome: Outcome | None, queries: int) -> Worth:
     """`outcome` is for the full graph. Savings are for each of the user's `queries`."""
     known = Worth(spent.seconds, spent.joules, untuned.name if untuned else None)
     trial = next((t for t in outcome.trials if t.config == untuned), None) if outcome else None

@@ -47,7 +47,6 @@ class Conditions:
 
     device: Json
     kernel_hash: str
-    modelled_hash: str
     fingerprint: str
     startup_seconds: float = 0.0
     spent: Spent = _NOTHING
@@ -59,14 +58,14 @@ class Conditions:
         unread = ("energy_sensor", "host_energy_sensor", "power_limit_watts", *_CLOCKS)
         device = {"backend": info.backend, "name": info.name, "driver": info.driver}
         rest = dict.fromkeys(unread) | {"memory_limit": options.memory_limit, "shared": False}
-        return Conditions(device | rest, engine.kernel_hash(), engine.modelled_hash(), fingerprint)
+        return Conditions(device | rest, engine.kernel_hash(), fingerprint)
 
 
 def write_up(session: "DeviceSession", run: FinishedRun, remarks: Sequence[str]) -> Profile:
+    program = run.request.program
     conditions = Conditions(
         _device(session, run.findings),
-        session.key.kernel_hash,
-        session.modelled_hash,
+        program.digest() if program and run.request.is_program_alone else session.key.kernel_hash,
         session.fingerprint(run.graph),
         session.startup_seconds,
         session.spent(),
@@ -110,11 +109,10 @@ def profile_of(conditions: Conditions, run: FinishedRun, remarks: Sequence[str])
             "recommendations": [one.recommendation() for one in findings],
             "trials": [entry for one in findings for entry in one.trial_entries()],
             "predictions": [entry for one in findings for entry in one.prediction_entries()],
-            "notes": list(remarks),
+            "notes": list(dict.fromkeys(remarks)),
             "power_windows": [window for one in findings for window in one.windows],
-            "program": None,
+            "program": request.program and request.program.describe(),
             "live": run.live,
-            "modelled_hash": conditions.modelled_hash,
             "schedules": [entry for one in findings for entry in one.schedule_entries()],
         }
     )
@@ -158,6 +156,7 @@ def _sample(run: FinishedRun) -> Json:
         "fraction": samples.fraction,
         "vertices": parts[0].vertices,
         "edges": parts[0].edges,
+        "device_share": samples.device_share,
         "count": len(parts),
         "seed": run.request.seed,
         "build_seconds": samples.seconds if samples.drawn else None,
@@ -167,12 +166,12 @@ def _sample(run: FinishedRun) -> Json:
 
 
 def _model(findings: Sequence[Findings]) -> Json | None:
-    model = next((one.forecast.model for one in findings if one.forecast), None)
+    model = next((one.forecast.prior for one in findings if one.forecast), None)
     if model is None:
         return None
     return {
         "device": model.origin.device,
         "kernel_hash": model.origin.kernel_hash,
-        "validated_runs": model.calibration.cases if model.calibration else 0,
+        "validated_runs": model.validated_runs,
         "doubts": notes.doubts(findings),
     }

@@ -9,8 +9,8 @@ from types import ModuleType
 import numba
 import numpy as np
 
-from eegraph_tune import space
 from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem, result_bytes
+from eegraph_tune.engines import space
 from eegraph_tune.engines.base import (
     DeviceInfo,
     Engine,
@@ -20,20 +20,20 @@ from eegraph_tune.engines.base import (
     QueryStats,
     Runner,
 )
-from eegraph_tune.engines.cpu import compiler, kernels, modelled, rounds
+from eegraph_tune.engines.config import Config
+from eegraph_tune.engines.cpu import compiler, kernels, rounds
 from eegraph_tune.engines.cpu.algorithms import schedule_of
 from eegraph_tune.engines.cpu.layout import CpuArcs
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
 from eegraph_tune.errors import DoesNotFit, InputError
-from eegraph_tune.space.config import Config
 from eegraph_tune.support import host
 from eegraph_tune.support.text import format_bytes
 
 _MODES = ("device",)
 
 
-class CpuEngine(Engine):
+class CpuEngine(Engine[Config]):
     """Runs on every core that the process may use. The options all concern GPUs."""
 
     def __init__(self, options: EngineOptions, thread_pool: ThreadPool | None = None) -> None:
@@ -44,11 +44,8 @@ class CpuEngine(Engine):
         name = f"{host.processor_name()}, {threads} thread{'s' * (threads > 1)}"
         return DeviceInfo("cpu", name, f"Numba {numba.__version__}", _MODES, {})
 
-    def kernel_hash(self) -> str:
+    def kernel_hash(self, algorithm: str | None = None) -> str:
         return compiler.source_digest()
-
-    def modelled_hash(self) -> str:
-        return modelled.digest()
 
     def start(self, problem: Problem, configs: Sequence[Config]) -> None:
         for config in configs:

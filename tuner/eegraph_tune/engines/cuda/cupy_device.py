@@ -155,6 +155,9 @@ class CupyDevice:
     def seconds_between(self, earlier: int, later: int) -> float:
         return runtime.eventElapsedTime(earlier, later) / 1000
 
+    def compiler_version(self) -> str:
+        return compiler.version()
+
     def compile(self, module: Module) -> None:
         if module not in self._modules:
             compiler.compiled(module, self._capability)

@@ -1,11 +1,11 @@
 """The CUDA engine: plans memory, compiles, and places graphs."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from types import ModuleType
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import DeviceInfo, Engine, EngineOptions, MemoryPlan, Placed
+from eegraph_tune.engines.config import AXES, Config
 from eegraph_tune.engines.cuda import arc_cache, ordering, packing, sources, staged
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Device
@@ -16,14 +16,13 @@ from eegraph_tune.engines.cuda.memory import arena_bytes, footprint
 from eegraph_tune.engines.cuda.placed import CudaPlaced
 from eegraph_tune.engines.cuda.programs import KernelPlan, block_of, plan_program
 from eegraph_tune.engines.cuda.results import restoring_state
+from eegraph_tune.engines.space import candidates, refusal, unsuited
 from eegraph_tune.errors import DoesNotFit, InputError
-from eegraph_tune.space import candidates, refusal, unsuited
-from eegraph_tune.space.config import AXES, Config
 from eegraph_tune.support import host
 from eegraph_tune.support.text import format_bytes
 
 
-class CudaEngine(Engine):
+class CudaEngine(Engine[Config]):
     def __init__(self, options: EngineOptions, device: Device) -> None:
         self._options = options
         self.context = Context(device, options)
@@ -52,13 +51,13 @@ class CudaEngine(Engine):
             hardware.pci_bus_id,
             slow_float64=hardware.slow_float64,
             watchdog=hardware.watchdog,
+            multiprocessors=hardware.multiprocessors,
         )
 
-    def kernel_hash(self) -> str:
-        return sources.engine_digest()
-
-    def modelled_hash(self) -> str:
-        return sources.modelled_digest()
+    def kernel_hash(self, algorithm: str | None = None) -> str:
+        """The compiler counts too, except in a profile, which may be made or read without one."""
+        digest = sources.digest_of(algorithm)
+        return f"{digest} {self.context.device.compiler_version()}" if algorithm else digest
 
     def precompile(self, problems: Sequence[Problem]) -> None:
         slow_float64 = self.context.device.hardware.slow_float64
@@ -82,9 +81,6 @@ class CudaEngine(Engine):
             modules = {plan_program(problem, one).module(problem) for one in rearranging}
             self._compile(modules.union(*(ordering.modules(problem, c.order) for c in rearranging)))
         for config in configs:
-            if config.builds_schedule:
-                _hybrid().start(device, problem)
-                continue
             layout = plan_layout(problem.graph, PlacementKey.of(problem, config))
             program = plan_program(problem, config)
             device.kernel(program.module(problem), program.kernel)
@@ -101,11 +97,6 @@ class CudaEngine(Engine):
                 staged.compile_packing(problem.graph, layout.edge_arrays)
 
     def needs(self, problem: Problem, config: Config) -> MemoryPlan:
-        if config.builds_schedule:
-            from eegraph_tune.engines.cuda.hybrid.plan import plan_memory
-
-            plan = plan_memory(problem, config.schedule, self.context.allocator.capacity)
-            return self._judged(plan.device_bytes, plan.host_bytes, plan.resident_share)
         layout = plan_layout(problem.graph, PlacementKey.of(problem, config))
         edges, capacity = arena_bytes(layout.edges), self.context.allocator.capacity
         resident = layout.device | (layout.edges if config.memory == "device" else {})
@@ -134,7 +125,7 @@ class CudaEngine(Engine):
             on_device, on_host = on_device + footprint(layout.edges), edges
             remedy = "; asking for more managed memory than that needs --oversubscribe"
         refused = layout.refusal or program.refusal or self._launch_refusal(program, config)
-        return self._judged(on_device, on_host, share, refused, remedy)
+        return self.judged(on_device, on_host, share, refused, remedy)
 
     def _launch_refusal(self, program: KernelPlan, config: Config) -> str | None:
         hardware = self.context.device.hardware
@@ -143,7 +134,7 @@ class CudaEngine(Engine):
             return None
         return _lacking(shared, hardware.max_shared_bytes, "of shared memory a block")
 
-    def _judged(
+    def judged(
         self,
         on_device: int,
         on_host: int,
@@ -160,32 +151,27 @@ class CudaEngine(Engine):
         return MemoryPlan(on_device, on_host, share, shortfall)
 
     def placement(self, problem: Problem, config: Config) -> Hashable:
-        if config.builds_schedule:
-            return config, config.schedule
         return PlacementKey.of(problem, config)
 
     def place(self, problem: Problem, config: Config) -> Placed:
+        self.admit(problem, config, self.needs)
+        shape = PlacementKey.of(problem, config)
+        return CudaPlaced(self.context, problem, shape, plan_layout(problem.graph, shape))
+
+    def admit(
+        self, problem: Problem, config: Config, needs: Callable[[Problem, Config], MemoryPlan]
+    ) -> None:
+        """Refuse a configuration that cannot run or does not fit, or else take the device."""
         reason = self._missing.get(config.memory) or problem.algorithm.refusal(problem.graph)
         reason = reason or refusal("cuda", problem.algorithm, config) or unsuited(problem, config)
         if reason:
             raise InputError(f"{config.name} cannot run: {reason}")
-        if shortfall := self.needs(problem, config).shortfall:
+        if shortfall := needs(problem, config).shortfall:
             raise DoesNotFit(f"{config.name} does not fit: {shortfall}")
         self.context.device.activate()
-        if config.builds_schedule:
-            return _hybrid().HybridPlaced(self.context, problem, config)
-        shape = PlacementKey.of(problem, config)
-        return CudaPlaced(self.context, problem, shape, plan_layout(problem.graph, shape))
 
     def close(self) -> None:
         self.context.close()
-
-
-def _hybrid() -> ModuleType:
-    """Imported only when a CPU+GPU schedule is tried."""
-    from eegraph_tune.engines.cuda.hybrid import placed
-
-    return placed
 
 
 def _lacking(needed: int, available: int, where: str) -> str:

@@ -6,11 +6,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi, packing
 from eegraph_tune.engines.cuda.memory import Sizes
 from eegraph_tune.graph import orders
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.space.config import Config
 from eegraph_tune.support.text import format_bytes
 
 SCAN_WARPS = 2048

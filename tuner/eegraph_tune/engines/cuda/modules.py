@@ -8,15 +8,15 @@ import numpy as np
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.parameters import DECLARED, Parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import space
 from eegraph_tune.engines.cuda import ordering
-from eegraph_tune.engines.cuda.hybrid.methods import method_of
 from eegraph_tune.engines.cuda.many import export
 from eegraph_tune.engines.cuda.programs import plan_program
 from eegraph_tune.engines.cuda.sources import Module, algorithm_module, layouts_module
+from eegraph_tune.engines.cuda.space import with_singles
+from eegraph_tune.engines.hybrid.methods import method_of
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
-from eegraph_tune.space import cuda as space
-from eegraph_tune.space import together
 
 _WEIGHTS = (np.uint8(1), np.int64(2**40), np.int64(-1), np.float64(0.5))
 """One for each type that values can take, narrowest first."""
@@ -50,11 +50,11 @@ def _settings(algorithm: str) -> Iterator[Parameters]:
 
 def _modules_of(problem: Problem) -> Iterator[Module]:
     yield layouts_module(problem)
-    for config in together.standard("cuda", problem.algorithm)[:1]:
+    for config in space.standard_together("cuda", problem.algorithm)[:1]:
         many = replace(problem, ends=Ends.of([0]))
         yield algorithm_module(many, plan_program(many, config).file)
         yield export.module_of(many)
-    for config in space.with_singles(problem, space.standard(problem.algorithm)):
+    for config in with_singles(problem, space.standard("cuda", problem.algorithm)):
         if config.builds_schedule:
             yield method_of(problem).module
         else:

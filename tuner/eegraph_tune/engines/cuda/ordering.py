@@ -6,6 +6,7 @@ from typing import Any
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import CORE
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Device, Grid
@@ -16,7 +17,6 @@ from eegraph_tune.engines.cuda.runner import CudaRunner
 from eegraph_tune.engines.cuda.sources import Module, layouts_module, orders_module
 from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.graph.orders import LABEL_ROUNDS
-from eegraph_tune.space.config import Config
 
 FILE = "orders.cu"
 _DIGITS = abi.constant("DIGITS", FILE)

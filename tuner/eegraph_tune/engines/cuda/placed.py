@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import Placed, Runner
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi, arc_cache, ordering
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
@@ -27,7 +28,6 @@ from eegraph_tune.errors import TuneError
 from eegraph_tune.graph import orders
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.transform import transposed
-from eegraph_tune.space.config import Config
 
 
 class CudaPlaced(Placed):

@@ -12,13 +12,13 @@ from importlib import import_module
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem, result_bytes
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.device import Hardware
 from eegraph_tune.engines.cuda.memory import Sizes
+from eegraph_tune.engines.cuda.rules import default_threads
 from eegraph_tune.engines.cuda.sources import Module, algorithm_module
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.space.config import Config
-from eegraph_tune.space.cuda_rules import default_threads
 
 MOST_ROUNDS = 2**32 - 2
 

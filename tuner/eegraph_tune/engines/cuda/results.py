@@ -9,6 +9,7 @@ from eegraph_tune.algorithms.answers import Narrow, Totals
 from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem, result_bytes
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines.base import QueryStats
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
@@ -18,7 +19,6 @@ from eegraph_tune.engines.cuda.programs import KernelPlan
 from eegraph_tune.engines.cuda.runner import CudaRunner
 from eegraph_tune.engines.cuda.sources import orders_module
 from eegraph_tune.errors import DoesNotFit
-from eegraph_tune.space.config import Config
 
 
 class ReducingRunner(CudaRunner):

@@ -1,6 +1,7 @@
 """Runs queries for one configuration on a placed graph."""
 
 import math
+import time
 from contextlib import ExitStack
 from typing import Any
 
@@ -9,15 +10,15 @@ import numpy as np
 from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem
 from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.engines.base import QueryStats, Runner
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
 from eegraph_tune.engines.cuda.memory import Arena
 from eegraph_tune.engines.cuda.programs import KernelPlan, block_of
+from eegraph_tune.engines.cuda.rules import is_cooperative
 from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.errors import CutOff, InputError, TuneError
-from eegraph_tune.space.config import Config
-from eegraph_tune.space.cuda_rules import is_cooperative
 
 _DONE, _RUNNING = int(abi.Outcome.DONE), int(abi.Outcome.RUNNING)
 
@@ -45,8 +46,13 @@ class CudaRunner(Runner):
         self._trace: list[int] | None = None
         self._by_levels, self._rounds = config.direction == "switch", 0
         module = program.module(problem)
-        counted = config.memory == "zero-copy" and not config.cache
-        self._arc_bytes = 4 + graph_args.weight_bytes if counted else None
+        self._is_cached = bool(config.cache)
+        self._arc_bytes = 4 + graph_args.weight_bytes if config.memory == "zero-copy" else None
+        held_back = config.arcs_on_host and problem.device_share < 1
+        self._delay_a_byte = held_back and context.link_seconds_a_byte * (
+            1 / problem.device_share - 1
+        )
+        """What a byte would take longer on the problem's share of the link."""
         self._held = ExitStack()
         self._arena = context.allocator.on_device(program.state)
         fields = program.fields | self._arena.pointers | {"report": context.report_pointer}
@@ -91,7 +97,7 @@ class CudaRunner(Runner):
         threads, shared = block_of(program, config, device.hardware)
         resident = device.resident_blocks(self._kernel, threads, shared)
         useful = -(-(graph.vertices + graph.edges) * program.copies // 128)
-        blocks = min(resident * device.hardware.multiprocessors, useful)
+        blocks = min(resident * self._context.multiprocessors(self._problem), useful)
         return Grid(blocks, threads, shared, is_cooperative(config))
 
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
@@ -115,7 +121,10 @@ class CudaRunner(Runner):
         else:
             self._result_offset = 0
         self._rounds = report.round
-        return QueryStats(report.round, report.peak, link_bytes)
+        if self._delay_a_byte and link_bytes:
+            uncached = 1 - self._is_cached * (self._problem.resident_share or 0)
+            _wait_for(self._delay_a_byte * link_bytes * uncached, seconds)
+        return QueryStats(report.round, report.peak, None if self._is_cached else link_bytes)
 
     def _run_for(self, seconds: float) -> int | None:
         self._args.nanoseconds = int(min(max(seconds, 0), 1e9) * 1e9)
@@ -232,3 +241,12 @@ class CudaRunner(Runner):
         self._args = None
         self._held.close()
         self._arena.close()
+
+
+def _wait_for(seconds: float, deadline: float) -> None:
+    """It spins, as the wait for a kernel does, since a sleep is too coarse."""
+    if seconds > deadline:
+        raise CutOff("the query reached its deadline on its share of the link")
+    end = time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        pass

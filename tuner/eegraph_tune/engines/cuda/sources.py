@@ -10,16 +10,12 @@ import numpy as np
 import xxhash
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.support import host
-from eegraph_tune.support.work_digest import work_digest
 
 KERNELS = host.shipped_folder("kernels")
 
 _HERE = Path(__file__).parent
-_SPEED_DECIDING = (
-    *("arc_cache", "layouts", "ordering", "packing", "placed", "programs", "results"),
-    *("staged", "transfer"),
-)
 _C_TYPES: dict[np.dtype, str] = {
     np.dtype("u4"): "u32",
     np.dtype("u8"): "u64",
@@ -79,20 +75,22 @@ def file_digest(file: str) -> str:
 
 
 @cache
-def engine_digest() -> str:
-    """Of every kernel, and of the host code that plans their work and moves their data."""
-    return _digest([*kernel_files().values(), *(path.read_text("utf-8") for path in _host_files())])
+def digest_of(algorithm: str | None) -> str:
+    """Of all the host code, and of every kernel or of those that one algorithm can launch."""
+
+    def is_foreign(file: str) -> bool:
+        owner = Path(file).stem.partition("_")[0]
+        return algorithm is not None and owner != algorithm and owner in ALGORITHMS
+
+    modules = (file for file in kernel_files() if file.endswith(".cu") and not is_foreign(file))
+    return _digest([*map(file_digest, modules), _host_digest()])
 
 
 @cache
-def modelled_digest() -> str:
-    """Of the work that they do, but for CPU+GPU schedules, which the model does not learn."""
-    texts = [text for name, text in kernel_files().items() if not name.startswith("hybrid/")]
-    return work_digest(texts, [path for path in _host_files() if path.parent.name != "hybrid"])
-
-
-def _host_files() -> list[Path]:
-    return [*(_HERE / f"{name}.py" for name in _SPEED_DECIDING), *sorted(_HERE.glob("*/*.py"))]
+def _host_digest() -> str:
+    folders = (_HERE, _HERE.with_name("hybrid"))
+    paths = sorted(path for folder in folders for path in folder.rglob("*.py"))
+    return _digest(path.read_text("utf-8") for path in paths)
 
 
 def _digest(texts: Iterable[str]) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.memory import Sizes, footprint
@@ -17,7 +18,6 @@ from eegraph_tune.engines.cuda.programs import KernelPlan
 from eegraph_tune.engines.cuda.runner import CudaRunner
 from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.space.config import Config
 from eegraph_tune.support.jit import cached_jit
 
 _MAX_PIECE_ARCS = 2**31

@@ -32,7 +32,7 @@ class Meter(Resource):
                 self.sensor = self._card_sensor(self.card)
                 with suppress(SensorError):
                     self.host_sensor = Rapl()
-            elif device.backend == "cpu":
+            elif not device.on_gpu:
                 self.sensor = Rapl()
             else:
                 self.obstacle = "the device has no PCI bus id by which NVML could find it"

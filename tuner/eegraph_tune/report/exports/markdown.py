@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines.space import BASELINE, aliases
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report import schedule_table
 from eegraph_tune.report.exports import phrases
 from eegraph_tune.report.exports.phrases import ExportRow, rows, select
-from eegraph_tune.space import BASELINE, SPACES
 from eegraph_tune.support.text import MEASURES, printable, quantity
 
 Variants = dict[str, dict[str, ExportRow]]
@@ -83,12 +83,12 @@ def _thesis_tables(profile: Profile) -> Iterator[str]:
 
 
 def _variants(profile: Profile, found: Sequence[ExportRow], basis: str) -> Variants:
-    space, variants = SPACES[profile["device"]["backend"]], {}
+    backend, variants = profile["device"]["backend"], {}
     for entry in profile["recommendations"]:
-        if (algorithm := ALGORITHMS.get(entry["algorithm"])) and space.aliases(algorithm):
+        if (algorithm := ALGORITHMS.get(entry["algorithm"])) and aliases(backend, algorithm):
             own = select(found, algorithm.name, basis)
-            aliases = {config.name: alias for alias, config in space.aliases(algorithm).items()}
-            named = [*aliases.items(), (entry["config"]["name"], _CHOICE)]
+            by_name = {config.name: alias for alias, config in aliases(backend, algorithm).items()}
+            named = [*by_name.items(), (entry["config"]["name"], _CHOICE)]
             variants[algorithm.title] = {alias: own[name] for name, alias in named if name in own}
     return variants
 

@@ -12,7 +12,7 @@ _SEGMENT = ("first", "end", "arcs", "processor", "kernel")
 
 def render(profile: Profile) -> str:
     """A key a line, and a choice a line, so that a diff shows just what changed."""
-    if profile["program"]:
+    if any("parameters" in entry["config"] for entry in profile["recommendations"]):
         raise InputError(f"{name_of(profile)} tunes your own program, which `run` cannot follow")
     lines = []
     for key, value in _pin(profile).items():
@@ -60,7 +60,7 @@ def _pin(profile: Profile) -> Json:
 
 def _choice(profile: Profile, entry: Json) -> Json:
     own = None if entry.get("queries") == profile["queries"] else entry.get("queries")
-    config = {"name": entry["config"]["name"]}
+    config = {key: entry["config"][key] for key in ("name", "function") if key in entry["config"]}
     return _given({"algorithm": entry["algorithm"], "config": config, "queries": own})
 
 

@@ -3,8 +3,8 @@
 from importlib import import_module
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.space.config import Config
 
 
 def schedule_of(problem: Problem, config: Config) -> Schedule:

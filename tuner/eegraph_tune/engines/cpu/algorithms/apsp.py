@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem, infinity
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
@@ -19,7 +20,6 @@ from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, ITEMS, PHASE, thread
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.windows import FIRST, FREE, next_window, open_windows
 from eegraph_tune.graph import parallel
-from eegraph_tune.space.config import Config
 
 _ABSENT = -1
 _SEARCHES_A_THREAD = 16  # in a round: a search can use only the rows of earlier rounds

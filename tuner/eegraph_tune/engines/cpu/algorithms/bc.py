@@ -14,6 +14,7 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivot_count, pivots_of, scale_of
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import compare_exchange, exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
@@ -21,7 +22,6 @@ from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, ITEMS, OWN, PHASE, fl
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.queues import gather, look_ahead, plan_round
 from eegraph_tune.engines.cpu.schedules.windows import FIRST, next_window, open_windows
-from eegraph_tune.space.config import Config
 
 _MOST_PATHS = 1e250  # two more levels, each 2^31 times as many, still fit
 _UNREACHED = -1

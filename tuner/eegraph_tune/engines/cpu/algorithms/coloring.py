@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, PHASE, ROUNDS, flush, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.queues import gather, look_ahead, plan_round, turn_of
-from eegraph_tune.space.config import Config
 
 _ORDER, _COUNT, _CHOOSE = range(3)
 _NONE = 2**32 - 1

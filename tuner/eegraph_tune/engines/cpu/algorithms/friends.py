@@ -10,13 +10,13 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.friends import top_of
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows, degree
 from eegraph_tune.engines.cpu.rounds import ACTIVE, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.windows import FIRST, next_window, open_windows
-from eegraph_tune.space.config import Config
 
 
 class Wedges(NamedTuple):

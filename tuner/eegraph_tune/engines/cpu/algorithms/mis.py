@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, PHASE, ROUNDS, flush
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.queues import gather, plan_round, turn_of
-from eegraph_tune.space.config import Config
 
 _ORDER, _JOIN, _EXCLUDE = range(3)
 _OUT, _IN, _UNDECIDED = range(3)

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, signed
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, FOUND, ITEMS, PHASE, ROUNDS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.union_find import root_of
-from eegraph_tune.space.config import Config
 
 _PROPOSE, _HOOK, _FLATTEN = range(3)
 _NONE = 2**32 - 1

@@ -1,11 +1,11 @@
 """PageRank: each of its two methods is a schedule of its own."""
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.power import PowerIteration
 from eegraph_tune.engines.cpu.schedules.ranks import rule_of
 from eegraph_tune.engines.cpu.schedules.residual import Residual
-from eegraph_tune.space.config import Config
 
 
 def schedule(problem: Problem, config: Config) -> Schedule:

@@ -9,13 +9,13 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.spmv import vector_of
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, signed
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.errors import InputError
-from eegraph_tune.space.config import Config
 
 _SPAN = 4096
 

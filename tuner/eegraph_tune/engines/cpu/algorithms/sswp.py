@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.compiler import compiled
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.relax import Relax, Rule
-from eegraph_tune.space.config import Config
 
 
 @compiled

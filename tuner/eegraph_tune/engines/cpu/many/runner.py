@@ -11,6 +11,7 @@ from eegraph_tune.algorithms.answers import Answer, searches_in
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines.base import ManyRunner, Placed, QueryStats, Runner
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.many.base import Searcher
 from eegraph_tune.engines.cpu.many.bitwise import Bitwise
 from eegraph_tune.engines.cpu.many.ranks import Ranks
@@ -19,7 +20,6 @@ from eegraph_tune.engines.cpu.thread_pool import ThreadPool
 from eegraph_tune.engines.deadline import Deadline
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
-from eegraph_tune.space.config import Config
 
 _SEARCHERS: dict[str, type[Searcher]] = {"threadwise": Apart, "bitwise": Bitwise, "lanewise": Ranks}
 _MOST_AHEAD = 64

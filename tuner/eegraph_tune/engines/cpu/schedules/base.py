@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout
 from eegraph_tune.engines.cpu.rounds import EFFORT, ITEMS
 from eegraph_tune.errors import InputError
-from eegraph_tune.space.config import Config
 
 State = TypeVar("State", bound=tuple)
 

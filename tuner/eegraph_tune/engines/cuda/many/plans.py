@@ -5,11 +5,11 @@ import numpy as np
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.pr import damping_of, is_weighted, out_weights
 from eegraph_tune.algorithms.queries import Query
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.many.export import RECORD, stage_bytes
 from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, bitmap_bytes
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.space.config import Config
 
 _FLOAT32_STEP_ERROR = 3e-7
 """What a step in float32 can add to the L1 error: a share's rounding, and three additions'."""

@@ -11,6 +11,7 @@ from eegraph_tune.algorithms.answers import Answer, Dense, Listed
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines.base import ManyRunner, QueryStats
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi, runner
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Device, Grid
@@ -23,7 +24,6 @@ from eegraph_tune.engines.cuda.sources import algorithm_module
 from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.engines.deadline import Deadline
 from eegraph_tune.errors import CutOff
-from eegraph_tune.space.config import Config
 
 _VERTEX = np.dtype(np.uint32)
 _REACHED_SHARE, _SHARED_COLUMNS_SLOTS = 0.8, 32
@@ -51,9 +51,8 @@ class BatchRunner(ManyRunner, CudaRunner):
     def _choose_grid(self, config: Config) -> Grid:
         device, apart = self._context.device, config.method == "blockwise"
         threads, shared = block_of(self._program, config, device.hardware)
-        blocks = (
-            device.resident_blocks(self._kernel, threads, shared) * device.hardware.multiprocessors
-        )
+        resident = device.resident_blocks(self._kernel, threads, shared)
+        blocks = resident * self._context.multiprocessors(self._problem)
         return Grid(min(blocks, self._slots) if apart else blocks, threads, shared, not apart)
 
     def query_many(self, problem: Problem, seconds: float = math.inf) -> Iterator[Answer]:

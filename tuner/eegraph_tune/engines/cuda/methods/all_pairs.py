@@ -1,9 +1,9 @@
 """All pairs: `kernels/methods/floyd_warshall.cuh` and `bellman_ford.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.programs import KernelPlan
-from eegraph_tune.space.config import Config
 
 _DEPTH, _THREADS = (
     abi.constant(name, "methods/floyd_warshall.cuh") for name in ("DEPTH", "THREADS")

@@ -1,8 +1,8 @@
 """`kernels/algorithms/msf.cu`."""
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.programs import KernelPlan, schedule_of
-from eegraph_tune.space.config import Config
 
 
 def plan(problem: Problem, config: Config) -> KernelPlan:

@@ -2,9 +2,9 @@
 
 from eegraph_tune.algorithms import bc
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, schedule_of
 from eegraph_tune.graph.csr import MAX_VERTICES
-from eegraph_tune.space.config import Config
 
 
 def plan(problem: Problem, config: Config) -> KernelPlan:

@@ -1,8 +1,8 @@
 """Greedy choice in rounds or by countdown: `kernels/methods/luby.cuh` and `countdown.cuh`."""
 
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.programs import KernelPlan, schedule_of
-from eegraph_tune.space.config import Config
 
 
 def plan(problem: Problem, config: Config) -> KernelPlan:

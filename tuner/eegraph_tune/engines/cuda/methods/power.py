@@ -9,10 +9,10 @@ from eegraph_tune.algorithms.pr import (
     needs_float64,
     out_weights,
 )
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.layouts import in_rows, most_parts, strips_of
 from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, schedule_of
-from eegraph_tune.space.config import Config
 
 MAX_RANK_ROUNDS = 20_000
 

@@ -2,8 +2,8 @@
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.spmv import vector_of
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.programs import KernelPlan, schedule_of
-from eegraph_tune.space.config import Config
 
 _LONGEST_PAIR_SUM = 2**15
 """Terms that one lane may add up in pairs of floats, before rounding could pass the tolerance."""

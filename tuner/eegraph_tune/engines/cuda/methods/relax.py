@@ -2,8 +2,8 @@
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.paths import PathAlgorithm
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, bitmap_bytes, schedule_of
-from eegraph_tune.space.config import Config
 
 
 def plan(problem: Problem, config: Config) -> KernelPlan:

@@ -2,9 +2,9 @@
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.friends import top_of
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.programs import KernelPlan
-from eegraph_tune.space.config import Config
 
 _WARPS, _WARP_BYTES = (
     abi.constant(name, "algorithms/friends.cu") for name in ("WARPS", "WARP_BYTES")

@@ -1,0 +1,1 @@
+"""Records the corpus from which the prior learns."""

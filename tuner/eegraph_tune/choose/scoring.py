@@ -1,0 +1,158 @@
+"""Replays a recorded case through the code of `recommend`, and scores each way to choose."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from eegraph_tune.choose.budget import Budget
+from eegraph_tune.choose.corpus import Case, Timings
+from eegraph_tune.choose.forecast import Forecast, Forecaster, spread_name
+from eegraph_tune.choose.goal import Goal, rank
+from eegraph_tune.choose.prior import Prior, Situation
+from eegraph_tune.choose.race import Race, Rules
+from eegraph_tune.choose.replay import ReplayedTrials
+from eegraph_tune.choose.survey import survey
+from eegraph_tune.choose.validation import shortlist
+from eegraph_tune.engines import space
+from eegraph_tune.engines.candidate import Candidate
+from eegraph_tune.graph.sampling import DEFAULT_SAMPLER
+from eegraph_tune.measure.records import PHASES, Power, Trial
+from eegraph_tune.measure.trials import until
+
+GOALS = tuple(Goal(objective, queries) for objective in ("time", "energy") for queries in (1000, 1))
+
+
+@dataclass(frozen=True)
+class Score:
+    """A choice's cost over the lowest. If `assumed`, the corpus has no figure for that choice."""
+
+    ratio: float
+    assumed: bool
+
+
+@dataclass(frozen=True)
+class Marks:
+    """One case under one goal."""
+
+    case: Case
+    goal: Goal
+    candidates: dict[Candidate, Score]
+    choices: dict[str, Score]
+    forecast: Forecast
+    truth: Trial
+    """The recorded trial of the forecast's winner."""
+    misses: dict[str, float]
+    """By `spread_name`, the logarithm of a winner's measured figure over its predicted one."""
+    thesis: tuple[float, float] | None
+    """The thesis's selection error and difference in speed-up."""
+
+    @property
+    def predicted(self) -> Trial:
+        return self.forecast.outcome.ranking.winner
+
+
+def mark(prior: Prior, device: str, case: Case) -> Iterator[Marks]:
+    situation = Situation.recorded(case, device)
+    if not (case.full.download and prior.covers(situation)):
+        return
+    truth, forecaster = _recorded(case.full, list(situation.shares)), Forecaster(prior, situation)
+    for goal in (goal for goal in GOALS if goal.objective == "time" or case.full.metered):
+        yield _marks(forecaster, case, goal, truth)
+
+
+def _marks(forecaster: Forecaster, case: Case, goal: Goal, truth: dict[Candidate, Trial]) -> Marks:
+    rules, for_energy, runs = Rules(goal), goal.objective != "time", case.full.runs
+    measured = {
+        one
+        for one in truth
+        if one.name in runs
+        and runs[one.name].status == "ok"
+        and (runs[one.name].watts or not for_energy)
+    }
+
+    def score(chosen: Candidate, among: set[Candidate] = measured) -> Score:
+        lowest = min(goal.cost(truth[one]) for one in among)
+        return Score(max(1.0, goal.cost(truth[chosen]) / lowest), chosen not in measured)
+
+    blind = forecaster.forecast(rules, with_energy=for_energy)
+    by_sampler = {
+        name: survey(
+            *(ReplayedTrials(one, for_energy), forecaster, one.traits, one.device_share),
+            *(rules, Budget()),
+        )
+        for name, one in case.samples.items()
+    }
+    made = by_sampler.get(DEFAULT_SAMPLER, blind)
+    winner = made.outcome.ranking.winner.config
+    choices = {
+        "no sample": score(blind.outcome.ranking.winner.config),
+        "first": score(next(iter(truth))),
+    }
+    if case.samples or case.together:
+        choices["predicted"] = score(winner)
+    given_order = {c for c in forecaster.situation.shares if c in measured and not c.rearranges}
+    for name, sample in case.samples.items():
+        choices[f"{name} model"] = score(by_sampler[name].outcome.ranking.winner.config)
+        plain = [c for c in forecaster.situation.shares if not c.rearranges]
+        if given_order and not for_energy and goal.queries > 1:
+            quickest = rank(_recorded(sample, plain).values(), Goal(resident=True)).winner
+            choices[f"{name} winner"] = score(quickest.config, set(given_order))
+    if case.samples:
+        raced = Race(ReplayedTrials(case.full, for_energy), rules).run(shortlist(made.outcome))
+        choices["validated"] = score(raced.ranking.winner.config)
+    misses = dict(pair for one in (blind, made) for pair in _misses(one, truth, case, goal))
+    candidates = {one: score(one) for one in truth}
+    thesis = _thesis(forecaster.prior.origin.backend, case, goal, truth, measured)
+    return Marks(case, goal, candidates, choices, made, truth[winner], misses, thesis)
+
+
+def _recorded(timings: Timings, candidates: Iterable[Candidate]) -> dict[Candidate, Trial]:
+    """A query with no window of its own counts at the highest power that its case has."""
+    replay, trials = ReplayedTrials(timings), {}
+    highest = max(run.watts or 0 for run in timings.runs.values())
+    for candidate in candidates:
+        replay.time(candidate, until(math.inf))
+        for phase in PHASES:
+            replay.meter(candidate, phase)
+        trial = replay.trial(candidate)
+        assert trial and trial.query
+        if highest and not trial.query.power:
+            trial = replace(trial, query=replace(trial.query, power=Power(highest, None, 0.0)))
+        trials[candidate] = trial
+    return trials
+
+
+def _misses(
+    made: Forecast, truth: dict[Candidate, Trial], case: Case, goal: Goal
+) -> Iterator[tuple[str, float]]:
+    """Setup is judged where one query makes it count, and the other phases where many do."""
+    predicted = made.outcome.ranking.winner
+    unit = "seconds" if goal.objective == "time" else "joules"
+    for phase in PHASES[1:] if goal.queries > 1 else PHASES[: case.has_warm_setups]:
+        own, real = (getattr(t.phase(phase), unit) for t in (predicted, truth[predicted.config]))
+        if own and real:
+            yield spread_name(case.query, phase, made.sampled, unit), math.log(real / own)
+
+
+def _thesis(
+    backend: str, case: Case, goal: Goal, truth: dict[Candidate, Trial], measured: set[Candidate]
+) -> tuple[float, float] | None:
+    """The thesis picks the best of its four variants on the sample, by time or by energy."""
+    variants = space.thesis_variants(backend, case.query.definition)
+    sample = case.samples.get(DEFAULT_SAMPLER)
+    if not (sample and variants and measured.issuperset(variants)):
+        return None
+    for_energy = goal.objective != "time"
+    if for_energy and not all(ReplayedTrials(sample).run(one).watts for one in variants):
+        return None
+    tried, idle = _recorded(sample, variants), sample.watts.get("idle", 0.0) * for_energy
+
+    def on_sample(variant: Candidate) -> float:
+        query = tried[variant].query
+        assert query
+        above_idle = max(0.0, query.power.watts - idle) if query.power and for_energy else 1.0
+        return query.seconds * (idle + above_idle / sample.device_share)
+
+    costs = {variant: goal.cost(truth[variant]) for variant in variants}
+    chosen, best, baseline = costs[min(variants, key=on_sample)], min(costs.values()), variants[0]
+    return chosen / best - 1, costs[baseline] / best - costs[baseline] / chosen

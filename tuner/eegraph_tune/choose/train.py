@@ -1,0 +1,140 @@
+"""Trains a prior, with intervals from its errors on families of graphs that it did not see."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from statistics import median
+
+import numpy as np
+from joblib import delayed
+
+from eegraph_tune.choose import corpus as corpora
+from eegraph_tune.choose import storage
+from eegraph_tune.choose.corpus import Case, Corpus, Origin, Timings
+from eegraph_tune.choose.fitting import fit
+from eegraph_tune.choose.prior import Prior, Scale
+from eegraph_tune.choose.scoring import Marks, mark
+from eegraph_tune.errors import InputError
+from eegraph_tune.support import host, progress
+from eegraph_tune.support.processes import in_processes
+
+COVERAGE = 0.9
+
+_MOST_FOLDS = 8
+_OWN_WEIGHT = 3.0
+_LEAST_MISSES = 10
+
+
+def train(corpus: Corpus, own: Corpus | None = None, cards: Sequence[Corpus] = ()) -> Prior:
+    """`own` are validated runs. Of other `cards`, the prior learns only the scale."""
+    with progress.step("Training"):
+        prior = fit(corpus.origin, ((case, 1.0) for case in corpus.cases.values()))
+    held_out = [marks for fold in cross_marks(corpus) for marks in fold]
+    # Setup and download depend more on a recording's host than on its card.
+    scales = [_scale(prior, card, ("query", "watts")) for card in cards]
+    return _with_own(replace(prior, spreads=spreads(held_out), scales=scales), corpus, own)
+
+
+def train_shipped(backend: str, own: Corpus | None) -> Prior:
+    """The shipped prior, fitted again with the user's validated runs."""
+    shipped = corpora.read(corpora.shipped_paths(backend)[0])
+    return _with_own(storage.load(storage.shipped_path(backend)), shipped, own)
+
+
+def cross_marks(corpus: Corpus) -> list[list[Marks]]:
+    """Folds of whole families, each marked by a prior that saw none of it."""
+    families: dict[str, list[Case]] = defaultdict(list)
+    for case in corpus.cases.values():
+        families[case.family].append(case)
+    if len(families) < 2:
+        raise InputError("a corpus needs graphs of two families at least")
+    folds: list[list[Case]] = [[] for _ in range(min(_MOST_FOLDS, len(families)))]
+    for cases in sorted(families.values(), key=len, reverse=True):
+        min(folds, key=len).extend(cases)
+    rests = ([case for other in folds if other is not fold for case in other] for fold in folds)
+    tasks = map(delayed(held_out_marks), [corpus.origin] * len(folds), rests, folds)
+    with progress.step("Replaying", len(folds)) as advance:
+        marked = []
+        for marks in in_processes(min(host.cores(), len(folds)), tasks):
+            marked.append(marks)
+            advance(1)
+    return marked
+
+
+def held_out_marks(origin: Origin, seen: Sequence[Case], unseen: Sequence[Case]) -> list[Marks]:
+    prior = fit(origin, ((case, 1.0) for case in seen))
+    return [marks for case in unseen for marks in mark(prior, origin.device, case)]
+
+
+def spreads(held_out: Iterable[Marks]) -> dict[str, float]:
+    return {
+        name: float(np.quantile(np.abs(misses), COVERAGE, method="higher"))
+        for name, misses in _pooled(held_out).items()
+        if len(misses) >= _LEAST_MISSES
+    }
+
+
+def _pooled(marked: Iterable[Marks]) -> dict[str, list[float]]:
+    pooled = defaultdict(list)
+    for name, miss in (pair for marks in marked for pair in marks.misses.items()):
+        pooled[name].append(miss)
+    return pooled
+
+
+def _with_own(prior: Prior, corpus: Corpus, own: Corpus | None) -> Prior:
+    """The user's runs count more than the corpus's, once they are at the scale of its device."""
+    if not (own and own.cases):
+        return prior
+    scales, factors = prior.scales, {}
+    if own.origin.device != corpus.origin.device:
+        scales = [_scale(prior, own, ("setup", "query", "download", "watts")), *scales]
+        factors = scales[0].factors
+    weights = [(case, 1.0) for case in corpus.cases.values()]
+    weights += [(_scaled(case, factors), _OWN_WEIGHT) for case in own.cases.values()]
+    with progress.step("Training"):
+        refitted = fit(corpus.origin, weights)
+    return replace(refitted, spreads=prior.spreads, scales=scales, validated_runs=len(own.cases))
+
+
+def _scale(prior: Prior, other: Corpus, names: Sequence[str]) -> Scale:
+    """The median ratio of another device's figures to those that the prior expects of its own."""
+    ratios = defaultdict(list)
+    for case in other.cases.values():
+        for marks in mark(prior, prior.origin.device, replace(case, samples={})):
+            predicted, real = marks.predicted, marks.truth
+            if marks.choices["no sample"].assumed:
+                continue
+            for name in names:
+                if name == "watts" and predicted.metered and real.metered:
+                    joules = marks.goal.joules(real) / marks.goal.joules(predicted)
+                    ratios[name].append(
+                        joules * marks.goal.seconds(predicted) / marks.goal.seconds(real)
+                    )
+                elif name != "watts" and (name != "setup" or case.has_warm_setups):
+                    ratios[name].append(
+                        getattr(real, name).seconds / getattr(predicted, name).seconds
+                    )
+    factors = {name: median(found) for name, found in ratios.items()}
+    return Scale(other.origin.device, len(other.cases), factors)
+
+
+def _scaled(case: Case, factors: dict[str, float]) -> Case:
+    setup, query, download, watts = (
+        factors.get(k, 1.0) for k in ("setup", "query", "download", "watts")
+    )
+
+    def scaled(timings: Timings) -> Timings:
+        runs = {
+            name: run._replace(seconds=run.seconds / query, watts=run.watts and run.watts / watts)
+            for name, run in timings.runs.items()
+        }
+        return replace(
+            timings,
+            setups=[seconds / setup for seconds in timings.setups],
+            download=timings.download and timings.download / download,
+            runs=runs,
+            watts={},
+        )
+
+    samples = {name: scaled(timings) for name, timings in case.samples.items()}
+    return replace(case, full=scaled(case.full), samples=samples)

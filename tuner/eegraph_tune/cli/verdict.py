@@ -1,0 +1,107 @@
+"""A profile in brief: a line for each algorithm, then what would save most."""
+
+import math
+from collections.abc import Iterator
+
+from eegraph_tune.algorithms.registry import title
+from eegraph_tune.cli.display import print_table
+from eegraph_tune.cli.summary import cost_of
+from eegraph_tune.profiles.profile import Json, Profile
+from eegraph_tune.report.exports import phrases
+from eegraph_tune.support.text import at_least, joined, printable, quantity
+
+Saving = tuple[float, str]
+"""The seconds that something would save over the workload, and the advice."""
+
+_MOST_ADVICE = 2
+
+
+def show(profile: Profile) -> None:
+    entries, device = profile["recommendations"], printable(profile["device"]["name"])
+    took = phrases.spent(profile["tuning"]["seconds"], None)
+    print(f"Tuned {phrases.workload(profile)} on {device}, in {took}.\n")
+    rows = [
+        (
+            *(title(one["algorithm"]), printable(one["config"]["name"])),
+            *(_cost(profile, one), _gain(one), _basis(profile, one)),
+        )
+        for one in entries
+    ]
+    print_table([("algorithm", "choice", "cost", "gain over untuned", "basis"), *rows])
+    savings = sorted([*_by_tuning(profile), *_by_asking_together(profile)], reverse=True)
+    advice = [text for _, text in savings] or [*_without_gain(entries)]
+    print("", *_own_code(profile), *advice[:_MOST_ADVICE], "--verbose gives the detail.", sep="\n")
+
+
+def _cost(profile: Profile, entry: Json) -> str:
+    cost = cost_of(profile, entry)
+    if cost["seconds"] is None:
+        return "-"
+    joules = f", {quantity(cost['joules'], 'J')}" if cost["joules"] else ""
+    return quantity(cost["seconds"], "s") + joules
+
+
+def _gain(entry: Json) -> str:
+    worth = entry["worth"] or {}
+    if worth.get("untuned") == entry["config"]["name"]:
+        return "none"
+    if not worth.get("gain"):
+        return "-"
+    return at_least(worth["gain"]) if worth["is_bound"] else f"{worth['gain']:.2f}x"
+
+
+def _basis(profile: Profile, entry: Json) -> str:
+    figure, _ = phrases.selection_error(profile, entry)
+    error = f"; selection error {figure}" if figure else ""
+    by_time = "; ranked by time" * (entry["ranked_by"] != profile["objective"])
+    return phrases.OBTAINED[entry["basis"]] + error + by_time
+
+
+def _own_code(profile: Profile) -> Iterator[str]:
+    """How the user's functions, and their program's best setting, did against the choice."""
+    entry = profile["recommendations"][0]
+    tried = [one for one in profile["trials"] if one["own"] and one["on"] == "full"]
+    tried.sort(key=lambda one: one["query_seconds"] or math.inf)
+    settings = [one for one in tried if one["placement"] is None]
+    for one in (one for one in tried if one not in settings[1:]):
+        name, key = (
+            printable(one["config"]),
+            "joules" if one["joules"] and entry["joules"] else "seconds",
+        )
+        if one["status"] != "ok":
+            yield f"Your {name}: {one['status']}, as {printable(one['reason'])}."
+        elif one["config"] != entry["config"]["name"]:
+            measure = "energy" if key == "joules" else "time"
+            yield f"Your {name} takes {one[key] / entry[key]:.3g}x the {measure} of the choice."
+
+
+def _by_tuning(profile: Profile) -> Iterator[Saving]:
+    gaining = [one for one in profile["recommendations"] if one["worth"] and one["worth"]["repays"]]
+    if not gaining:
+        return
+    best = max(gaining, key=lambda one: one["worth"]["saved_seconds"] * one["queries"])
+    worth = best["worth"]
+    advice = f"`run --profile` uses these choices. For {title(best['algorithm'])}"
+    yield worth["saved_seconds"] * best["queries"], f"{advice}, {phrases.worth(best)[-1]}."
+
+
+def _by_asking_together(profile: Profile) -> Iterator[Saving]:
+    entries = [one for one in profile["recommendations"] if one["seconds"]]
+    found = {one["algorithm"]: (one, one["asking_together"]) for one in entries}
+    shares = {
+        name: 1 - 1 / own["speed_up"] for name, (_, own) in found.items() if own and own["config"]
+    }
+    if shares:
+        saved = joined(f"{share:.0%} for {title(name)}" for name, share in shares.items())
+        seconds = sum(found[name][0]["seconds"] * share for name, share in shares.items())
+        yield seconds, f"Asking the sources together, by `run --sources FILE`, would save {saved}."
+
+
+def _without_gain(entries: list[Json]) -> Iterator[str]:
+    if all(one["worth"] and one["worth"]["gain"] for one in entries):
+        yield "Tuning gains nothing here: `run` and `prepare` do as well with no profile."
+    later = [one for one in entries if one["resident"]["break_even_queries"]]
+    if later:
+        first = min(later, key=lambda one: one["resident"]["break_even_queries"])
+        queries = f"about {first['resident']['break_even_queries']:,} queries"
+        yield f"From {queries}, {title(first['algorithm'])} has a better choice: give --queries."

@@ -1,1 +1,0 @@
-"""The documented command that records a corpus. Its code is in `training`."""

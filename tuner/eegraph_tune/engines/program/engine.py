@@ -1,0 +1,116 @@
+"""Runs a program's settings on files that have been written for it."""
+
+import os
+from collections.abc import Hashable, Mapping
+from functools import cached_property
+
+from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem
+from eegraph_tune.engines.base import EngineOptions, Placed, QueryStats, Runner
+from eegraph_tune.engines.candidate import Candidate
+from eegraph_tune.engines.combined import Guest
+from eegraph_tune.engines.program.answers import Answers, NoReference, Start
+from eegraph_tune.engines.program.inputs import Input
+from eegraph_tune.engines.program.launcher import Launcher, ProgramRun
+from eegraph_tune.engines.program.program import Program, Setting
+from eegraph_tune.errors import CannotMeasure, ProgramFailed
+from eegraph_tune.graph.fingerprint import fingerprint
+
+_LEAST_SLACK_SECONDS = 1.0
+
+
+class ProgramEngine(Guest):
+    """`inputs` are by the graph's fingerprint."""
+
+    def __init__(
+        self, program: Program, options: EngineOptions, inputs: Mapping[str, Input]
+    ) -> None:
+        self.candidates = program.settings
+        self._program, self._options, self._inputs = program, options, inputs
+        self._answers = Answers(program.answer) if program.answer else None
+        self._uncounted: dict[str, float] = {}
+        """For each file, the most that a run has taken beyond the time that it reported."""
+
+    @cached_property
+    def _launcher(self) -> Launcher:
+        return Launcher(self._program, _environment(self._options))
+
+    def placement(self, problem: Problem, config: Candidate) -> Hashable:
+        return self._program.path
+
+    def place(self, problem: Problem, config: Candidate) -> Placed:
+        return _File(self, self._inputs[fingerprint(problem.graph)])
+
+    def run(self, setting: Setting, start: Start, seconds: float) -> ProgramRun:
+        """Run once, and check the answer. The deadline allows for starting and reading."""
+        baseline, answers = self._program.settings[0], self._answers
+        try:
+            if answers and setting != baseline and not answers.knows(start):
+                self._as_baseline(start)
+            if answers and setting == baseline:
+                return self._as_baseline(start)
+        except NoReference as error:
+            whose = f"the baseline, {baseline.name}"
+            raise CannotMeasure(f"answers cannot be checked against {whose}: {error}") from error
+        run = self._launch(setting, start, seconds)
+        if answers:
+            answers.check(start, run.answer)
+        return run
+
+    def _as_baseline(self, start: Start) -> ProgramRun:
+        assert self._answers
+        try:
+            run = self._launch(self._program.settings[0], start, self._program.time_limit)
+        except ProgramFailed as error:
+            raise NoReference(str(error)) from error
+        self._answers.of_baseline(start, run.answer)
+        return run
+
+    def _launch(self, setting: Setting, start: Start, seconds: float) -> ProgramRun:
+        uncounted = self._uncounted.get(start[0])
+        limit = self._program.time_limit
+        if uncounted is not None:
+            limit = min(limit, seconds + 2 * uncounted + _LEAST_SLACK_SECONDS)
+        run = self._launcher.run(self._program.arguments(setting, *start), limit)
+        self._uncounted[start[0]] = max(uncounted or 0, run.process_seconds - run.seconds)
+        return run
+
+    def close(self) -> None:
+        if launcher := vars(self).pop("_launcher", None):
+            launcher.close()
+
+
+class _File(Placed):
+    def __init__(self, engine: ProgramEngine, written: Input) -> None:
+        self.engine, self.written = engine, written
+
+    def bind(self, config: Candidate, problem: Problem | None = None) -> Runner:
+        assert isinstance(config, Setting)
+        return _Runner(self, config)
+
+    def close(self) -> None:
+        """The file stays for the next setting."""
+
+
+class _Runner(Runner):
+    def __init__(self, file: _File, setting: Setting) -> None:
+        self._engine, self._written, self._setting = file.engine, file.written, setting
+
+    def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
+        start = str(self._written.path), self._written.sources.get(source, "")
+        run = self._engine.run(self._setting, start, seconds)
+        return QueryStats(0, 0, reported_seconds=run.seconds, counted=False)
+
+    def download(self) -> None:  # type: ignore[override]
+        """A run's answer has been checked already, as far as its file says."""
+
+    def close(self) -> None:
+        """No process outlasts its query."""
+
+
+def _environment(options: EngineOptions) -> dict[str, str]:
+    """Ours, except that the only GPU to be seen is the one that is held and metered."""
+    if not options.on_gpu:
+        return dict(os.environ)
+    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    visible = listed.split(",")[options.device].strip() if listed else str(options.device)
+    return os.environ | {"CUDA_VISIBLE_DEVICES": visible}

@@ -1,1 +1,0 @@
-"""Records corpora, fits and evaluates models, and imports validated runs."""
