@@ -12,6 +12,7 @@ from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda import runner
 from eegraph_tune.engines.cuda.memory import Arena
+from eegraph_tune.engines.cuda.opening import engines_on
 from emulator import cards, emulated_engine
 
 
@@ -21,7 +22,9 @@ def _open(name, options):
     if name in ("emulated", "display"):
         device = cards.DisplayCard() if name == "display" else None
         return _with_separate_arrays(emulated_engine(EngineOptions("cuda"), device))
-    engine = open_engine(EngineOptions("cuda", managed=name == "gpu-managed"))
+    from eegraph_tune.engines.cuda.cupy_device import CupyDevice
+
+    engine = engines_on(EngineOptions("cuda", managed=name == "gpu-managed"), CupyDevice(0))
     device = engine.context.device
     if 0 < (options.multiprocessors or 0) < device.hardware.multiprocessors:
         device.hardware = replace(device.hardware, multiprocessors=options.multiprocessors)

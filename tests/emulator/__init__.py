@@ -102,6 +102,9 @@ class EmulatedDevice:
         array = np.empty(count, dtype)
         return array, array.ctypes.data
 
+    def pointer_to(self, array):
+        return None
+
     def allocate_managed(self, size):
         raise AssertionError("a managed allocation was reached")
 

@@ -26,6 +26,7 @@ from eegraph_tune.engines.backends import BACKENDS
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.engines.deadline import Deadline
 from eegraph_tune.engines.hybrid.schedule import HybridSchedule
+from eegraph_tune.engines.shelf import Shelf
 from eegraph_tune.errors import InputError
 
 Own = TypeVar("Own", bound=Candidate)
@@ -47,6 +48,8 @@ class EngineOptions:
     oversubscribe: bool = False
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What the user should know of how the backend was chosen."""
+    shelf: Shelf | None = field(default=None, compare=False)
+    """Where a graph's arrays stay between placements. With none, every setup starts cold."""
 
     @property
     def on_gpu(self) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -26,6 +27,14 @@ class WeightRange:
     mean: float
 
 
+class Arrays(NamedTuple):
+    """A graph's arrays where they lie, which may be a GPU."""
+
+    offsets: Any
+    targets: Any
+    weights: Any
+
+
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Vertex v's out-arcs are `targets[offsets[v]:offsets[v + 1]]`, sorted by target, then weight.
@@ -46,14 +55,29 @@ class Graph:
     weight_fault: str | None = None
     """Why the input's weights were left out. It is the refusal of whatever needs them."""
 
+    @cached_property
+    def arrays(self) -> Arrays:
+        """For sizes and types. Unlike the fields, it downloads nothing: see `DeviceGraph`."""
+        return Arrays(self.offsets, self.targets, self.weights)
+
+    @property
+    def weighted(self) -> bool:
+        return self.arrays.weights is not None
+
+    def described(self, **changes: Any) -> Self:
+        """The same arrays with other fields. Unlike `dataclasses.replace`, it downloads nothing."""
+        graph = object.__new__(type(self))
+        vars(graph).update(vars(self) | changes)
+        return graph
+
     @property
     def vertices(self) -> int:
-        return len(self.offsets) - 1
+        return len(self.arrays.offsets) - 1
 
     @property
     def edges(self) -> int:
         """Stored arcs: an undirected edge counts twice."""
-        return len(self.targets)
+        return len(self.arrays.targets)
 
     def degrees(self) -> np.ndarray:
         """Out-degrees, in the type of `offsets`."""
@@ -62,25 +86,25 @@ class Graph:
     @cached_property
     def max_degree_vertex(self) -> int:
         """The first vertex of largest out-degree."""
-        return int(self.degrees().argmax())
+        return int(np.diff(self.arrays.offsets).argmax())
 
-    @property
+    @cached_property
     def max_degree(self) -> int:
-        hub = self.max_degree_vertex
-        return int(self.offsets[hub + 1] - self.offsets[hub])
+        hub, offsets = self.max_degree_vertex, self.arrays.offsets
+        return int(offsets[hub + 1]) - int(offsets[hub])
 
     @cached_property
     def has_sinks(self) -> bool:
         """Whether some vertex has no out-arcs."""
-        return not self.degrees().all()
+        return not np.diff(self.arrays.offsets).all()
 
     @cached_property
     def weight_range(self) -> WeightRange:
         """The range of the weights; an unweighted graph's are all 1."""
-        if self.weights is None or not self.edges:
+        if (weights := self.arrays.weights) is None or not self.edges:
             return WeightRange(1, 1, 1.0)
-        low, high = self.weights.min().item(), self.weights.max().item()
-        probe = self.weights[:: max(1, self.edges // 65_536)]  # the mean only sizes buckets
+        low, high = weights.min().item(), weights.max().item()
+        probe = weights[:: max(1, self.edges // 65_536)]  # the mean only sizes buckets
         return WeightRange(low, high, float(probe.mean(dtype=np.float64)))
 
 

@@ -40,7 +40,7 @@ class _Unopened:
     def _nothing(self, *_: Any) -> None:
         pass
 
-    activate = destroy_stream = release_pinned = _nothing
+    activate = destroy_stream = pointer_to = release_pinned = _nothing
 
 
 def unopened(card: str | None, number: int) -> Device:

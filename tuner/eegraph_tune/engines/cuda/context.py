@@ -1,29 +1,97 @@
-"""What an open engine shares among its graphs and runners."""
+"""What the engines of a process share on one card, and what each shares among its runners."""
 
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from time import perf_counter
+from typing import Any, NamedTuple
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.device import Device
-from eegraph_tune.engines.cuda.memory import Allocator
+from eegraph_tune.engines.cuda.memory import Allocator, Arena
 from eegraph_tune.engines.cuda.transfer import Transfers
 
 _PROBE_BYTES, _PROBE_COPIES = 2 << 20, 16
 
 
-class Context:
-    """One stream and one report serve every query, so queries must not overlap."""
+class Lane(NamedTuple):
+    """A stream, and the pinned memory in which its kernels report."""
 
-    def __init__(self, device: Device, options: EngineOptions) -> None:
+    stream: int
+    report: Arena
+
+
+class _TransfersInTurn(Transfers):
+    def __init__(self, device: Device, allocator: Allocator) -> None:
+        super().__init__(device, allocator)
+        self._turn = threading.Lock()
+
+    def _share(
+        self, chunks: Sequence[Any], size: int, work: Callable[[Iterator[Any], Any], None]
+    ) -> None:
+        with self._turn:
+            super()._share(chunks, size, work)
+
+
+class Card:
+    """A device with its loaded kernels and pinned buffers, which are slow to open."""
+
+    def __init__(self, device: Device) -> None:
         self.device = device
-        self.allocator = Allocator(device, options)
-        self.transfers = Transfers(device, self.allocator)
-        self.stream = device.create_stream()
-        self._report = self.allocator.pinned({"report": abi.STATE_BYTES})
-        self.report_pointer = self._report.pointers["report"]
+        self._allocator = Allocator(device, EngineOptions("cuda"))
+        self.transfers = _TransfersInTurn(device, self._allocator)
+        self.spare_lanes: list[Lane] = []
+
+    def lane(self) -> Lane:
+        """One that nobody else uses, until it is put among the spare ones."""
+        try:
+            return self.spare_lanes.pop()
+        except IndexError:
+            report = self._allocator.pinned({"report": abi.STATE_BYTES})
+            return Lane(self.device.create_stream(), report)
+
+    @cached_property
+    def link_seconds_a_byte(self) -> float:
+        """Measured once, by copies from pinned memory."""
+        device = self.device
+        with ExitStack() as held:
+            held.callback(self.spare_lanes.append, lane := self.lane())
+            held.callback(device.release, there := device.allocate(_PROBE_BYTES))
+            held.callback(device.release_pinned, here := device.allocate_pinned(_PROBE_BYTES))
+            for copies in (1, _PROBE_COPIES):  # the first only warms up
+                began = perf_counter()
+                for _ in range(copies):
+                    device.copy(there, here, _PROBE_BYTES, lane.stream)
+                device.wait(lane.stream)
+            return (perf_counter() - began) / (_PROBE_COPIES * _PROBE_BYTES)
+
+    def close(self) -> None:
+        self.transfers.close()
+        while self.spare_lanes:
+            lane = self.spare_lanes.pop()
+            self.device.destroy_stream(lane.stream)
+            lane.report.close()
+
+
+class Context:
+    """One lane serves all of an engine's queries, so they must not overlap.
+
+    Given a bare device, it has a card of its own, which it closes.
+    """
+
+    def __init__(self, card: Card | Device, options: EngineOptions) -> None:
+        self._held = ExitStack()
+        if not isinstance(card, Card):
+            card = Card(card)
+            self._held.callback(card.close)
+        card.device.activate()
+        self.card, self.device, self.transfers = card, card.device, card.transfers
+        self.allocator, self.shelf = Allocator(card.device, options), options.shelf
+        self._held.callback(card.spare_lanes.append, lane := card.lane())
+        self.stream, self.report_pointer = lane.stream, lane.report.pointers["report"]
         self.report = abi.State.from_address(self.report_pointer)
         """Where the last kernel left the query."""
 
@@ -31,25 +99,8 @@ class Context:
         """How many a problem's kernels may fill."""
         return max(1, round(self.device.hardware.multiprocessors * problem.device_share))
 
-    @cached_property
-    def link_seconds_a_byte(self) -> float:
-        """Measured once, by copies from pinned memory."""
-        with ExitStack() as held:
-            held.callback(self.device.release, there := self.device.allocate(_PROBE_BYTES))
-            held.callback(
-                self.device.release_pinned, here := self.device.allocate_pinned(_PROBE_BYTES)
-            )
-            for copies in (1, _PROBE_COPIES):  # the first only warms up
-                began = perf_counter()
-                for _ in range(copies):
-                    self.device.copy(there, here, _PROBE_BYTES, self.stream)
-                self.wait()
-            return (perf_counter() - began) / (_PROBE_COPIES * _PROBE_BYTES)
-
     def wait(self) -> None:
         self.device.wait(self.stream)
 
     def close(self) -> None:
-        self.transfers.close()
-        self.device.destroy_stream(self.stream)
-        self._report.close()
+        self._held.close()

@@ -119,6 +119,10 @@ class CupyDevice:
         cupy.cuda.get_current_stream().synchronize()
         return array, array.data.ptr
 
+    def pointer_to(self, array: Any) -> int | None:
+        is_here = isinstance(array, cupy.ndarray) and array.device.id == self._number
+        return array.data.ptr if is_here else None
+
     def allocate_pinned(self, size: int) -> int:
         return _allocated(runtime.hostAlloc, size, runtime.hostAllocMapped)
 

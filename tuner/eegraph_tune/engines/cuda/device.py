@@ -53,6 +53,9 @@ class Device(Protocol):
     def new_array(self, count: int, dtype: np.dtype) -> tuple[Any, int]:
         """An array that the caller will own, and its pointer."""
 
+    def pointer_to(self, array: Any) -> int | None:
+        """Where an array starts, if it is on this device."""
+
     def allocate_pinned(self, size: int) -> int: ...
     def release_pinned(self, pointer: int) -> None: ...
     def create_stream(self) -> int: ...

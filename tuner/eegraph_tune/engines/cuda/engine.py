@@ -7,7 +7,7 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.engines.base import DeviceInfo, Engine, EngineOptions, MemoryPlan, Placed
 from eegraph_tune.engines.config import AXES, Config
 from eegraph_tune.engines.cuda import arc_cache, ordering, packing, sources, staged
-from eegraph_tune.engines.cuda.context import Context
+from eegraph_tune.engines.cuda.context import Card, Context
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.engines.cuda.layouts import PlacementKey, plan_layout
 from eegraph_tune.engines.cuda.many import export, single
@@ -23,7 +23,7 @@ from eegraph_tune.support.text import format_bytes
 
 
 class CudaEngine(Engine[Config]):
-    def __init__(self, options: EngineOptions, device: Device) -> None:
+    def __init__(self, options: EngineOptions, device: Card | Device) -> None:
         self._options = options
         self.context = Context(device, options)
         self._missing = self._missing_modes()
@@ -99,14 +99,13 @@ class CudaEngine(Engine[Config]):
     def needs(self, problem: Problem, config: Config) -> MemoryPlan:
         layout = plan_layout(problem.graph, PlacementKey.of(problem, config))
         edges, capacity = arena_bytes(layout.edges), self.context.allocator.capacity
-        resident = layout.device | (layout.edges if config.memory == "device" else {})
         program = plan_program(problem, config)
         state = footprint(program.state)
         if config.order != "given":
             state += footprint(restoring_state(problem))
-        on_device = footprint(resident) + max(
-            state, ordering.scratch_bytes(problem, config.order, layout)
-        )
+        ordering_bytes = ordering.scratch_bytes(problem, config.order, layout)
+        on_device = sum(map(footprint, layout.arenas))
+        on_device += max(state, ordering_bytes - footprint(layout.transpose))
         on_host, share, remedy = 0, 1.0, ""
         if config.cache:
             copied = arc_cache.sizes(problem, layout, layout.edges, capacity - on_device)

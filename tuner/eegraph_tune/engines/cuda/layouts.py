@@ -1,6 +1,7 @@
 """Plans the arrays that a configuration reads: their sizes, and the passes that build them."""
 
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -29,8 +30,7 @@ class PlacementKey:
     split: int
     transposed: bool
     tiled: bool
-    strips: tuple[int, int]
-    """The number of strips for cache blocking, and the vertices in each."""
+    strips: "Strips"
     prefetch: bool
     order: str
     declared: tuple[object, ...]
@@ -41,7 +41,7 @@ class PlacementKey:
         return PlacementKey(
             memory=config.memory,
             layout=config.layout,
-            weighted=problem.uses_weights and problem.graph.weights is not None,
+            weighted=problem.uses_weights and problem.graph.weighted,
             split=0 if config.memory == "staged" else config.split,
             transposed=bool((config.pulls and problem.graph.directed) or config.strips),
             order=config.order,
@@ -66,12 +66,21 @@ class BuildPass:
         return [*counting, f"fill_{self.name}"]
 
 
+TRANSPOSING = BuildPass("transpose", "in_offsets", cleared="in_offsets")
+
+
 @dataclass
 class DeviceLayout:
-    edge_arrays: dict[str, np.ndarray]
+    edge_arrays: dict[str, Any]
     """Copied from the graph to wherever the memory mode keeps arcs."""
-    device: Sizes
-    """Always on the device."""
+    device: Sizes = field(default_factory=dict)
+    """On the device, for this placement alone."""
+    uploaded: dict[str, Any] = field(default_factory=dict)
+    """The graph's arrays that are on the device as they are."""
+    renumbered: Sizes = field(default_factory=dict)
+    """The graph in an order that is computed on the device."""
+    transpose: Sizes = field(default_factory=dict)
+    """Like the last two, it is a view that other placements may share."""
     passes: list[BuildPass] = field(default_factory=list)
     fields: dict[str, int | float] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
@@ -84,10 +93,15 @@ class DeviceLayout:
     def edges(self) -> Sizes:
         return {name: array.nbytes for name, array in self.edge_arrays.items()} | self.built_edges
 
-    def add_arcs(self, prefix: str, count: int) -> None:
+    @property
+    def arenas(self) -> list[Sizes]:
+        """Each allocation on the device."""
+        singles = ({name: array.nbytes} for name, array in self.uploaded.items())
+        return [self.device, self.renumbered, self.transpose, *singles]
+
+    def arcs(self, prefix: str, count: int) -> Sizes:
         """Room for `count` targets, and as many weights if there are any."""
-        for name, array in self.edge_arrays.items():
-            self.device[prefix + name] = count * array.itemsize
+        return {prefix + name: count * array.itemsize for name, array in self.edge_arrays.items()}
 
     def alias_arcs(self, prefix: str) -> None:
         self.aliases |= {prefix + name: name for name in self.edge_arrays}
@@ -99,32 +113,43 @@ def arranged(graph: Graph, order: str) -> Graph:
     return stored.graph if stored and order == f"by-{stored.name}" else graph
 
 
-def strips_of(graph: Graph, config: Config) -> tuple[int, int]:
+class Strips(NamedTuple):
+    """How cache blocking cuts the first vertices."""
+
+    number: int
+    width: int
+    core: int
+    """The vertices within the strips. Each has a row of in-arcs for every strip."""
+
+    def in_rows(self, graph: Graph) -> int:
+        return graph.vertices + (self.number - 1) * self.core
+
+
+def strips_of(graph: Graph, config: Config) -> Strips:
     width = 1024 * config.hot if config.strips else graph.vertices
-    return max(1, min(config.strips, -(-graph.vertices // max(1, width)))), width
+    count = max(1, min(config.strips, -(-graph.vertices // max(1, width))))
+    return Strips(count, width, min(graph.vertices, count * width))
 
 
-def in_rows(graph: Graph, strips: int, width: int) -> int:
-    """The rows of in-arcs: one for each vertex, and more for those within the strips."""
-    return graph.vertices + (strips - 1) * min(graph.vertices, strips * width)
-
-
-def plan_layout(graph: Graph, shape: PlacementKey) -> DeviceLayout:
-    graph = arranged(graph, shape.order)
-    rows = graph.offsets.nbytes
-    in_starts = (in_rows(graph, *shape.strips) + 1) * graph.offsets.itemsize
-    layout = DeviceLayout({"targets": graph.targets}, {"offsets": rows})
+def plan_layout(given: Graph, shape: PlacementKey) -> DeviceLayout:
+    graph, (strips, width, core) = arranged(given, shape.order), shape.strips
+    offsets, targets, weights = graph.arrays
+    rows, in_starts = offsets.nbytes, (shape.strips.in_rows(graph) + 1) * offsets.itemsize
+    layout = DeviceLayout({"targets": targets})
     layout.fields |= {"arcs": graph.edges, "vertices": graph.vertices, "directed": graph.directed}
-    if shape.weighted and graph.weights is not None:
-        layout.edge_arrays["weights"] = graph.weights
-        layout.fields["weight_type"] = abi.WeightType[graph.weights.dtype.name.upper()]
-        layout.fields["weight_bytes"] = graph.weights.itemsize
-    strips, width = shape.strips
+    if shape.weighted:
+        layout.edge_arrays["weights"] = weights
+        layout.fields["weight_type"] = abi.WeightType[weights.dtype.name.upper()]
+        layout.fields["weight_bytes"] = weights.itemsize
     if strips > 1:
-        core = min(graph.vertices, strips * width)
         layout.fields |= {"later_strips": strips - 1, "strip_width": width, "core": core}
-    if shape.order != "given":
-        layout.device["rank"] = 4 * graph.vertices
+    if shape.order != "given" and graph is given:
+        layout.renumbered = {"offsets": rows, "rank": 4 * graph.vertices} | layout.edges
+    else:
+        layout.uploaded = {"offsets": offsets}
+        layout.uploaded |= layout.edge_arrays if shape.memory == "device" else {}
+        if graph is not given and (stored := orders.stored(given)):
+            layout.uploaded["rank"] = stored.rank
     if shape.layout == "packed":
         layout.edge_arrays, layout.most_read = {}, ("packed", "weights")
         layout.built_edges["packed"] = packing.most_bytes(graph)
@@ -132,12 +157,15 @@ def plan_layout(graph: Graph, shape: PlacementKey) -> DeviceLayout:
     if shape.transposed and shape.layout == "packed":
         layout.device["in_offsets"] = rows
     elif shape.transposed:
-        layout.device["in_offsets"], layout.most_read = in_starts, ("in_targets", "in_weights")
-        if shape.memory == "zero-copy":
-            layout.built_edges = {f"in_{name}": size for name, size in layout.edges.items()}
+        layout.most_read = "in_targets", "in_weights"
+        if shape.memory == "device":
+            layout.transpose = {"in_offsets": in_starts} | layout.arcs("in_", graph.edges)
+        elif shape.memory == "zero-copy":
+            layout.device["in_offsets"] = in_starts
+            layout.built_edges = layout.arcs("in_", graph.edges)
         else:
-            layout.add_arcs("in_", graph.edges)
-        layout.passes.append(BuildPass("transpose", "in_offsets", cleared="in_offsets"))
+            layout.device |= {"in_offsets": in_starts} | layout.arcs("in_", graph.edges)
+        layout.passes.append(TRANSPOSING)
     else:
         layout.aliases["in_offsets"] = "offsets"
         layout.alias_arcs("in_")
@@ -158,7 +186,7 @@ def plan_layout(graph: Graph, shape: PlacementKey) -> DeviceLayout:
     elif shape.layout in ("ell", "hyb"):
         _add_table(graph, layout, hybrid=shape.layout == "hyb")
     if any(step.counts for step in layout.passes):
-        layout.device["stretch_sums"] = SCAN_WARPS * graph.offsets.itemsize
+        layout.device["stretch_sums"] = SCAN_WARPS * offsets.itemsize
     return layout
 
 
@@ -169,20 +197,20 @@ def most_parts(graph: Graph, split: int) -> int:
 
 def _add_table(graph: Graph, layout: DeviceLayout, hybrid: bool) -> None:
     width = max(1, _hybrid_width(graph) if hybrid else graph.max_degree)
-    slots = width * graph.vertices
-    layout.add_arcs("ell_", slots)
+    slots, offsets = width * graph.vertices, graph.arrays.offsets
+    layout.device |= layout.arcs("ell_", slots)
     layout.fields["ell_width"] = width
     layout.passes.append(BuildPass("ell"))
-    most = min(_MAX_ELL_PADDING * graph.edges + graph.vertices, np.iinfo(graph.offsets.dtype).max)
+    most = min(_MAX_ELL_PADDING * graph.edges + graph.vertices, np.iinfo(offsets.dtype).max)
     if slots > most:
         layout.refusal = (
             f"ELL would pad {graph.vertices:,} rows to {width:,} arcs each: "
-            f"{format_bytes(4 * slots)} for {format_bytes(graph.targets.nbytes)} of arcs"
+            f"{format_bytes(4 * slots)} for {format_bytes(4 * graph.edges)} of arcs"
         )
     if hybrid:
         overflow = _overflow(graph)
-        layout.device |= {"coo_start": graph.offsets.nbytes, "coo_sources": 4 * overflow}
-        layout.add_arcs("coo_", overflow)
+        layout.device |= {"coo_start": offsets.nbytes, "coo_sources": 4 * overflow}
+        layout.device |= layout.arcs("coo_", overflow)
         layout.fields["coo_arcs"] = overflow
         layout.passes.append(BuildPass("overflow", "coo_start"))
 

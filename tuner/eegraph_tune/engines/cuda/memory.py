@@ -5,11 +5,14 @@ Arrays are allocated in arenas, one call for many, so a plan's size is exactly w
 
 import ctypes
 import platform
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
+from eegraph_tune.engines import shelf
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.errors import DoesNotFit, InputError
@@ -59,10 +62,12 @@ def host_view(pointer: int, size: int) -> np.ndarray:
 class Arena:
     pointers: dict[str, int]
     _release: Callable[[], None] | None
+    uncount: Callable[[], None] = lambda: None
 
     def close(self) -> None:
         release, self._release = self._release, None
         if release:
+            self.uncount()
             release()
 
 
@@ -71,13 +76,16 @@ class Allocator:
         self._device, self._options = device, options
         self.host_room = host.available_memory()
         """The host bytes that may be pinned, if that is known."""
-        self._free_at_start = int(device.free_bytes() * (1 - _RESERVE_SHARE))
+        shared = options.shelf.size(device, in_use=True) if options.shelf else 0
+        free = device.free_bytes() + shelf.idle_bytes(device) + shared
+        self._free_at_start = int(free * (1 - _RESERVE_SHARE))
         if device.hardware.integrated and self.host_room is not None:
             # There the driver counts the page cache as used, though it is given up on demand.
             self._free_at_start = self.host_room = int(self.host_room * (1 - _HOST_RESERVE_SHARE))
         self.held = 0
         """Device bytes in use now."""
         self.peak = 0
+        self._views: Counter[int] = Counter()
 
     @property
     def capacity(self) -> int:
@@ -111,21 +119,44 @@ class Allocator:
             )
         return self._counted(sizes, self._device.allocate_managed)
 
-    def _counted(self, sizes: Sizes, allocate: Callable[[int], int]) -> Arena:
-        size = footprint(sizes)
+    def disown(self, arena: Arena) -> Callable[[], None]:
+        """Stop counting an arena that becomes a view. Returns what frees it."""
+        arena.uncount()
+        arena.uncount = lambda: None
+        return arena.close
+
+    @contextmanager
+    def counting(self, view: shelf.View) -> Iterator[None]:
+        """A view counts once, however many of this engine's placements use it."""
+        if not self._views[id(view)]:
+            self._count(view.size)
+        self._views[id(view)] += 1
+        try:
+            yield
+        finally:
+            self._views[id(view)] -= 1
+            self.held -= 0 if self._views[id(view)] else view.size
+
+    def _count(self, size: int) -> None:
+        """Views that nobody uses make way."""
         if self.held + size > self.capacity:
             raise DoesNotFit(
                 f"needs {format_bytes(self.held + size)} on the device, "
                 f"and {format_bytes(self.capacity)} is available"
             )
-
-        def release(pointer: int) -> None:
-            self.held -= size
-            self._device.release(pointer)
-
-        arena = _arena(sizes, allocate, release, "device")
         self.held += size
         self.peak = max(self.peak, self.held)
+        if size > 0 and self.held + shelf.idle_bytes(self._device) > self.capacity:
+            shelf.drop_idle()
+
+    def _counted(self, sizes: Sizes, allocate: Callable[[int], int]) -> Arena:
+        self._count(size := footprint(sizes))
+        try:
+            arena = _arena(sizes, allocate, self._device.release, "device")
+        except BaseException:
+            self._count(-size)
+            raise
+        arena.uncount = lambda: self._count(-size)
         return arena
 
 
@@ -135,7 +166,11 @@ def _arena(
     if not sizes:
         return Arena({}, None)
     try:
-        base = allocate(arena_bytes(sizes))
+        try:
+            base = allocate(arena_bytes(sizes))
+        except MemoryError:  # someone else has taken memory since it was planned
+            shelf.drop_idle()
+            base = allocate(arena_bytes(sizes))
     except MemoryError as error:
         wanted = format_bytes(arena_bytes(sizes))
         refusal = f"the driver refused {wanted} of {kind} memory"

@@ -1,11 +1,19 @@
 """Opens the engines of the cuda backend."""
 
+import os
+import threading
+
 from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.engines.combined import Combined
+from eegraph_tune.engines.cuda.context import Card
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.engines.cuda.engine import CudaEngine
 from eegraph_tune.engines.hybrid.engine import HybridEngine
 from eegraph_tune.errors import TuneError
+
+open_cards: dict[int, Card] = {}
+_opening = threading.Lock()
+os.register_at_fork(after_in_child=open_cards.clear)
 
 
 def import_libraries() -> None:
@@ -16,10 +24,18 @@ def import_libraries() -> None:
 
 
 def open_engine(options: EngineOptions) -> Engine:
+    return engines_on(options, open_card(options.device))
+
+
+def open_card(number: int) -> Card:
+    """A process opens each card once, and keeps it."""
     import_libraries()
     from eegraph_tune.engines.cuda.cupy_device import CupyDevice
 
-    return engines_on(options, CupyDevice(options.device))
+    with _opening:
+        if number not in open_cards:
+            open_cards[number] = Card(CupyDevice(number))
+        return open_cards[number]
 
 
 def planning_engine(options: EngineOptions, card: str | None) -> Engine:
@@ -39,5 +55,5 @@ class CudaEngines(Combined):
         self.context = alone.context
 
 
-def engines_on(options: EngineOptions, device: Device) -> CudaEngines:
+def engines_on(options: EngineOptions, device: Card | Device) -> CudaEngines:
     return CudaEngines(CudaEngine(options, device))

@@ -10,21 +10,17 @@ from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Device, Grid
-from eegraph_tune.engines.cuda.layouts import SCAN_WARPS, DeviceLayout, arranged
+from eegraph_tune.engines.cuda.layouts import SCAN_WARPS, DeviceLayout
 from eegraph_tune.engines.cuda.memory import Sizes, footprint
 from eegraph_tune.engines.cuda.programs import plan_program
 from eegraph_tune.engines.cuda.runner import CudaRunner
 from eegraph_tune.engines.cuda.sources import Module, layouts_module, orders_module
-from eegraph_tune.engines.cuda.transfer import Upload
+from eegraph_tune.engines.cuda.views import Views
 from eegraph_tune.graph.orders import LABEL_ROUNDS
 
 FILE = "orders.cu"
 _DIGITS = abi.constant("DIGITS", FILE)
 _LEVELS = Config("async", "queue", "degree", "persistent", local=16)
-
-
-def is_computed(problem: Problem, order: str) -> bool:
-    return order != "given" and arranged(problem.graph, order) is problem.graph
 
 
 def modules(problem: Problem, order: str) -> list[Module]:
@@ -44,22 +40,22 @@ def start(device: Device, problem: Problem, order: str) -> None:
 
 def scratch_bytes(problem: Problem, order: str, layout: DeviceLayout) -> int:
     """What setup holds beside the layout, and frees before any query's state is allocated."""
-    if not is_computed(problem, order):
+    if not layout.renumbered:
         return 0
     search = plan_program(_search(problem), _LEVELS).state if order == "by-level" else {}
-    return footprint(_scratch(problem, layout)) + footprint(search)
+    given = sum(footprint({name: array.nbytes}) for name, array in _given(problem, layout).items())
+    return footprint(_scratch(problem)) + given + footprint(search)
 
 
 def write(context: Context, problem: Problem, order: str, layout: DeviceLayout, args: Any) -> None:
     """Fills the offsets, targets, weights and rank that `args` point to."""
     graph = problem.graph
     with ExitStack() as held:
-        arena = context.allocator.on_device(_scratch(problem, layout))
-        held.callback(arena.close)
-        arrays = layout.edge_arrays | {"offsets": graph.offsets}
-        old = {name: arena.pointers[f"old_{name}"] for name in arrays}
-        context.transfers.upload([Upload.of(array, old[name]) for name, array in arrays.items()])
-        passes = _Passes(context, problem, abi.with_fields(args, {**arena.pointers}, type(args)))
+        views = held.enter_context(Views(context))
+        old = views.of_arrays(_given(problem, layout))
+        scratch = views.own(context.allocator.on_device(_scratch(problem)))
+        scratch |= {f"old_{name}": pointer for name, pointer in old.items()}
+        passes = _Passes(context, problem, abi.with_fields(args, {**scratch}, type(args)))
         passes.run("key_by_degree")
         passes.sort(1)
         if order == "by-community":
@@ -76,7 +72,7 @@ def write(context: Context, problem: Problem, order: str, layout: DeviceLayout, 
         passes.args.counts = args.offsets
         passes.run("rank_and_count")
         passes.scan(graph.vertices + 1)
-        context.device.clear(passes.args.cursors, graph.offsets.nbytes, context.stream)
+        context.device.clear(passes.args.cursors, layout.renumbered["offsets"], context.stream)
         passes.run("renumber_arcs")
         context.wait()
 
@@ -122,10 +118,12 @@ def _search(problem: Problem) -> Problem:
     return replace(problem, algorithm=CORE["bfs"], parameters=(), vector=None, ends=None)
 
 
-def _scratch(problem: Problem, layout: DeviceLayout) -> Sizes:
-    graph = problem.graph
-    rows, count, warps = graph.offsets.nbytes, graph.offsets.itemsize, _sorting_warps(problem)
-    sizes = {f"old_{name}": array.nbytes for name, array in layout.edge_arrays.items()}
-    sizes |= dict.fromkeys(("keys", "order", "sorted"), 4 * graph.vertices)
-    sizes |= {"counts": _DIGITS * warps * count, "stretch_sums": warps * count}
-    return sizes | {"old_offsets": rows, "cursors": rows}
+def _given(problem: Problem, layout: DeviceLayout) -> dict[str, Any]:
+    return {"offsets": problem.graph.arrays.offsets} | layout.edge_arrays
+
+
+def _scratch(problem: Problem) -> Sizes:
+    offsets, warps = problem.graph.arrays.offsets, _sorting_warps(problem)
+    sizes = dict.fromkeys(("keys", "order", "sorted"), 4 * problem.graph.vertices)
+    sizes |= {"counts": _DIGITS * warps * offsets.itemsize, "cursors": offsets.nbytes}
+    return sizes | {"stretch_sums": warps * offsets.itemsize}

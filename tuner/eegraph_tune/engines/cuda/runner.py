@@ -49,7 +49,7 @@ class CudaRunner(Runner):
         self._is_cached = bool(config.cache)
         self._arc_bytes = 4 + graph_args.weight_bytes if config.memory == "zero-copy" else None
         held_back = config.arcs_on_host and problem.device_share < 1
-        self._delay_a_byte = held_back and context.link_seconds_a_byte * (
+        self._delay_a_byte = held_back and context.card.link_seconds_a_byte * (
             1 / problem.device_share - 1
         )
         """What a byte would take longer on the problem's share of the link."""

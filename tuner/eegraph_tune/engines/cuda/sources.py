@@ -42,15 +42,17 @@ class Module:
 def algorithm_module(problem: Problem, file: str | None = None) -> Module:
     graph, algorithm = problem.graph, problem.algorithm
     value = _C_TYPES[algorithm.value_type(graph)]
-    return Module(file or f"algorithms/{algorithm.name}.cu", _C_TYPES[graph.offsets.dtype], value)
+    return Module(
+        file or f"algorithms/{algorithm.name}.cu", _C_TYPES[graph.arrays.offsets.dtype], value
+    )
 
 
 def layouts_module(problem: Problem) -> Module:
-    return Module("layouts.cu", _C_TYPES[problem.graph.offsets.dtype])
+    return Module("layouts.cu", _C_TYPES[problem.graph.arrays.offsets.dtype])
 
 
 def orders_module(problem: Problem) -> Module:
-    return Module("orders.cu", _C_TYPES[problem.graph.offsets.dtype])
+    return Module("orders.cu", _C_TYPES[problem.graph.arrays.offsets.dtype])
 
 
 @cache

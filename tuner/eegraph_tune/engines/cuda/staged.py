@@ -18,6 +18,7 @@ from eegraph_tune.engines.cuda.programs import KernelPlan
 from eegraph_tune.engines.cuda.runner import CudaRunner
 from eegraph_tune.engines.cuda.transfer import Upload
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support.host import on_host
 from eegraph_tune.support.jit import cached_jit
 
 _MAX_PIECE_ARCS = 2**31
@@ -73,7 +74,9 @@ class StagedRunner(CudaRunner):
             raise
         self._pieces = pieces
         self._offsets = _read_only(problem.graph.offsets)
-        self._edge_arrays = {name: _read_only(array) for name, array in edge_arrays.items()}
+        self._edge_arrays = {
+            name: _read_only(on_host(array)) for name, array in edge_arrays.items()
+        }
         self._args.wanted = self._buffers.pointers["wanted"]
         self._args.piece_rows = self._buffers.pointers["piece_rows"]
         self._rows = np.empty(pieces.rows + 1, np.uint32)
@@ -143,7 +146,7 @@ def compile_packing(graph: Graph, edge_arrays: dict[str, np.ndarray]) -> None:
     offsets, none, zero = _read_only(graph.offsets), np.empty(0, np.uint32), np.zeros(1, np.uint32)
     _next_rows(none, 0, offsets, 0, none, zero)
     for array in edge_arrays.values():
-        _pack(np.empty(0, array.dtype), 0, _read_only(array), offsets, none, zero)
+        _pack(np.empty(0, array.dtype), 0, _read_only(on_host(array)), offsets, none, zero)
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

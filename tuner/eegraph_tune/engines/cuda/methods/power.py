@@ -11,7 +11,7 @@ from eegraph_tune.algorithms.pr import (
 )
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
-from eegraph_tune.engines.cuda.layouts import in_rows, most_parts, strips_of
+from eegraph_tune.engines.cuda.layouts import most_parts, strips_of
 from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, schedule_of
 
 MAX_RANK_ROUNDS = 20_000
@@ -43,7 +43,7 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
             program.shared_bytes = 4 * (hot or 32 * abi.constant("UNPACK_WORDS", program.file))
         program.kernel += "_precise" if precise else ""
         copies = 2 if config.balance == "edge" else int(sync)
-        program.state["received"] = copies * 8 * in_rows(graph, *strips_of(graph, config))
+        program.state["received"] = copies * 8 * strips_of(graph, config).in_rows(graph)
         program.state["previous"] = (1 + sync) * (8 if precise else 4) * graph.vertices
         program.fields |= {"momentum": config.momentum, "warm": config.warm}
         program.phases = 2 if sync else 1
