@@ -38,11 +38,12 @@ print(time.perf_counter() - start)
 """
 PARSE = """
 import sys, time
-from eegraph_tune.formats import ReadOptions, edge_list, opening, registry
+from eegraph_tune.formats import ReadOptions, edge_counts, opening, registry
+from eegraph_tune.formats.text.survey import survey
 start = time.perf_counter()
 with opening.opened(sys.argv[1]) as source:
     registry.detect(source)
-    edge_list.parse(source, ReadOptions())
+    edge_counts.checked_rows(survey(source, ReadOptions()), ReadOptions())
     print(time.perf_counter() - start)
 """
 OPEN = """
@@ -99,7 +100,7 @@ def main() -> int:
     figures = [
         ("parsing, times as fast as pandas", pandas / parse, ">=", 3),
         ("peak memory over graph.bin's size", peak / size, "<=", 3),
-        ("seconds to open and check graph.bin", opening, "<=", 1),
+        ("seconds to copy and check graph.bin", opening, "<=", 1),
         ("time for ten times the lines", seconds / tenth_seconds, "<=", 12),
         ("memory for ten times the lines", peak / tenth_peak, "<=", 12),
     ]

@@ -157,3 +157,17 @@ def test_a_job_that_assumes_nothing_warns_of_nothing():
     assert run(ARCS, "ppr", source="a", backend="cpu").notes == ()
     profile = recommend(ARCS[:2], algorithms="bfs", instant=True, backend="cpu")
     assert "another graph" in run(ARCS, "bfs", source="a", profile=profile).notes[0]
+
+
+def test_files_may_list_no_source_or_skipped_jumps(command, tmp_path):
+    for text in ("", "id\n", "id\nz\n"):
+        (tmp_path / "s.csv").write_text(text)
+        assert command("bfs --sources s.csv --skip-unknown")[:2] == (0, "source,vertex,value\n")
+    (jumps := tmp_path / "j.csv").write_text("vertex,value\nd,1\nz,5\n")
+    assert run(ARCS, "pr", personalize=jumps, skip_unknown=True).to_dict() == ranks({"d": 1})
+
+
+def test_a_total_past_64_bits_is_written_whole(capsys, tmp_path):
+    load([(0, leaf, 2**62 + 1) for leaf in range(1, 10)]).save(file := tmp_path / "star.bin")
+    out = invoke(capsys, "run", file, "--algorithm=sswp", "--summary", "--output=-").out
+    assert out.split()[1].split(",")[2] == str(9 * (2**62 + 1))

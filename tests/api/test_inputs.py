@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 from api.answers import distances
-from eegraph_tune import InputError, prepare, run
+from eegraph_tune import InputError, load, prepare, run
 
 INF = math.inf
 ROWS = [(10, 20, 5), (20, 40, 2), (10, 40, 9), (50, 10, 1)]
@@ -202,7 +202,7 @@ def test_the_options_for_reading_apply_to_graphs_in_memory(tmp_path):
         (np.array([[np.nan, 1]]), {}, "no integer"),
         (np.array([[2**24 + 1, 1]], np.float32), {}, "no integer"),
         (np.array([[1j, 1]]), {}, "complex"),
-        ([(0, 1, "3")], {}, "not str"),
+        ([(0, 1, "x")], {}, "not a number"),
         ([(0, 1, INF)], {}, "finite"),
         ([(0, 1, 2**70)], {}, "64 bits"),
         ([(0, 1, -1)], {}, "0 or more"),
@@ -210,7 +210,7 @@ def test_the_options_for_reading_apply_to_graphs_in_memory(tmp_path):
         (sparse.coo_array(np.ones(3)), {}, "no graph"),
         (sparse.csr_array([[0, 1j], [0, 0]]), {}, "real number"),
         (pd.DataFrame({"a": [1]}), {}, "two or more columns"),
-        (pd.DataFrame({"a": ["x", None], "b": ["y", "z"]}), {}, "missing at position 1"),
+        (pd.DataFrame({"a": ["x", None], "b": ["y", "z"]}), {}, "position 1, an id is missing"),
         (pd.DataFrame(ROWS), {"columns": ["u", "v"]}, "two or three of"),
         (nx.path_graph(2), {"weight": "km"}, "no edge has"),
         (ROWS, {"weight": "km"}, "applies to a NetworkX graph"),
@@ -221,3 +221,26 @@ def test_the_options_for_reading_apply_to_graphs_in_memory(tmp_path):
 def test_a_bad_graph_is_refused(graph, options, message):
     with pytest.raises(InputError, match=message):
         sssp(graph, None, **options)
+
+
+HIDDEN = [(0, 1, None), (1, 2, 5), (0, 3, 2)]
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        HIDDEN,
+        tuple(map(list, zip(*HIDDEN, strict=True))),
+        pd.DataFrame(HIDDEN, columns=["source", "target", "weight"], dtype=object),
+        nx.DiGraph([(u, v, {"weight": weight}) for u, v, weight in HIDDEN]),
+    ],
+    ids=lambda edges: type(edges).__name__,
+)
+def test_a_weight_of_none_hides_the_edge_from_what_reads_weights_as_in_networkx(edges):
+    theirs = nx.DiGraph([(u, v, {"weight": weight}) for u, v, weight in HIDDEN])
+    lost = dict.fromkeys(theirs, INF)
+    for graph in (edges, load(edges)):
+        assert sssp(graph, 0).to_dict() == lost | nx.single_source_dijkstra_path_length(theirs, 0)
+        hops = run(graph, "bfs", source=0, backend="cpu").to_dict()
+        assert hops == nx.single_source_shortest_path_length(theirs, 0)
+        assert sssp(graph, 0, random_weights=1).value_of(2) < INF

@@ -1,5 +1,6 @@
-"""The tables in the shared `inputs` folder, each as a file, a data frame and Parquet."""
+"""The tables in the shared `inputs` and `tables`, as files, data frames and Parquet."""
 
+import math
 import re
 
 import pandas as pd
@@ -48,7 +49,6 @@ def run(data, algorithm, **options):
     [
         ("from-to-stop.csv", 3, [(1, 2), (2, 3)]),
         ("dates-first.csv", 4, [(11, 12), (12, 13), (13, 14)]),
-        ("pandas-unnamed.csv", 3, [(10, 20), (20, 30)]),
         (
             "comment-names.csv",
             4,
@@ -85,7 +85,8 @@ def test_id_spaces(table):
 def test_ratings(table):
     vertices, edges, _ = read(table("ratings.csv"), bipartite=True)
     assert (vertices, len(edges), any(u == v for u, v in edges)) == (6, 4, False)
-    assert "bipartite=True" in read(table("ratings.csv"))[2]
+    with pytest.raises(InputError, match="bipartite=True"):
+        read(table("ratings.csv"))
 
 
 def test_r_missing(table):
@@ -96,9 +97,8 @@ def test_r_missing(table):
 
 
 def test_payments(table):
-    for rule in ("sum", "keep"):
+    for rule in (None, "sum", "keep"):
         assert run(table("payments.csv"), "spmv", duplicates=rule)["a"] == 120
-    assert "merged 1 repeated edge" in read(table("payments.csv"))[2]
 
 
 def test_gremlin_edges(table):
@@ -143,6 +143,13 @@ def test_hash_header(table):
     assert "combined_score" in notes and "more" in notes and "repeat" not in notes
 
 
+def test_pandas_unnamed(shared):
+    with pytest.raises(InputError, match="format='edges:header'"):
+        read(path := shared / "inputs/pandas-unnamed.csv")
+    assert read(path, format="edges:header")[:2] == read(pd.read_csv(path))[:2]
+    assert read(pd.read_csv(path))[:2] == (3, [(10, 20), (20, 30)])
+
+
 def test_counts_line(shared):
     vertices, edges, notes = read(shared / "inputs/counts-line.csv")
     assert (vertices, edges, "line 1" in notes) == (4, RING, True)
@@ -163,3 +170,70 @@ def test_parts(shared, tmp_path):
     for part in (shared / "inputs/parts").glob("*.csv"):
         pd.read_csv(part).to_parquet(tmp_path / f"{part.stem}.parquet")
     assert read(shared / "inputs/parts")[:2] == read(tmp_path)[:2] == (4, RING)
+
+
+@pytest.mark.parametrize(
+    ("name", "vertices", "edges"),
+    [
+        ("cables.csv", 6, [(0, 1), (1, 2), (2, 0), (3, 4), (4, 5)]),
+        ("paths.csv", 4, [(1, 2), (2, 3), (3, 2), (3, 4), (4, 1), (4, 3)]),
+        ("mutual.gexf", 3, [("a", "b"), ("b", "c"), ("c", "b")]),
+        ("basket.csv", 8, [(9001, 3), (9001, 7), (9002, 3), (9003, 2), (9003, 5), (9004, 7)]),
+        ("binds.tsv", 4, 5),
+        ("stops.csv", 4, 6),
+        ("pals.adjlist", 6, 6),
+        ("stars.dat", 6, 4),
+        ("tiny.tntp", 3, 3),
+        ("chunks", 4, 4),
+    ],
+)
+def test_ordinary_tables_are_read(shared, name, vertices, edges):
+    count, found, _ = read(shared / "tables" / name)
+    assert (count, len(found) if isinstance(edges, int) else found) == (vertices, edges)
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "options", "size"),
+    [
+        ("ledger.csv", "2 'account'.*with `columns`$", {"columns": "2,3"}, (4, 5)),
+        ("tramos.csv", "format='edges:header'", {"format": "edges:header"}, (4, 4)),
+        ("staff.csv", "format='edges:header'", {"format": "edges:header"}, (3, 2)),
+        ("films.csv", "bipartite=True.*bipartite=False", {"bipartite": True}, (4, 2)),
+        ("attendance.csv", "matrix", None, None),
+    ],
+)
+def test_open_tables_are_asked_about(shared, name, words, options, size):
+    with pytest.raises(InputError, match=words):
+        read(shared / "tables" / name)
+    if options:
+        vertices, edges, _ = read(shared / "tables" / name, **options)
+        assert (vertices, len(edges)) == size
+
+
+@pytest.mark.parametrize(
+    ("name", "distances"),
+    [
+        ("roads.tntp", {1: 0, 2: 2, 3: 5, 4: 6}),
+        ("couples.csv", {"Ada": 0, "Bram": 1, "Cleo": 2, "Dov": 3, "Eli": 4, "Fay": 1}),
+        ("minutes.csv", {1: 0, 2: 4, 3: 9}),
+        ("web.json", {"a": 0, "b": 2, "c": 7, "d": math.inf}),
+        ("rivers-gbk.csv", {"东村": 0, "西村": 3, "南山": 7, "北河": 12}),
+    ],
+)
+def test_the_right_column_is_the_weight(shared, name, distances):
+    assert run(shared / "tables" / name, "sssp", source=next(iter(distances))) == distances
+
+
+def test_the_headers_of_public_tables(shared, tmp_path):
+    for line in (shared / "tables/HEADERS.tsv").read_text().splitlines()[1:]:
+        head, source, target = line.split("\t")
+        mark = next(mark for mark in ";|," if mark in head)
+        names = [name.strip(' "') for name in head.split(mark)]
+        ends = {source: [11, 12, 11], target: [21, 22, 23]}
+        for other in ("x{}", "{}", "7{}"):
+            rows = [
+                [str(ends[c][n]) if c in ends else other.format(n + 2) for c in names]
+                for n in range(3)
+            ]
+            (path := tmp_path / "t").write_text("\n".join([head, *map(mark.join, rows)]))
+            assert read(path)[1] == [(11, 21), (11, 23), (12, 22)], (head, other)

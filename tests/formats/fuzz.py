@@ -2,8 +2,8 @@
 
     PYTHONPATH=tests python -m formats.fuzz CORPUS_FOLDER -max_total_time=300 -max_len=600
 
-Any input has to give a sound graph or an InputError, the same with and without the compiled
-scanner. The first byte chooses the options. Put each finding in test_fuzz_findings.py.
+Any input has to give a sound graph or an InputError, the same through Python, PyArrow and the
+compiled scanner. The first byte chooses the options. Put each finding in test_fuzz_findings.py.
 """
 
 import sys
@@ -14,22 +14,27 @@ from pathlib import Path
 import atheris
 
 # Numba cannot compile instrumented code.
-_COMPILED = [f"eegraph_tune.formats.text.{name}" for name in ("scanner", "digits", "names")]
+_COMPILED = ["eegraph_tune.formats.text.scanner", "eegraph_tune.formats.tables.name_table"]
 with atheris.instrument_imports(include=["eegraph_tune"], exclude=_COMPILED):
     from eegraph_tune.formats.registry import FORMATS
+    from eegraph_tune.formats.tables import columnar  # noqa: F401
+    from eegraph_tune.formats.text import arrow_csv  # noqa: F401
 
 from formats.samples import FILES  # noqa: E402
-from formats.soundness import outcome, scanned_outcome  # noqa: E402
+from formats.soundness import fast_outcomes, outcome  # noqa: E402
 
 OPTIONS = [
     *[{}] * 12,
     *({"columns": columns} for columns in ("2,1", "3,1,2", "u,v")),
     {"format": "metis:zero-based"},
-    *({"format": f"edges:{variant}"} for variant in ("names", "counted", "plain")),
+    *({"format": f"edges:{variant}"} for variant in ("names", "counted", "plain", "header")),
     *({"format": format.name} for format in FORMATS),
     {"needs_weights": False},
     *({"duplicates": rule} for rule in ("keep", "sum", "min", "count")),
     {"bipartite": True},
+    {"skip_missing": True},
+    {"skip_lines": 1},
+    {"encoding": "cp1252"},
     {"directed": False, "drop_loops": True, "weight_seed": 1},
 ]
 
@@ -39,9 +44,9 @@ def check(path, data):
     path.unlink(missing_ok=True)
     path.write_bytes(data[1:])
     plain = outcome(path, **options)
-    if b'"' not in data:  # a stray quote may be closed in another block, or not
-        scanned = scanned_outcome(path, **options)
-        assert plain == scanned or (isinstance(plain, str) and isinstance(scanned, str))
+    block_bytes = 1 << 20 if b'"' in data else 40  # a stray quote may close in another block
+    for fast in fast_outcomes(path, block_bytes, **options):
+        assert plain == fast or (isinstance(plain, str) and isinstance(fast, str)), (plain, fast)
 
 
 def main():

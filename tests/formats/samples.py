@@ -1,10 +1,12 @@
 """Graphs as plain Python values, and files made from the published layouts, not by our writers."""
 
 import io
+import json
 import struct
 import zipfile
 
 import numpy as np
+import pyarrow.feather
 import pyarrow.parquet
 import zstandard
 from hypothesis import HealthCheck, Phase, settings
@@ -98,6 +100,24 @@ def parquet(**columns):
     return file.getvalue()
 
 
+def feather(**columns):
+    file = io.BytesIO()
+    pyarrow.feather.write_feather(pyarrow.table(columns), file, "uncompressed")
+    return file.getvalue()
+
+
+def node_link():
+    nodes = [{"id": vertex} for vertex in range(VERTICES)]
+    links = [{"source": u, "target": v, "value": w} for u, v, w in EDGES]
+    return json.dumps({"directed": True, "nodes": nodes, "links": links}).encode()
+
+
+def labelled_matrix():
+    cells = sparse.coo_array((WEIGHTS, (SOURCES, TARGETS)), shape=(VERTICES,) * 2).toarray()
+    rows = [["", *range(VERTICES)], *([label, *row] for label, row in enumerate(cells))]
+    return "".join(",".join(map(str, row)) + "\n" for row in rows).encode()
+
+
 def npz(kind="csr", matrix=None):
     if matrix is None:
         matrix = sparse.coo_array((WEIGHTS, (SOURCES, TARGETS)), shape=(VERTICES,) * 2)
@@ -172,11 +192,14 @@ FILES = {
     "galois-2-padded": ("galois", galois(2, "<i8", padding=8), True, 0),
     "sg": ("gap", gap(False), False, 0),
     "wsg": ("gap", gap(True), True, 0),
-    "graph500-packed": ("graph500", raw("<u4", SOURCES, TARGETS, 0 * SOURCES), False, 0),
-    "graph500-unpacked": ("graph500", raw("<i8", SOURCES, TARGETS), False, 0),
     **{f"npz-{kind}": ("npz", npz(kind), True, 0) for kind in ("csr", "csc", "coo", "dia")},
     "edges": ("edges", text("{} {} {}"), True, 0),
     "csv": ("edges", text("{},{},{}", 1, "source,target,weight\n"), True, 1),
+    "colons": ("edges", text("{}::{}::{}"), True, 0),
+    "labelled-matrix": ("edges", labelled_matrix(), True, 0),
+    "parquet": ("parquet", parquet(src=SOURCES, dst=TARGETS, weight=WEIGHTS), True, 0),
+    "arrow": ("arrow", feather(src=SOURCES, dst=TARGETS, weight=WEIGHTS), True, 0),
+    "json": ("json", node_link(), True, 0),
     "matrix-market": ("matrix-market", text("{} {} {}", 1, MATRIX_HEAD), True, 1),
     "dimacs": ("dimacs", text("a {} {} {}", 1, "c remark\np sp 6 7\n"), True, 1),
     "ligra": ("ligra", ligra(), True, 0),

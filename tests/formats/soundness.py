@@ -4,7 +4,8 @@ from unittest.mock import patch
 
 from eegraph_tune import formats
 from eegraph_tune.errors import InputError
-from eegraph_tune.formats.text import blocks, table
+from eegraph_tune.formats.tables import names
+from eegraph_tune.formats.text import blocks, rows
 from eegraph_tune.support import host
 from formats.samples import arcs
 
@@ -26,7 +27,9 @@ def outcome(path, **options):
     return arcs(graph)
 
 
-def scanned_outcome(path, **options):
-    """The same, through the compiled scanner and in many small blocks."""
-    with patch.object(table, "SCANNER_FROM", 0), patch.object(blocks, "BLOCK_BYTES", 40):
-        return outcome(path, **options)
+def fast_outcomes(path, block_bytes=40, **options):
+    """The same in many small blocks: through PyArrow, and then with the compiled code as well."""
+    with patch.object(rows, "ARROW_FROM", 0), patch.object(blocks, "BLOCK_BYTES", block_bytes):
+        by_arrow = outcome(path, **options)
+        with patch.object(rows, "SCANNER_FROM", 0), patch.object(names, "COMPILED_FROM", 4):
+            return by_arrow, outcome(path, **options)

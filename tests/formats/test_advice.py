@@ -27,24 +27,24 @@ def as_text(edges):
     return [(str(u), str(v)) for u, v in edges]
 
 
-# A table, and the arcs that each flag gives, in the order in which its message names them.
+# A table, and the arcs that each flag gives, in the order in which its message names them. Where
+# integers leave more than one pair of ends possible, none is suggested.
 REFUSED = {
     "wide, no header": (rows("Q,70,{},,{},0,X{n}", NAMES), [NAMES]),
-    "a time first": (rows("16000000{n:02} {} {}"), [PAIRS]),
-    "a date first": (rows("2020-01-1{},{},{}", [(1, *pair) for pair in PAIRS]), [PAIRS]),
-    "numbered rows": (rows("{n} {} {}"), [PAIRS]),
+    "a time first": (rows("16000000{n:02} {} {}"), []),
+    "numbered rows": (rows("{n} {} {}"), []),
     "triples": (rows("{}\tlikes\t{}", NAMES), [NAMES]),
-    "arrows": (rows("{} -> {}"), [PAIRS]),
+    "arrows": (rows("{} -> {}"), []),
     "unfamiliar names": (rows("{n}00;{};{}", NAMES, "Nr;Von;Nach\n"), [NAMES]),
-    "two pairs": (rows("{},9{n},{},80", PAIRS, "Src IP,Src Port,Dst IP,Dst Port\n"), [PAIRS]),
-    "all loops": (rows("ppi,ppi,{},{}", PAIRS, "kind,shown,x_index,y_index\n"), [PAIRS]),
+    "two pairs": (rows("{},9{n},{},80", PAIRS, "Src IP,Src Port,Dst IP,Dst Port\n"), []),
+    "all loops": (rows("ppi,ppi,{},{}", PAIRS, "kind,shown,x_index,y_index\n"), []),
     "a bad weight": (rows("{},{},3", head="from,to,age\n") + "4,5,NA\n", [[*PAIRS, (4, 5)]]),
     "a bad weight, odd names": ("~id,~from,~to,d:int\n9,1,2,5\n8,2,3,\n", [[(1, 2), (2, 3)]]),
     "a short line": (rows("{} {} {}", WEIGHTED) + "4 5\n", [[*PAIRS, (4, 5)]]),
     "a long line": (rows("{} {}") + "4 5 7\n", [[*PAIRS, (4, 5)]]),
-    "a long weighted line": (rows("{} {} {}", WEIGHTED) + "4 5 7 8\n", [[*WEIGHTED, (4, 5, 7)]]),
+    "a long weighted line": (rows("{} {} {}", WEIGHTED) + "4 5 7 8\n", [[*PAIRS, (4, 5)]]),
     "decimal commas": (rows("{},{},0,5", head="from,to,km\n"), [PAIRS]),
-    "row labels with no name": (rows("{n},{},{}", head="who,whom\n"), [PAIRS]),
+    "row labels with no name": (rows("{n},{},{}", head="who,whom\n"), []),
     "odd lines on top": (rows("{} {}", head="99 77 x y z\n3\n"), [PAIRS]),
     "counts that disagree": (rows("{} {} {}", WEIGHTED, "99 77\n"), [WEIGHTED]),
     "an empty end": (rows("{},{}", head="from,to\n") + "4,\n", [PAIRS]),
@@ -59,28 +59,34 @@ REFUSED = {
     "pandas' header": (rows("{},{},{}", WEIGHTED, "0,1,2\n"), [[(0, 1, 2), *WEIGHTED], WEIGHTED]),
     "pandas' short header": (rows("{},{}", head="0,1\n"), [[(0, 1), *PAIRS], PAIRS]),
     "counts or an edge": (rows("{} {}", COUNTED, "4 3\n"), [[(4, 3), *COUNTED], COUNTED]),
-    "both directions": (
-        "Source,Target,Type\n1,2,Directed\n2,3,Undirected\n",
+    "cut short, or an edge": (rows("{} {}", head="20 90\n"), [[(20, 90), *PAIRS], PAIRS]),
+    "an unknown direction": (
+        "from,to,oneway\n1,2,yes\n2,3,-1\n",
         [[(1, 2), (2, 3)], [(1, 2), (2, 1), (2, 3), (3, 2)]],
+    ),
+    "two kinds of id": (
+        "userId,movieId\n2,1\n1,1\n",
+        [[("userId:1", "movieId:1"), ("userId:2", "movieId:1")], [(1, 1), (2, 1)]],
+    ),
+    "an unfamiliar header": (
+        rows("{},{}", NAMES, "who,whom\n"),
+        [[*NAMES, ("who", "whom")], NAMES],
     ),
     "a null end": (parquet(src=[1, 2, 3], dst=[2, None, 1]), [[(1, 2), (3, 1)]]),
     "a null weight": (parquet(src=[1, 2], dst=[2, 3], km=[4, None]), [[(1, 2), (2, 3)]]),
     "open ends in Parquet": (
         parquet(k=["x", "y", "z"], p=[1, 2, 3], q=[2, 3, 1]),
-        [[(1, 2), (2, 3), (3, 1)]],
+        [],
     ),
 }
 
 NOTED = {
-    "two kinds of id": (
-        "userId,movieId\n2,1\n1,1\n",
-        [[("userId:1", "movieId:1"), ("userId:2", "movieId:1")]],
-    ),
     "two id spaces": (":START_ID(A)|:END_ID(B)\n1|2\n2|1\n", [[(1, 2), (2, 1)]]),
-    "repeats": ("2 1 50\n2 1 50\n", [[(2, 1, 50), (2, 1, 50)]]),
+    "repeats": ("2 1\n2 1\n", [[(2, 1), (2, 1)]]),
     "ascending": ("1 2\n", [[(1, 2), (2, 1)]]),
-    "an unfamiliar header": (rows("{},{}", NAMES, "who,whom\n"), [NAMES]),
-    "times as weights": ("2 1 1700000000\n", [[(2, 1)]]),
+    "times as weights": ("2 1 1700000000\n", [[(2, 1, 1700000000)], [(2, 1)]]),
+    "two weights": ("from,to,km,minutes\n2,1,4,7\n", [[(2, 1, 4)], [(2, 1)]]),
+    "a capacity": ("from,to,capacity\n2,1,4\n", [[(2, 1, 4)], [(2, 1)]]),
     "counts": (
         rows("{} {}", [(2, 1), (0, 2), (2, 0)], "3 3\n"),
         [[(3, 3), (2, 1), (0, 2), (2, 0)]],

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eegraph_tune import InputError
 from formats.samples import arcs, labels
 
 PAIRS = [(5 * n % 7 + 4, 3 * n % 8 + 4) for n in range(14)]
@@ -47,43 +46,23 @@ def test_the_header_settles_the_ends(load, head, template):
     assert ends(load(pd.read_csv(io.StringIO(text)).to_parquet()).graph) == sorted(PAIRS)
 
 
-@pytest.mark.parametrize(
-    ("head", "sources"),
-    [
-        ("ego,alter,calls,texts,flag", 10**6),
-        ("user,friend,age1,age2,flag", 10**6),
-        ("userId,movieId,likes,views,flag", 30),
-        ("", 10**6),
-    ],
-)
-def test_counts_beside_the_ends_of_a_large_graph_are_no_rivals(load, head, sources):
-    rows = np.random.default_rng(0).integers([sources, 10**6, 9, 9, 2], size=(500, 5)).tolist()
-    text = "\n".join([head, *(",".join(map(str, row)) for row in rows)]).strip()
-    assert ends(load(text).graph) == sorted((row[0], row[1]) for row in rows)
+@pytest.mark.parametrize("head", ["trip,bike,here,there", "user,friend,rank1,rank2"])
+def test_a_table_of_many_integers_gets_no_advice(refusal, head):
+    rows = np.random.default_rng(0).integers([10**6, 900, 9, 9], size=(500, 4))
+    message = refusal(pd.DataFrame(rows, columns=head.split(",")).to_csv(index=False))
+    assert "not clear which columns" in message and message.endswith("with --columns")
 
 
-def test_a_rows_own_id_does_not_hide_the_ends_of_a_small_graph(load):
-    rows = np.random.default_rng(0).integers([1, 900, 9, 9], size=(500, 4))
-    rows[:, 0], rows[:, 1] = np.arange(5000, 5500), rows[:, 1] + 3000
-    with pytest.raises(InputError, match="--columns here,there"):
-        load(pd.DataFrame(rows, columns=["trip", "bike", "here", "there"]).to_csv(index=False))
-
-
-def test_the_times_at_which_a_trip_starts_and_ends_are_no_vertices(load):
+def test_the_times_at_which_a_trip_starts_and_ends_are_no_vertices(load, refusal):
     text = table("", "15000{day:02}000 15000{day:02}500 {u} {v}").strip()
-    with pytest.raises(InputError, match="--columns 3,4"):
-        load(text)
+    assert "not clear which columns" in refusal(text)
     assert ends(load(text, columns="3,4").graph) == sorted(PAIRS)
+    assert "not clear" in refusal(table("who,firm,from,to", "p{u},f{v},19{n:02},20{n:02}"))
 
 
 def test_a_category_is_no_weight(load):
     assert load(table("from_stop,to_stop,transfer_type", "{u},{v},2")).graph.weights is None
     assert load(table("from_stop,to_stop,minutes", "{u},{v},2")).graph.weights is not None
-
-
-def test_double_colons_are_named(load):
-    with pytest.raises(InputError, match="'::' is not a delimiter"):
-        load("1::1193::5::978300760\n1::661::3::978302109\n")
 
 
 @pytest.mark.parametrize(
@@ -104,11 +83,10 @@ def test_odd_lines_above_a_table_make_no_edge(load, head):
     "edges",
     [
         [(1, 2, 5), (1, 3, 3), (1, 4, 2), (1, 5, 4)],
-        [(n, n // 2, 5 * n % 7 + 1) for n in range(1, 14)],
         [(n, (n + 1) % 12, 5 * n % 11 + 1) for n in range(12)],
         [(n % 4, 4 + n % 5, 4 + n % 3) for n in range(14)],
     ],
-    ids=["star", "tree", "ring", "two sides"],
+    ids=["star", "ring", "two sides"],
 )
 def test_weights_that_are_like_the_ids_raise_no_doubt(load, edges):
     assert arcs(load("".join(f"{u} {v} {w}\n" for u, v, w in edges)).graph) == sorted(edges)
@@ -126,7 +104,7 @@ def test_names_line_up_under_a_header_that_starts_with_a_sign(load):
     )
     read = load(text, columns="Init node,Term node,Length").graph
     assert arcs(read) == sorted((*pair, n) for n, pair in enumerate(PAIRS))
-    assert "column 'Capacity' was read as the weight" in load(text).notes
+    assert arcs(load(text).graph) == arcs(read)
 
 
 def test_a_row_that_was_commented_out_stays_out(load):

@@ -1,7 +1,8 @@
-"""GraphML, GML and Pajek, as NetworkX writes them and in the dialects of other programs."""
+"""GraphML, GEXF, GML, Pajek and JSON, as NetworkX and other programs write them."""
 
 import gzip
 import io
+import json
 import re
 import sys
 
@@ -12,6 +13,8 @@ from eegraph_tune.formats import ReadOptions, documents, opening, registry, xml_
 from formats.samples import GEXF, GML, GRAPHML, arcs, labels
 
 WRITERS = {"graphml": nx.write_graphml, "gml": nx.write_gml, "pajek": nx.write_pajek}
+WRITERS["gexf"] = nx.write_gexf
+WRITERS["json"] = lambda graph, file: file.write(json.dumps(nx.node_link_data(graph)).encode())
 NODES = '<node id="a"/><node id="b"/><node id="c"/>'
 WEIGHT = '<key id="w" for="edge" attr.name="weight">{}</key>'
 
@@ -61,9 +64,9 @@ def test_streets_have_their_attributes_as_columns(load, refusal, write):
     assert arcs(timed) == [(17, 9_000_000_001, 9), (23, 17, 1.5)]
     assert "'travel_time'" in refusal(content, columns="source,target,time")
     for columns, words in [
-        ("source,target,lanes", "'lanes' of the edge from '17' to '23', the weight is missing"),
+        ("source,target,lanes", "from '17' to '23', the weight is missing (column 'lanes')"),
         ("source,target,osmid", "'[4, 5]' is not a number"),
-        ("source,length", "ends are the columns source and target"),
+        ("source,length", "only the weight is chosen"),
     ]:
         message = refusal(content, columns=columns)
         assert words in message and "--columns source,target " in message
@@ -76,7 +79,7 @@ def test_a_gap_stops_only_what_needs_the_weights(tmp_path, write):
     with opening.opened(tmp_path / "graph") as source:
         graph = registry.detect(source).load(source, ReadOptions(needs_weights=False)).graph
     assert arcs(graph) == [(1, 2), (2, 3)]
-    assert "'weight' of the edge from '2' to '3'" in graph.weight_fault
+    assert "the edge from '2' to '3', the weight is missing" in graph.weight_fault
 
 
 @pytest.mark.parametrize("format", WRITERS)
@@ -84,6 +87,7 @@ def test_repeated_edges_follow_the_rule(load, format):
     payments = nx.MultiDiGraph([("a", "b", {"weight": amount}) for amount in (50, 50, 20)])
     content = written(payments, WRITERS[format])
     assert arcs(load(content, duplicates="sum").graph) == [("a", "b", 120)]
+    assert arcs(load(content).graph) == [("a", "b", amount) for amount in (20, 50, 50)]
 
 
 AB_BC = [("a", "b"), ("b", "c")]
@@ -160,7 +164,17 @@ DIALECTS = {
     ),
     "Pajek matrix": ("*Vertices 2\n*Matrix\n0 3\n1 0\n", [(1, 2, 3), (2, 1, 1)]),
     "Pajek two-mode matrix": ("*Vertices 3 1\n*Matrix\n0 1\n", [(1, 3), (3, 1)]),
-    "a table that starts like GML": ("graph [1]\nx y\n", [("graph", "[1]"), ("x", "y")]),
+    "GEXF with a prefix, arcs and edges": (
+        f'<g:gexf xmlns:g="x"><g:graph defaultedgetype="directed">{NODES.replace("<", "<g:")}'
+        '<g:edge source="a" target="b"/><g:edge source="b" target="c" type="mutual"/>'
+        '<g:edge source="c" target="a" type="undirected"/></g:graph></g:gexf>',
+        [("a", "b"), ("a", "c"), ("b", "c"), ("c", "a"), ("c", "b")],
+    ),
+    "JSON of D3, whose links count the nodes": (
+        '{"nodes": [{"name": "b"}, {"name": "a"}], "links": [{"source": 1, "target": 0}]}',
+        [("a", "b")],
+    ),
+    "a table that starts like GML": ("graph [1]\nx graph\n", [("graph", "[1]"), ("x", "graph")]),
 }
 
 

@@ -39,7 +39,7 @@ def test_each_rule(load, tmp_path, rule, directed):
 
 
 def test_repeats_that_are_gone_cannot_be_counted(load, refusal, tmp_path):
-    loaded = load(TEXT)
+    loaded = load(TEXT, duplicates="merge")
     formats.save(loaded.graph, path := tmp_path / "saved.bin", history=loaded.history)
     assert "comes too late" in refusal(path.read_bytes(), duplicates="sum")
 

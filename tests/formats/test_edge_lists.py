@@ -76,12 +76,13 @@ def test_untidy_spellings_give_the_same_graph(load, edges, seed):
         text("{} {} {}", head="7\n"),
         text("{},{},{}", head="6,7\n"),
         text("{} {} {}", head="My little graph\n\nvon nach km\n"),
-        text("{};{};{}", head="sep=;\nvon;nach;Gewicht\n"),
+        text("{};{};{}", head="sep=;\nvon;nach;km\n"),
         text(",{},{},{},,", head=",Report,,,\n,,,,\n,from,to,cost,,\n"),
         text("{2},x,{1},{0}", head="weight,kind,dst,src\n"),
         text("{}\t{}\t{}", head="Source Node\tTarget Node\tEdge Weight\n"),
         text("{} {} {} 1700000000"),
         text("{} {} {} # why not"),
+        text("{}\t{}\treply\t{}\t#one"),
         text("{}.0 {}.0 {}e0"),
         text("{} {} {{'weight': {}}}"),
         text('{},{},{},"two\n1,2,3 lines"', head="u,v,w,note\n"),
@@ -140,7 +141,7 @@ def test_ids_stay_as_they_were_written(load, content, ids):
     [
         ("1;2;1.234,5\n2;3;1.234\n", [1234.5, 1234]),
         ("1;2;1,234\n2;3;5\n", [1.234, 5]),
-        ("1;2;1.234\n2;3;5\n", [1.234, 5]),
+        ("1;2;1.234\n2;3;0.5\n", [1.234, 0.5]),
         ('1,2,"1,234.5"\n2,3,"1,234"\n', [1234.5, 1234]),
         ("a b 0,5\nb c 1,5\n", [0.5, 1.5]),
         ("1;2;1 234\n2;3;\u22125\n", [1234, -5]),
@@ -155,6 +156,7 @@ def test_decimal_and_thousands_marks(load, content, weights):
     [
         ("# Undirected graph: x\n2 1\n", False),
         ("# Directed graph\n# its links are undirected\n2 1\n", True),
+        ("# Unweighted, undirected\n2 1\n", False),
         ("% sym unweighted\n2 1\n", False),
         ("% asym unweighted\n2 1\n", True),
         ("Source,Target,Type\n2,1,Undirected\n", False),
@@ -178,8 +180,8 @@ def test_columns(load, refusal):
     wanted = [("ann", "bo", 5), ("bo", "cy", 6)]
     for columns in ("payer,payee,sum", "2,3,4", " Payer, 3 ,SUM"):
         assert arcs(load(table, columns=columns).graph) == wanted
-    assert "they are 'when', 'payer'" in refusal(table, columns="payer,paye")
-    assert "column 5" in refusal(table, columns="1,5")
+    assert "2 'payer' ('ann', 'bo'), 3 'payee'" in refusal(table, columns="payer,paye")
+    assert "column '5'" in refusal(table, columns="1,5")
     assert "two or three different" in refusal(table, columns="2,2")
     assert "this is pace" in refusal("p tw 2 1\n1 2\n", columns="1,2")
 
@@ -189,11 +191,8 @@ def test_columns(load, refusal):
     [
         ("1 2\n2 3\n", "--undirected"),
         ("Survey\n2 1\n3 1\n", "title line"),
-        ("2 1 5 6\n", "ignored column 4"),
+        ("2 1 5 1700000000\n", "ignored column 4"),
         ("src,dst,timestamp\n2,1,5\n", "ignored 'timestamp'"),
-        ("a,b,km\n2,1,5\n", "'km' was read as the weight"),
-        ("2 1 1700000000\n", "Unix times"),
-        ("boss,clerk\nann,bo\nbo,cy\n", "if it is a header"),
         ("3 4\n1 2\n2 3\n3 1\n1 3\n", "read as counts"),
         ("ann bo\nbo Ann\n", "separate vertices"),
         ("# Nodes: 9 Edges: 1\n2 1\n", "counts 9 vertices"),
@@ -214,8 +213,37 @@ def test_summary(load):
     content = "1 2 5\n1 2 5\n1 2 6\n3 3 1\n"
     start = "edges: 3 vertices, "
     assert load(content).summary == (
-        start + "3 arcs, directed, integer weights, 1 self-loop, 1 repeat merged"
+        start + "4 arcs, directed, integer weights, 1 self-loop, 0 repeats merged; "
+        "from column 1 to column 2, weighted by column 3"
     )
     assert load(content, directed=False, drop_loops=True, weight_seed=0).summary == (
         start + "2 arcs, undirected, random weights (seed 0), 1 self-loop dropped, 2 repeats merged"
+        "; from column 1 to column 2"
     )
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("gbk", ["北京", "上海", "广州"]),
+        ("cp1251", ["Москва", "Тверь", "Казань"]),
+        ("cp1252", ["Genève", "Besançon", "Orléans"]),
+        ("utf-16", ["Łódź", "東京", "Zoë"]),
+    ],
+)
+def test_encodings_are_told_wherever_the_first_accent_is(load, encoding, names):
+    rows = "{},{}\n{},{}\n".format(*names, names[0])
+    for plain in ("", "x,y\n" * 40_000):
+        graph = load(f"source,target\n{plain}{rows}".encode(encoding)).graph
+        assert set(labels(graph)) - {"x", "y"} == set(names)
+
+
+def test_an_encoding_can_be_given(load, refusal):
+    content = "from,to\nKöln,Ulm\n".encode("cp850")
+    assert labels(load(content, encoding="cp850").graph) == ["Köln", "Ulm"]
+    assert "line 2: its bytes" in refusal(content, encoding="utf-8")
+    assert "not 'kanji'" in refusal(content, encoding="kanji")
+
+
+def test_an_accent_in_two_spellings_is_one_name(load):
+    assert arcs(load("from,to\nZo\u00eb,a\na,Zoe\u0308\n").graph) == [("Zoë", "a"), ("a", "Zoë")]

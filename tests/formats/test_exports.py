@@ -48,6 +48,7 @@ def test_a_pandas_frame_with_its_index(load, edges, names):
         ("{},{},{}", NAMES, "0,1,2\n"),
         ("{},{}", [edge[:2] for edge in NAMES], "a.name,b.name\n"),
         ("{},{}", [edge[:2] for edge in NAMES], "Character1,Character2\n"),
+        ("{},{}", [edge[:2] for edge in NAMES], "V1,V2\n"),
         ("{},1999,{},KNOWS", PAIRS, ":START_ID,since:int,:END_ID,:TYPE\n"),
         ("{0},{2},{1},3", NUMBERS, ":START_ID,weight:float,:END_ID,rank:int\n"),
         ("{row},{},{}", PAIRS, "id,buyer_id,seller_id\n"),
@@ -65,34 +66,26 @@ def test_headers(load, template, edges, head):
     assert arcs(load(lines(template, edges, head)).graph) == sorted(edges)
 
 
+def test_a_first_row_is_an_edge_if_its_name_occurs_again_anywhere(load, refusal):
+    content = "ann,bo\n" + "cy,dov\n" * 30_000
+    assert "may be an edge or a header" in refusal(content + "ann,bo\nanne,cy\n")
+    assert load(content + "dov,ann\n").graph.vertices == 4
+
+
 def test_counts_above_edges_that_are_listed_both_ways(load):
     edges = list(networkx.complete_graph(5).to_directed().edges)
     assert arcs(load(lines("{} {}", edges, "5 10\n")).graph) == sorted(edges)
 
 
-@pytest.mark.parametrize(
-    ("content", "options", "words"),
-    [
-        (lines("{},{}", PAIRS, "0,1\n"), {}, "pandas' default header"),
-        (lines("{row},{},{}00", PAIRS), {}, "--columns 2,3"),
-        (lines("{},is,{}", NAMES, "who,did,whom\n"), {"columns": "1,3"}, "'who', 'whom'"),
-        ("start,end\nstart,a\na,end\n", {}, "if it is a header"),
-        ("1;2;1.234\n2;3;950\n", {}, "'1.234' was read as a decimal"),
-        ("2 1 {'length': 4}\n", {}, "ignored the attributes"),
-        ("from,to\na,b\nfrom,to\nb,c\n", {}, "repeat the header"),
-        ("2 1 1700000000000\n", {}, "Unix times"),
-    ],
-)
-def test_doubts_are_reported(load, content, options, words):
-    assert any(words in note for note in load(content, **options).notes)
-
-
 MATRIX = networkx.to_numpy_array(networkx.cycle_graph(5))
 PLAIN = [(n % 7, n) for n in range(450)]
 REFUSED = [
-    (",a,b,c\na,0,2,0\nb,0,0,1\nc,1,0,0\n", "adjacency matrix"),
+    (",a,b,c,d\nx,0,1,0,1\ny,0,0,1,0\nz,1,0,0,0\n", "adjacency matrix"),
+    ("1;2;1.234\n2;3;950\n", "line 1: the weight '1.234' may have decimals or thousands"),
+    (lines("{row},{},{}00", PAIRS), "not clear which columns"),
     (written(lambda file: np.savetxt(file, MATRIX)), "adjacency matrix"),
     (written(lambda file: np.savetxt(file, np.array(PAIRS).T, "%d")), "another array"),
+    (",a,b,c\na,0,1,1\nb,1,0,0\nc,0,1,0\nTotal,1,2,1\n", "adjacency matrix"),
     (lines("{},likes,{}", NAMES), "--columns 1,3"),
     (lines("{row},{},{}", NAMES), "--columns 2,3"),
     (lines("{} {};", PAIRS), "attached"),
@@ -100,13 +93,12 @@ REFUSED = [
     (f"{2.0**60} 5\n", "may have lost digits"),
     ("payer,payee,sum\nann,bo,n/a\nbo,cy,5\ncy,ann,6\n", "line 2: the weight 'n/a'"),
     ("1;2\n1.000;2\n", "line 2: the point in the id"),
-    ("1 2 {}\n2 3 {'weight': 5}\n", "line 1: it has no weight"),
+    ("1 2 {}\n2 3 {'weight': 5}\n", "from '1' to '2', the weight is missing"),
     (lines("{} {} {{}}", PLAIN) + "2 3 {'weight': 5}\n", "line 451"),
-    (lines("{}\t{}\t1\t9", PLAIN) + "7\t8\t\t9\n", "line 451: the weight is missing"),
-    (lines("{},{},Directed", PLAIN, "Source,Target,Type\n") + "9,8,Undirected\n", "has both"),
-    (parquet(a=[2.0**60], b=[1]), "digits are lost"),
-    (parquet(a=[1], b=[[2, 3]]), "column 'b' holds list"),
-    (parquet(a=["x"], b=[""]), "an id is empty"),
+    (lines("{}\t{}\t1\tx", PLAIN) + "7\t8\t\tx\n", "line 451: the weight is missing"),
+    (parquet(a=[2.0**60], b=[1]), "no integer that float64 holds exactly"),
+    (parquet(a=[1], b=[[2, 3]]), "'b' holds list"),
+    (parquet(a=["x"], b=[""]), "an id is missing"),
 ]
 
 
@@ -128,7 +120,23 @@ def test_networkx_adjacency_lists(load, refusal):
     content = written(lambda file: networkx.write_adjlist(graph, file))
     assert arcs(load(content).graph) == sorted(graph.edges)
     content = written(lambda file: networkx.write_multiline_adjlist(graph, file))
-    assert "use NetworkX's write_edgelist" in refusal(content)
+    assert "holds only ids" in refusal(content)
+
+
+def test_adjacency_lists_of_names(load):
+    graph = networkx.DiGraph((f"p{n}", f"p{step}") for n in range(9) for step in range(n % 4))
+    content = "\n".join(networkx.generate_adjlist(graph))
+    assert arcs(load(content).graph) == sorted(graph.edges)
+
+
+def test_networkx_attributes_are_columns(load):
+    content = "b a {'length': 4, 'name': 'x'}\n"
+    assert arcs(load(content).graph) == [("b", "a", 4)]
+
+
+def test_a_two_way_row_after_the_surveyed_ones(load):
+    content = lines("{},{},Directed", PLAIN, "Source,Target,Type\n") + "900,8,Undirected\n"
+    assert arcs(load(content).graph) == sorted([*PLAIN, (900, 8), (8, 900)])
 
 
 def test_padded_names_are_reported_when_written(load, tmp_path):

@@ -14,8 +14,10 @@ import xxhash
 from eegraph_tune import formats
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import History, ReadOptions, native, sections
+from eegraph_tune.graph import scratch
 from eegraph_tune.graph.ids import VertexIds
-from formats.samples import WEIGHTS, arcs, example, labels
+from eegraph_tune.support import host
+from formats.samples import WEIGHTS, arcs, example, expected, labels
 
 VERSION_1 = Path(__file__).parent / "data" / "version-1.bin"
 NAMES = np.array(["", "007", "a b", "z\0", "é", "北"], np.dtypes.StringDType())
@@ -83,7 +85,7 @@ def test_any_flipped_bit_is_refused(refusal):
         assert "damaged" in message or "newer" in message
 
 
-@pytest.mark.parametrize("size", [8, 100, 4096, 8192, -1])
+@pytest.mark.parametrize("size", [9, 100, 4096, 8192, -1])
 def test_truncation_is_refused(refusal, size):
     assert "cut short" in refusal(VERSION_1.read_bytes()[:size])
 
@@ -135,3 +137,13 @@ def test_reopening_imports_nothing_heavy():
         "print(sorted({'numba', 'scipy', 'pyarrow'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, VERSION_1], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize("available", [1 << 40, 0], ids=["in memory", "in a temporary file"])
+def test_writing_over_an_open_file_changes_nothing(tmp_path, monkeypatch, available):
+    monkeypatch.setattr(host, "available_memory", lambda: available)
+    monkeypatch.setattr(scratch, "PRIVATE_BYTES", 0)
+    formats.save(example(), path := tmp_path / "graph.bin")
+    graph = formats.load(path).graph
+    path.write_bytes(bytes(path.stat().st_size))
+    assert arcs(graph) == expected()

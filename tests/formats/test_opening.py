@@ -58,10 +58,6 @@ def test_the_graph_is_found_among_its_papers(load, refusal, archive):
     assert "(g.txt), line 2" in refusal(archive({"g.txt": b"1 2\n3\n"}))
 
 
-def test_a_spreadsheet_is_named(refusal):
-    assert "save the edges as CSV" in refusal(zipped({"[Content_Types].xml": b"<a/>"}))
-
-
 @pytest.mark.parametrize("pack", PACKERS[1:])
 def test_expansion_is_limited(refusal, monkeypatch, pack):
     monkeypatch.setattr(opening, "ALWAYS_UNPACKED", 1000)

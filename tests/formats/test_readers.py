@@ -1,7 +1,6 @@
 """Each format is told by its content and read as its layout says."""
 
 import io
-import sys
 
 import networkx
 import numpy as np
@@ -48,9 +47,19 @@ def test_raw_pairs(load, bits):
         assert arcs(load(content, format=format).graph) == expected(False)
 
 
+@pytest.mark.parametrize(
+    "content", [raw("<u4", SOURCES, TARGETS, 0 * SOURCES), raw("<i8", SOURCES, TARGETS)]
+)
+def test_graph500_is_undirected_unless_told_otherwise(load, content):
+    loaded = load(content)
+    assert (loaded.format, loaded.graph.directed, loaded.graph.edges) == ("graph500", False, 12)
+    assert arcs(load(content, directed=True).graph) == expected(False)
+
+
 def test_graph500_with_wide_ids_and_weights(load, tmp_path):
     (tmp_path / "kron.weights").write_bytes(raw("<f4", np.array([0.5])))
-    graph = load(np.array([1, 2, 3 | 4 << 16], "<u4").tobytes(), "kron", format="graph500").graph
+    content = np.array([1, 2, 3 | 4 << 16], "<u4").tobytes()
+    graph = load(content, "kron", format="graph500", directed=True).graph
     assert arcs(graph) == [(1 + (3 << 32), 2 + (4 << 32), 0.5)]
 
 
@@ -126,7 +135,7 @@ def test_matrices_that_bend_their_header_lose_nothing(load):
 def test_graphalytics_keeps_isolated_vertices_and_checks_its_lists(load, refusal, tmp_path):
     (tmp_path / "g.v").write_text("5\n10\n70\n")
     assert labels(load("5 70\n", "g.e").graph) == [5, 10, 70]
-    assert "line 2: vertex 6 is not listed" in refusal("5 70\n5 6\n", "g.e")
+    assert "vertex 6 is not listed" in refusal("5 70\n5 6\n", "g.e")
     (tmp_path / "g.properties").write_text("graph.g.meta.edges = 2\n")
     assert "the properties say '2'" in refusal("5 70\n", "g.e")
 
@@ -147,11 +156,8 @@ def test_parquet(load):
     assert labels(load(parquet(a=huge, b=huge[::-1].copy())).graph) == [2**64 - 2, 2**64 - 1]
 
 
-def test_bad_parquet(refusal, monkeypatch):
-    assert "row 2 has no value in column 'b'" in refusal(parquet(a=[1, 2], b=[2, None]))
-    assert "row 1 is not finite" in refusal(parquet(a=[1], b=[2], weight=[float("nan")]))
-    assert "neither an integer nor text" in refusal(parquet(a=[1.5], b=[2.0]))
-    content = parquet(a=[1], b=[2])
-    assert "cut short" in refusal(content[:-9])
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert "eegraph-tune[parquet]" in refusal(content)
+def test_bad_parquet(refusal):
+    assert "row 2, an id is missing ('b')" in refusal(parquet(a=[1, 2], b=[2, None]))
+    assert "row 2, the weight nan" in refusal(parquet(a=[1, 1], b=[2, 3], w=[1, float("nan")]))
+    assert "1.5 is no integer" in refusal(parquet(a=[1.5], b=[2.0]))
+    assert "cut short" in refusal(parquet(a=[1], b=[2])[:-9])

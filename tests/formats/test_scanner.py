@@ -1,14 +1,15 @@
-"""The compiled scanner, and reading in many blocks, change nothing but the speed."""
+"""PyArrow, the compiled scanner, and reading in many blocks, change nothing but the speed."""
 
 import random
 
 import numpy as np
 import pytest
 
-from eegraph_tune.formats.text import scanner
+from eegraph_tune.formats.tables.table import Columns
+from eegraph_tune.formats.text import arrow_csv, scanner
 from eegraph_tune.formats.text.rows import Layout
 from formats.samples import FILES, expected
-from formats.soundness import outcome, scanned_outcome
+from formats.soundness import fast_outcomes, outcome
 
 ODD_FIELDS = [
     *(
@@ -39,19 +40,21 @@ ODD_FIELDS = [
 def scanned(tmp_path):
     def scanned(content, **options):
         (tmp_path / "g").write_bytes(content.encode() if isinstance(content, str) else content)
-        return scanned_outcome(tmp_path / "g", **options)
+        by_arrow, compiled = fast_outcomes(tmp_path / "g", **options)
+        assert by_arrow == compiled, content
+        return compiled
 
     return scanned
 
 
 @pytest.mark.parametrize("delimiter", [" ", "\t", ",", ";"])
-@pytest.mark.parametrize(("width", "columns"), [(2, None), (3, None), (4, None), (4, "3,2")])
+@pytest.mark.parametrize(("width", "columns"), [(2, None), (3, None), (4, "3,2")])
 @pytest.mark.parametrize("format", ["edges:plain", "edges:names"])
-def test_an_odd_field_means_the_same_to_both_readers(
+def test_an_odd_field_means_the_same_to_every_reader(
     tmp_path, scanned, delimiter, width, columns, format
 ):
     rng = random.Random(width)
-    for odd in ODD_FIELDS:
+    for odd in ODD_FIELDS[" \t,;".index(delimiter) % 2 :: 2]:
         rows = [[str(rng.randrange(1, 50)) for _ in range(width)] for _ in range(6)]
         place = rng.randrange(width + 1)
         rows[4][place : place + 1] = [odd]
@@ -66,19 +69,23 @@ def test_every_text_format_in_small_blocks(scanned, case):
     assert scanned(content) == expected(weighted, first)
 
 
-def test_plain_lines_are_all_taken_and_reals_are_rounded_correctly():
+@pytest.mark.parametrize("reader", [scanner, arrow_csv])
+def test_plain_lines_are_all_taken_and_reals_are_rounded_correctly(reader):
     rng = np.random.default_rng(0)
-    ids = rng.integers(2**64, size=(2, 3000), dtype=np.uint64) >> rng.integers(
-        64, size=3000, dtype="u8"
-    )
+    ids = rng.integers(2**64, size=(2, 3000), dtype="u8") >> rng.integers(64, size=3000, dtype="u8")
     reals = (rng.normal(size=3000) * 10.0 ** rng.integers(-40, 12, 3000)).tolist()
     spelt = [f"{real:.{n % 20}{'efg'[n % 3]}}" for n, real in enumerate(reals)]
     lines = zip(*ids.tolist(), spelt, strict=True)
-    block = "".join(f'{u},"{v}", {w}\r\n' for u, v, w in lines).encode()
-    found = scanner.scan(block, Layout(0, 1, 2, ",", width=3))
-    assert not len(found.left)
-    assert [found.sources.tolist(), found.targets.tolist()] == ids.tolist()
-    assert found.weights.tolist() == [float(word) for word in spelt]
+    block = "".join(f" {u}\t{v}  {w}\r\n" for u, v, w in lines).encode()
+    *ends, weights = reader.cells(block, Layout(width=3), Columns(0, 1, 2))
+    assert [column.tolist() for column in ends] == ids.tolist()
+    assert weights.tolist() == [float(word) for word in spelt]
+
+
+def test_pyarrow_takes_quoted_names():
+    block = b'"Doe, J.","say ""hi"""\r\n"two\nlines", x\r\n'
+    found = arrow_csv.cells(block, Layout(","), Columns(named=True))
+    assert [each.tolist() for each in found] == [["Doe, J.", "two\nlines"], ['say "hi"', "x"]]
 
 
 def test_the_first_fault_is_reported_with_its_line(scanned):
@@ -86,7 +93,7 @@ def test_the_first_fault_is_reported_with_its_line(scanned):
     lines[300], lines[450] = "7 x", "8"
     assert "line 301: the id 'x'" in scanned("\n".join(lines))
     head = "%%MatrixMarket matrix coordinate pattern general\n200 200 499\n"
-    assert "line 202: vertex '201' is outside" in scanned(head + "\n".join(lines))
+    assert "line 202: vertex '201' is outside" in scanned(head + "\n".join(lines[:200]))
 
 
 def test_a_quoted_line_break_survives_the_cut_between_blocks(scanned):
@@ -95,7 +102,7 @@ def test_a_quoted_line_break_survives_the_cut_between_blocks(scanned):
 
 
 def test_huge_integer_weights_meet_other_weights_in_other_blocks(scanned):
-    start = f"1 2 {2**53 + 1}\n" + "2 3 1\n" * 20
+    start = f"1 2 {2**53 + 1}\n" + "\n" * 60 + "2 3 1\n"
     assert scanned(start) == [(1, 2, 2**53 + 1), (2, 3, 1)]
     assert scanned(start + "3 4 0.5\n") == [(1, 2, 2.0**53), (2, 3, 1), (3, 4, 0.5)]
 

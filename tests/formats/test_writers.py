@@ -15,6 +15,7 @@ from eegraph_tune import formats
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.formats.registry import FORMATS
 from eegraph_tune.graph.build import from_edges
+from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.graph.ids import VertexIds
 from formats import samples
 from formats.samples import WEIGHTS, arcs, example, expected, labels, seeded
@@ -78,8 +79,8 @@ def test_ids_and_real_weights_survive(tmp_path_factory, name, ids, weights, dire
     listed = np.array(sorted(ids), np.dtypes.StringDType() if named else np.uint64)
     graph = example(VertexIds(6, listed=listed), np.array(weights), directed)
     path = tmp_path_factory.mktemp("trip") / name
-    assert formats.save(graph, path) == ()
-    mixed = named and name.endswith(".csv") and sum(map(str.isdigit, ids)) >= 3
+    mixed = named and ".csv" in name and sum(map(str.isdigit, ids)) >= 3
+    assert ["edges:names" in note for note in formats.save(graph, path)] == [True] * mixed
     again = formats.load(path, formats.ReadOptions(format="edges:names" if mixed else None)).graph
     assert list(map(str, labels(again))) == list(map(str, labels(graph))) or not again.ids.named
     assert {(str(u), str(v), w) for u, v, w in arcs(again)} == {
@@ -124,7 +125,7 @@ def test_scipy_and_networkx_read_our_files(tmp_path, directed):
         (example(weights=WEIGHTS / 3), "g.bel", "rounded to 32-bit"),
         (example(weights=WEIGHTS / 3), "g.galois", "64-bit reals"),
         (example(directed=False), "g.gr", "written as two"),
-        (example(directed=False), "g.el", "--undirected"),
+        (example(directed=False), "g.el", "written as two"),
         (example(VertexIds(8)), "g.txt", "2 vertices without any edge"),
     ],
 )
@@ -191,3 +192,19 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, name):
 def test_el_has_two_numbers_an_edge_and_wel_three(load, tmp_path, edges, name, numbers):
     formats.save(load(edges).graph, tmp_path / name)
     assert (tmp_path / name).read_text().split() == numbers.split()
+
+
+@pytest.mark.parametrize("name", ["g.gexf", "g.bin"])
+@pytest.mark.parametrize("content", ["1 2\n1 2\n3 3\n", "1 2 5\n1 2 5\n2 1 5\n3 4 0.1\n"])
+@pytest.mark.parametrize("duplicates", [None, "keep"])
+@pytest.mark.parametrize("directed", [True, False])
+def test_what_loses_nothing(load, tmp_path, name, content, duplicates, directed):
+    graph = load(content, format="edges:names", duplicates=duplicates, directed=directed).graph
+    assert formats.save(graph, tmp_path / name) == ()
+    again = formats.load(tmp_path / name).graph
+    assert (fingerprint(again), again.multigraph) == (fingerprint(graph), graph.multigraph)
+
+
+def test_an_undirected_el_reads_back_with_both_arcs(tmp_path):
+    formats.save(graph := example(weights=None, directed=False), tmp_path / "g.el")
+    assert arcs(formats.load(tmp_path / "g.el").graph) == arcs(graph)

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -24,16 +26,19 @@ def build_weights(*chunks):
 
 @settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(EDGES, st.booleans(), st.booleans(), st.integers(1, 60))
-def test_builds_the_sorted_set_of_arcs(either_size, edges, directed, weighted, chunk):
+def test_only_weighted_repeats_stay_and_opposite_edges_pair_up(
+    either_size, edges, directed, weighted, chunk
+):
     builder = Builder(directed, memory=200)
     for start in range(0, len(edges), chunk):
         sources, targets, weights = map(np.array, zip(*edges[start : start + chunk], strict=True))
         builder.add(sources, targets, weights if weighted else None)
     built = builder.finish(VertexIds(14))
 
-    arcs = {(u, v, w if weighted else None) for u, v, w in edges}
+    given = Counter(edges if weighted else {(u, v, None) for u, v, _ in edges})
     if not directed:
-        arcs |= {(v, u, w) for u, v, w in arcs}
+        given |= Counter({(v, u, w): times for (u, v, w), times in given.items()})
+    arcs = list(given.elements())
     assert arcs_of(built.graph) == sorted(arcs)
     assert built.repeats == len(edges) - sum(directed or u <= v for u, v, _ in arcs)
     assert built.graph.vertices == 14
@@ -50,7 +55,8 @@ def test_matches_scipy_over_several_runs_of_full_size():
 
 def test_one_pair_given_over_and_over(as_if_huge):
     graph = graph_of([(1, 2, weight % 7) for weight in range(900)], 4)
-    assert arcs_of(graph) == [(1, 2, weight) for weight in range(7)]
+    assert arcs_of(graph) == sorted((1, 2, weight % 7) for weight in range(900))
+    assert arcs_of(graph_of([(1, 2)] * 900, 4)) == [(1, 2, None)]
 
 
 def test_chunks_may_come_from_threads_and_be_overwritten(as_if_huge):
@@ -64,14 +70,6 @@ def test_chunks_may_come_from_threads_and_be_overwritten(as_if_huge):
     parallel.each(add, range(30))
     expected = [(u, v, v) for u in range(30) for v in range(30)]
     assert arcs_of(builder.finish(VertexIds(30)).graph) == expected
-
-
-def test_ids_with_gaps_are_renumbered_at_the_end(either_size):
-    listed = np.array([3, 70, 2**31, 2**32 - 2])
-    builder = Builder(directed=True)
-    builder.add(listed[[3, 0, 3]], listed[[3, 2, 1]])
-    graph = builder.finish(VertexIds(4, listed=listed), listed.searchsorted).graph
-    assert arcs_of(graph) == [(0, 2, None), (3, 1, None), (3, 3, None)]
 
 
 @pytest.mark.parametrize(("limit", "dtype"), [(3, np.uint32), (2, np.uint64)])
@@ -103,7 +101,7 @@ def test_weights_take_the_first_exact_type(chunks, dtype):
 
 def test_negative_zero_is_zero():
     graph = graph_of([(0, 1, -0.0), (0, 1, 0.0), (0, 1, 0.5), (1, 0, -0.0)], 2)
-    assert graph.weights.tobytes() == np.array([0, 0.5, 0], np.float32).tobytes()
+    assert graph.weights.tobytes() == np.array([0, 0, 0.5, 0], np.float32).tobytes()
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -13,10 +15,11 @@ def graph(request, either_size, tmp_path):
 
 
 def test_symmetrising_adds_the_reverse_arcs_and_counts_mutual_ones(graph):
-    arcs = set(arcs_of(graph))
+    arcs = Counter(arcs_of(graph))
+    back = Counter((v, u, w) for u, v, w in arcs_of(graph))
     built = transform.symmetrised(graph)
-    assert arcs_of(built.graph) == sorted(arcs | {(v, u, w) for u, v, w in arcs})
-    assert built.repeats == sum(u < v and (v, u, w) in arcs for u, v, w in arcs) > 0
+    assert arcs_of(built.graph) == sorted((arcs | back).elements())
+    assert built.repeats == sum(u < v for u, v, _ in (arcs & back).elements()) > 0
     assert not built.graph.directed and built.graph.ids is graph.ids
     assert transform.symmetrised(built.graph).repeats == 0
 

@@ -45,19 +45,23 @@ def test_infinity_is_inf(dtype, top):
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1))
 @example([5e-324, 1e-310, 1e308, 0.9999999999999999, 999999999999999.9, 1e15, 1e-4, 1e22])
-def test_reals_keep_fifteen_digits(values):
-    for text, value in zip(spelled(values, float), values, strict=True):
-        assert float(text) == pytest.approx(value, rel=6e-15, abs=0)
-
-
-@given(st.integers(1, 10**15 - 1), st.integers(-20, 20))
-def test_a_decimal_of_fifteen_digits_comes_back_as_it_was(digits, exponent):
-    value = float(f"{digits}e{exponent}")
-    assert float(spelled([value], float)[0]) == value
+def test_reals_read_back_exactly(values):
+    assert list(map(float, spelled(values, float))) == values
 
 
 def test_reals_are_spelled_plainly():
-    texts = ["0", "0.1", "2.5", "100", "0.00012", "1.5e-7", "123456.789", "1e20", "-3.25"]
+    texts = [
+        "0",
+        "0.1",
+        "2.5",
+        "100",
+        "0.00012",
+        "1.5e-7",
+        "123456.789",
+        "1e+20",
+        "12345678901",
+        "-3.25",
+    ]
     assert spelled(list(map(float, texts)), float) == texts
 
 

@@ -158,12 +158,10 @@ def test_a_typed_reader_gets_integers(bfs):
     [
         ("x.csv --unreached null", "choose from inf, empty, skip"),
         ("x.parquet.gz", "name the file x.parquet"),
-        ("x.parquet", "eegraph-tune[parquet]"),
         ("x.csv.zst", "eegraph-tune[zstd]"),
     ],
 )
 def test_what_cannot_be_written_is_refused_before_the_work(bfs, monkeypatch, rest, message):
-    for module in ("pyarrow.parquet", "zstandard"):
-        monkeypatch.setitem(sys.modules, module, None)
+    monkeypatch.setitem(sys.modules, "zstandard", None)
     ended = bfs(rest)
     assert (ended.status, message in ended.err, "Ran " in ended.err) == (2, True, False)

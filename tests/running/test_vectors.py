@@ -96,7 +96,7 @@ def test_vertices_that_are_not_listed_are_zero(read):
         (b"1,one\n2,2\n", "line 1: the value 'one'"),
         (b"1\t1,234\n", "line 1: .* decimals or thousands"),
         (b"1,1\n2,\n", "line 2: .* no value"),
-        (b"0.5\n0.25\n", "line 1: .* no value"),
+        (b"0.5\n0.25\n", "line 1: the graph has no vertex '0.5'"),
         (b"vertex,other,value\n1,2,3\n", "line 1: .* the columns 'vertex', 'other'"),
         (b"1,1\n2,1\n3,0,5\n", "line 3: .* 3 fields"),
         (b"node,rank,degree\n1,0.5,2\n", "line 1: .* keep only those two"),
@@ -127,7 +127,11 @@ def listed(tmp_path):
         b'\xef\xbb\xbf"Source"\r\n"3"\r\n\r\n 1.0 \r\n3,\r\n,\r\n',
         b"# depots\nstore_no\n3\n1\n#2\n3e0\n",
         gzip.compress(b"id\n3\n1\n3\n", mtime=0),
+        b"town;depot;staff\nAyr;3;40\nWick;1;2\nAyr;3;7\n",
+        b",node,rank\n1,3,1\n2,1,2\n3,3,3\n",
+        pd.DataFrame({"town": ["Ayr", "Wick", "Ayr"], "depot": [3, 1, 3]}).to_parquet(),
     ],
+    ids=lambda content: repr(content[:24]),
 )
 def test_the_ways_of_saving_a_list_of_vertices_agree(listed, content):
     assert listed(content) == ([3, 1, 3], 0)
@@ -137,6 +141,14 @@ def test_a_line_that_is_a_vertex_is_never_a_header_or_a_comment(listed):
     wanted = ["id", "# of jobs", "New York", "Doe, J.", "Doe, J.", "=1", "a\nb"]
     content = b'id\n# of jobs\n# a remark\nNew York\nDoe, J.\n"Doe, J."\n\'=1\n"a\nb"\n'
     assert listed(content, names(*set(wanted))) == (wanted, 0)
+
+
+def test_a_list_of_names_has_any_header_that_is_unlike_them(listed):
+    ids = names("Oslo", "New York")
+    for content in (b"depot\nOslo\nNew York\n", b"Depot,Staff\nOslo,4\nNew York,7\n"):
+        assert listed(content, ids) == (["Oslo", "New York"], 0)
+    with pytest.raises(InputError, match="all hold vertices"):
+        listed(b"here,there\nOslo,New York\n", ids)
 
 
 def test_unknown_vertices_are_refused_or_counted(listed):

@@ -1,28 +1,28 @@
 """Makes a graph of a data frame: one from pandas, or any table that gives Arrow's batches."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from eegraph_tune.api import tables
-from eegraph_tune.formats import column_names, columns, compressed_rows, parquet
-from eegraph_tune.formats.base import ReadOptions
-from eegraph_tune.formats.cells import SURVEYED
+from eegraph_tune.formats import compressed_rows
+from eegraph_tune.formats.base import Read, ReadOptions
+from eegraph_tune.formats.edges import of_listed
 from eegraph_tune.formats.source import Source
-from eegraph_tune.formats.text import doubts
-from eegraph_tune.formats.text.fields import BadLine
-from eegraph_tune.graph.labels import Labels
-from eegraph_tune.support.extras import require
+from eegraph_tune.formats.tables import collecting, header
+from eegraph_tune.formats.tables.table import SURVEYED
+from eegraph_tune.formats.text.fields import BadLine, weights_of
+from eegraph_tune.graph.arcs import Arcs
 
 Wanted = str | Sequence[Any]
 """`--columns` as on the command line, or a list of the frame's own titles."""
 
 
-def of_pandas(source: Source, options: ReadOptions, frame: Any, wanted: Wanted) -> tables.Made:
+def of_pandas(source: Source, options: ReadOptions, frame: Any, wanted: Wanted) -> Read:
     """The columns are chosen as in a file with this header. The index's levels follow them."""
     if not wanted and _is_adjacency(source, frame):
         return _of_adjacency(source, options, frame)
@@ -30,51 +30,48 @@ def of_pandas(source: Source, options: ReadOptions, frame: Any, wanted: Wanted) 
     series = [frame.iloc[:, place] for place in range(frame.shape[1])]
     series += [frame.index.get_level_values(level).to_series() for level in range(len(levels))]
     titles = [*frame.columns, *levels]
-    if len(titles) < 2:
-        raise source.error("edges need two or more columns")
-    if not len(frame):
-        raise source.error("there are no edges")
-    header = ["" if title is None else str(title) for title in titles]
-    rows = list(zip(*(_cells(each.iloc[:SURVEYED]) for each in series), strict=True))
-    numeric = [_is_numeric(each) for each in series]
-    options = _with_columns(source, options, titles, wanted)
-    index = range(frame.shape[1], len(titles))
-    doubts.about_typed_table(source, options, header, rows, index)
-    chosen = columns.choose(source, options, header, rows, numeric, index=index)
-    if options.directed is None and (place := columns.direction_in(header, rows[0])) is not None:
-        options = replace(
-            options, directed=columns.direction_of(source, _cells(series[place].drop_duplicates()))
-        )
-    table = [tables.column_of(source, series[place]) for place in chosen if place is not None]
-    ends = [header[place] for place in chosen[:2]] if titles != list(range(len(titles))) else []
-    return tables.of_columns(source, options, table, ends, columns.about_weight(header, chosen))
+    names = ["" if title is None else str(title) for title in titles]
+    columns = list(map(_readable, series))
+    table = tables.table_of(source, names, columns, range(frame.shape[1], len(titles)))
+    return collecting.read(table, _with_columns(source, options, titles, wanted))
 
 
-def of_arrow(source: Source, options: ReadOptions, table: Any, wanted: Wanted) -> tables.Made:
+def _readable(series: Any) -> Any:
+    """A column of one of Arrow's types that pandas cannot look into, as Parquet's would be read."""
+    if not re.search("string_view|uuid|decimal", str(series.dtype)):
+        return series
+    from eegraph_tune.formats.tables import columnar
+
+    column = columnar.plain(series.array.__arrow_array__().combine_chunks())
+    return np.ma.array(column.to_pylist(), object, mask=column.is_null().to_pylist())
+
+
+def of_arrow(source: Source, options: ReadOptions, table: Any, wanted: Wanted) -> Read:
     """The table is read once, a batch at a time."""
-    pa = require("pyarrow", f"reading a {type(table).__name__}")
-    from eegraph_tune.formats import arrow
+    import pyarrow as pa
 
-    try:
+    from eegraph_tune.formats.tables import columnar
+
+    with columnar.damage_in(source):
         reader = pa.RecordBatchReader.from_stream(table)
-        options = _with_columns(source, options, reader.schema.names, wanted)
         top: list[Any] = []
         while sum(map(len, top)) < SURVEYED and (batch := next(reader, None)) is not None:
             top.append(batch)
-        if not sum(map(len, top)):
-            raise source.error("there are no edges")
 
         def batches(places: list[int]) -> Iterator[tuple[Source, int, list[Any]]]:
-            done = 0
-            for batch in itertools.chain(top, reader):
+            if not top:  # the ids turned out to need reading as text
+                raise source.error("its ids are negative and past 2^63; store them in one type")
+            done, waiting = 0, top.copy()
+            top.clear()
+            for batch in itertools.chain(waiting, reader):
                 yield source, done, [batch.column(place) for place in places]
                 done += len(batch)
 
-        first = pa.Table.from_batches(top).slice(0, SURVEYED).combine_chunks().to_batches()[0]
-        read = arrow.read(source, options, first, batches, parquet.index_of(reader.schema))
-    except pa.ArrowException as error:
-        raise source.error(f"it cannot be read: {' '.join(str(error).split())}") from None
-    return read, Labels(read.graph.ids)
+        first = pa.Table.from_batches(top, reader.schema).slice(0, SURVEYED).combine_chunks()
+        if not len(first):
+            raise source.error("there are no edges")
+        options = _with_columns(source, options, reader.schema.names, wanted)
+        return collecting.read(columnar.table_of(source, first.to_batches()[0], batches), options)
 
 
 def _with_columns(
@@ -84,22 +81,8 @@ def _with_columns(
         return replace(options, columns=str(wanted) if wanted else None)
     places = [titles.index(title) for title in wanted if titles.count(title) == 1]
     if len(wanted) not in (2, 3) or len(set(places)) < len(wanted):
-        known = columns.listed([str(title) for title in titles])
-        raise source.error(f"columns must name two or three of {known}, not {list(wanted)}")
+        raise source.error(f"columns must name two or three of {titles[:24]}, not {list(wanted)}")
     return replace(options, columns=",".join(str(place + 1) for place in places))
-
-
-def _cells(series: Any) -> list[str]:
-    pairs = zip(series.tolist(), series.isna().tolist(), strict=True)
-    return ["" if gap else str(value) for value, gap in pairs]
-
-
-def _is_numeric(series: Any) -> bool:
-    """DuckDB's decimals, for one, come as objects."""
-    if series.dtype == object:
-        with suppress(BadLine):
-            return bool(len(tables.weights_of(np.asarray(series.iloc[:SURVEYED].dropna()))))
-    return series.dtype.kind in "iuf"
 
 
 def _is_adjacency(source: Source, frame: Any) -> bool:
@@ -112,7 +95,7 @@ def _is_adjacency(source: Source, frame: Any) -> bool:
         return True
     unnamed = list(frame.columns) == list(range(size))
     if (unnamed and size > 3) or (
-        not column_names.ends_in([*map(str, frame.columns)])
+        not header.pairs([*map(str, frame.columns)])
         and tables.resembles_adjacency(frame.iloc[:SURVEYED, :SURVEYED].to_numpy().tolist())
     ):
         raise source.error(
@@ -122,16 +105,16 @@ def _is_adjacency(source: Source, frame: Any) -> bool:
     return False
 
 
-def _of_adjacency(source: Source, options: ReadOptions, frame: Any) -> tables.Made:
+def _of_adjacency(source: Source, options: ReadOptions, frame: Any) -> Read:
     """Zeros and gaps are no edges."""
     places = {str(label): place for place, label in enumerate(frame.index)}
     values = frame.fillna(0).to_numpy()
     rows, across = np.nonzero(values)
     targets = np.array([places[str(title)] for title in frame.columns])[across]
     try:
-        weights = None if values.dtype == bool else tables.weights_of(values[rows, across])
+        weights = None if values.dtype == bool else weights_of(values[rows, across])
     except BadLine as fault:
         raise source.error(str(fault)) from None
     source.notes.append("its rows and columns have the same labels: it is an adjacency matrix")
-    read, labels = tables.of_codes(source, list(frame.index), rows, targets, weights, True)
-    return compressed_rows.paired(read, options), labels
+    read = of_listed(source, list(frame.index), Arcs(rows, targets, weights), directed=True)
+    return compressed_rows.paired(read, options)

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,10 @@ from eegraph_tune.api.keywords import PROGRESS, Progress, in_keywords, public, s
 from eegraph_tune.api.networkx_edges import Edges
 from eegraph_tune.errors import InputError, LacksColumns, own_errors
 from eegraph_tune.formats import matrices
+from eegraph_tune.formats.edges import of_listed
 from eegraph_tune.formats.source import Source
-from eegraph_tune.formats.text.fields import BadLine
+from eegraph_tune.formats.text.fields import BadLine, weights_of
+from eegraph_tune.graph.arcs import Arcs
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import Labels, ObjectLabels
 from eegraph_tune.profiles.profile import Profile
@@ -33,16 +34,17 @@ _FRAME, _EDGES, _LOADED = "data frame", "edge list", "loaded graph"
 _TAKERS = {
     "format": [_FILE],
     "skip_lines": [_FILE],
+    "encoding": [_FILE],
     "columns": [_FILE, _FRAME],
     "bipartite": [_FILE, _FRAME, _EDGES],
     "skip_missing": [_FILE, _FRAME, _EDGES],
     "weight": [_NETWORKX],
 }
+_ABSENT = object()
 _WEIGHT = Option(
     "weight", str, "The attribute that holds a NetworkX graph's weights.", if_none=False
 )
 
-_LACKING = object()
 
 KEYWORDS = (*READING, _WEIGHT, *DEVICE, *DECLARED.values())
 
@@ -56,6 +58,8 @@ class InputGraph:
     name: str
     read_by: Values = field(default_factory=dict)
     """The options for reading that made it, as a profile records them."""
+    unweighted: "InputGraph | None" = None
+    """What an algorithm that reads no weights sees, if weights of None hide edges from others."""
 
     @property
     def graph(self) -> Graph:
@@ -159,26 +163,45 @@ def _converted(data: Any, kind: str, columns: Any, keywords: Values) -> InputGra
         return _adjusted(data._given, options)
     if kind == _NETWORKX and data.is_multigraph():
         options = replace(options, duplicates=options.duplicates or "keep")
+    given, hides_edges = _in_memory(data, kind, options, columns, keywords["weight"])
+    if not hides_edges:
+        return given
+    whole, _ = _in_memory(data, kind, replace(options, reads_weights=False), columns, False)
+    needs_none = options.weight_seed is not None or options.duplicates == "count"
+    return whole if needs_none else replace(given, unweighted=whole)
+
+
+def _in_memory(
+    data: Any, kind: str, options: formats.ReadOptions, columns: frames.Wanted, weight: Hashable
+) -> tuple[InputGraph, bool]:
+    """The graph, and whether weights of None hide some of its edges."""
     source = Source(f"the {kind}", io.BytesIO(), keeps_repeats=options.counts_repeats)
     if kind == _MATRIX:
-        made, labels = _of_matrix(source, data, options)
+        made = _of_matrix(source, data, options)
     elif kind == _NETWORKX:
-        made, labels = _of_networkx(source, data, keywords["weight"])
+        made = _of_networkx(source, data, weight)
     elif kind == _EDGES:
-        made, labels = tables.of_columns(source, options, tables.array_columns(source, data))
+        made = tables.of_arrays(source, options, data)
     elif _is(data, "pandas", "DataFrame"):
-        made, labels = frames.of_pandas(source, options, data, columns)
+        made = frames.of_pandas(source, options, data, columns)
     else:
         table = data.collect() if _is(data, "polars", "LazyFrame") else data
-        made, labels = frames.of_arrow(source, options, table, columns)
-    return InputGraph(formats.adjusted(made, options, kind, source.notes), labels, f"({kind})")
+        made = frames.of_arrow(source, options, table, columns)
+    if made.hides_edges:
+        source.notes.append("an edge whose weight is None is absent wherever weights are read")
+    loaded = formats.adjusted(made, options, kind, source.notes)
+    return InputGraph(loaded, made.labels or Labels(made.graph.ids), f"({kind})"), made.hides_edges
 
 
 def _adjusted(given: InputGraph, options: formats.ReadOptions) -> InputGraph:
+    if given.unweighted and options.weight_seed is not None:
+        return _adjusted(given.unweighted, options)
     was = given.loaded
-    loaded = formats.adjusted(formats.Read(was.graph, was.history), options, was.format, was.notes)
-    notes = tuple(dict.fromkeys(loaded.notes))
-    return replace(given, loaded=replace(loaded, notes=notes, inputs=was.inputs))
+    read = formats.Read(was.graph, was.history, was.columns)
+    loaded = formats.adjusted(read, options, was.format, was.notes)
+    loaded = replace(loaded, notes=tuple(dict.fromkeys(loaded.notes)), inputs=was.inputs)
+    unweighted = given.unweighted and _adjusted(given.unweighted, options)
+    return replace(given, loaded=loaded, unweighted=unweighted)
 
 
 def _kind(data: object) -> str:
@@ -213,7 +236,7 @@ def _is(data: object, module: str, name: str) -> bool:
     return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
-def _of_matrix(source: Source, matrix: Any, options: formats.ReadOptions) -> tables.Made:
+def _of_matrix(source: Source, matrix: Any, options: formats.ReadOptions) -> formats.Read:
     if matrix.ndim != 2:
         raise source.error(f"its shape is {matrix.shape}, so it is no graph")
     matrices.expect_square(source, *matrix.shape)
@@ -221,38 +244,31 @@ def _of_matrix(source: Source, matrix: Any, options: formats.ReadOptions) -> tab
         entries = matrices.entries_of(matrix.copy(), options)
     except (ValueError, TypeError, IndexError) as error:
         raise source.error(f"it is damaged: {error}") from None
-    made = matrices.of_entries(source, options, entries)
-    return made, Labels(made.graph.ids)
+    return matrices.of_entries(source, options, entries)
 
 
-def _of_networkx(source: Source, graph: Any, attribute: Hashable) -> tables.Made:
-    """As in NetworkX, an edge that lacks the attribute weighs 1, and one with None is absent.
+def _of_networkx(source: Source, graph: Any, attribute: Hashable) -> formats.Read:
+    """As in NetworkX, an edge that lacks the attribute weighs 1, and None hides it.
 
-    With False for the attribute, none is read.
+    With False, no attribute is read.
     """
-    source.expect_vertices(len(graph))
     name, edges = attribute or "weight", Edges(graph)
-    column = [] if attribute is False else edges.column(name, _LACKING)
-    ends, weights, fault = [edges.sources, edges.targets], None, None
-    if attribute and column and all(weight is _LACKING for weight in column):
-        raise source.error(f"no edge has the attribute {attribute!r}")
-    present = np.array([weight is not None for weight in column], bool)
-    if absent := int(np.count_nonzero(~present)):
-        column, ends = list(compress(column, present)), [end[present] for end in ends]
-        source.notes.append(
-            f"left out {counted(absent, 'edge')} whose {name!r} is None; weight=None keeps them"
-        )
-    count, lacking = len(column), sum(weight is _LACKING for weight in column)
+    column = [] if attribute is False else edges.column(name, _ABSENT)
+    arcs, fault, count = Arcs(edges.sources, edges.targets), None, len(column)
+    lacking = sum(weight is _ABSENT for weight in column)
     if lacking < count:
-        filled = (1 if weight is _LACKING else weight for weight in column)
+        present = [1 if weight is _ABSENT else weight for weight in column if weight is not None]
         try:
-            weights = tables.weights_of(np.fromiter(filled, object, count))
+            weights = weights_of(np.fromiter(present, object, len(present)))
+            kept = np.array([weight is not None for weight in column])
+            arcs = Arcs(edges.sources[kept], edges.targets[kept], weights)
         except BadLine as bad:
             fault = str(source.error(f"{bad} (attribute {name!r}); weight=None leaves them out"))
         if lacking:
             those = f"{lacking:,} of the {counted(count, 'edge')}"
             source.notes.append(f"the attribute {name!r} is missing from {those}; each weighs 1")
-    made, labels = tables.of_codes(
-        source, edges.nodes, ends[0], ends[1], weights, graph.is_directed()
-    )
-    return replace(made, graph=replace(made.graph, weight_fault=fault)), labels
+    elif attribute and count:
+        raise source.error(f"no edge has the attribute {attribute!r}")
+    made = of_listed(source, edges.nodes, arcs, graph.is_directed())
+    hides_edges = len(arcs.sources) < len(edges.sources)
+    return replace(made, graph=replace(made.graph, weight_fault=fault), hides_edges=hides_edges)

@@ -178,7 +178,10 @@ def _read(
     """The graph as the profile read it, and the remark on all that the profile supplied."""
     supplied = graphs.from_profile(graph, asked.profile, named)
     with reading.explained(supplied):
-        return graphs.read(graph, {**values, **supplied}), notes.on_inherited(asked, supplied)
+        given = graphs.read(graph, {**values, **supplied})
+    if given.unweighted and not asked.algorithm.weighs(asked.parameters):
+        given = replace(given.unweighted, read_by=given.read_by)
+    return given, notes.on_inherited(asked, supplied)
 
 
 def _prepared(

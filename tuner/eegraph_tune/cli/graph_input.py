@@ -28,14 +28,18 @@ GraphArgument = Annotated[
 ]
 
 
-def read_graph(path: Path, options: Values, needs_weights: bool = False) -> "Loaded":
+def read_graph(
+    path: Path, options: Values, needs_weights: bool = False, one_pass: bool = False
+) -> "Loaded":
     """Load a graph, and say on standard error what was understood.
 
     Without `needs_weights`, a gap among the weights stops only an algorithm that reads them.
+    For `one_pass`, a graph.bin is not copied.
     """
     from eegraph_tune import formats
 
-    loaded = formats.load(path, formats.ReadOptions.of(options, needs_weights))
+    asked = replace(formats.ReadOptions.of(options, needs_weights), one_pass=one_pass)
+    loaded = formats.load(path, asked)
     tell(f"Read {'standard input' if str(path) == '-' else path} as {loaded.summary}", loaded.notes)
     return replace(loaded, inputs=(*loaded.inputs, path)) if path.is_dir() else loaded
 

@@ -50,7 +50,7 @@ def info(
     from eegraph_tune.graph.features import measure
     from eegraph_tune.graph.fingerprint import fingerprint
 
-    loaded = read_graph(graph, options)
+    loaded = read_graph(graph, options, one_pass=True)
     facts = loaded.facts() | {"fingerprint": fingerprint(loaded.graph)}
     features = asdict(measure(loaded.graph))
     if as_json:
@@ -85,7 +85,7 @@ def convert(
         check_choice("order", order, ("given", *ORDERS))
     if order in ORDERS and written != "graph.bin":
         raise InputError(f"only a graph.bin can store an order, and {output} would be {written}")
-    loaded = read_graph(graph, options, needs_weights=True)
+    loaded = read_graph(graph, options, needs_weights=True, one_pass=True)
     converted = loaded.graph if order is None else replace(loaded.graph)
     if order is not None and order in ORDERS:
         orders.store(converted, orders.renumbered(converted, order))
@@ -138,10 +138,10 @@ def sample(
     from eegraph_tune.graph import sampling
 
     output_format(output, to, [graph])
-    loaded = read_graph(graph, options, needs_weights=True)
+    loaded = read_graph(graph, options, needs_weights=True, one_pass=True)
     sources = [loaded.graph.ids.require(label) for label in source or ()]
     part = sampling.sample(loaded.graph, fraction, seed, sampler, sources)
-    _write(part.graph, output, to, loaded.inputs)
+    _write(replace(part.graph, weight_fault=loaded.graph.weight_fault), output, to, loaded.inputs)
 
 
 def _write(

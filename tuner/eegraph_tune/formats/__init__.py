@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from eegraph_tune.errors import InputError
 from eegraph_tune.formats.adjusting import adjusted
 from eegraph_tune.formats.base import History, Loaded, Read, ReadOptions
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.labels import ObjectLabels
 
 __all__ = ["History", "Loaded", "Read", "ReadOptions", "adjusted", "load", "save"]
 
@@ -25,12 +25,14 @@ def load(path: Path | str, options: ReadOptions = ReadOptions()) -> Loaded:  # n
 
     asked = registry.named(options.format) if options.format else None
     if str(path) != "-" and os.path.isdir(path):  # noqa: PTH112 (it never raises)
-        from eegraph_tune.formats import parts
+        from eegraph_tune.formats.tables import parts
 
         return parts.load(Path(path), options)
-    with opening.opened(path) as source:
+    with opening.opened(path, options.encoding) as source:
         found = asked or registry.detect(source, options.says_table)
         read = found.load(source, options)
+    if isinstance(read.labels, ObjectLabels):
+        raise source.error("a name holds a NUL or is not valid text; --encoding NAME may read it")
     loaded = adjusted(read, options, found.name, source.notes)
     return replace(loaded, inputs=tuple(source.inputs))
 
@@ -49,6 +51,4 @@ def save(
     """
     from eegraph_tune.formats import saving
 
-    if graph.weight_fault:
-        raise InputError(graph.weight_fault)
     return saving.save(graph, Path(path), format, inputs, history or History())

@@ -1,37 +1,46 @@
-"""Adjacency lists: each line is an integer id, then the ids of its out-neighbours."""
+"""Adjacency lists: each line is an id, then the ids of its out-neighbours."""
 
 from collections import Counter
 
 import numpy as np
 
+from eegraph_tune.formats import documents
 from eegraph_tune.formats.base import Format, Read, ReadOptions
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source
 from eegraph_tune.formats.text import fields, numbers
+from eegraph_tune.formats.text.rows import Layout, records
+
+
+def _first_rows(source: Source) -> list[list[str]]:
+    lines = (line for line in source.lines[:2000] if line.strip() and line[0] not in "#%")
+    return [line.split() for line in lines]
 
 
 def _recognise(source: Source) -> bool:
     """Lines of many lengths and no repeated first id: more than an edge list with a bad line."""
-    if _by_networkx(source):
+    dated = len(source.lines) > 3 and source.lines[1].startswith("# GMT ")
+    if dated or (source.is_text and source.filename.endswith(".adjlist")):  # as NetworkX writes
         return True
-    lines = [line for line in source.lines[:2000] if line.strip() and line[0] not in "#%"]
-    rows = [row for line in lines if (row := fields.counts(line))]
-    widths = Counter(map(len, rows))
-    distinct = len({row[0] for row in rows}) == len(lines)
-    return distinct and len(widths) > 2 and len(rows) > 4 and max(widths.values()) < 0.7 * len(rows)
-
-
-def _by_networkx(source: Source) -> bool:
-    """NetworkX dates its adjacency lists, and not its edge lists."""
-    return len(source.lines) > 3 and source.lines[1].startswith("# GMT ")
+    rows = _first_rows(source)
+    widths, firsts = Counter(map(len, rows)), {row[0] for row in rows}
+    if (
+        len(widths) < 3
+        or not 4 < len(firsts) == len(rows)
+        or max(widths.values()) >= 0.7 * len(rows)
+    ):
+        return False
+    others = [word for row in rows for word in row[1:]]
+    integers = all(map(fields.INTEGER.fullmatch, [*firsts, *others]))
+    return integers or 2 * sum(word in firsts for word in others) > len(others)  # unlike prose
 
 
 def _read(source: Source, options: ReadOptions) -> Read:
-    if _by_networkx(source):
-        for line, text in enumerate(source.lines[3:5], 4):
-            if not all(map(fields.INTEGER.fullmatch, text.split())):
-                cause = "an adjacency list may hold only integer ids; use NetworkX's write_edgelist"
-                raise source.error(cause, line)
+    words = [word for row in _first_rows(source) for word in row]
+    if any(word.startswith("{") or word.endswith((":", ",")) for word in words):
+        raise source.error("an adjacency list holds only ids, parted by spaces; write an edge list")
+    if not all(map(fields.INTEGER.fullmatch, words)):
+        return _of_names(source, options)
     edges = Edges()
     for block in numbers.read(source, 0):
         ids = block.integers(slice(None), -(2**63), 2**63 - 1, "id")
@@ -40,6 +49,15 @@ def _read(source: Source, options: ReadOptions) -> Read:
         edges.add(np.repeat(ids[firsts], widths - 1), np.delete(ids, firsts), None)
         edges.add_vertices(ids[firsts[widths == 1]])
     return edges.build_listed(source, options.directed)
+
+
+def _of_names(source: Source, options: ReadOptions) -> Read:
+    edges, places = documents.EdgeSet(), dict[str, int]()
+    for _, cells in records(source, Layout()):
+        tail, *heads = (places.setdefault(name, len(places)) for name in cells)
+        for head in heads:
+            edges.add(tail, head, True, {})
+    return edges.build(source, options, list(places))
 
 
 FORMAT = Format("adjacency", _recognise, _read, aliases=("adjlist",))

@@ -29,7 +29,7 @@ def adjusted(read: Read, options: ReadOptions, format: str, notes: Sequence[str]
         graph = transform.without_loops(graph)
     settled = rule == history.duplicates
     if options.directed is False and graph.directed:
-        built = transform.symmetrised(graph, keep=rule is not None)
+        built = transform.symmetrised(graph, keep=rule not in (None, "merge"))
         graph, repeats = built.graph, repeats + built.repeats
         rule, settled = "sum" if settled and rule == "count" else rule, False
     if rule not in (None, "keep") and not settled:
@@ -52,20 +52,21 @@ def adjusted(read: Read, options: ReadOptions, format: str, notes: Sequence[str]
     if fault:
         notes.append(f"the weights were left out, and whatever needs them is refused: {fault}")
     fresh = history.loops is None and not options.duplicates
-    if fresh and history.repeats and _repeats_matter(read.graph):
+    if fresh and history.repeats and read.graph.directed:  # others are edges given both ways
         notes.append(
             f"merged {counted(history.repeats, 'repeated edge')}; "
             "--duplicates keep, sum or count makes each of them count"
         )
     stored = options.duplicates or history.duplicates
-    return Loaded(graph, format, loops, repeats, tuple(notes), options.drop_loops, seed, (), stored)
+    loaded = Loaded(graph, format, loops, repeats, tuple(notes), options.drop_loops, seed)
+    return replace(loaded, duplicates=stored, columns=read.columns[: 3 if seed is None else 2])
 
 
 def _rule(history: History, options: ReadOptions) -> str | None:
     """The rule to follow. A graph whose repeats are gone cannot follow another."""
     asked, earlier = options.duplicates, history.duplicates
-    if asked in (None, earlier) or (asked == "merge" and earlier != "keep"):
-        return None if earlier == "merge" else earlier
+    if asked in (None, earlier) or (asked == "merge" and earlier not in (None, "keep")):
+        return earlier
     lost = options.counts_repeats or earlier not in (None, "merge")
     if lost and history.repeats:
         raise InputError(
@@ -73,8 +74,3 @@ def _rule(history: History, options: ReadOptions) -> str | None:
             "this graph was first read; give it with the original edges"
         )
     return asked
-
-
-def _repeats_matter(graph: Graph) -> bool:
-    """Many undirected lists give each edge from both ends, and mean nothing by it."""
-    return graph.directed or graph.weights is not None

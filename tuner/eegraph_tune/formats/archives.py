@@ -30,16 +30,19 @@ def members(source: Source) -> dict[str, Callable[[], IO[bytes]]]:
     elif source.head.startswith(b"PK\x03\x04"):
         archive = zipfile.ZipFile(source.file)
         files = [name for name in archive.namelist() if not name.endswith("/")]
-        if files and all(name.endswith(".npy") for name in files):
-            return {}  # NumPy's own container
-        if "[Content_Types].xml" in files or "mimetype" in files:
-            raise source.error("this is a spreadsheet or document; save the edges as CSV")
+        if (files and all(name.endswith(".npy") for name in files)) or is_workbook(source):
+            return {}  # a format of its own
         found = {name: partial(archive.open, name) for name in files}
     else:
         return {}
     if not found:
         raise source.error("the archive holds no files")
     return {str(PurePosixPath(name)): opener for name, opener in found.items()}
+
+
+def is_workbook(source: Source) -> bool:
+    names = zipfile.ZipFile(source.file).namelist() if source.head.startswith(b"PK\3\4") else []
+    return "[Content_Types].xml" in names or "mimetype" in names
 
 
 def choose(source: Source, names: dict[str, Callable[[], IO[bytes]]]) -> str:

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
 from eegraph_tune.errors import InputError, LacksColumns
 from eegraph_tune.formats.source import Source
+from eegraph_tune.formats.tables.table import Table
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.labels import Labels
 from eegraph_tune.support.options import Values, check_choice
-from eegraph_tune.support.reading_options import DUPLICATES
+from eegraph_tune.support.reading_options import DUPLICATES, READING
 
-TABLE_OPTIONS = ("bipartite", "skip_missing", "skip_lines")
+TABLE_OPTIONS = ("columns", "bipartite", "skip_missing", "skip_lines")
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class ReadOptions:
     `format` is a format's name, optionally with a variant: `galois:real`. `columns` picks source,
     target and optionally weight, by header name or by number from 1: `"from,to,km"`, `"2,3"`.
     Without `needs_weights`, a gap among a table's weights leaves the graph with none, and becomes
-    its `weight_fault`.
+    its `weight_fault`. Without `reads_weights`, a table's weights are left out. A graph.bin is
+    mapped for `one_pass`, and otherwise copied, so that writing over the file changes nothing.
     """
 
     format: str | None = None
@@ -34,7 +37,10 @@ class ReadOptions:
     bipartite: bool | None = None
     skip_missing: bool = False
     skip_lines: int = 0
+    encoding: str | None = None
     needs_weights: bool = True
+    reads_weights: bool = True
+    one_pass: bool = False
 
     def __post_init__(self) -> None:
         if self.weight_seed is not None and not 0 <= self.weight_seed < 2**64:
@@ -47,20 +53,10 @@ class ReadOptions:
     @staticmethod
     def of(options: Values, needs_weights: bool = False) -> "ReadOptions":
         """From the values of the `READING` options. Those that are absent are left to the file."""
-        return ReadOptions(
-            format=options.get("format"),
-            columns=options.get("columns"),
-            directed=options.get("directed"),
-            drop_loops=options.get("drop_loops", False),
-            weight_seed=options.get("random_weights"),
-            duplicates=options.get("duplicates"),
-            bipartite=options.get("bipartite"),
-            skip_missing=options.get("skip_missing", False),
-            skip_lines=options.get("skip_lines", 0),
-            needs_weights=needs_weights
-            and options.get("random_weights") is None
-            and options.get("duplicates") != "count",
-        )
+        given = {one.name: options[one.name] for one in READING if one.name in options}
+        seed = given.pop("random_weights", None)
+        needed = needs_weights and seed is None and given.get("duplicates") != "count"
+        return ReadOptions(**given, weight_seed=seed, needs_weights=needed)
 
     def as_stored(self) -> dict[str, object]:
         """A sweep's digest holds this: rename no key, and add one only where it is given."""
@@ -69,6 +65,7 @@ class ReadOptions:
             "bipartite": self.bipartite,
             "skip_missing": self.skip_missing or None,
             "skip_lines": self.skip_lines or None,
+            "encoding": self.encoding,
         }
         return {
             "format": self.format,
@@ -80,7 +77,7 @@ class ReadOptions:
 
     @property
     def says_table(self) -> bool:
-        return bool(self.columns or any(getattr(self, name) for name in TABLE_OPTIONS))
+        return any(getattr(self, name) for name in TABLE_OPTIONS)
 
     @property
     def counts_repeats(self) -> bool:
@@ -112,6 +109,12 @@ class Read:
 
     graph: Graph
     history: History = History()
+    columns: tuple[str, ...] = ()
+    """What messages call the source's, the target's and any weight's column, in a table."""
+    labels: Labels | None = None
+    """The ids, where they may be objects that the graph cannot hold."""
+    hides_edges: bool = False
+    """Whether edges were left out because their weight is None."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,7 @@ class Loaded:
     weight_seed: int | None = None
     inputs: tuple[Path, ...] = ()
     duplicates: str | None = None
+    columns: tuple[str, ...] = ()
 
     @property
     def history(self) -> History:
@@ -140,7 +144,7 @@ class Loaded:
 
     @property
     def summary(self) -> str:
-        """One line: format, size, direction, weights, loops and repeats."""
+        """One line: format, size, direction, weights, loops, repeats and a table's columns."""
         graph = self.graph
         if graph.weights is None:
             weights = "unweighted"
@@ -152,7 +156,7 @@ class Loaded:
         return (
             f"{self.format}: {size_of(graph)}, {'directed' if graph.directed else 'undirected'}, "
             f"{weights}, {loops}, {counted(self.repeats, 'repeat')} merged"
-        )
+        ) + "".join(map("{} {}".format, ("; from", " to", ", weighted by"), self.columns))
 
     def facts(self) -> dict[str, object]:
         """The summary and a little more, as plain values."""
@@ -210,10 +214,11 @@ class Format:
     suffixes: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
     variants: tuple[str, ...] = ()
-    has_columns: bool = False
     resembles: Callable[[Source], bool] | None = None
     options: tuple[str, ...] = ()
     """Which of `TABLE_OPTIONS` its reader obeys."""
+    table: Callable[[Source, ReadOptions], Table] | None = None
+    """For a format that holds any table, so that it may be a part of one, or list vertices."""
 
     def recognises(self, source: Source) -> bool:
         return self.recognise is not None and self.recognise(source)
@@ -221,11 +226,12 @@ class Format:
     def load(self, source: Source, options: ReadOptions) -> Read:
         self.prepare(source, options)
         assert self.read
-        return self.read(source, options)
+        read = self.read(source, options)
+        return read if "columns" in self.options else replace(read, columns=())
 
     def prepare(self, source: Source, options: ReadOptions) -> None:
         """Refuse the options that do not apply, and tell the source of those that do."""
-        if options.columns and not self.has_columns:
+        if options.columns and "columns" not in self.options:
             cause = f"--columns is for tables of edges, and this is {self.name}"
             raise LacksColumns(source.error(cause), is_table=False)
         for name in TABLE_OPTIONS:

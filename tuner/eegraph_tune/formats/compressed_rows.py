@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import IO
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from eegraph_tune.formats.base import History, Read, ReadOptions
+from eegraph_tune.formats.base import Read, ReadOptions
+from eegraph_tune.formats.edges import graph_of
 from eegraph_tune.formats.source import Source
 from eegraph_tune.graph import parallel
-from eegraph_tune.graph.arcs import arcs_in, rows_of
-from eegraph_tune.graph.build import Builder
+from eegraph_tune.graph.arcs import Arcs, arcs_in, rows_of
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.support import progress
@@ -89,16 +90,14 @@ def build(
     source: Source, offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray | None
 ) -> Read:
     """The graph of checked rows, which may be unsorted and have repeats. Ids count from 0."""
-    builder = Builder(directed=True, keep=source.keeps_repeats)
 
-    def add(span: slice) -> None:
-        builder.add(
+    def arcs(span: slice) -> Arcs:
+        return Arcs(
             rows_of(offsets, span), targets[span], None if weights is None else weights[span]
         )
 
-    parallel.each(add, parallel.spans(len(targets)), "Sorting edges")
-    built = builder.finish(VertexIds(len(offsets) - 1))
-    return Read(built.graph, History(repeats=built.repeats))
+    chunks = [partial(arcs, span) for span in parallel.spans(len(targets))]
+    return graph_of(source, chunks, VertexIds(len(offsets) - 1), directed=True)
 
 
 def paired(read: Read, options: ReadOptions) -> Read:

@@ -5,7 +5,7 @@ import re
 from eegraph_tune.formats import losses
 from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.text import fields, table, writing
+from eegraph_tune.formats.text import entries, fields, writing
 from eegraph_tune.formats.text.fields import COMMENT_MARKS
 from eegraph_tune.formats.text.rows import Layout
 from eegraph_tune.graph.csr import Graph
@@ -43,20 +43,14 @@ def _read(source: Source, options: ReadOptions) -> Read:
     tag = _TAGS.get(problem, "")
     if any(line.startswith("n") for _, line in lines[1:4]) and tag:
         source.notes.append("the 'n' lines, which describe vertices, were ignored")
-    first = next((line.split() for _, line in lines[1:] if not line.startswith("n")), [])
-    ends = (1, 2) if tag else (0, 1)
-    weighted = len(first) > ends[1] + 1 and not first[ends[1] + 1].startswith(COMMENT_MARKS)
-    layout = Layout(
-        *ends,
-        weight=ends[1] + 1 if weighted else None,
-        width=ends[1] + 1 + weighted,
-        last_id=vertices,
-        tag=tag,
-        comments=(*_COMMENTS, "n") if tag else _COMMENTS,
-    )
-    edges = table.read(source, layout, number)
+    body = ((at - 1, line.split()) for at, line in lines[1:] if not (tag and line.startswith("n")))
+    start, first = next(body, (number, []))
+    needed = 2 + bool(tag)
+    weighted = len(first) > needed and not first[needed].startswith(COMMENT_MARKS)
+    layout = Layout(" ", needed + weighted, tag=tag, comments=(*_COMMENTS, *"n" * bool(tag)))
+    edges = entries.read(source, layout, start, vertices)
     if not (tag == "e" and count == 2 * edges.count and edges.ascending):  # some count both ways
-        table.expect_count(source, edges.count, count, "edges", number)
+        entries.expect_count(source, edges.count, count, "edges", number)
     return edges.build_numbered(source, vertices, tag == "a" and options.directed is not False)
 
 
@@ -69,8 +63,8 @@ def _write(graph: Graph, destination: Destination) -> None:
         destination.notes.append("the weights are real, and most DIMACS readers expect integers")
     with destination.open() as file:
         file.write(f"p sp {graph.vertices} {graph.edges}\n".encode())
-        template = "a %d %d 1\n" if graph.weights is None else "a %d %d %r\n"
-        writing.write_edges(file, graph, template, writing.from_one, once=False)
+        template = "a {} {} 1\n" if graph.weights is None else "a {} {} {}\n"
+        writing.write_edges(file, graph, template, once=False)
 
 
 FORMAT = Format(

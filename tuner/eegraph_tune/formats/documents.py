@@ -1,153 +1,89 @@
 """Collects the graph of a file that lists nodes, and edges with attributes, as GraphML does."""
 
-import re
 from array import array
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from eegraph_tune.formats import columns
 from eegraph_tune.formats.base import Read, ReadOptions
-from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.text import fields
-from eegraph_tune.formats.text.fields import BadLine
-from eegraph_tune.formats.text.rows import NeedsNames, id_array, weight_array
+from eegraph_tune.formats.tables import collecting, names
+from eegraph_tune.formats.tables.table import SURVEYED, Columns, Table, Take
+from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.graph.labels import Labels, numbered
 
 MAX_ATTRIBUTES = 1000
 
-_SAMPLE_ROWS = 400
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,19}")
-
 
 class EdgeSet:
-    """Edges between places in a list of nodes. Each is directed or not."""
+    """Edges between places in a list of nodes, as a table of `source`, `target` and attributes."""
 
     def __init__(self) -> None:
-        self.ends, self.directed = array("q"), bytearray()
-        self.weight_fault: str | None = None
+        self._ends, self._directed = array("q"), bytearray()
+        self._columns: dict[str, list[str]] = {}
 
-    def __len__(self) -> int:
-        return len(self.directed)
+    def add(self, tail: int, head: int, directed: bool, attributes: Mapping[str, Any]) -> None:
+        count = len(self._directed)
+        for name, value in attributes.items():
+            if len(column := self._columns.setdefault(name, [])) < count:
+                if len(self._columns) > MAX_ATTRIBUTES or len(column) >= SURVEYED:
+                    continue  # after a gap, only the first values tell anything
+                column += [""] * min(SURVEYED, count - len(column))
+            column.append(value[:100] if type(value) is str else _text(value))
+        self._ends.extend((tail, head))
+        self._directed.append(bool(directed))
 
-    def add(self, tail: int, head: int, directed: bool) -> None:
-        self.ends.extend((tail, head))
-        self.directed.append(directed)
-
-    def build(
-        self,
-        source: Source,
-        options: ReadOptions,
-        nodes: Sequence[str] | int,
-        weights: list[int | float] | None,
-    ) -> Read:
-        """`nodes` are their names, or how many there are if they are numbered from 1."""
+    def build(self, source: Source, options: ReadOptions, nodes: Sequence[Any] | int) -> Read:
+        """`nodes` are their ids, or how many there are if they are numbered from 1."""
+        if len(self._columns) > MAX_ATTRIBUTES:
+            raise source.error(f"its edges have more than {MAX_ATTRIBUTES:,} attributes")
         source.expect_vertices(nodes if isinstance(nodes, int) else len(nodes))
-        edges = Edges()
-        edges.weight_fault = self.weight_fault
-        ids = np.arange(1, nodes + 1) if isinstance(nodes, int) else ids_of(nodes, edges)
-        ends = ids[np.array(self.ends, np.int64)]
-        tails, heads = ends[::2], ends[1::2]
-        values = None if weights is None else weight_array(weights)
-        edges.add_vertices(ids)
-        edges.add(tails, heads, values)
-        directed = any(self.directed) and options.directed is not False
-        if directed and not all(self.directed):
-            source.notes.append("it has arcs and undirected edges; each edge was read as two arcs")
-            back = ~np.array(self.directed, bool) & (tails != heads)
-            edges.add(heads[back], tails[back], None if values is None else values[back])
-        return edges.build_listed(source, directed)
-
-
-@dataclass
-class _Attribute:
-    values: list[int | float] = field(default_factory=list)
-    fault: str | None = None
-    """Why the values stop short of the last edge, unless that is a gap."""
-
-
-class EdgeAttributes:
-    """The attributes of each edge in turn, as the columns after `source` and `target`."""
-
-    def __init__(self) -> None:
-        self._columns: dict[str, _Attribute] = {}
-        self._first_rows: list[Mapping[str, str]] = []
-        self._count = 0
-
-    def add(self, row: Mapping[str, str]) -> None:
-        if self._count < _SAMPLE_ROWS:
-            self._first_rows.append({name: text[:100] for name, text in row.items()})
-        for name, text in row.items():
-            if (column := self._columns.get(name)) is None:
-                if len(self._columns) == MAX_ATTRIBUTES:
-                    raise BadLine(f"its edges have more than {MAX_ATTRIBUTES:,} attributes")
-                column = self._columns[name] = _Attribute()
-            if text and len(column.values) == self._count:
-                try:
-                    column.values.append(fields.weight(text))
-                except BadLine as fault:
-                    column.fault = str(fault)
-        self._count += 1
-
-    def weights(
-        self, source: Source, options: ReadOptions, edges: EdgeSet, nodes: Sequence[str]
-    ) -> list[int | float] | None:
-        """The column that is the weight, if one is and it has no gap.
-
-        The edges turn round if the options say so, and are told of a gap that may be let pass.
-        """
-        header = ["source", "target", *self._columns]
-        cells = [[row.get(name, "") for row in self._first_rows] for name in self._columns]
-        numeric = [
-            False,
-            False,
-            *(any(c) and all(map(fields.is_number, filter(None, c))) for c in cells),
-        ]
-        if options.columns:
-            chosen = columns.requested(source, options.columns, header, len(header))
-        else:
-            chosen = columns.with_weight(source, columns.Columns(0, 1), header, numeric)
-        if {chosen.source, chosen.target} != {0, 1}:
-            raise source.error(
-                "an edge's ends are the columns source and target, and only its weight is chosen "
-                "among the attributes; pass --columns source,target or source,target,NAME"
-            )
-        if chosen.source:
-            edges.ends[::2], edges.ends[1::2] = edges.ends[1::2], edges.ends[::2]
-        if chosen.weight is None:
-            return None
-        name = header[chosen.weight]
-        column = self._columns[name]
-        if len(column.values) == self._count:
-            return column.values
-        at, cause = len(column.values), column.fault or "the weight is missing"
-        tail, head = (shown(nodes[place]) for place in edges.ends[2 * at : 2 * at + 2])
-        error = source.error(
-            f"in the attribute {shown(name)} of the edge from {tail} to {head}, {cause}; "
-            "--columns source,target leaves the weights out"
+        numbering = (
+            (Labels(VertexIds(nodes, 1)), np.arange(nodes))
+            if isinstance(nodes, int)
+            else numbered(nodes)
         )
-        if options.needs_weights:
-            raise error
-        edges.weight_fault = str(error)
-        return None
+        labels, ends = numbering[0], numbering[1][np.array(self._ends, np.int64)].reshape(-1, 2).T
+        two_way = ~np.array(self._directed, bool)
+        directed = not two_way.all() and options.directed is not False
+        back = np.flatnonzero(two_way & (ends[0] != ends[1])) if directed else np.empty(0, int)
+        ends, edges = np.hstack([ends, ends[::-1, back]]), np.append(np.arange(len(two_way)), back)
+        if len(back):
+            source.notes.append("it has arcs and undirected edges; each edge was read as two arcs")
+        columns = [
+            np.array(c + [""] * (len(two_way) - len(c)), object) for c in self._columns.values()
+        ]
+
+        def error(cause: str, row: int) -> Any:
+            tail, head = (shown(str(labels.label(vertex))) for vertex in ends[:, row])
+            return source.error(f"in the edge from {tail} to {head}, {cause}")
+
+        def scan(chosen: Columns, take: Take) -> None:
+            if {chosen.source, chosen.target} != {0, 1}:
+                advice = "--columns source,target or source,target,NAME"
+                raise source.error(f"only the weight is chosen among the attributes; pass {advice}")
+            weights = [] if chosen.weight is None else [columns[chosen.weight - 2][edges]]
+            take([ends[chosen.source], ends[chosen.target], *weights], error)
+
+        rows = [["", "", *cells] for cells in zip(*(c[:SURVEYED] for c in columns), strict=True)]
+        titles, numeric = ["source", "target", *self._columns], [True] * (2 + len(columns))
+        table = Table(source, titles, rows or [["", ""]], scan, numeric=numeric, ends=(0, 1))
+        read = collecting.collect(table, replace(options, directed=directed))
+        return read.graph(directed, (labels, [np.asarray] * 2))
 
 
-def ids_of(names: Sequence[str], edges: Edges) -> np.ndarray:
-    """What to add to `edges` for each node: integers if all are plainly so, or else codes."""
-    try:
-        if all(map(_PLAIN_INTEGER.fullmatch, names)):
-            return id_array([int(name) for name in names])
-    except NeedsNames:
-        pass
-    return edges.numbered(names)
+def _text(value: object) -> str:
+    return str(value) if isinstance(value, int | float) else ""
 
 
-def are_ids(source: Source, labels: Sequence[str]) -> bool:
-    """Whether the nodes' labels, empty where they have none, can stand for the file's numbers."""
-    usable = all(labels) and len(set(labels)) == len(labels)
-    if not usable and any(labels):
+def ids_of(source: Source, labels: Sequence[str], numbers: Any) -> Any:
+    """The nodes' labels, unless some are empty or repeated, or else the file's own `numbers`."""
+    if all(labels) and len(set(labels)) == len(labels):
+        return names.as_ids(labels)
+    if any(labels):
         source.notes.append(
             "some labels are missing or repeated, so the ids are the file's numbers"
         )
-    return usable
+    return numbers

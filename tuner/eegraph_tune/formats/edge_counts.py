@@ -1,185 +1,93 @@
-"""Checks an edge list against its own counts: in a comment, or on a line above the edges."""
+"""Checks an edge list against its own counts: in a comment, or on lines above the edges."""
 
 import re
 from dataclasses import replace
+from functools import partial
 
-from eegraph_tune.errors import InputError
 from eegraph_tune.formats.base import ReadOptions, counted
-from eegraph_tune.formats.columns import Columns
-from eegraph_tune.formats.edges import Edges
-from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.text import fields, preamble, table
+from eegraph_tune.formats.source import shown
+from eegraph_tune.formats.tables import collecting, header
+from eegraph_tune.formats.tables.table import MANY, usual_width
+from eegraph_tune.formats.text import rows as text_rows
+from eegraph_tune.formats.text.rows import BadRow, Row
 from eegraph_tune.formats.text.survey import Survey
 
-_SNAP = re.compile(r"#\s*Nodes:\s*(?P<n>[0-9]{1,19})\s+Edges:\s*(?P<m>[0-9]{1,19})\b")
-_KONECT = re.compile(r"%\s*(?P<m>[0-9]{1,19})\s+(?P<n>[0-9]{1,19})\s+[0-9]+$")
-
-# In a very short list, an edge is often equal to the counts by chance.
-_FEWEST = 3
-_NO_ACCIDENT = 8
+_IN_COMMENT = re.compile(r"#\s*Nodes:\s*\d+\s+Edges:\s*(\d{1,19})\b|%\s*(\d{1,19})\s+\d+\s+\d+$")
+"""As SNAP and KONECT count their edges."""
+_MOST_ODD = 6
 
 
-def read_body(source: Source, options: ReadOptions, found: Survey) -> Edges:
+def checked_rows(found: Survey, options: ReadOptions) -> collecting.Rows:
     """Every edge, and not the lines of counts if there are any."""
-    line, first = found.body[0]
-    numbers = fields.counts(" ".join(first)) if len(first) <= 3 else None
-    numbers = numbers if numbers and len(numbers) == len(first) else None
-    declared = _commented_counts(source, found)
-    if options.variant == "counted" and not (numbers or found.odd):
-        raise source.error(f"{shown(source.lines[line].strip())} is not a line of counts", line + 1)
-    if found.odd > bool(numbers):
-        edges = _below_odd_rows(source, options, found)
-    elif not numbers or options.variant == "plain" or (found.header and len(first) > 1):
-        edges = table.read(source, found.layout, found.first_line, line)
+    table, top, width = found.table, found.top, usual_width(found.table.rows[::-1])
+    comments = ((n, _IN_COMMENT.match(text)) for n, text in found.comments)
+    declared = [(n + 1, int(m[1] or m[2])) for n, m in comments if m and (m[1] or n == 1)][:1]
+    odd = max((at for at, row in enumerate(top, 1) if len(row.cells) != width), default=0)
+    odd *= odd <= min(_MOST_ODD, len(top) / 2, len(top) - 2) and not (
+        table.names and top and top[0].cells[1:]
+    )
+    bare = top[1:] and not (table.names or declared) and width <= 3
+    doubtful = top[: odd or bool(bare and all(map(header.is_place, top[0].cells)))]
+    if options.variant == "plain" or not doubtful:
+        rows = collecting.collect(table, options)
     else:
-        edges = table.read(source, found.layout, line + 1)
-        one_short = declared is not None and declared[2] == edges.count + 1
-        if not one_short and _holds_counts(source, options, found, numbers, edges):
-            other = "; --format edges:plain makes it an edge" * _could_be_edge(source, found)
-            source.notes.append(f"line {line + 1} was read as counts{other}")
-        else:
-            _add_lines(source, found, line + 1, edges)
-    if declared:
-        _check(source, edges, declared[0], declared[2])
-    return edges
+        scan = partial(text_rows.read, table.source, found.layout, top[len(doubtful)].line)
+        table = replace(table, rows=table.rows[odd:], scan=scan)
+        rows = collecting.collect(table, options, partial(_skip_or_take, found, doubtful, odd > 0))
+    for line, count in declared:  # publishers count an undirected edge once or twice
+        said = f"declares {counted(count, 'edge')}, and {rows.count:,} follow"
+        if count > rows.count and not (count == 2 * rows.count and rows.edges.ascending):
+            cause = f"the file is cut short: this line {said}; if that is meant, delete the line"
+            raise table.source.error(cause, line)
+        if count not in (rows.count, rows.count / 2, 2 * rows.count):
+            table.source.notes.append(f"line {line} {said}; all were read")
+    return rows
 
 
-def _add_lines(source: Source, found: Survey, stop: int, edges: Edges) -> None:
-    span = slice(source.start_of(found.first_line), source.start_of(stop))
-    table.add(source, found.layout, span, edges)
+def note_isolated(found: Survey, vertices: int) -> None:
+    for _, text in found.comments:
+        if (match := re.match(r"#\s*Nodes:\s*(\d{1,19})\b", text)) and int(match[1]) > vertices:
+            known = f"only the {vertices:,} that occur in an edge are known"
+            found.table.source.notes.append(f"it counts {int(match[1]):,} vertices, but {known}")
 
 
-def _below_odd_rows(source: Source, options: ReadOptions, found: Survey) -> Edges:
-    """Odd rows are skipped if they are prose or agree with the table. Otherwise they are edges."""
-    odd, rest = found.body[: found.odd], [row.fields for row in found.body[found.odd :]]
-    stop = odd[-1].line + 1
-    edges = table.read(source, found.layout, stop)
-    unclear = [row for _, row in odd if not preamble.is_prose(row, rest, found.layout.named)]
-    if options.variant == "counted" or _are_counts(source, found, unclear, edges):
-        lines = f"line {stop}" if len(odd) == 1 else f"lines {odd[0].line + 1} to {stop}"
-        text = shown(source.lines[odd[0].line].strip())
-        source.notes.append(f"skipped {lines} ({text}) as {'counts' if unclear else 'a title'}")
-        return edges
-    unadvised = replace(found.layout, if_short="", if_long="")  # --columns would make them edges
+def _skip_or_take(found: Survey, doubtful: list[Row], odd: bool, rows: collecting.Rows) -> None:
+    """Skip the first lines if they count the rows after them. Otherwise they are rows too."""
+    source, (line, text, _), last = rows.table.source, doubtful[0], doubtful[-1].line + 1
+    numbers = [int(cell) for row in doubtful for cell in row.cells[:4] if header.is_place(cell)]
+    verdict = _are_counts(rows, numbers, odd) or rows.options.variant == "counted"
+    if verdict == "either" and rows.options.variant != "counted":
+        cause = f"{shown(text.strip())} may be an edge or the counts of vertices and edges"
+        advice = "--format edges:plain for an edge, or --format edges:counted for counts"
+        raise source.error(f"{cause} ({rows.count:,} follow); pass {advice}", line + 1)
+    if verdict:
+        other = "; --format edges:plain makes it an edge" * (not odd)
+        source.notes.append(f"line {line + 1} ({shown(text.strip())}) was read as counts{other}")
+        return
     try:
-        _add_lines(source, found if found.header else replace(found, layout=unadvised), stop, edges)
-    except InputError as error:
-        if found.header:
-            raise
-        raise type(error)(f"{error}{_advice_to_skip(stop)}") from None
-    return edges
+        lines = "".join(row.text + "\n" for row in doubtful)
+        cells = found.layout.cells(lines, replace(rows.columns, ends_flag=""))
+    except BadRow as fault:
+        advice = f"if the table starts at line {last + 1}, pass --skip-lines {last}"
+        cause = f"{fault}, and does not count the {counted(rows.count, 'row')} after it; {advice}"
+        raise source.error(cause, line + fault.line + 1) from None
+    rows.take(cells, lambda cause, row: source.error(cause, doubtful[row].line + 1))
 
 
-def _advice_to_skip(count: int) -> str:
-    return f"; if the table starts at line {count + 1}, pass --skip-lines {count}"
-
-
-def _are_counts(source: Source, found: Survey, rows: list[list[str]], edges: Edges) -> bool:
-    """A row that could be an edge has to give both counts. Others may accompany one that counts."""
-    layout, agreed = found.layout, not rows
-    for row in rows:
-        numbers = [
-            int(text) for text in row[:4] if text.isascii() and text.isdigit() and not text[19:]
-        ]
-        place = next((p for p, n in enumerate(numbers) if edges.count in (n, 2 * n)), None)
-        others = [n for p, n in enumerate(numbers) if p != place]
-        ends = Columns(layout.source, layout.target)
-        could_be_edge = len(row) >= layout.needed and preamble.has_integers(row, ends)
-        roomy = any(_has_room(source, edges, n) for n in others[:2]) if edges.count else False
-        if could_be_edge and not layout.named and (place is None or not roomy):
-            return False
-        if len(row) == layout.width and not could_be_edge and edges.count <= _NO_ACCIDENT:
-            return False  # more likely an edge with a mistyped id
-        if layout.named and not numbers and len(row) > 1:
-            return False
-        agreed |= place is not None
-    return agreed
-
-
-def _could_be_edge(source: Source, found: Survey) -> bool:
-    """Whether the first row has the fields of an edge, of which the last may be empty."""
-    (line, row), layout = found.body[0], found.layout
-    held = max(len(row), source.lines[line].count(layout.delimiter or "\t") + 1)
-    return len(row) > 1 and layout.needed <= held and len(row) <= (layout.width or 3)
-
-
-def note_isolated(source: Source, found: Survey, vertices: int) -> None:
-    declared = _commented_counts(source, found)
-    if declared and declared[1] > vertices:
-        source.notes.append(
-            f"line {declared[0]} counts {declared[1]:,} vertices, but only the {vertices:,} "
-            "that occur in an edge are known"
-        )
-
-
-def _commented_counts(source: Source, found: Survey) -> tuple[int, int, int] | None:
-    """The line of SNAP's or KONECT's comment, from 1, and its counts of vertices and edges."""
-    for line, comment in found.comments:
-        if match := _SNAP.match(comment) or (line == 1 and _KONECT.match(comment)):
-            return line + 1, int(match["n"]), int(match["m"])
-    return None
-
-
-def _check(source: Source, edges: Edges, line: int, declared: int) -> None:
-    """Publishers count an undirected edge once or twice, whichever way they list it."""
-    if declared in (edges.count, edges.count / 2):
-        return
-    if declared == 2 * edges.count and edges.ascending:
-        return
-    said = f"declares {counted(declared, 'edge')}, and {edges.count:,} follow"
-    if edges.count < declared:
-        advice = "if that is meant, delete the line"
-        raise source.error(f"the file is cut short: this line {said}; {advice}", line)
-    source.notes.append(f"line {line} {said}; all were read")
-
-
-def _holds_counts(
-    source: Source, options: ReadOptions, found: Survey, numbers: list[int], edges: Edges
-) -> bool:
-    """Whether the first row is `n m`, `n n m`, `n` or `m`, given the edges after it."""
-    line = found.body[0].line + 1
-    text = shown(source.lines[line - 1].strip())
-    vertices = numbers[0]
-    count = numbers[-1] if len(numbers) < 3 or numbers[0] == numbers[1] else numbers[1]
-    layout = found.layout
-    if not _could_be_edge(source, found) or options.variant == "counted":
-        if {edges.count, edges.count / 2} & set(numbers):
-            return True
-        if len(numbers) == 1 and edges.count and _has_room(source, edges, vertices):
-            return True
-        raise source.error(
-            f"{text} does not have the fields of an edge, and as a line of counts it disagrees "
-            f"with the {counted(edges.count, 'edge')} after it"
-            + _advice_to_skip(line)
-            * (not found.header),
-            line,
-        )
-    if found.odd and edges.count > _NO_ACCIDENT and edges.count in numbers:
-        return True
-    if edges.count < _FEWEST:
+def _are_counts(rows: collecting.Rows, numbers: list[int], odd: bool) -> bool | str:
+    """Whether one number counts the rows and another the vertices; or "either" if it may be."""
+    edges, source = rows.edges, rows.table.source
+    place = next((at for at, n in enumerate(numbers) if rows.count in (n, 2 * n)), None)
+    others = [n for at, n in enumerate(numbers) if at != place]
+    roomy = any(edges.high <= vertices - (edges.low == 0) for vertices in others)
+    if odd and not (place is not None and others):
+        return len(numbers) == 1 and (place is not None or roomy or rows.columns.named)
+    if rows.columns.named or (not odd and rows.count < 3):  # so few agree by chance
+        return rows.columns.named and place is not None
+    if place is None or (not odd and numbers[place] not in numbers[1:]):
+        cut_short = rows.count > MANY and edges.high <= numbers[0] < max(numbers) > rows.count
+        return cut_short and "either"
+    exact = edges.vertices(source)[0].count in (others if odd else numbers[:1])
+    if not (exact or (roomy and (odd or rows.count > MANY))):
         return False
-    both_ways = 2 * count == edges.count and not layout.named and count > edges.high
-    if count != edges.count and not both_ways:
-        if not layout.named and edges.high <= vertices < count and edges.count > _NO_ACCIDENT:
-            source.notes.append(
-                f"line {line} ({text}) was read as an edge: it looks like a line of counts, "
-                f"but {edges.count:,} edges follow, so the file may be cut short"
-            )
-        return False
-    exact = edges.vertices(source)[0].count == vertices
-    if not exact and not (edges.count > _NO_ACCIDENT and _has_room(source, edges, vertices)):
-        return False
-    if not layout.named and numbers[1] <= edges.high and numbers[0] != numbers[1]:
-        raise source.error(
-            f"{text} may be an edge or the counts of vertices and edges; pass "
-            "--format edges:plain for an edge, or --format edges:counted for counts",
-            line,
-        )
-    return True
-
-
-def _has_room(source: Source, edges: Edges, vertices: int) -> bool:
-    """Whether the edges could be those of a graph with this many vertices."""
-    if not edges.named and edges.low >= 0 and edges.high <= vertices - (edges.low == 0):
-        return True
-    return edges.vertices(source)[0].count == vertices
+    return odd or numbers[1] > edges.high or numbers[0] == numbers[1] or "either"

@@ -5,118 +5,79 @@ from dataclasses import replace
 
 import numpy as np
 
-from eegraph_tune.formats import cells, columns, edge_counts, sides
+from eegraph_tune.formats import documents, edge_counts, losses
 from eegraph_tune.formats.base import TABLE_OPTIONS, Destination, Format, Read, ReadOptions, counted
-from eegraph_tune.formats.edges import Edges, Renumber
-from eegraph_tune.formats.source import Source
-from eegraph_tune.formats.text import blocks, fields, table, writing
-from eegraph_tune.formats.text.rows import MAX_LINE, NeedsNames
-from eegraph_tune.formats.text.survey import Survey, survey
+from eegraph_tune.formats.edges import Edges
+from eegraph_tune.formats.source import Source, shown
+from eegraph_tune.formats.tables import collecting, names
+from eegraph_tune.formats.text import fields, writing
+from eegraph_tune.formats.text.rows import WHOLE_LINES, Layout, records
+from eegraph_tune.formats.text.survey import survey
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.simple import regardless_of_weights
 from eegraph_tune.graph.transform import count_loops
 
-_KONECT = re.compile(r"%\s*(sym|asym|bip)\b\s*(\w*)")
-_DIRECTION = re.compile(r"[#%/\s]*(un)?directed\b(?!\s*[:=]\s*(?:false|no|0))", re.IGNORECASE)
+_KONECT = re.compile(r"\s*%\s*(sym|asym|bip)\b[ \t]*(\w*)")
+_DIRECTION = re.compile(r"(?i)\W*(?:\w*weighted\W+)?(un)?directed\b(?!\s*[:=]\s*(?:false|no|0))")
 _NAMES_ARE_TEXT = "# Ids are names"
-_NEEDS_QUOTES = re.compile(r'[\s",;|]|^(?:#|%|//)')
+_NEEDS_QUOTES = re.compile(rf'[\s",;|]|^[#%/]|^({"|".join(map(re.escape, fields.MISSING))})$')
+_WITH_DICTIONARY = re.compile(r"([^\s,]+)[\s,]+([^\s,]+)[\s,]+\{(.*)\}")
+_ENTRY = re.compile(r"""['"]([^'"]+)['"]: *(?:np\.\w+\()?['"]?([^,)'"]*)""")
 
 
-def parse(source: Source, options: ReadOptions) -> tuple[Edges, Survey]:
-    """The file's edges under their own ids, and its layout."""
-    if not source.is_text:
-        raise source.error("this is binary data, not an edge list", byte=0)
+def read(source: Source, options: ReadOptions) -> Read:
     if _NAMES_ARE_TEXT in source.lines[:3] and not options.variant:
         options = replace(options, format="edges:names")
-    konect = _konect(source)
-    found = survey(source, options, weighted=not (konect and konect[2] == "unweighted"))
-    if konect and found.layout.weight is not None:  # only some of its lines may have a time
-        found = replace(found, layout=replace(found.layout, width=None))
-    try:
-        return _body(source, options, found)
-    except table.WeightError as error:
-        if options.needs_weights:
-            raise
-        fault = str(error)
-    bare = replace(found.layout, weight=None, attributes=False)
-    edges, found = _body(source, options, replace(found, layout=bare))
-    edges.weight_fault = fault
-    return edges, found
+    if any(line[3] for line in filter(None, map(_WITH_DICTIONARY.match, source.lines[:400]))):
+        return _with_attributes(source, options)
+    if konect := _KONECT.match(source.head[:200].decode("latin-1")):
+        rows = positional(source, options, weighted=konect[2] != "unweighted")
+        if konect[1] == "bip" and options.bipartite is not False:
+            _part_sides(source, rows)
+        return rows.graph(konect[1] == "asym" if options.directed is None else options.directed)
+    found = survey(source, options)
+    if matrix := collecting.as_matrix(found.table, options):
+        return matrix
+    said = (not words[1] for _, text in found.comments if (words := _DIRECTION.match(text)))
+    directed = next(said, None) if options.directed is None else options.directed
+    made = edge_counts.checked_rows(found, options).graph(directed)
+    edge_counts.note_isolated(found, made.graph.vertices)
+    return made
 
 
-def _body(source: Source, options: ReadOptions, found: Survey) -> tuple[Edges, Survey]:
-    try:
-        edges = edge_counts.read_body(source, options, found)
-        if edges.fits_one_type:
-            return edges, found
-    except NeedsNames:
-        pass
-    source.notes.append("some ids have leading zeros, a plus or too many digits, so all are text")
-    found = replace(found, layout=replace(found.layout, named=True))
-    return edge_counts.read_body(source, options, found), found
+def positional(source: Source, options: ReadOptions, weighted: bool = True) -> collecting.Rows:
+    """The rows of a format whose columns are the ends, perhaps a weight, and then anything."""
+    found = survey(source, replace(options, columns=options.columns or "1,2"))
+    places = "1,2,3" if weighted and found.table.cells.is_numeric(2) else "1,2"
+    return edge_counts.checked_rows(found, replace(options, columns=options.columns or places))
 
 
-def _read(source: Source, options: ReadOptions) -> Read:
-    edges, found = parse(source, options)
-    directed = _declared_direction(source, found) if options.directed is None else options.directed
-    konect = _konect(source)
-    if konect and konect[1] == "bip" and options.bipartite is not False:
-        read = _two_sided(source, edges, found).build_listed(source, directed)
-    else:
-        read = sides.build(source, options, edges, found.titles, directed)
-    edge_counts.note_isolated(source, found, read.graph.vertices)
-    if read.graph.weights is not None and not (options.columns or found.header):
-        weights, ends = read.graph.weight_range, (found.layout.source, found.layout.target)
-        if cells.are_unix_times(weights.low, weights.high):
-            flag = columns.flag([], ends)
-            source.notes.append(f"the weights look like Unix times; {flag} leaves them out")
-    return read
-
-
-def _konect(source: Source) -> re.Match[str] | None:
-    return _KONECT.match(next((line for line in source.lines if line.strip()), ""))
-
-
-def _declared_direction(source: Source, found: Survey) -> bool | None:
-    if konect := _konect(source):
-        return konect[1] == "asym"
-    for _, comment in found.comments:
-        if said := _DIRECTION.match(comment):
-            return not said[1]
-    if (place := columns.direction_in(found.header, found.body[0].fields)) is not None:
-        kinds = {"".join(row[place : place + 1]).lower() for _, row in found.body}
-        kinds |= {
-            kind.lower()
-            for kind in ("Directed", "Undirected")
-            if kind.lower() not in kinds and _occurs(source, kind, place, found.layout.delimiter)
-        }
-        return columns.direction_of(source, kinds)
-    return None
-
-
-def _occurs(source: Source, word: str, place: int, delimiter: str | None) -> bool:
-    """Whether any row of the whole file has this word in this column."""
-    gap = re.escape(delimiter or " \t")
-    cell = re.compile(
-        rf'^(?:(?:"[^"\n]*"|[^"\n{gap}]*)[{gap}]){{{place}}}"?{word}\b'.encode(), re.M
-    )
-    texts = (blocks.content(source, span) for span in blocks.cut(source, 0, MAX_LINE))
-    return any(word.encode() in text and cell.search(text) for text in texts)
-
-
-def _two_sided(source: Source, edges: Edges, found: Survey) -> Edges:
+def _part_sides(source: Source, rows: collecting.Rows) -> None:
     """KONECT numbers both sides of a bipartite graph from 1, so the right side has to move up."""
-    if found.layout.named or edges.low < 0 or edges.high >= 2**62:
+    edges = rows.edges
+    if rows.columns.named or edges.low < 0 or edges.high >= 2**62:
         raise source.error("the ids of a bipartite KONECT file must be integers from 1", 1)
     shift = max((int(chunk.sources.max()) for chunk in edges), default=0) + (edges.low == 0)
-    moved = Edges()
-    moved.weight_fault = edges.weight_fault
+    rows.edges, rows.options = Edges(edges.weight_fault), replace(rows.options, bipartite=False)
     for sources, targets, weights in edges:
-        moved.add(sources, targets.astype(np.int64) + shift, weights)
+        rows.edges.add(sources, targets.astype(np.int64) + shift, weights)
     source.notes.append(f"the graph is bipartite: {shift:,} was added to the second column's ids")
-    return moved
+
+
+def _with_attributes(source: Source, options: ReadOptions) -> Read:
+    """NetworkX's lines: two ids and a dictionary."""
+    edges, places = documents.EdgeSet(), dict[str, int]()
+    for line, (text,) in records(source, Layout(WHOLE_LINES), options.skip_lines):
+        if not (found := _WITH_DICTIONARY.fullmatch(text)):
+            raise source.error(f"{shown(text)} is not two ids and a dictionary", line)
+        tail, head = (
+            places.setdefault(found[1], len(places)),
+            places.setdefault(found[2], len(places)),
+        )
+        edges.add(tail, head, True, dict(_ENTRY.findall(found[3])))
+    return edges.build(source, options, names.as_ids(list(places)))
 
 
 def _write(graph: Graph, destination: Destination) -> None:
@@ -126,7 +87,7 @@ def _write(graph: Graph, destination: Destination) -> None:
     if destination.name.endswith(".csv"):
         extra = ("", "") if graph.directed else (",type", ",Undirected")
         head = f"source,target{',weight' * weighted}{extra[0]}\n"
-        template = f"%s,%s{',%r' * weighted}{extra[1]}\n"
+        template = "{},{}" + ",{}" * weighted + f"{extra[1]}\n"
     else:
         loops = destination.loops and count_loops(graph)  # parallel ones may be gone
         count = writing.edge_count(graph, loops)
@@ -135,14 +96,13 @@ def _write(graph: Graph, destination: Destination) -> None:
             f"# Nodes: {graph.vertices} Edges: {count}\n"
         ) + f"{_NAMES_ARE_TEXT}\n" * graph.ids.named
         head += "source\ttarget" + "\tweight" * weighted + "\n" if graph.ids.named else ""
-        template = "%s\t%s" + "\t%r" * weighted + "\n"
+        template = "{}\t{}" + "\t{}" * weighted + "\n"
         if destination.name.endswith((".el", ".wel")) and not graph.ids.named:
             head = ""  # GAP and Subway stop at a comment
-            if not graph.directed:
-                destination.notes.append("each edge is written once; read it with --undirected")
+            losses.direction(graph, destination)
     with destination.open() as file:
         file.write(head.encode())
-        writing.write_edges(file, graph, template, _labels(graph.ids, destination))
+        writing.write_edges(file, graph, template, _labels(graph.ids, destination), bool(head))
     if graph.multigraph:
         destination.notes.append("repeated edges are written; read them with --duplicates keep")
     if isolated := _isolated(graph):
@@ -166,17 +126,15 @@ def _as_suffix_says(graph: Graph, destination: Destination) -> Graph:
     return graph
 
 
-def _labels(ids: VertexIds, destination: Destination) -> Renumber:
+def _labels(ids: VertexIds, destination: Destination) -> writing.Label:
     if not ids.named:
         return ids.of
-    names = ids.of(np.arange(ids.count)).tolist()
-    if any(name != name.strip() for name in names):
+    texts = ids.of(np.arange(ids.count)).tolist()
+    if any(text != text.strip() for text in texts):
         destination.notes.append("the white space around some names is lost when this is read")
-    quoted = [
-        '"' + n.replace('"', '""') + '"' if _NEEDS_QUOTES.search(n) or n in fields.MISSING else n
-        for n in names
-    ]
-    return np.array(quoted, object).__getitem__
+    if destination.name.endswith(".csv") and 2 * sum(map(str.isdigit, texts)) >= len(texts):
+        destination.notes.append("the names look like integers; --format edges:names keeps them")
+    return writing.labels([writing.quoted(t) if _NEEDS_QUOTES.search(t) else t for t in texts])
 
 
 def _isolated(graph: Graph) -> int:
@@ -189,11 +147,10 @@ def _isolated(graph: Graph) -> int:
 
 FORMAT = Format(
     "edges",
-    read=_read,
+    read=read,
     write=_write,
     suffixes=(".txt", ".el", ".wel", ".edges", ".edgelist", ".tsv", ".csv"),
     aliases=("edgelist", "edge-list", "snap", "konect", "csv", "tsv", "el", "wel"),
     variants=("names", "counted", "plain", "header"),
-    has_columns=True,
     options=TABLE_OPTIONS,
 )

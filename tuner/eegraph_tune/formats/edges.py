@@ -1,10 +1,10 @@
 """Collects edges under the user's ids, numbers the vertices, and hands them to the builder."""
 
 import threading
-import unicodedata
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from eegraph_tune.graph.arcs import Arcs
 from eegraph_tune.graph.build import Builder
 from eegraph_tune.graph.csr import MAX_VERTICES
 from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.graph.labels import numbered
 
 _IN_MEMORY = 32 << 20
 _MERGED_AT_ONCE = 16  # chunks whose distinct ids are held before they join the rest
@@ -25,22 +26,37 @@ _Kept = np.ndarray | scratch.Spilled
 _Chunk = tuple[_Kept, _Kept, _Kept | None]
 
 
+def graph_of(
+    source: Source, chunks: Sequence[Callable[[], Arcs]], ids: VertexIds, directed: bool
+) -> Read:
+    """Where every reader's edges become a graph. Each chunk gives edges between vertex numbers."""
+    builder = Builder(directed, keep=source.keeps_repeats)
+    parallel.each(lambda chunk: builder.add(*chunk()), chunks, "Sorting edges")
+    built = builder.finish(ids)
+    return Read(built.graph, History(repeats=built.repeats))
+
+
+def of_listed(source: Source, vertices: Sequence[Any], edges: Arcs, directed: bool) -> Read:
+    """The graph of a list of distinct ids, and of edges whose ends are places in that list."""
+    source.expect_vertices(len(vertices))
+    labels, numbers = numbered(vertices)
+    arcs = Arcs(numbers[edges.sources], numbers[edges.targets], edges.weights)
+    return replace(graph_of(source, [lambda: arcs], labels.ids, directed), labels=labels)
+
+
 class Edges:
-    """Edges in chunks, in no particular order. Threads may add to it at once.
+    """Edges between integers, in chunks and in no order. Threads may add to it at once."""
 
-    Ends are integer ids, or else all of them are codes that `numbered` gave for names.
-    """
-
-    def __init__(self) -> None:
+    def __init__(self, weight_fault: str | None = None) -> None:
         self.count = 0
         self.ascending = True
         """Whether every source is less than its target."""
         self.low, self.high = 2**64, -(2**63)
-        self.weight_fault: str | None = None
+        self.weighted = True
+        self.weight_fault = weight_fault
         """Why the weights are to be left out of the graph."""
         self._chunks: list[_Chunk] = []
         self._alone: list[_Chunk] = []
-        self._codes: dict[Any, int] = {}
         self._lock = threading.Lock()
         self._spill = scratch.Spill(_IN_MEMORY)
         weakref.finalize(self, self._spill.close)
@@ -51,21 +67,13 @@ class Edges:
             yield Arcs(sources[:], targets[:], None if weights is None else weights[:])
 
     @property
-    def named(self) -> bool:
-        return bool(self._codes)
-
-    @property
     def fits_one_type(self) -> bool:
         return self.low >= 0 or self.high < 2**63
 
-    def has(self, name: str) -> bool:
-        return name in self._codes
-
-    def numbered(self, names: Sequence[Any]) -> np.ndarray:
-        """A code for each name, to add in its place."""
-        with self._lock:
-            codes = self._codes
-            return np.array([codes.setdefault(name, len(codes)) for name in names], np.int64)
+    @property
+    def has_weights(self) -> bool:
+        kept = self.weighted and not self.weight_fault
+        return kept and any(chunk[2] is not None for chunk in self._chunks)
 
     def add(self, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None) -> None:
         if not len(sources):
@@ -78,7 +86,7 @@ class Edges:
         with self._lock:
             self._chunks.append(chunk)
             self.count += len(sources)
-            self.ascending &= ascending and not self._codes
+            self.ascending &= ascending
 
     def add_vertices(self, ids: np.ndarray, side: int = 0) -> None:
         """Add vertices that may have no edge, as sources or with side 1 as targets."""
@@ -108,57 +116,58 @@ class Edges:
         """The ids that occur, and the function from ends to vertex numbers."""
         if not self.count and not self._alone:
             raise source.error("the file holds no edges")
-        if self._codes:
-            return self._names(source)
         if self.high - self.low < max(1 << 16, min(2 * self.count, MAX_VERTICES)):
             return self._dense_ids()
         listed = self._sparse_ids()
         source.expect_vertices(len(listed))
-        return VertexIds.ascending(listed), lambda ends: places(listed, ends)
+        return VertexIds.ascending(listed), lambda ends: _places(listed, ends)
 
     def build(
         self,
         source: Source,
         ids: VertexIds,
-        renumber: Renumber,
+        renumber: Sequence[Renumber],
         directed: bool,
-        renumber_targets: Renumber | None = None,
+        *more: Arcs,
     ) -> Read:
-        """The graph. This uses the edges up."""
-        builder = Builder(directed, keep=source.keeps_repeats)
-        fractions = self._has_fractions()
+        """The graph, given how to number each end, and `more` edges that are numbered already.
 
-        def add(chunk: _Chunk) -> None:
-            weights = None if chunk[2] is None or self.weight_fault else chunk[2][:]
+        This uses the edges up.
+        """
+        weighted, fractions = self.has_weights, self._has_fractions()
+
+        def arcs(sources: _Kept, targets: _Kept, kept: _Kept | None) -> Arcs:
+            weights = kept[:] if weighted and kept is not None else None
             if weights is not None and fractions:
                 weights = weights.astype(np.float64)
-            builder.add(renumber(chunk[0][:]), (renumber_targets or renumber)(chunk[1][:]), weights)
+            return Arcs(renumber[0](sources[:]), renumber[1](targets[:]), weights)
 
+        chunks = [partial(arcs, *chunk) for chunk in self._chunks]
         try:
-            parallel.each(add, self._chunks, "Sorting edges")
+            read = graph_of(
+                source, [*chunks, *(partial(Arcs, *one) for one in more)], ids, directed
+            )
         finally:
             self._chunks.clear()
             self._spill.close()
-        built = builder.finish(ids)
-        graph = replace(built.graph, weight_fault=self.weight_fault)
-        return Read(graph, History(repeats=built.repeats))
+        return replace(read, graph=replace(read.graph, weight_fault=self.weight_fault))
 
-    def build_listed(
-        self,
-        source: Source,
-        directed: bool | None,
-        vertices: tuple[VertexIds, Renumber] | None = None,
-    ) -> Read:
+    def build_listed(self, source: Source, directed: bool | None) -> Read:
         """The graph of the ids that occur. It is directed unless something says otherwise."""
-        if directed is None and self.ascending and self.count:
-            source.notes.append(
-                "every line has u < v, as lists of undirected edges do; if so, pass --undirected"
-            )
-        return self.build(source, *(vertices or self.vertices(source)), directed is not False)
+        if directed is None:
+            self.note_if_ascending(source)
+        ids, renumber = self.vertices(source)
+        return self.build(source, ids, [renumber] * 2, directed is not False)
 
     def build_numbered(self, source: Source, vertices: int, directed: bool) -> Read:
         """The graph whose vertices are 1 to `vertices`, whether they occur or not."""
-        return self.build(source, VertexIds(vertices, 1), lambda ends: ends - 1, directed)
+        return self.build(source, VertexIds(vertices, 1), [lambda ends: ends - 1] * 2, directed)
+
+    def note_if_ascending(self, source: Source) -> None:
+        if self.ascending and self.count:
+            source.notes.append(
+                "every line has u < v, as lists of undirected edges do; if so, pass --undirected"
+            )
 
     def _has_fractions(self) -> bool:
         """Whether huge integer weights in some chunks meet reals that no integer type holds."""
@@ -205,26 +214,8 @@ class Edges:
             done += batch
         return listed
 
-    def _names(self, source: Source) -> tuple[VertexIds, Renumber]:
-        names = list(self._codes)
-        try:
-            "".join(names).encode()
-        except UnicodeError:
-            names = as_windows_text(names)
-            source.notes.append("the names are not UTF-8, and were read as Windows-1252")
-        if pair := _lookalikes(names):
-            source.notes.append(
-                f"the names {pair[0]!a} and {pair[1]!a} differ only in case, spacing or Unicode "
-                "form; they are separate vertices"
-            )
-        order = np.array(sorted(range(len(names)), key=names.__getitem__))
-        numbers = np.empty(len(names), np.uint32)
-        numbers[order] = np.arange(len(names))
-        listed = np.array(names, np.dtypes.StringDType())[order]
-        return VertexIds(len(names), listed=listed), lambda codes: numbers[codes]
 
-
-def places(listed: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def _places(listed: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Where each end belongs in an ascending array. Sorted queries miss the cache far less."""
     order = ends.argsort()
     found = np.empty(len(ends), np.uint32)
@@ -236,25 +227,3 @@ def _distinct(parts: list[np.ndarray]) -> np.ndarray:
     values = np.concatenate(parts)
     values.sort()
     return values[np.append(True, values[1:] != values[:-1])]
-
-
-def _lookalikes(names: list[str]) -> tuple[str, str] | None:
-    """Two names that a reader would take for one."""
-    joined = "\n".join(names)
-    if joined.isascii():  # most are, and a table of every name is slow
-        one_case = joined.islower() or joined.upper() == joined
-        if one_case or len(set(map(str.lower, names))) == len(names):
-            return None
-    first: dict[str, str] = {}
-    for name in names:
-        other = first.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
-        if other is not name:
-            return other[:60], name[:60]
-    return None
-
-
-def as_windows_text(names: list[str]) -> list[str]:
-    """Five bytes mean nothing in Windows-1252; they keep their Latin-1 meaning, and so differ."""
-    table = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)}
-    raw = (name.encode("utf-8", "surrogateescape") for name in names)
-    return [name.decode("latin-1").translate(table) for name in raw]

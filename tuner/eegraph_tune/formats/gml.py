@@ -6,6 +6,7 @@ from typing import Any
 from eegraph_tune.formats import documents
 from eegraph_tune.formats.base import Format, Read, ReadOptions
 from eegraph_tune.formats.source import Source, decode, shown
+from eegraph_tune.formats.tables.names import as_ids
 from eegraph_tune.formats.text.fields import BadLine
 from eegraph_tune.support import extras
 from eegraph_tune.support.text import printable
@@ -47,19 +48,17 @@ def _read(source: Source, options: ReadOptions) -> Read:
     labels = [_text(data.get("label", data.get("name"))) for data in network.nodes.values()]
     if len(set(nodes)) < len(nodes):
         raise source.error("two nodes have the same id, once as a number and once as text")
-    if documents.are_ids(source, labels):
-        nodes = labels
-    edges, attributes = documents.EdgeSet(), documents.EdgeAttributes()
+    edges = documents.EdgeSet()
     directed = network.graph.get(f"{_HIDDEN}directed", 0)
     try:
         for tail, head, data in network.edges(data=True):
-            edges.add(places[tail], places[head], _is_set(data.pop(f"{_HIDDEN}directed", directed)))
+            is_arc = _is_set(data.pop(f"{_HIDDEN}directed", directed))
             data.pop(f"{_HIDDEN}key", None)
-            texts = {name.removeprefix(_HIDDEN): _text(value) for name, value in data.items()}
-            attributes.add({name: text for name, text in texts.items() if text})
+            attributes = {name.removeprefix(_HIDDEN): value for name, value in data.items()}
+            edges.add(places[tail], places[head], is_arc, attributes)
     except BadLine as fault:
         raise source.error(str(fault)) from None
-    return edges.build(source, options, nodes, attributes.weights(source, options, edges, nodes))
+    return edges.build(source, options, documents.ids_of(source, labels, as_ids(nodes)))
 
 
 def _parse(source: Source) -> Any:
@@ -84,4 +83,4 @@ def _text(value: object) -> str:
     return str(value) if isinstance(value, str | int | float) else ""
 
 
-FORMAT = Format("gml", lambda source: bool(_START.match(source.head)), _read, has_columns=True)
+FORMAT = Format("gml", lambda source: bool(_START.match(source.head)), _read, options=("columns",))

@@ -27,8 +27,6 @@ def _read(source: Source, options: ReadOptions) -> Read:
         source.notes.append(
             "Graph500 files have no header, so this is a guess; --format overrules it"
         )
-    if options.directed is None:
-        source.notes.append("Graph500 runs on undirected edges; for that, pass --undirected")
     edges = Edges()
 
     def add(span: slice) -> None:
@@ -41,7 +39,7 @@ def _read(source: Source, options: ReadOptions) -> Read:
         edges.add(ends[:, 0], ends[:, 1], None if weights is None else weights[span])
 
     parallel.each(add, parallel.spans(len(table)), "Reading")
-    return edges.build_listed(source, options.directed)
+    return edges.build_listed(source, bool(options.directed))
 
 
 def _weights(source: Source, count: int) -> np.ndarray | None:

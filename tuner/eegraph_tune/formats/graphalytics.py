@@ -7,10 +7,8 @@ import numpy as np
 
 from eegraph_tune.formats import edge_list
 from eegraph_tune.formats.base import Format, Read, ReadOptions
-from eegraph_tune.formats.edges import Edges, places
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.text import blocks, numbers
-from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.formats.text import numbers
 
 _PROPERTY = re.compile(r"\s*graph\.\S+?\.((?:meta\.)?[\w-]+)\s*[=:]\s*(.*?)\s*")
 
@@ -39,18 +37,17 @@ def _read(source: Source, options: ReadOptions) -> Read:
         properties = _properties(source.companion(stem + ".properties"))
         edge_file = _beside(source, stem + ".e") if suffix == "v" else source
         vertex_file = source if suffix == "v" else _beside(source, stem + ".v")
-    edges, found = edge_list.parse(edge_file, replace(options, format="edges:plain"))
-    if found.layout.named:
+    edge_file.keeps_repeats = source.keeps_repeats
+    rows = edge_list.positional(edge_file, replace(options, format="edges:plain"))
+    if rows.columns.named:
         raise edge_file.error("Graphalytics ids are integers; --format edges reads names")
     listed = _vertices(vertex_file)
     for file, what, count in (
         (vertex_file, "vertices", len(listed)),
-        (edge_file, "edges", edges.count),
+        (edge_file, "edges", rows.count),
     ):
         if (declared := properties.get(f"meta.{what}", str(count))) != str(count):
             raise file.error(f"it has {count:,} {what}, but the properties say {shown(declared)}")
-    _expect_listed(edge_file, edges, listed, vertex_file.name)
-    source.notes += edge_file.notes if edge_file is not source else []
     directed = options.directed
     if directed is None and "directed" not in properties:
         source.notes.append(
@@ -58,8 +55,13 @@ def _read(source: Source, options: ReadOptions) -> Read:
         )
     elif directed is None:
         directed = properties["directed"].lower() != "false"
-    ids = VertexIds.ascending(listed)
-    return edges.build(source, ids, lambda ends: places(listed, ends), directed is not False)
+    rows.edges.add_vertices(listed)
+    read = rows.graph(directed is not False)
+    if read.graph.vertices > len(listed):
+        missing = np.setdiff1d(read.graph.ids.of(np.arange(read.graph.vertices)), listed)
+        raise edge_file.error(f"vertex {missing[0]} is not listed in {vertex_file.name}")
+    source.notes += edge_file.notes if edge_file is not source else []
+    return read
 
 
 def _beside(source: Source, name: str) -> Source:
@@ -80,18 +82,4 @@ def _vertices(source: Source) -> np.ndarray:
     return listed
 
 
-def _expect_listed(source: Source, edges: Edges, listed: np.ndarray, list_name: str) -> None:
-    occurring, _ = edges.vertices(source)
-    used = occurring.of(np.arange(occurring.count))
-    if not len(missing := used[~np.isin(used, listed)]):
-        return
-    pattern = re.compile(rb"^(?:\S+[ \t]+)?%d\s" % missing[0], re.MULTILINE)
-    line = None
-    for span in blocks.cut(source, 0, numbers.MAX_LINE):
-        if match := pattern.search(blocks.content(source, span) + b"\n"):
-            line = source.line_at(span.start + match.start())
-            break
-    raise source.error(f"vertex {missing[0]} is not listed in {list_name}", line)
-
-
-FORMAT = Format("graphalytics", _recognise, _read, aliases=("ldbc",), has_columns=True)
+FORMAT = Format("graphalytics", _recognise, _read, aliases=("ldbc",), options=("columns",))

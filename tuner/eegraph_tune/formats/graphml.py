@@ -5,8 +5,9 @@ NetworkX's reader is not used: it expands entities, and drops nested graphs and 
 
 from eegraph_tune.formats import xml_files
 from eegraph_tune.formats.base import Format, Read, ReadOptions
-from eegraph_tune.formats.documents import EdgeAttributes, EdgeSet
+from eegraph_tune.formats.documents import EdgeSet
 from eegraph_tune.formats.source import Source, shown
+from eegraph_tune.formats.tables.names import as_ids
 from eegraph_tune.formats.text.fields import BadLine
 
 _DIRECTED = {
@@ -28,7 +29,7 @@ class _GraphmlHandler:
         self.places: dict[str, int] = {}
         self.undeclared: dict[str, None] = {}
         """Ends that no node has had as its id so far. Edges may come before their nodes."""
-        self.edges, self.attributes = EdgeSet(), EdgeAttributes()
+        self.edges = EdgeSet()
         self._names: dict[str, str | None] = {}
         """Each key's attribute, or None for a key that holds nothing of an edge's."""
         self._defaults: dict[str, str] = {}
@@ -45,7 +46,7 @@ class _GraphmlHandler:
         if self._depth_in_value:  # such as yEd's drawing
             self._depth_in_value += 1
             return
-        tag, parent = tag.rpartition(":")[2], self._parents[-1]
+        parent = self._parents[-1]
         if tag in ("data", "default"):
             self._depth_in_value, self._text = 1, ""
             if parent == "edge":
@@ -92,8 +93,7 @@ class _GraphmlHandler:
             self._open_graphs.pop()
         elif tag == "edge":
             tail, head, directed, row = self._open_edges.pop()
-            self.edges.add(tail, head, directed)
-            self.attributes.add(self._defaults | row)
+            self.edges.add(tail, head, directed, self._defaults | row)
 
     def _declare(self, attributes: dict[str, str]) -> None:
         key = attributes.get("id", "")
@@ -127,11 +127,9 @@ def _read(source: Source, options: ReadOptions) -> Read:
     if found.undeclared:
         name = next(iter(found.undeclared))
         raise source.error(f"an edge's end, {shown(name)}, is not among the nodes")
-    nodes = list(found.places)
-    weights = found.attributes.weights(source, options, found.edges, nodes)
-    return found.edges.build(source, options, nodes, weights)
+    return found.edges.build(source, options, as_ids(list(found.places)))
 
 
 FORMAT = Format(
-    "graphml", lambda source: xml_files.root(source) == b"graphml", _read, has_columns=True
+    "graphml", lambda source: xml_files.root(source) == b"graphml", _read, options=("columns",)
 )

@@ -5,7 +5,7 @@ import numpy as np
 from eegraph_tune.formats import compressed_rows
 from eegraph_tune.formats.base import Format, Read, ReadOptions
 from eegraph_tune.formats.source import Source
-from eegraph_tune.formats.text import fields, numbers, table
+from eegraph_tune.formats.text import entries, fields, numbers
 from eegraph_tune.graph import scratch
 
 _KEYWORDS = ("AdjacencyGraph", "WeightedAdjacencyGraph")
@@ -47,7 +47,7 @@ def _read(source: Source, options: ReadOptions) -> Read:
             targets[done + edges[1] - vertices :][: len(ends)] = ends
         weights.append(block.values[edges[2] : edges[3]].copy())
         done += size
-    table.expect_count(source, done, total, "numbers after the counts", top + 1)
+    entries.expect_count(source, done, total, "numbers after the counts", top + 1)
     read = compressed_rows.build(
         source, offsets, targets, np.concatenate(weights) if weighted else None
     )

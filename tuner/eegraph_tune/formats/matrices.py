@@ -6,10 +6,10 @@ import numpy as np
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import compressed_rows
-from eegraph_tune.formats.base import History, Read, ReadOptions
-from eegraph_tune.formats.edges import Edges
+from eegraph_tune.formats.base import Read, ReadOptions
+from eegraph_tune.formats.edges import Edges, graph_of
 from eegraph_tune.formats.source import Source
-from eegraph_tune.graph.build import from_edges
+from eegraph_tune.graph.arcs import Arcs
 from eegraph_tune.graph.ids import VertexIds
 
 COMPLEX = "its values are complex, and a weight has to be a real number"
@@ -69,7 +69,7 @@ def of_entries(source: Source, options: ReadOptions, entries: Any) -> Read:
         rows, columns, weights = rows[weights], columns[weights], None
     ids, weights = VertexIds(entries.shape[0]), weights if entries.nnz else None
     try:
-        built = from_edges(rows, columns, weights, ids, True, source.keeps_repeats)
+        read = graph_of(source, [lambda: Arcs(rows, columns, weights)], ids, directed=True)
     except InputError as error:
         raise source.error(str(error)) from None
-    return compressed_rows.paired(Read(built.graph, History(repeats=built.repeats)), options)
+    return compressed_rows.paired(read, options)

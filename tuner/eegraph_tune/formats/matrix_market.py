@@ -8,8 +8,8 @@ from eegraph_tune.formats import losses, matrices
 from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.text import fields, numbers, table, writing
-from eegraph_tune.formats.text.rows import Layout, without_remark
+from eegraph_tune.formats.text import entries, fields, numbers, writing
+from eegraph_tune.formats.text.rows import Layout
 from eegraph_tune.graph.csr import Graph
 
 _BANNER = re.compile(r"\s*%+\s*MatrixMarket\b(.*)", re.IGNORECASE)
@@ -52,15 +52,15 @@ def _read(source: Source, options: ReadOptions) -> Read:
     if form == "array":
         edges = _dense(source, sizes[0], symmetry, number)
     else:
-        first = without_remark(content[1][1].split(), 2, False, None) if content[1:] else []
+        first = re.split("[#%]|//", content[1][1])[0].split() if content[1:] else []
         if field == "pattern" and len(first) > 2:
             source.notes.append(
                 "the header says pattern, but entries have values: they are weights"
             )
         weighted = field != "pattern" or len(first) > 2
-        layout = Layout(0, 1, 2 if weighted else None, width=2 + weighted, last_id=sizes[0])
-        edges = table.read(source, layout, number)
-        table.expect_count(source, edges.count, sizes[2], "entries", number)
+        start = content[1][0] - 1 if content[1:] else number
+        edges = entries.read(source, Layout(width=2 + weighted), start, sizes[0])
+        entries.expect_count(source, edges.count, sizes[2], "entries", number)
     read = matrices.build(source, options, edges, sizes[0], symmetry)
     if (
         "integer" in field
@@ -86,7 +86,7 @@ def _dense(source: Source, size: int, symmetry: str, line: int) -> Edges:
             values, places = block.values[places], places + done - len(block.values)
             columns = np.searchsorted(ends, places, side="right")
             edges.add(size - (ends[columns] - places) + 1, columns + 1, values)
-    table.expect_count(source, done, int(ends[-1]), "values", line)
+    entries.expect_count(source, done, int(ends[-1]), "values", line)
     return edges
 
 
@@ -100,8 +100,8 @@ def _write(graph: Graph, destination: Destination) -> None:
     )
     with destination.open() as file:
         file.write(head.encode())
-        template = "%d %d\n" if weights is None else "%d %d %r\n"
-        writing.write_edges(file, graph, template, writing.from_one, swapped=not graph.directed)
+        template = "{} {}\n" if weights is None else "{} {} {}\n"
+        writing.write_edges(file, graph, template, swapped=not graph.directed)
 
 
 FORMAT = Format(

@@ -10,7 +10,7 @@ from eegraph_tune.formats import compressed_rows, losses
 from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions, counted
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source
-from eegraph_tune.formats.text import fields, numbers
+from eegraph_tune.formats.text import fields, numbers, writing
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import arcs_in
 from eegraph_tune.graph.csr import Graph
@@ -191,7 +191,8 @@ def _write(graph: Graph, destination: Destination) -> None:
     if graph.directed:
         destination.notes.append("METIS is undirected, so each pair of opposite arcs is one edge")
     weights = graph.weights
-    cell = "%d " if weights is None else "%d %d "
+    from eegraph_tune.formats import arrow
+
     with destination.open() as file, progress.step("Writing", graph.vertices) as advance:
         code = "" if weights is None else " 1"
         file.write(f"{graph.vertices} {graph.edges // 2}{code}\n".encode())
@@ -199,8 +200,8 @@ def _write(graph: Graph, destination: Destination) -> None:
             bounds = graph.offsets[span.start : span.stop + 1]
             arcs = slice(bounds[0], bounds[-1])
             columns = [graph.targets[arcs] + 1, *([] if weights is None else [weights[arcs]])]
-            template = "".join((cell * degree)[:-1] + "\n" for degree in np.diff(bounds).tolist())
-            file.write((template % tuple(np.stack(columns, 1).ravel().tolist())).encode())
+            cells = arrow.filled("{}" if weights is None else "{} {}", columns)
+            file.write(writing.lines("{}\n", arrow.joined(cells, bounds - bounds[0])))
             advance(span.stop - span.start)
 
 

@@ -29,6 +29,11 @@ _DIRECTED, _SEEDED = 1, 2
 _RULE_SHIFT = 16  # three bits hold the rule for duplicates, counted from 1
 _RULES = (None, *DUPLICATES, None)
 _ORDER_SHIFT = 19  # two bits hold the stored order, counted from 1
+_WEIGHTS_OPEN = 1 << 21
+_OPEN_FAULT = (
+    "the table that it was made from did not settle the weights; convert that again, and name "
+    "the weight, or only the ends, with --columns"
+)
 _ORDERED = {"o_offset": "offsets", "o_target": "targets", "o_weight": "weights"}
 """A stored order's sections beside `o_rank`. Not being vital, any release can skip them."""
 _VITAL_FLAGS = 0xFFFF  # a reader must know these; it may ignore the upper 16
@@ -73,7 +78,7 @@ def _write(graph: Graph, file: IO[bytes], history: History) -> None:
     seed = history.weight_seed
     flags = (_DIRECTED if graph.directed else 0) | (0 if seed is None else _SEEDED)
     rule = "keep" if graph.multigraph else history.duplicates
-    flags |= _RULES.index(rule) << _RULE_SHIFT
+    flags |= _RULES.index(rule) << _RULE_SHIFT | _WEIGHTS_OPEN * bool(graph.weight_fault)
     if order := orders.stored(graph):
         flags |= 1 + ORDERS.index(order.name) << _ORDER_SHIFT
     counts = (graph.vertices, graph.edges, graph.ids.first, history.loops, history.repeats)
@@ -120,7 +125,7 @@ def _header_checksum(header: bytes | bytearray) -> bytes:
     return xxhash.xxh3_64_intdigest(header[:_CHECKSUM_AT]).to_bytes(8, "little")
 
 
-def _read(source: Source, verify: bool) -> Read:
+def _read(source: Source, verify: bool, copy: bool = False) -> Read:
     header = source.bytes_at(0, PAGE)
     if not _recognise(source):
         raise source.error("this is not a graph.bin: it lacks the signature", byte=0)
@@ -136,10 +141,11 @@ def _read(source: Source, verify: bool) -> Read:
     if vertices > MAX_VERTICES or first + vertices > 2**63:
         raise sections.damaged(source, f"it claims {vertices:,} vertices from id {first}", 16)
     table = _table(source, header, count)
-    arrays = {s.name: source.array(s.dtype, s.count, s.at) for s in table if s.name in _TYPES}
-    _check_lengths(source, arrays, vertices, arcs)
     if verify:
-        sections.verify(source, table, vertices, arcs)
+        arrays = sections.verified(source, table, vertices, copy)
+    else:
+        arrays = {s.name: source.array(s.dtype, s.count, s.at) for s in table}
+    _check_lengths(source, arrays, vertices, arcs)
     ids = VertexIds(vertices, first, arrays.get("ids"))
     if "names" in arrays:
         ids = PackedNames(arrays["nameends"], arrays["names"])
@@ -147,7 +153,8 @@ def _read(source: Source, verify: bool) -> Read:
     directed = bool(flags & _DIRECTED)
     rule = _RULES[flags >> _RULE_SHIFT & 7]
     rows = arrays["offsets"], arrays["targets"], arrays.get("weights")
-    graph = Graph(*rows, directed, ids, path, multigraph=rule == "keep")
+    fault = str(source.error(_OPEN_FAULT)) if flags & _WEIGHTS_OPEN else None
+    graph = Graph(*rows, directed, ids, path, rule == "keep", fault)
     if place := flags >> _ORDER_SHIFT & 3:
         orders.store(graph, _stored_order(source, graph, ORDERS[place - 1], arrays))
     return Read(graph, History(loops, repeats, seed if flags & _SEEDED else None, rule))
@@ -213,7 +220,7 @@ def _recognise(source: Source) -> bool:
 
 
 def _load(source: Source, options: ReadOptions) -> Read:
-    found = _read(source, verify=True)
+    found = _read(source, verify=True, copy=bool(source.path) and not options.one_pass)
     if not found.graph.vertices:
         raise source.error("the graph has no vertices")
     return found

@@ -18,7 +18,7 @@ from typing import IO
 
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.formats import archives, compression
-from eegraph_tune.formats.source import Source
+from eegraph_tune.formats.source import Source, looks_like_text
 from eegraph_tune.support import progress
 from eegraph_tune.support.text import format_bytes
 
@@ -33,20 +33,19 @@ DAMAGE = (
     *(OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile),
     *(RuntimeError, ValueError),  # zipfile's words for a password, a method and a bad name
 )
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+
+
+class EmptyFile(InputError):
+    """The file holds nothing, once it is unpacked."""
 
 
 @contextmanager
-def opened(path: Path | str) -> Iterator[Source]:
+def opened(path: Path | str, encoding: str | None = None) -> Iterator[Source]:
     """The content of `path`, where `-` is standard input. Text comes as UTF-8 with LF or CRLF."""
     with ExitStack() as stack:
         source = _open(Path(path), stack)
-        yield _unwrap(source, expansion_limit(source.size), stack)
+        yield _unwrap(source, expansion_limit(source.size), stack, encoding)
 
 
 def expansion_limit(packed_size: int) -> int:
@@ -85,7 +84,7 @@ def _open(path: Path, stack: ExitStack) -> Source:
     return Source(str(path), file, path.name, path, companion, inputs=inputs)
 
 
-def _unwrap(source: Source, limit: int, stack: ExitStack) -> Source:
+def _unwrap(source: Source, limit: int, stack: ExitStack, encoding: str | None = None) -> Source:
     for _ in range(_MAX_LAYERS):
         try:
             if suffix := compression.detect(source.head):
@@ -96,7 +95,7 @@ def _unwrap(source: Source, limit: int, stack: ExitStack) -> Source:
             elif members := archives.members(source):
                 source = _extract(source, members, archives.choose(source, members), limit, stack)
             else:
-                return _as_utf8(source, stack)
+                return _as_utf8(source, encoding, stack)
         except DAMAGE as error:
             raise _damaged(source, error) from None
     raise source.error(f"it is packed {_MAX_LAYERS} or more times over; unpack it first")
@@ -146,40 +145,49 @@ def _unpack(source: Source, blocks: Iterable[bytes], limit: int, stack: ExitStac
     return _copy(bounded(), stack)
 
 
-def _as_utf8(source: Source, stack: ExitStack) -> Source:
+def _as_utf8(source: Source, encoding: str | None, stack: ExitStack) -> Source:
     if not source.size:
-        raise source.error("the file is empty")
-    encoding = _encoding(source)
-    if encoding is None:
+        raise EmptyFile(source.error("the file is empty"))
+    narrowed = source.head[:4096].replace(b"\0", b"")
+    wide = 4 * len(narrowed) >= len(source.head[:4096]) and looks_like_text(narrowed)
+    if not (source.is_text or wide or source.head.startswith(_WIDE_MARKS)):
         return source
-    errors = "surrogateescape" if encoding == "utf-8-sig" else "strict"
+    if not encoding and (sample := _unlike_ascii(source)):
+        import chardet
+
+        encoding = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+        if encoding and not encoding.lower().startswith(("utf", "ascii")):
+            source.notes.append(f"the text was read as {encoding}; --encoding NAME overrules that")
+    bare_returns = b"\r" in source.head[:-1].replace(b"\r\n", b"").replace(b"\r\r", b"")
+    untidy = source.is_text and (bare_returns or source.head.startswith(codecs.BOM_UTF8))
+    if encoding in (None, "ascii", "utf-8") and not untidy:
+        return source
     source.file.seek(0)
-    text = io.TextIOWrapper(source.file, encoding, errors)
     try:
+        text = io.TextIOWrapper(source.file, encoding or "utf-8")
+        stack.callback(text.close)  # or collecting it would close the file
         pieces = iter(partial(text.read, _BLOCK), "")
-        file = _copy((piece.encode("utf-8", errors) for piece in pieces), stack)
+        file = _copy((piece.removeprefix("\ufeff").encode() for piece in pieces), stack)
+    except LookupError:
+        raise InputError(f"--encoding takes a name such as utf-8, not {encoding!r}") from None
     except UnicodeError:
-        raise source.error(f"the {encoding.upper()} text is damaged or cut short") from None
-    finally:
-        text.detach()
+        raise source.error(f"the text is not {encoding}; --encoding NAME names another") from None
     if not file.tell():
-        raise source.error("the file is empty")
-    return replace(source, file=file, path=None)
+        raise EmptyFile(source.error("the file is empty"))
+    decoded = replace(source, file=file, path=None)
+    return decoded if decoded.is_text else source
 
 
-def _encoding(source: Source) -> str | None:
-    """The encoding of text that has to be rewritten, or None for binary data and plain UTF-8."""
-    if source.is_text and not source.head.startswith(tuple(_MARKS)):
-        bare_returns = b"\r" in source.head[:-1].replace(b"\r\n", b"").replace(b"\r\r", b"")
-        return "utf-8-sig" if bare_returns or source.head.startswith(codecs.BOM_UTF8) else None
-    head = source.head[:4096]
-    marked = [encoding for mark, encoding in _MARKS.items() if head.startswith(mark)]
-    for encoding in marked or ("utf-16-le", "utf-16-be"):
-        text = head.decode(encoding, "ignore")
-        readable = all(character >= " " or character.isspace() for character in text)
-        if readable and (marked or (text.isascii() and len(text.split()) > 1)):
-            return encoding
-    return None
+def _unlike_ascii(source: Source) -> bytes:
+    """The first line with the first that are not ASCII, or nothing if all are."""
+    if not (source.head.isascii() and source.is_text):
+        return source.head
+    if source.head[-4096:].lower().islower():
+        for at in range(len(source.head), source.size, _BLOCK):  # names may follow; numbers cannot
+            if not (block := source.bytes_at(at, _BLOCK + 4096)).isascii():
+                others = (line for line in block.splitlines() if not line.isascii())
+                return b"\n".join([source.head.partition(b"\n")[0], *others])
+    return b""
 
 
 def _blocks(stream: IO[bytes]) -> Iterator[bytes]:

@@ -4,6 +4,7 @@ NetworkX's reader is not used: it misreads lists, and files that have both arcs 
 """
 
 import re
+from dataclasses import replace
 from functools import partial
 
 from eegraph_tune.formats import documents
@@ -26,7 +27,6 @@ class _PajekNetwork:
         self.count = 0
         self.labels: dict[int, str] = {}
         self.edges = documents.EdgeSet()
-        self.weights: list[int | float] = []
         self.weighted = False
         self._source, self._section = source, ""
         self._first_mode = 0
@@ -101,8 +101,7 @@ class _PajekNetwork:
         self._cells += len(words)
 
     def _add(self, tail: int, head: int, directed: bool, weight: int | float | None) -> None:
-        self.edges.add(tail, head, directed)
-        self.weights.append(1 if weight is None else weight)
+        self.edges.add(tail, head, directed, {"weight": 1 if weight is None else weight})
         self.weighted |= weight is not None
 
     def _vertex(self, word: str) -> int:
@@ -122,17 +121,16 @@ def _read(source: Source, options: ReadOptions) -> Read:
                 line += 1
                 if len(raw) == MAX_LINE:
                     raise BadLine(f"it is longer than {MAX_LINE >> 20} MiB")
-                if not raw.lstrip().startswith(b"%") and (words := fields.split(decode(raw), None)):
+                text = decode(raw).strip()
+                if not text.startswith("%") and (words := fields.split(text)):
                     network.take(words)
                 advance(len(raw))
         network.close_section()
     except BadLine as fault:
         raise source.error(str(fault), line) from None
     labels = [network.labels.get(at, "") for at in range(network.count)] if network.labels else [""]
-    nodes = labels if documents.are_ids(source, labels) else network.count
-    return network.edges.build(
-        source, options, nodes, network.weights if network.weighted else None
-    )
+    nodes = documents.ids_of(source, labels, network.count)
+    return network.edges.build(source, replace(options, reads_weights=network.weighted), nodes)
 
 
 FORMAT = Format("pajek", lambda source: bool(_START.match(source.head)), _read, aliases=("net",))

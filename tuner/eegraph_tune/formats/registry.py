@@ -20,20 +20,23 @@ from eegraph_tune.formats import (
     matrix_market,
     metis,
     native,
+    node_link,
     npz,
     pairs,
     pajek,
-    parquet,
     rutherford_boeing,
     subway,
 )
 from eegraph_tune.formats.base import Format
 from eegraph_tune.formats.source import Source
+from eegraph_tune.formats.tables import containers
 
 FORMATS = (
     native.FORMAT,
+    containers.SPREADSHEET,
     npz.FORMAT,
-    parquet.FORMAT,
+    containers.PARQUET,
+    containers.ARROW,
     emogi.FORMAT,
     galois.FORMAT,
     gap.FORMAT,
@@ -45,6 +48,7 @@ FORMATS = (
     matrix_market.FORMAT,
     gexf.FORMAT,
     graphml.FORMAT,
+    node_link.FORMAT,
     gml.FORMAT,
     pajek.FORMAT,
     ligra.FORMAT,

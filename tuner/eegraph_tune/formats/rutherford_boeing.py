@@ -11,7 +11,8 @@ from eegraph_tune.formats.base import Format, Read, ReadOptions
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, decode, shown
 from eegraph_tune.formats.text import fields
-from eegraph_tune.formats.text.rows import MAX_LINE, weight_array
+from eegraph_tune.formats.text.fields import weight_array
+from eegraph_tune.formats.text.rows import MAX_LINE
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import rows_of
 from eegraph_tune.support import progress

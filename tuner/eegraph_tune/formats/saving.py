@@ -34,6 +34,8 @@ def save(
     graph: Graph, path: Path, format: str | None, inputs: Sequence[Path], history: History
 ) -> tuple[str, ...]:
     chosen = output_format(path, format, inputs)
+    if graph.weight_fault and chosen.name != "graph.bin":  # which alone can record that
+        raise InputError(graph.weight_fault)
     if history.loops is None:
         history = replace(history, loops=count_loops(graph))
     with ExitStack() as pending:

@@ -1,5 +1,6 @@
 """The arrays of a graph.bin: their checksums, and the check that makes them safe for a kernel."""
 
+import os
 from dataclasses import dataclass
 from typing import IO
 
@@ -8,8 +9,8 @@ import xxhash
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats.source import Source
-from eegraph_tune.graph import parallel
-from eegraph_tune.support import progress
+from eegraph_tune.graph import parallel, scratch
+from eegraph_tune.support import host, progress
 
 PAGE = 4096
 BLOCK = 1 << 22
@@ -43,29 +44,49 @@ def write(file: IO[bytes], array: np.ndarray, advance: progress.Advance) -> None
     file.write(bytes(padded(array.nbytes) - array.nbytes))
 
 
-def verify(source: Source, table: list[Section], vertices: int, arcs: int) -> None:
-    """Refuse a file whose bytes have changed, or whose values would lead a kernel astray."""
+def verified(
+    source: Source, table: list[Section], vertices: int, copy: bool
+) -> dict[str, np.ndarray]:
+    """The sections, unless their bytes have changed or their values would lead a kernel astray."""
+    in_memory = copy and 2 * source.size < (host.available_memory() or 0)
+    arrays = {}
     with progress.step("Checking", source.size) as advance:
         for section in table:
-            _verify(source, section, vertices, advance)
+            if copy:
+                array = (np.empty if in_memory else scratch.empty)(section.count, section.dtype)
+            else:
+                array = source.array(section.dtype, section.count, section.at)
+            _verify(source, section, array, vertices, advance)
+            array.flags.writeable = False
+            arrays[section.name] = array
+    return arrays
 
 
 def damaged(source: Source, cause: str, byte: int) -> InputError:
     return source.error(f"the file is damaged: {cause}; convert the graph again", byte=byte)
 
 
-def _verify(source: Source, section: Section, vertices: int, advance: progress.Advance) -> None:
-    array = source.array(section.dtype, section.count, section.at)
+def _verify(
+    source: Source, section: Section, array: np.ndarray, vertices: int, advance: progress.Advance
+) -> None:
+    """A writeable array is filled first, each block while it is still in the cache."""
+
+    def check(span: slice) -> None:
+        if fault := _fault(section.name, array[span], vertices):
+            raise damaged(source, fault[1], section.at + (span.start + fault[0]) * array.itemsize)
 
     def inspect(span: slice) -> int:
-        digest = _hash(array[span])
-        first = max(span.start - 1, 0)  # one value of overlap, to see a fall between two blocks
-        if fault := _fault(section.name, array[first : span.stop], vertices):
-            raise damaged(source, fault[1], section.at + (first + fault[0]) * array.itemsize)
+        if array.flags.writeable:
+            at = section.at + span.start * array.itemsize
+            os.preadv(source.file.fileno(), [array[span].data], at)
+        check(span)
         advance(array[span].nbytes)
-        return digest
+        return _hash(array[span])
 
-    if _combine(parallel.each(inspect, _blocks(array))) != section.checksum:
+    digests = parallel.each(inspect, _blocks(array))
+    for span in _blocks(array)[1:]:  # to see a fall between two blocks
+        check(slice(span.start - 1, span.start + 1))
+    if _combine(digests) != section.checksum:
         raise damaged(source, f"the section {section.name!a} fails its checksum", section.at)
     end = section.at + array.nbytes
     if any(source.bytes_at(end, padded(end) - end)):

@@ -58,8 +58,7 @@ class Source:
     @cached_property
     def is_text(self) -> bool:
         """A stray control character does not make a file binary; its line is refused instead."""
-        start = self.head[:4096]
-        return 32 * len(_CONTROL.findall(start)) <= len(start)
+        return looks_like_text(self.head)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -94,6 +93,14 @@ class Source:
         with self._lock:
             self.file.seek(at)
             return self.file.read(count)
+
+    def text_of(self, block: bytes, at: int) -> str:
+        """The text of a block that starts at this byte."""
+        try:
+            return block.decode()
+        except UnicodeDecodeError as fault:
+            cause = "its bytes are not in the encoding of the rest; --encoding NAME names another"
+            raise self.error(cause, self.line_at(at + fault.start)) from None
 
     def numbers(self, dtype: DTypeLike, count: int, at: int = 0) -> list[int]:
         """A header's integers. Those past the end of the file read as 0."""
@@ -137,11 +144,15 @@ class Source:
             )
 
 
+def looks_like_text(head: bytes) -> bool:
+    return 32 * len(_CONTROL.findall(head[:4096])) <= len(head[:4096])
+
+
 def decode(data: bytes) -> str:
     """Text from UTF-8. Other bytes survive as surrogates, so that distinct names stay distinct."""
     return data.decode("utf-8", "surrogateescape")
 
 
-def shown(text: str) -> str:
+def shown(text: str, most: int = 40) -> str:
     """A piece of a user's file, short and safe to print."""
-    return repr(text if len(text) <= 40 else text[:37] + "...")
+    return repr(text if len(text) <= most else text[: most - 3] + "...")

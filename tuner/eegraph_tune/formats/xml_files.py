@@ -17,7 +17,6 @@ _BLOCK = 1 << 20
 _ROOT = re.compile(
     rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+<(?:[\w.-]+:)?(\w+)", re.DOTALL
 )
-_UNICODE = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']utf-?(8|16|32)""", re.IGNORECASE)
 _ENTITY = re.compile(rb"&(?!#|(?:amp|lt|gt|quot|apos);)[^\s&;<]+;")
 
 
@@ -34,8 +33,7 @@ def parse(
     text: Callable[[str], None] | None = None,
 ) -> None:
     """Call the handlers in the order of the document. They refuse it by raising BadLine."""
-    # UTF-16 and UTF-32 became UTF-8 when the file was opened, whatever it still declares.
-    parser = expat.ParserCreate("utf-8" if _UNICODE.match(source.head) else None)
+    parser = expat.ParserCreate("utf-8")  # which it became when it was opened, whatever it declares
     depth, has_outer_dtd = 0, False
 
     def on_doctype(_: str, system: str | None, public: str | None, has_subset: bool) -> None:
@@ -48,7 +46,7 @@ def parse(
         nonlocal depth
         if (depth := depth + 1) > MAX_DEPTH:
             raise BadLine(f"its elements are nested more than {MAX_DEPTH} deep")
-        start(tag, attributes)
+        start(tag.rpartition(":")[2], attributes)
 
     def on_end(tag: str) -> None:
         nonlocal depth

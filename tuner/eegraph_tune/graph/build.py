@@ -7,7 +7,6 @@ The sorts are NumPy's, which are vectorised and need no compiling.
 """
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -21,7 +20,7 @@ from eegraph_tune.graph.weights import converted, exact_types, some
 
 _FENCE_STEP = 256
 _LEAST_READ = 8192  # arcs that a bucket takes from a run, on average
-_ABOVE_ALL_KEYS = 2**64 - 1  # so the largest vertex number or id is 2^32 - 2
+_ABOVE_ALL_KEYS = 2**64 - 1
 
 _Keyed = tuple[np.ndarray, np.ndarray | None]
 """Keys, and their weights if there are any."""
@@ -29,7 +28,7 @@ _Keyed = tuple[np.ndarray, np.ndarray | None]
 
 @dataclass(frozen=True)
 class Built:
-    """A graph, and how many of the given edges were exact repeats and so merged."""
+    """A graph, and how many of the given edges were merged into others."""
 
     graph: Graph
     repeats: int
@@ -52,7 +51,9 @@ class Builder:
             builder.add(sources, targets, weights)
         built = builder.finish(ids)
 
-    An undirected edge may be given in either direction. Exact repeats merge, except with `keep`.
+    An undirected edge may be given in either direction. With `keep`, every edge stays. Otherwise
+    unweighted repeats merge, and weighted ones stay, since their weights may be added up; but an
+    undirected edge that is given both ways with one weight is one edge.
     """
 
     def __init__(self, directed: bool, memory: int = 32 << 20, keep: bool = False) -> None:
@@ -76,17 +77,10 @@ class Builder:
         description = "Sorting edges" if len(spans) > 4 else None
         parallel.each(lambda span: self._add(edges.pick(span)), spans, description)
 
-    def finish(
-        self,
-        ids: VertexIds,
-        renumber: Callable[[np.ndarray], np.ndarray] | None = None,
-        weight_type: type | None = None,
-    ) -> Built:
+    def finish(self, ids: VertexIds, weight_type: type | None = None) -> Built:
         """Make the graph; the builder is spent afterwards.
 
-        With `renumber`, the ends that were added are ids below 2^32 - 1 and this function, which
-        must keep their order, turns an array of them into vertex numbers. Weights take the
-        narrowest exact type, unless `weight_type` names another.
+        Weights take the narrowest exact type, unless `weight_type` names another.
         """
         if self._weight_types:
             weight_type = weight_type or self._weight_types[0]
@@ -96,8 +90,6 @@ class Builder:
             keys, weights = self._gather(*task)
             sources, targets = (keys >> 32).astype(np.uint32), keys.astype(np.uint32)
             loops.append(int(np.count_nonzero(sources == targets)))
-            if renumber:
-                sources, targets = renumber(sources), renumber(targets)
             return Arcs(sources, targets, weights)
 
         try:
@@ -126,8 +118,13 @@ class Builder:
         parts = [(_keys(edges.sources, edges.targets), weights)]
         if not self._directed:
             back = Arcs(edges.targets, edges.sources, weights)
-            back = back.pick(back.sources != back.targets) if self._keep else back
+            if self._keep or weights is not None:
+                back = back.pick(back.sources != back.targets)
             parts.append((_keys(back.sources, back.targets), back.weights))
+        if self._pairs_up(weights):  # a last bit says which way the edge was given
+            for way, (keys, _) in enumerate(parts):
+                keys <<= 1
+                keys |= way
         with self._lock:
             if types:
                 self._weight_types = some([t for t in self._weight_types or types if t in types])
@@ -139,18 +136,24 @@ class Builder:
             parts, self._waiting, self._waiting_arcs = self._waiting, [], 0
         self._add_run(parts)
 
+    def _pairs_up(self, weights: np.ndarray | None) -> bool:
+        return weights is not None and not (self._directed or self._keep)
+
     def _add_run(self, parts: list[_Keyed]) -> None:
         keys, weights = self._sorted(parts)
-        if not self._keep and not np.diff(keys[::_FENCE_STEP]).all():  # no cut could divide them
-            keys, weights = _distinct(keys, weights)
+        if weights is None and not self._keep and not np.diff(keys[::_FENCE_STEP]).all():
+            keys = keys[_firsts(keys)]  # no cut could divide so many repeats
         kept_weights = None if weights is None else self._spill.keep(weights)
         run = _Run(self._spill.keep(keys), kept_weights, keys[::_FENCE_STEP].copy())
         with self._lock:
             self._runs.append(run)
             self._arcs += len(keys)
 
-    def _sorted(self, parts: list[_Keyed]) -> _Keyed:
-        """The parts together, in the order of their keys. The parts are let go."""
+    def _sorted(self, parts: list[_Keyed], in_order: bool = False) -> _Keyed:
+        """The parts together, in the order of their keys. The parts are let go.
+
+        Where each is `in_order` already, NumPy's stable sort only has to merge them.
+        """
         keys = np.concatenate([keys for keys, _ in parts])
         columns = [weights for _, weights in parts if weights is not None]
         parts.clear()
@@ -159,7 +162,7 @@ class Builder:
             return keys, None
         dtype = self._weight_types[0]
         weights: np.ndarray = np.concatenate(columns, dtype=dtype, casting="unsafe")
-        order = keys.argsort()
+        order = keys.argsort(kind="stable" if in_order else None)
         return keys[order], weights[order]
 
     def _buckets(self) -> list[tuple[tuple[int, int], np.ndarray]]:
@@ -169,21 +172,28 @@ class Builder:
         fences = np.sort(np.concatenate([run.fences for run in self._runs]))
         step = max(1, max(parallel.BLOCK, _LEAST_READ * len(self._runs)) // _FENCE_STEP)
         ends = np.array([0, _ABOVE_ALL_KEYS], np.uint64)
-        bounds = np.unique(np.concatenate([ends, fences[step::step]]))
+        bounds = np.unique(np.concatenate([ends, fences[step::step] >> 1 << 1]))
         above = np.array([np.searchsorted(run.fences, bounds) for run in self._runs]).T
         spans = np.stack([np.maximum(above[:-1] - 1, 0), above[1:]], axis=-1) * _FENCE_STEP
         return list(zip(pairwise(bounds.tolist()), spans, strict=True))
 
     def _gather(self, bounds: tuple[int, int], spans: np.ndarray) -> _Keyed:
-        """One bucket's distinct arcs, in order."""
+        """One bucket's arcs, in order."""
         keys, weights = self._sorted(
             [
                 (run.keys[start:stop], None if run.weights is None else run.weights[start:stop])
                 for run, (start, stop) in zip(self._runs, spans.tolist(), strict=True)
-            ]
+            ],
+            in_order=True,
         )
         inside = slice(*np.searchsorted(keys, np.array(bounds, np.uint64)))
-        return _distinct(keys[inside], None if weights is None else weights[inside], self._keep)
+        keys = keys[inside]
+        if weights is None:
+            return keys if self._keep or (new := _firsts(keys)).all() else keys[new], None
+        if self._pairs_up(weights):
+            return _paired_up(keys, weights[inside])
+        _order_ties(keys, weights[inside])
+        return keys, weights[inside]
 
 
 def from_edges(
@@ -207,18 +217,30 @@ def _keys(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return keys
 
 
-def _distinct(keys: np.ndarray, weights: np.ndarray | None, keep: bool = False) -> _Keyed:
-    """Order the arcs of equal keys by weight, and drop exact repeats unless told to `keep` them."""
+def _firsts(keys: np.ndarray) -> np.ndarray:
+    """Whether each key differs from the one before."""
     new = np.ones(len(keys), dtype=bool)
     np.not_equal(keys[1:], keys[:-1], out=new[1:])
-    if new.all():
-        return keys, weights
-    if weights is None:
-        return keys if keep else keys[new], None
-    differs = weights[1:] != weights[:-1]
-    if (differs & ~new[1:]).any():
+    return new
+
+
+def _order_ties(keys: np.ndarray, weights: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """Order the arcs of equal keys by weight, in place. Returns which are no exact repeats."""
+    new = _firsts(keys)
+    if (~new[1:] & (weights[1:] != weights[:-1])).any():
         tied = np.flatnonzero(~(new & np.append(new[1:], True)))
-        weights[tied] = weights[tied[np.lexsort((weights[tied], keys[tied]))]]
-        differs = weights[1:] != weights[:-1]
-    new[1:] |= differs
-    return (keys, weights) if keep else (keys[new], weights[new])
+        order = tied[np.lexsort((weights[tied], keys[tied]))]
+        for column in (weights, *others):
+            column[tied] = column[order]
+    return new | _firsts(weights)
+
+
+def _paired_up(marked: np.ndarray, weights: np.ndarray) -> _Keyed:
+    """Each arc as often as its edge was given in the direction in which it was given more."""
+    keys, ways = marked >> 1, marked.astype(np.uint8) & 1
+    if (new := _order_ties(keys, weights, ways)).all():
+        return keys, weights
+    starts = np.flatnonzero(new)
+    back = np.add.reduceat(ways, starts, dtype=np.int64)
+    kept = starts.repeat(np.maximum(back, np.diff(starts, append=len(keys)) - back))
+    return keys[kept], weights[kept]

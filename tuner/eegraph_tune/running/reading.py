@@ -94,7 +94,7 @@ def _taken_by(path: Path, tuned_format: str | None, alike: bool) -> Collection[s
         return _OF_FILES
     guessed = found.name == "edges"  # as any text of numbers may be
     formatted = guessed or bool(tuned_format and registry.named(tuned_format) is found)
-    return [*found.options, *["columns"] * found.has_columns, *["format"] * formatted]
+    return [*found.options, *["encoding"] * guessed, *["format"] * formatted]
 
 
 def _fitted(supplied: Values, taken: Collection[str], alike: bool) -> Values:

@@ -4,18 +4,26 @@ import re
 import sys
 from itertools import islice
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import compression
 from eegraph_tune.formats.source import shown
+from eegraph_tune.formats.text import writing
 from eegraph_tune.graph import parallel
-from eegraph_tune.running import frames, numerals
+from eegraph_tune.running import frames
 from eegraph_tune.running.results import FORMULA_STARTS
-from eegraph_tune.running.table import Cells, Column, Piece, ResultTable, check_unreached
-from eegraph_tune.support import extras, host, progress
+from eegraph_tune.running.table import (
+    Cells,
+    Column,
+    Piece,
+    ResultTable,
+    check_unreached,
+    is_infinite,
+)
+from eegraph_tune.support import host, progress
 from eegraph_tune.support.files import replacing
 
 _PARQUET = (".parquet", ".parq", ".pq")
@@ -27,10 +35,8 @@ _ROWS = 1 << 17
 def check_output(path: Path, unreached: str = "inf") -> None:
     """Refuse a kind of file that cannot be written. Call it before long work."""
     check_unreached(unreached)
-    if _suffix(path) in _PARQUET:
-        if path.suffix.lower() not in _PARQUET:
-            raise InputError(f"Parquet compresses its own columns; name the file {path.stem}")
-        extras.require("pyarrow.parquet", "writing Parquet")
+    if _suffix(path) in _PARQUET and path.suffix.lower() not in _PARQUET:
+        raise InputError(f"Parquet compresses its own columns; name the file {path.stem}")
     compression.check_available(path)
 
 
@@ -101,35 +107,27 @@ class _DelimitedText:
                 file.write(rows)
             advance(sum(len(block[0]) for block in batch))
 
-    def _rows(self, block: Piece) -> bytes:
+    def _rows(self, block: Piece) -> memoryview:
         table = self._table
-        columns = list(zip(table.columns, table.cells(block, self._unreached), strict=True))
-        if not len(columns[0][1].numbers):
-            return b""
-        if not table.labels.ids.named:
-            ends = self._delimiter * (len(columns) - 1) + "\n"
-            spelled = [self._numerals(*each, end) for each, end in zip(columns, ends, strict=True)]
-            return _packed(np.hstack(spelled))
-        texts = [
-            self._names(cells)
-            if column.vertices
-            else _packed(self._numerals(column, cells, "\n")).decode().splitlines()
-            for column, cells in columns
-        ]
-        return ("\n".join(map(self._delimiter.join, zip(*texts, strict=True))) + "\n").encode()
+        columns = map(self._column, table.columns, table.cells(block, self._unreached))
+        return writing.lines(self._delimiter.join(["{}"] * len(block)) + "\n", *columns)
 
-    def _numerals(self, column: Column, cells: Cells, end: str) -> np.ndarray:
-        numbers = self._table.labels.ids.of(cells.numbers) if column.vertices else cells.numbers
-        spelled = numerals.cells(numbers, ord(end), has_infinity=column.unreached is not None)
-        if cells.empty is not None:
-            spelled[cells.empty, :-1] = 0
-        return spelled
+    def _column(self, column: Column, cells: Cells) -> Any:
+        from eegraph_tune.formats import arrow
 
-    def _names(self, cells: Cells) -> list[str]:
-        names = self._table.labels.ids.of(cells.numbers)
+        values = self._table.labels.ids.of(cells.numbers) if column.vertices else cells.numbers
+        if values.dtype.kind == "T":
+            names = values if cells.empty is None else np.where(cells.empty, "", values)
+            return arrow.of_texts(list(map(self._name, names.tolist())))
+        if values.dtype == object:  # totals past 64 bits
+            return arrow.of_texts(list(map(str, values)))
         if cells.empty is not None:
-            names[cells.empty] = ""
-        return list(map(self._name, names.tolist()))
+            return np.ma.array(values, mask=cells.empty)
+        if column.unreached is not None and values.dtype.kind == "u":
+            return arrow.spelt(np.ma.array(values, mask=is_infinite(values))).fill_null(
+                arrow.of_texts(["inf"])[0]
+            )
+        return values
 
     def _name(self, name: str) -> str:
         """A cell that a spreadsheet shows as text and does not run as a formula."""
@@ -137,8 +135,4 @@ class _DelimitedText:
             if not self.guarded:
                 self.guarded.append(name)
             name = "'" + name
-        return '"' + name.replace('"', '""') + '"' if self._needs_quotes(name) else name
-
-
-def _packed(cells: np.ndarray) -> bytes:
-    return cells[cells != 0].tobytes()
+        return writing.quoted(name) if self._needs_quotes(name) else name

@@ -59,7 +59,7 @@ def entries(vector: Any, labels: Labels, skip_unknown: bool, note: Note) -> tupl
     """The entries, and how many were listed. A pandas series is a mapping by its index."""
     series = getattr(sys.modules.get("pandas"), "Series", Mapping)
     if isinstance(vector, str | os.PathLike):
-        return read_vector(as_path("vector", vector), labels.ids)
+        return read_vector(as_path("vector", vector), labels.ids, skip_unknown, note)
     if isinstance(vector, Mapping | series):
         values, listed = _by_id(vector.items(), labels, skip_unknown)
         if skipped := len(vector) - listed:

@@ -8,7 +8,8 @@ from eegraph_tune.errors import InputError
 _INSTALLED_BY = {
     "networkx": "'eegraph-tune[gml]'",
     "pandas": "pandas",
-    "pyarrow": "'eegraph-tune[parquet]'",
+    "pyarrow": "pyarrow",
+    "python_calamine": "'eegraph-tune[excel]'",
     "zstandard": "'eegraph-tune[zstd]'",
 }
 

@@ -18,11 +18,13 @@ READING = (
     Option("random_weights", int, "Draw integer weights from 1 to 255, equal in both directions.",
         "SEED"),
     Option("duplicates", str,
-        "For edges with the same ends: merge those of equal weight (the default), keep all, or "
-        "make one with their sum, min, max or count.", "RULE"),
+        "For edges with the same ends: merge those of equal weight, keep all, or make one with "
+        "their sum, min, max or count. By default only unweighted ones merge.", "RULE"),
     Option("bipartite", bool,
         "Whether a table's sources and targets are different things, though their ids be equal.",
         spelling="--bipartite/--no-bipartite"),
     Option("skip_missing", bool, "Make no edge of a row that lacks an end.", default=False),
     Option("skip_lines", int, "Pass over the first N lines of an edge list.", "N", 0),
+    Option("encoding", str, "The text's encoding, such as cp1252. Told from the bytes by default.",
+        "NAME"),
 )  # fmt: skip

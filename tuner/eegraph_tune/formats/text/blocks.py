@@ -1,5 +1,7 @@
 """Cuts a text file into blocks of whole lines, for threads to read."""
 
+import numpy as np
+
 from eegraph_tune.formats.source import Source
 
 BLOCK_BYTES = 1 << 21
@@ -12,7 +14,7 @@ def cut(source: Source, start: int, longest_line: int, quoted: bool = False) -> 
     spans = []
     while start < source.size:
         stop = _line_end(source, start + BLOCK_BYTES, longest_line)
-        if quoted and content(source, slice(start, stop)).count(b'"') % 2:
+        if quoted and has_odd_quotes(content(source, slice(start, stop))):
             stop = _even_end(source, stop, longest_line)
         spans.append(slice(start, stop))
         start = stop
@@ -21,6 +23,10 @@ def cut(source: Source, start: int, longest_line: int, quoted: bool = False) -> 
 
 def content(source: Source, span: slice) -> bytes:
     return source.bytes_at(span.start, span.stop - span.start)
+
+
+def has_odd_quotes(block: bytes) -> bool:
+    return bool(np.count_nonzero(np.frombuffer(block, np.uint8) == ord('"')) % 2)
 
 
 def _line_end(source: Source, at: int, longest_line: int) -> int:

@@ -2,15 +2,19 @@
 
 import csv
 import math
+import numbers
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
+
+import numpy as np
 
 from eegraph_tune.formats.source import shown
 
 COMMENT_MARKS = ("#", "%", "//")
-
-SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!")
-"""These look like comments, but stand where an id should."""
+PADDING = " \t\r\u00a0\u3000\ufeff\x1a"
+"""What is trimmed from both sides of a field."""
 
 NO_VALUE = ("NA", "N/A", "#N/A", "NULL", "NaN", "<NA>", "\\N")
 """What R, databases and spreadsheets write for a missing value."""
@@ -19,48 +23,41 @@ MISSING = (*NO_VALUE, "n/a", "null", "nan", "None")
 
 INTEGER = re.compile(r"[+-]?[0-9]{1,400}")
 REAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eEdD][+-]?[0-9]{1,4})?")
-GROUPED_BY_COMMAS = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
-GROUPED_BY_POINTS = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?")
+GROUPED = {
+    ",": re.compile(r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?"),
+    ".": re.compile(r"[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?"),
+}
+"""Numbers whose thousands are parted by each mark."""
 
 _GROUP_GAP = re.compile("(?<=[0-9])[ '\u2019\u00a0\u2009\u202f](?=[0-9]{3}(?![0-9]))")
 _NOT_FINITE = re.compile(r"[+-]?(?:nan|inf|infinity)", re.IGNORECASE)
-_WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
 
 
 class BadLine(Exception):
     """What is wrong with a line. Whoever catches it knows the file and the line's number."""
 
 
-def split(line: str, delimiter: str | None, padded: bool = False) -> list[str]:
-    """The fields, without quotes or empty ones at the end. `None` is any white space.
-
-    The spaces around a field are dropped, unless it is to stay `padded`.
-    """
-    if delimiter is None:
-        if '"' not in line:
-            return line.split()
-        return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(line)]
-    if '"' in line:
-        try:
-            reader = csv.reader([line.rstrip()], delimiter=delimiter, skipinitialspace=not padded)
-            fields = next(reader)
-        except csv.Error as error:
-            raise BadLine(f"its quotes cannot be read ({error})") from None
-    else:
-        fields = line.split(delimiter)
-    fields = fields if padded else [field.strip() for field in fields]
-    while fields and not fields[-1]:
-        fields.pop()
-    return fields
+def split(line: str, delimiter: str = " ", padding: str = PADDING) -> list[str]:
+    """The fields, without their quotes. The delimiter " " stands for any spaces and tabs."""
+    if delimiter == " ":
+        line = line.strip(PADDING).replace("\t", " ")
+    if '"' not in line or len(delimiter) > 1:
+        cells = line.split(delimiter)
+        return [cell.strip(padding) for cell in cells if cell or delimiter != " "]
+    try:
+        reader = csv.reader([line.rstrip("\r")], delimiter=delimiter, skipinitialspace=True)
+        return [cell.strip(padding) for cell in next(reader)]
+    except csv.Error as error:
+        raise BadLine(f"its quotes cannot be read ({error})") from None
 
 
-def quote_is_open(line: str, delimiter: str | None) -> bool:
+def quote_is_open(line: str, delimiter: str) -> bool:
     """Whether a quoted field runs on into the next line."""
-    if delimiter is None or '"' not in line:
+    if '"' not in line or len(delimiter) > 1:
         return False
-    between = re.escape(delimiter)
-    closed = f'(?: *"(?:[^"]|"")*+"[^{between}]*|(?! *")[^{between}]*)'
-    return not re.fullmatch(f"(?:{closed}{between})*+{closed}", line)
+    between = " \t" if delimiter == " " else re.escape(delimiter)
+    closed = f'(?: *+"(?:[^"]|"")*+"[^{between}]*|(?! *")[^{between}]*)'
+    return not re.fullmatch(f"(?:{closed}[{between}])*+{closed}", line)
 
 
 def counts(line: str) -> list[int] | None:
@@ -82,22 +79,39 @@ def whole_number(text: str) -> int | None:
 
 def is_number(text: str) -> bool:
     """Whether a column of such values would be meant as numbers, in any convention."""
-    text = _plain(text)
-    patterns = (GROUPED_BY_COMMAS, GROUPED_BY_POINTS, _NOT_FINITE)
+    text, patterns = _ungapped(text), (*GROUPED.values(), _NOT_FINITE)
     return bool(REAL.fullmatch(text.replace(",", "."))) or any(p.fullmatch(text) for p in patterns)
 
 
-def weight(text: str, decimal: str | None = ".") -> int | float:
-    """A finite number. `decimal` is the file's decimal mark, or None while that is unknown."""
+def decimal_mark(cells: Sequence[str]) -> str | None:
+    """`.` or `,`, or None if none of these numbers settles it."""
+    for text in cells:
+        for mark, other in (".,", ",."):
+            if text.count(other) > 1 or text.rfind(mark) > text.rfind(other) >= 0:
+                return mark
+            if text.count(mark) == 1 and other not in text and not GROUPED[mark].fullmatch(text):
+                return mark
+    return None
+
+
+def weight(text: str, decimal: str = ".", sure: bool = True) -> int | float:
+    """A finite number. Unless the decimal mark is `sure`, the other one may mark decimals too."""
     if text.isascii() and text.isdigit() and len(text) < 19:
         return int(text)
     if not text:
         raise BadLine("the weight is missing")
-    spelt = _with_point(text if text.isascii() and REAL.fullmatch(text) else _plain(text), decimal)
-    if not REAL.fullmatch(spelt):
-        if _NOT_FINITE.fullmatch(spelt):
-            raise BadLine(f"the weight {shown(text)} is not a finite number")
-        raise BadLine(f"the weight {shown(text)} is not a number")
+    spelt = text if text.isascii() and REAL.fullmatch(text) else _ungapped(text)
+    if (other := "," if decimal == "." else ".") in spelt and is_number(spelt):
+        if (evident := decimal_mark([spelt])) is None and not sure:
+            ways = f"{spelt.replace(other, decimal)} or {spelt.replace(other, '')}"
+            raise BadLine(f"the weight {shown(text)} may have decimals or thousands; write {ways}")
+        if evident == other and sure:
+            raise BadLine(f"the weight {shown(text)} has {other!r} where {decimal!r} is expected")
+        decimal = evident or decimal
+        spelt = spelt.replace("," if decimal == "." else ".", "")
+    if not REAL.fullmatch(spelt := spelt.replace(decimal, ".")):
+        what = "a finite number" if _NOT_FINITE.fullmatch(spelt) else "a number"
+        raise BadLine(f"the weight {shown(text)} is not {what}")
     value = float(spelt.lower().replace("d", "e"))
     if math.isinf(value):
         raise BadLine(f"the weight {shown(text)} is too large for a 64-bit real")
@@ -106,24 +120,36 @@ def weight(text: str, decimal: str | None = ".") -> int | float:
     return value
 
 
-def _plain(text: str) -> str:
+def weight_array(weights: Sequence[int | float]) -> np.ndarray:
+    """Integers if all are whole, however they were spelt, so that none is rounded."""
+    reals = np.array(weights, np.float64)
+    if len(reals) and np.abs(reals).max() >= 2**53 and (reals == np.rint(reals)).all():
+        with suppress(OverflowError):
+            return np.array([int(value) for value in weights], np.int64)
+    return reals
+
+
+def weights_of(column: np.ndarray) -> np.ndarray:
+    """An array's values as finite numbers, where integers stay integers; or else a `BadLine`."""
+    if column.dtype.kind == "O":
+        kinds = set(map(type, column))
+        if odd := [kind for kind in kinds if not issubclass(kind, numbers.Real | Decimal)]:
+            raise BadLine(f"a weight must be a real number, not {odd[0].__name__}")
+        whole = all(issubclass(kind, numbers.Integral) for kind in kinds)
+        try:
+            column = column.astype(np.int64 if whole else np.float64)
+        except (OverflowError, ValueError):
+            raise BadLine("a weight does not fit in 64 bits") from None
+    if column.dtype.kind not in "biuf":
+        raise BadLine(f"a weight must be a real number, not {column.dtype}")
+    if not (finite := np.isfinite(column)).all():
+        raise BadLine(f"the weight {column[finite.argmin()]} is not a finite number")
+    if column.dtype.kind == "b" or column.dtype == np.float16:
+        return column.astype(np.float32)
+    if column.dtype.kind == "u" and column.max(initial=0) >= 2**63:
+        return column.astype(np.float64)
+    return column.astype(column.dtype.newbyteorder("="), copy=False)
+
+
+def _ungapped(text: str) -> str:
     return _GROUP_GAP.sub("", text).replace("\u2212", "-")
-
-
-def _with_point(text: str, decimal: str | None) -> str:
-    if decimal == ",":
-        if "." in text and not GROUPED_BY_POINTS.fullmatch(text):
-            raise BadLine(f"the weight {shown(text)} has a decimal point, and others a comma")
-        return text.replace(".", "").replace(",", ".")
-    if "," not in text:
-        return text
-    if GROUPED_BY_COMMAS.fullmatch(text):
-        if decimal is None and text.count(",") == 1 and "." not in text:
-            raise BadLine(
-                f"the comma in the weight {shown(text)} may mark decimals or thousands; write it "
-                f"as {text.replace(',', '.')} or {text.replace(',', '')}"
-            )
-        return text.replace(",", "")
-    if decimal == "." and is_number(text):
-        raise BadLine(f"the weight {shown(text)} has a decimal comma where a point is expected")
-    return _with_point(text, ",") if is_number(text) else text

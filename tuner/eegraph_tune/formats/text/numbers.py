@@ -9,7 +9,6 @@ import numpy as np
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats.source import Source, decode, shown
 from eegraph_tune.formats.text import blocks, fields
-from eegraph_tune.formats.text.rows import weight_array
 from eegraph_tune.support import progress
 
 MAX_LINE = 1 << 28
@@ -78,7 +77,7 @@ def _block(source: Source, text: bytes, first_line: int) -> Block:
     if not text.translate(None, _DIGITS_AND_SPACE) and (stops - starts).max() < 19:
         values = np.fromstring(text, np.int64, sep=" ")
     else:
-        values = weight_array([_number(block, *item) for item in enumerate(text.split())])
+        values = fields.weight_array([_number(block, *item) for item in enumerate(text.split())])
     return Block(source, values, block.widths, block.lines)
 
 

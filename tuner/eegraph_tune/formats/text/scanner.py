@@ -1,260 +1,164 @@
-"""The compiled fast path for large tables of edges.
-
-It takes only lines whose meaning is beyond doubt, and lists the others for `rows`, so it reports
-no errors of its own. Every block ends in a newline, at which each inner loop stops.
-"""
+"""The compiled reader of blocks that hold only plain numbers. It declines any other block."""
 
 import threading
-from typing import NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
-from eegraph_tune.formats.text.digits import (
-    LONGEST_REAL,
-    NONE,
-    ONE,
-    SIGN,
-    SLACK,
-    U,
-    compiled,
-    digits,
-    fits,
-    real,
-)
-from eegraph_tune.formats.text.fields import MISSING
-from eegraph_tune.formats.text.rows import Layout, NeedsNames
+from eegraph_tune.formats.tables.table import Columns
+from eegraph_tune.formats.text.rows import Layout
+from eegraph_tune.support.jit import cached_jit
 
-_SOURCE, _TARGET, _WEIGHT, _TAG, _IGNORED, _NAMED = range(6)
-"""The role of a column. One of names is `_NAMED` plus `_SOURCE` or `_TARGET`."""
-_TAB, _NEWLINE, _RETURN, _SPACE, _QUOTE, _MINUS, _ZERO = b'\t\n\r "-0'
-_HASH, _PERCENT, _SLASH, _POINT = b"#%/."
-_NEGATIVE, _HUGE, _RESPELT = 1, 2, 4
-_LONGEST_MISSING = U(max(map(len, MISSING)))
+_SOURCE, _TARGET, _WEIGHT, _TAG, _IGNORED = range(5)
+"""The role of a column."""
+_TAB, _NEWLINE, _RETURN, _SPACE, _QUOTE, _MINUS, _POINT, _ZERO = b'\t\n\r "-.0'
+_HASH, _PERCENT, _SLASH, _PLUS, _SMALL_E = b"#%/+e"
+_SLACK = 9  # a closing newline, and the bytes that `_digits` may look at after it
 
+# Unsigned places spare Numba a check for negative indices at every byte.
+_U = np.uint64
+_NONE, _ONE, _EIGHT, _TEN = map(_U, (0, 1, 8, 10))
+_ZEROS, _PAST_NINE, _TOP_BITS = (_U(0x0101010101010101 * byte) for byte in (_ZERO, 0x76, 0x80))
+_POWERS = 10.0 ** np.arange(16)
+
+_strtod = types.ExternalFunction("strtod", types.float64(types.uintp, types.uintp))
 _local = threading.local()
 
 
-class Scanned(NamedTuple):
-    sources: np.ndarray
-    targets: np.ndarray
-    weights: np.ndarray | None
-    left: np.ndarray
-    """Where each line starts that the scanner did not take."""
-    respelt: bool
-
-
-def scan(block: bytes, layout: Layout) -> Scanned:
-    """The plain edges in a block of whole lines. The arrays last until this thread's next scan.
-
-    Names are given as the spans that a `NameTable` takes.
-    """
-    roles = np.full(max(layout.needed, layout.width or 0), _IGNORED, np.uint8)
-    if layout.tag:
-        roles[0] = _TAG
-    if layout.weight is not None:
-        roles[layout.weight] = _WEIGHT
-    roles[[layout.source, layout.target]] = np.array([_SOURCE, _TARGET]) + _NAMED * layout.named
-    # A line that has this as its source may be the header again.
-    heading = "".join(layout.header[layout.source :][:1]).encode("utf-8", "surrogateescape")
-    text, ends, weights, left = _buffers(len(block))
-    text[: len(block)] = np.frombuffer(block, np.uint8)
-    text[len(block) :] = _NEWLINE
-    letters = map(ord, (layout.delimiter or "\0", layout.tag or "\0", layout.decimal or "."))
-    limits = (0, 2**64 - 1) if layout.last_id is None else (1, layout.last_id)
-    count, others, seen = _scan(
+def cells(block: bytes, layout: Layout, columns: Columns) -> list[np.ndarray] | None:
+    """The ends and any weights. The arrays last until this thread's next block."""
+    needed = max(columns.places) + 1
+    too_narrow = needed > layout.width and not layout.open_ended
+    if len(layout.delimiter) > 1 or columns.direction is not None or too_narrow:
+        return None
+    roles = np.full(max(needed, layout.width), _IGNORED, np.uint8)
+    roles[0] = _TAG if layout.tag else _IGNORED
+    roles[columns.places] = range(len(columns.places))
+    if len(getattr(_local, "text", ())) < len(block) + _SLACK:
+        room = len(block) * 9 // 8 + _SLACK  # fresh pages for each block would cost as much again
+        _local.text, _local.values = np.empty(room, np.uint8), np.empty((3, room // 4 + 1), _U)
+    text, values = _local.text[: len(block) + _SLACK], _local.values
+    text[: len(block)], text[len(block) :] = np.frombuffer(block, np.uint8), _NEWLINE
+    decimal = "\0" if columns.decimal == layout.delimiter else columns.decimal
+    letters = map(ord, (layout.delimiter, layout.tag or "\0", decimal))
+    count = _scan(
         text,
-        *(
-            roles,
-            np.frombuffer(heading, np.uint8),
-            np.array([int.from_bytes(word.encode()) for word in layout.missing], np.uint64),
-            *letters,
-            layout.width is None,
-            *map(U, limits),
-            ends,
-            weights,
-            left,
-        ),
-        *(np.zeros(LONGEST_REAL + 1, np.uint8), np.zeros(1, np.uintp)),
+        roles,
+        needed,
+        layout.open_ended,
+        *letters,
+        values,
+        values[2].view(float),
+        np.zeros(1, np.uintp),
     )
-    if seen & _NEGATIVE and seen & _HUGE:
-        raise NeedsNames
-    sources, targets = ends.view(np.uint64 if seen & _HUGE else np.int64)[:, :count]
-    kept = None if layout.weight is None else weights[:count]
-    return Scanned(sources, targets, kept, left[:others], bool(seen & _RESPELT))
+    found = [values[0, :count], values[1, :count], values[2, :count].view(float)]
+    return found[: len(columns.places)] if count else None
 
 
-def _buffers(size: int) -> list[np.ndarray]:
-    """This thread's arrays. Fresh pages for every block would cost as much as scanning it."""
-    if getattr(_local, "size", -1) < size:
-        room = _local.size = size + size // 8
-        _local.arrays = (
-            np.empty(room + 1 + SLACK, np.uint8),
-            np.empty((2, room // 4 + 2), np.uint64),
-            np.empty(room // 4 + 2),
-            np.empty(room // 2 + 1, np.uint32),
-        )
-    text, *results = _local.arrays
-    return [text[: size + 1 + SLACK], *results]
+@intrinsic
+def _word_at(context, text, at):  # type: ignore[no-untyped-def]
+    def generate(context, builder, signature, arguments):  # type: ignore[no-untyped-def]
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(64).as_pointer())
+        return builder.load(address, align=1)
+
+    return types.uint64(text, at), generate
 
 
-@compiled
-def _scan(  # type: ignore[no-untyped-def]
-    text, roles, heading, missing, delimiter, tag, decimal, open_ended, low, high,
-    ends, weights, left, spelling, stop,
-):  # fmt: skip
-    blank = _SPACE if delimiter == _TAB else _TAB
-    for role in roles:  # a tab before a quoted name would make the quotes part of it
-        blank = _SPACE if delimiter and role >= _NAMED else blank
-    bare = len(roles) == 2 and roles[0] == _SOURCE
-    at, size, count, others, seen = NONE, U(len(text) - SLACK), NONE, 0, 0
+@intrinsic
+def _trailing_zeros(context, word):  # type: ignore[no-untyped-def]
+    def generate(context, builder, signature, arguments):  # type: ignore[no-untyped-def]
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.uint64(word), generate
+
+
+@njit(inline="always")
+def _digits(text, start):  # type: ignore[no-untyped-def]
+    """The end of the digits at `start`, and their value modulo 2^64.
+
+    The first eight are read as one word, with no branch on how many there are: a loop would be
+    mispredicted once for nearly every id.
+    """
+    word = _word_at(text, start) ^ _ZEROS
+    count = _trailing_zeros(((word + _PAST_NINE) | word) & _TOP_BITS) >> _U(3)
+    word = word << (_U(64) - _EIGHT * count) if count else _NONE
+    word = (word * _TEN + (word >> _EIGHT)) & _U(0x00FF00FF00FF00FF)
+    word = (word * _U(100) + (word >> _U(16))) & _U(0x0000FFFF0000FFFF)
+    value = (word * _U(10_000) + (word >> _U(32))) & _U(0xFFFFFFFF)
+    at = start + count
+    if count == _EIGHT:
+        while _U(text[at]) - _U(_ZERO) < _TEN:
+            value = value * _TEN + _U(text[at]) - _U(_ZERO)
+            at += _ONE
+    return at, value
+
+
+@njit(inline="always")
+def _real(text, first, decimal, stop):  # type: ignore[no-untyped-def]
+    """The end of the number at `first` and its correctly rounded value, or NaN if there is none."""
+    start = first + _U(text[first] == _MINUS)
+    point, whole = _digits(text, start)
+    after = point + _U(text[point] == decimal)
+    at, fraction = _digits(text, after)
+    if point > start and at - start < _U(16) and text[at] | 32 != _SMALL_E:  # one exact division
+        value = (whole * _POWERS[at - after] + fraction) / _POWERS[at - after]
+        return at, value if start == first else -value
+    if text[at] | 32 == _SMALL_E:
+        at = _digits(text, at + _ONE + _U(text[at + _ONE] in (_PLUS, _MINUS)))[0]
+    value = _strtod(text.ctypes.data + first, stop.ctypes.data)
+    return at, value if at > first and stop[0] == text.ctypes.data + at else np.nan
+
+
+def _scan_rows(text, roles, needed, open_ended, delimiter, tag, decimal, ends, weights, stop):  # type: ignore[no-untyped-def]
+    """How many rows were read, or 0 if any line is not plain."""
+    at, size, count, spaced = _NONE, _U(len(text) - _SLACK), _NONE, delimiter == _SPACE
     while at < size:
-        if bare:
-            at, count = _bare_pairs(text, at, delimiter, low, high, ends, count)
-            if at == size:
+        column = 0
+        while True:
+            while spaced and (text[at] == _SPACE or text[at] == _TAB):
+                at += _ONE
+            if (spaced or not column) and (text[at] == _NEWLINE or text[at] == _RETURN):
                 break
-        start, plain, signs = at, True, 0
-        if text[at] == _NEWLINE:
-            at += ONE
-            continue
-        while text[at] == _SPACE or text[at] == blank:
-            at += ONE
-        for column in range(len(roles)):
-            role = roles[column]
-            quoted = text[at] == _QUOTE
-            if quoted:
-                at += ONE
-            first = at
+            if column >= len(roles) and not open_ended:
+                return _NONE
+            role, first = roles[column] if column < len(roles) else _IGNORED, at
             if role <= _TARGET:
-                negative = text[at] == _MINUS
-                if negative:
-                    at += ONE
-                    first = at
-                at, value = digits(text, first)
-                length = at - first
-                if length > U(18) or negative:
-                    plain = fits(text, first, at, value, negative) and low == NONE
-                    signs |= _NEGATIVE if negative else _HUGE if value >= SIGN else 0
-                    value = NONE - value if negative else value
-                if length == NONE or (length > ONE and text[first] == _ZERO):
-                    plain = False
-                if value < low or value > high:
-                    plain = False
-                if text[at] == _POINT and text[at + ONE] == _ZERO:
-                    at += U(2)
-                    signs |= _RESPELT
-                ends[role, count] = value
+                at, value = _digits(text, first)
+                ends[role, count], length = value, at - first
+                is_huge = length == _U(20) and text[first] == _ZERO + 1 and value >= _U(10**19)
+                if not (length - _ONE < _U(19) or is_huge) or (
+                    text[first] == _ZERO and length > _ONE
+                ):
+                    return _NONE
+                if text[at] == _POINT and text[at + _ONE] == _ZERO:
+                    at += _U(2)
             elif role == _WEIGHT:
-                point = -1 if decimal == delimiter and not quoted else decimal
-                at, weight = real(text, at, point, spelling, stop)
-                weights[count] = weight
-                plain = abs(weight) < 2.0**53  # false for NaN too
+                at, weights[count] = _real(text, first, decimal, stop)
+                if not abs(weights[count]) < 2.0**53:
+                    return _NONE
             elif role == _TAG:
-                plain = text[at] == tag
-                at += U(plain)
+                if text[at] != tag:
+                    return _NONE
+                at += _ONE
             else:
-                at = _past_text(text, at, delimiter, quoted)
-                mark = text[first]
-                plain = mark != _HASH and mark != _PERCENT
-                plain = plain and not (mark == _SLASH and text[first + ONE] == _SLASH)
-                plain = plain and (delimiter != 0 or at > first)
-                if role >= _NAMED:
-                    plain = plain and _is_bare_name(text[first:at], heading)
-                    if at - first <= _LONGEST_MISSING and not quoted:
-                        plain = plain and not _is_among(text[first:at], missing)
-                    ends[role - _NAMED, count] = first << U(32) | (at - first)
-            if quoted:
-                plain = plain and text[at] == _QUOTE
-                at += U(plain)
-            first = at
-            while text[at] == _SPACE or text[at] == blank:
-                at += ONE
-            parted = at > first
-            if delimiter:
-                parted = text[at] == delimiter
-                at += U(parted)
-                while text[at] == _SPACE or text[at] == blank:
-                    at += ONE
-            if not plain or not parted:
-                plain = plain and column == len(roles) - 1
+                while _SPACE <= text[at] < 128 and text[at] != delimiter:
+                    if text[at] in (_QUOTE, _HASH, _PERCENT, _SLASH):
+                        return _NONE
+                    at += _ONE
+            column += 1
+            if text[at] != delimiter and not (spaced and text[at] == _TAB):
                 break
-        if text[at] == _RETURN:
-            at += ONE
-        if text[at] != _NEWLINE:
-            plain = plain and open_ended and parted
-            while text[at] != _NEWLINE:
-                plain = plain and text[at] != _QUOTE and text[at] != 0
-                at += ONE
-        at += ONE
-        if plain:
-            count += ONE
-            seen |= signs
-        else:
-            left[others] = start
-            others += 1
-    return count, others, seen
+            at += _ONE
+        at += _U(text[at] == _RETURN)
+        if text[at] != _NEWLINE or 0 < column < needed:
+            return _NONE
+        at += _ONE
+        count += _U(column > 0)
+    return count
 
 
-@compiled
-def _bare_pairs(text, start, delimiter, low, high, ends, count):  # type: ignore[no-untyped-def]
-    """Take the commonest lines, two short ids around one separator, for as long as they last."""
-    one, other = (delimiter, delimiter) if delimiter else (_SPACE, _TAB)
-    line = start
-    while True:  # the slack after the last line is not an id
-        middle, source = digits(text, line)
-        if not (_is_short(text, line, middle) and (text[middle] == one or text[middle] == other)):
-            break
-        end, target = digits(text, middle + ONE)
-        if not _is_short(text, middle + ONE, end):
-            break
-        end += U(text[end] == _RETURN)
-        if text[end] != _NEWLINE or min(source, target) < low or max(source, target) > high:
-            break
-        ends[0, count], ends[1, count] = source, target
-        line, count = end + ONE, count + ONE
-    return line, count
-
-
-@compiled
-def _past_text(text, at, delimiter, quoted):  # type: ignore[no-untyped-def]
-    """The end of a field of text, or the first byte in it that needs a closer look."""
-    while text[at] >= _SPACE and text[at] != _QUOTE:
-        if not quoted and text[at] == (delimiter or _SPACE):
-            break
-        if text[at] >= 128 and _may_be_space(text[at], text[at + ONE]):
-            break
-        at += ONE
-    return at
-
-
-@compiled
-def _may_be_space(lead, second):  # type: ignore[no-untyped-def]
-    """Whether these two bytes of UTF-8 start one of Unicode's spaces, or a byte-order mark."""
-    return (lead << 8 | second) in (0xC285, 0xC2A0, 0xE19A, 0xE280, 0xE281, 0xE380, 0xEFBB)
-
-
-@compiled
-def _is_bare_name(name, heading):  # type: ignore[no-untyped-def]
-    """Not empty, not padded, and not the heading."""
-    if not len(name) or name[0] == _SPACE or name[-1] == _SPACE:
-        return False
-    same = len(name) == len(heading)
-    for at in range(len(name) if same else 0):
-        same = same and name[at] == heading[at]
-    return not same
-
-
-@compiled
-def _is_among(name, words):  # type: ignore[no-untyped-def]
-    """Whether a short name is one of these words, each given as the number that its bytes spell."""
-    number, found = NONE, False
-    for byte in name:
-        number = number << U(8) | U(byte)
-    for word in words:
-        found = found or word == number
-    return found
-
-
-@compiled
-def _is_short(text, first, last):  # type: ignore[no-untyped-def]
-    """Whether these are 1 to 18 digits, with no leading zero."""
-    return last - first - ONE < U(18) and (text[first] != _ZERO or last - first == ONE)
+# Nothing here allocates, and counting references to arrays would cost more than the parsing.
+_scan = cached_jit(_scan_rows, _nrt=False)

@@ -1,282 +1,104 @@
-"""Works out how an edge list is laid out: title, header row, columns and the kind of ids."""
+"""Finds the table in a text file: its delimiter, and any titles and header above its rows."""
 
-import re
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import islice
+from typing import NamedTuple
 
-from eegraph_tune.formats import column_names, columns
 from eegraph_tune.formats.base import ReadOptions, counted
-from eegraph_tune.formats.cells import SURVEYED, Cells
-from eegraph_tune.formats.columns import Columns
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.text import dialect, doubts, fields, headers, preamble
-from eegraph_tune.formats.text.fields import COMMENT_MARKS, SPREADSHEET_ERRORS
-from eegraph_tune.formats.text.preamble import Row
-from eegraph_tune.formats.text.rows import Layout, without_remark
+from eegraph_tune.formats.tables.table import SURVEYED, Cells, Table, usual_width
+from eegraph_tune.formats.text import fields, rows
+from eegraph_tune.formats.text.rows import Layout, Row
+from eegraph_tune.formats.text.top import MOST_TITLES, Top, occurs
+
+_DELIMITERS = ("\t", ";", "|", ",", "::", " ")
 
 
-@dataclass(frozen=True)
-class Survey:
-    """`body` holds the first rows from `first_line` on, and `comments` those that precede them.
-
-    The first `odd` rows are not shaped like the others, and played no part in the layout.
-    """
-
+class Survey(NamedTuple):
+    table: Table
     layout: Layout
-    first_line: int
-    body: list[Row]
-    header: list[str]
+    top: list[Row]
+    """The table's first rows."""
     comments: list[tuple[int, str]]
-    odd: int
-
-    @property
-    def titles(self) -> list[str]:
-        """The names of the two ends, if they have any."""
-        places = self.layout.source, self.layout.target
-        return [self.header[p] for p in places] if max(places) < len(self.header) else []
+    """The lines above the first that is no comment, each after its number from 0."""
 
 
-def survey(source: Source, options: ReadOptions, weighted: bool = True) -> Survey:
-    """Pass `weighted=False` if the file says that a third column is no weight."""
-    lines = _data_lines(source, options.skip_lines)
-    mark = dialect.delimiter([text for _, text in lines], options.variant == "names")
-    rows = [Row(number, row) for number, text in lines if (row := _fields(text, mark))]
-    if not rows:
+def survey(source: Source, options: ReadOptions) -> Survey:
+    if not source.is_text:
+        raise source.error("this is binary data, not a table in text", byte=0)
+    lines = [line * (number >= options.skip_lines) for number, line in enumerate(source.lines)]
+    unmarked = (number for number, line in enumerate(lines) if line.strip()[:1] not in "#%")
+    plain = list(islice(unmarked, SURVEYED + MOST_TITLES))
+    lines = lines[: plain[-1] + 1] if plain[SURVEYED:] else lines
+
+    def is_hashtag(cells: list[str]) -> bool:
+        return len(plain) < 2 and len(cells) > 1 and cells[0][1:2].isalnum()
+
+    delimiter = delimiter_of("\n".join(lines), is_hashtag)
+    if not (top := Layout(delimiter, is_row=is_hashtag).first_rows("\n".join(lines))):
+        list(rows.records(source, Layout(delimiter), options.skip_lines))  # a line may be bad
         raise source.error("the file holds no edges")
-    start, header = _top(source, options, rows, mark)
-    body, first_line = rows[start:], rows[start - 1].line + 1 if start else options.skip_lines
-    odd = 0 if options.variant == "plain" else _odd(body, header, options)
-    table = [row.fields for row in body[odd:]]
-    above = list(enumerate(source.lines[: body[0].line]))[options.skip_lines :]
-    comments = [(number, text.strip()) for number, text in above if text.strip()]
-    names, recurring = header, rows[start - 1].fields if header else []
-    if (
-        comments
-        and not header
-        and (names := headers.in_comment(comments[-1][1], mark, table, options))
-    ):
-        first_line, recurring = comments[-1][0] + 1, dialect.row_of(comments[-1][1], mark)
-    chosen, named = _columns(source, options, body[odd].line, names, table, mark, weighted)
-    if named and set(recurring) <= {text for row in table if row != recurring for text in row}:
-        recurring = []  # they are vertices too, so such a line is an edge
-    widest = _widest(header, table, chosen, mark)
-    if header and mark == ",":  # a field with no name may be the rest of a decimal
-        widest = max(len(header), source.lines[rows[start - 1].line].count(",") + 1)
+    comments = [(n, line.strip()) for n, line in enumerate(lines[: top[0].line]) if line.strip()]
+    last_comment = comments[-1][1] if comments else ""
+    heading, names, start = Top(source, options, delimiter, top).heading(last_comment)
+    if titles := [row.text.strip() for row in top[:start] if row is not heading]:
+        source.notes.append(f"skipped {counted(len(titles), 'title line')}: {shown(titles[0])}")
+    body = Cells([row.cells for row in top[start:] if not heading or row.cells != heading.cells])
+    width = max(usual_width(body.rows), len(names), 2)
+    textual = options.variant == "names" or not (body.is_numeric(0) and body.is_numeric(1))
+    may_recur = heading and {*heading.cells} - body.values(0) - body.values(1)  # and be no edge
+    free_text = delimiter in " \t" and "text" in map(body.kind, range(3, min(width, 9)))
+    is_row = partial(_is_row, cache(partial(occurs, source, delimiter)), width)
     layout = Layout(
-        *chosen,
-        delimiter=mark,
-        width=None if options.columns or not weighted else widest,
-        decimal=_decimal_mark(source, table, chosen, mark),
-        named=named,
-        header=tuple(recurring),
-        attributes=not options.columns and _has_weight_attribute(source, body),
-        missing=() if options.variant == "names" else _missing(source, body, chosen, named),
-        skip_missing=options.skip_missing,
-        labelled=0 not in chosen and _is_labelled(table),
+        delimiter,
+        len(names) if names and delimiter == "," else width,  # more may be the rest of a decimal
+        open_ended=bool(options.columns) or free_text,
+        header=tuple(heading.cells) if heading and may_recur else (),
+        is_row=is_row if textual else None,
     )
-    return Survey(_advising(layout, names, table), first_line, body, names, comments, odd)
+    above = top[start - 1] if start else heading
+    first = above.line + above.text.count("\n") + 1 if above else options.skip_lines
+    first = top[start].line if body.rows and not textual else first
+    top = layout.first_rows("\n" * first + "\n".join(lines[first:]))
+    scan = partial(rows.read, source, layout, first)
+    records = partial(rows.records, source, layout, first)
+    if not top:
+        list(records())  # a line may be bad
+    decimal = "," if delimiter == ";" else "."
+    table = Table(source, names, [row.cells for row in top], scan, records, decimal=decimal)
+    return Survey(table, layout, top, comments)
 
 
-def _top(
-    source: Source, options: ReadOptions, rows: list[Row], mark: str | None
-) -> tuple[int, list[str]]:
-    """How many rows are titles and header, and the names of the columns if a row gives them."""
-    cells = [row.fields for row in rows]
-    place = known = headers.known(cells, options)
-    if known is None and options.variant == "header":
-        place = known = next((at for at, row in enumerate(cells) if len(row) > 1), 0)
-    if place is None and headers.by_shape([source.lines[row.line] for row in rows[:2]], cells):
-        place = None if options.variant == "plain" and cells[0][0] == "0" else 0
-    start = preamble.first_edge(cells, mark, options) if place is None else place + 1
-    if not rows[start:]:
-        raise source.error("the file holds a header and no edges", rows[-1].line + 1)
-    header: list[str] = []
-    if start:
-        odd = _odd(rows[start:], cells[start - 1] if mark else [], options)
-        table, (above, below) = cells[start + odd :], (rows[start - 1], rows[start + odd])
-        header = headers.aligned(
-            source.lines[above.line], source.lines[below.line], above.fields, table, mark
-        )
-        room = max(*map(len, table), source.lines[below.line].count(mark or "\n") + 1)
-        if (
-            place is None and not max(dialect.usual_width(table), 2) <= len(header) <= room
-        ) or not _lines_up(source, options, header, table, mark, above.line):
-            header = []
-    if titles := rows[: start - bool(header)]:
-        first = shown(source.lines[titles[0].line].strip())
-        source.notes.append(f"skipped {counted(len(titles), 'title line')}, starting with {first}")
-    if header and known is None:
-        source.notes.append(f"line {rows[start - 1].line + 1} was read as a header row")
-    return start, header
+def delimiter_of(text: str, is_row: Callable[[list[str]], bool] = lambda _: False) -> str:
+    """The delimiter that splits most lines: into integers if one does, or else most evenly."""
+    layouts = [Layout(mark, is_row=is_row) for mark in _DELIMITERS if mark in text + " "]
+    tables = {each.delimiter: [row.cells for row in each.first_rows(text)] for each in layouts}
+    even = {mark: [*map(len, table)].count(usual_width(table)) for mark, table in tables.items()}
+    spaced = tables[" "]
+
+    def merit(mark: str) -> tuple[int, ...]:
+        filled = [list(filter(None, cells)) for cells in tables[mark]]
+        split = [cells for cells in filled if len(cells) > 1]
+        integers = sum(None not in map(fields.whole_number, cells[:2]) for cells in split)
+        indent = filled[-3:] == spaced[-3:] and not any(cells[0] for cells in tables[mark][-3:])
+        in_numbers = all("," not in "".join(r[:-1]) and fields.is_number(r[-1]) for r in spaced)
+        is_part_of_cells = {
+            "\t": indent or (even[mark] < even[" "] and usual_width(spaced) < 5),
+            "::": not integers and any(" " in cells[1] for cells in split),
+            ",": in_numbers and usual_width(spaced) > 1 + any(map(str.isalpha, text)),
+        }
+        if is_part_of_cells.get(mark) or not 2 * len(split) >= len(filled) > 0:
+            return 0, mark == " "
+        return 1, 2 * integers >= len(filled), mark != " ", even[mark]
+
+    return max(tables, key=merit)
 
 
-def _lines_up(
-    source: Source,
-    options: ReadOptions,
-    header: list[str],
-    table: list[list[str]],
-    mark: str | None,
-    line: int,
-) -> bool:
-    """Whether each name is above its column. If names matter and may be off, that is a refusal."""
-    width, ends = max(map(len, table)), column_names.ends_in(header)
-    by_name = bool(columns.requested_names(options.columns))
-    if mark is None and len(header) > width and (ends is None or min(ends) > 0 or max(ends) > 1):
-        if not by_name and (options.columns or not ends or max(ends) >= width or width == 2):
-            return False
-    elif not (by_name and len(header) == width - 1 and _may_number_rows(table)):
-        return True
-    raise source.error(
-        f"it has {counted(len(header), 'name')} and the rows have {counted(width, 'field')}, so "
-        "the names may be off their columns; give --columns the columns' numbers, from 1",
-        line + 1,
-    )
-
-
-def _may_number_rows(table: list[list[str]]) -> bool:
-    cells = Cells(table)
-    return cells.counts_up(0) and not cells.counts_up(1) and cells.are_alike(1, 2)
-
-
-def _odd(body: list[Row], header: list[str], options: ReadOptions) -> int:
-    if odd := preamble.odd_rows(body, header, options.variant == "names"):
-        return len(odd)
-    first = body[0].fields
-    whole = len(first) <= 3 and all(map(fields.INTEGER.fullmatch, first)) and len(body) > 2
-    return int(whole and len(first) != len(body[1].fields) == len(body[2].fields))
-
-
-def _columns(
-    source: Source,
-    options: ReadOptions,
-    line: int,
-    header: list[str],
-    table: list[list[str]],
-    mark: str | None,
-    weighted: bool,
-) -> tuple[Columns, bool]:
-    """The columns, and whether the ids are names. `line` is that of the table's first row."""
-    width, indent = dialect.usual_width(table), columns.first_filled(table)
-    if not (options.columns or options.variant):
-        named = not _mostly_integers(table, Columns(indent, indent + 1))
-        doubts.question(source, line, table, header, mark, named)
-    if not (header or options.variant):
-        doubts.about_pandas_header(source, line, table, mark)
-    if any(text.startswith("{") for text in table[0][2:3]) and not (header or options.columns):
-        chosen = Columns(0, 1)  # NetworkX's attributes follow
-    else:
-        numeric = None if weighted else [False] * max(width, len(header), 2)
-        chosen = columns.choose(source, options, header, table, numeric, width=width)
-    named = options.variant == "names" or not _mostly_integers(table, chosen)
-    if named and not header and options.variant != "header":
-        doubts.about_first_row(source, line, table, chosen)
-    return chosen, named
-
-
-def _decimal_mark(
-    source: Source, table: list[list[str]], chosen: Columns, mark: str | None
-) -> str | None:
-    weights = [] if chosen.weight is None else Cells(table).filled(chosen.weight)
-    decimal = dialect.decimal_mark(weights, mark)
-    if decimal is None and mark == ";" and (pointed := [w for w in weights if "." in w]):
-        source.notes.append(f"the point in {shown(pointed[0])} was read as a decimal point")
-    return decimal
-
-
-def _missing(source: Source, body: list[Row], chosen: Columns, named: bool) -> tuple[str, ...]:
-    """The words that stand for no id in this table."""
-    ids = [(line, text) for line, row in body for p, text in enumerate(row) if p in chosen[:2]]
-    proper = [(line, text) for line, text in ids if text not in fields.MISSING]
-    if not named or 2 * sum(f'"{t}"' in source.lines[n] for n, t in proper) > len(proper):
-        return fields.MISSING
-    if not proper:
-        return ()
-    codes = all(re.fullmatch("[A-Z]{2}", text) for _, text in proper)  # NA is Namibia
-    return tuple(word for word in fields.NO_VALUE if not (codes and word == "NA"))
-
-
-def _is_labelled(table: list[list[str]]) -> bool:
-    return Cells(table).kind(0) == "text"
-
-
-def _advising(layout: Layout, header: list[str], table: list[list[str]]) -> Layout:
-    """Add the advice for odd lines. It names a flag only where that would read this table."""
-    chosen = Columns(layout.source, layout.target, 2 if layout.attributes else layout.weight)
-    layout = replace(layout, if_bad_weight=columns.about_weight(header, chosen))
-    widths, ends = set(map(len, table)), columns.flag(header, chosen[:2])
-    if min(widths) <= max(chosen[:2]) or (len(widths) > 2 and not header):
-        advice = "; the lines differ too much for an edge list, and --format names another format"
-        return replace(layout, if_short=advice, if_long=advice)
-    if layout.width and min(widths) > layout.width and _may_number_rows(table):
-        advice = "; if the first only numbers the rows, pass --columns 2,3"
-    elif layout.named or max(chosen[:2]) > 1:
-        advice = f"; text that holds {shown(layout.delimiter or ' ')} needs double quotes"
-    elif layout.delimiter == "," and layout.weight is not None:
-        advice = f"; a decimal comma needs double quotes, and {ends} leaves the weights out"
-    else:
-        read = columns.flag(header, (layout.source, layout.target, layout.weight))
-        advice = f"; if the line is one edge, {read} ignores the rest"
-    short = f"; if it is an edge with no weight, {ends} leaves the weights out"
-    return replace(layout, if_short=short, if_long=advice)
-
-
-def _data_lines(source: Source, skipped: int) -> list[tuple[int, str]]:
-    """The first lines that are neither blank nor comments, nor the rest of a quoted field."""
-    lines: list[tuple[int, str]] = []
-    tags, marked = [], []
-    quote_open = False
-    for number, line in enumerate(source.lines[skipped:], skipped):
-        text = line.strip()
-        if text.startswith(COMMENT_MARKS) and not text.startswith(SPREADSHEET_ERRORS):
-            tags += [(number, line)] if text[1:2].isalnum() else []
-            marked += [(number, line)] if lines and "," in line else []
-        elif quote_open:
-            lines[-1] = (lines[-1][0], f"{lines[-1][1]}\n{line}")
-            quote_open = line.count('"') % 2 == 0
-        elif len(lines) == SURVEYED:
-            break
-        elif line.strip(" \t\r\x1a"):
-            lines.append((number, line))
-            quote_open = any(fields.quote_is_open(line, mark) for mark in ",;\t")
-            quote_open = quote_open and line.count('"') % 2 == 1
-    if len(lines) == 1 and not lines[0][1].lstrip()[:1].isdigit():  # a header above hashtags
-        return lines + ([tag for tag in tags if tag[0] > lines[0][0]] or marked)[:SURVEYED]
-    return lines or (tags[:SURVEYED] if len(tags) > 1 else [])
-
-
-def _fields(line: str, mark: str | None) -> list[str]:
-    """A row less any remark. Between delimiters, a name may hold the mark of one."""
-    row = dialect.row_of(line, mark)
-    numbers = len(row) > 1 and all(text.split(" ")[0].isdigit() for text in row[:2])
-    if mark is None or (numbers and not any(text.startswith(COMMENT_MARKS) for text in row[:-1])):
-        return without_remark(row, 2, False, mark)
-    return row
-
-
-def _has_weight_attribute(source: Source, body: list[Row]) -> bool:
-    """Whether NetworkX's dictionaries hold weights. A note tells if they hold only other things."""
-    if not "".join(body[0].fields[2:3]).startswith("{"):
+def _is_row(is_vertex: Callable[[str], bool], width: int, cells: list[str]) -> bool:
+    """Among names, `#rust,#go` is an edge. So is `% change,GDP`, unless `change` is a vertex."""
+    name = cells[0].lstrip("#%/")
+    if len(cells) != width or not name or cells[0][:2] in ("##", "%%"):
         return False
-    if any("'weight':" in source.lines[row.line] for row in body):
-        return True
-    if any(row.fields[2:] != ["{}"] for row in body):
-        source.notes.append("ignored the attributes, since none is called 'weight'")
-    return False
-
-
-def _mostly_integers(table: list[list[str]], ends: Columns) -> bool:
-    absent = ("", *fields.MISSING)
-    full = [row for row in table if len(row) > max(ends[:2])]
-    full = [row for row in full if not any(row[place] in absent for place in ends[:2])] or full
-    return 2 * sum(preamble.has_integers(row, ends) for row in full) >= len(full)
-
-
-def _widest(
-    header: list[str], table: list[list[str]], chosen: Columns, mark: str | None
-) -> int | None:
-    """None where the extra fields are free text, which may have any number of words."""
-    width = max(dialect.usual_width(table), len(header), 2)
-    used = max(place for place in chosen if place is not None) + 1
-    extras = [text for row in table for text in row[used:]]
-    if width > used and mark is None and not all(fields.is_number(t) or t == "{}" for t in extras):
-        return None
-    return width
+    has_more = any(map(fields.is_number, cells[2:])) or (cells[1] and is_vertex(cells[1]))
+    return name == name.lstrip() or bool(has_more and not is_vertex(name.lstrip()))

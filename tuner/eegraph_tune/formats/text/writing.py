@@ -1,7 +1,7 @@
-"""Writes a graph's arcs as lines of text."""
+"""Writes lines of text, for graphs and for results. PyArrow spells the numbers."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import IO
+from collections.abc import Callable, Iterator
+from typing import IO, Any
 
 import numpy as np
 
@@ -11,6 +11,30 @@ from eegraph_tune.graph.csr import Graph
 from eegraph_tune.support import progress
 
 _LINES_AT_ONCE = 1 << 16
+
+Label = Callable[[np.ndarray], Any]
+"""From vertex numbers to a column of what stands for them."""
+
+
+def lines(template: str, *columns: Any) -> memoryview:
+    """A copy of the template for each row, with its `{}`s filled. Every number reads back exactly.
+
+    A column is an array of numbers, in which a masked one is left out, or an Arrow array of text.
+    """
+    from eegraph_tune.formats import arrow
+
+    return arrow.content(arrow.filled(template, columns))
+
+
+def labels(names: list[str]) -> Label:
+    from eegraph_tune.formats import arrow
+
+    column = arrow.of_texts(names)
+    return lambda vertices: column.take(arrow.of_numbers(vertices))
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def arc_blocks(graph: Graph, once: bool) -> Iterator[Arcs]:
@@ -26,26 +50,14 @@ def write_edges(
     file: IO[bytes],
     graph: Graph,
     template: str,
-    label: Callable[[np.ndarray], np.ndarray],
+    label: Label = lambda vertices: vertices + 1,
     once: bool = True,
     swapped: bool = False,
 ) -> None:
-    """Fill a %-template with each edge's labelled ends and, if it has one, its weight."""
+    """Fill the template with each edge's labelled ends and, if it has one, its weight."""
     for arcs in arc_blocks(graph, once):
         ends = [label(arcs.sources), label(arcs.targets)][:: -1 if swapped else 1]
-        file.write(lines(template, ends if arcs.weights is None else [*ends, arcs.weights]))
-
-
-def lines(template: str, table: Sequence[np.ndarray]) -> bytes:
-    """One filled template for each row. Reals get the digits that read back exactly."""
-    cells: list[object] = [None] * (len(table) * len(table[0]))
-    for place, column in enumerate(table):
-        cells[place :: len(table)] = column.tolist()
-    return (template * len(table[0]) % tuple(cells)).encode()
-
-
-def from_one(vertices: np.ndarray) -> np.ndarray:
-    return vertices + 1
+        file.write(lines(template, *ends, *([] if arcs.weights is None else [arcs.weights])))
 
 
 def edge_count(graph: Graph, loops: int) -> int:
