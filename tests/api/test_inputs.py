@@ -8,6 +8,7 @@ from scipy import sparse
 
 from api.answers import distances
 from eegraph_tune import InputError, load, prepare, run
+from emulator.arrays import OnCard
 
 INF = math.inf
 ROWS = [(10, 20, 5), (20, 40, 2), (10, 40, 9), (50, 10, 1)]
@@ -18,15 +19,13 @@ def sssp(graph, source, **options):
     return run(graph, "sssp", source=source, backend="cpu", **options)
 
 
-class OnDevice:
-    """The little of a CuPy array or matrix that is used."""
+class CupyMatrix:
+    """The little of one that is used."""
 
-    __cuda_array_interface__ = None
+    nnz = tocoo = get = None
 
     def __init__(self, host):
         self.get = host.copy
-
-    get = None
 
 
 @pytest.mark.parametrize(
@@ -40,10 +39,10 @@ class OnDevice:
         np.array(ROWS, object),
         np.ma.array(ROWS),
         sparse.csr_matrix(ROWS).todense(),
-        OnDevice(np.array(ROWS)),
+        OnCard(np.array(ROWS)),
         tuple(np.array(ROWS).T),
         tuple(np.array(ROWS).T.tolist()),
-        tuple(map(OnDevice, np.array(ROWS).T)),
+        tuple(map(OnCard, np.array(ROWS).T)),
         tuple(map(pd.Series, np.array(ROWS).T)),
         pd.DataFrame(ROWS),
         pd.DataFrame(ROWS, columns=["src", "dst", "weight"]).iloc[:, ::-1],
@@ -69,7 +68,7 @@ def test_sparse_matrices_agree_with_scipy(kind, flavour):
     expected = sparse.csgraph.dijkstra(matrix, indices=3)
     assert 1 < np.isfinite(expected).sum() < 40
     np.testing.assert_allclose(sssp(given, 3).values, expected)
-    np.testing.assert_allclose(sssp(OnDevice(given), 3).values, expected)
+    np.testing.assert_allclose(sssp(CupyMatrix(given), 3).values, expected)
 
 
 def test_repeated_entries_add_up_and_stored_zeros_are_arcs_as_in_scipy():

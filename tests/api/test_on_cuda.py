@@ -41,6 +41,7 @@ def test_a_graph_that_is_resident_in_another_order_answers_every_kind_of_query(
         return choice.Choice((ordered or plan.candidates)[0], "model")
 
     monkeypatch.setattr(choice, "untuned", by_degree_if_it_can)
+    monkeypatch.setattr(choice, "SMALL_ARCS", 0)
     expected = hops(network, hub)
     with prepare(network, "bfs") as graph:
         assert "by-degree" in graph.config

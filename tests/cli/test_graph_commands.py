@@ -29,7 +29,7 @@ def tune(capsys, tmp_path, monkeypatch):
 
 
 def test_info(tune):
-    output = tune("info in.txt --json")
+    output = tune("info in.txt --json --duplicates merge")
     wanted = {"vertices": 3, "edges": 3, "directed": True, "weighted": True, "format": "edges"}
     wanted |= {"max_degree_vertex": 10, "loops": 1, "repeats": 1}
     assert json.loads(output.out).items() >= wanted.items()
@@ -97,7 +97,7 @@ def test_no_file_of_the_input_is_replaced(tune):
 
 
 def test_text_that_looks_like_markup_is_printed_as_it_is(tune, tmp_path):
-    (tmp_path / "[bold].txt").write_text("[red]a [/x]\nb c\n")
+    (tmp_path / "[bold].txt").write_text("from,to,[/x]\n[red]a,b,5\n")
     output = tune("info [bold].txt")
     assert "[bold].txt" in output.err and "[/x]" in output.err and "[red]a" in output.out
 

@@ -23,6 +23,7 @@ from eegraph_tune.engines.cuda.device import Hardware
 from eegraph_tune.engines.cuda.opening import engines_on
 from eegraph_tune.errors import DoesNotFit
 from eegraph_tune.running import placement
+from emulator.arrays import OnCard
 
 HERE = Path(__file__).parent
 FAULTS = {
@@ -40,7 +41,9 @@ def emulated_engine(options, device=None):
 
 def as_cuda_backend(monkeypatch, device):
     """Make `run` and `prepare` find this emulated card, and return it."""
-    monkeypatch.setattr(engine_options, "choose_backend", lambda *_: "cuda")
+    monkeypatch.setattr(
+        engine_options, "choose_backend", lambda wanted, *_: wanted.replace("auto", "cuda")
+    )
     monkeypatch.setattr(placement, "open_engine", lambda options: emulated_engine(options, device))
     return device
 
@@ -103,7 +106,7 @@ class EmulatedDevice:
         return array, array.ctypes.data
 
     def pointer_to(self, array):
-        return None
+        return array.held.ctypes.data if isinstance(array, OnCard) else None
 
     def allocate_managed(self, size):
         raise AssertionError("a managed allocation was reached")

@@ -55,3 +55,8 @@ def test_names_may_be_parted_by_tabs_here_and_spaces_there(load):
 def test_every_reader_of_blocks_agrees(tmp_path, content):
     (path := tmp_path / "g").write_text(content)
     assert fast_outcomes(path, 1000) == fast_outcomes(path, 1) == (outcome(path),) * 2
+
+
+def test_a_stray_byte_in_the_header_stops_no_reader(tmp_path):
+    (path := tmp_path / "g").write_bytes(b"from,to,n\x8e\na,b,c\nb,c,d\n")
+    assert fast_outcomes(path, encoding="utf-8") == ([("a", "b"), ("b", "c")],) * 2

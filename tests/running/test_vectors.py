@@ -159,9 +159,8 @@ def test_unknown_vertices_are_refused_or_counted(listed):
         with pytest.raises(InputError, match=f"line {line}: .*--skip-unknown"):
             listed(content, ids)
         assert listed(content, ids, skip_unknown=True) == (known, 2)
-    for content, message in [(b"id\n\n", "lists no vertex"), (b"8\n9\n", "none of its 2")]:
-        with pytest.raises(InputError, match=message):
-            listed(content, skip_unknown=True)
+    assert listed(b"id\n\n", skip_unknown=True) == ([], 0)
+    assert listed(b"8\n9\n", skip_unknown=True) == ([], 2)
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "LoadedGraph": "api.graphs",
+    "LoadedGraph": "api.loaded",
     "load": "api.graphs",
     "ManyResult": "api.many",
     "PreparedGraph": "api.prepared",
@@ -45,7 +45,8 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from eegraph_tune.api.graphs import LoadedGraph, load
+    from eegraph_tune.api.graphs import load
+    from eegraph_tune.api.loaded import LoadedGraph
     from eegraph_tune.api.many import ManyResult
     from eegraph_tune.api.prepared import PreparedGraph
     from eegraph_tune.api.result import Result

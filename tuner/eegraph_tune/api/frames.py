@@ -36,6 +36,16 @@ def of_pandas(source: Source, options: ReadOptions, frame: Any, wanted: Wanted) 
     return collecting.read(table, _with_columns(source, options, titles, wanted))
 
 
+def of_cudf(source: Source, options: ReadOptions, frame: Any, wanted: Wanted) -> Read:
+    """Its plain numeric columns stay on the GPU."""
+    if frame.shape[0] == frame.shape[1] or any(frame.index.names):
+        return of_pandas(source, options, frame.to_pandas(), wanted)
+    titles = list(frame.columns)
+    columns = [frame.iloc[:, place] for place in range(len(titles))]
+    table = tables.table_of(source, list(map(str, titles)), columns)
+    return collecting.read(table, _with_columns(source, options, titles, wanted))
+
+
 def _readable(series: Any) -> Any:
     """A column of one of Arrow's types that pandas cannot look into, as Parquet's would be read."""
     if not re.search("string_view|uuid|decimal", str(series.dtype)):

@@ -2,9 +2,8 @@
 
 import io
 import os
-import sys
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,25 +11,37 @@ import numpy as np
 from eegraph_tune import formats
 from eegraph_tune.algorithms.parameters import DECLARED
 from eegraph_tune.api import frames, tables
-from eegraph_tune.api.keywords import PROGRESS, Progress, in_keywords, public, showing, warn
+from eegraph_tune.api.foreign import is_array, is_of
+from eegraph_tune.api.keywords import PROGRESS, Progress, public, showing, warn
+from eegraph_tune.api.loaded import InputGraph, LoadedGraph
 from eegraph_tune.api.networkx_edges import Edges
+from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError, LacksColumns, own_errors
-from eegraph_tune.formats import matrices
+from eegraph_tune.formats import matrices, stopwatch
 from eegraph_tune.formats.edges import of_listed
 from eegraph_tune.formats.source import Source
 from eegraph_tune.formats.text.fields import BadLine, weights_of
 from eegraph_tune.graph.arcs import Arcs
-from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.labels import Labels, ObjectLabels
+from eegraph_tune.graph.labels import Labels
 from eegraph_tune.profiles.profile import Profile
-from eegraph_tune.running import reading
+from eegraph_tune.running import building, reading
 from eegraph_tune.support.host import on_host
-from eegraph_tune.support.options import DEVICE, Option, Values, as_path, checked, several, words
+from eegraph_tune.support.options import (
+    BUILDING,
+    DEVICE,
+    Option,
+    Values,
+    as_path,
+    checked,
+    several,
+    words,
+)
 from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import counted
 
 _FILE, _MATRIX, _NETWORKX = "file", "sparse matrix", "NetworkX graph"
 _FRAME, _EDGES, _LOADED = "data frame", "edge list", "loaded graph"
+_GEOMETRIC = "PyTorch Geometric graph"
 _TAKERS = {
     "format": [_FILE],
     "skip_lines": [_FILE],
@@ -49,97 +60,35 @@ _WEIGHT = Option(
 KEYWORDS = (*READING, _WEIGHT, *DEVICE, *DECLARED.values())
 
 
-@dataclass(frozen=True)
-class InputGraph:
-    """The caller's graph. `name` is what a profile calls it."""
-
-    loaded: formats.Loaded
-    labels: Labels
-    name: str
-    read_by: Values = field(default_factory=dict)
-    """The options for reading that made it, as a profile records them."""
-    unweighted: "InputGraph | None" = None
-    """What an algorithm that reads no weights sees, if weights of None hide edges from others."""
-
-    @property
-    def graph(self) -> Graph:
-        return self.loaded.graph
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.loaded.notes
-
-
-class LoadedGraph:
-    """A graph that `load` has converted. Pass it wherever a graph is taken, as often as needed."""
-
-    def __init__(self, given: InputGraph) -> None:
-        self._given = given
-
-    def __repr__(self) -> str:
-        return f"<LoadedGraph from {self._given.loaded.summary}>"
-
-    @property
-    def vertices(self) -> int:
-        """The number of vertices."""
-        return self._given.graph.vertices
-
-    @property
-    def edges(self) -> int:
-        """The number of arcs: an undirected edge is two."""
-        return self._given.graph.edges
-
-    @property
-    def ids(self) -> np.ndarray:
-        """Every vertex's id, in the order of a result's values."""
-        return self._given.labels.array
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What was assumed or left out in reading."""
-        return tuple(map(in_keywords, self._given.notes))
-
-    def save(self, path: str | os.PathLike[str]) -> tuple[str, ...]:
-        """Write it as graph.bin, or as the suffix says. Returns notes on what the file lacks."""
-        loaded = self._given.loaded
-        if isinstance(self._given.labels, ObjectLabels):
-            raise InputError("a file holds ids that are all integers or all text; these are not")
-        with own_errors():
-            target = as_path("path", path)
-            notes = formats.save(loaded.graph, target, None, loaded.inputs, loaded.history)
-        warn(notes)
-        return tuple(map(in_keywords, notes))
-
-
-@public(*READING, _WEIGHT, PROGRESS)
+@public(*READING, _WEIGHT, *BUILDING, PROGRESS)
 def load(graph: Any, *, progress: Progress = False, **options: Any) -> LoadedGraph:
     """Convert a graph once, for any number of calls to `run`, `prepare` and `recommend`.
 
     `graph` is anything that those take, and the keywords are their options for reading.
+    A large graph is built on the GPU, unless `backend` is "cpu".
     """
     with own_errors(), showing(progress):
-        return LoadedGraph(read(graph, checked(options, (*READING, _WEIGHT))))
+        values = checked(options, (*READING, _WEIGHT, *BUILDING))
+        return LoadedGraph(read(graph, values, building.engine_for(values)))
 
 
 def from_profile(data: Any, profile: Profile | None, given: Collection[str]) -> Values:
     """The options for reading `data` that a profile supplies. Those given to `load` win too."""
     if profile is None:
         return {}
-    if (kind := _kind(on_host(data))) == _FILE:
+    if (kind := _kind(data)) == _FILE:
         return reading.for_file(profile, given, as_path("graph", data))
     given = {*given, *(data._given.read_by if kind == _LOADED else ())}
     taken = [option for option, takers in _TAKERS.items() if kind in takers]
     return reading.for_object(profile, given, f"({kind})", taken)
 
 
-def read(data: Any, keywords: Values) -> InputGraph:
+def read(data: Any, keywords: Values, engine: EngineOptions) -> InputGraph:
     """The graph, once the caller has been warned of what was assumed or left out in reading it."""
-    data, columns = on_host(data), keywords["columns"]
-    kind, columns = (
-        _kind(data),
-        columns if isinstance(columns, str) else several("columns", columns),
-    )
-    made = _converted(data, kind, columns, keywords)
+    kind, columns = _kind(data), keywords["columns"]
+    columns = columns if isinstance(columns, str) else several("columns", columns)
+    with building.on(engine):
+        made = _converted(data, kind, columns, keywords)
     told = data._given.notes if kind == _LOADED else ()
     warn(text for text in made.notes if text not in told)
     spelt = ",".join(columns) if kind == _FILE and not isinstance(columns, str) else columns
@@ -176,21 +125,36 @@ def _in_memory(
 ) -> tuple[InputGraph, bool]:
     """The graph, and whether weights of None hide some of its edges."""
     source = Source(f"the {kind}", io.BytesIO(), keeps_repeats=options.counts_repeats)
-    if kind == _MATRIX:
-        made = _of_matrix(source, data, options)
-    elif kind == _NETWORKX:
-        made = _of_networkx(source, data, weight)
-    elif kind == _EDGES:
-        made = tables.of_arrays(source, options, data)
-    elif _is(data, "pandas", "DataFrame"):
-        made = frames.of_pandas(source, options, data, columns)
-    else:
-        table = data.collect() if _is(data, "polars", "LazyFrame") else data
-        made = frames.of_arrow(source, options, table, columns)
-    if made.hides_edges:
-        source.notes.append("an edge whose weight is None is absent wherever weights are read")
-    loaded = formats.adjusted(made, options, kind, source.notes)
+    with stopwatch.Stopwatch() as watch:
+        made = _of_kind(source, data, kind, options, columns, weight)
+        if made.hides_edges:
+            source.notes.append("an edge whose weight is None is absent wherever weights are read")
+        loaded = watch.stamped(formats.adjusted(made, options, kind, source.notes))
     return InputGraph(loaded, made.labels or Labels(made.graph.ids), f"({kind})"), made.hides_edges
+
+
+def _of_kind(
+    source: Source,
+    data: Any,
+    kind: str,
+    options: formats.ReadOptions,
+    columns: frames.Wanted,
+    weight: Hashable,
+) -> formats.Read:
+    if kind == _MATRIX:
+        return _of_matrix(source, on_host(data), options)
+    if kind == _NETWORKX:
+        return _of_networkx(source, data, weight)
+    if kind == _GEOMETRIC:
+        return tables.of_geometric(source, options, data)
+    if kind == _EDGES:
+        return tables.of_arrays(source, options, data)
+    if is_of(data, "pandas", "DataFrame"):
+        return frames.of_pandas(source, options, data, columns)
+    if is_of(data, "cudf", "DataFrame"):
+        return frames.of_cudf(source, options, data, columns)
+    table = data.collect() if is_of(data, "polars", "LazyFrame") else data
+    return frames.of_arrow(source, options, table, columns)
 
 
 def _adjusted(given: InputGraph, options: formats.ReadOptions) -> InputGraph:
@@ -201,7 +165,8 @@ def _adjusted(given: InputGraph, options: formats.ReadOptions) -> InputGraph:
     loaded = formats.adjusted(read, options, was.format, was.notes)
     loaded = replace(loaded, notes=tuple(dict.fromkeys(loaded.notes)), inputs=was.inputs)
     unweighted = given.unweighted and _adjusted(given.unweighted, options)
-    return replace(given, loaded=loaded, unweighted=unweighted)
+    shelf = given.shelf if loaded.graph is was.graph else None  # another would only fill it
+    return replace(given, loaded=loaded, unweighted=unweighted, shelf=shelf)
 
 
 def _kind(data: object) -> str:
@@ -209,16 +174,18 @@ def _kind(data: object) -> str:
         return _FILE
     if isinstance(data, LoadedGraph):
         return _LOADED
-    if isinstance(data, np.ndarray | tuple | list):
+    if hasattr(type(data), "tocoo"):  # SciPy's or CuPy's
+        return _MATRIX
+    if isinstance(data, tuple | list) or is_array(data):
         return _EDGES
     for module, name, kind in (
-        ("scipy.sparse", "sparray", _MATRIX),
-        ("scipy.sparse", "spmatrix", _MATRIX),
+        ("torch_geometric.data", "Data", _GEOMETRIC),
+        ("cudf", "DataFrame", _FRAME),
         ("networkx", "Graph", _NETWORKX),
         ("pandas", "DataFrame", _FRAME),
         ("polars", "LazyFrame", _FRAME),
     ):
-        if _is(data, module, name):
+        if is_of(data, module, name):
             return kind
     if hasattr(data, "__arrow_c_stream__") and type(data).__name__ not in (
         "Series",
@@ -227,13 +194,8 @@ def _kind(data: object) -> str:
         return _FRAME
     raise InputError(
         "a graph is a path, a sparse matrix, an array or list of edges, a table from pandas, "
-        f"polars, Arrow or DuckDB, or a NetworkX graph, not {type(data).__name__}"
+        f"polars, Arrow, DuckDB or cuDF, or a NetworkX graph, not {type(data).__name__}"
     )
-
-
-def _is(data: object, module: str, name: str) -> bool:
-    """A library that has not been imported cannot have made `data`, so none is imported here."""
-    return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
 def _of_matrix(source: Source, matrix: Any, options: formats.ReadOptions) -> formats.Read:
@@ -271,4 +233,4 @@ def _of_networkx(source: Source, graph: Any, attribute: Hashable) -> formats.Rea
         raise source.error(f"no edge has the attribute {attribute!r}")
     made = of_listed(source, edges.nodes, arcs, graph.is_directed())
     hides_edges = len(arcs.sources) < len(edges.sources)
-    return replace(made, graph=replace(made.graph, weight_fault=fault), hides_edges=hides_edges)
+    return replace(made, graph=made.graph.described(weight_fault=fault), hides_edges=hides_edges)

@@ -178,9 +178,9 @@ def _read(
     """The graph as the profile read it, and the remark on all that the profile supplied."""
     supplied = graphs.from_profile(graph, asked.profile, named)
     with reading.explained(supplied):
-        given = graphs.read(graph, {**values, **supplied})
+        given = graphs.read(graph, {**values, **supplied}, asked.engine)
     if given.unweighted and not asked.algorithm.weighs(asked.parameters):
-        given = replace(given.unweighted, read_by=given.read_by)
+        given = replace(given.unweighted, read_by=given.read_by, shelf=given.shelf)
     return given, notes.on_inherited(asked, supplied)
 
 
@@ -196,6 +196,7 @@ def _prepared(
     warn(remarks := [*remarks, *notes.on_answer(given.graph, problem)])
     if problem.ends and Query.of(problem).is_empty:  # its result still names a configuration
         problem = replace(problem, ends=Ends.of([0], None if problem.ends.targets is None else [0]))
+    asked = replace(asked, engine=replace(asked.engine, shelf=given.shelf))
     with ExitStack() as held:
         resident = held.enter_context(placement.ResidentGraph(asked, given.graph, queries))
         config = resident.ready(problem).config

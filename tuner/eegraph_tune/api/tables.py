@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from eegraph_tune.api import foreign
 from eegraph_tune.formats.base import Read, ReadOptions
 from eegraph_tune.formats.source import Source
 from eegraph_tune.formats.tables import collecting
 from eegraph_tune.formats.tables.table import SURVEYED, Columns, Table, Take
 from eegraph_tune.formats.text.fields import weights_of as weights_of
-from eegraph_tune.support.host import on_host
+from eegraph_tune.graph.ids import VertexIds
 
 _AS_EDGES = "pass a tuple of its columns, tuple(numpy.transpose(edges))"
 
@@ -22,6 +23,20 @@ def of_arrays(source: Source, options: ReadOptions, edges: Any) -> Read:
     columns = _array_columns(source, edges)
     every = replace(options, columns="1,2,3" if columns[2:] else "1,2", needs_weights=True)
     return replace(collecting.read(table_of(source, [], columns), every), columns=())
+
+
+def of_geometric(source: Source, options: ReadOptions, data: Any) -> Read:
+    """PyTorch Geometric's `Data`. Its nodes count from 0, whether they have an edge or not."""
+    if data.edge_index is None:
+        raise source.error("it has no edge_index")
+    count, weights = data.num_nodes, [] if data.edge_weight is None else [data.edge_weight]
+    source.expect_vertices(count)
+    columns = _array_columns(source, (*data.edge_index, *weights))
+    if len(columns[0]) and not all(0 <= end.min() <= end.max() < count for end in columns[:2]):
+        raise source.error(f"its edge_index is not within its {count:,} nodes")
+    every = replace(options, columns="1,2,3" if weights else "1,2", needs_weights=True)
+    table, ids = table_of(source, [], columns), VertexIds(count)
+    return replace(collecting.read(table, every, ids), columns=())
 
 
 def table_of(
@@ -55,7 +70,15 @@ def table_of(
         lambda: records(map(_array, columns)),
         numeric=[top.dtype.kind in "iuf" for top in tops],
         index=index,
+        whole=lambda place: _whole(columns[place]),
     )
+
+
+def _whole(column: Any) -> Any:
+    if foreign.is_of(column, "pandas", "Series") and isinstance(column.dtype, np.dtype):
+        column = column.to_numpy()
+    is_array = hasattr(column := foreign.adopted(column), "strides")
+    return column if is_array and not np.ma.isMA(column) and column.dtype.kind in "iuf" else None
 
 
 def _array(column: Any, of_weights: bool = False) -> np.ma.MaskedArray:
@@ -63,6 +86,7 @@ def _array(column: Any, of_weights: bool = False) -> np.ma.MaskedArray:
 
     Among weights None is no gap: it hides the edge.
     """
+    column = foreign.fetched(column)
     if hasattr(column, "isna") and column.dtype != object:
         gaps = np.asarray(column.isna())
         present = np.asarray(column[~gaps] if gaps.any() else column)  # with no gap, integers stay
@@ -97,6 +121,9 @@ def _array_columns(source: Source, edges: Any) -> list[Any]:
         if len(edges) < 4 and all(isinstance(row, list) for row in edges):
             _question_shape(source, edges, is_array=False)
         return [_column(source, list(column)) for column in zip(*edges, strict=True)]
+    is_tensor, edges = foreign.is_of(edges, "torch", "Tensor"), foreign.adopted(edges)
+    if is_tensor and edges.ndim == len(edges) == 2 and edges.dtype.kind in "iu":  # an edge_index
+        return [edges[0], edges[1]]
     if edges.ndim != 2 or edges.shape[1] not in (2, 3):
         raise source.error(
             f"its shape is {edges.shape}, and edges need two or three columns; pass rows of "
@@ -104,7 +131,8 @@ def _array_columns(source: Source, edges: Any) -> list[Any]:
         )
     if 0 < len(edges) < 4:
         _question_shape(source, edges.tolist(), is_array=True)
-    return [_column(source, column) for column in np.asanyarray(edges).view(_base(edges)).T]
+    edges = np.asarray(edges) if isinstance(edges, np.matrix) else edges  # its rows stay flat
+    return [_column(source, column) for column in edges.T]
 
 
 def _question_shape(source: Source, rows: list[list[Any]], is_array: bool) -> None:
@@ -135,13 +163,8 @@ def resembles_adjacency(rows: list[list[Any]]) -> bool:
     return hollow or symmetric or set(cells) <= {0, 1} or cells.count(0) > 3
 
 
-def _base(array: np.ndarray) -> type[np.ndarray]:
-    """A mask is kept, and `np.matrix`, whose rows have two dimensions, is not."""
-    return type(array) if np.ma.isMaskedArray(array) else np.ndarray
-
-
 def _column(source: Source, column: Any) -> Any:
-    column = on_host(column)
+    column = foreign.adopted(column)
     if isinstance(column, list | range):
         column = np.fromiter(column, object, len(column))
     if getattr(column, "ndim", None) != 1:

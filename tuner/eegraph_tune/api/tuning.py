@@ -69,10 +69,8 @@ def recommend(
         own = {one.name: arguments[one.name] for one in declared if one.name in arguments}
         own |= {"queries": _counts(queries), "sources": None}
         values = checked(own | options, (*declared, *KEYWORDS))
-        request, given = (
-            Request.of(values, functions=functions_of(candidates)),
-            graphs.read(graph, values),
-        )
+        request = Request.of(values, functions=functions_of(candidates))
+        given = graphs.read(graph, values, request.builder)
         remarks, skip = list[str](), plain("skip_unknown", skip_unknown, bool)
 
         def named(what: str, ids: Any) -> tuple[str, ...]:
@@ -87,6 +85,7 @@ def recommend(
             parameters=merged(request.parameters, counts),
             by_vertex={},
             reading=tuple(given.read_by.items()),
+            loading=(given.loaded.read_seconds, given.loaded.build_seconds),
             sources_from=ends.chooser(values | {"sources": listed, "source_file": file}),
             sources=named("source", listed) if listed else (),
             targets=None if targets is None else named("target", targets),

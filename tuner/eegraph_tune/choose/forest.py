@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,9 @@ class Forest:
 
 
 def _table(rows: Sequence[Columns], columns: Sequence[str]) -> np.ndarray:
-    return np.array([[row.get(name, 0) for name in columns] for row in rows], np.float32)
+    zeros = [0] * len(columns)
+    cells = chain.from_iterable(map(row.get, columns, zeros) for row in rows)
+    return np.fromiter(cells, np.float32).reshape(len(rows), len(columns))
 
 
 def _packed(tree: Any) -> np.ndarray:

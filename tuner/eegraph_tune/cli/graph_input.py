@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +14,7 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.support.options import Values
 
 if TYPE_CHECKING:
+    from eegraph_tune.engines.base import EngineOptions
     from eegraph_tune.formats import Loaded
     from eegraph_tune.profiles.profile import Profile
 
@@ -29,30 +31,40 @@ GraphArgument = Annotated[
 
 
 def read_graph(
-    path: Path, options: Values, needs_weights: bool = False, one_pass: bool = False
+    path: Path,
+    options: Values,
+    needs_weights: bool = False,
+    one_pass: bool = False,
+    engine: "EngineOptions | None" = None,
 ) -> "Loaded":
     """Load a graph, and say on standard error what was understood.
 
     Without `needs_weights`, a gap among the weights stops only an algorithm that reads them.
-    For `one_pass`, a graph.bin is not copied.
+    For `one_pass`, a graph.bin is not copied. The `engine` may build the graph.
     """
     from eegraph_tune import formats
+    from eegraph_tune.running import building
 
     asked = replace(formats.ReadOptions.of(options, needs_weights), one_pass=one_pass)
-    loaded = formats.load(path, asked)
+    with building.on(engine) if engine else nullcontext():
+        loaded = formats.load(path, asked)
     tell(f"Read {'standard input' if str(path) == '-' else path} as {loaded.summary}", loaded.notes)
     return replace(loaded, inputs=(*loaded.inputs, path)) if path.is_dir() else loaded
 
 
 def read_as_tuned(
-    path: Path, options: Values, profile: "Profile | None", given: Collection[str]
+    path: Path,
+    options: Values,
+    profile: "Profile | None",
+    given: Collection[str],
+    engine: "EngineOptions | None" = None,
 ) -> tuple["Loaded", Values]:
     """For a command that follows a profile. It also gives the options that the profile supplied."""
     from eegraph_tune.running import reading
 
     supplied = reading.for_file(profile, given, path)
     with reading.explained(supplied):
-        return read_graph(path, {**options, **supplied}), supplied
+        return read_graph(path, {**options, **supplied}, engine=engine), supplied
 
 
 def tell(headline: str, notes: Iterable[str] = ()) -> None:

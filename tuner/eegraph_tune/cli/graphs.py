@@ -12,7 +12,7 @@ import typer
 from eegraph_tune.cli.graph_input import GraphArgument, read_graph, tell
 from eegraph_tune.cli.options import taking
 from eegraph_tune.errors import InputError
-from eegraph_tune.support.options import ORDERS, check_choice
+from eegraph_tune.support.options import BUILDING, ORDERS, check_choice
 from eegraph_tune.support.reading_options import READING
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def info(
             print(f"{name.replace('_', ' '):<20}{shown}")
 
 
-@taking(READING)
+@taking((*READING, *BUILDING))
 def convert(
     graph: GraphArgument,
     output: OutputArgument,
@@ -79,13 +79,16 @@ def convert(
     """Write a graph in another format. graph.bin is the quickest to open."""
     from eegraph_tune.formats.saving import output_format
     from eegraph_tune.graph import orders
+    from eegraph_tune.running.building import engine_for
 
     written = output_format(output, to, [graph]).name
     if order is not None:
         check_choice("order", order, ("given", *ORDERS))
     if order in ORDERS and written != "graph.bin":
         raise InputError(f"only a graph.bin can store an order, and {output} would be {written}")
-    loaded = read_graph(graph, options, needs_weights=True, one_pass=True)
+    loaded = read_graph(
+        graph, options, needs_weights=True, one_pass=True, engine=engine_for(options)
+    )
     converted = loaded.graph if order is None else replace(loaded.graph)
     if order is not None and order in ORDERS:
         orders.store(converted, orders.renumbered(converted, order))

@@ -1,6 +1,7 @@
 """The `recommend` command."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -50,7 +51,10 @@ def recommend(
     with nullcontext() if request.instant else _launched(request) as worker:
         from eegraph_tune.cli import summary, verdict
 
-        loaded = graph_input.read_graph(graph, options, needs_weights=program is not None)
+        loaded = graph_input.read_graph(
+            graph, options, needs_weights=bool(program), engine=request.builder
+        )
+        request = replace(request, loading=(loaded.read_seconds, loaded.build_seconds))
         if output:
             check_destination(output, loaded.inputs)
         try:
@@ -80,7 +84,7 @@ def recommend(
         backend = None if request.engine.on_gpu else request.engine.backend
         summary.show(profile, options | {"backend": backend, "candidates": candidates})
     else:
-        verdict.show(profile)
+        verdict.show(profile, is_converted=loaded.format == "graph.bin")
     if gate:
         gate.enforce(profile, note)
 

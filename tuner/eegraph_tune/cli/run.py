@@ -30,6 +30,7 @@ from eegraph_tune.support.text import counted, format_bytes, quantity
 if TYPE_CHECKING:
     from eegraph_tune.algorithms.base import Ends, Problem
     from eegraph_tune.engines.base import DeviceInfo, QueryStats
+    from eegraph_tune.formats import Loaded
     from eegraph_tune.graph.csr import Graph
     from eegraph_tune.running.options import RunOptions
     from eegraph_tune.running.placement import Ready, ResidentGraph
@@ -106,7 +107,7 @@ def run(
     table_files.check_output(output, unreached)
     if str(output) != "-":
         check_destination(output, [path for path in (graph, profile, *inputs) if path])
-    loaded, supplied = graph_input.read_as_tuned(graph, options, asked.profile, given)
+    loaded, supplied = graph_input.read_as_tuned(graph, options, asked.profile, given, asked.engine)
     if str(output) != "-":
         check_destination(output, loaded.inputs)
     for text in notes.on_inherited(asked, supplied):
@@ -140,7 +141,7 @@ def run(
                 values, stats, seconds = _answer_one(ready, start)
         for text in on_setup:
             note(text)
-    _report(ready, device, stats, seconds)
+    _report(loaded, ready, device, stats, seconds)
     _report_schedule(ready)
     if verify and not ends:
         placement.verify(problem, ready.config.name, start, values)
@@ -289,9 +290,14 @@ def _answer_many(
 
 
 def _report(
-    done: "Ready", device: "DeviceInfo", stats: "QueryStats", seconds: dict[str, float]
+    loaded: "Loaded",
+    done: "Ready",
+    device: "DeviceInfo",
+    stats: "QueryStats",
+    seconds: dict[str, float],
 ) -> None:
-    phases = {"start-up": done.startup_seconds, "setup": done.setup_seconds} | seconds
+    phases = {"reading": loaded.read_seconds, "building": loaded.build_seconds}
+    phases |= {"start-up": done.startup_seconds, "setup": done.setup_seconds} | seconds
     host = format_bytes(done.needs.host_bytes)
     memory = f"{host} beside the graph"
     if device.on_gpu:

@@ -14,9 +14,11 @@ Saving = tuple[float, str]
 """The seconds that something would save over the workload, and the advice."""
 
 _MOST_ADVICE = 2
+_NOTICEABLE_SECONDS = 0.25
 
 
-def show(profile: Profile) -> None:
+def show(profile: Profile, is_converted: bool) -> None:
+    """`is_converted` says that the graph was read from a graph.bin."""
     entries, device = profile["recommendations"], printable(profile["device"]["name"])
     took = phrases.spent(profile["tuning"]["seconds"], None)
     print(f"Tuned {phrases.workload(profile)} on {device}, in {took}.\n")
@@ -28,9 +30,18 @@ def show(profile: Profile) -> None:
         for one in entries
     ]
     print_table([("algorithm", "choice", "cost", "gain over untuned", "basis"), *rows])
-    savings = sorted([*_by_tuning(profile), *_by_asking_together(profile)], reverse=True)
-    advice = [text for _, text in savings] or [*_without_gain(entries)]
-    print("", *_own_code(profile), *advice[:_MOST_ADVICE], "--verbose gives the detail.", sep="\n")
+    savings = [*_by_tuning(profile), *_by_asking_together(profile)]
+    no_gain = [] if savings else [*_without_gain(entries)]
+    savings += _by_converting(profile, is_converted)
+    advice = [text for _, text in sorted(savings, reverse=True)] + no_gain
+    print(
+        "",
+        *_loading(profile),
+        *_own_code(profile),
+        *advice[:_MOST_ADVICE],
+        "--verbose gives the detail.",
+        sep="\n",
+    )
 
 
 def _cost(profile: Profile, entry: Json) -> str:
@@ -73,6 +84,25 @@ def _own_code(profile: Profile) -> Iterator[str]:
         elif one["config"] != entry["config"]["name"]:
             measure = "energy" if key == "joules" else "time"
             yield f"Your {name} takes {one[key] / entry[key]:.3g}x the {measure} of the choice."
+
+
+def _loading(profile: Profile) -> Iterator[str]:
+    if loading := profile["loading"]:
+        read, build = (
+            quantity(loading[f"{step}_seconds"], "s")
+            + (f" ({quantity(joules, 'J')} at idle power)" if joules else "")
+            for step in ("read", "build")
+            for joules in [loading[f"{step}_idle_joules"]]
+        )
+        yield f"Besides, reading the graph took {read} and building it {build}."
+
+
+def _by_converting(profile: Profile, is_converted: bool) -> Iterator[Saving]:
+    loading = profile["loading"]
+    seconds = loading["read_seconds"] + loading["build_seconds"] if loading else 0
+    if not is_converted and seconds > _NOTICEABLE_SECONDS:
+        advice = "`convert` it once: a graph.bin opens with no parsing or building"
+        yield seconds, f"Loading takes {quantity(seconds, 's')} in every run, so {advice}."
 
 
 def _by_tuning(profile: Profile) -> Iterator[Saving]:

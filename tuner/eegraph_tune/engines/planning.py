@@ -84,6 +84,15 @@ def planner_of(engine: Engine) -> Planner:
     return lambda problem, configs: [engine.needs(problem, config) for config in configs]
 
 
+def first_on_device(problem: Problem, engine: Engine, modes: tuple[str, ...]) -> Plan | None:
+    """The plan of just the likeliest winner, if that lies in device memory and fits there."""
+    device = engine.info()
+    for first in space.candidates(device.backend, problem, modes, device.slow_float64)[:1]:
+        if first.memory == "device" and not (needs := engine.needs(problem, first)).shortfall:
+            return Plan(problem, modes, {first: needs}, [first])
+    return None
+
+
 def plan(
     problem: Problem,
     backend: str,
@@ -102,7 +111,8 @@ def plan(
         raise InputError(
             f"no configuration of {title} in {listed} memory suits this problem: {why}"
         )
-    on_device = space.candidates(backend, problem, ("device",))
+    is_same = modes == ("device",) and not slow_float64
+    on_device = configs if is_same else space.candidates(backend, problem, ("device",))
     asked = list(dict.fromkeys(configs + on_device))
     needs = dict(zip(asked, planner(problem, asked), strict=True))
     fitting = [config for config in on_device if needs[config].shortfall is None]

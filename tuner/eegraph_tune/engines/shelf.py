@@ -46,6 +46,11 @@ class Shelf:
             if not self._keeps:
                 self.drop(lambda _: True)
 
+    def forget(self, device: object, key: Hashable) -> None:
+        """Take a view off the shelf without freeing it."""
+        with _lock:
+            self._views.pop((device, key), None)
+
     def size(self, device: object, in_use: bool) -> int:
         with _lock:
             own = (view for (where, _), view in list(self._views.items()) if where == device)

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from eegraph_tune.formats import stopwatch
 from eegraph_tune.formats.adjusting import adjusted
 from eegraph_tune.formats.base import History, Loaded, Read, ReadOptions
 from eegraph_tune.graph.csr import Graph
@@ -21,6 +22,11 @@ __all__ = ["History", "Loaded", "Read", "ReadOptions", "adjusted", "load", "save
 
 def load(path: Path | str, options: ReadOptions = ReadOptions()) -> Loaded:  # noqa: B008
     """Read a graph in any supported format; `-` is standard input. Bad input is an InputError."""
+    with stopwatch.Stopwatch() as watch:
+        return watch.stamped(_load(path, options))
+
+
+def _load(path: Path | str, options: ReadOptions) -> Loaded:
     from eegraph_tune.formats import opening, registry
 
     asked = registry.named(options.format) if options.format else None

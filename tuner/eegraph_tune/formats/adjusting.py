@@ -36,19 +36,19 @@ def adjusted(read: Read, options: ReadOptions, format: str, notes: Sequence[str]
         graph = merged_into(duplicates.combined(graph, rule or "merge"))
         seed = None if rule in ("sum", "count") else seed
     if options.directed and not graph.directed:
-        graph = replace(graph, directed=True)
+        graph = graph.described(directed=True)
         notes.append("the file is undirected, so each edge was read as two arcs")
     if graph.multigraph != (rule == "keep"):
-        graph = replace(graph, multigraph=rule == "keep")
+        graph = graph.described(multigraph=rule == "keep")
     if options.weight_seed not in (None, seed):
-        if graph.weights is not None:
+        if graph.weighted:
             notes.append("--random-weights replaced the file's own weights")
         seed = options.weight_seed
         graph = merged_into(transform.with_random_weights(graph, options.weight_seed or 0))
     if seed is not None or rule == "count":
         fault = None
     if graph is not read.graph:
-        graph = replace(graph, path=None, weight_fault=fault)
+        graph = graph.described(path=None, weight_fault=fault)
     if fault:
         notes.append(f"the weights were left out, and whatever needs them is refused: {fault}")
     fresh = history.loops is None and not options.duplicates

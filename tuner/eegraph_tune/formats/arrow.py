@@ -23,7 +23,7 @@ def of_numbers(values: np.ndarray) -> Any:
 
 
 def of_texts(texts: Sequence[str]) -> Any:
-    encoded = [text.encode() for text in texts]
+    encoded = [text.encode(errors="surrogateescape") for text in texts]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(_TEXT, len(encoded), buffers)

@@ -136,6 +136,9 @@ class Loaded:
     inputs: tuple[Path, ...] = ()
     duplicates: str | None = None
     columns: tuple[str, ...] = ()
+    read_seconds: float = 0.0
+    build_seconds: float = 0.0
+    """From when the last edge was read."""
 
     @property
     def history(self) -> History:
@@ -146,12 +149,14 @@ class Loaded:
     def summary(self) -> str:
         """One line: format, size, direction, weights, loops, repeats and a table's columns."""
         graph = self.graph
-        if graph.weights is None:
+        if not graph.weighted:
             weights = "unweighted"
         elif self.weight_seed is not None:
             weights = f"random weights (seed {self.weight_seed})"
         else:
-            weights = "real weights" if graph.weights.dtype.kind == "f" else "integer weights"
+            weights = (
+                "real weights" if graph.arrays.weights.dtype.kind == "f" else "integer weights"
+            )
         loops = counted(self.loops, "self-loop") + (" dropped" if self.loops_dropped else "")
         return (
             f"{self.format}: {size_of(graph)}, {'directed' if graph.directed else 'undirected'}, "

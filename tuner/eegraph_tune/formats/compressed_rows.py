@@ -97,14 +97,14 @@ def build(
         )
 
     chunks = [partial(arcs, span) for span in parallel.spans(len(targets))]
-    return graph_of(source, chunks, VertexIds(len(offsets) - 1), directed=True)
+    return graph_of(source, chunks, len(targets), VertexIds(len(offsets) - 1), directed=True)
 
 
 def paired(read: Read, options: ReadOptions) -> Read:
     """For a format with only arcs: undirected if each has its reverse, unless told otherwise."""
     if options.directed or not is_symmetric(read.graph):
         return read
-    return replace(read, graph=replace(read.graph, directed=False))
+    return replace(read, graph=read.graph.described(directed=False))
 
 
 def is_symmetric(graph: Graph) -> bool:

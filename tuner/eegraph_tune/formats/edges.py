@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from eegraph_tune.formats import stopwatch
 from eegraph_tune.formats.base import History, Read
 from eegraph_tune.formats.source import Source
-from eegraph_tune.graph import parallel, scratch
+from eegraph_tune.graph import device_build, parallel, scratch
 from eegraph_tune.graph.arcs import Arcs
 from eegraph_tune.graph.build import Builder
 from eegraph_tune.graph.csr import MAX_VERTICES
@@ -20,6 +21,7 @@ from eegraph_tune.graph.labels import numbered
 
 _IN_MEMORY = 32 << 20
 _MERGED_AT_ONCE = 16  # chunks whose distinct ids are held before they join the rest
+_ASCENDING = "every line has u < v, as lists of undirected edges do; if so, pass --undirected"
 
 Renumber = Callable[[np.ndarray], np.ndarray]
 _Kept = np.ndarray | scratch.Spilled
@@ -27,12 +29,31 @@ _Chunk = tuple[_Kept, _Kept, _Kept | None]
 
 
 def graph_of(
-    source: Source, chunks: Sequence[Callable[[], Arcs]], ids: VertexIds, directed: bool
+    source: Source, chunks: Sequence[Callable[[], Arcs]], count: int, ids: VertexIds, directed: bool
 ) -> Read:
-    """Where every reader's edges become a graph. Each chunk gives edges between vertex numbers."""
+    """Where every reader's `count` edges become a graph. Their ends are vertex numbers."""
+    if read := built_on_device(source, chunks, count, ids, directed):
+        return read
     builder = Builder(directed, keep=source.keeps_repeats)
     parallel.each(lambda chunk: builder.add(*chunk()), chunks, "Sorting edges")
     built = builder.finish(ids)
+    return Read(built.graph, History(repeats=built.repeats))
+
+
+def built_on_device(
+    source: Source,
+    chunks: Sequence[Callable[[], Arcs]],
+    count: int,
+    ids: VertexIds | None,
+    directed: bool | None,
+    on_device: bool = False,
+) -> Read | None:
+    """The same, if a GPU takes the work. With no `ids`, it numbers the integers that occur."""
+    stopwatch.begin_building()
+    rules = directed is not False, source.keeps_repeats
+    if not (built := device_build.build(chunks, count, ids, *rules, on_device)):
+        return None
+    source.notes += [_ASCENDING] * (directed is None and built.ascending)
     return Read(built.graph, History(repeats=built.repeats))
 
 
@@ -41,7 +62,8 @@ def of_listed(source: Source, vertices: Sequence[Any], edges: Arcs, directed: bo
     source.expect_vertices(len(vertices))
     labels, numbers = numbered(vertices)
     arcs = Arcs(numbers[edges.sources], numbers[edges.targets], edges.weights)
-    return replace(graph_of(source, [lambda: arcs], labels.ids, directed), labels=labels)
+    read = graph_of(source, [lambda: arcs], len(arcs.sources), labels.ids, directed)
+    return replace(read, labels=labels)
 
 
 class Edges:
@@ -114,6 +136,7 @@ class Edges:
 
     def vertices(self, source: Source) -> tuple[VertexIds, Renumber]:
         """The ids that occur, and the function from ends to vertex numbers."""
+        stopwatch.begin_building()
         if not self.count and not self._alone:
             raise source.error("the file holds no edges")
         if self.high - self.low < max(1 << 16, min(2 * self.count, MAX_VERTICES)):
@@ -134,6 +157,22 @@ class Edges:
 
         This uses the edges up.
         """
+        chunks = self._numbered(renumber)
+        chunks += [partial(Arcs, *one) for one in more]
+        count = self.count + sum(len(one.sources) for one in more)
+        try:
+            return self._finished(graph_of(source, chunks, count, ids, directed))
+        finally:
+            self._chunks.clear()
+            self._spill.close()
+
+    def build_on_device(self, source: Source, directed: bool | None) -> Read | None:
+        """`build_listed`, if a GPU takes the work."""
+        chunks = self._numbered([np.asarray] * 2)
+        read = None if self._alone else built_on_device(source, chunks, self.count, None, directed)
+        return read and self._finished(read)
+
+    def _numbered(self, renumber: Sequence[Renumber]) -> list[Callable[[], Arcs]]:
         weighted, fractions = self.has_weights, self._has_fractions()
 
         def arcs(sources: _Kept, targets: _Kept, kept: _Kept | None) -> Arcs:
@@ -142,18 +181,15 @@ class Edges:
                 weights = weights.astype(np.float64)
             return Arcs(renumber[0](sources[:]), renumber[1](targets[:]), weights)
 
-        chunks = [partial(arcs, *chunk) for chunk in self._chunks]
-        try:
-            read = graph_of(
-                source, [*chunks, *(partial(Arcs, *one) for one in more)], ids, directed
-            )
-        finally:
-            self._chunks.clear()
-            self._spill.close()
-        return replace(read, graph=replace(read.graph, weight_fault=self.weight_fault))
+        return [partial(arcs, *chunk) for chunk in self._chunks]
+
+    def _finished(self, read: Read) -> Read:
+        return replace(read, graph=read.graph.described(weight_fault=self.weight_fault))
 
     def build_listed(self, source: Source, directed: bool | None) -> Read:
         """The graph of the ids that occur. It is directed unless something says otherwise."""
+        if read := self.build_on_device(source, directed):
+            return read
         if directed is None:
             self.note_if_ascending(source)
         ids, renumber = self.vertices(source)
@@ -165,9 +201,7 @@ class Edges:
 
     def note_if_ascending(self, source: Source) -> None:
         if self.ascending and self.count:
-            source.notes.append(
-                "every line has u < v, as lists of undirected edges do; if so, pass --undirected"
-            )
+            source.notes.append(_ASCENDING)
 
     def _has_fractions(self) -> bool:
         """Whether huge integer weights in some chunks meet reals that no integer type holds."""

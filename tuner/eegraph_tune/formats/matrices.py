@@ -69,7 +69,9 @@ def of_entries(source: Source, options: ReadOptions, entries: Any) -> Read:
         rows, columns, weights = rows[weights], columns[weights], None
     ids, weights = VertexIds(entries.shape[0]), weights if entries.nnz else None
     try:
-        read = graph_of(source, [lambda: Arcs(rows, columns, weights)], ids, directed=True)
+        read = graph_of(
+            source, [lambda: Arcs(rows, columns, weights)], len(rows), ids, directed=True
+        )
     except InputError as error:
         raise source.error(str(error)) from None
     return compressed_rows.paired(read, options)

@@ -115,12 +115,12 @@ class Builder:
         if weights is not None:
             types = exact_types(weights, self._weight_types or WEIGHT_TYPES)
             weights = converted(weights, types[0])
-        parts = [(_keys(edges.sources, edges.targets), weights)]
+        parts = [(keys_of(edges.sources, edges.targets), weights)]
         if not self._directed:
             back = Arcs(edges.targets, edges.sources, weights)
             if self._keep or weights is not None:
                 back = back.pick(back.sources != back.targets)
-            parts.append((_keys(back.sources, back.targets), back.weights))
+            parts.append((keys_of(back.sources, back.targets), back.weights))
         if self._pairs_up(weights):  # a last bit says which way the edge was given
             for way, (keys, _) in enumerate(parts):
                 keys <<= 1
@@ -142,7 +142,7 @@ class Builder:
     def _add_run(self, parts: list[_Keyed]) -> None:
         keys, weights = self._sorted(parts)
         if weights is None and not self._keep and not np.diff(keys[::_FENCE_STEP]).all():
-            keys = keys[_firsts(keys)]  # no cut could divide so many repeats
+            keys = keys[firsts(keys)]  # no cut could divide so many repeats
         kept_weights = None if weights is None else self._spill.keep(weights)
         run = _Run(self._spill.keep(keys), kept_weights, keys[::_FENCE_STEP].copy())
         with self._lock:
@@ -189,10 +189,10 @@ class Builder:
         inside = slice(*np.searchsorted(keys, np.array(bounds, np.uint64)))
         keys = keys[inside]
         if weights is None:
-            return keys if self._keep or (new := _firsts(keys)).all() else keys[new], None
+            return keys if self._keep or (new := firsts(keys)).all() else keys[new], None
         if self._pairs_up(weights):
-            return _paired_up(keys, weights[inside])
-        _order_ties(keys, weights[inside])
+            return paired_up(keys >> 1, weights[inside], keys.astype(np.uint8) & 1)
+        order_ties(keys, weights[inside])
         return keys, weights[inside]
 
 
@@ -210,37 +210,59 @@ def from_edges(
     return builder.finish(ids)
 
 
-def _keys(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def keys_of(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     keys = sources.astype(np.uint64)
     keys <<= 32
     keys |= targets.astype(np.uint32, copy=False)
     return keys
 
 
-def _firsts(keys: np.ndarray) -> np.ndarray:
+def firsts(keys: np.ndarray) -> np.ndarray:
     """Whether each key differs from the one before."""
-    new = np.ones(len(keys), dtype=bool)
+    new = np.ones(len(keys), dtype=bool, like=keys)
     np.not_equal(keys[1:], keys[:-1], out=new[1:])
     return new
 
 
-def _order_ties(keys: np.ndarray, weights: np.ndarray, *others: np.ndarray) -> np.ndarray:
+def order_ties(keys: np.ndarray, weights: np.ndarray, *others: np.ndarray) -> np.ndarray:
     """Order the arcs of equal keys by weight, in place. Returns which are no exact repeats."""
-    new = _firsts(keys)
-    if (~new[1:] & (weights[1:] != weights[:-1])).any():
-        tied = np.flatnonzero(~(new & np.append(new[1:], True)))
-        order = tied[np.lexsort((weights[tied], keys[tied]))]
+    new = firsts(keys)
+    if any_of(~new[1:] & (weights[1:] != weights[:-1])):
+        tied = ~new
+        tied[:-1] |= ~new[1:]
+        order = tied = np.flatnonzero(tied)
+        for column in (weights, keys):
+            order = order[column[order].argsort(kind="stable")]
         for column in (weights, *others):
             column[tied] = column[order]
-    return new | _firsts(weights)
+    return new | firsts(weights)
 
 
-def _paired_up(marked: np.ndarray, weights: np.ndarray) -> _Keyed:
+def paired_up(keys: np.ndarray, weights: np.ndarray, turned: np.ndarray) -> _Keyed:
     """Each arc as often as its edge was given in the direction in which it was given more."""
-    keys, ways = marked >> 1, marked.astype(np.uint8) & 1
-    if (new := _order_ties(keys, weights, ways)).all():
+    if not any_of(~(new := order_ties(keys, weights, turned))):
         return keys, weights
-    starts = np.flatnonzero(new)
-    back = np.add.reduceat(ways, starts, dtype=np.int64)
-    kept = starts.repeat(np.maximum(back, np.diff(starts, append=len(keys)) - back))
+    starts, stops = runs_of(new)
+    back = sums_between(turned, starts, stops)
+    ends_of_kept = starts + np.maximum(back, stops - starts - back)
+    kept = np.arange(len(keys), like=keys) < ends_of_kept[new.cumsum() - 1]
     return keys[kept], weights[kept]
+
+
+def runs_of(new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each run of equal items starts and stops, given which items start one."""
+    starts = np.flatnonzero(new)
+    stops = np.empty_like(starts)
+    stops[:-1], stops[-1:] = starts[1:], len(new)
+    return starts, stops
+
+
+def sums_between(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """Of integers with 32 bits at most."""
+    until = values.astype(np.int64).cumsum()
+    return until[stops - 1] - until[starts] + values[starts]
+
+
+def any_of(mask: np.ndarray) -> bool:
+    """CuPy has the maximum ready, but takes seconds to compile `any`."""
+    return len(mask) > 0 and bool(mask.view(np.uint8).max())

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.support.host import on_host
 
 MAX_VERTICES = 2**31 - 1
 
@@ -96,7 +97,7 @@ class Graph:
     @cached_property
     def has_sinks(self) -> bool:
         """Whether some vertex has no out-arcs."""
-        return not np.diff(self.arrays.offsets).all()
+        return bool(self.vertices) and not np.diff(self.arrays.offsets).min()
 
     @cached_property
     def weight_range(self) -> WeightRange:
@@ -104,7 +105,7 @@ class Graph:
         if (weights := self.arrays.weights) is None or not self.edges:
             return WeightRange(1, 1, 1.0)
         low, high = weights.min().item(), weights.max().item()
-        probe = weights[:: max(1, self.edges // 65_536)]  # the mean only sizes buckets
+        probe = on_host(weights[:: max(1, self.edges // 65_536)])  # the mean only sizes buckets
         return WeightRange(low, high, float(probe.mean(dtype=np.float64)))
 
 

@@ -1,5 +1,6 @@
 """Makes one arc of those that have the same ends, by each rule of `--duplicates`."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -7,33 +8,36 @@ import numpy as np
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph import parallel, transform
 from eegraph_tune.graph.arcs import Arcs, arcs_in, assemble
+from eegraph_tune.graph.build import runs_of, sums_between
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.on_device import remade
 
 
 def combined(graph: Graph, rule: str) -> Graph:
     """The graph after `merge`, `sum`, `min`, `max` or `count`. With no weights, an arc weighs 1."""
-    weights = graph.weights
+    weights = graph.arrays.weights
     if rule == "merge" or (weights is None and rule in ("min", "max")):
-        return transform.filtered(
+        return remade(graph, partial(transform.distinct, by_weight=True)) or transform.filtered(
             graph, lambda span: transform.firsts(graph, span, by_weight=True), "Merging repeats"
         )
     real = weights is not None and weights.dtype.kind == "f" and rule != "count"
+    # The host alone adds up what may round or overflow, so that the graph is the same everywhere.
+    is_delicate = rule == "sum" and weights is not None and weights.dtype.kind != "u"
 
-    def block(span: slice) -> Arcs:
-        sources, targets, values = arcs_in(graph, span)
-        new = (sources[1:] != sources[:-1]) | (targets[1:] != targets[:-1])
-        starts = np.flatnonzero(np.append(True, new))
-        stops = np.append(starts[1:], len(targets))
+    def one_each(arcs: Arcs) -> Arcs:
+        (starts, stops), values = runs_of(transform.starts_pair(arcs)), arcs.weights
         if values is None or rule == "count":
             values = stops - starts
         elif rule == "sum":
-            values = _sums(values, starts)
+            values = _sums(values, starts) if is_delicate else sums_between(values, starts, stops)
         else:  # parallel arcs are in the order of their weights
             values = values[starts if rule == "min" else stops - 1]
-        return Arcs(sources[starts], targets[starts], values)
+        return Arcs(arcs.sources[starts], arcs.targets[starts], values)
 
+    if not is_delicate and (made := remade(graph, one_each, narrow=True)):
+        return made
     made = assemble(
-        block,
+        lambda span: one_each(arcs_in(graph, span)),
         _whole_rows(graph),
         most_arcs=graph.edges,
         weight_type=np.float64 if real else np.int64,

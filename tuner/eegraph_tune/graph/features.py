@@ -6,6 +6,7 @@ import numpy as np
 
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.on_device import found_in
 from eegraph_tune.graph.sources import choose_sources
 from eegraph_tune.graph.traversal import Traversal, traverse
 from eegraph_tune.support import progress
@@ -84,4 +85,5 @@ def probed_arcs(graph: Graph, most: int) -> tuple[np.ndarray, np.ndarray]:
     else:
         places = np.sort(np.random.PCG64(0).random_raw(most) % graph.edges)
     rows = np.searchsorted(graph.offsets, places.astype(graph.offsets.dtype), side="right") - 1
-    return rows, graph.targets[places].astype(np.int64)
+    heads = found_in(graph, lambda arrays: arrays.targets[np.asarray(places, like=arrays.targets)])
+    return rows, heads.astype(np.int64)

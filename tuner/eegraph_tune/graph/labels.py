@@ -39,7 +39,7 @@ class Labels:
         """The number of the vertex with this id. Every query pays for it, so it scans nothing."""
         if type(label) is int and 0 <= label - self._first < self._consecutive:
             return label - self._first
-        vertex = self._find(label)
+        vertex = self.find(label)
         if vertex is None:
             first, last = (reprlib.repr(self.label(end)) for end in (0, self.ids.count - 1))
             raise InputError(
@@ -55,7 +55,7 @@ class Labels:
             labels.astype(np.int64) - self._first if 0 <= low <= high < self._consecutive else None
         )
 
-    def _find(self, label: Any) -> int | None:
+    def find(self, label: Any) -> int | None:
         if (names := self._names) is not None:
             if not isinstance(label, str):
                 return None
@@ -79,7 +79,7 @@ class ObjectLabels(Labels):
     def label(self, vertex: int) -> Any:
         return self._objects[vertex]
 
-    def _find(self, label: Any) -> int | None:
+    def find(self, label: Any) -> int | None:
         try:
             return self._places.get(label)
         except TypeError:  # not hashable

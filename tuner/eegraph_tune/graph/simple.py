@@ -7,7 +7,8 @@ import numpy as np
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import Arcs
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.transform import filtered, firsts, symmetrised
+from eegraph_tune.graph.on_device import remade
+from eegraph_tune.graph.transform import distinct, filtered, firsts, symmetrised
 
 _Made = WeakKeyDictionary[Graph, Graph | None]
 """None stands for the graph itself, which as a value would keep its own key alive."""
@@ -38,7 +39,7 @@ def regardless_of_weights(graph: Graph) -> Graph:
 
     Parallel arcs that only their weights kept apart are then one. Loops stay.
     """
-    if graph.weights is None or graph.multigraph:
+    if not graph.weighted or graph.multigraph:
         return graph
     if graph not in _unweighed:
         _unweighed[graph] = made = _merged(graph)
@@ -55,6 +56,8 @@ def _merged(graph: Graph) -> Graph | None:
         begins_a_row = graph.offsets[np.searchsorted(graph.offsets, repeats)] == repeats
         return not begins_a_row.all()
 
+    if made := remade(graph, distinct):
+        return None if made is graph else made
     if not any(parallel.each(has_parallel_arcs, parallel.spans(graph.edges))):
         return None
     return filtered(graph, lambda span: firsts(graph, span), "Merging parallel arcs")

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from statistics import fmean
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from eegraph_tune.graph import array_search, parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.features import NEAR, degree_sums, probed_arcs
+from eegraph_tune.graph.on_device import found_in
 from eegraph_tune.graph.traversal import by_level
 
 HEAVY_DEGREES = (8, 32, 256, 4096)
@@ -96,17 +98,32 @@ class Traits:
         return Search(levels + more, reached, self.edges, rows, peak * grown**0.5)
 
 
+_latest: WeakKeyDictionary[Graph, tuple[object, Traits]] = WeakKeyDictionary()
+
+
 def examine(
-    graph: Graph, sources: Sequence[int], quickly: bool = False, budget: int | None = None
+    graph: Graph,
+    sources: Sequence[int],
+    quickly: bool = False,
+    budget: int | None = None,
+    search: _Searcher | None = None,
 ) -> Traits:
     """One pass over the offsets, and bounded work on the arcs. The graph must have a vertex.
 
     `quickly` loads no compiled code, unless the graph is so large that this pays. With it,
-    `budget` shortens each search to the work of so many arcs.
+    `budget` shortens each search to the work of so many arcs. The latest answer is remembered.
     """
-    search: _Searcher = partial(by_level, graph, budget=_WALK_BUDGET)
-    if quickly and (budget or graph.edges + 16 * graph.vertices < _COMPILED_FROM):
+    asked = (*sources[:_MOST_WALKS], quickly, budget)
+    if (latest := _latest.get(graph)) and latest[0] == asked:
+        return latest[1]
+    if not search and quickly and (budget or graph.edges + 16 * graph.vertices < _COMPILED_FROM):
         search = partial(array_search.by_level, graph, budget=budget)
+    found = _examined(graph, sources, search or partial(by_level, graph, budget=_WALK_BUDGET))
+    _latest[graph] = asked, found
+    return found
+
+
+def _examined(graph: Graph, sources: Sequence[int], search: _Searcher) -> Traits:
     largest, empty, squares = degree_sums(graph)
     tails, heads = probed_arcs(graph, _PROBED_ARCS)
     gaps, row_lengths = np.abs(tails - heads), graph.offsets[tails + 1] - graph.offsets[tails]
@@ -125,7 +142,7 @@ def examine(
         locality=_mean(gaps < NEAR),
         mean_log_gap=_mean(np.log2(1 + gaps)),
         forward_share=_mean(heads > tails),
-        weight_bytes=0 if graph.weights is None else graph.weights.itemsize,
+        weight_bytes=graph.arrays.weights.itemsize if graph.weighted else 0,
         weight_skew=_weight_skew(graph),
         walks=tuple(parallel.each(lambda at: _walk(graph, *search(at)), sources[:_MOST_WALKS])),
     )
@@ -160,9 +177,10 @@ def _warp_padding(graph: Graph) -> float:
 
 
 def _weight_skew(graph: Graph) -> float:
-    if graph.weights is None or not graph.edges:
+    if not (graph.weighted and graph.edges):
         return 0.0
-    probe = np.abs(graph.weights[:: max(1, graph.edges // _PROBED_WARPS)].astype(np.float64))
+    step = max(1, graph.edges // _PROBED_WARPS)
+    probe = np.abs(found_in(graph, lambda arrays: arrays.weights[::step]).astype(np.float64))
     probe = probe[np.isfinite(probe)]
     if not probe.any():
         return 0.0

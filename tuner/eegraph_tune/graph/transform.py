@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from eegraph_tune.graph import parallel, scratch
+from eegraph_tune.graph import build, parallel, scratch
 from eegraph_tune.graph.arcs import Arcs, arcs_in, assemble
-from eegraph_tune.graph.build import Builder, Built
+from eegraph_tune.graph.build import Builder, Built, any_of
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.on_device import DeviceGraph, remade
 from eegraph_tune.graph.weights import exact_types
 
 _MIX_SPAN = 1 << 16  # arcs hashed at once, so that the hash's many passes stay in cache
@@ -32,6 +33,8 @@ def transposed(graph: Graph) -> Graph:
 
 def count_loops(graph: Graph) -> int:
     """The number of arcs from a vertex to itself."""
+    if isinstance(graph, DeviceGraph) and graph.loops is not None:
+        return graph.loops
 
     def count(span: slice) -> int:
         arcs = arcs_in(graph, span)
@@ -45,11 +48,12 @@ def without_loops(graph: Graph) -> Graph:
     if not count_loops(graph):
         return graph
 
-    def block(span: slice) -> Arcs:
-        arcs = arcs_in(graph, span)
+    def proper(arcs: Arcs) -> Arcs:
         return arcs.pick(arcs.sources != arcs.targets)
 
-    return with_narrow_weights(filtered(graph, block, "Dropping loops"))
+    return remade(graph, proper, narrow=True) or with_narrow_weights(
+        filtered(graph, lambda span: proper(arcs_in(graph, span)), "Dropping loops")
+    )
 
 
 def with_random_weights(graph: Graph, seed: int) -> Graph:
@@ -99,13 +103,21 @@ def _reversed_into(builder: Builder, graph: Graph, description: str) -> Built:
 def firsts(graph: Graph, span: slice, by_weight: bool = False) -> Arcs:
     """The span's arcs, less those with the ends, and if need be the weight, of the one before."""
     before = min(span.start, 1)  # the arc before the span may be parallel to its first
-    sources, targets, weights = arcs = arcs_in(graph, slice(span.start - before, span.stop))
-    new = np.ones(len(targets), dtype=bool)
-    new[1:] = (sources[1:] != sources[:-1]) | (targets[1:] != targets[:-1])
-    if by_weight and weights is not None:
-        new[1:] |= weights[1:] != weights[:-1]
-    new[:before] = False
-    return arcs if new.all() else arcs.pick(new)
+    return distinct(arcs_in(graph, slice(span.start - before, span.stop)), by_weight, before)
+
+
+def distinct(arcs: Arcs, by_weight: bool = False, skipped: int = 0) -> Arcs:
+    """The same for any sorted arcs, of which the first few may be `skipped`."""
+    new = starts_pair(arcs)
+    if by_weight and arcs.weights is not None:
+        new[1:] |= arcs.weights[1:] != arcs.weights[:-1]
+    new[:skipped] = False
+    return arcs.pick(new) if any_of(~new) else arcs
+
+
+def starts_pair(arcs: Arcs) -> np.ndarray:
+    """Whether each arc has other ends than the one before."""
+    return build.firsts(arcs.sources) | build.firsts(arcs.targets)
 
 
 def filtered(graph: Graph, block: Callable[[slice], Arcs], description: str) -> Graph:

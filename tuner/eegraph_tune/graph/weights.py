@@ -10,7 +10,7 @@ from eegraph_tune.graph.csr import WEIGHT_TYPES
 
 def exact_types(weights: np.ndarray, among: Sequence[type] = WEIGHT_TYPES) -> list[type]:
     """Those of `among` that keep every weight exactly. There is at least one, or an error."""
-    if weights.dtype.kind == "f" and np.isnan(weights).any():
+    if weights.dtype.kind == "f" and len(weights) and np.isnan(weights.max().item()):
         raise InputError("a weight is not a number (NaN)")
     return some([dtype for dtype in among if _holds(np.dtype(dtype), weights)])
 
@@ -43,7 +43,9 @@ def _holds(dtype: np.dtype, weights: np.ndarray) -> bool:
     with np.errstate(over="ignore"):
         cast = weights.astype(dtype)
     # Compare after a round trip: NumPy would compare an int64 with a float in rounded form.
-    return _in_range(weights.dtype, cast) and np.array_equal(cast.astype(weights.dtype), weights)
+    return _in_range(weights.dtype, cast) and not (
+        (cast.astype(weights.dtype) != weights).view(np.uint8).max()
+    )
 
 
 def _in_range(dtype: np.dtype, values: np.ndarray) -> bool:

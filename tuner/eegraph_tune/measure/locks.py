@@ -5,9 +5,10 @@ import platform
 import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.support import host, progress
@@ -16,19 +17,29 @@ from eegraph_tune.support import host, progress
 @contextmanager
 def device_lock(options: EngineOptions) -> Iterator[None]:
     """Wait for the device and hold it. The system frees it if this process dies."""
-    path = host.data_folder() / "locks" / f"{device_name(options)}.lock"
-    lock = FileLock(path, is_singleton=True)  # so that a thread that holds it can take it again
-    with suppress(OSError):  # a read-only home is no reason to refuse work
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
+    with if_free(options) as is_free, ExitStack() as held:
+        if not is_free:
             with progress.step("Waiting for another run to finish with the device"):
-                lock.acquire()
-    try:
+                held.enter_context(_lock(options))
         yield
-    finally:
-        lock.release()
+
+
+@contextmanager
+def if_free(options: EngineOptions) -> Iterator[bool]:
+    """Hold the device if no other run does, and say which."""
+    lock, is_free = _lock(options), True
+    with ExitStack() as held:
+        try:
+            Path(lock.lock_file).parent.mkdir(parents=True, exist_ok=True)
+            held.enter_context(lock.acquire(blocking=False))
+        except OSError as error:  # a read-only home is no reason to refuse work
+            is_free = not isinstance(error, Timeout)
+        yield is_free
+
+
+def _lock(options: EngineOptions) -> BaseFileLock:
+    path = host.data_folder() / "locks" / f"{device_name(options)}.lock"
+    return FileLock(path, is_singleton=True)  # so that a thread that holds it can take it again
 
 
 def device_name(options: EngineOptions) -> str:

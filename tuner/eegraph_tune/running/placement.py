@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -20,8 +20,10 @@ from eegraph_tune.engines.function import FunctionEngine
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.errors import DoesNotFit, TuneError
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.on_device import is_on_device
 from eegraph_tune.measure.locks import device_lock
-from eegraph_tune.running import choice
+from eegraph_tune.profiles.store import runs_on
+from eegraph_tune.running import choice, levels
 from eegraph_tune.running.choice import MANY_QUERIES, SMALL_ARCS, Choice
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.support import progress
@@ -86,8 +88,7 @@ class ResidentGraph(Resource):
     def _set_up(self, problem: Problem) -> Ready:
         """If the device refuses a configuration that nobody asked for, the next one is tried."""
         began, engine, options = perf_counter() - self._opening_seconds, self.engine, self.options
-        is_open = options.tune or not options.config_for(problem)
-        plan = plan_of(engine, options, problem) if is_open else None
+        plan = plan_of(engine, options, problem) if options.tune else None
         chosen, needs = choose(engine, options, self.graph, problem, self.queries, plan)
         while True:
             engine.start(problem, [chosen.config])
@@ -100,7 +101,9 @@ class ResidentGraph(Resource):
                 self._clear()
                 if had_others:  # it may fit alone
                     continue
-                if chosen.basis == "given" or not (plan and plan.candidates[1:]):
+                if chosen.basis == "given":
+                    raise
+                if not (plan := plan or plan_of(engine, options, problem)).candidates[1:]:
                     raise
                 plan = plan.without(chosen.config, str(refusal))
                 chosen = Choice(plan.candidates[0], "default")
@@ -194,7 +197,7 @@ def choose(
     """The configuration that was asked for, or else the best that is known without measuring."""
     device, config = engine.info(), options.config_for(problem)
     if config is None:
-        plan = plan or plan_of(engine, options, problem)
+        plan = plan or _plan_to_choose_by(engine, options, graph, problem, queries)
         chosen = choice.choose(engine, plan, graph, options.engine.memory_limit, queries)
         return chosen, plan.needs[chosen.config]
     planning.memory_modes(device, [config.memory])
@@ -208,6 +211,22 @@ def choose(
             f"{config.name} does not fit: {needs.shortfall}; `recommend` looks for one that does"
         )
     return Choice(config, "given"), needs
+
+
+def _plan_to_choose_by(
+    engine: Engine, options: RunOptions, graph: Graph, problem: Problem, queries: int
+) -> Plan:
+    """Planning every configuration outlasts a small job, so this has those that may be chosen."""
+    device = engine.info()
+    first = planning.first_on_device(problem, engine, planning.memory_modes(device, options.modes))
+    if first is None or any(runs_on(graph, device.name)):
+        return plan_of(engine, options, problem)
+    if not choice._prior_pays(first, device, queries):
+        return first
+    if is_on_device(problem.graph) and not problem.ends:
+        with suppress(DoesNotFit):
+            levels.examine_by(engine, problem.graph)
+    return plan_of(engine, replace(options, modes=("device",)) if queries > 1 else options, problem)
 
 
 def verify(problem: Problem, config_name: str, source: int | None, values: np.ndarray) -> None:

@@ -72,6 +72,8 @@ DEVICE = (
         default=False),
 )  # fmt: skip
 """Where to run."""
+BUILDING = DEVICE[:3]
+"""Where a graph may be built."""
 
 ORDERS = ("degree", "community", "level")
 """The vertex orders. graph.bin stores one by its place here."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from eegraph_tune.algorithms.parameters import Parameters, changed, given, given_by_vertex, merged
 from eegraph_tune.algorithms.registry import CORE, algorithm_named
 from eegraph_tune.choose.goal import OBJECTIVES, Goal
-from eegraph_tune.engines.backends import GPU
+from eegraph_tune.engines.backends import CPU, GPU
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.cuda.cards import CARDS
 from eegraph_tune.engines.options import check_memory_modes, engine_of
@@ -69,6 +69,8 @@ class Request:
     """The parameters that give numbers to vertices, until `on` has read them."""
     functions: Mapping[str, "SetUp"] = field(default_factory=dict)
     program: "Program | None" = None
+    loading: tuple[float, float] | None = None
+    """The seconds that reading and building the graph took."""
 
     @staticmethod
     def of(
@@ -208,6 +210,11 @@ class Request:
         """A sample cannot compare a user's code with ours, so the full graph is raced then too."""
         meets_ours = self.functions or (self.program and self.algorithms)
         return self.validate or self.validate_all or bool(meets_ours)
+
+    @property
+    def builder(self) -> EngineOptions:
+        """Where the graph may be built. A context would disturb a program, and slow `--instant`."""
+        return EngineOptions(CPU) if self.program or self.instant else self.engine
 
     @property
     def is_program_alone(self) -> bool:

@@ -50,6 +50,7 @@ class Conditions:
     fingerprint: str
     startup_seconds: float = 0.0
     spent: Spent = _NOTHING
+    idle_watts: float | None = None
 
     @staticmethod
     def of_engine(engine: Engine, options: EngineOptions, fingerprint: str) -> "Conditions":
@@ -69,6 +70,7 @@ def write_up(session: "DeviceSession", run: FinishedRun, remarks: Sequence[str])
         session.fingerprint(run.graph),
         session.startup_seconds,
         session.spent(),
+        idle.watts if _is_metered(run.findings) and (idle := session.idle()) else None,
     )
     remarks = [*remarks, *notes.on_findings(session, run.request, run.findings)]
     return profile_of(conditions, run, remarks)
@@ -104,6 +106,7 @@ def profile_of(conditions: Conditions, run: FinishedRun, remarks: Sequence[str])
             "device": conditions.device,
             "sample": _sample(run),
             "model": _model(findings),
+            "loading": _loading(request.loading, conditions.idle_watts),
             "startup_seconds": conditions.startup_seconds,
             "tuning": asdict(conditions.spent),
             "recommendations": [one.recommendation() for one in findings],
@@ -116,6 +119,23 @@ def profile_of(conditions: Conditions, run: FinishedRun, remarks: Sequence[str])
             "schedules": [entry for one in findings for entry in one.schedule_entries()],
         }
     )
+
+
+def _loading(seconds: tuple[float, float] | None, idle_watts: float | None) -> Json | None:
+    """No window covers the loading, so its joules are only those of the idle device."""
+    if seconds is None:
+        return None
+    read, build = seconds
+    return {
+        "read_seconds": read,
+        "build_seconds": build,
+        "read_idle_joules": idle_watts and idle_watts * read,
+        "build_idle_joules": idle_watts and idle_watts * build,
+    }
+
+
+def _is_metered(findings: Sequence[Findings]) -> bool:
+    return any(t.query and t.query.power for one in findings for t in one.every_trial())
 
 
 def _together(run: FinishedRun) -> Json | None:
@@ -132,8 +152,7 @@ def _together(run: FinishedRun) -> Json | None:
 
 def _device(session: "DeviceSession", findings: Sequence[Findings]) -> Json:
     key, meter = session.key, session.meter
-    metered = any(t.query and t.query.power for one in findings for t in one.every_trial())
-    sensor = meter.sensor if metered or not meter.obstacle else None
+    sensor = meter.sensor if _is_metered(findings) or not meter.obstacle else None
     return {
         "backend": key.backend,
         "name": key.name,

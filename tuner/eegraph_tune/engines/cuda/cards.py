@@ -1,13 +1,20 @@
-"""Devices that can only plan memory: a card that is named, or one that has no context yet."""
+"""The cards that this process has opened, and stand-ins for others that can only plan memory."""
 
 import ctypes
+import os
 from dataclasses import replace
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from eegraph_tune.engines.cuda.device import Device, Hardware
 from eegraph_tune.errors import TuneError
+
+if TYPE_CHECKING:
+    from eegraph_tune.engines.cuda.context import Card
+
+opened: "dict[int, Card]" = {}
+os.register_at_fork(after_in_child=opened.clear)
 
 _MIB = 1 << 20
 _CONTEXT_BYTES = 600 * _MIB

@@ -44,6 +44,8 @@ class Card:
         self._allocator = Allocator(device, EngineOptions("cuda"))
         self.transfers = _TransfersInTurn(device, self._allocator)
         self.spare_lanes: list[Lane] = []
+        self.arrays: Any = None
+        """Its `CupyArrays`, once a graph has been built on it."""
 
     def lane(self) -> Lane:
         """One that nobody else uses, until it is put among the spare ones."""

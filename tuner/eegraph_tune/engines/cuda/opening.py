@@ -1,19 +1,21 @@
 """Opens the engines of the cuda backend."""
 
-import os
 import threading
+from typing import TYPE_CHECKING
 
 from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.engines.combined import Combined
+from eegraph_tune.engines.cuda import cards
 from eegraph_tune.engines.cuda.context import Card
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.engines.cuda.engine import CudaEngine
 from eegraph_tune.engines.hybrid.engine import HybridEngine
 from eegraph_tune.errors import TuneError
 
-open_cards: dict[int, Card] = {}
+if TYPE_CHECKING:
+    from eegraph_tune.engines.cuda.cupy_arrays import CupyArrays
+
 _opening = threading.Lock()
-os.register_at_fork(after_in_child=open_cards.clear)
 
 
 def import_libraries() -> None:
@@ -33,14 +35,24 @@ def open_card(number: int) -> Card:
     from eegraph_tune.engines.cuda.cupy_device import CupyDevice
 
     with _opening:
-        if number not in open_cards:
-            open_cards[number] = Card(CupyDevice(number))
-        return open_cards[number]
+        if number not in cards.opened:
+            cards.opened[number] = Card(CupyDevice(number))
+        return cards.opened[number]
+
+
+def arrays_on(number: int, beside_others: bool) -> "CupyArrays":
+    """With `beside_others`, it refuses to open a card that a tuning worker then could not."""
+    import_libraries()
+    from eegraph_tune.engines.cuda import cupy_arrays
+
+    if beside_others and number not in cards.opened and cupy_arrays.is_exclusive(number):
+        raise TuneError("the GPU is in exclusive mode")
+    card = open_card(number)
+    card.arrays = card.arrays or cupy_arrays.CupyArrays(card, number)
+    return card.arrays
 
 
 def planning_engine(options: EngineOptions, card: str | None) -> Engine:
-    from eegraph_tune.engines.cuda import cards
-
     engines = engines_on(options, cards.unopened(card, options.device))
     if card:  # its host is not this one
         engines.context.allocator.host_room = None

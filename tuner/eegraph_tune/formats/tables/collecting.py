@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.formats import compressed_rows
+from eegraph_tune.formats import compressed_rows, stopwatch
 from eegraph_tune.formats.base import Read, ReadOptions, counted
-from eegraph_tune.formats.edges import Edges, Renumber, of_listed
+from eegraph_tune.formats.edges import Edges, Renumber, built_on_device, of_listed
 from eegraph_tune.formats.source import shown
 from eegraph_tune.formats.tables import cells, header, names, rules
 from eegraph_tune.formats.tables.table import MANY, Columns, RowError, Table
 from eegraph_tune.graph.arcs import Arcs
+from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.labels import Labels
 
 _IN_MATRIX = {"": "0", "0.0": "0", "na": "0", "nan": "0", "false": "0", "true": "1"}
@@ -24,18 +25,61 @@ Numbering = tuple[Labels, list[Renumber]]
 """The ids, and for each end the function from what was collected to vertex numbers."""
 
 
-def read(table: Table, options: ReadOptions) -> Read:
-    """The graph of a table of edges, or of a matrix with the same labels on rows and columns."""
-    return as_matrix(table, options) or collect(table, options).graph(options.directed)
+def read(table: Table, options: ReadOptions, ids: VertexIds | None = None) -> Read:
+    """The graph of a table of edges, or of a matrix with the same labels on rows and columns.
+
+    With `ids`, the ends are vertex numbers.
+    """
+    if matrix := as_matrix(table, options):
+        return matrix
+    chosen = columns, doubt = _chosen(table, options)
+    if not doubt and (quick := _of_whole_columns(table, options, columns, ids)):
+        return quick
+    vertices: Numbering | None = (Labels(ids), [np.asarray] * 2) if ids else None
+    return collect(table, options, chosen=chosen).graph(options.directed, vertices)
 
 
-def collect(table: Table, options: ReadOptions, more: Callable[..., None] | None = None) -> "Rows":
-    """Every row. `more` may add to them before the ids are known to be integers."""
+def _chosen(table: Table, options: ReadOptions) -> tuple[Columns, str | None]:
+    """The columns to read, and any doubt about the weights."""
     if not table.rows:
         raise table.source.error(f"the table has {'a header and ' * bool(table.names)}no edges")
     chosen, doubt = rules.choose(table, options)
     chosen = chosen if options.reads_weights else replace(chosen, weight=None)
-    columns = cells.with_spelling(table, chosen, options.variant == "names")
+    return cells.with_spelling(table, chosen, options.variant == "names"), doubt
+
+
+def _is_plain(table: Table, options: ReadOptions, columns: Columns) -> bool:
+    """Whether each row is one edge between integer ids of one kind of vertex."""
+    ends = [table.name(place) for place in columns.places[:2]]
+    two_kinds = options.bipartite is None and (
+        header.id_spaces(*ends) or header.suggest_two_kinds(*ends)
+    )
+    return not (columns.named or columns.direction is not None or options.bipartite or two_kinds)
+
+
+def _of_whole_columns(
+    table: Table, options: ReadOptions, columns: Columns, ids: VertexIds | None
+) -> Read | None:
+    """Columns that lie ready go straight to a GPU, if one takes the work."""
+    arrays = [table.whole(place) for place in columns.places]
+    if any(one is None for one in arrays) or not _is_plain(table, options, columns):
+        return None
+    may_be_flag = arrays[2:] and not options.columns and rules.is_flag(table, columns.places[2])
+    if may_be_flag or any(ends.dtype.kind not in "iu" for ends in arrays[:2]):
+        return None
+    on_device, chunk = not isinstance(arrays[0], np.ndarray), partial(Arcs, *arrays)
+    read = built_on_device(table.source, [chunk], len(arrays[0]), ids, options.directed, on_device)
+    return read and replace(read, columns=tuple(map(table.title, columns.places)))
+
+
+def collect(
+    table: Table,
+    options: ReadOptions,
+    more: Callable[..., None] | None = None,
+    chosen: tuple[Columns, str | None] | None = None,
+) -> "Rows":
+    """Every row. `more` may add to them before the ids are known to be integers."""
+    columns, doubt = chosen or _chosen(table, options)
     while True:
         rows = Rows(table, options, columns, doubt)
         with suppress(cells.NeedsNames):
@@ -123,19 +167,27 @@ class Rows:
     def graph(self, directed: bool | None, vertices: Numbering | None = None) -> Read:
         """The graph. It is directed unless something says otherwise."""
         table, edges, used = self.table, self.edges, self.columns
-        labels, renumber = vertices or self._vertices()
         if used.direction is not None:
             directed = self._two_way.count < edges.count
         if edges.has_weights and not self.options.columns and rules.is_flag(table, used.places[2]):
             edges.weighted = not all(np.isin(np.asarray(chunk[2]), (0, 1)).all() for chunk in edges)
             flag = f"{table.title(used.places[2])} is only 0 or 1, so it is no weight"
             table.source.notes += [flag] * (not edges.weighted)
+        is_plain = not vertices and _is_plain(table, self.options, used)
+        read = edges.build_on_device(table.source, directed) if is_plain else None
+        read = read or self._on_host(directed, vertices)
+        titles = map(table.title, used.places[: 2 + read.graph.weighted])
+        return replace(read, columns=tuple(titles), hides_edges=self._hides_edges)
+
+    def _on_host(self, directed: bool | None, vertices: Numbering | None) -> Read:
+        """The ids are numbered here, though a GPU may still sort the edges."""
+        stopwatch.begin_building()
+        table, edges, (labels, renumber) = self.table, self.edges, vertices or self._vertices()
         if directed is None and not self._names:
             edges.note_if_ascending(table.source)
         back = [self._ways_back(renumber)] if directed and self._two_way.count else []
         read = edges.build(table.source, labels.ids, renumber, directed is not False, *back)
-        titles = map(table.title, used.places[: 2 + (read.graph.weights is not None)])
-        return replace(read, labels=labels, columns=tuple(titles), hides_edges=self._hides_edges)
+        return replace(read, labels=labels)
 
     def _ways_back(self, renumber: list[Renumber]) -> Arcs:
         """The reverses of the two-way rows, but for those that are listed both ways already."""

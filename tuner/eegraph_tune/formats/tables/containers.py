@@ -35,9 +35,10 @@ def _sheet_as_text(source: Source) -> Source:
     try:
         book = calamine.load_workbook(source.file)
         names = [name for name in book.sheet_names if _OF_EDGES.search(name)] or book.sheet_names
-        sheets = {name: sheet for name in names if (sheet := book.get_sheet_by_name(name)).width}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except calamine.CalamineError as error:
         raise source.error(f"it is no spreadsheet that can be read ({error})") from None
+    sheets = {name: sheet for name, sheet in sheets.items() if sheet.width}
     sheets = {name: sheet for name, sheet in sheets.items() if sheet.width > 1} or sheets
     if len(sheets) != 1:
         listed = ", ".join(map(shown, sheets)) or "none"

@@ -78,6 +78,8 @@ class Table:
     """The source and the target, if the format fixes them."""
     decimal: str = "."
     """The likelier decimal mark."""
+    whole: Callable[[int], Any] = lambda _: None
+    """A column as one array of NumPy's or CuPy's, if it is held so and has no gaps."""
 
     def __post_init__(self) -> None:
         self.width = max(len(self.names), usual_width(self.rows))

@@ -7,6 +7,7 @@ import numpy as np
 from eegraph_tune.engines.cuda.programs import KernelPlan
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.on_device import found_in, is_on_device
 
 _SAMPLED_WEIGHTS = 1 << 16
 _SPREADING_SHARE = 1 / 512
@@ -16,10 +17,9 @@ _splits: WeakKeyDictionary[Graph, dict[int, tuple[float, int]]] = WeakKeyDiction
 
 
 def add_light_arcs(graph: Graph, one_in: int, program: KernelPlan) -> None:
-    assert graph.weights is not None
-    known = _splits.setdefault(graph, {})
+    (offsets, _, weights), known = graph.arrays, _splits.setdefault(graph, {})
     if one_in not in known:
-        known[one_in] = _split(graph.weights, one_in)
+        known[one_in] = _split(graph, one_in)
     heaviest, count = known[one_in]
     program.file, program.kernel = "algorithms/sssp_light.cu", "push_light"
     program.setup_kernels = "count_light", "copy_light"
@@ -27,18 +27,23 @@ def add_light_arcs(graph: Graph, one_in: int, program: KernelPlan) -> None:
     program.fields["spreading_arcs"] = int(_SPREADING_SHARE * graph.edges)
     program.fields["round_cap"] = min(2 * program.fields["round_cap"], 2**32 - 2)
     program.state |= {
-        "light_offsets": graph.offsets.nbytes,
+        "light_offsets": offsets.nbytes,
         "light_targets": 4 * count,
-        "light_weights": graph.weights.itemsize * count,
-        "stretch_sums": _MOST_WARPS * graph.offsets.itemsize,
+        "light_weights": weights.itemsize * count,
+        "stretch_sums": _MOST_WARPS * offsets.itemsize,
     }
 
 
-def _split(weights: np.ndarray, one_in: int) -> tuple[float, int]:
+def _split(graph: Graph, one_in: int) -> tuple[float, int]:
     """The heaviest weight among the lightest one arc in `one_in`, and how many are no heavier."""
-    if not len(weights):
+    if not graph.edges:
         return 0.0, 0
-    sample = np.sort(weights[:: 1 + len(weights) // _SAMPLED_WEIGHTS])
-    heaviest, spans = sample[len(sample) // one_in], parallel.spans(len(weights), 1 << 24)
+    step = 1 + graph.edges // _SAMPLED_WEIGHTS
+    sample = np.sort(found_in(graph, lambda arrays: arrays.weights[::step]))
+    heaviest, spans = sample[len(sample) // one_in].item(), parallel.spans(graph.edges, 1 << 24)
+    if is_on_device(graph):
+        count = found_in(graph, lambda arrays: len(np.flatnonzero(arrays.weights <= heaviest)))
+        return float(heaviest), count
+    weights = graph.arrays.weights
     counts = parallel.each(lambda span: int(np.count_nonzero(weights[span] <= heaviest)), spans)
     return float(heaviest), sum(counts)
