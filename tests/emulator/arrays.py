@@ -42,6 +42,7 @@ class OnCard(np.lib.mixins.NDArrayOperatorsMixin):
         return _on_card(ufunc, *arguments, **keywords)
 
     def __array_function__(self, function, _, arguments, keywords):
+        assert "device" not in keywords, "CuPy's functions do not take it"
         if function is np.asarray:  # with `like`, an upload
             return OnCard(np.array(*arguments))
         return _on_card(function, *arguments, **keywords)

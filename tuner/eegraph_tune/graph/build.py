@@ -219,7 +219,8 @@ def keys_of(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 def firsts(keys: np.ndarray) -> np.ndarray:
     """Whether each key differs from the one before."""
-    new = np.ones(len(keys), dtype=bool, like=keys)
+    new = np.empty_like(keys, dtype=bool)
+    new[:1] = True
     np.not_equal(keys[1:], keys[:-1], out=new[1:])
     return new
 
@@ -232,7 +233,7 @@ def order_ties(keys: np.ndarray, weights: np.ndarray, *others: np.ndarray) -> np
         tied[:-1] |= ~new[1:]
         order = tied = np.flatnonzero(tied)
         for column in (weights, keys):
-            order = order[column[order].argsort(kind="stable")]
+            order = order[np.argsort(column[order], kind="stable")]
         for column in (weights, *others):
             column[tied] = column[order]
     return new | firsts(weights)
