@@ -6,12 +6,19 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from contract import oracles
-from contract.graphs import SHAPES, WEIGHTINGS, graph_named, graph_of, quick_problem, sources_of
+from contract.graphs import (
+    SHAPES,
+    WEIGHTINGS,
+    chain,
+    graph_named,
+    graph_of,
+    quick_problem,
+    sources_of,
+)
 from contract.oracles import expected
 from contract.sweep import every_algorithm
 from contract.test_graphalytics import every_input, load
-from eegraph_tune.algorithms import paths, pr
+from eegraph_tune.algorithms import cc, paths, pr, row_passes
 from eegraph_tune.algorithms.base import Problem, infinity
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.graph.ids import VertexIds
@@ -163,16 +170,37 @@ def test_fixed_steps_match_graphalytics(shared, example, directed):
     assert PAGERANK.verifier(replace(problem, parameters=(("iterations", 1),)), None)(published)
 
 
-@pytest.mark.parametrize("name", ["bfs", "sssp"])
-def test_a_large_graphs_paths_are_verified_in_parallel(name, monkeypatch):
-    monkeypatch.setattr(paths, "_SPAN_ARCS", 97)
-    monkeypatch.setattr(paths, "first_fault", None)
-    problem = Problem(graph_named("skewed-directed"), ALGORITHMS[name])
-    source = problem.graph.max_degree_vertex
-    right = oracles.expected(problem, source)
-    assert problem.algorithm.verifier(problem, source)(right) is None
-    for vertex in range(len(right)):
-        for change in (1, 2**32 - 1, 2**32 - 1 - int(right[vertex])):
-            wrong = right.copy()
-            wrong[vertex] = (int(right[vertex]) + change) % 2**32
-            assert bool(problem.algorithm.verifier(problem, source)(wrong)) == bool(change)
+@pytest.mark.parametrize("graph", ["skewed-directed", "some-zero", "disconnected-undirected"])
+@pytest.mark.parametrize("name", ["bfs", "cc", "sssp", "sswp", "coloring", "mis"])
+def test_rows_that_threads_share_are_all_verified(name, graph, monkeypatch):
+    monkeypatch.setattr(row_passes, "_TASK_ARCS", 97)
+    verify, right = solved(ALGORITHMS[name], graph_named(graph))
+    assert verify(right) is None
+    for vertex, value in enumerate(right.tolist()):
+        for wrong in {(value + 1) % 2**32, (value - 1) % 2**32, INF} - {value}:
+            assert verify(changed(right, vertex, wrong)), f"{vertex}: {wrong} for {value}"
+
+
+def test_a_long_run_of_equal_widths_takes_few_passes(monkeypatch):
+    passes, over_rows = [], paths.over_rows
+    monkeypatch.setattr(paths, "over_rows", lambda *given: passes.append(1) or over_rows(*given))
+    graph = chain(5000, descending=True, weigh=lambda _, count: np.full(count, 7, np.uint8))
+    widths = changed(np.full(5000, 7, np.uint32), 4999, INF)
+    assert SSWP.verifier(Problem(graph, SSWP), 4999)(widths) is None
+    assert len(passes) <= 6
+
+
+def test_a_link_that_a_race_loses_is_made_again(monkeypatch):
+    link, losses = cc._link, [3, 20, 35]
+
+    def losing(offsets, targets, parent, *rest):
+        changed = link(offsets, targets, parent, *rest)
+        if changed and losses:
+            lost = losses.pop()
+            parent[lost:] = lost
+        return changed
+
+    monkeypatch.setattr(cc, "_link", losing)
+    verify, labels = solved(CC, graph_named("chain"))
+    assert not losses
+    assert verify(labels) is None

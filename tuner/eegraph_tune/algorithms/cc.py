@@ -3,8 +3,12 @@
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier
+from eegraph_tune.algorithms.row_passes import over_rows
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.support.jit import cached_jit
+
+_FIRST_ARCS = 2
+"""Linking this many of each row builds most of a large component (Sutton et al., Afforest)."""
 
 
 class ConnectedComponents(Algorithm):
@@ -18,7 +22,7 @@ class ConnectedComponents(Algorithm):
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
         graph = problem.graph
-        expected = _first_vertices(graph.offsets, graph.targets)
+        expected = _first_vertices(graph)
 
         def verify(values: np.ndarray) -> str | None:
             if values.shape != expected.shape:
@@ -31,19 +35,39 @@ class ConnectedComponents(Algorithm):
         return verify
 
 
+def _first_vertices(graph: Graph) -> np.ndarray:
+    """Each vertex's label, by a union-find that threads share with no locks.
+
+    A race may lose a link, but a parent is always in its child's component and never larger.
+    So the parents are the labels once a whole pass finds them equal along every arc.
+    """
+    parent = np.arange(graph.vertices, dtype=np.uint32)
+    over_rows(graph, _link, parent, _FIRST_ARCS)
+    while True:
+        _flatten(parent)
+        if not over_rows(graph, _link, parent, graph.edges):
+            return parent
+
+
 @cached_jit
-def _first_vertices(offsets: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Rem's sequential algorithm: a parent is never larger than its child."""
-    parent = np.arange(len(offsets) - 1).astype(np.uint32)
-    for vertex in range(len(parent)):
-        for arc in range(np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])):
-            high, low = np.uint32(vertex), targets[arc]
-            while parent[high] != parent[low]:
-                if parent[high] < parent[low]:
-                    high, low = low, high
-                above = parent[high]
-                parent[high] = parent[low]
-                high = above
+def _link(
+    offsets: np.ndarray, targets: np.ndarray, parent: np.ndarray, most: int, first: int, last: int
+) -> bool:
+    """Rem's algorithm on up to `most` arcs of each row. Returns whether it changed a parent."""
+    changed = False
+    for vertex in range(first, last):
+        for target in targets[offsets[vertex] : offsets[vertex + 1]][:most]:
+            high, low = np.uint32(vertex), target
+            above, below = parent[high], parent[low]
+            while above != below:
+                if above < below:
+                    high, low, above, below = low, high, below, above
+                parent[high], changed = below, True
+                high, above = above, parent[above]
+    return changed
+
+
+@cached_jit
+def _flatten(parent: np.ndarray) -> None:
     for vertex in range(len(parent)):
         parent[vertex] = parent[parent[vertex]]
-    return parent

@@ -5,7 +5,6 @@ from types import MappingProxyType
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem, Verifier, compared_with
 from eegraph_tune.algorithms.greedy import GreedyAlgorithm
 from eegraph_tune.support.jit import cached_jit
 
@@ -26,28 +25,33 @@ _CUDA = (
 _CPU = ("countdown-sync-queue-thread-host", "luby-async-queue-thread-host")
 
 
+@cached_jit
+def _wrong_colour(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    turns: np.ndarray,
+    colours: np.ndarray,
+    first: int,
+    last: int,
+) -> int:
+    barred_to = np.full(int(np.sqrt(len(targets))) + 2, -1)  # an edge joins every two colours
+    for vertex in range(first, last):
+        own = colours[vertex]
+        if own >= len(barred_to):
+            return vertex
+        for other in targets[offsets[vertex] : offsets[vertex + 1]]:
+            if (colours[other] <= own) & (turns[other] < turns[vertex]):
+                barred_to[colours[other]] = vertex
+        for colour in range(own + 1):
+            if (barred_to[colour] == vertex) != (colour < own):
+                return vertex
+    return -1
+
+
 class Coloring(GreedyAlgorithm):
     name = "coloring"
     title = "Colouring"
     methods = ("countdown", "luby")
     proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     largest_first = True
-
-    def verifier(self, problem: Problem, source: int | None) -> Verifier:
-        graph = problem.graph
-        return compared_with(problem, _colours(graph.offsets, graph.targets, self.order(graph)))
-
-
-@cached_jit
-def _colours(offsets: np.ndarray, targets: np.ndarray, order: np.ndarray) -> np.ndarray:
-    count = len(order)
-    colours = np.full(count, count, np.uint32)
-    barred_to = np.full(count + 1, -1, np.int64)
-    for vertex in order:
-        for neighbour in targets[offsets[vertex] : offsets[vertex + 1]]:
-            barred_to[colours[neighbour]] = vertex
-        colour = 0
-        while barred_to[colour] == vertex:
-            colour += 1
-        colours[vertex] = colour
-    return colours
+    wrong_choice = staticmethod(_wrong_colour)

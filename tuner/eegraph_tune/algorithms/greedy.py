@@ -2,16 +2,23 @@
 
 The order is by degree, then by a scramble of the vertex's number. It makes the answer unique, so
 no configuration can win by giving a worse one, and it keeps the chains of waiting vertices short.
+A result is right exactly when each vertex has what it would choose, given the values of its earlier
+neighbours. So all vertices are verified at once.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Algorithm
+from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier
+from eegraph_tune.algorithms.row_passes import over_rows
 from eegraph_tune.graph.csr import Graph
 
 
 class GreedyAlgorithm(Algorithm):
     largest_first: bool
+    wrong_choice: Callable[..., int]
+    """A kernel for `over_rows`: a vertex whose value breaks the rule, or -1."""
     ignores_directions = True
 
     def value_type(self, graph: Graph) -> np.dtype:
@@ -19,9 +26,32 @@ class GreedyAlgorithm(Algorithm):
 
     def order(self, graph: Graph) -> np.ndarray:
         """The vertices, in the order in which they choose."""
+        return self._turns(graph).argsort()
+
+    def _turns(self, graph: Graph) -> np.ndarray:
+        """A distinct number for each vertex. Smaller ones choose first."""
         degrees = graph.degrees().astype(np.int64)
         scrambled = _scrambled(np.arange(graph.vertices, dtype=np.uint32))
-        return np.lexsort((scrambled, -degrees if self.largest_first else degrees))
+        return (-degrees if self.largest_first else degrees) << 32 | scrambled
+
+    def verifier(self, problem: Problem, source: int | None) -> Verifier:
+        graph, turns = problem.graph, self._turns(problem.graph)
+        proven: list[np.ndarray] = []
+
+        def verify(values: np.ndarray) -> str | None:
+            if values.shape != (graph.vertices,) or values.dtype != np.uint32:
+                return f"the result is not {graph.vertices} values of type uint32"
+            if proven and np.array_equal(values, proven[0]):
+                return None
+            if (vertex := over_rows(graph, self.wrong_choice, turns, values)) >= 0:
+                return (
+                    f"vertex {graph.ids.label(vertex)} has the value {values[vertex]}, "
+                    "which does not follow from its neighbours'"
+                )
+            proven[:] = [values.copy()]
+            return None
+
+        return verify
 
 
 def _scrambled(words: np.ndarray) -> np.ndarray:

@@ -5,7 +5,6 @@ from types import MappingProxyType
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem, Verifier, compared_with
 from eegraph_tune.algorithms.greedy import GreedyAlgorithm
 from eegraph_tune.support.jit import cached_jit
 
@@ -25,23 +24,30 @@ _CUDA = (
 _CPU = ("luby-async-queue-thread-host", "luby-sync-queue-thread-host")
 
 
+@cached_jit
+def _wrong_member(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    turns: np.ndarray,
+    members: np.ndarray,
+    first: int,
+    last: int,
+) -> int:
+    for vertex in range(first, last):
+        joins = True
+        for other in targets[offsets[vertex] : offsets[vertex + 1]]:
+            if members[other] and turns[other] < turns[vertex]:
+                joins = False
+                break
+        if members[vertex] != joins:
+            return vertex
+    return -1
+
+
 class IndependentSet(GreedyAlgorithm):
     name = "mis"
     title = "MIS"
     methods = ("luby",)
     proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     largest_first = False
-
-    def verifier(self, problem: Problem, source: int | None) -> Verifier:
-        graph = problem.graph
-        return compared_with(problem, _members(graph.offsets, graph.targets, self.order(graph)))
-
-
-@cached_jit
-def _members(offsets: np.ndarray, targets: np.ndarray, order: np.ndarray) -> np.ndarray:
-    members = np.ones(len(order), np.uint32)
-    for vertex in order:
-        if members[vertex]:
-            for neighbour in targets[offsets[vertex] : offsets[vertex + 1]]:
-                members[neighbour] = 0
-    return members
+    wrong_choice = staticmethod(_wrong_member)

@@ -1,8 +1,9 @@
 """What BFS, SSSP and SSWP share: a best path from a source, checked by certificate.
 
 The values are right exactly when no arc improves on them and every reached vertex can be walked
-to from the source along arcs that attain them. One traversal checks both, or on a large graph
-with positive integer weights one parallel pass over the arcs.
+to from the source along arcs that attain them. Values only worsen along such arcs, so a cycle of
+them keeps one value. An attaining arc from a better vertex therefore proves its target with no
+walk, and one parallel pass finds those. Only vertices that inherit an equal value are walked to.
 """
 
 from typing import Any
@@ -10,11 +11,14 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, infinity
-from eegraph_tune.graph import parallel
+from eegraph_tune.algorithms.row_passes import over_rows
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.support.jit import cached_jit
 
-_SPAN_ARCS = 1 << 23
+_UNPROVEN, _PROVEN, _WALKED = range(3)
+_SWEEP, _FOLLOW, _FOLLOW_AND_CHECK = range(3)
+"""A sweep reads and checks every reached row. The others read only the rows of proven vertices."""
+_WALK_GROWTH = 8
 
 
 class PathAlgorithm(Algorithm):
@@ -32,8 +36,6 @@ class PathAlgorithm(Algorithm):
         weights = graph.weights if self.uses_weights else None
         zero, inf = value_type.type(0), infinity(value_type)
         start, unreached = (inf, zero) if self.widest else (zero, inf)
-        positive = weights is None or (weights.dtype.kind != "f" and graph.weight_range.low > 0)
-        rising, spans = positive and not self.widest, parallel.spans(graph.edges, _SPAN_ARCS)
         proven: list[np.ndarray] = []
 
         def verify(values: np.ndarray) -> str | None:
@@ -42,12 +44,8 @@ class PathAlgorithm(Algorithm):
             if proven and np.array_equal(values, proven[0]):
                 return None
             vertex = source
-            if values[source] == start and rising and len(spans) > 1:
-                vertex = _fault_in_parallel(graph, weights, values, source, spans)
-            elif values[source] == start:
-                vertex = first_fault(
-                    graph.offsets, graph.targets, weights, values, source, unreached, self.widest
-                )
+            if values[source] == start:
+                vertex = _fault_in_parallel(graph, weights, values, source, unreached, self.widest)
             if vertex is not None and vertex >= 0:
                 return f"vertex {graph.ids.label(vertex)} has the wrong value {values[vertex]}"
             proven[:] = [values.copy()]
@@ -57,72 +55,85 @@ class PathAlgorithm(Algorithm):
 
 
 def _fault_in_parallel(
-    graph: Graph, weights: np.ndarray | None, values: np.ndarray, source: Any, spans: list[slice]
+    graph: Graph, weights: Any, values: np.ndarray, source: Any, unreached: Any, widest: bool
 ) -> int:
-    """Where values rise along every arc, attaining arcs form no cycle, so one a vertex suffices."""
-    unreached = infinity(values.dtype)
-    attained = values == unreached
-    arrays = graph.offsets, graph.targets, weights, values, attained
-    faults = parallel.each(lambda at: _improved(*arrays, unreached, at.start, at.stop), spans)
-    attained[source] = True
-    return max(*faults, -1 if attained.all() else int(attained.argmin()))
+    """A vertex whose value is too bad or too good, or -1. No weight may be negative.
+
+    Walks start short, so that their ends spread among the threads, and grow, so that a long
+    chain takes few passes.
+    """
+    marks, mode, longest = _first_marks(values, source, unreached), _SWEEP, 1
+    while True:
+        fault = over_rows(graph, _walk, weights, values, widest, marks, mode, longest)
+        if fault >= 0 or marks.all():
+            return fault
+        if _PROVEN not in marks:
+            return int(marks.argmin())
+        mode, longest = _FOLLOW, min(longest * _WALK_GROWTH, graph.vertices)
 
 
-@cached_jit
-def _improved(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray | None,
-    values: np.ndarray,
-    attained: np.ndarray,
-    unreached: float,
-    first: int,
-    last: int,
-) -> int:
-    """A vertex whose value one of these arcs improves on, or -1. Marks those that they attain."""
-    kind = values.dtype.type
-    vertex = np.searchsorted(offsets, offsets.dtype.type(first), side="right") - 1
-    for arc in range(first, last):
-        while np.int64(offsets[vertex + 1]) <= arc:
-            vertex += 1
-        own, target = values[vertex], targets[arc]
-        weight, known = kind(1) if weights is None else kind(weights[arc]), values[target]
-        if own != unreached and own < known:  # a difference cannot overflow, as a sum might
-            if kind(known - own) > weight or known == unreached:
-                return int(target)
-            if kind(known - own) == weight and not attained[target]:
-                attained[target] = True
-    return -1
-
-
-@cached_jit
 def first_fault(
     offsets: np.ndarray,
     targets: np.ndarray,
     weights: np.ndarray | None,
     values: np.ndarray,
     source: int,
-    unreached: float,
+    unreached: Any,
     widest: bool,
 ) -> int:
-    """A vertex whose value is too bad or too good, or -1."""
-    walked = np.zeros(len(values), np.bool_)
-    queue = np.empty(len(values), np.uint32)
-    walked[source], queue[0], head, tail = True, source, 0, 1
-    while head < tail:
-        vertex = queue[head]
-        head += 1
-        for arc in range(np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])):
-            weight = values.dtype.type(1) if weights is None else values.dtype.type(weights[arc])
-            offer = min(values[vertex], weight) if widest else values[vertex] + weight
-            target = targets[arc]
-            if offer == values[target]:
-                if not walked[target]:
-                    walked[target], queue[tail] = True, target
-                    tail += 1
-            elif (offer > values[target]) == widest:
-                return int(target)
-    for index in range(len(values)):
-        if not walked[index] and values[index] != unreached:
-            return index
+    """A vertex whose value is too bad or too good, or -1, by one walk. Weights may be negative."""
+    marks, count = _first_marks(values, source, unreached), len(values)
+    fault = _walk(
+        offsets, targets, weights, values, widest, marks, _FOLLOW_AND_CHECK, count, 0, count
+    )
+    return fault if fault >= 0 or marks.all() else int(marks.argmin())
+
+
+def _first_marks(values: np.ndarray, source: Any, unreached: Any) -> np.ndarray:
+    """An unreached vertex needs no proof, and its arcs offer nothing."""
+    marks = (values == unreached) * np.uint8(_WALKED)
+    marks[source] = _PROVEN
+    return marks
+
+
+@cached_jit
+def _walk(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray | None,
+    values: np.ndarray,
+    widest: bool,
+    marks: np.ndarray,
+    mode: int,
+    longest: int,
+    first: int,
+    last: int,
+) -> int:
+    """Walks over up to `longest` vertices from each start, and marks those that it proves.
+
+    Returns a vertex that an arc improves on, or -1. Threads that race only read a row twice.
+    """
+    kind, queue = values.dtype.type, np.empty(longest, np.uint32)
+    for start in range(first, last):
+        if marks[start] == _WALKED or (marks[start] == _UNPROVEN and mode != _SWEEP):
+            continue
+        queue[0], head, tail = start, 0, 1
+        while head < tail:
+            vertex, head = queue[head], head + 1
+            own, proven = values[vertex], marks[vertex] != _UNPROVEN
+            if proven:
+                marks[vertex] = _WALKED
+            for arc in range(offsets[vertex], offsets[vertex + np.uint32(1)]):
+                target = targets[arc]
+                if mode == _FOLLOW and marks[target] != _UNPROVEN:
+                    continue
+                weight = kind(1) if weights is None else kind(weights[arc])
+                offer, known = min(own, weight) if widest else own + weight, values[target]
+                if offer > known if widest else offer < known:
+                    return int(target)
+                vouches = proven | (known < own if widest else known > own)
+                if vouches & (offer == known) & (marks[target] == _UNPROVEN):
+                    marks[target] = _PROVEN
+                    if tail < longest:
+                        queue[tail], tail = target, tail + 1
     return -1
