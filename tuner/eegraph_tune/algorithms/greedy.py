@@ -7,11 +7,12 @@ neighbours. So all vertices are verified at once.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier
-from eegraph_tune.algorithms.row_passes import over_rows
+from eegraph_tune.algorithms.row_passes import certifying, over_rows
 from eegraph_tune.graph.csr import Graph
 
 
@@ -35,23 +36,9 @@ class GreedyAlgorithm(Algorithm):
         return (-degrees if self.largest_first else degrees) << 32 | scrambled
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
-        graph, turns = problem.graph, self._turns(problem.graph)
-        proven: list[np.ndarray] = []
-
-        def verify(values: np.ndarray) -> str | None:
-            if values.shape != (graph.vertices,) or values.dtype != np.uint32:
-                return f"the result is not {graph.vertices} values of type uint32"
-            if proven and np.array_equal(values, proven[0]):
-                return None
-            if (vertex := over_rows(graph, self.wrong_choice, turns, values)) >= 0:
-                return (
-                    f"vertex {graph.ids.label(vertex)} has the value {values[vertex]}, "
-                    "which does not follow from its neighbours'"
-                )
-            proven[:] = [values.copy()]
-            return None
-
-        return verify
+        graph = problem.graph
+        fault = partial(over_rows, graph, self.wrong_choice, self._turns(graph))
+        return certifying(graph, self.value_type(graph), fault)
 
 
 def _scrambled(words: np.ndarray) -> np.ndarray:

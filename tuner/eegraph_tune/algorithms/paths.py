@@ -6,12 +6,13 @@ them keeps one value. An attaining arc from a better vertex therefore proves its
 walk, and one parallel pass finds those. Only vertices that inherit an equal value are walked to.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, infinity
-from eegraph_tune.algorithms.row_passes import over_rows
+from eegraph_tune.algorithms.row_passes import certifying, over_rows
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.support.jit import cached_jit
 
@@ -34,34 +35,22 @@ class PathAlgorithm(Algorithm):
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
         graph, value_type = problem.graph, self.value_type(problem.graph)
         weights = graph.weights if self.uses_weights else None
-        zero, inf = value_type.type(0), infinity(value_type)
-        start, unreached = (inf, zero) if self.widest else (zero, inf)
-        proven: list[np.ndarray] = []
-
-        def verify(values: np.ndarray) -> str | None:
-            if values.shape != (graph.vertices,) or values.dtype != value_type:
-                return f"the result is not {graph.vertices} values of type {value_type}"
-            if proven and np.array_equal(values, proven[0]):
-                return None
-            vertex = source
-            if values[source] == start:
-                vertex = _fault_in_parallel(graph, weights, values, source, unreached, self.widest)
-            if vertex is not None and vertex >= 0:
-                return f"vertex {graph.ids.label(vertex)} has the wrong value {values[vertex]}"
-            proven[:] = [values.copy()]
-            return None
-
-        return verify
+        fault = partial(_fault_in_parallel, graph, weights, source, self.widest)
+        return certifying(graph, value_type, fault)
 
 
 def _fault_in_parallel(
-    graph: Graph, weights: Any, values: np.ndarray, source: Any, unreached: Any, widest: bool
+    graph: Graph, weights: np.ndarray | None, source: Any, widest: bool, values: np.ndarray
 ) -> int:
     """A vertex whose value is too bad or too good, or -1. No weight may be negative.
 
     Walks start short, so that their ends spread among the threads, and grow, so that a long
     chain takes few passes.
     """
+    zero, inf = values.dtype.type(0), infinity(values.dtype)
+    start, unreached = (inf, zero) if widest else (zero, inf)
+    if values[source] != start:
+        return source
     marks, mode, longest = _first_marks(values, source, unreached), _SWEEP, 1
     while True:
         fault = over_rows(graph, _walk, weights, values, widest, marks, mode, longest)
