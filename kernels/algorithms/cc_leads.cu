@@ -1,4 +1,4 @@
-// CC by union-find that starts from each vertex's lead, and lists the vertices that have more to do.
+// CC by union-find that starts from each vertex's lead, and lists the vertices with more to do.
 #include "core/leads.cuh"
 #include "methods/union_find.cuh"
 
@@ -12,7 +12,8 @@ SETUP(lead_by_number) {
 }
 
 // Hooking to the leads leaves few trees, so only `a.sample` vertices in 8 need link another arc
-// to gather most of them. `s.count` vertices then lie outside the largest tree and have arcs.
+// to gather most of them. `s.count` vertices then lie outside the largest tree and have arcs. If
+// no tree is large, none is listed and all link their arcs.
 template <class Schedule> struct LeadUnionFind {
   enum Phase { HOOK, SAMPLE, LIST, LINK, FLATTEN };
   static constexpr u32 FEWEST_VOTES = 8;
@@ -20,19 +21,18 @@ template <class Schedule> struct LeadUnionFind {
   struct ListLinker : Linker {
     using Linker::Linker;
     DEVICE u32 count() const { return s.count; }
-    DEVICE u32 vertex(u32 index) const { return queue_of_round(a, 0)[index]; }
+    DEVICE u32 vertex(u32 index) const {
+      return s.pick == NOBODY ? index : queue_of_round(a, 0)[index];
+    }
     DEVICE bool awake(u32) const { return true; }
   };
 
   static DEVICE void work(const Args& a, const State& s) {
     const Forest forest{static_cast<u32*>(a.values)};
     if (s.phase == HOOK) {
-      for_each_unrolled(a.vertices, [&](const u32 (&vertices)[UNROLL], const bool (&live)[UNROLL]) {
-        u32 leads[UNROLL];
-        EACH_ARC(k) leads[k] = __ldg(a.leads + vertices[k]);
-        EACH_ARC(k) if (live[k]) forest.parent[vertices[k]] = smaller(vertices[k], leads[k]);
-      });
+      hook(a, forest);
     } else if (s.phase == SAMPLE) {
+      History::clear();
       const u32 stride = 8 / a.sample;
       for_each(divide_up(a.vertices, stride), [&](u32 index) {
         const u32 v = index * stride;
@@ -50,12 +50,26 @@ template <class Schedule> struct LeadUnionFind {
     }
   }
 
+  // A vertex that is smaller than its lead tries the lead's lead. Most such vertices have few arcs,
+  // and would otherwise each be a tree that the sample misses.
+  static DEVICE void hook(const Args& a, const Forest& forest) {
+    for_each_unrolled(a.vertices, [&](const u32 (&vertices)[UNROLL], const bool (&live)[UNROLL]) {
+      u32 leads[UNROLL];
+      EACH_ARC(k) leads[k] = live[k] ? __ldg(a.leads + vertices[k]) : NO_LEAD;
+      EACH_ARC(k)
+        if (leads[k] > vertices[k] && leads[k] != NO_LEAD) leads[k] = __ldg(a.leads + leads[k]);
+      EACH_ARC(k) if (live[k]) forest.parent[vertices[k]] = smaller(vertices[k], leads[k]);
+    });
+  }
+
   // No root changes in this phase, so every warp elects the same one. A thread lists the vertices
   // that it has flattened.
   static DEVICE void list(const Args& a, const State& s, const Forest& forest) {
     forest.flatten(a.vertices, [](u32 v) { return v; });
     const u64 elected = forest.commonest_root(u64(a.vertices) * (2 * lane() + 1) / 64);
     const u32 pick = a.directed || elected >> 32 < FEWEST_VOTES ? NOBODY : u32(elected);
+    if (thread_index() == 0) warp_tally().best = pick;
+    if (pick == NOBODY) return;
     WarpQueue listed;
     for_each_unrolled(a.vertices, [&](const u32 (&vertices)[UNROLL], const bool (&live)[UNROLL]) {
       u32 leads[UNROLL], roots[UNROLL];
@@ -64,12 +78,12 @@ template <class Schedule> struct LeadUnionFind {
       EACH_ARC(k) listed.push(live[k] && leads[k] != NO_LEAD && roots[k] != pick, vertices[k]);
     });
     listed.flush(a, s, 0, [](u32) {});
-    if (thread_index() == 0) warp_tally().best = pick;
   }
 
   static DEVICE bool advance(const Args& a, State& s, const Tally& tally) {
     if (s.phase == LINK && Schedule::more(a, s, tally)) return false;
-    if (s.phase == LIST) s.pick = tally.best, s.count = tally.queued;
+    if (s.phase == LIST)
+      s.pick = tally.best, s.count = s.pick == NOBODY ? a.vertices : tally.queued;
     if (s.phase == LIST || s.phase == LINK) close_round(s, s.phase == LIST ? a.vertices : s.count);
     if (s.phase == FLATTEN || (s.phase == LIST && !s.count)) s.outcome = DONE;
     s.phase = s.phase == HOOK && !a.sample ? LIST : s.phase + 1;

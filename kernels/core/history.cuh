@@ -5,7 +5,7 @@
 #pragma once
 #include "core/queue.cuh"
 
-constexpr u32 HISTORY_SLOTS = 2048;
+constexpr u32 HISTORY_SLOTS = 2048, HISTORY_BYTES = 4 * HISTORY_SLOTS;
 
 struct History {
   static DEVICE u32* slots() { return WarpQueue::slots(blockDim.x >> 5); }

@@ -22,11 +22,7 @@ from eegraph_tune.graph.csr import Graph
 
 MOST_ROUNDS = 2**32 - 2
 
-_SHARED = {
-    "near-far": "relax.plan_near_far",
-    "residual": "power",
-    "countdown": "luby.plan_countdown",
-}
+_SHARED = {"near-far": "relax.plan_near_far", "residual": "power", "countdown": "luby.plan_countdown"}
 _SHARED |= {name: f"all_pairs.plan_{name}" for name in ("bellman-ford", "floyd-warshall")}
 
 
@@ -86,8 +82,8 @@ def plan_program(problem: Problem, config: Config) -> KernelPlan:
         program.state["hub_pieces"] = pieces * (8 + message_bytes)
         program.fields["hub_degree"] = hub
         program.phases += bool(pieces)
-    if config.lead:
-        _add_leads(graph, config, program)
+    if config.lead and config.direction == "switch":
+        _search_by_leads(graph, config, program)
     if config.light:
         import_module(f"{__package__}.methods.light").add_light_arcs(graph, config.light, program)
     return program
@@ -102,17 +98,12 @@ def block_of(program: KernelPlan, config: Config, hardware: Hardware) -> tuple[i
     return threads, abi.BLOCK_SHARED_BYTES + queues + program.shared_bytes
 
 
-def _add_leads(graph: Graph, config: Config, program: KernelPlan) -> None:
-    program.state["leads"] = 4 * graph.vertices
-    if config.direction != "switch":
-        program.file, program.setup_kernels = "algorithms/cc_leads.cu", ("lead_by_number",)
-        program.state["queues"] = 4 * graph.vertices
-        return
+def _search_by_leads(graph: Graph, config: Config, program: KernelPlan) -> None:
     program.file, program.setup_kernels = "algorithms/bfs_leads.cu", ("lead_by_degree",)
-    piece, slots = (abi.constant(name, program.file) for name in ("PIECE_ARCS", "HISTORY_SLOTS"))
+    piece, history = (abi.constant(name, program.file) for name in ("PIECE_ARCS", "HISTORY_BYTES"))
     room = (min(graph.vertices, graph.edges) + graph.edges // piece) // config.alpha + 1
-    program.fields["piece_count"], program.shared_bytes = room, 4 * slots
-    program.state |= {"hub_pieces": 2 * 8 * room, "queues": 0}
+    program.fields["piece_count"], program.shared_bytes = room, history
+    program.state |= {"leads": 4 * graph.vertices, "hub_pieces": 2 * 8 * room, "queues": 0}
 
 
 @cache
