@@ -1,5 +1,5 @@
-// What the greedy methods share. Vertices choose in a fixed order, so one may choose as soon as
-// all its earlier neighbours have. A rule has:
+// What the greedy methods in rounds share. Vertices choose in a fixed order, so one may choose as
+// soon as all its earlier neighbours have. A rule has:
 //   largest_first          whether the order starts from the largest degree
 //   alone                  the value of a vertex with no neighbours; the others start at 0
 //   reset(a)               clears the rule's own arrays
@@ -8,6 +8,7 @@
 #pragma once
 #include "core/lists.cuh"
 #include "core/own.cuh"
+#include "methods/turns.cuh"
 
 struct OwnArgs : Args {
   u32* turns;    // a vertex may choose in round `turn - 1`; 0 means never
@@ -15,12 +16,8 @@ struct OwnArgs : Args {
   u32* barred;
 };
 
-// Smaller keys choose first. algorithms/greedy.py defines the order.
 template <class Rule> DEVICE u64 turn_key(const Args& a, u32 v) {
-  const u32 degree = out_degree(a, v);
-  v = (v ^ v >> 16) * 0x85ebca6bu;
-  v = (v ^ v >> 13) * 0xc2b2ae35u;
-  return u64(Rule::largest_first ? ~degree : degree) << 32 | (v ^ v >> 16);
+  return turn_key<Rule::largest_first>(out_degree(a, v), v);
 }
 
 template <class Rule> DEVICE void reset_choices(const Args& a) {

@@ -9,6 +9,8 @@ from eegraph_tune.algorithms.greedy import GreedyAlgorithm
 from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
+    "luby-async-queue-degree-persistent",
+    "luby-async-queue-degree-persistent-threads512",
     "countdown-sync-queue-degree-persistent",
     "countdown-sync-queue-lanes8-persistent",
     "countdown-sync-queue-warp-persistent",
