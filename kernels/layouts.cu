@@ -2,6 +2,7 @@
 // pass. Most come in pairs: one counts into `a.counts`, the host has the counts summed, one fills.
 #include "core/arcs.cuh"
 #include "core/copy.cuh"
+#include "core/scan.cuh"
 
 #define PASS(name) extern "C" __global__ void __launch_bounds__(256) name(const Args a)
 
@@ -19,31 +20,11 @@ template <class Count> DEVICE void count_rows(const Args& a, Count count) {
   for_each(in_rows(a) + 1, [&](u32 v) { a.counts[v] = v < in_rows(a) ? count(v) : 0; });
 }
 
-// An exclusive prefix sum of the rows' counts and one more, in place. Each warp takes one stretch.
+// Over the rows' counts and one more.
+DEVICE Scan<Offset> row_scan(const Args& a) { return {a.counts, in_rows(a) + 1, a.stretch_sums}; }
 
-template <class Body> DEVICE void for_stretch(const Args& a, Body body) {
-  const u32 count = in_rows(a) + 1, length = divide_up(count, warp_count() * 32) * 32;
-  const u32 begin = warp_index() * length, end = smaller(begin + length, count);
-  for (u32 i = begin + lane(); i - lane() < end; i += 32) body(i, i < end);
-}
-
-PASS(sum_stretches) {
-  Offset sum = 0;
-  for_stretch(a, [&](u32 i, bool valid) { sum += valid ? a.counts[i] : 0; });
-  sum = warp_sum(sum);
-  if (lane() == 0) a.stretch_sums[warp_index()] = sum;
-}
-
-PASS(scan_stretches) {
-  Offset before = 0;
-  for (u32 warp = lane(); warp < warp_index(); warp += 32) before += a.stretch_sums[warp];
-  before = warp_sum(before);
-  for_stretch(a, [&](u32 i, bool valid) {
-    Offset own = valid ? a.counts[i] : 0, until = running_sum(own);
-    if (valid) a.counts[i] = before + until - own;
-    before += from_lane(until, 31);
-  });
-}
+PASS(sum_stretches) { row_scan(a).sum_stretches(); }
+PASS(scan_stretches) { row_scan(a).scan_stretches(); }
 
 // The transpose. Row v is counted one place late, so that its sum is its start; filling the row
 // moves that to its end, which is the next row's start. The counts must be cleared first.

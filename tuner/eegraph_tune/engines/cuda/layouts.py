@@ -14,7 +14,7 @@ from eegraph_tune.graph import orders
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.support.text import format_bytes
 
-SCAN_WARPS = 2048
+SCAN_WARPS = abi.constant("SCAN_WARPS", "core/scan.cuh")
 
 _MAX_ELL_PADDING = 16
 """Slots an arc. Past this a table is nearly all padding, and a hub's thread outlasts the rest."""

@@ -190,8 +190,8 @@ class CudaRunner(Runner):
         return array.reshape(self._shape)
 
     def query_on_device(self, source: int | None) -> tuple[QueryStats, Any]:
-        """The default five write straight into the new array, which saves a copy and a wait."""
-        if self._problem.algorithm.name not in CORE:
+        """Most kernels write straight into the new array, which saves a copy and a wait."""
+        if self._problem.algorithm.name not in (*CORE, "coloring", "mis"):
             return super().query_on_device(source)
         args, name = self._result_field()
         array, pointer = self._context.device.new_array(self._count, self._value_type)
