@@ -72,6 +72,10 @@ REFUSED = {
         rows("{},{}", NAMES, "who,whom\n"),
         [[*NAMES, ("who", "whom")], NAMES],
     ),
+    "a number in the header": (
+        rows("{},{},5", NAMES, "from,to,2019\n"),
+        [[("from", "to", 2019), *((*edge, 5) for edge in NAMES)], [(*e, 5) for e in NAMES]],
+    ),
     "a null end": (parquet(src=[1, 2, 3], dst=[2, None, 1]), [[(1, 2), (3, 1)]]),
     "a null weight": (parquet(src=[1, 2], dst=[2, 3], km=[4, None]), [[(1, 2), (2, 3)]]),
     "open ends in Parquet": (
@@ -87,6 +91,7 @@ NOTED = {
     "times as weights": ("2 1 1700000000\n", [[(2, 1, 1700000000)], [(2, 1)]]),
     "two weights": ("from,to,km,minutes\n2,1,4,7\n", [[(2, 1, 4)], [(2, 1)]]),
     "a capacity": ("from,to,capacity\n2,1,4\n", [[(2, 1, 4)], [(2, 1)]]),
+    "a column with no name": ("[from],[to],#\n2,1,4\n", [[(2, 1, 4)], [(2, 1)]]),
     "counts": (
         rows("{} {}", [(2, 1), (0, 2), (2, 0)], "3 3\n"),
         [[(3, 3), (2, 1), (0, 2), (2, 0)]],

@@ -63,6 +63,7 @@ def test_the_times_at_which_a_trip_starts_and_ends_are_no_vertices(load, refusal
 def test_a_category_is_no_weight(load):
     assert load(table("from_stop,to_stop,transfer_type", "{u},{v},2")).graph.weights is None
     assert load(table("from_stop,to_stop,minutes", "{u},{v},2")).graph.weights is not None
+    assert load(table("from_stop,to_stop,trips per day", "{u},{v},2")).graph.weights is not None
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,6 @@ class WidestPaths(PathAlgorithm):
     widest = True
 
     def value_type(self, graph: Graph) -> np.dtype:
-        if graph.weights is not None and graph.weights.dtype.kind == "f":
+        if graph.weighted and graph.arrays.weights.dtype.kind == "f":
             return np.dtype(np.float64)
         return np.dtype(np.uint32 if graph.weight_range.high < 2**32 - 1 else np.uint64)

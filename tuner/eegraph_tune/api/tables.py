@@ -46,7 +46,9 @@ def table_of(
     if len({len(column) for column in columns}) > 1:
         lengths = ", ".join(f"{len(column):,}" for column in columns)
         raise source.error(f"the columns differ in length: {lengths}")
-    tops = [_array(getattr(column, "iloc", column)[:SURVEYED]) for column in columns]
+    is_known = not names and all(_whole(column) is not None for column in columns)
+    surveyed = 1 if is_known else SURVEYED  # bare columns of numbers leave nothing to guess
+    tops = [_array(getattr(column, "iloc", column)[:surveyed]) for column in columns]
 
     def scan(chosen: Columns, take: Take) -> None:
         cells = [_array(columns[place], place == chosen.weight) for place in chosen.places]

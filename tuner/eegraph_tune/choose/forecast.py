@@ -25,9 +25,12 @@ Interval = tuple[float, float]
 _RANKING_WEIGHT, _LEVEL_WEIGHT, _WATTS_WEIGHT = 0.6, 0.7, 0.25
 """The sample's say in how far behind each query is, in the quickest one's time, and in power."""
 _DECIDING_WEIGHT = 0.8
+_UNSCALED_WEIGHT = 0.3
+"""Its say in the ranking where it cannot be held to its share of the device, as on a CPU."""
 _UNSEEN_WIDENING = 2.0
 _UNSEEN_HANDICAP = 0.3
-"""A configuration that the prior has not seen is taken to be this far behind, until it is tried."""
+"""A configuration that the prior has not seen is taken to be this far behind until it is tried,
+or this far ahead if its engine lists it first."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,8 @@ class Forecaster:
             prior.behind(situation, "query"),
         )
         self._behind += _UNSEEN_HANDICAP * ~self._known
+        newcomers = int(self._known.argmax())  # listed ahead of all that the prior has seen
+        self._behind[:newcomers] = _UNSEEN_HANDICAP * np.linspace(-1, 0, newcomers, endpoint=False)
         self._download = math.exp(prior.level(situation, "download")[0])
 
     @cached_property
@@ -154,7 +159,11 @@ class Forecaster:
             return
         # A sample that has lost most of the graph's arcs a vertex favours other kernels.
         fidelity = min(1.0, columns.density(self.situation.traits, sample.traits)) ** 0.5
-        weight = fidelity * (_DECIDING_WEIGHT if decides else _RANKING_WEIGHT)
+        is_unscaled = (
+            sample.device_share == 1 and 2 * sample.traits.edges < self.situation.traits.edges
+        )
+        usual = _UNSCALED_WEIGHT if is_unscaled else _RANKING_WEIGHT
+        weight = fidelity * (_DECIDING_WEIGHT if decides else usual)
         for at, (seconds, finished) in timed.items():
             surprise = math.log(seconds / least) - behind[at]
             if finished or surprise > 0:  # a bound can only move it back

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.errors import InputError
+from eegraph_tune.graph import parallel
 from eegraph_tune.graph.ids import VertexIds
 
 
@@ -30,7 +31,19 @@ class Labels:
         return array
 
     def _all(self) -> np.ndarray:
-        return self.ids.of(np.arange(self.ids.count))
+        ids = self.ids
+        return ids.first + np.arange(ids.count) if ids.listed is None else ids.listed.view()
+
+    def of(self, vertices: np.ndarray) -> np.ndarray:
+        """The ids of these vertex numbers."""
+        if self._consecutive:
+            return np.add(vertices, self._first, dtype=np.int64)
+        if self.array.dtype.kind not in "iu":
+            return self.array.take(vertices)
+        found = np.empty(len(vertices), self.array.dtype)
+        spans = parallel.spans(len(vertices), parallel.BLOCK // 2)
+        parallel.each(lambda span: self.array.take(vertices[span], 0, found[span], "clip"), spans)
+        return found
 
     def label(self, vertex: int) -> Any:
         return self.ids.label(vertex)

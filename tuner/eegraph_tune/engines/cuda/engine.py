@@ -144,7 +144,7 @@ class CudaEngine(Engine[Config]):
         capacity = self.context.allocator.capacity
         if not shortfall and on_device > capacity:
             shortfall = _lacking(on_device, capacity, "on the device") + remedy
-        host_room = self.context.allocator.host_room_beside(on_device)
+        host_room = self.context.allocator.host_room_beside(on_device) if on_host else None
         if not shortfall and host_room is not None and on_host > host_room:
             shortfall = _lacking(on_host, host_room, "of host memory")
         return MemoryPlan(on_device, on_host, share, shortfall)

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -74,8 +75,6 @@ class Arena:
 class Allocator:
     def __init__(self, device: Device, options: EngineOptions) -> None:
         self._device, self._options = device, options
-        self.host_room = host.available_memory()
-        """The host bytes that may be pinned, if that is known."""
         shared = options.shelf.size(device, in_use=True) if options.shelf else 0
         free = device.free_bytes() + shelf.idle_bytes(device) + shared
         self._free_at_start = int(free * (1 - _RESERVE_SHARE))
@@ -86,6 +85,11 @@ class Allocator:
         """Device bytes in use now."""
         self.peak = 0
         self._views: Counter[int] = Counter()
+
+    @cached_property
+    def host_room(self) -> int | None:
+        """The host bytes that may be pinned, if that is known."""
+        return host.available_memory()
 
     @property
     def capacity(self) -> int:

@@ -44,10 +44,11 @@ QUANTITY = re.compile(
     r"|stars|age|n|times|freq|frequency)"
 )
 MOMENT = re.compile(
-    r"(.* )?(date|timestamp|datetime|year|month|day|ts|at|since)( utc| \d)?"
+    r"(?!.*\bper )(.* )?(date|timestamp|datetime|year|month|day|ts|at|since)( utc| \d)?"
     r"|(start|stop|end|creat\w+|arrival|departure|unix) ?time"
 )
-ROW_LABEL = re.compile(r"|unnamed \d+|index( level \d+)?|(edge|row) ?id")
+NAMELESS = re.compile(r"|unnamed \d+")
+ROW_LABEL = re.compile(rf"{NAMELESS.pattern}|index( level \d+)?|(edge|row) ?id")
 CATEGORY = re.compile(
     r"(.* )?(type|kind|class|category|label|code|flag|layer|line|key|row|colou?r|relation(ship)?"
     r"|(comment|remark|note)s?|description|lat|lon|lng|latitude|longitude)"
@@ -91,9 +92,9 @@ def is_place(word: str) -> bool:
 
 
 def words(name: str) -> str:
-    """A name as the patterns here take it: `StopID (old)` is `stop id`."""
+    """A name as the patterns here take it: `StopID (old)` is `stop id`, and `[km]` is `km`."""
     bare = re.sub(r"\(.*\)|\[.*\]", "", _TYPED.sub("", name.strip()[:80]))
-    return " ".join(_WORD.findall(bare)).lower()
+    return " ".join(_WORD.findall(bare) or _WORD.findall(name[:80])).lower()
 
 
 def says(pattern: re.Pattern[str], name: str) -> bool:

@@ -32,6 +32,7 @@ def choose(table: Table, options: ReadOptions) -> tuple[Columns, str | None]:
     marks = [p for p, name in enumerate(table.names) if header.marks_ways(name, values(p))][:1]
     if not places:
         ends = table.ends or _ends(table, [*labels, *marks])
+        labels = [p for p in labels if p < max(ends) or not says(header.NAMELESS, table.name(p))]
         others = [p for p in range(table.width) if p not in (*ends, *labels, *marks)]
         weight, doubt = _weight(table, ends, [p for p in others if p not in table.index])
         places = [*ends, *weight]
@@ -194,7 +195,8 @@ def _weight(table: Table, ends: Ends, others: list[int]) -> tuple[list[int], str
     )
     name = table.name(possible[0]) if possible else "weight"
     is_time = not says(header.QUANTITY, name) and cells.kind(possible[0]) == "time"
-    if len(possible) < 2 and not (is_time or says(header.DOUBTFUL_WEIGHT, name)):
+    unnamed = table.names and says(header.NAMELESS, name)
+    if len(possible) < 2 and not (is_time or unnamed or says(header.DOUBTFUL_WEIGHT, name)):
         return possible, None
     titles = _listed(list(map(table.title, possible)), MANY)
     cause = f"any of {titles} may be the weight" if possible[1:] else f"{titles} may be no weight"

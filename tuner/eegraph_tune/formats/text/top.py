@@ -134,7 +134,9 @@ class Top:
                 return self._options.variant != "plain"
             is_edge = self._starts_a_list(cells, below)
         elif any(kind_of(cell) not in _WORDS for cell in cells):
-            return False
+            paired = any(pair.form <= header.ROLES for pair in header.pairs(cells[:2]))
+            named = paired or cells[2:] == ["0"]  # as pandas names a column of counts
+            is_edge = not named or bool(self._options.variant) or self._holds_vertices(cells, below)
         elif words := [p for p in self._typed if cells[p:] and kind_of(cells[p]) == "text"]:
             return len(words) > 1 or not self._recurs(at)
         else:
