@@ -54,7 +54,7 @@ def test_every_algorithm_is_characterised_on_the_cpu(characterize, name):
 @pytest.mark.parametrize(
     ("name", "config", "chosen", "words"),
     [
-        ("bfs", "zc-sync-dd", "split8", "reads over the link are inside the kernels' time"),
+        ("bfs", "zc-sync-dd", "split8", "Reads over the link are inside the kernels' time"),
         ("pr", "power-sync-topology-edge-persistent-pull", "tiles", "tiles*"),
         ("sssp", "hybrid-async-topology-degree-host-pull", None, "The CPU works beside the GPU"),
         ("friends", "wedges-sync-topology-thread-host", None, "a schedule of its own"),
@@ -82,7 +82,8 @@ def test_a_source_with_no_arcs_has_no_share_of_lanes(characterize):
     found = json.loads(characterize("g.bin", *options, *ON_CPU).out)
     shares = found["lanes"]["shares"]
     assert (shares.pop("edge"), set(shares.values())) == (0, {None})
-    assert "No active vertex has an arc" in Path("r.html").read_text()
+    page = Page(Path("r.html").read_text())
+    assert ("character-bfs" in page.charted, "lanes" in page.text("character-bfs")) == (True, False)
 
 
 def test_earlier_runs_are_compared_and_their_names_stay_text(characterize):
@@ -131,7 +132,7 @@ def test_a_damaged_characterisation_is_named_and_left_out(characterize, damage):
     (path,) = storage.folder().iterdir()
     path.write_text(damage(path.read_text()))
     ended = characterize("g.bin", "--algorithm", "bfs", *ON_CPU)
-    assert (path.name in ended.err, "there is 1" in ended.out) == (True, True)
+    assert (path.name in ended.err, "kron.bin" in ended.out) == (True, False)
 
 
 def test_a_damaged_store_and_an_unusable_folder_cost_only_notes(characterize):
@@ -181,5 +182,5 @@ def test_a_profile_gives_the_configuration_and_its_parameters(characterize):
     }
     Path("p.json").write_text(json.dumps(profile))
     ended = characterize("g.bin", "--algorithm", "bc", "--profile", "p.json")
-    assert ended.out.startswith(f"BC (pivots 3) ran as {config} on ")
+    assert f"BC (pivots 3) ran as {config} on " in ended.out
     assert "tuned on another graph" in ended.err

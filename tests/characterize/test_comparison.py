@@ -7,12 +7,13 @@ import pytest
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from eegraph_tune.characterize import tree, workloads
+from eegraph_tune.characterize import workloads
 from eegraph_tune.characterize.comparison import compare
 from eegraph_tune.characterize.workloads import merged, of_profile
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.graph.structure import GraphEntry, structure
 from eegraph_tune.graph.traits import examine
+from eegraph_tune.report import workloads as shown
 
 GRAPHS = [("kron", 8), ("kron", 9), ("grid", 8), ("grid", 9), ("urand", 9)]
 
@@ -89,23 +90,26 @@ def test_too_few_or_identical_workloads_get_a_sentence():
     assert "there are 0" in compare([]).obstacle
 
 
-def test_the_text_dendrogram_joins_branches_at_their_distances():
+def dendrogram(comparison):
+    return next(shown.sections(comparison)).panels[-1]
+
+
+def test_the_dendrogram_joins_branches_at_their_distances():
     found = compare(merged(tuned(graph) for graph in GRAPHS[:3]))
     merges = [replace(one, distance=at) for one, at in zip(found.merges, (1, 4), strict=True)]
-    assert list(tree.lines(tree.tree(replace(found, merges=merges)))) == [
-        "  BFS on grid8 ------------------------------------+",
-        "  BFS on kron8 ---------+--------------------------+",
-        "  BFS on kron9 ---------+",
-        "      distance 0                                4.00",
+    panel = dendrogram(replace(found, merges=merges))
+    assert panel.table[1:] == [
+        ["+", "4.00"],
+        ["| BFS on grid8", ""],
+        ["| +", "1.00"],
+        ["| | BFS on kron8", ""],
+        ["| | BFS on kron9", ""],
     ]
+    assert panel.chart.marks[-1].points == [(0, 0), (4, 0), (4, 1.5), (1, 1.5)]
 
 
 def test_a_large_dendrogram_is_cut_down_and_still_names_this_workload(monkeypatch):
-    monkeypatch.setattr(tree, "MOST_LEAVES", 2)
+    monkeypatch.setattr(shown, "MOST_LEAVES", 2)
     own = tuned(("grid", 9))
-    leaves = tree.tree(compare(merged(map(tuned, GRAPHS), [own]), [own.key])).leaves
-    assert sorted((leaf.own, leaf.label[-10:]) for leaf in leaves) == [
-        (False, "and 2 more"),
-        (True, "and 1 more"),
-    ]
-    assert any(leaf.label.startswith("BFS on grid9") for leaf in leaves)
+    leaves = dendrogram(compare(merged(map(tuned, GRAPHS), [own]), [own.key])).chart.y.rows
+    assert (min(leaves), max(leaves)[-10:]) == ("* BFS on grid9 and 1 more", "and 2 more")

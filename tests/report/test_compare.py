@@ -65,7 +65,7 @@ def test_cards_power_limits_and_a_second_tuning_stand_apart(capsys, tuned):
     other = json.loads(Path(files[0]).read_text())
     other["device"]["name"] = "H200"
     Path("other.json").write_text(json.dumps(other))
-    lines = invoke(capsys, "compare", *files, "other.json").out.splitlines()[2:6]
+    lines = invoke(capsys, "compare", *files, "other.json").out.splitlines()[4:8]
     assert [line.split()[:3] for line in lines] == [
         ["A", "stand-in", "700"],
         ["B", "stand-in", "350"],

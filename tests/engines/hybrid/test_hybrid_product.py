@@ -118,7 +118,7 @@ def test_they_race_under_validate_and_cannot_win_on_energy(capsys):
     assert not any(entry["config"].startswith("hybrid") for entry in profile["predictions"])
     assert any("cannot win on energy" in note for note in profile.notes)
     summary.show(profile, {})
-    assert "CPU+GPU schedule, not chosen: hybrid" in capsys.readouterr().out
+    assert "\n  Not chosen: " in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(("asked", "built"), [("validate", False), ("validate_all", True)])
@@ -147,7 +147,7 @@ def test_the_terminal_shows_the_recommended_one_as_a_table(profiles, capsys):
     schedule = next(
         HybridSchedule.read(entry) for entry in profile["schedules"] if entry["config"] == chosen
     )
-    assert f"CPU+GPU schedule, recommended: {chosen}\n" in out
+    assert f"CPU+GPU schedule of SSSP: {chosen}\n  Recommended: " in out
     assert len(out.partition("Runs on\n")[2].splitlines()) == len(schedule.segments)
 
 
@@ -201,8 +201,8 @@ def test_the_markdown_and_the_report_show_the_tables(stored, capsys):
     page = invoke(capsys, "report", "p.json", "--output", "-").out
     for text in (markdown, page):
         assert text.count("3 segments on the GPU") == text.count("Runs on") == 2
-        assert "2 J (GPU only)" in text
-    assert "Its energy is GPU only" in page
+        assert "2 J, GPU only" in text
+    assert "its energy is GPU only" in page
 
 
 def test_a_profile_from_before_schedules_still_opens(stored, capsys):

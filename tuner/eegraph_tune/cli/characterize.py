@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eegraph_tune.cli import graph_input
-from eegraph_tune.cli.display import note
+from eegraph_tune.cli.display import note_safely
 from eegraph_tune.cli.options import (
     OF_JOB,
     PARAMETERS,
@@ -92,25 +92,20 @@ def characterize(
     _check_destinations(output, report, [graph, profile] if profile else [graph])
     loaded, supplied = graph_input.read_as_tuned(graph, options, asked.profile, given)
     for text in notes.on_inherited(asked, supplied):
-        _note(text)
+        note_safely(text)
     if asked.algorithm.takes_source and "source" not in given:
-        source = str(
-            loaded.graph.ids.label(notes.default_source(loaded.graph, asked.profile, _note))
-        )
+        start = notes.default_source(loaded.graph, asked.profile, note_safely)
+        source = str(loaded.graph.ids.label(start))
     _check_destinations(output, report, list(loaded.inputs))
-    character = profiling.characterize(asked, loaded.graph, str(graph), source, _note)
-    comparison = on_page = archive.around_character(character, others is not False, _note)
+    character = profiling.characterize(asked, loaded.graph, str(graph), source, note_safely)
+    comparison = on_page = archive.around_character(character, others is not False, note_safely)
     if report and others is None:
         on_page = archive.around_character(character, False, lambda _: None)
     try:
         storage.keep(character)
     except (OSError, TuneError) as error:
-        _note(f"the characterisation was not kept for later runs and reports: {error}")
+        note_safely(f"the characterisation was not kept for later runs and reports: {error}")
     _deliver(character, comparison, on_page, as_json, output, report)
-
-
-def _note(text: str) -> None:
-    note(printable(text))
 
 
 def _refuse_graph_options(context: typer.Context) -> None:
@@ -122,7 +117,7 @@ def _refuse_graph_options(context: typer.Context) -> None:
 
 
 def _check_destinations(output: Path | None, report: Path | None, inputs: list[Path]) -> None:
-    from eegraph_tune.report import check_extra
+    from eegraph_tune.report.page import check_extra
     from eegraph_tune.support.files import check_destination
 
     for path in filter(None, (output, report)):
@@ -143,8 +138,9 @@ def _deliver(
     output: Path | None,
     report: Path | None,
 ) -> None:
-    from eegraph_tune.characterize import terminal
-    from eegraph_tune.report import render_workloads
+    from eegraph_tune.report.contents import of_workloads
+    from eegraph_tune.report.document import as_text
+    from eegraph_tune.report.page import as_html
     from eegraph_tune.support.files import replacing
 
     document = asdict(character) if character else {}
@@ -154,11 +150,7 @@ def _deliver(
             partial.write_text(text + "\n")
     if report:
         with replacing(report) as partial:
-            partial.write_bytes(render_workloads(character, on_page).encode())
-    if as_json:
-        print(text)
-    else:
-        own = terminal.of_character(character) if character else ()
-        print("\n".join([*own, *terminal.of_comparison(comparison)]).lstrip("\n"))
+            partial.write_bytes(as_html(of_workloads(character, on_page)).encode())
+    print(text if as_json else as_text(of_workloads(character, comparison)).rstrip())
     for path in filter(None, (output, report)):
         graph_input.tell(f"Wrote {printable(str(path))}")

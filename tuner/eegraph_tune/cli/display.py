@@ -1,10 +1,13 @@
 """Terminal output. Nothing is wrapped or read as markup, so commands can be pasted."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TextIO
 
 import typer
+
+from eegraph_tune.support.tables import Table, aligned
+from eegraph_tune.support.text import printable
 
 
 def note(text: str) -> None:
@@ -12,12 +15,15 @@ def note(text: str) -> None:
     print(f"Note: {text}", file=sys.stderr)
 
 
+def note_safely(text: str) -> None:
+    """The same, for text that may hold control characters from a file."""
+    note(printable(text))
+
+
 def print_facts(title: str, facts: Iterable[tuple[str, str]]) -> None:
     typer.secho(title, bold=True)
     print_table([("", *fact) for fact in facts])
 
 
-def print_table(rows: Sequence[Sequence[str]], file: TextIO | None = None) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip(), file=file)
+def print_table(rows: Table, file: TextIO | None = None) -> None:
+    print(*aligned(rows), sep="\n", file=file)

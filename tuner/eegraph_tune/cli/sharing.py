@@ -6,26 +6,23 @@ from typing import Annotated
 
 import typer
 
-from eegraph_tune.cli.display import note
+from eegraph_tune.cli.display import note_safely
+from eegraph_tune.support.options import check_choice
+from eegraph_tune.support.text import counted, printable
 
 ProfileArgument = Annotated[
     Path, typer.Argument(metavar="PROFILE", help="A profile from `recommend --output`.")
 ]
+Output = Annotated[
+    Path, typer.Option(metavar="FILE", help="The file; - is standard output.", allow_dash=True)
+]
 
-
-def register(app: typer.Typer) -> None:
-    app.command()(report)
-    app.command()(export)
-    app.command()(compare)
-    app.command("import")(import_)
+_COMPARE_FORMATS = {".txt": "text", ".csv": "csv", ".md": "markdown", ".html": "html"}
 
 
 def report(
     profile: ProfileArgument,
-    output: Annotated[
-        Path,
-        typer.Option(metavar="FILE", help="The HTML file; - is standard output.", allow_dash=True),
-    ],
+    output: Output,
     others: Annotated[
         bool,
         typer.Option(
@@ -35,11 +32,10 @@ def report(
 ) -> None:
     """Write a profile up as one HTML page with charts."""
     from eegraph_tune.profiles.profile import load_whole
-    from eegraph_tune.report import render
-    from eegraph_tune.support.text import printable
+    from eegraph_tune.report import contents, page
 
-    page = render(load_whole(profile), str(profile), others, lambda text: note(printable(text)))
-    _deliver(page.encode(), output, profile)
+    document = contents.of_profile(load_whole(profile), others, note_safely)
+    _deliver(page.as_html(document).encode(), output, profile)
 
 
 def export(
@@ -51,9 +47,7 @@ def export(
             help="t4 is Kernel Tuner's format; a pin is a short profile for version control.",
         ),
     ],
-    output: Annotated[
-        Path, typer.Option(metavar="FILE", help="The file; - is standard output.", allow_dash=True)
-    ] = Path("-"),
+    output: Output = Path("-"),
 ) -> None:
     """Write a profile in a format that other programs read."""
     from eegraph_tune.profiles.profile import load_whole
@@ -77,26 +71,20 @@ def compare(
             help="Add each workload's cost, as at 2.5/h, 0.15/kWh or H200=3.5/h. Repeatable.",
         ),
     ] = None,
-    output: Annotated[
-        Path, typer.Option(metavar="FILE", help="The file; - is standard output.", allow_dash=True)
-    ] = Path("-"),
+    output: Output = Path("-"),
 ) -> None:
     """Set profiles or sweeps side by side, with means and maxima across graphs."""
     from eegraph_tune.profiles.profile import name_of
-    from eegraph_tune.report import compare as comparing
-    from eegraph_tune.report import exports, render_comparison
+    from eegraph_tune.report import exports
     from eegraph_tune.report.compare import tables
-    from eegraph_tune.support.text import printable
+    from eegraph_tune.report.compare.sides import sides_of
 
-    write = {
-        "text": tables.as_text,
-        "csv": tables.as_csv,
-        "markdown": tables.as_markdown,
-        "html": render_comparison,
-    }[comparing.format_of(format, output)]
-    made = comparing.compare(inputs, price or (), lambda text: note(printable(text)))
-    read = {Path(name_of(one)) for side in made.sides for one, _ in side.choices.values()}
-    _deliver(exports.encoded(write(made)), output, *read)
+    format = format or _COMPARE_FORMATS.get(output.suffix.lower(), "text")
+    check_choice("format", format, list(_COMPARE_FORMATS.values()))
+    sides = sides_of(inputs, note_safely)
+    text = tables.compare(sides, price or (), format, note_safely)
+    read = {Path(name_of(profile)) for side in sides for profile, _ in side.choices.values()}
+    _deliver(exports.encoded(text), output, *read)
 
 
 def import_(
@@ -106,12 +94,11 @@ def import_(
 ) -> None:
     """Add profiles to `history`, and their validated runs to what `train` learns from."""
     from eegraph_tune.profiles.importing import import_profiles
-    from eegraph_tune.support.text import counted, printable
 
     for done in import_profiles(profiles):
         path, device = printable(str(done.path)), printable(done.device)
         if done.note:
-            note(printable(done.note))
+            note_safely(done.note)
         examples = f", with {counted(done.examples, 'validated run')}" if done.examples else ""
         print(f"{'Imported' if done.new else 'Already had'} {path} from {device}{examples}")
 

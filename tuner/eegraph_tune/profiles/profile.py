@@ -92,6 +92,12 @@ def name_of(profile: Profile) -> str:
     return profile._name
 
 
+def called(profile: Profile, name: str) -> Profile:
+    """Give a new profile the name by which messages call it."""
+    profile._name = name
+    return profile
+
+
 def as_text(profile: Profile) -> str:
     """Indented JSON, with each list of numbers on one line."""
     text = json.dumps(profile._data, indent=2)
@@ -141,9 +147,7 @@ def load_whole(path: Path) -> Profile:
         raise InputError(f"{path} is a pin, which has no figures; give the profile it came from")
     if fault := schema.fault_in(data):
         raise InputError(f"{path} is damaged: {fault}")
-    profile = Profile(data)
-    profile._name = str(path)
-    return profile
+    return called(Profile(data), str(path))
 
 
 def check_runnable(profile: Profile, algorithm: str, functions: Container[str] = ()) -> None:

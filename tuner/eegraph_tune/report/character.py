@@ -1,188 +1,147 @@
 """The section on one characterisation: its rounds, its lanes and its time."""
 
-import math
-from collections.abc import Sequence
-from itertools import cycle
-from typing import Any
-
-from matplotlib import ticker
+from collections.abc import Iterator, Sequence
 
 from eegraph_tune.algorithms.registry import title
-from eegraph_tune.characterize import phrases
-from eegraph_tune.characterize.record import Active, Character
-from eegraph_tune.report.canvas import (
-    BLUE,
-    FAINT,
-    GREEN,
-    INK,
-    MUTED,
-    ORANGE,
-    PHASE_COLOURS,
-    ROSE,
-    Canvas,
-    PageSection,
-    Panel,
-)
-from eegraph_tune.support.text import printable, quantity
+from eegraph_tune.characterize.record import Character, Round, Split
+from eegraph_tune.characterize.tally import thinned
+from eegraph_tune.engines.backends import CPU
+from eegraph_tune.report.charts import BLUE, FAINT, MUTED, ORANGE, ROSE, Axis, Chart, Mark, bars
+from eegraph_tune.report.charts import amount as known_amount
+from eegraph_tune.report.document import UNKNOWN, Panel, Section, filled
+from eegraph_tune.support.text import counted, quantity
 
-_MARKED_POINTS = 40
-_LEGEND: Any = {"fontsize": 8, "handlelength": 1.3, "handletextpad": 0.4, "columnspacing": 1}
-_PART_COLOURS = {"host": FAINT, "transfer": ROSE, "kernels": BLUE}
-_SCHEDULE_COLOURS = (BLUE, GREEN, ROSE, MUTED, PHASE_COLOURS["setup"], "#7b5cc4", "#59b8d9", INK)
+_SHOWN_ROUNDS = 12
+_DEGREES = {"least": FAINT, "median": BLUE, "mean": ROSE, "largest": MUTED}
 
 
-def section(character: Character) -> PageSection:
-    replayed = {one.number: one.replayed for one in character.rounds if one.replayed}
-    rounds = Panel(
-        "Round by round",
-        "replayed",
-        "Least to Spread describe the active vertices' degrees; Spread is their standard deviation."
-        f" The last column is the configuration's own count. {phrases.on_thinning(character)}",
-        table=phrases.rounds_table(character),
-        style="dense double",
-    )
-    time = Panel("Time by phase", "measured", table=phrases.time_table(character), style="dense")
-    return PageSection(
-        f"character-{character.algorithm}",
-        f"Characterisation of {title(character.algorithm)}",
-        phrases.what_ran(character),
-        [
-            _activity(character, replayed),
-            _degrees(replayed),
-            _time(character),
-            rounds,
-            time,
-            _lanes(character),
-            _lanes_by_round(character, replayed),
-        ],
-        "",
-    )
+def section(character: Character) -> Section:
+    shown = _shown_rounds(character)
+    panels = [*_activity(character, shown), *_time(character), *_lanes(character, shown)]
+    heading = f"Characterisation of {title(character.algorithm)}"
+    return Section(f"character-{character.algorithm}", heading, what_ran(character), panels)
 
 
-def _by_round(canvas: Canvas, label: str, last: int) -> None:
-    axes = canvas.axes
-    axes.set(xlabel="round", ylabel=label, xlim=(0.5 - 0.02 * last, 1.02 * last + 0.5))
-    axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=True, min_n_ticks=1))
-    axes.legend(
-        loc="lower left", bbox_to_anchor=(0, 1), ncols=8, frameon=False, borderaxespad=0, **_LEGEND
-    )
-    box = axes.get_position()
-    axes.set_position((box.x0, box.y0, box.width, box.height - 0.07))
+def what_ran(character: Character) -> str:
+    query = character.query
+    settings = [f"{name} {value:,}" for name, value in query.parameters.items()]
+    settings += [counted(query.iterations, "step")] if query.iterations else []
+    name = title(character.algorithm) + (f" ({', '.join(settings)})" if settings else "")
+    return f"{name} ran as {character.config['name']} on {character.device}."
 
 
-def _line(
-    canvas: Canvas, points: dict[int, float], name: str, colour: str, dashes: str = "-"
-) -> None:
-    marker = "o" if len(points) <= _MARKED_POINTS else ""
-    style: Any = {
-        "marker": marker,
-        "ms": 3,
-        "lw": 1.3,
-        "color": colour,
-        "ls": dashes,
-        "clip_on": False,
-    }
-    line = canvas.axes.plot(list(points), list(points.values()), label=printable(name), **style)
-    canvas.tip(line, name)
+def _amount(value: float | None, unit: str) -> str:
+    return UNKNOWN if value is None else known_amount(value, unit)
 
 
-def _activity(character: Character, replayed: dict[int, Active]) -> Panel:
-    canvas = Canvas()
-    _line(canvas, {at: float(one.vertices) for at, one in replayed.items()}, "replayed", BLUE)
-    counts = ((one.number, one.measured_active) for one in character.rounds)
-    if measured := {at: float(count) for at, count in counts if count is not None}:
-        _line(canvas, measured, "measured", ORANGE, "--")
-    _by_round(canvas, "active vertices", max(one.number for one in character.rounds))
-    canvas.axes.set_ylim(0, 1.03 * canvas.axes.get_ylim()[1])
-    canvas.axes.yaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
-    canvas.axes.yaxis.set_major_formatter(ticker.EngFormatter(sep=""))
-    caption = f"{phrases.on_replay(character)} {phrases.on_measured(character)}"
-    return Panel("Active vertices", "replayed", caption, canvas.svg("Active vertices a round"))
+def _shown_rounds(character: Character) -> list[Round]:
+    """A few of the rounds, evenly spread, with the replay's busiest among them."""
+    counts = [one.replayed.vertices if one.replayed else 0 for one in character.rounds]
+    return [character.rounds[place] for place in sorted(thinned(counts, _SHOWN_ROUNDS))]
 
 
-def _degrees(replayed: dict[int, Active]) -> Panel:
-    canvas, rounds = Canvas(), replayed.items()
-    axes = canvas.axes
-    _line(canvas, {at: float(one.largest_degree) for at, one in rounds}, "largest", MUTED)
-    _line(canvas, {at: one.mean_degree for at, one in rounds}, "mean", ROSE)
-    _line(canvas, {at: one.median_degree for at, one in rounds}, "median", BLUE)
-    _line(canvas, {at: float(one.least_degree) for at, one in rounds}, "least", FAINT)
-    largest, label = float(max(one.largest_degree for one in replayed.values())), "degree"
-    axes.yaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
-    if largest > 100:
-        axes.set_yscale("symlog", linthresh=1, linscale=0.4)
-        label += " (log scale)"
-    axes.set_ylim(0, max(1, 1.1 * largest))
-    axes.yaxis.set_major_formatter(ticker.EngFormatter(sep=""))
-    _by_round(canvas, label, max(replayed))
-    caption = "The out-degrees of each round's active vertices."
-    return Panel("Their degrees", "replayed", caption, canvas.svg("Active vertices' degrees"))
+def _activity(character: Character, shown: Sequence[Round]) -> Iterator[Panel]:
+    rounds = character.rounds
+    replayed = {one.number: one.replayed for one in rounds if one.replayed}
+    marks = [Mark("line", [(at, one.vertices) for at, one in replayed.items()], BLUE, "replayed")]
+    if measured := [(one.number, one.measured_active) for one in rounds if one.measured_active]:
+        marks.append(Mark("dashes", measured, ORANGE, "measured"))
+    yield Panel("Active vertices", "replayed", chart=Chart(Axis("round"), Axis("vertices"), marks))
+
+    marks = []
+    for name, colour in _DEGREES.items():
+        points = [(at, getattr(one, f"{name}_degree")) for at, one in replayed.items()]
+        marks.append(Mark("line", points, colour, name))
+    chart = Chart(Axis("round"), Axis("out-degree", fitted=True), marks)
+    yield Panel("Their degrees", "replayed", chart=chart)
+
+    table = [["Round", "Active", "Arcs", *map(str.capitalize, _DEGREES), "Spread", "Measured"]]
+    for one in shown:
+        figures: list[float | None] = [None] * 7
+        if active := one.replayed:
+            degrees = (getattr(active, f"{name}_degree") for name in _DEGREES)
+            figures = [active.vertices, active.arcs, *degrees, active.degree_spread]
+        figures = [one.number, *figures, one.measured_active]
+        table.append([UNKNOWN if one is None else f"{round(one, 1):,}" for one in figures])
+    caption = " ".join(_on_rounds(character, len(shown)))
+    yield Panel("Round by round", "replayed", caption, table=filled(table), columns=2)
 
 
-def _time(character: Character) -> Panel:
-    canvas, total = Canvas(), character.time.total
-    parts = {name: part for name, part in phrases.parts_of(total).items() if part is not None}
-    shares = [part / total.seconds for part in parts.values()]
-    texts = [quantity(part, "s") if part else "0" for part in parts.values()]
-    _bars(canvas, list(parts), shares, [_PART_COLOURS[name] for name in parts], texts)
-    canvas.axes.set_xlabel(f"share of {quantity(total.seconds, 's')}")
-    caption = " ".join(["Setup, a query and a download.", *phrases.on_time(character)])
-    return Panel("Where the time goes", "measured", caption, canvas.svg("The split of time"))
+def _on_rounds(character: Character, shown: int) -> Iterator[str]:
+    replay, measured = character.replay, character.measured
+    ending = "It took" if replay.complete else "It was stopped at its limit of work, after"
+    yield f"Replayed on the host, synchronously: {replay.method}."
+    yield f"{ending} {counted(replay.rounds, 'round')}, with {counted(replay.arcs, 'arc')} in all"
+    yield f"and a peak of {replay.peak_active:,} active."
+    yield "Least to Spread describe the active vertices' degrees; Spread is the standard deviation."
+    yield f"Measured: the configuration took {counted(measured.rounds, 'round')},"
+    yield f"with a peak of {measured.peak_active:,} active."
+    if character.config.get("activation") == "topology":
+        yield "It is topology-driven, so it visits vertices that the replay may not."
+    if shown < (rounds := character.rounds[-1].number):
+        yield f"{shown} of {rounds:,} rounds are shown, the busiest among them."
 
 
-def _lanes(character: Character) -> Panel:
-    lanes, heading = character.lanes, "Lanes doing useful work"
-    shares = {name: share for name, share in lanes.shares.items() if share is not None}
-    if not any(shares.values()):
-        return Panel(heading, caption="No active vertex has an arc.")
-    canvas, colours = Canvas(), _colours(character)
-    texts = [
-        phrases.percent(share) + ", chosen" * (name == lanes.chosen)
-        for name, share in shares.items()
-    ]
-    _bars(canvas, list(shares), list(shares.values()), [colours[name] for name in shares], texts)
-    canvas.axes.set_xlabel("useful lanes, over all rounds")
-    return Panel(heading, "computed", phrases.on_lanes(character), canvas.svg(heading))
-
-
-def _lanes_by_round(character: Character, replayed: dict[int, Active]) -> Panel:
-    heading = "Useful lanes by round"
-    if not any(character.lanes.shares.values()):
-        return Panel(heading, caption="No active vertex has an arc.")
-    canvas = Canvas(width_inches=8.1)
-    for name, colour in _colours(character).items():
-        shares = ((at, one.lane_shares[name]) for at, one in replayed.items())
-        _line(canvas, {at: math.nan if s is None else s for at, s in shares}, name, colour)
-    _by_round(canvas, "useful lanes", max(replayed))
-    canvas.axes.set_ylim(0, 1.03)
-    canvas.axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
-    caption = "Of the lanes that a schedule holds, those with an active vertex's arc."
-    return Panel(heading, "computed", caption, canvas.svg(heading), style="double")
-
-
-def _colours(character: Character) -> dict[str, str]:
+def _lanes(character: Character, shown: Sequence[Round]) -> Iterator[Panel]:
     lanes = character.lanes
-    return {
-        name: ORANGE if name == lanes.chosen else colour
-        for name, colour in zip(lanes.shares, cycle(_SCHEDULE_COLOURS))
+    if not any(lanes.shares.values()):  # no active vertex has an arc
+        return
+    shares = {
+        name: {"chosen" if name == lanes.chosen else "other": share or 0}
+        for name, share in lanes.shares.items()
     }
+    yield Panel("Useful lanes", "computed", chart=bars(Axis("over all rounds", "%"), shares))
+
+    rows = {f"{one.number:,}": one.replayed.lane_shares for one in shown if one.replayed}
+    table = [["Round", *(name + "*" * (name == lanes.chosen) for name in lanes.shares)]]
+    for label, own in (rows | {"All": lanes.shares}).items():
+        table.append([label, *(_amount(own.get(name), "%") for name in lanes.shares)])
+    caption = " ".join(_on_lanes(character))
+    yield Panel("Useful lanes by round", "computed", caption, table=table, columns=2)
 
 
-def _bars(
-    canvas: Canvas,
-    names: Sequence[str],
-    shares: Sequence[float],
-    colours: Sequence[str],
-    texts: Sequence[str],
-) -> None:
-    axes, places = canvas.axes, range(len(names))
-    axes.barh(places, shares, 0.6, color=colours)
-    for place, share, text in zip(places, shares, texts, strict=True):
-        inside = share > 0.65
-        at, side = (share - 0.015, "right") if inside else (share + 0.015, "left")
-        colour = "white" if inside and colours[place] != FAINT else INK
-        axes.text(at, place, text, ha=side, va="center", size=8.5, color=colour)
-    axes.set_yticks(places, [printable(name) for name in names])
-    axes.set(xlim=(0, 1), ylim=(max(len(names), 3) - 0.4, -0.6))
-    axes.grid(False, axis="y")
-    axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
+def _on_lanes(character: Character) -> Iterator[str]:
+    lanes = character.lanes
+    yield "Computed for the replay's rounds, not read from a hardware counter."
+    yield f"Vertices come from {'a queue' if lanes.queued else 'flags'}, to"
+    yield f"{'an assumed ' * lanes.warps_assumed}{counted(lanes.warps, 'warp')}."
+    if character.backend == CPU:
+        yield "The CPU engine has no lanes: this is what a GPU would do."
+    elif character.config.get("direction") == "switch":
+        yield "Every round is taken to push, though the configuration may pull."
+    own = "The configuration's kernel has a schedule of its own, with no figure here."
+    yield "* is the configuration's." if lanes.chosen else own
+
+
+def _time(character: Character) -> Iterator[Panel]:
+    def parts(split: Split) -> dict[str, float | None]:
+        seconds = split.host_seconds, split.transfer_seconds, split.kernel_seconds
+        return dict(zip(("host", "transfer", "kernels"), seconds, strict=True))
+
+    total, phases = character.time.total, character.time.phases
+    known = {name: {k: s for k, s in parts(one).items() if s} for name, one in phases.items()}
+    yield Panel("Where the time goes", "measured", chart=bars(Axis("time", "s"), known))
+
+    table = [["Phase", *map(str.capitalize, parts(total)), "Total"]]
+    for name, split in (phases | {"all": total}).items():
+        times = *parts(split).values(), split.seconds
+        table.append([name.capitalize(), *(_amount(seconds, "s") for seconds in times)])
+    table.append(["Share", *(_amount(part and part / total.seconds, "%") for part in times)])
+    yield Panel("Time by phase", "measured", " ".join(_on_time(character)), table=filled(table))
+
+
+def _on_time(character: Character) -> Iterator[str]:
+    time, memory = character.time, character.config.get("memory")
+    clock = "with CUDA events" if time.clock == "cuda-events" else "by the host's clock"
+    ends = f"{quantity(time.least_seconds, 's')} to {quantity(time.most_seconds, 's')}"
+    yield f"Measured {clock} after a warm-up: the median of {counted(time.passes, 'run')}, {ends}."
+    if time.seconds_without_events:
+        yield f"Without the events a run takes {quantity(time.seconds_without_events, 's')}."
+    if time.total.transfer_seconds is None:
+        yield "The CPU engine transfers nothing, and its whole query counts as kernels."
+    if hidden := time.total.hidden_transfer_seconds:
+        yield f"Copies also ran for {quantity(hidden, 's')} of the kernels' time."
+    if memory in ("zero-copy", "unified") or character.config.get("pinned"):
+        yield "Reads over the link are inside the kernels' time."
+    if memory == "hybrid":
+        yield "The CPU works beside the GPU, so the host's time is that in which the GPU idles."

@@ -1,163 +1,144 @@
-"""Charts of one algorithm's costs: time against energy, by phase, and as predicted."""
+"""The sections on costs: time against energy, by phase, as predicted, and as power."""
 
-import math
-from collections.abc import Container, Mapping, Sequence
-from statistics import median
-from typing import Any
+from collections.abc import Iterator
+from itertools import accumulate
+from statistics import fmean, median
 
-from matplotlib import ticker
+from eegraph_tune.algorithms.registry import title
+from eegraph_tune.measure.records import PHASES
+from eegraph_tune.profiles.profile import Json, Profile, queries_of
+from eegraph_tune.report import charts, schedule_table
+from eegraph_tune.report.charts import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, Axis, Chart, Mark
+from eegraph_tune.report.document import Panel, Section
+from eegraph_tune.report.exports.phrases import BASES
+from eegraph_tune.report.rows import KEYS, costed, interval, phase_cost
+from eegraph_tune.support.text import counted, quantity
 
-from eegraph_tune.profiles.profile import Json
-from eegraph_tune.report.canvas import BLUE, FAINT, INK, MUTED, ORANGE, PHASE_COLOURS, Canvas, Panel
-from eegraph_tune.report.exports import phrases
-from eegraph_tune.report.exports.phrases import PHASES, ExportRow, select
-from eegraph_tune.support.text import counted, printable, quantity
-
-_BARS = 5
-_LONGEST_LABEL = 52
-
-
-def tradeoff(entry: Json, found: Sequence[ExportRow], sharing: Container[str]) -> Panel:
-    """The energy of the configurations in `sharing` is not comparable, so they are left out."""
-    title, basis = phrases.title(entry["algorithm"]), entry["basis"]
-    points = {
-        name: (row.seconds, row.joules)
-        for name, row in select(found, entry["algorithm"], basis).items()
-        if row.seconds and row.joules and name not in sharing
-    }
-    if not points:
-        return Panel(title, caption="No configuration has a comparable figure for energy.")
-    canvas = Canvas()
-    front = [(one["seconds"], one["joules"]) for one in entry["pareto"]] or _front(points)
-    chosen = points.get(entry["config"]["name"])
-    ringed = [point != chosen for point in front]
-    line = zip(*front, strict=True)
-    canvas.axes.plot(*line, "o-", color=ORANGE, ms=10, mfc="none", lw=1.2, markevery=ringed)
-    for name, (seconds, joules) in points.items():
-        marks = canvas.axes.plot(seconds, joules, **_marker(entry, name, basis == "model"))
-        canvas.tip(marks, f"{name}: {quantity(seconds, 's')}, {quantity(joules, 'J')}")
-    canvas.scale("x", "time", "s", [seconds for seconds, _ in points.values()])
-    canvas.scale("y", "energy", "J", [joules for _, joules in points.values()])
-    caption = (
-        f"{counted(len(points), 'configuration')}, {phrases.BASES[basis]}; "
-        f"{len(front)} on the front."
-    )
-    return Panel(title, _obtained(basis), caption, canvas.svg(f"{title}: time against energy"))
+_RIVALS = 3
+_LONGEST_GAP_SECONDS = 3.0
+"""Windows from the store can be days older than the others."""
+_PALE = "73"
+"""An opacity, to end a colour."""
 
 
-def phases(entry: Json, found: Sequence[ExportRow], queries: int, unit: str) -> Panel:
-    """Of the choice, its closest rivals and the baseline. `unit` is `s` or `J`."""
-    measure = "time" if unit == "s" else "energy"
-    title, basis = f"{phrases.title(entry['algorithm'])}: {measure}", entry["basis"]
-    own = select(found, entry["algorithm"], basis)
-    rivals = [*entry["runners_up"][: _BARS - 2], entry["baseline"]]
-    names = [entry["config"]["name"], *(rival["config"] for rival in rivals if rival)]
-    bars = {name: _parts(own[name], queries, unit) for name in names if name in own}
-    bars = {name: parts for name, parts in bars.items() if sum(parts)}
-    if not bars:
-        return Panel(title, caption=f"The {measure} of each phase was not measured.")
-    canvas = Canvas(left_inches=0.12)
-    axes, longest = canvas.axes, max(map(sum, bars.values()))
-    for place, (name, parts) in enumerate(bars.items()):
-        for index, (phase, part) in enumerate(zip(PHASES, parts, strict=True)):
-            bar = axes.barh(place, part, 0.34, sum(parts[:index]), color=PHASE_COLOURS[phase])
-            canvas.tip(bar, f"{phase}: {quantity(part, unit)}")
-        chosen, label = name == names[0], _label(entry, name)
-        axes.text(0, place - 0.27, label, size=8.5, weight="bold" if chosen else "normal")
-        total = quantity(sum(parts), unit)
-        axes.text(sum(parts) + 0.015 * longest, place, total, va="center", size=8.5, color=MUTED)
-    axes.set(
-        ylim=(max(len(bars), 3) - 0.6, -0.6), xlim=(0, 1.17 * longest), yticks=[], xlabel=measure
-    )
-    axes.spines["left"].set_visible(False)
-    axes.xaxis.set_major_locator(ticker.MaxNLocator(4))
-    axes.xaxis.set_major_formatter(lambda value, _: quantity(value, unit) if value else "0")
-    caption = f"{phrases.BASES[basis].capitalize()}."
-    return Panel(title, _obtained(basis), caption, canvas.svg(f"{title} by phase"))
+def sections(profile: Profile) -> Iterator[Section]:
+    entries = profile["recommendations"]
+    lead = "Nothing beats a point on the Pareto front in both."
+    panels = [panel for entry in entries for panel in _tradeoff(profile, entry)]
+    yield Section("tradeoff", "Time against energy", lead, panels)
+    lead = "The recommendation, its closest rivals and any baseline, over the whole workload."
+    panels = [one for by in KEYS for entry in entries for one in _phases(profile, entry, by)]
+    yield Section("phases", "Cost by phase", lead, panels)
+    lead = "On the full graph. A right prediction lies on the dashed line."
+    panels = [one for by in KEYS for entry in entries for one in _accuracy(profile, entry, by)]
+    yield Section("accuracy", "Predicted against measured", lead, panels)
 
 
-def accuracy(entry: Json, found: Sequence[ExportRow], objective: str) -> Panel:
-    """`objective` is `time` or `energy`."""
-    title = f"{phrases.title(entry['algorithm'])}: {objective}"
-    unit = "s" if objective == "time" else "J"
-    predicted, measured = (select(found, entry["algorithm"], b) for b in ("model", "measured"))
-    pairs = [
-        (predicted[name], guess, row, truth)
-        for name, row in measured.items()
-        if name in predicted
-        if (guess := predicted[name].cost(objective)) and (truth := row.cost(objective))
+def power(profile: Profile) -> Section:
+    """Every metered window, in the order in which they were taken."""
+    windows = sorted(profile["power_windows"], key=lambda window: window["began"])
+    marks, drawn_to, ended, chosen = [], 0.0, windows[0]["began"] if windows else 0, profile.choices
+    for window in windows:
+        algorithm, config, phase = window["algorithm"], window["config"], window["phase"]
+        lengths, watts = window["seconds"], window["watts"]
+        gap = min(max(0, window["began"] - ended), _LONGEST_GAP_SECONDS)
+        edges = accumulate(lengths, initial=drawn_to + gap)
+        points = list(zip(edges, [*watts, watts[-1]], strict=False))
+        drawn_to, ended = points[-1][0], window["began"] + sum(lengths)
+        legend, colour = phase, charts.PART_COLOURS[phase]
+        if phase == "query" and chosen.get(algorithm) == config:
+            legend, colour = "recommended query", ORANGE
+        if window["on"] == "sample":
+            legend, colour = f"{legend} on the sample", colour + _PALE
+        tip = f"{title(algorithm)} as {config}, {legend}: {fmean(watts):.0f} W"
+        marks.append(Mark("area", points, colour, legend, tip))
+    sensor = f"Sensor: {profile['device']['energy_sensor'] or 'failed part-way'}"
+    caption = f"A pause between two windows is drawn as {_LONGEST_GAP_SECONDS:g} s at most."
+    chart = Chart(Axis("time", "s"), Axis("power", "W"), marks)
+    panels = [Panel(sensor, "measured", caption, chart, columns=3)] if marks else []
+    return Section("power", "Power over time", "Each window repeats one phase.", panels)
+
+
+def _tradeoff(profile: Profile, entry: Json) -> Iterator[Panel]:
+    algorithm, basis = entry["algorithm"], entry["basis"]
+    sharing = schedule_table.sharing_work(profile, algorithm)  # their energy is not comparable
+    points = [
+        ((row["seconds"], row["joules"]), row)
+        for name, row in costed(profile, algorithm, basis).items()
+        if row["joules"] and name not in sharing
     ]
-    if not pairs:
-        return Panel(title, caption=f"No {objective} was both predicted and measured.")
-    canvas, misses, held = Canvas(), [], 0
-    values = [value for _, guess, _, truth in pairs for value in (guess, truth)]
-    for forecast, guess, row, truth in pairs:
-        marker, bound = _marker(entry, row.config, False), row.obtained == "bound"
-        ends = forecast.seconds_interval if objective == "time" else forecast.joules_interval
-        if bound:
-            marker |= {"marker": "^", "color": MUTED, "mfc": "white"}
-        else:
+    if not points:
+        return
+    front: list[charts.Point] = []
+    for point in sorted(point for point, _ in points):
+        if not front or point[1] < front[-1][1]:
+            front.append(point)
+    marks = [Mark("front", front, ORANGE, "Pareto front")]
+    for point, row in points:
+        figures = f"{quantity(point[0], 's')}, {quantity(point[1], 'J')}"
+        marks.append(_mark(entry, row, point, figures))
+    chart = Chart(Axis("time", "s", fitted=True), Axis("energy", "J", fitted=True), marks)
+    caption = f"{counted(len(points), 'configuration')}, {BASES[basis]}."
+    yield Panel(title(algorithm), _obtained(basis), caption, chart)
+
+
+def _phases(profile: Profile, entry: Json, measure: str) -> Iterator[Panel]:
+    (key, unit), algorithm, basis = KEYS[measure], entry["algorithm"], entry["basis"]
+    found, queries = costed(profile, algorithm, basis), queries_of(profile, algorithm)
+    rivals = filter(None, [*entry["runners_up"][:_RIVALS], entry["baseline"]])
+    bars = {}
+    for name in (entry["config"]["name"], *(rival["config"] for rival in rivals)):
+        if (row := found.get(name)) and row[key] and phase_cost(row, "query", key):
+            bars[name + " (baseline)" * _is_baseline(entry, name)] = {
+                phase: (phase_cost(row, phase, key) or 0) * (1 if phase == "setup" else queries)
+                for phase in map(str, PHASES)
+            }
+    if bars:
+        chart, caption = charts.bars(Axis(measure, unit), bars), f"{BASES[basis].capitalize()}."
+        yield Panel(f"{title(algorithm)}: {measure}", _obtained(basis), caption, chart)
+
+
+def _accuracy(profile: Profile, entry: Json, measure: str) -> Iterator[Panel]:
+    (key, unit), algorithm = KEYS[measure], entry["algorithm"]
+    predicted, marks, misses, held = costed(profile, algorithm, "model"), [], [], 0
+    for name, row in costed(profile, algorithm, "measured").items():
+        guess, truth, bound = predicted.get(name, {}).get(key), row[key], row["obtained"] == "bound"
+        if not (guess and truth):
+            continue
+        figures = f"predicted {quantity(guess, unit)}, measured {'over ' * bound}"
+        marks.append(_mark(entry, row, (guess, truth), figures + quantity(truth, unit)))
+        if not bound and (ends := interval(predicted[name], key)):
             misses.append(abs(guess / truth - 1))
-            held += bool(ends and ends[0] <= truth <= ends[1])
-        if ends and not bound:
-            canvas.axes.plot(ends, [truth, truth], color=FAINT, lw=0.8, alpha=0.7)
-        figures = f"predicted {quantity(guess, unit)}, measured {'over ' if bound else ''}"
-        marks = canvas.axes.plot(guess, truth, **marker)
-        canvas.tip(marks, f"{row.config}: {figures}{quantity(truth, unit)}")
-    canvas.scale("x", f"predicted {objective}", unit, values)
-    canvas.scale("y", f"measured {objective}", unit, values)
-    diagonal = canvas.axes.get_xlim()
-    canvas.axes.plot(diagonal, diagonal, "--", color=MUTED, lw=0.8)
+            held += ends[0] <= truth <= ends[1]
+            marks.append(Mark("rule", [(end, truth) for end in ends], FAINT, "90% interval"))
+    if not marks:
+        return
+    values = [value for mark in marks for point in mark.points for value in point]
+    marks.append(Mark("dashes", [(end, end) for end in (min(values), max(values))], MUTED))
     caption = "Every measurement is a lower bound."
     if misses:
-        caption = (
-            f"Predictions are {median(misses):.0%} off in the median; "
-            f"{held} of {len(misses)} intervals hold the measurement."
-        )
-    return Panel(title, "", caption, canvas.svg(f"{title}, predicted against measured"))
+        caption = f"Predictions are {median(misses):.0%} off in the median; "
+        caption += f"{held} of {len(misses)} intervals hold the measurement."
+    x, y = (Axis(f"{how} {measure}", unit, fitted=True) for how in ("predicted", "measured"))
+    yield Panel(f"{title(algorithm)}: {measure}", "", caption, Chart(x, y, marks))
+
+
+def _mark(entry: Json, row: Json, point: charts.Point, figures: str) -> Mark:
+    shape, colour, legend = "dot", BLUE, "other"
+    if row["obtained"] == "bound":
+        shape, colour, legend = "triangle", MUTED, "lower bound"
+    elif row["config"] == entry["config"]["name"]:
+        shape, colour, legend = "star", ORANGE, "recommended"
+    elif _is_baseline(entry, row["config"]):
+        shape, colour, legend = "diamond", INK, "baseline"
+    elif row.get("own"):
+        shape, colour, legend = "square", GREEN, "your own"
+    return Mark(shape, [point], colour, legend, f"{row['config']}: {figures}")
 
 
 def _obtained(basis: str) -> str:
     return "predicted" if basis == "model" else "measured"
 
 
-def _front(points: Mapping[str, tuple[float, float]]) -> list[tuple[float, float]]:
-    """A profile gives the front for the full graph only."""
-    kept, least = [], math.inf
-    for seconds, joules in sorted(points.values()):
-        if joules < least:
-            kept.append((seconds, joules))
-            least = joules
-    return kept
-
-
 def _is_baseline(entry: Json, name: str) -> bool:
     return bool(entry["baseline"]) and name == entry["baseline"]["config"]
-
-
-def _marker(entry: Json, name: str, hollow: bool) -> dict[str, Any]:
-    marker: dict[str, Any] = {"marker": "o", "ms": 5, "color": BLUE, "alpha": 0.8, "zorder": 3}
-    if name == entry["config"]["name"]:
-        return {"marker": "*", "ms": 15, "color": ORANGE, "mec": "white", "mew": 0.6, "zorder": 5}
-    if _is_baseline(entry, name):
-        marker = {"marker": "D", "ms": 6, "color": INK, "zorder": 4}
-    return marker | ({"mfc": "white"} if hollow else {})
-
-
-def _label(entry: Json, name: str) -> str:
-    text = printable(name) + (" (baseline)" if _is_baseline(entry, name) else "")
-    half = _LONGEST_LABEL // 2
-    return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
-
-
-def _parts(row: ExportRow, queries: int, unit: str) -> list[float]:
-    """Each phase's share of the workload; nothing where the phases' figures are not all known."""
-    if row.obtained == "bound" or (unit == "J" and (row.obtained != "measured" or not row.joules)):
-        return []
-    once = [
-        row.entry[f"{name}_seconds"]
-        if unit == "s"
-        else (row.entry["phases"][name] or {}).get("joules")
-        for name in PHASES
-    ]
-    return [count * (part or 0) for count, part in zip((1, queries, queries), once, strict=True)]

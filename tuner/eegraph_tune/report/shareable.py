@@ -1,14 +1,9 @@
 """Takes out of a profile what its reader has no need of: folders, and ids that nobody typed."""
 
 import re
-from dataclasses import replace
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
-from eegraph_tune.profiles.profile import Profile, name_of, named_sources
-
-if TYPE_CHECKING:
-    from eegraph_tune.characterize.record import Character
+from eegraph_tune.profiles.profile import Profile, called, name_of, named_sources
 
 _FOLDER = re.compile(r"""(?<![\w.)\]])/(?:[^/\s'"]+/)+""")
 _USERS_TEXT = (
@@ -36,14 +31,7 @@ def shareable(profile: Profile) -> Profile:
     if program := data["program"]:
         program["file"] = file_name(program["file"])
         program["command"] = [plain(word) for word in program["command"]]
-    made = Profile(data)
-    made._name = name_of(profile)
-    return made
-
-
-def shareable_character(character: "Character") -> "Character":
-    graph = replace(character.graph, name=file_name(character.graph.name))
-    return replace(character, graph=graph, query=replace(character.query, source=None))
+    return called(Profile(data), name_of(profile))
 
 
 def file_name(path: str) -> str:

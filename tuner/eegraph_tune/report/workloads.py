@@ -2,105 +2,92 @@
 
 from collections.abc import Iterator
 
-from eegraph_tune.characterize import phrases
-from eegraph_tune.characterize.comparison import Comparison
-from eegraph_tune.characterize.tree import MOST_LEAVES, tree
-from eegraph_tune.report.canvas import BLUE, MUTED, ORANGE, Canvas, PageSection, Panel
+from eegraph_tune.characterize.comparison import Comparison, Member
+from eegraph_tune.report.charts import BLUE, MUTED, ORANGE, Axis, Chart, Mark, Point
+from eegraph_tune.report.document import UNKNOWN, Panel, Section, filled
+from eegraph_tune.report.exports.phrases import OBTAINED
+from eegraph_tune.support.text import MEASURES, counted
 
-_LABEL_BOX = 0.23, 0.06
-"""About what a label covers, as shares of the axes."""
-_INCHES_A_LETTER = 0.072
+MOST_LEAVES = 24
+
+_MOST_LABELLED = 12
+_SHOWN_COMPONENTS = 3
 
 
-def sections(comparison: Comparison) -> Iterator[PageSection]:
-    members, panels = comparison.workloads, []
+def sections(comparison: Comparison) -> Iterator[Section]:
+    members = comparison.workloads
     if not comparison.obstacle:
-        caption = "Each feature's weight in the first components."
-        table = phrases.loadings_table(comparison)
-        loadings = Panel("Loadings", "computed", caption, table=table, style="dense")
-        panels = [_components(comparison), loadings, _dendrogram(comparison)]
-    lead = " ".join(phrases.on_features(comparison))
-    yield PageSection("workloads", "Workloads compared", lead, panels, comparison.obstacle or "")
-    if any(member.own for member in members):
-        yield PageSection(
-            "nearest",
-            "Nearest past workloads",
-            "The nearest of all, of those that were tuned, and of those with the same algorithm.",
-            [
-                _listing(members[place].label, phrases.nearest_table(comparison, place))
-                for place in dict.fromkeys(neighbour.of for neighbour in comparison.nearest)
-            ],
-            "There is no other workload to name. --others shows those of this machine.",
-        )
-    elif members:
-        rows = [[member.label, *phrases.winner_cells(member.winner)] for member in members]
-        table = [["Workload", "Winner", "For"], *rows]
-        listing = Panel("By workload", table=table, style="dense listed whole")
-        yield PageSection("nearest", "Winners", "What each profile recommends.", [listing], "")
+        panels = [_components(comparison), _loadings(comparison), _dendrogram(comparison)]
+        yield Section("workloads", "Workloads compared", "", panels)
+    tables: dict[str, list[list[str]]] = {}
+    for one in comparison.nearest:
+        nearest = tables.setdefault(f"Past workloads nearest to {members[one.of].label}", [])
+        nearest.append(_row(members[one.workload], one.distance))
+    if members and not any(member.own for member in members):
+        tables["Winners"] = [_row(member, None) for member in members]
+    header = ["Workload", "Distance", "Winner", "For"]
+    panels = [Panel(name, table=filled([header, *own]), columns=3) for name, own in tables.items()]
+    yield Section("nearest", "Similar workloads", "", panels)
 
 
-def _listing(title: str, table: phrases.Table) -> Panel:
-    return Panel(title, "computed", table=table, style="dense worded whole")
+def _row(member: Member, distance: float | None) -> list[str]:
+    cells = [member.label, UNKNOWN if distance is None else f"{distance:.2f}"]
+    if not (winner := member.winner):
+        return [*cells, "not tuned", UNKNOWN]
+    goal, basis = MEASURES.get(winner.objective, ""), OBTAINED.get(winner.basis, "")
+    return [*cells, winner.config, f"{goal}, {basis}, {winner.device}"]
 
 
 def _components(comparison: Comparison) -> Panel:
-    canvas, members = Canvas(8.1, height_inches=3.6), comparison.workloads
-    axes, points = canvas.axes, [(*member.scores, 0.0)[:2] for member in members]
-    for member, point in zip(members, points, strict=True):
-        if member.own:
-            marks = axes.plot(*point, "*", ms=15, color=ORANGE, mec="white", mew=0.6, zorder=5)
-        else:
-            marks = axes.plot(*point, "o", ms=5, color=BLUE, alpha=0.8)
-        canvas.tip(marks, member.label)
-    axes.margins(0.08, 0.12)
-    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    taken: list[tuple[float, float]] = []
-    for member, (x, y) in sorted(zip(members, points, strict=True), key=lambda one: not one[0].own):
-        across, up = (x - left) / (right - left), (y - bottom) / (top - bottom)
-        side = -1 if across > 0.5 else 1
-        across += side * _LABEL_BOX[0] / 2
-        if all(abs(across - a) > _LABEL_BOX[0] or abs(up - u) > _LABEL_BOX[1] for a, u in taken):
-            taken.append((across, up))
-            axes.annotate(
-                member.label,
-                (x, y),
-                (5 * side, 5),
-                textcoords="offset points",
-                ha="left" if side > 0 else "right",
-                size=8,
-                weight="bold" if member.own else "normal",
-            )
-    names = [
-        f"PC{number}, {phrases.percent(one.explained_variance)} of the variance"
-        for number, one in enumerate(comparison.components, 1)
-    ]
-    axes.set(xlabel=names[0], ylabel=names[1] if names[1:] else "there is no second component")
-    caption = "Rest the pointer on a point for its name."
-    caption += " A star is a workload of this page." * any(member.own for member in members)
-    svg = canvas.svg("Workloads on the first two principal components")
-    return Panel("Principal components", "computed", caption, svg, style="double")
+    marks, few = [], len(comparison.workloads) <= _MOST_LABELLED
+    for one in comparison.workloads:
+        first, second, *_ = *one.scores, 0.0
+        shape, colour, legend = ("star", ORANGE, "this page's") if one.own else ("dot", BLUE, "")
+        label = one.label if few or one.own else ""
+        marks.append(Mark(shape, [(first, second)], colour, legend, one.label, label))
+    chart = Chart(Axis("PC1", fitted=True), Axis("PC2", fitted=True), marks)
+    return Panel("Principal components", "computed", chart=chart, columns=2)
+
+
+def _loadings(comparison: Comparison) -> Panel:
+    shown = comparison.components[:_SHOWN_COMPONENTS]
+    table = [["Feature", *(f"PC{number}" for number, _ in enumerate(shown, 1))]]
+    for place, feature in enumerate(comparison.features):
+        table.append([feature, *(f"{one.loadings[place]:+z.2f}" for one in shown)])
+    table.append(["Explained variance", *(f"{one.explained_variance:.1%}" for one in shown)])
+    caption = f"Computed over {counted(len(comparison.workloads), 'workload')}, from the "
+    caption += "standardised features that all have and in which they differ."
+    caption += "".join(f" Left out: {reason}." for reason in comparison.left_out)
+    if twins := sum(merge.distance == 0 for merge in comparison.merges):
+        caption += f" These features cannot tell {twins:,} of the workloads from another."
+    return Panel("Loadings of the components", "computed", caption, table=table)
 
 
 def _dendrogram(comparison: Comparison) -> Panel:
-    drawn = tree(comparison)
-    labels = [leaf.label for leaf in drawn.leaves]
-    left = min(6.0, 0.3 + _INCHES_A_LETTER * max(map(len, labels)))
-    canvas = Canvas(12.2, left, 0.7 + 0.2 * len(labels))
-    axes = canvas.axes
-    for fork in drawn.forks:
-        (upper, above), (lower, below) = fork.upper, fork.lower
-        corners = [above, fork.distance, fork.distance, below], [upper, upper, lower, lower]
-        canvas.tip(axes.plot(*corners, color=MUTED, lw=1.2), f"{fork.distance:.2f} apart")
-    furthest = drawn.forks[-1].distance
-    axes.set_yticks(range(len(labels)), labels)
-    for text, leaf in zip(axes.get_yticklabels(), drawn.leaves, strict=True):
-        if leaf.own:
-            text.set(color=ORANGE, weight="bold")
-    axes.set(xlabel="distance", xlim=(-0.005 * furthest, 1.02 * furthest))
-    axes.set_ylim(len(labels) - 0.5, -0.5)
-    axes.grid(False, axis="y")
-    axes.spines["left"].set_visible(False)
-    caption = "By average linkage. Workloads that join further to the left are more alike."
-    if len(comparison.workloads) > MOST_LEAVES:
-        caption += " The closest share a line."
-    return Panel("Dendrogram", "computed", caption, canvas.svg("Dendrogram"), style="whole")
+    """As a chart and as an indented table. With too many workloads, the closest share a leaf."""
+    members, merges = comparison.workloads, comparison.merges
+    clusters = {place: [member] for place, member in enumerate(members)}
+    for node, merge in enumerate(merges[: max(0, len(members) - MOST_LEAVES)], len(members)):
+        clusters[node] = clusters.pop(merge.left) + clusters.pop(merge.right)
+    leaves: list[str] = []
+    marks, table = [], [["Cluster", "Joined at distance"]]
+
+    def visit(node: int, indent: str) -> Point:
+        """Add a branch, and return the point at which it ends."""
+        if cluster := clusters.get(node):
+            named = max(cluster, key=lambda member: member.own)
+            more = f" and {len(cluster) - 1:,} more" * (len(cluster) > 1)
+            leaves.append("* " * named.own + named.label + more)
+            table.append([indent + leaves[-1], ""])
+            return 0.0, len(leaves) - 1
+        merge = merges[node - len(members)]
+        table.append([f"{indent}+", f"{merge.distance:.2f}"])
+        upper, lower = (visit(branch, f"{indent}| ") for branch in (merge.left, merge.right))
+        fork = [upper, (merge.distance, upper[1]), (merge.distance, lower[1]), lower]
+        marks.append(Mark("rule", fork, MUTED, tip=f"{merge.distance:.2f} apart"))
+        return merge.distance, (upper[1] + lower[1]) / 2
+
+    visit(len(members) + len(merges) - 1, "")
+    caption = "By average linkage. Workloads that join at a shorter distance are more alike."
+    chart = Chart(Axis("distance"), Axis("", rows=leaves), marks)
+    return Panel("Dendrogram", "computed", caption, chart, table, columns=3)

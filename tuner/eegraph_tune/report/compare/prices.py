@@ -30,6 +30,16 @@ class Price:
         return self.card.casefold() in card.casefold()
 
 
+def parse(texts: Sequence[str], cards: Sequence[str]) -> list[Price]:
+    """Each must apply to one of the cards."""
+    prices = [Price.parse(text) for text in texts]
+    for price in prices:
+        if not any(map(price.applies_to, cards)):
+            known = ", ".join(dict.fromkeys(cards))
+            raise InputError(f"--price names {price.card!r}, and the cards are {known}")
+    return prices
+
+
 def cost(
     prices: Sequence[Price], card: str, seconds: float | None, joules: float | None
 ) -> float | None:

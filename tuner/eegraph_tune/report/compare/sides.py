@@ -2,73 +2,33 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePath
+from pathlib import Path
+from typing import NamedTuple
 
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.profiles.profile import Json, Profile, asked_queries, load_whole
-from eegraph_tune.report.exports import phrases
+from eegraph_tune.report import facts
 from eegraph_tune.sweep.folder import entries_in
 
-
-@dataclass(frozen=True)
-class Setting:
-    """All but the workload that a profile's figures depend on."""
-
-    card: str
-    power_limit_watts: float | None
-    clock_mhz: int | None
-    memory_clock_mhz: int | None
-    memory_limit: int | None
-    objective: str
-    max_slowdown: float | None
-    kernel_hash: str
-
-    @staticmethod
-    def of(profile: Profile) -> "Setting":
-        device = profile["device"]
-        return Setting(
-            device["name"],
-            device["power_limit_watts"],
-            device.get("clock_mhz"),
-            device.get("memory_clock_mhz"),
-            device["memory_limit"],
-            profile["objective"],
-            profile["max_slowdown"],
-            profile["kernel_hash"],
-        )
+_OF_DEVICE = ("power_limit_watts", "clock_mhz", "memory_clock_mhz", "memory_limit")
+_OF_TUNING = ("objective", "max_slowdown", "kernel_hash")
+SETTING = ("card", *_OF_DEVICE, *_OF_TUNING)
+"""All but the workload that a profile's figures depend on."""
 
 
-@dataclass(frozen=True)
-class Workload:
+class Workload(NamedTuple):
     """Two figures are divided by each other only if they are of equal workloads."""
 
     fingerprint: str
     algorithm: str
     queries: int
-    options: str
-    graph: str = field(compare=False)
-
-    @staticmethod
-    def of(profile: Profile, algorithm: str) -> "Workload":
-        values = parameters.own(algorithm, parameters.from_stored(profile["workload"]))
-        if (together := profile["workload"].get("together")) and algorithm in together["by"]:
-            values += tuple((key, together[key]) for key in ("sources", "targets") if together[key])
-        options = " ".join(f"{name}={value}" for name, value in values)
-        graph = profile["graph"]
-        name = PurePath(graph["name"]).name
-        queries = asked_queries(profile, algorithm)
-        return Workload(graph["fingerprint"], algorithm, queries, options, name)
-
-    @property
-    def title(self) -> str:
-        details = [f"{self.queries:,} queries"] * (self.queries > 1) + self.options.split()
-        return phrases.title(self.algorithm) + (f" ({', '.join(details)})" if details else "")
+    parameters: str
 
 
 @dataclass
 class Side:
     label: str
-    setting: Setting
+    setting: Json
     folder: Path | None
     sources: list[Path] = field(default_factory=list)
     """As they were named: the folder, or each profile."""
@@ -81,8 +41,8 @@ def sides_of(paths: Sequence[Path], note: Callable[[str], None]) -> list[Side]:
     for path in paths:
         folder = path if path.is_dir() else None
         for profile in _swept(folder, note) if folder else [load_whole(path)]:
-            entries, setting = profile["recommendations"], Setting.of(profile)
-            choices = {Workload.of(profile, one["algorithm"]): (profile, one) for one in entries}
+            entries, setting = profile["recommendations"], _setting(profile)
+            choices = {_workload(profile, entry): (profile, entry) for entry in entries}
             alike = (side for side in sides if (side.setting, side.folder) == (setting, folder))
             side = next((side for side in alike if side.choices.keys().isdisjoint(choices)), None)
             if side is None:
@@ -90,6 +50,22 @@ def sides_of(paths: Sequence[Path], note: Callable[[str], None]) -> list[Side]:
             side.choices |= choices
             side.sources += [path] * (path not in side.sources)
     return sides
+
+
+def _setting(profile: Profile) -> Json:
+    device = profile["device"]
+    values = device["name"], *map(device.get, _OF_DEVICE), *(profile[key] for key in _OF_TUNING)
+    return dict(zip(SETTING, values, strict=True))
+
+
+def _workload(profile: Profile, entry: Json) -> Workload:
+    algorithm = entry["algorithm"]
+    values = parameters.own(algorithm, parameters.from_stored(profile["workload"]))
+    if together := facts.together(profile, entry):
+        values += tuple((key, together[key]) for key in ("sources", "targets") if together[key])
+    words = " ".join(f"{name}={value}" for name, value in values)
+    queries = asked_queries(profile, algorithm)
+    return Workload(profile["graph"]["fingerprint"], algorithm, queries, words)
 
 
 def _swept(folder: Path, note: Callable[[str], None]) -> Iterator[Profile]:

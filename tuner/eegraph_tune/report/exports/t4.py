@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 
+from eegraph_tune.measure.records import PHASES
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report.exports import phrases
-from eegraph_tune.report.exports.phrases import PHASES
 
 _INVALIDITY = {
     "ok": "correct",
@@ -18,12 +18,8 @@ _INVALIDITY = {
 
 def render(profile: Profile) -> str:
     results = [_result(profile, trial) for trial in profile["trials"]]
-    document = {
-        "schema_version": "1.0.0",
-        "metadata": {"timeunit": "milliseconds"},
-        "results": results,
-    }
-    return json.dumps(document, indent=2) + "\n"
+    head = {"schema_version": "1.0.0", "metadata": {"timeunit": "milliseconds"}}
+    return json.dumps(head | {"results": results}, indent=2) + "\n"
 
 
 def _result(profile: Profile, trial: Json) -> Json:

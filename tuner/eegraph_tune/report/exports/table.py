@@ -2,10 +2,12 @@
 
 import csv
 import io
+from collections.abc import Iterable, Sequence
 
+from eegraph_tune.measure.records import PHASES
 from eegraph_tune.profiles.profile import Json, Profile, queries_of
 from eegraph_tune.report.exports import phrases
-from eegraph_tune.report.exports.phrases import PHASES, ExportRow, rows
+from eegraph_tune.report.rows import interval, phase_cost, rows
 
 COLUMNS = (
     *("graph", "device", "algorithm", "config", "recommended", "on", "sample_index"),
@@ -19,38 +21,35 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def render(profile: Profile) -> str:
-    chosen = [(one["algorithm"], one["config"]["name"]) for one in profile["recommendations"]]
+    return as_csv(COLUMNS, (_cells(profile, row) for row in rows(profile)))
+
+
+def as_csv(columns: Sequence[str], lines: Iterable[Json]) -> str:
+    def inert(cell: object) -> object:
+        """Text that a spreadsheet shows and does not run."""
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(COLUMNS)
-    for row in rows(profile):
-        cells = _cells(profile, row)
-        cells["recommended"] = "true" if (row.algorithm, row.config) in chosen else "false"
-        writer.writerow(inert(cells.get(column)) for column in COLUMNS)
+    writer.writerow(columns)
+    writer.writerows([inert(line.get(column)) for column in columns] for line in lines)
     return text.getvalue()
 
 
-def _cells(profile: Profile, row: ExportRow) -> Json:
-    parameters = phrases.parameters(profile, row.algorithm)
-    cells = row.entry | {
+def _cells(profile: Profile, row: Json) -> Json:
+    algorithm = row["algorithm"]
+    parameters = phrases.parameters(profile, algorithm)
+    cells = row | {
         "graph": profile["graph"]["name"],
         "device": profile["device"]["name"],
-        "on": row.on,
-        "obtained": row.obtained,
-        "queries": queries_of(profile, row.algorithm),
-        "seconds": row.seconds,
+        "recommended": "true" if profile.choices.get(algorithm) == row["config"] else "false",
+        "queries": queries_of(profile, algorithm),
         "parameters": " ".join(f"{name}={value}" for name, value in parameters.items()),
     }
-    for key, ends in (("seconds", row.seconds_interval), ("joules", row.joules_interval)):
-        cells[f"{key}_low"], cells[f"{key}_high"] = ends or (None, None)
-    if row.obtained != "predicted":
-        for name in PHASES:
-            if (phase := row.entry["phases"][name]) and phase["joules"] is not None:
-                cells[f"{name}_joules"] = phase["joules"]
-                cells["energy_sensor"] = profile["device"]["energy_sensor"]
+    for key in ("seconds", "joules"):
+        cells[f"{key}_low"], cells[f"{key}_high"] = interval(row, key) or (None, None)
+    for phase in PHASES:
+        if (joules := phase_cost(row, phase, "joules")) is not None:
+            cells[f"{phase}_joules"] = joules
+            cells["energy_sensor"] = profile["device"]["energy_sensor"]
     return cells
-
-
-def inert(cell: object) -> object:
-    """Text that a spreadsheet shows and does not run."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

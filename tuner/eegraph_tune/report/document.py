@@ -1,0 +1,101 @@
+"""What a report says, as plain data that becomes text, Markdown or HTML."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from eegraph_tune.report.charts import Chart
+from eegraph_tune.support.tables import Table, aligned
+from eegraph_tune.support.text import printable
+
+Fact = tuple[str, str]
+"""A label and its text. With an empty label it continues the fact before."""
+
+UNKNOWN = "-"
+
+_FIGURE = re.compile(r"(over )?[-+<\d,.%x]*( \w{1,2})?")
+_LINE_WIDTH = 98
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Facts, a table or a chart. Only HTML draws a chart, and then in place of the table."""
+
+    title: str = ""
+    obtained: str = ""
+    """`measured`, `predicted`, `replayed` or `computed`."""
+    caption: str = ""
+    chart: Chart | None = None
+    table: Table = ()
+    """With its header first."""
+    facts: Sequence[Fact] = ()
+    columns: int = 1
+    """Its width, of the page's three."""
+    style: str = ""
+    """A class in page.css."""
+
+    @property
+    def figure_columns(self) -> list[int]:
+        """The table's columns of numbers, which are set to the right."""
+        columns = enumerate(zip(*self.table[1:], strict=True))
+        return [place for place, cells in columns if place and all(map(_FIGURE.fullmatch, cells))]
+
+
+@dataclass(frozen=True)
+class Section:
+    """With no panel it is left out."""
+
+    key: str
+    title: str
+    lead: str
+    panels: Sequence[Panel]
+
+
+@dataclass(frozen=True)
+class Document:
+    heading: str
+    summary: str
+    sections: Sequence[Section]
+
+
+def filled(rows: Table) -> Table:
+    """The table without the columns in which nothing is known."""
+    kept = [column for column in zip(*rows, strict=True) if set(column[1:]) != {UNKNOWN}]
+    return list(zip(*kept, strict=True))
+
+
+def as_text(document: Document) -> str:
+    blocks = [[printable(f"{document.heading}: {document.summary}")]]
+    for section in document.sections:
+        for panel in (panel for panel in section.panels if panel.table):
+            cells = [[printable(cell) for cell in row] for row in panel.table]
+            remarks = textwrap.wrap(printable(panel.caption), _LINE_WIDTH, break_on_hyphens=False)
+            lines = (f"  {line}" for line in (*aligned(cells, panel.figure_columns), *remarks))
+            blocks.append([printable(panel.title or section.title), *lines])
+    return "\n\n".join(map("\n".join, blocks)) + "\n"
+
+
+def as_markdown(document: Document) -> str:
+    blocks = [f"# {_inline(document.heading)}", _inline(document.summary)]
+    for section in (section for section in document.sections if section.panels):
+        blocks += [f"## {_inline(section.title)}", _inline(section.lead)]
+        blocks += (block for panel in section.panels for block in _markdown_blocks(panel))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _markdown_blocks(panel: Panel) -> Iterator[str]:
+    def row(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(map(_inline, cells))} |"
+
+    yield panel.title and f"### {_inline(panel.title)}"
+    if panel.table:
+        header, *body = panel.table
+        yield "\n".join(map(row, [header, ["---"] * len(header), *body]))
+    yield "\n".join(f"- {label}: {_inline(text)}" for label, text in panel.facts)
+    yield _inline(panel.caption)
+
+
+def _inline(text: str) -> str:
+    """Markdown text with no markup, mathematics, emoji or link in it."""
+    return re.sub(r"[\\`*_\[\]<>|&~$#!@]|:(?! )|(?<=www)\.", r"\\\g<0>", printable(text))
