@@ -43,7 +43,8 @@ def workload_rows(sides: Sequence[Side], rates: Sequence[prices.Price]) -> Itera
             row = side.setting | workload._asdict() | _gains(profile, entry)
             yield row | {
                 "side": side.label,
-                "graph": names[workload.fingerprint],
+                "graph": file_name(profile["graph"]["name"]),
+                "distinct_name": names[workload.fingerprint],
                 "config": entry["config"]["name"],
                 "obtained": phrases.OBTAINED[entry["basis"]],
                 "seconds": seconds,

@@ -83,7 +83,7 @@ def _side_cells(side: Side, sides: Sequence[Side]) -> dict[str, str]:
 def _workload_cells(row: Json) -> dict[str, str]:
     details = [f"{row['queries']:,} queries"] * (row["queries"] > 1) + row["parameters"].split()
     name = title(row["algorithm"]) + (f" ({', '.join(details)})" if details else "")
-    about = {"Graph": row["graph"], "Algorithm": name, "Side": row["side"]}
+    about = {"Graph": row["distinct_name"], "Algorithm": name, "Side": row["side"]}
     return about | _figure_cells(row) | {"Choice": row["config"]}
 
 
