@@ -9,18 +9,17 @@ from characterize.pages import Page
 from cli.invoking import invoke
 from eegraph_tune import formats
 from eegraph_tune.algorithms.registry import PLAIN
-from eegraph_tune.characterize import storage, timing
+from eegraph_tune.characterize import storage
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.profiles.store import store_path
+from eegraph_tune.profiles.store import open_store, store_path
 from graph.examples import graph_of, untidy_graph
 
 ON_CPU = ("--backend", "cpu", "--config", "sync-queue-thread-host")
 
 
 @pytest.fixture(autouse=True)
-def graphs(tmp_path, monkeypatch):
+def graphs(tmp_path, monkeypatch, one_pass):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(timing, "_MOST_PASSES", 1)
     formats.save(untidy_graph(), Path("g.bin"))
     for kind in ("kron", "grid"):
         formats.save(generate(kind, 7), Path(f"{kind}.bin"))
@@ -136,14 +135,14 @@ def test_a_damaged_characterisation_is_named_and_left_out(characterize, damage):
 
 
 def test_a_damaged_store_and_an_unusable_folder_cost_only_notes(characterize):
-    store_path().parent.mkdir()
-    storage.folder().write_text("")
+    with open_store():
+        storage.folder().write_text("")
     with closing(sqlite3.connect(store_path())) as store:
-        store.executescript("CREATE TABLE runs (id, profile); INSERT INTO runs VALUES (1, '{}')")
+        store.executescript("INSERT INTO runs VALUES (1, '{}')")
     err = characterize("g.bin", "--algorithm", "bfs", *ON_CPU).err
     assert ("1 damaged run" in err, "was not kept" in err) == (True, True)
     store_path().write_text("no database")
-    assert "is left out" in characterize("g.bin", "--algorithm", "bfs", *ON_CPU).err
+    assert "past runs are left out" in characterize("g.bin", "--algorithm", "bfs", *ON_CPU).err
 
 
 @pytest.mark.parametrize(

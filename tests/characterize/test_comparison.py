@@ -7,9 +7,8 @@ import pytest
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from eegraph_tune.characterize import workloads
 from eegraph_tune.characterize.comparison import compare
-from eegraph_tune.characterize.workloads import merged, of_profile
+from eegraph_tune.characterize.workloads import merged, tuned_in
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.graph.structure import GraphEntry, structure
 from eegraph_tune.graph.traits import examine
@@ -34,7 +33,7 @@ def tuned(graph, algorithm="bfs", config="a", day=1, device="card", basis="model
         "device": {"backend": "cpu" if device == "cpu" else "cuda", "name": device},
         "recommendations": [choice | {"rounds": rounds, "peak_active_share": 0.5}],
     }
-    return of_profile(profile)[0]
+    return tuned_in(profile)[0]
 
 
 def test_the_components_are_the_correlation_matrix_s_eigenvectors():
@@ -76,7 +75,7 @@ def test_figures_from_a_sample_or_another_device_are_left_out_and_named(odd):
     assert "log winner's rounds" in compare(merged(same)).features
     mixed = compare(merged([*same, tuned(GRAPHS[0], **{"basis": "measured"} | odd)]))
     assert "log winner's rounds" not in mixed.features
-    assert [workloads.WINNER.name in why and "1 of 5" in why for why in mixed.left_out] == [True]
+    assert ["log winner's rounds" in why for why in mixed.left_out] == [True]
 
 
 def test_too_few_or_identical_workloads_get_a_sentence():

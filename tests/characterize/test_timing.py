@@ -10,10 +10,10 @@ from eegraph_tune import formats
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.characterize import timed_device, timing
-from eegraph_tune.characterize.timed_device import Spans
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.config import Config
 from eegraph_tune.graph.generators import generate
+from eegraph_tune.measure import timing as timer
 from graph.examples import untidy_graph
 
 PROBLEM = Problem(untidy_graph(), ALGORITHMS["bfs"])
@@ -22,9 +22,9 @@ PROBLEM = Problem(untidy_graph(), ALGORITHMS["bfs"])
 def test_overlapping_copies_count_once_and_not_while_a_kernel_runs():
     copies = np.array([[2.0, 5], [1, 4], [2, 3], [7, 9]])
     kernels = np.array([[8.0, 12], [14, 15]])
-    assert astuple(timing.split_of(20, Spans(kernels, copies))) == (20, 10, 5, 5, 1)
+    assert astuple(timing.split_of(20, kernels, copies)) == (20, 10, 5, 5, 1)
     nothing = np.empty((0, 2))
-    assert astuple(timing.split_of(3, Spans(nothing, nothing))) == (3, 3, 0, 0, 0)
+    assert astuple(timing.split_of(3, nothing, nothing)) == (3, 3, 0, 0, 0)
 
 
 def test_the_union_is_the_count_of_covered_cells():
@@ -43,12 +43,12 @@ def test_each_operation_s_time_lands_in_its_part(emulated, monkeypatch, memory):
     for name in costs:
         setattr(emulated, name, counted(name, getattr(emulated, name)))
     emulated.clock = lambda: sum(costs[name] * count for name, count in calls.items())
-    monkeypatch.setattr(timing, "perf_counter", emulated.clock)
+    monkeypatch.setattr(timer, "perf_counter", emulated.clock)
     monkeypatch.setattr(timed_device, "MOST_PENDING", 2)
     config = Config("sync", "flags", "split", split=8, memory=memory)
     with timing.open_timed_engine(EngineOptions("cuda")) as rig:
         calls.clear()
-        time, _ = timing.measure(rig, PROBLEM, config, 2)
+        time, _ = timing.measure(*rig, PROBLEM, config, 2)
         once = {name: costs[name] * count / 3 for name, count in calls.items()}
     parts = once["allocate"], once["copy"], once["launch"] + once["clear"]
     assert astuple(time.total) == (sum(parts), *parts, 0)
@@ -60,7 +60,7 @@ def test_each_operation_s_time_lands_in_its_part(emulated, monkeypatch, memory):
 
 def test_the_cpu_has_no_transfer_and_its_parts_add_up():
     with timing.open_timed_engine(EngineOptions("cpu")) as rig:
-        time, _ = timing.measure(rig, PROBLEM, Config("sync", "queue", "thread"), 2)
+        time, _ = timing.measure(*rig, PROBLEM, Config("sync", "queue", "thread"), 2)
     total = time.total
     assert {split.transfer_seconds for split in (total, *time.phases.values())} == {None}
     assert total.kernel_seconds == time.phases["query"].seconds

@@ -11,8 +11,9 @@ from pathlib import PurePath
 import numpy as np
 
 from eegraph_tune.algorithms.registry import title
-from eegraph_tune.characterize.workloads import GROUPS, Group, Key, Winner, Workload
-from eegraph_tune.support.text import printable
+from eegraph_tune.characterize.workloads import Key, Winner, Workload
+from eegraph_tune.support.tables import shortened
+from eegraph_tune.support.text import joined
 
 FEWEST = 3
 MOST = 2000
@@ -108,30 +109,13 @@ def compare(workloads: Sequence[Workload], own: Sequence[Key] = ()) -> Compariso
 
 
 def _comparable(workloads: Sequence[Workload], left_out: list[str]) -> dict[str, list[float]]:
-    """The features that every workload has in one scope, and in which they differ."""
-    columns = {}
-    for group in GROUPS if workloads else ():
-        if lacking := _lacking(workloads, group):
-            if lacking < len(workloads):
-                count = f"{lacking:,} of {len(workloads):,}"
-                left_out.append(f"{group.name}, which needs {group.need} ({count} have none)")
-            continue
-        for name in workloads[0].features[group]:
-            figures = [one.features[group].get(name) for one in workloads]
-            column = [figure.value for figure in figures if figure]
-            if len(column) == len(workloads) and np.ptp(column) > _ROUNDING:
-                columns[name] = column
-    return columns
-
-
-def _lacking(workloads: Sequence[Workload], group: Group) -> int:
-    """How many do not have the group's features in the commonest scope."""
-    scopes = Counter(
-        frozenset(figure.scope for figure in one.features[group].values())
-        for one in workloads
-        if group in one.features
-    )
-    return len(workloads) - max(scopes.values(), default=0)
+    """The features that every workload has, and in which they differ."""
+    counts = Counter(feature for one in workloads for feature in one.features)
+    shared = [feature for feature, count in counts.items() if count == len(workloads)]
+    if lacked := dict.fromkeys(feature.name for feature in counts if feature not in shared):
+        left_out.append(f"{joined(lacked)}, which some lack or have from another device")
+    columns = {feature.name: [one.features[feature] for one in workloads] for feature in shared}
+    return {name: column for name, column in columns.items() if np.ptp(column) > _ROUNDING}
 
 
 def _analysed(values: np.ndarray) -> tuple[list[Component], np.ndarray, list[Merge]]:
@@ -173,13 +157,10 @@ def _nearest(members: Sequence[Member], scores: np.ndarray, place: int) -> list[
 
 def _labels(workloads: Sequence[Workload]) -> list[str]:
     """Without folders. Graphs of one name are told apart by their fingerprints."""
-    labels = []
-    for one in workloads:
-        name, half = printable(PurePath(one.graph.name).name), _LONGEST_NAME // 2
-        name = name if len(name) <= _LONGEST_NAME else f"{name[: half - 2]}...{name[1 - half :]}"
-        labels.append(f"{title(one.algorithm)} on {name}")
+    names = (shortened(PurePath(one.graph.name).name, _LONGEST_NAME) for one in workloads)
+    labels = [f"{title(one.algorithm)} on {n}" for one, n in zip(workloads, names, strict=True)]
     counts = Counter(labels)
     return [
-        f"{label} ({printable(one.graph.fingerprint[:6])})" if counts[label] > 1 else label
+        f"{label} ({one.graph.fingerprint[:6]})" if counts[label] > 1 else label
         for label, one in zip(labels, workloads, strict=True)
     ]

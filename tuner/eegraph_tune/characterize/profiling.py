@@ -35,15 +35,14 @@ def characterize(
     with (
         device_lock(options.engine),
         progress.step(f"Timing {title}"),
-        timing.open_timed_engine(options.engine) as timed,
+        timing.open_timed_engine(options.engine) as (engine, timed_device),
     ):
-        engine = timed.engine
         config = choose(engine, options, graph, problem)[0].config
         assert isinstance(config, Config)
         for text in notes.on_engine(options, graph, engine, config):
             note(text)
         engine.start(problem, [config])
-        time, run = timing.measure(timed, problem, config, source)
+        time, run = timing.measure(engine, timed_device, problem, config, source)
         trace = []
         if run.stats.rounds <= tally.MOST_ROUNDS:
             with engine.place(problem, config) as placed, placed.bind(config) as runner:

@@ -4,34 +4,41 @@ Stored files and other programs rely on these keys. Within a version, add only k
 """
 
 from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
 
 from eegraph_tune.graph.structure import GraphEntry
 
 VERSION = 1
+
+Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Size = Annotated[int, Meta(ge=1, le=2**63 - 1)]
+Amount = Annotated[float, Meta(ge=0, le=1e30)]
 
 
 @dataclass(frozen=True)
 class Active:
     """The active vertices of one round of the replay, and their out-degrees."""
 
-    vertices: int
-    arcs: int
-    least_degree: int
-    median_degree: float
-    mean_degree: float
-    largest_degree: int
-    degree_spread: float
+    vertices: Size
+    arcs: Count
+    least_degree: Count
+    median_degree: Amount
+    mean_degree: Amount
+    largest_degree: Count
+    degree_spread: Amount
     """The standard deviation."""
-    lane_shares: dict[str, float | None]
+    lane_shares: dict[str, Amount | None]
     """By schedule. None if it gives no lane an arc in this round."""
 
 
 @dataclass(frozen=True)
 class Round:
-    number: int
+    number: Count
     """From 1."""
     replayed: Active | None
-    measured_active: int | None
+    measured_active: Count | None
 
 
 @dataclass(frozen=True)
@@ -43,11 +50,11 @@ class Replayed:
     """False if one sweep stands in for the algorithm."""
     complete: bool
     """False if it was stopped at its limit."""
-    rounds: int
-    peak_active: int
-    vertices: int
-    arcs: int
-    degree_spread: float
+    rounds: Count
+    peak_active: Count
+    vertices: Size
+    arcs: Count
+    degree_spread: Amount
     obtained: str = "replayed"
 
 
@@ -55,20 +62,20 @@ class Replayed:
 class Measured:
     """The rounds of the configuration that ran."""
 
-    rounds: int
-    peak_active: int
+    rounds: Count
+    peak_active: Count
     obtained: str = "measured"
 
 
 @dataclass(frozen=True)
 class Lanes:
-    shares: dict[str, float | None]
+    shares: dict[str, Amount | None]
     """By schedule, over every round of the replay."""
     chosen: str | None
     """The configuration's schedule. None if its kernel has one of its own."""
     queued: bool
     """Active vertices come from a queue, and not from flags."""
-    warps: int
+    warps: Count
     warps_assumed: bool
     obtained: str = "computed"
 
@@ -77,11 +84,11 @@ class Lanes:
 class Split:
     """Host, transfer and kernels add up to `seconds`."""
 
-    seconds: float
-    host_seconds: float
-    transfer_seconds: float | None
-    kernel_seconds: float
-    hidden_transfer_seconds: float | None
+    seconds: Annotated[float, Meta(ge=1e-30, le=1e30)]
+    host_seconds: Amount
+    transfer_seconds: Amount | None
+    kernel_seconds: Amount
+    hidden_transfer_seconds: Amount | None
     """Copying while a kernel ran, which counts as kernel time."""
 
 
@@ -93,24 +100,24 @@ class Time:
     phases: dict[str, Split]
     clock: str
     """`cuda-events` or `host`."""
-    passes: int
-    least_seconds: float
-    most_seconds: float
-    seconds_without_events: float | None
+    passes: Count
+    least_seconds: Amount
+    most_seconds: Amount
+    seconds_without_events: Amount | None
     obtained: str = "measured"
 
 
 @dataclass(frozen=True)
 class Query:
     source: int | str | None
-    tolerance: float
-    iterations: int | None
+    tolerance: Amount
+    iterations: Count | None
     parameters: dict[str, bool | int | float]
 
 
 @dataclass(frozen=True)
 class Character:
-    characterization_version: int
+    characterization_version: Count
     tool_version: str
     created: str
     algorithm: str
@@ -126,3 +133,7 @@ class Character:
     time: Time
     rounds: list[Round]
     """Every round, or an even choice of them with the busiest."""
+
+    def __post_init__(self) -> None:
+        if not ("name" in self.config and any(one.replayed for one in self.rounds)):
+            raise ValueError("it lacks its configuration or its replay")

@@ -6,7 +6,7 @@ entry in `_REPLAYS` is shown as one sweep.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from eegraph_tune.algorithms.bc import pivots_of
 from eegraph_tune.algorithms.greedy import GreedyAlgorithm
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.parallel import frozen
+from eegraph_tune.graph.traversal import by_level
 from eegraph_tune.support.jit import cached_jit
 
 Rounds = Iterator[np.ndarray]
@@ -29,140 +30,105 @@ _ADD, _NARROW, _COPY = range(3)
 class Replay:
     method: str
     rounds: Rounds
-    own: bool = True
+    own: bool
 
 
 def replay(problem: Problem, source: int | None) -> Replay:
-    return _REPLAYS.get(problem.algorithm.name, _sweep)(problem, source)
+    sweep = _sweep, "one sweep over every vertex's arcs, as the algorithm has no replay of its own"
+    rounds, method = _REPLAYS.get(problem.algorithm.name, sweep)
+    return Replay(method, rounds(problem, source or 0), problem.algorithm.name in _REPLAYS)
 
 
-def _sweep(problem: Problem, source: int | None) -> Replay:
-    method = "one sweep over every vertex's arcs, as the algorithm has no replay of its own"
-    return Replay(method, iter([_everyone(problem.graph)]), own=False)
+def _sweep(problem: Problem, source: int) -> Rounds:
+    yield _everyone(problem.graph)
 
 
-def _product(problem: Problem, source: int | None) -> Replay:
-    return Replay("one sweep over every row", iter([_everyone(problem.graph)]))
-
-
-def _hops(problem: Problem, source: int | None) -> Replay:
-    return Replay("breadth-first search; a round is a level", _levels(problem.graph, source))
-
-
-def _distances(problem: Problem, source: int | None) -> Replay:
-    method = "Bellman-Ford; a vertex is active after its distance falls"
-    return Replay(method, _shortest(problem, source))
-
-
-def _widths(problem: Problem, source: int | None) -> Replay:
-    graph = problem.graph
-    widths = np.zeros(graph.vertices, problem.algorithm.value_type(graph))
-    widths[source] = infinity(widths.dtype)
-    rounds = _relaxed(graph, graph.weights, widths, np.array([source]), _NARROW)
-    return Replay("Bellman-Ford; a vertex is active after its width grows", rounds)
-
-
-def _all_pairs(problem: Problem, source: int | None) -> Replay:
-    graph = problem.graph
-    sources = _some(graph, _everyone(graph))
-    method = f"Bellman-Ford from {len(sources)} of the {graph.vertices:,} vertices, in turn"
-    return Replay(method, chain.from_iterable(_shortest(problem, one) for one in sources))
-
-
-def _betweenness(problem: Problem, source: int | None) -> Replay:
-    def rounds() -> Rounds:
-        for pivot in sources:
-            levels = []
-            for level in _levels(problem.graph, pivot):
-                levels.append(level)
-                yield level
-            yield from levels[-2:0:-1]  # the last level is owed nothing, and the pivot gains none
-
-    pivots = pivots_of(problem)
-    sources = _some(problem.graph, pivots)
-    method = f"Brandes's levels, out and back, from {len(sources)} of the {len(pivots):,} sources"
-    return Replay(f"{method}, in turn", rounds())
-
-
-def _components(problem: Problem, source: int | None) -> Replay:
-    graph = problem.graph
-
-    def rounds() -> Rounds:
-        labels, everyone = np.arange(graph.vertices, dtype=np.uint32), _everyone(graph)
-        while True:
-            last = everyone
-            for last in _relaxed(graph, None, labels, everyone, _COPY):
-                yield last
-            # A change cannot wake a vertex's in-neighbours, so only a quiet full round proves rest.
-            if not graph.directed or last is everyone:
-                return
-
-    return Replay("label propagation; a vertex is active after its label falls", rounds())
-
-
-def _ranks(problem: Problem, source: int | None) -> Replay:
+def _ranks(problem: Problem, source: int) -> Rounds:
     everyone = _everyone(problem.graph)
-    rounds = (everyone for _ in islice(pr.steps(problem), 1, None))
-    return Replay("power iteration; every vertex is active in every round", rounds)
+    return (everyone for _ in islice(pr.steps(problem), 1, None))
 
 
-def _colours(problem: Problem, source: int | None) -> Replay:
-    def rounds() -> Rounds:
-        rows, places = _rows(problem.graph), _places(problem)
-        awaited = _earlier_neighbours(*rows, places)
-        active, found = np.flatnonzero(awaited == 0), np.empty(len(places), np.int64)
-        while len(active):
-            yield active
-            active = np.sort(found[: _count_down(*rows, places, active, awaited, found)])
-
-    return Replay("a vertex is active once, when its earlier neighbours have colours", rounds())
+def _levels(problem: Problem, source: int) -> Rounds:
+    found, starts, _ = by_level(problem.graph, source, None)
+    for first, end in pairwise(np.append(starts, len(found))):
+        yield np.sort(found[first:end]).astype(np.int64)
 
 
-def _independent_set(problem: Problem, source: int | None) -> Replay:
-    def rounds() -> Rounds:
-        places, active = _places(problem), _everyone(problem.graph)
-        undecided = np.ones(len(places), np.bool_)
-        while len(active):
-            yield active
-            _decide(*_rows(problem.graph), places, active, undecided)
-            active = active[undecided[active]]
-
-    return Replay("Luby's method; a vertex is active until it is in or out", rounds())
+def _betweenness(problem: Problem, source: int) -> Rounds:
+    for pivot in _few_sources(problem.graph, pivots_of(problem)):
+        levels = list(_levels(problem, pivot))
+        yield from levels + levels[-2:0:-1]  # the last is owed nothing, and the pivot gains none
 
 
-def _forest(problem: Problem, source: int | None) -> Replay:
+def _distances(problem: Problem, source: int) -> Rounds:
+    graph = problem.graph
+    distances = np.full(graph.vertices, infinity(problem.algorithm.value_type(graph)))
+    distances[source] = 0
+    return _relaxed(graph, distances, np.array([source]), _ADD)
+
+
+def _all_pairs(problem: Problem, source: int) -> Rounds:
+    for start in _few_sources(problem.graph, _everyone(problem.graph)):
+        yield from _distances(problem, start)
+
+
+def _widths(problem: Problem, source: int) -> Rounds:
+    widths = np.zeros(problem.graph.vertices, problem.algorithm.value_type(problem.graph))
+    widths[source] = infinity(widths.dtype)
+    return _relaxed(problem.graph, widths, np.array([source]), _NARROW)
+
+
+def _components(problem: Problem, source: int) -> Rounds:
+    graph = problem.graph
+    labels, everyone = np.arange(graph.vertices, dtype=np.uint32), _everyone(graph)
+    while True:
+        last = everyone
+        for last in _relaxed(graph, labels, everyone, _COPY):
+            yield last
+        # A change cannot wake a vertex's in-neighbours, so only a quiet full round proves rest.
+        if not graph.directed or last is everyone:
+            return
+
+
+def _greedy(problem: Problem, source: int) -> Rounds:
+    """In colouring a vertex is active in the round that decides it; in MIS, until then."""
+    graph, algorithm = problem.graph, problem.algorithm
+    assert isinstance(algorithm, GreedyAlgorithm)
+    excludes = algorithm.name == "mis"
+    deciding = _deciding_rounds(*_rows(graph), algorithm.order(graph), excludes)
+    by_round = np.argsort(deciding, kind="stable")
+    for first, end in pairwise(np.bincount(deciding).cumsum()):
+        yield np.sort(by_round[first:]) if excludes else by_round[first:end]
+
+
+def _forest(problem: Problem, source: int) -> Rounds:
     from scipy.sparse import coo_array, csgraph
 
     graph = problem.graph
-
-    def rounds() -> Rounds:
-        active = trees = _everyone(graph)
-        weights = None if graph.weights is None else frozen(graph.weights)
-        while len(active):
-            yield active
-            nearest = np.full(trees.max() + 1, -1)
-            active = active[_lightest_exits(*_rows(graph), weights, trees, active, nearest)]
-            joining = np.flatnonzero(nearest >= 0)
-            links = np.ones(len(joining)), (joining, nearest[joining])
-            joined = csgraph.connected_components(coo_array(links, shape=nearest.shape * 2))[1]
-            trees = joined.astype(np.int64)[trees]
-
-    method = "Boruvka's method; a vertex is active until it finds no edge out of its tree"
-    return Replay(method, rounds())
+    active = trees = _everyone(graph)
+    weights = None if graph.weights is None else frozen(graph.weights)
+    while len(active):
+        yield active
+        nearest = np.full(trees.max() + 1, -1)
+        active = active[_lightest_exits(*_rows(graph), weights, trees, active, nearest)]
+        joining = np.flatnonzero(nearest >= 0)
+        links = np.ones(len(joining)), (joining, nearest[joining])
+        joined = csgraph.connected_components(coo_array(links, shape=nearest.shape * 2))[1]
+        trees = joined.astype(np.int64)[trees]
 
 
-_REPLAYS: dict[str, Callable[[Problem, int | None], Replay]] = {
-    "bfs": _hops,
-    "cc": _components,
-    "pr": _ranks,
-    "sssp": _distances,
-    "sswp": _widths,
-    "bc": _betweenness,
-    "coloring": _colours,
-    "mis": _independent_set,
-    "msf": _forest,
-    "spmv": _product,
-    "apsp": _all_pairs,
+_REPLAYS: dict[str, tuple[Callable[[Problem, int], Rounds], str]] = {
+    "bfs": (_levels, "breadth-first search; a round is a level"),
+    "cc": (_components, "label propagation; a vertex is active after its label falls"),
+    "pr": (_ranks, "power iteration; every vertex is active in every round"),
+    "sssp": (_distances, "Bellman-Ford; a vertex is active after its distance falls"),
+    "sswp": (_widths, "Bellman-Ford; a vertex is active after its width grows"),
+    "bc": (_betweenness, f"Brandes's levels, out and back, from up to {_MOST_SOURCES} sources"),
+    "coloring": (_greedy, "a vertex is active once, when its earlier neighbours have colours"),
+    "mis": (_greedy, "Luby's method; a vertex is active until it is in or out"),
+    "msf": (_forest, "Boruvka's method; a vertex is active until no edge of it leaves its tree"),
+    "spmv": (_sweep, "one sweep over every row"),
+    "apsp": (_all_pairs, f"Bellman-Ford from up to {_MOST_SOURCES} vertices in turn"),
 }
 
 
@@ -174,40 +140,15 @@ def _rows(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
     return frozen(graph.offsets), frozen(graph.targets)
 
 
-def _some(graph: Graph, sources: np.ndarray) -> list[int]:
-    """A few, evenly spread over those that have an arc."""
+def _few_sources(graph: Graph, sources: np.ndarray) -> list[int]:
+    """A few of the sources, evenly spread over those that have an arc."""
     leading = sources[graph.degrees()[sources] > 0]
     sources = leading if len(leading) else sources
     return sources[:: -(-len(sources) // _MOST_SOURCES)].tolist()
 
 
-def _places(problem: Problem) -> np.ndarray:
-    """Each vertex's place in the order of choosing."""
-    assert isinstance(problem.algorithm, GreedyAlgorithm)
-    return np.argsort(problem.algorithm.order(problem.graph))
-
-
-def _levels(graph: Graph, source: int | None) -> Rounds:
-    return _from_source(graph, None, np.dtype(np.uint32), source)
-
-
-def _shortest(problem: Problem, source: int | None) -> Rounds:
-    graph = problem.graph
-    return _from_source(graph, graph.weights, problem.algorithm.value_type(graph), source)
-
-
-def _from_source(
-    graph: Graph, weights: np.ndarray | None, value_type: np.dtype, source: int | None
-) -> Rounds:
-    distances = np.full(graph.vertices, infinity(value_type))
-    distances[source] = 0
-    return _relaxed(graph, weights, distances, np.array([source]), _ADD)
-
-
-def _relaxed(
-    graph: Graph, weights: np.ndarray | None, values: np.ndarray, active: np.ndarray, rule: int
-) -> Rounds:
-    arcs = *_rows(graph), None if weights is None else frozen(weights)
+def _relaxed(graph: Graph, values: np.ndarray, active: np.ndarray, rule: int) -> Rounds:
+    arcs = *_rows(graph), None if graph.weights is None or rule == _COPY else frozen(graph.weights)
     known, found = values.copy(), np.empty(graph.vertices, np.int64)
     both_ways = rule == _COPY and graph.directed
     while len(active):
@@ -250,55 +191,22 @@ def _relax(
 
 
 @cached_jit
-def _earlier_neighbours(offsets: np.ndarray, targets: np.ndarray, places: np.ndarray) -> np.ndarray:
-    counts = np.zeros_like(places)
-    for near in range(len(places)):
-        for far in targets[offsets[near] : offsets[near + 1]]:
-            counts[near] += places[far] < places[near]
-    return counts
+def _deciding_rounds(
+    offsets: np.ndarray, targets: np.ndarray, order: np.ndarray, excludes: bool
+) -> np.ndarray:
+    """The round, from 1, in which each vertex chooses: the one after all its earlier neighbours.
 
-
-@cached_jit
-def _count_down(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    places: np.ndarray,
-    active: np.ndarray,
-    awaited: np.ndarray,
-    found: np.ndarray,
-) -> int:
-    ready = 0
-    for near in active:
+    With `excludes`, a vertex that chooses decides its later neighbours in the same round.
+    """
+    rounds, chose = np.zeros(len(order), np.int64), np.zeros(len(order), np.bool_)
+    for near in order:
+        latest = excluded_in = np.int64(0)
         for far in targets[offsets[near] : offsets[near + 1]]:
-            if places[far] > places[near]:
-                awaited[far] -= 1
-                if not awaited[far]:
-                    found[ready] = far
-                    ready += 1
-    return ready
-
-
-@cached_jit
-def _decide(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    places: np.ndarray,
-    active: np.ndarray,
-    undecided: np.ndarray,
-) -> None:
-    """Those with no earlier undecided neighbour are in, and their neighbours are out."""
-    members, joined = np.empty_like(active), 0
-    for near in active:
-        for far in targets[offsets[near] : offsets[near + 1]]:
-            if undecided[far] and places[far] < places[near]:
-                break
-        else:
-            members[joined] = near
-            joined += 1
-    for near in members[:joined]:
-        undecided[near] = False
-        for far in targets[offsets[near] : offsets[near + 1]]:
-            undecided[far] = False
+            latest = max(latest, rounds[far])  # a later neighbour still has 0
+            if excludes and chose[far]:
+                excluded_in = min(excluded_in or rounds[far], rounds[far])
+        rounds[near], chose[near] = excluded_in or latest + 1, not excluded_in
+    return rounds
 
 
 @cached_jit

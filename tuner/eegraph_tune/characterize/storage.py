@@ -1,21 +1,22 @@
-"""Keeps characterisations, a file each, and reads them back with every value checked."""
+"""Keeps characterisations, a file each, and reads them back."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from eegraph_tune.characterize.record import VERSION, Character
+from eegraph_tune.characterize.workloads import of_character
 from eegraph_tune.errors import InputError
 from eegraph_tune.support import host
 from eegraph_tune.support.files import replacing
 
 VERSION_KEY = "characterization_version"
-
-_LARGEST = 1e30
+DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
+"""What JSON of the wrong shape raises."""
 
 
 def folder() -> Path:
@@ -23,7 +24,7 @@ def folder() -> Path:
 
 
 def keep(character: Character) -> None:
-    """It replaces an earlier one of the same graph, algorithm and backend."""
+    """Store it in place of any earlier one of the same graph, algorithm and backend."""
     name = f"{character.graph.fingerprint}-{character.algorithm}-{character.backend}.json"
     folder().mkdir(parents=True, exist_ok=True)
     with replacing(folder() / name) as partial:
@@ -31,7 +32,7 @@ def keep(character: Character) -> None:
 
 
 def kept(note: Callable[[str], None]) -> list[Character]:
-    """All that can be read. `note` hears why any other cannot."""
+    """The stored characterisations. `note` hears of any that cannot be read."""
     found = []
     for path in sorted(folder().glob("*.json")):
         try:
@@ -47,42 +48,21 @@ def read(path: Path) -> Character:
         if document[VERSION_KEY] > VERSION:
             raise InputError(f"{path} is from a newer eegraph-tune")
         character = msgspec.convert(document, Character)
-        decoded(
-            Character, document | {"query": document["query"] | {"source": None}}
-        )  # ids may be negative
-        if not _is_sound(character):
-            raise ValueError
+        of_character(character)  # which refuses a graph's traits that are out of range
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except DAMAGE as error:
         raise InputError(f"{path} is a damaged characterisation") from error
     return character
 
 
-def decoded(kind: Any, value: Any) -> Any:
-    """JSON's `value` as the annotated type `kind`, or ValueError. Unknown keys are ignored."""
-    found = msgspec.convert(value, kind)
-    if not all(0 <= number <= _LARGEST for number in _numbers(msgspec.to_builtins(found))):
-        raise ValueError("a figure is out of range")
-    return found
-
-
-def _numbers(value: object) -> Iterator[float]:
-    if isinstance(value, dict | list | tuple):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _numbers(part)
-    elif isinstance(value, int | float):
-        yield value
-
-
-def _is_sound(character: Character) -> bool:
-    """What the types alone do not promise."""
-    lanes, time = character.lanes, character.time
-    replayed = [one.replayed for one in character.rounds if one.replayed]
-    return (
-        bool(replayed and character.replay.vertices and character.graph.vertices)
-        and all(one.vertices and one.lane_shares.keys() == lanes.shares.keys() for one in replayed)
-        and lanes.chosen in (None, *lanes.shares)
-        and all(split.seconds for split in (time.total, *time.phases.values()))
-        and "name" in character.config
-    )
+def version_key(path: Path) -> str | None:
+    """The key that marks a file as a characterisation or a profile, even if it is cut short."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                head = file.read(4096)
+                content = head + file.read() if head.lstrip().startswith(b"{") else b""
+            keys = VERSION_KEY, "schema_version"
+            return next((key for key in keys if f'"{key}"'.encode() in content), None)
+    return None

@@ -4,7 +4,7 @@ import threading
 from array import array
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +12,6 @@ from eegraph_tune.engines.cuda.device import DeviceWithEvents, Grid
 
 MOST_PENDING = 4096
 """Operations whose events have not been read. Beyond this many, the oldest are read and reused."""
-
-
-class Spans(NamedTuple):
-    """Rows of a beginning and an end, in seconds."""
-
-    kernels: np.ndarray
-    copies: np.ndarray
 
 
 class TimedDevice:
@@ -32,25 +25,28 @@ class TimedDevice:
         self._pending: deque[tuple[array, int, int]] = deque()
         self._kernels, self._copies = array("d"), array("d")
         self._origin: int | None = None
+        self.stream = 0
+        """The engine's, on which `start` marks the origin."""
         self.last_grid: Grid | None = None
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._device, name)
 
-    def start(self, stream: int) -> None:
+    def start(self) -> None:
         self._kernels, self._copies = array("d"), array("d")
         origin = self._event()
-        self._device.record(origin, stream)
+        self._device.record(origin, self.stream)
         self._device.await_event(origin)
         self._origin = origin
 
-    def stop(self) -> Spans:
+    def stop(self) -> tuple[np.ndarray, np.ndarray]:
+        """The kernels and the copies, as rows of a beginning and an end in seconds."""
         assert self._origin is not None
         while self._pending:
             self._read_oldest(self._origin)
         self._spare.append(self._origin)
         self._origin = None
-        return Spans(np.reshape(self._kernels, (-1, 2)), np.reshape(self._copies, (-1, 2)))
+        return np.reshape(self._kernels, (-1, 2)), np.reshape(self._copies, (-1, 2))
 
     def close(self) -> None:
         while self._events:

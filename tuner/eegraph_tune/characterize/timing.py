@@ -2,47 +2,31 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import astuple, dataclass
-from statistics import median
-from time import perf_counter
-from typing import Any
+from dataclasses import astuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.characterize.record import Split, Time
-from eegraph_tune.characterize.timed_device import Spans, TimedDevice
+from eegraph_tune.characterize.timed_device import TimedDevice
 from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.base import Engine, EngineOptions, QueryStats
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.device import DeviceWithEvents, Grid
+from eegraph_tune.measure.timing import TimingEffort, repeat, timed
 
-_MOST_PASSES = 7
-_SECONDS_OF_PASSES = 3.0
-
-
-@dataclass(frozen=True)
-class TimedEngine:
-    engine: Engine
-    device: TimedDevice | None = None
-    """None on the CPU."""
-    stream: int = 0
+EFFORT = TimingEffort(least_seconds=0, most_seconds=1, relative_spread=0.1)
 
 
-@dataclass(frozen=True)
-class Pass:
+class Pass(NamedTuple):
     """Setup, a query and a download."""
 
+    total: Split
     phases: dict[str, Split]
     stats: QueryStats
     grid: Grid | None
     """The query's, if it launched a kernel."""
-
-    @property
-    def total(self) -> Split:
-        columns = zip(*map(astuple, self.phases.values()), strict=True)
-        sums: list[Any] = [None if None in column else sum(column) for column in columns]
-        return Split(*sums)
 
 
 def open_gpu(number: int) -> DeviceWithEvents:
@@ -52,49 +36,43 @@ def open_gpu(number: int) -> DeviceWithEvents:
 
 
 @contextmanager
-def open_timed_engine(options: EngineOptions) -> Iterator[TimedEngine]:
+def open_timed_engine(options: EngineOptions) -> Iterator[tuple[Engine, TimedDevice | None]]:
+    """The engine, and on a GPU the device that times its work."""
     if not options.on_gpu:
         with open_engine(options) as engine:
-            yield TimedEngine(engine)
+            yield engine, None
         return
     from eegraph_tune.engines.cuda.opening import engines_on
 
     device = TimedDevice(open_gpu(options.device))
     with closing(device), engines_on(options, device) as cuda:
-        yield TimedEngine(cuda, device, cuda.context.stream)
+        device.stream = cuda.context.stream
+        yield cuda, device
 
 
 def measure(
-    timed: TimedEngine, problem: Problem, config: Config, source: int | None
+    engine: Engine, device: TimedDevice | None, problem: Problem, config: Config, source: int | None
 ) -> tuple[Time, Pass]:
-    """After a warm-up, an odd number of passes, of which the median one is kept whole."""
-    warm_up = _one_pass(timed, problem, config, source).total.seconds
-    count = min(_MOST_PASSES, int(_SECONDS_OF_PASSES / warm_up)) | 1
-    passes, plain = [], []
-    for _ in range(count):
-        passes.append(_one_pass(timed, problem, config, source))
-        if timed.device:
-            plain.append(
-                _one_pass(TimedEngine(timed.engine), problem, config, source).total.seconds
-            )
-    passes.sort(key=lambda one: one.total.seconds)
-    middle = passes[count // 2]
-    time = Time(
-        total=middle.total,
-        phases=middle.phases,
-        clock="cuda-events" if timed.device else "host",
-        passes=count,
-        least_seconds=passes[0].total.seconds,
-        most_seconds=passes[-1].total.seconds,
-        seconds_without_events=median(plain) if plain else None,
-    )
-    return time, middle
+    """Repeat a pass after a warm-up, and keep the median one whole."""
+    passes: list[Pass] = []
+
+    def another(events: TimedDevice | None) -> float:
+        passes.append(_one_pass(engine, events, problem, config, source))
+        return passes[-1].total.seconds
+
+    another(device)
+    plain = repeat(lambda: another(None), EFFORT).seconds if device else None
+    count = repeat(lambda: another(device), EFFORT).repeats
+    ranked = sorted(passes[-count:], key=lambda one: one.total.seconds)
+    middle, clock = ranked[count // 2], "cuda-events" if device else "host"
+    least, most = ranked[0].total.seconds, ranked[-1].total.seconds
+    return Time(middle.total, middle.phases, clock, count, least, most, plain), middle
 
 
-def split_of(seconds: float, spans: Spans) -> Split:
+def split_of(seconds: float, kernel_spans: np.ndarray, copy_spans: np.ndarray) -> Split:
     """A moment belongs to the kernels if one runs, else to transfer if a copy does."""
-    kernels, copies = covered(spans.kernels), covered(spans.copies)
-    transfer = min(copies, max(0.0, covered(np.concatenate(spans)) - kernels))
+    kernels, copies = covered(kernel_spans), covered(copy_spans)
+    transfer = min(copies, max(0.0, covered(np.concatenate([kernel_spans, copy_spans])) - kernels))
     host = max(0.0, seconds - kernels - transfer)  # the two clocks may differ by a tick
     return Split(host + transfer + kernels, host, transfer, kernels, copies - transfer)
 
@@ -106,17 +84,17 @@ def covered(spans: np.ndarray) -> float:
     return float(np.maximum(0, ends - np.maximum(begins, reached)).sum())
 
 
-def _one_pass(timed: TimedEngine, problem: Problem, config: Config, source: int | None) -> Pass:
-    phases, device = {}, timed.device
+def _one_pass(
+    engine: Engine, device: TimedDevice | None, problem: Problem, config: Config, source: int | None
+) -> Pass:
+    phases = {}
 
     def split(phase: str, work: Callable[[], Any]) -> Any:
         if device:
-            device.start(timed.stream)
-        began = perf_counter()
-        result = work()
-        seconds = perf_counter() - began
+            device.start()
+        seconds, result = timed(work)
         if device:
-            phases[phase] = split_of(seconds, device.stop())
+            phases[phase] = split_of(seconds, *device.stop())
         else:
             kernels = seconds if phase == "query" else 0.0
             phases[phase] = Split(seconds, seconds - kernels, None, kernels, None)
@@ -124,11 +102,11 @@ def _one_pass(timed: TimedEngine, problem: Problem, config: Config, source: int 
 
     with ExitStack() as stack:
         hold = stack.enter_context
-        runner = split(
-            "setup", lambda: hold(hold(timed.engine.place(problem, config)).bind(config))
-        )
+        runner = split("setup", lambda: hold(hold(engine.place(problem, config)).bind(config)))
         if device:
             device.last_grid = None
         stats = split("query", lambda: runner.query(source))
         split("download", runner.download)
-    return Pass(phases, stats, device.last_grid if device else None)
+    columns = zip(*map(astuple, phases.values()), strict=True)
+    sums: list[Any] = [None if None in column else sum(column) for column in columns]
+    return Pass(Split(*sums), phases, stats, device.last_grid if device else None)

@@ -1,13 +1,14 @@
 """Workloads and their features, gathered from profiles and characterisations."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from math import isfinite, log1p
 from typing import NamedTuple
+
+import msgspec
 
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.characterize.record import Character
-from eegraph_tune.characterize.storage import decoded
 from eegraph_tune.graph.structure import GraphEntry
 from eegraph_tune.profiles.profile import Profile
 
@@ -15,27 +16,13 @@ Key = tuple[str, str]
 """A graph's fingerprint, and an algorithm."""
 
 
-class Figure(NamedTuple):
-    value: float
-    scope: str = ""
-    """It can be compared only with figures of the same scope."""
-
-
-class Group(NamedTuple):
-    """Features that come from one source, and what a workload needs in order to have them."""
-
+class Feature(NamedTuple):
     name: str
-    need: str
+    scope: str = ""
+    """The device and mode on which its values hold, if they depend on them."""
 
 
-GRAPH = Group("the full graph", "its traits")
-DEPTH = Group("the full graph's depth", "a search that finished")
-ALGORITHM = Group("the algorithm", "its definition")
-REPLAY = Group("the replay", "a characterisation with a complete replay of its own")
-TIME = Group("the split of time", "a characterisation on the same device and memory mode")
-WINNER = Group("the winner's rounds", "a winner measured on the full graph, on the same device")
-
-GROUPS = (GRAPH, DEPTH, ALGORITHM, REPLAY, TIME, WINNER)
+_DEPTH = Feature("log depth")
 
 
 @dataclass(frozen=True)
@@ -55,97 +42,89 @@ class Workload:
     algorithm: str
     created: str
     backend: str
-    features: dict[Group, dict[str, Figure]]
+    features: dict[Feature, float]
     winner: Winner | None = None
+
+    def __post_init__(self) -> None:
+        if not all(map(isfinite, self.features.values())):
+            raise ValueError("a figure is out of range")
 
     @property
     def key(self) -> Key:
         return self.graph.fingerprint, self.algorithm
 
 
-def of_profile(profile: Profile) -> list[Workload]:
-    """Raises ValueError, KeyError or TypeError if it is damaged. A user's program is none."""
-    entries = [entry for entry in profile["recommendations"] if entry["algorithm"] in ALGORITHMS]
-    graph, created = decoded(GraphEntry, profile["graph"]), decoded(str, profile["created"])
-    backend, device = (decoded(str, profile["device"][key]) for key in ("backend", "name"))
-    found = []
-    for entry in entries:
-        facts = entry["config"]["name"], entry["basis"], profile["objective"]
-        config, basis, objective = (decoded(str, fact) for fact in facts)
-        rounds = decoded(int | None, entry["rounds"])
-        peak, features = decoded(float | None, entry["peak_active_share"]), {}
-        if basis == "measured" and rounds is not None and peak is not None:
-            features[WINNER] = {
-                "log winner's rounds": Figure(math.log1p(rounds), device),
-                "winner's peak share": Figure(peak, device),
-            }
-        winner = Winner(config, basis, objective, backend, device)
-        found.append(Workload(graph, entry["algorithm"], created, backend, features, winner))
+def tuned_in(profile: Profile) -> list[Workload]:
+    """A profile's workloads. Raises ValueError, KeyError or TypeError if it is damaged."""
+    graph, found = msgspec.convert(profile["graph"], GraphEntry), []
+    backend, device = profile["device"]["backend"], profile["device"]["name"]
+    created = str(profile["created"])
+    for entry in (one for one in profile["recommendations"] if one["algorithm"] in ALGORITHMS):
+        features = _of_graph(graph, entry["algorithm"])
+        if entry["basis"] == "measured" and entry["rounds"] is not None:
+            features[Feature("log winner's rounds", device)] = log1p(entry["rounds"])
+            features[Feature("winner's peak share", device)] = entry["peak_active_share"] or 0
+        about = entry["config"]["name"], entry["basis"], profile["objective"], backend, device
+        winner = Winner(*map(str, about))
+        found.append(Workload(graph, entry["algorithm"], created, winner.backend, features, winner))
     return found
 
 
 def of_character(character: Character) -> Workload:
     graph, replay, total = character.graph, character.replay, character.time.total
-    scope = f"{character.device} {character.config.get('memory')}"
-    features = {
-        TIME: {"kernels' share of time": Figure(total.kernel_seconds / total.seconds, scope)}
-    }
-    if total.transfer_seconds is not None:
-        share = total.transfer_seconds / total.seconds
-        features[TIME]["transfer's share of time"] = Figure(share, scope)
+    features = _of_graph(graph, character.algorithm)
     if replay.own and replay.complete:
         spread = replay.degree_spread * replay.vertices / max(1, replay.arcs)
-        features[REPLAY] = {
-            "log rounds": Figure(math.log1p(replay.rounds)),
-            "peak active share": Figure(replay.peak_active / graph.vertices),
-            "log reads of an arc": Figure(math.log1p(replay.arcs / max(1, graph.edges))),
-            "log active degree skew": Figure(math.log1p(spread)),
+        figures = {
+            "log rounds": log1p(replay.rounds),
+            "peak active share": replay.peak_active / max(1, graph.vertices),
+            "log reads of an arc": log1p(replay.arcs / max(1, graph.edges)),
+            "log active degree skew": log1p(spread),
             # Of the balances, this one depends neither on the grid nor on the configuration.
-            "useful lanes by warp": Figure(character.lanes.shares.get("warp") or 0.0),
+            "useful lanes by warp": character.lanes.shares.get("warp") or 0.0,
         }
+        features |= {Feature(name): value for name, value in figures.items()}
+    scope = f"{character.device} {character.config.get('memory')}"
+    parts = {"kernels'": total.kernel_seconds, "transfer's": total.transfer_seconds}
+    for part, seconds in parts.items():
+        if seconds is not None:
+            features[Feature(f"{part} share of time", scope)] = seconds / total.seconds
     return Workload(graph, character.algorithm, character.created, character.backend, features)
 
 
 def merged(past: Iterable[Workload], own: Sequence[Workload] = ()) -> list[Workload]:
-    """One of each, with `own` last.
+    """One of each workload whose graph was examined, with `own` last.
 
     Of repeats, what is in `own` counts first, then what ran on its backend, then the latest.
+    A graph's depth is the greatest that any of its workloads found.
     """
     backends = {one.backend for one in own}
     ordered = [*sorted(past, key=lambda one: (one.backend in backends, one.created)), *own]
-    usable = [one for one in ordered if one.algorithm in ALGORITHMS]
-    deepest = sorted(
-        (one.graph for one in usable if one.graph.structure),
-        key=lambda graph: graph.structure.depth if graph.structure else 0,
-    )
-    graphs = {graph.fingerprint: graph for graph in deepest}
+    searched = [(one.features[_DEPTH], one.key[0]) for one in ordered if _DEPTH in one.features]
+    depths = {graph: {_DEPTH: depth} for depth, graph in sorted(searched)}
     found: dict[Key, Workload] = {}
-    for one in usable:
-        if one.graph.fingerprint in graphs:
-            earlier = found.pop(one.key, one)
-            features = earlier.features | one.features
-            features |= dict(_described(graphs[one.graph.fingerprint], one.algorithm))
-            found[one.key] = replace(one, features=features, winner=one.winner or earlier.winner)
+    for one in (one for one in ordered if one.graph.structure):
+        earlier = found.pop(one.key, one)
+        features = earlier.features | one.features | depths.get(one.graph.fingerprint, {})
+        found[one.key] = replace(one, features=features, winner=one.winner or earlier.winner)
     return list(found.values())
 
 
-def _described(graph: GraphEntry, name: str) -> Iterator[tuple[Group, dict[str, Figure]]]:
-    assert graph.structure
+def _of_graph(graph: GraphEntry, name: str) -> dict[Feature, float]:
+    """The features that need no run."""
+    if not graph.structure:
+        return {}
     traits, algorithm = graph.structure.traits, ALGORITHMS[name]
     figures = {
-        "log vertices": math.log1p(graph.vertices),
-        "log mean degree": math.log1p(graph.edges / max(1, graph.vertices)),
-        "log degree skew": math.log1p(traits.degree_skew),
+        "log vertices": log1p(graph.vertices),
+        "log mean degree": log1p(graph.edges / max(1, graph.vertices)),
+        "log degree skew": log1p(traits.degree_skew),
         "share without arcs": traits.empty_share,
         "log gap between ids": traits.mean_log_gap,
-    }
-    yield GRAPH, {feature: Figure(value) for feature, value in figures.items()}
-    if not graph.structure.depth_is_bound:
-        yield DEPTH, {"log depth": Figure(math.log1p(graph.structure.depth))}
-    habits = {
         "has a source": algorithm.takes_source,
         "reads weights": algorithm.uses_weights and graph.weighted,
         "iterates to a tolerance": "power" in algorithm.methods,
         "gives pairs": algorithm.pairwise,
     }
-    yield ALGORITHM, {feature: Figure(float(value)) for feature, value in habits.items()}
+    depth = {} if graph.structure.depth_is_bound else {_DEPTH: log1p(graph.structure.depth)}
+    return {Feature(name): float(value) for name, value in figures.items()} | depth

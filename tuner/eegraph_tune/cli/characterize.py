@@ -69,7 +69,7 @@ def characterize(
     """Show a workload's rounds, useful lanes and split of time, and the past ones like it."""
     from eegraph_tune.characterize import archive, profiling, storage
     from eegraph_tune.characterize.comparison import compare
-    from eegraph_tune.characterize.workloads import merged
+    from eegraph_tune.characterize.workloads import merged, of_character
     from eegraph_tune.running import notes
     from eegraph_tune.running.options import RunOptions
 
@@ -77,10 +77,10 @@ def characterize(
         _refuse_graph_options(context)
         files = archive.files_in(inputs)
         _check_destinations(output, report, files)
-        comparison = compare(merged(archive.in_files(files)))
+        comparison = compare(merged(one for path in files for one in archive.workloads_in(path)))
         _deliver(None, comparison, comparison, as_json, output, report)
         return
-    if len(inputs) > 1 or archive.holds_profiles(inputs[0]):
+    if len(inputs) > 1 or storage.version_key(inputs[0]):
         raise InputError("--algorithm takes one graph; leave it out to compare profiles")
     given = given_in(context, OF_JOB)
     asked = RunOptions.of(algorithm, profile, config, options, given)
@@ -98,9 +98,10 @@ def characterize(
         source = str(loaded.graph.ids.label(start))
     _check_destinations(output, report, list(loaded.inputs))
     character = profiling.characterize(asked, loaded.graph, str(graph), source, note_safely)
-    comparison = on_page = archive.around_character(character, others is not False, note_safely)
-    if report and others is None:
-        on_page = archive.around_character(character, False, lambda _: None)
+    own = [of_character(character)]
+    past = archive.remembered(storage.kept(note_safely), note_safely)
+    comparison = archive.around(own, past, others is not False)
+    on_page = archive.around(own, past, bool(others)) if report else comparison
     try:
         storage.keep(character)
     except (OSError, TuneError) as error:

@@ -164,11 +164,14 @@ class Store:
             )
         return added.rowcount > 0
 
+    def runs(self) -> list[tuple[int, str]]:
+        """The number and the abridged JSON of each finished run."""
+        self.flush()
+        return self._connection.execute("SELECT id, profile FROM runs ORDER BY id").fetchall()
+
     def history(self) -> list[PastChoice]:
         """Oldest first."""
-        self.flush()
-        rows = self._connection.execute("SELECT id, profile FROM runs ORDER BY id").fetchall()
-        choices = (choice for run, text in rows for choice in _choices(run, json.loads(text)))
+        choices = (one for run, text in self.runs() for one in _choices(run, json.loads(text)))
         return sorted(choices, key=lambda choice: choice.created)
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from eegraph_tune.characterize.archive import around_profile
+from eegraph_tune.characterize import archive, storage
 from eegraph_tune.characterize.comparison import Comparison
 from eegraph_tune.characterize.record import Character
+from eegraph_tune.characterize.workloads import tuned_in
 from eegraph_tune.profiles.profile import Profile, name_of
 from eegraph_tune.report import character, choices, costs, facts, graphs, schedule_table, workloads
 from eegraph_tune.report.document import Document, Panel, Section
@@ -22,7 +23,11 @@ _ON_FIGURES = (
 
 def of_profile(whole: Profile, others: bool, note: Callable[[str], None]) -> Document:
     """With `others` it shows this machine's past workloads. `note` hears of any damaged ones."""
-    profile, (characters, comparison) = shareable(whole), around_profile(whole, others, note)
+    profile, kept = shareable(whole), storage.kept(note)
+    comparison = archive.around(tuned_in(profile), archive.remembered(kept, note), others)
+    kept.sort(key=lambda one: (one.backend == profile["device"]["backend"], one.created))
+    fingerprint = profile["graph"]["fingerprint"]
+    characters = {one.algorithm: one for one in kept if one.graph.fingerprint == fingerprint}
     method = Panel("Method", facts=[*facts.method(profile)], columns=2)
     hardware = Panel("Hardware", facts=[*facts.hardware(profile)])
     sections = [
