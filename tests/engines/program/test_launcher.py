@@ -1,7 +1,6 @@
 """One run of a real process: its output, its failures, and that nothing of it is left."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -44,7 +43,7 @@ def test_the_last_match_is_the_time(tmp_path, script):
 
 
 def test_a_number_that_comes_in_two_pieces_is_read_whole():
-    output = Output([re.compile(r"took (\d+)")])
+    output = Output([r"took (\d+)"])
     for chunk in (b"a\nto", b"ok 12", b"34\nb", b""):
         output.feed(chunk)
     assert list(output.found.values()) == ["1234"]

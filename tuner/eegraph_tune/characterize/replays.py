@@ -200,11 +200,12 @@ def _deciding_rounds(
     """
     rounds, chose = np.zeros(len(order), np.int64), np.zeros(len(order), np.bool_)
     for near in order:
-        latest = excluded_in = np.int64(0)
+        latest = excluded_in = 0
         for far in targets[offsets[near] : offsets[near + 1]]:
-            latest = max(latest, rounds[far])  # a later neighbour still has 0
+            theirs = int(rounds[far])  # a later neighbour still has 0
+            latest = max(latest, theirs)
             if excludes and chose[far]:
-                excluded_in = min(excluded_in or rounds[far], rounds[far])
+                excluded_in = min(excluded_in or theirs, theirs)
         rounds[near], chose[near] = excluded_in or latest + 1, not excluded_in
     return rounds
 

@@ -8,14 +8,18 @@ from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem
 from eegraph_tune.engines.base import EngineOptions, Placed, QueryStats, Runner
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.engines.combined import Guest
-from eegraph_tune.engines.program.answers import Answers, NoReference, Start
 from eegraph_tune.engines.program.inputs import Input
 from eegraph_tune.engines.program.launcher import Launcher, ProgramRun
-from eegraph_tune.engines.program.program import Program, Setting
-from eegraph_tune.errors import CannotMeasure, ProgramFailed
+from eegraph_tune.engines.program.program import AnswerCheck, Program, Setting
+from eegraph_tune.errors import CannotMeasure, ProgramFailed, WrongAnswer
 from eegraph_tune.graph.fingerprint import fingerprint
+from eegraph_tune.support.tables import shortened
+
+Start = tuple[str, str]
+"""A graph's file, and a source's id, which is empty if the program takes none."""
 
 _LEAST_SLACK_SECONDS = 1.0
+_LONGEST_ANSWER_SHOWN = 60
 
 
 class ProgramEngine(Guest):
@@ -26,7 +30,9 @@ class ProgramEngine(Guest):
     ) -> None:
         self.candidates = program.settings
         self._program, self._options, self._inputs = program, options, inputs
-        self._answers = Answers(program.answer) if program.answer else None
+        self._baseline = program.settings[0]
+        self._expected: dict[Start, str] = {}
+        """The baseline's answers."""
         self._uncounted: dict[str, float] = {}
         """For each file, the most that a run has taken beyond the time that it reported."""
 
@@ -41,31 +47,37 @@ class ProgramEngine(Guest):
         return _File(self, self._inputs[fingerprint(problem.graph)])
 
     def run(self, setting: Setting, start: Start, seconds: float) -> ProgramRun:
-        """Run once, and check the answer. The deadline allows for starting and reading."""
-        baseline, answers = self._program.settings[0], self._answers
-        try:
-            if answers and setting != baseline and not answers.knows(start):
-                self._as_baseline(start)
-            if answers and setting == baseline:
-                return self._as_baseline(start)
-        except NoReference as error:
-            whose = f"the baseline, {baseline.name}"
-            raise CannotMeasure(f"answers cannot be checked against {whose}: {error}") from error
-        run = self._launch(setting, start, seconds)
-        if answers:
-            answers.check(start, run.answer)
+        """Run once, and check the answer against the baseline's from the same start."""
+        if not (check := self._program.answer):
+            return self._launch(setting, start, seconds)
+        if setting == self._baseline:
+            return self._run_baseline(start, check)
+        if start not in self._expected:
+            self._run_baseline(start, check)
+        run, expected = self._launch(setting, start, seconds), self._expected[start]
+        if run.answer is None or not check.agrees(run.answer, expected):
+            given = _shown(run.answer, start[1])
+            raise WrongAnswer(f"it answered {given}, and the baseline {_shown(expected)}")
         return run
 
-    def _as_baseline(self, start: Start) -> ProgramRun:
-        assert self._answers
+    def _run_baseline(self, start: Start, check: AnswerCheck) -> ProgramRun:
+        """If the baseline gives nothing steady to compare with, no setting can be trusted."""
+        failure = f"answers cannot be checked against the baseline, {self._baseline.name}"
         try:
-            run = self._launch(self._program.settings[0], start, self._program.time_limit)
+            run = self._launch(self._baseline, start, self._program.time_limit)
         except ProgramFailed as error:
-            raise NoReference(str(error)) from error
-        self._answers.of_baseline(start, run.answer)
+            raise CannotMeasure(f"{failure}: {error}") from error
+        if run.answer is None:
+            raise CannotMeasure(f"{failure}: no line of its output matches `answer.pattern`")
+        if not check.agrees(run.answer, expected := self._expected.setdefault(start, run.answer)):
+            raise CannotMeasure(
+                f"{failure}: it answered {_shown(expected)} and then "
+                f"{_shown(run.answer, start[1])}; `answer.tolerance` allows for rounding"
+            )
         return run
 
     def _launch(self, setting: Setting, start: Start, seconds: float) -> ProgramRun:
+        """The deadline allows for starting and reading."""
         uncounted = self._uncounted.get(start[0])
         limit = self._program.time_limit
         if uncounted is not None:
@@ -105,6 +117,11 @@ class _Runner(Runner):
 
     def close(self) -> None:
         """No process outlasts its query."""
+
+
+def _shown(answer: str | None, source: str = "") -> str:
+    text = "nothing" if answer is None else repr(shortened(answer, _LONGEST_ANSWER_SHOWN))
+    return f"{text} from source {source!r}" if source else text
 
 
 def _environment(options: EngineOptions) -> dict[str, str]:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +24,8 @@ from eegraph_tune.support.text import printable
 _POLL_SECONDS = 0.05
 _DRAIN_SECONDS = 1.0
 """How long to read on after the end. Only a process that left the group can hold the pipes."""
-_CHUNK = 1 << 16
+_CHUNK = _LONGEST_LINE = 1 << 16
+_TAIL_BYTES, _LAST_LINES = 1000, 3
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,8 @@ class Launcher(Resource):
 
     def run(self, arguments: Sequence[str], limit: float) -> ProgramRun:
         """Raises ProgramFailed, or CutOff if a `limit` under the program's own is reached."""
-        timing, check = self.program.pattern, self.program.answer
-        patterns = [one for one in (timing, check and check.pattern) if one]
+        timing, check = self.program.time, self.program.answer
+        patterns = [one.pattern for one in (timing, check) if one]
         out, err = Output(patterns), Output(patterns)
         began = perf_counter()
         with self._start(arguments) as child, selectors.DefaultSelector() as streams:
@@ -94,11 +95,11 @@ class Launcher(Resource):
         seconds = ended.result() - began
         found = err.found | out.found
         answer = found.get(check.pattern) if check else None
-        if timing is None or self.program.unit is None:
+        if timing is None:
             return ProgramRun(seconds, seconds, answer)
-        if timing not in found:
+        if timing.pattern not in found:
             raise ProgramFailed(f"no line of its output matches `time.pattern`{words}")
-        return ProgramRun(_number(found[timing]) * UNITS[self.program.unit], seconds, answer)
+        return ProgramRun(_number(found[timing.pattern]) * UNITS[timing.unit], seconds, answer)
 
     def _start(self, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
         try:
@@ -128,36 +129,20 @@ def _wait(child: subprocess.Popen[bytes]) -> float:
     return moment
 
 
-def _follow(
-    streams: selectors.BaseSelector,
-    ended: Future[float],
-    deadline: float,
-) -> bool:
+def _follow(streams: selectors.BaseSelector, ended: Future[float], deadline: float) -> bool:
     """Read the output until the program has ended. False if the deadline comes first."""
-    while not ended.done():
-        if perf_counter() > deadline:
-            return False
-        if streams.get_map():
-            _read(streams)
-        else:
-            with suppress(TimeoutError):
-                ended.result(_POLL_SECONDS)
-    last = perf_counter() + _DRAIN_SECONDS
-    while streams.get_map() and _read(streams) and perf_counter() < last:
-        pass
+    while streams.get_map():
+        has_ended, ready = ended.done(), streams.select(_POLL_SECONDS)
+        for key, _ in ready:
+            key.data.feed(chunk := os.read(key.fd, _CHUNK))
+            if not chunk:
+                streams.unregister(key.fileobj)
+        last = ended.result() + _DRAIN_SECONDS if has_ended else deadline
+        if (has_ended and not ready) or perf_counter() > last:
+            break
     for key in streams.get_map().values():
         key.data.feed(b"")
-    return True
-
-
-def _read(streams: selectors.BaseSelector) -> bool:
-    ready = streams.select(_POLL_SECONDS)
-    for key, _ in ready:
-        chunk = os.read(key.fd, _CHUNK)
-        key.data.feed(chunk)
-        if not chunk:
-            streams.unregister(key.fileobj)
-    return bool(ready)
+    return bool(wait([ended], max(0, deadline - perf_counter())).done)
 
 
 def _number(text: str) -> float:
@@ -170,18 +155,12 @@ def _number(text: str) -> float:
     return number
 
 
-LONGEST_LINE = 1 << 16
-
-_TAIL_BYTES = 1000
-_LAST_LINES = 3
-
-
 class Output:
     """One stream. `found` has the group of each pattern's last match."""
 
-    def __init__(self, patterns: Sequence[re.Pattern[str]]) -> None:
-        self.found: dict[re.Pattern[str], str] = {}
-        self._patterns = patterns
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self.found: dict[str, str] = {}
+        self._patterns = [re.compile(pattern) for pattern in patterns]
         self._tail = self._unfinished = b""
 
     def feed(self, chunk: bytes) -> None:
@@ -191,11 +170,11 @@ class Output:
             return
         pending = self._unfinished + chunk
         end = max(pending.rfind(b"\n"), pending.rfind(b"\r")) + 1 if chunk else len(pending)
-        self._unfinished = pending[end:][-LONGEST_LINE:]
+        self._unfinished = pending[end:][-_LONGEST_LINE:]
         lines = pending[:end].decode(errors="backslashreplace").splitlines()
         for pattern in self._patterns:
             if matches := next(filter(None, map(pattern.findall, reversed(lines))), None):
-                self.found[pattern] = matches[-1]
+                self.found[pattern.pattern] = matches[-1]
 
     @property
     def last_words(self) -> str:

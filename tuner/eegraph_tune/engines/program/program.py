@@ -10,17 +10,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import xxhash
+from msgspec import Meta, Struct
 
 from eegraph_tune.engines.candidate import Candidate
-from eegraph_tune.errors import InputError
 from eegraph_tune.support.files import file_digest
 
-Value = str | int | float | bool
-Exclusion = dict[str, list[Value]]
-"""Rules out a setting in which each of these parameters has one of the listed values."""
+Argument = Annotated[str, Meta(pattern=r"^[^\x00]*$")]
+Value = Argument | int | Annotated[float, Meta(ge=-1e300, le=1e300)] | bool
+Values = Annotated[list[Value], Meta(min_length=1)]
 
 GIVEN = ("graph", "source")
 """The placeholders that the tuner fills."""
@@ -50,10 +50,26 @@ class Setting(Candidate):
         return {"name": self.name, "parameters": dict(self.values)}
 
 
-@dataclass(frozen=True)
-class AnswerCheck:
-    pattern: re.Pattern[str]
-    tolerance: float | None
+class Capture(Struct, frozen=True, forbid_unknown_fields=True):
+    """A figure to find in the program's output."""
+
+    pattern: str
+
+    def __post_init__(self) -> None:
+        try:
+            groups = re.compile(self.pattern).groups
+        except (re.error, OverflowError) as error:
+            raise ValueError(f"`pattern` is not a regular expression: {error}") from error
+        if groups != 1:
+            raise ValueError("`pattern` must have exactly one group")
+
+
+class Timing(Capture, frozen=True):
+    unit: Literal["s", "ms", "us", "ns"]
+
+
+class AnswerCheck(Capture, frozen=True):
+    tolerance: Annotated[float, Meta(ge=0, lt=1)] | None = None
     """The share by which two numbers may differ. With None, answers are compared as text."""
 
     def agrees(self, answer: str, expected: str) -> bool:
@@ -65,20 +81,24 @@ class AnswerCheck:
             return False
 
 
-@dataclass(frozen=True)
-class Program:
-    path: Path
-    text: str
-    command: list[str]
-    parameters: dict[str, list[Value]]
+class ProgramFile(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
+    """The keys that docs/reference/programs.md describes."""
+
+    version: Annotated[int, Meta(ge=1)]
+    command: Annotated[list[Argument], Meta(min_length=1)]
     format: str
-    time_limit: float
-    pattern: re.Pattern[str] | None
-    unit: str | None
-    answer: AnswerCheck | None
-    exclusions: list[Exclusion]
+    time_limit: Annotated[float, Meta(gt=0, lt=1e9)] = 600.0
+    parameters: dict[str, Values] = {}
+    exclude: list[Annotated[dict[str, Value | Values], Meta(min_length=1)]] = []
+    time: Timing | None = None
+    answer: AnswerCheck | None = None
     algorithm: str | None = None
     """What it computes. The built-in configurations of that algorithm then race it."""
+
+
+class Program(ProgramFile, kw_only=True, frozen=True, dict=True):
+    path: Path
+    text: str
 
     @cached_property
     def folder(self) -> Path:
@@ -95,7 +115,23 @@ class Program:
     def combinations(self) -> list[tuple[tuple[str, Value], ...]]:
         combinations = product(*self.parameters.values())
         every = (tuple(zip(self.parameters, one, strict=True)) for one in combinations)
-        return [one for one in every if not any(excludes(r, dict(one)) for r in self.exclusions)]
+        return [one for one in every if not self.excludes(dict(one))]
+
+    @cached_property
+    def exclusions(self) -> list[dict[str, list[Value]]]:
+        """The rules of `exclude`, with a list of values for each parameter."""
+        return [
+            {name: one if isinstance(one, list) else [one] for name, one in rule.items()}
+            for rule in self.exclude
+        ]
+
+    def excludes(self, values: Mapping[str, Value]) -> bool:
+        return any(all(values[name] in rule[name] for name in rule) for rule in self.exclusions)
+
+    @property
+    def pattern(self) -> str | None:
+        """The pattern of its time, if it reports one."""
+        return self.time.pattern if self.time else None
 
     @property
     def takes_source(self) -> bool:
@@ -114,7 +150,7 @@ class Program:
         An argument that an empty value leaves empty is dropped, which makes a flag optional.
         """
         texts = setting.texts | {"graph": graph, "source": source}
-        filled = [(word, _fill(word, texts)) for word in self.command]
+        filled = [(word, fill(word, texts)) for word in self.command]
         return [text for word, text in filled if text or not word]
 
     def describe(self) -> dict[str, Any]:
@@ -125,20 +161,12 @@ class Program:
             "parameters": self.parameters,
             "format": self.format,
             "time_limit_seconds": self.time_limit,
-            "time_pattern": self.pattern.pattern if self.pattern else None,
-            "time_unit": self.unit,
-            "answer_pattern": self.answer.pattern.pattern if self.answer else None,
-            "answer_tolerance": self.answer.tolerance if self.answer else None,
+            "time_pattern": self.pattern,
+            "time_unit": self.time and self.time.unit,
+            "answer_pattern": self.answer and self.answer.pattern,
+            "answer_tolerance": self.answer and self.answer.tolerance,
             "exclude": self.exclusions,
         }
-
-    def check_executables(self) -> None:
-        for name in {_fill(self.command[0], Setting(one).texts) for one in self.combinations}:
-            if not shutil.which(self.folder / name if os.sep in name else name):
-                place = f"from {self.folder}" if os.sep in name else "on PATH"
-                if os.sep not in name and _is_file(self.folder / name):
-                    place += f"; write ./{name} for the one beside this file"
-                raise InputError(f"{self.path}: no executable {name!r} is found {place}")
 
     def digest(self) -> str:
         """Of the program file, and of each file or command that an argument names.
@@ -151,14 +179,10 @@ class Program:
         return xxhash.xxh3_64_hexdigest(os.fsencode("\0".join(parts)))
 
     def _named(self, word: str) -> Iterator[Path]:
-        if _is_file(self.folder / word):
+        if os.path.isfile(self.folder / word):  # noqa: PTH113 (Path raises for a long word)
             yield self.folder / word
         if os.sep not in word and (command := shutil.which(word)):
             yield Path(command)
-
-
-def excludes(rule: Exclusion, values: Mapping[str, Value]) -> bool:
-    return all(values[name] in listed for name, listed in rule.items())
 
 
 def as_text(value: Value) -> str:
@@ -169,9 +193,5 @@ def placeholders(word: str) -> list[str]:
     return [found[1] for found in _BRACES.finditer(word) if found[1] is not None]
 
 
-def _fill(word: str, texts: Mapping[str, str]) -> str:
+def fill(word: str, texts: Mapping[str, str]) -> str:
     return _BRACES.sub(lambda found: found[0][0] if found[1] is None else texts[found[1]], word)
-
-
-def _is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises for a name that is too long)
