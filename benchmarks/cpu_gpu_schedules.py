@@ -14,10 +14,10 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 import harness
-from eegraph_tune import formats, space
+from eegraph_tune import formats
 from eegraph_tune.algorithms.base import Problem, Verifier
 from eegraph_tune.algorithms.registry import ALGORITHMS
-from eegraph_tune.engines import open_engine
+from eegraph_tune.engines import open_engine, space
 from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.hybrid.schedule import KERNELS, HybridSchedule

@@ -265,10 +265,10 @@ def test_nothing_runs_on_freed_memory_or_from_a_bad_source():
 
 
 def test_the_engine_does_not_import_it_unasked():
-    code = "import sys, eegraph_tune.engines.cuda.engine; print(*sys.modules)"
+    code = "import sys, eegraph_tune.engines.cuda.opening; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "cuda.engine" in done.stdout
-    assert "cuda.hybrid" not in done.stdout
+    assert "hybrid.runner" not in done.stdout
 
 
 @pytest.mark.parametrize(

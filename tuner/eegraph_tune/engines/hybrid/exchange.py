@@ -4,11 +4,9 @@ The CPU works on its own copy of the values, in pinned memory, and the GPU gathe
 copy on the device. Each writes its own vertices alone, and is sent the other's once a round.
 """
 
-from abc import abstractmethod
 from collections.abc import Sequence
 
 from eegraph_tune.engines.base import Resource
-from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.memory import host_view
 from eegraph_tune.engines.hybrid.gpu_side import GpuSide
@@ -19,10 +17,17 @@ from eegraph_tune.engines.hybrid.segments import ranges
 
 
 class Exchange(Resource):
-    """Every transfer only starts its work, on the context's stream."""
+    """Makes a copy for each range of vertices, or if `pinned` streams them through a kernel.
 
-    def __init__(self, context: Context, method: Method, gpu: GpuSide, plan: HybridPlan) -> None:
-        self._context, self._method, self._gpu = context, method, gpu
+    Every transfer only starts its work, on the context's stream.
+    """
+
+    def __init__(
+        self, context: Context, method: Method, gpu: GpuSide, plan: HybridPlan, pinned: bool
+    ) -> None:
+        self._context, self._method, self._gpu, self._pinned = context, method, gpu, pinned
+        self.overlaps = pinned or not method.in_place
+        """Whether it may go on while the CPU works. A copy could tear a value that is in use."""
         self._arena = context.allocator.pinned(plan.pinned)
         self._pointers = self._arena.pointers
         self.values = {
@@ -31,21 +36,22 @@ class Exchange(Resource):
         }
         """The CPU's copy."""
 
-    @property
-    @abstractmethod
-    def overlaps(self) -> bool:
-        """Whether it may go on while the CPU works."""
-
     def assign(self, segments: Sequence[Segment]) -> None:
-        """Follow the segments that the GPU has been assigned."""
+        self._of_cpu, self._of_gpu = ranges(segments, "cpu"), ranges(segments, "gpu")
 
-    @abstractmethod
     def fetch(self, array: str) -> None:
         """Bring the CPU's vertices to the device."""
+        if self._pinned:
+            self._gpu.stream("fetch", array, self._pointers[array])
+        else:
+            self._copy(self._gpu.pointers[array], self._pointers[array], self._of_cpu)
 
-    @abstractmethod
     def publish(self, array: str) -> None:
         """Bring the GPU's vertices to the host."""
+        if self._pinned:
+            self._gpu.stream("publish", array, self._pointers[array])
+        else:
+            self._copy(self._pointers[array], self._gpu.pointers[array], self._of_gpu)
 
     def publish_all(self, array: str) -> None:
         whole = [(0, self._method.problem.graph.vertices)]
@@ -63,39 +69,3 @@ class Exchange(Resource):
             self._context.wait()
         finally:
             self._arena.close()
-
-
-class Copies(Exchange):
-    """A copy for each range of vertices."""
-
-    @property
-    def overlaps(self) -> bool:
-        """A copy may tear a value, so it must not touch what the CPU is reading or writing."""
-        return not self._method.in_place
-
-    def assign(self, segments: Sequence[Segment]) -> None:
-        self._of_cpu, self._of_gpu = ranges(segments, "cpu"), ranges(segments, "gpu")
-
-    def fetch(self, array: str) -> None:
-        self._copy(self._gpu.pointers[array], self._pointers[array], self._of_cpu)
-
-    def publish(self, array: str) -> None:
-        self._copy(self._pointers[array], self._gpu.pointers[array], self._of_gpu)
-
-
-class Pinned(Exchange):
-    """A kernel for each direction streams through the CPU's own array, even while it works."""
-
-    @property
-    def overlaps(self) -> bool:
-        return True
-
-    def fetch(self, array: str) -> None:
-        self._gpu.stream("fetch", array, self._pointers[array])
-
-    def publish(self, array: str) -> None:
-        self._gpu.stream("publish", array, self._pointers[array])
-
-
-def exchange_of(config: Config) -> type[Copies] | type[Pinned]:
-    return Pinned if config.pinned else Copies

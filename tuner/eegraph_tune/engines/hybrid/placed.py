@@ -9,7 +9,7 @@ from eegraph_tune.engines.hybrid import cpu_kernels, segments, timing
 from eegraph_tune.engines.hybrid.gpu_side import DeviceArcs
 from eegraph_tune.engines.hybrid.methods import method_of
 from eegraph_tune.engines.hybrid.plan import plan_memory
-from eegraph_tune.engines.hybrid.runner import HybridRunner, Sides
+from eegraph_tune.engines.hybrid.runner import HybridRunner
 from eegraph_tune.engines.hybrid.schedule import HybridSchedule
 from eegraph_tune.errors import TuneError
 
@@ -36,8 +36,8 @@ class HybridPlaced(Placed):
             if config.schedule:
                 self.schedule = config.schedule
             else:
-                with Sides(context, self._method, config, plan, held, arcs) as sides:
-                    self.schedule = timing.build(sides, arcs, held)
+                with HybridRunner(context, self._method, config, plan, held, arcs) as runner:
+                    self.schedule = timing.build(runner, arcs, held)
             held.load(arcs, self.schedule.on("gpu"))
         except BaseException:
             held.close()
@@ -52,9 +52,9 @@ class HybridPlaced(Placed):
         context, method = self._context, self._method
         context.device.activate()
         plan = plan_memory(method.problem, self.schedule, context.allocator.capacity)
-        sides = Sides(context, method, config, plan, self._held, self._arcs)
-        runner = HybridRunner(sides, self.schedule.segments)
+        runner = HybridRunner(context, method, config, plan, self._held, self._arcs)
         self._runners = [*(earlier for earlier in self._runners if earlier.is_open), runner]
+        runner.assign(self.schedule.segments)
         return runner
 
     def close(self) -> None:

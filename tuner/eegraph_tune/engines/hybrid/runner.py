@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS
-from eegraph_tune.engines.base import QueryStats, Resource, Runner
+from eegraph_tune.engines.base import QueryStats, Runner
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.hybrid.cpu_side import CpuSide
-from eegraph_tune.engines.hybrid.exchange import exchange_of
+from eegraph_tune.engines.hybrid.exchange import Exchange
 from eegraph_tune.engines.hybrid.gpu_side import DeviceArcs, GpuSide
 from eegraph_tune.engines.hybrid.methods import MASS, SUMS, Method
 from eegraph_tune.engines.hybrid.plan import HybridPlan
@@ -21,7 +21,7 @@ from eegraph_tune.engines.hybrid.segments import InArcs
 from eegraph_tune.errors import CutOff, InputError, TuneError
 
 
-class Sides(Resource):
+class HybridRunner(Runner):
     """Both processors and the exchange between them. Without `arcs` there is no CPU side."""
 
     def __init__(
@@ -33,11 +33,13 @@ class Sides(Resource):
         held: DeviceArcs,
         arcs: InArcs | None,
     ) -> None:
-        self.context, self.method = context, method
+        self.context, self.method, self.is_open = context, method, True
+        problem = method.problem
+        self._result = problem.graph.vertices, problem.algorithm.value_type(problem.graph)
         self._uses_gpu = self._uses_cpu = False
         with ExitStack() as opened:
             self.gpu = opened.enter_context(GpuSide(context, method, held, plan))
-            exchange = exchange_of(config)(context, method, self.gpu, plan)
+            exchange = Exchange(context, method, self.gpu, plan, bool(config.pinned))
             self.exchange = opened.enter_context(exchange)
             self.cpu = opened.enter_context(CpuSide(method, arcs)) if arcs else None
             self._opened = opened.pop_all()
@@ -80,54 +82,39 @@ class Sides(Resource):
         self.context.wait()
         return sums + gpu.sums
 
-    def close(self) -> None:
-        self._opened.close()
-
-
-class HybridRunner(Runner):
-    def __init__(self, sides: Sides, segments: Sequence[Segment]) -> None:
-        self._sides: Sides | None = sides
-        self._problem = problem = sides.method.problem
-        self._result = problem.graph.vertices, problem.algorithm.value_type(problem.graph)
-        try:
-            sides.assign(segments)
-        except BaseException:
-            self.close()
-            raise
-
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
-        deadline, sides, vertices = perf_counter() + seconds, self._open(), self._result[0]
-        if not self._problem.algorithm.takes_source:
-            source = 0
+        self._activate()
+        deadline, method, vertices = perf_counter() + seconds, self.method, self._result[0]
+        source, rounds = source if method.problem.algorithm.takes_source else 0, 0
         if source is None or not 0 <= source < vertices:
             raise InputError(f"{source} is not a vertex of this graph")
-        method, rounds = sides.method, 0
         try:
-            sums = sides.reset(source, seconds)
+            sums = self.reset(source, seconds)
             while not method.done(sums, rounds):
                 if rounds == method.round_cap:
                     raise CutOff(f"the query reached its round cap after {rounds} rounds")
-                sums = sides.round(rounds, method.scalar(sums), deadline)
-                if perf_counter() >= deadline or not sides.gpu.completed:
+                sums = self.round(rounds, method.scalar(sums), deadline)
+                if perf_counter() >= deadline or not self.gpu.completed:
                     raise CutOff(f"the query reached its deadline after {rounds} rounds")
                 rounds += 1
-            if sides.cpu:
-                sides.exchange.fetch(method.array_after(rounds))
+            if self.cpu:
+                self.exchange.fetch(method.array_after(rounds))
             if not method.in_place:
-                sides.gpu.finish(method.array_after(rounds), sums[MASS])
+                self.gpu.finish(method.array_after(rounds), sums[MASS])
         finally:
-            sides.context.wait()
+            self.context.wait()
         return QueryStats(rounds, vertices)
 
     def download(self) -> np.ndarray:
-        sides = self._open()
-        return sides.context.transfers.download(sides.gpu.pointers["values"], *self._result)
+        self._activate()
+        return self.context.transfers.download(self.gpu.pointers["values"], *self._result)
 
     def on_device(self) -> Any:
-        sides, (count, value_type) = self._open(), self._result
-        context, size = sides.context, count * value_type.itemsize
+        self._activate()
+        context, (count, value_type) = self.context, self._result
         array, pointer = context.device.new_array(count, value_type)
-        context.device.copy(pointer, sides.gpu.pointers["values"], size, context.stream)
+        size = count * value_type.itemsize
+        context.device.copy(pointer, self.gpu.pointers["values"], size, context.stream)
         context.wait()
         return array
 
@@ -136,17 +123,11 @@ class HybridRunner(Runner):
         stats = self.query(source)
         return [stats.peak_active] * stats.rounds
 
-    def _open(self) -> Sides:
-        if self._sides is None:
+    def _activate(self) -> None:
+        if not self.is_open:
             raise TuneError("this runner is closed")
-        self._sides.context.device.activate()
-        return self._sides
-
-    @property
-    def is_open(self) -> bool:
-        return self._sides is not None
+        self.context.device.activate()
 
     def close(self) -> None:
-        sides, self._sides = self._sides, None
-        if sides:
-            sides.close()
+        self.is_open, self.cpu = False, None
+        self._opened.close()
