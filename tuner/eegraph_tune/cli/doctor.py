@@ -2,10 +2,11 @@
 
 import platform
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from eegraph_tune import __version__
+from eegraph_tune.cli.display import print_facts
 from eegraph_tune.engines import open_engine
+from eegraph_tune.engines.backends import CPU, GPU
 from eegraph_tune.engines.base import DeviceInfo, EngineOptions
 from eegraph_tune.engines.cuda import compiler
 from eegraph_tune.engines.cuda.probe import probe
@@ -21,21 +22,15 @@ from eegraph_tune.support import host
 from eegraph_tune.support.text import format_bytes
 
 
-@dataclass(frozen=True)
-class Finding:
-    title: str
-    facts: list[tuple[str, str]]
-
-
-def diagnose() -> Iterator[Finding]:
-    yield Finding("eegraph-tune", list(_installation()))
+def diagnose() -> None:
+    print_facts("eegraph-tune", _installation())
     found = probe()
     if found.obstacle:
-        yield Finding("GPU", [("unavailable", found.obstacle)])
+        print_facts("GPU", [("unavailable", found.obstacle)])
     for device in range(0 if found.obstacle else found.devices):
-        facts = *_engine(EngineOptions("cuda", device)), _compiler(found.capabilities[device])
-        yield Finding(f"GPU {device}", list(facts))
-    yield Finding("CPU", list(_engine(EngineOptions("cpu"))))
+        facts = *_engine(EngineOptions(GPU, device)), _compiler(found.capabilities[device])
+        print_facts(f"GPU {device}", facts)
+    print_facts("CPU", _engine(EngineOptions(CPU)))
 
 
 def _installation() -> Iterator[tuple[str, str]]:

@@ -44,11 +44,9 @@ def train(
     from eegraph_tune.engines import BACKENDS, choose_backend
     from eegraph_tune.support.files import check_destination
 
-    paths = (
-        [corpus]
-        if corpus
-        else corpora.shipped_paths(backend if backend in BACKENDS else choose_backend(backend))
-    )
+    if corpus is None and backend not in BACKENDS:
+        backend = choose_backend(backend)
+    paths = [corpus] if corpus else corpora.shipped_paths(backend)
     recorded = corpora.read(paths[0])
     backend = recorded.origin.backend
     own = storage.validated_runs(backend)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eegraph_tune.cli import options
-from eegraph_tune.cli.display import note, print_facts, print_table
+from eegraph_tune.cli.display import note, print_table
 from eegraph_tune.errors import InputError
 from eegraph_tune.support.text import printable
 
@@ -139,5 +139,4 @@ def doctor(
         raise InputError(f"{'an architecture' if architectures else '--types'} needs --compile")
     from eegraph_tune.cli.doctor import diagnose
 
-    for section in diagnose():
-        print_facts(section.title, section.facts)
+    diagnose()

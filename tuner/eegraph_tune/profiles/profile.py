@@ -5,7 +5,6 @@ profile runs no code from it.
 """
 
 import json
-import math
 import os
 import re
 from collections.abc import Container, Iterable, Mapping
@@ -42,9 +41,14 @@ class Profile:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a profile. This runs no code, and refuses a version newer than this release's."""
-        file, profile = as_path("path", path), cls.__new__(cls)
+        file = as_path("path", path)
+        return cls._of_file(_parse(file), file)
+
+    @classmethod
+    def _of_file(cls, data: Json, file: Path) -> Self:
+        profile = cls.__new__(cls)
         profile._name = str(file)
-        profile._adopt(_parse(file), str(file))
+        profile._adopt(data, str(file))
         return profile
 
     def _adopt(self, data: Any, name: str) -> None:
@@ -147,7 +151,7 @@ def load_whole(path: Path) -> Profile:
         raise InputError(f"{path} is a pin, which has no figures; give the profile it came from")
     if fault := schema.fault_in(data):
         raise InputError(f"{path} is damaged: {fault}")
-    return called(Profile(data), str(path))
+    return Profile._of_file(data, path)
 
 
 def check_runnable(profile: Profile, algorithm: str, functions: Container[str] = ()) -> None:
@@ -192,27 +196,17 @@ def _check_version(data: object, name: object) -> None:
 def _parse(path: Path) -> Json:
     """A JSON object that claims to be a profile of a version that we read."""
     try:
-        document = json.loads(
-            path.read_bytes(), parse_float=_finite, parse_int=_whole, parse_constant=_finite
-        )
+        document = json.loads(path.read_bytes(), parse_int=_whole)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except json.JSONDecodeError as error:
         raise InputError(f"{path} is not a profile: line {error.lineno}: {error.msg}") from error
-    except OverflowError as error:
-        raise InputError(f"{path} is damaged: it holds the number {error}") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a profile: it is not JSON text") from error
     _check_version(document, path)
     return document
 
 
-def _finite(text: str) -> float:
-    if not math.isfinite(value := float(text)):
-        raise OverflowError(text[:40])
-    return value
-
-
-def _whole(text: str) -> int:
-    _finite(text)
-    return int(text)
+def _whole(text: str) -> int | float:
+    """A number too long for any figure becomes infinite, and is refused as that."""
+    return int(text) if len(text) < 309 else float("inf")

@@ -10,7 +10,7 @@ from eegraph_tune.support import host
 from eegraph_tune.support.text import printable
 
 _LONGEST_MESSAGE = 120
-_Size = Annotated[int, Meta(ge=1)]
+_Size = Annotated[int, Meta(ge=1, le=2**63 - 1)]
 
 
 class _Config(Struct):

@@ -16,7 +16,6 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from filelock import FileLock
@@ -72,9 +71,9 @@ class PastChoice:
     algorithm: str
     config: str
     basis: str
-    scope: str | None
-    predicted: str | None
-    selection_error: float | None
+    scope: str | None = None
+    predicted: str | None = None
+    selection_error: float | None = None
     selection_error_spread: float | None = None
     cut_off: bool = False
 
@@ -196,16 +195,10 @@ def runs_on(graph: Graph, device: str) -> Iterator[Json]:
                 (_RECENT_RUNS, f'"edges": {graph.edges},'),
             ).fetchall()
         for run in (json.loads(text) for (text,) in rows):
-            tuned = run["graph"]
-            alike = (
-                tuned["vertices"],
-                tuned["edges"],
-                tuned["directed"],
-                tuned["weighted"],
-            ) == size
-            if not (alike and run["device"]["name"] == device and tuned["structure"]):
-                continue
-            if tuned["structure"]["traits"]["max_degree"] == graph.max_degree:
+            tuned, structure = run["graph"], run["graph"]["structure"]
+            kind = tuple(tuned[key] for key in ("vertices", "edges", "directed", "weighted"))
+            alike = (kind, run["device"]["name"]) == (size, device)
+            if alike and structure and structure["traits"]["max_degree"] == graph.max_degree:
                 yield run
 
 
@@ -276,23 +269,9 @@ def _abridged(profile: Profile) -> str:
     return json.dumps(profile.to_dict() | emptied, sort_keys=True)
 
 
-def _choices(run: int, profile: dict[str, Any]) -> Iterator[PastChoice]:
+def _choices(run: int, profile: Json) -> Iterator[PastChoice]:
     for entry in profile["recommendations"]:
-        validation = entry["validation"] or {}
-        yield PastChoice(
-            run=run,
-            created=profile["created"],
-            graph=profile["graph"]["name"],
-            fingerprint=profile["graph"]["fingerprint"],
-            device=profile["device"]["name"],
-            objective=profile["objective"],
-            queries=profile["queries"],
-            algorithm=entry["algorithm"],
-            config=entry["config"]["name"],
-            basis=entry["basis"],
-            scope=validation.get("scope"),
-            predicted=validation.get("predicted"),
-            selection_error=validation.get("selection_error"),
-            selection_error_spread=validation.get("selection_error_spread"),
-            cut_off=validation.get("cut_off", False),
-        )
+        known = profile | entry | (entry["validation"] or {}) | {"run": run}
+        known |= {key: known[key]["name"] for key in ("graph", "device", "config")}
+        known |= {"fingerprint": profile["graph"]["fingerprint"], "queries": profile["queries"]}
+        yield msgspec.convert(known, PastChoice)

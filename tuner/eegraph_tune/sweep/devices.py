@@ -1,7 +1,7 @@
 """Spreads the jobs on one host over its devices, whichever workers and threads they come from."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from time import sleep
 
@@ -47,17 +47,14 @@ def claim(options: EngineOptions) -> Iterator[EngineOptions]:
     folder = host.data_folder() / "locks"
     folder.mkdir(parents=True, exist_ok=True)
     names = (device_name(replace(options, device=device)) for device in range(count(options)))
-    device, lock = _first_free([FileLock(folder / f"sweep-{name}.lock") for name in names])
-    try:
-        yield replace(options, device=device)
-    finally:
-        lock.release()
-
-
-def _first_free(locks: list[FileLock]) -> tuple[int, FileLock]:
+    locks = [FileLock(folder / f"sweep-{name}.lock") for name in names]
     while True:
         for device, lock in enumerate(locks):
-            with suppress(Timeout):
-                lock.acquire(blocking=False)
-                return device, lock
+            try:
+                held = lock.acquire(blocking=False)
+            except Timeout:
+                continue
+            with held:
+                yield replace(options, device=device)
+            return
         sleep(_POLL_SECONDS)
