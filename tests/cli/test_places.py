@@ -9,6 +9,7 @@ import pytest
 
 import eegraph_tune
 from cli.invoking import invoke
+from eegraph_tune.choose import storage, train
 
 RELEASED = Path(__file__).parents[1] / "released" / "version-2"
 
@@ -53,6 +54,8 @@ def test_check_and_history_need_no_home_to_write_in(capsys, tmp_path, monkeypatc
     home = tmp_path / "home"
     if exists:  # root may write anywhere, so the refusal is scripted
         shutil.copytree(RELEASED / "home", home)
+        shipped = storage.load(storage.shipped_path("cpu"))  # its outdated model is slow to refit
+        monkeypatch.setattr(train, "train_shipped", lambda *_: shipped)
         monkeypatch.setattr(os, "access", lambda path, _: not Path(path).is_relative_to(home))
     else:
         home.write_text("a file, in which no folder can be made")

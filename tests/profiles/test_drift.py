@@ -1,3 +1,4 @@
+from collections import defaultdict
 from dataclasses import replace
 from itertools import permutations
 from statistics import geometric_mean
@@ -31,13 +32,14 @@ def test_within_the_limits_a_winner_carries_over_in_the_recorded_corpus():
         c for c in records.read(records.shipped_paths("cuda")[0]).cases.values() if not c.key[2]
     ]
     outlines = {case.key: Outline.examined(case.full.traits) for case in cases}
-    costs = {True: [], False: []}
-    for one, other in permutations(cases, 2):
-        winner = min(one.full.runs, key=lambda name: one.full.runs[name].seconds)
-        if one.query == other.query and winner in other.full.runs:
-            best = min(run.seconds for run in other.full.runs.values())
-            suits = not too_far(
-                outlines[one.key], outlines[other.key], one.query.definition.uses_weights
-            )
-            costs[suits].append(other.full.runs[winner].seconds / best)
+    times = {c.key: {name: run.seconds for name, run in c.full.runs.items()} for c in cases}
+    winners = {key: min(own, key=own.get) for key, own in times.items()}
+    by_query, costs = defaultdict(list), {True: [], False: []}
+    for case in cases:
+        by_query[case.query].append(case.key)
+    for query, keys in by_query.items():
+        for one, other in permutations(keys, 2):
+            if carried := times[other].get(winners[one]):
+                suits = not too_far(outlines[one], outlines[other], query.definition.uses_weights)
+                costs[suits].append(carried / times[other][winners[other]])
     assert geometric_mean(costs[True]) < 1.1 < 1.3 < geometric_mean(costs[False])

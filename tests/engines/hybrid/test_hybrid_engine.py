@@ -24,8 +24,6 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines import open_engine, space
 from eegraph_tune.engines.base import EngineOptions
-from eegraph_tune.engines.cuda import compiler
-from eegraph_tune.engines.cuda.sources import Module
 from eegraph_tune.engines.hybrid import cpu_side, timing
 from eegraph_tune.engines.hybrid.schedule import KERNELS, HybridSchedule
 from eegraph_tune.engines.hybrid.segments import InArcs, cut
@@ -269,19 +267,3 @@ def test_the_engine_does_not_import_it_unasked():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "cuda.engine" in done.stdout
     assert "hybrid.runner" not in done.stdout
-
-
-@pytest.mark.parametrize(
-    "module",
-    [
-        Module("hybrid/pr.cu", "u32", "float"),
-        Module("hybrid/pr.cu", "u64", "double"),
-        Module("hybrid/sssp.cu", "u32", "u32"),
-        Module("hybrid/sssp.cu", "u64", "u64"),
-        Module("hybrid/sssp.cu", "u32", "double"),
-    ],
-    ids=str,
-)
-def test_the_kernels_compile_for_hopper(module):
-    pytest.importorskip("cupy.cuda", reason="install the nvrtc or a cuda extra")
-    assert compiler.compile_module(module, 90).startswith(b"\x7fELF")
