@@ -14,7 +14,7 @@ Fact = tuple[str, str]
 
 UNKNOWN = "-"
 
-_FIGURE = re.compile(r"(over )?[-+<\d,.%x]*( \w{1,2})?")
+_FIGURE = re.compile(r"(over )?[-+<\d,.%xe]*( \w{1,3})?")
 _LINE_WIDTH = 98
 
 

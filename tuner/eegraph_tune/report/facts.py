@@ -49,7 +49,7 @@ def method(profile: Profile) -> Facts:
         own = counted(model["validated_runs"], "validated run")
         yield "model", "; ".join([f"learnt on {model['device']}, with {own}", *model["doubts"]])
     else:
-        yield "model", "no learned model applies"
+        yield "model", "no learned model applies" if program else "none was used"
     for on in ("sample", "full"):
         statuses = Counter(trial["status"] for trial in profile["trials"] if trial["on"] == on)
         yield f"{on} trials", ", ".join(f"{n:,} {one}" for one, n in statuses.items()) or "none"
@@ -188,7 +188,8 @@ def _rivals(profile: Profile, entry: Json) -> Facts:
     )
     yield from _lines("runners-up", runners_up)
     if resident["config"] == entry["config"]["name"]:
-        yield "resident", "the same choice"
+        if entry["algorithm"] != "program":  # a program has no setup to leave out
+            yield "resident", "the same choice"
     else:
         queries = resident["break_even_queries"]
         pays = f", which pays from about {queries:,} queries{predicted}" if queries else ""

@@ -27,7 +27,7 @@ def sections(profile: Profile) -> Iterator[Section]:
     columns = [_FIGURES, *(_figures(graph, name) for graph, name, _ in known)]
     panels.append(Panel(table=list(zip(*columns, strict=True))))
     heading = "Sample against full graph" if len(known) > 1 else "The graph"
-    lead = f"The sample: {facts.sample(profile)}."
+    lead = f"Sample: {facts.sample(profile)}."
     yield Section("sample", heading, lead, panels if histograms else [])
 
     panels = [panel for entry in profile["recommendations"] for panel in _activity(entry)]
