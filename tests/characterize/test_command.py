@@ -9,18 +9,17 @@ from characterize.pages import Page
 from cli.invoking import invoke
 from eegraph_tune import formats
 from eegraph_tune.algorithms.registry import PLAIN
-from eegraph_tune.characterize import storage, timing
+from eegraph_tune.characterize import storage
 from eegraph_tune.graph.generators import generate
-from eegraph_tune.profiles.store import store_path
+from eegraph_tune.profiles.store import open_store, store_path
 from graph.examples import graph_of, untidy_graph
 
 ON_CPU = ("--backend", "cpu", "--config", "sync-queue-thread-host")
 
 
 @pytest.fixture(autouse=True)
-def graphs(tmp_path, monkeypatch):
+def graphs(tmp_path, monkeypatch, one_pass):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(timing, "_MOST_PASSES", 1)
     formats.save(untidy_graph(), Path("g.bin"))
     for kind in ("kron", "grid"):
         formats.save(generate(kind, 7), Path(f"{kind}.bin"))
@@ -54,7 +53,7 @@ def test_every_algorithm_is_characterised_on_the_cpu(characterize, name):
 @pytest.mark.parametrize(
     ("name", "config", "chosen", "words"),
     [
-        ("bfs", "zc-sync-dd", "split8", "reads over the link are inside the kernels' time"),
+        ("bfs", "zc-sync-dd", "split8", "Reads over the link are inside the kernels' time"),
         ("pr", "power-sync-topology-edge-persistent-pull", "tiles", "tiles*"),
         ("sssp", "hybrid-async-topology-degree-host-pull", None, "The CPU works beside the GPU"),
         ("friends", "wedges-sync-topology-thread-host", None, "a schedule of its own"),
@@ -82,7 +81,8 @@ def test_a_source_with_no_arcs_has_no_share_of_lanes(characterize):
     found = json.loads(characterize("g.bin", *options, *ON_CPU).out)
     shares = found["lanes"]["shares"]
     assert (shares.pop("edge"), set(shares.values())) == (0, {None})
-    assert "No active vertex has an arc" in Path("r.html").read_text()
+    page = Page(Path("r.html").read_text())
+    assert ("character-bfs" in page.charted, "lanes" in page.text("character-bfs")) == (True, False)
 
 
 def test_earlier_runs_are_compared_and_their_names_stay_text(characterize):
@@ -131,18 +131,18 @@ def test_a_damaged_characterisation_is_named_and_left_out(characterize, damage):
     (path,) = storage.folder().iterdir()
     path.write_text(damage(path.read_text()))
     ended = characterize("g.bin", "--algorithm", "bfs", *ON_CPU)
-    assert (path.name in ended.err, "there is 1" in ended.out) == (True, True)
+    assert (path.name in ended.err, "kron.bin" in ended.out) == (True, False)
 
 
 def test_a_damaged_store_and_an_unusable_folder_cost_only_notes(characterize):
-    store_path().parent.mkdir()
-    storage.folder().write_text("")
+    with open_store():
+        storage.folder().write_text("")
     with closing(sqlite3.connect(store_path())) as store:
-        store.executescript("CREATE TABLE runs (id, profile); INSERT INTO runs VALUES (1, '{}')")
+        store.executescript("INSERT INTO runs VALUES (1, '{}')")
     err = characterize("g.bin", "--algorithm", "bfs", *ON_CPU).err
     assert ("1 damaged run" in err, "was not kept" in err) == (True, True)
     store_path().write_text("no database")
-    assert "is left out" in characterize("g.bin", "--algorithm", "bfs", *ON_CPU).err
+    assert "past runs are left out" in characterize("g.bin", "--algorithm", "bfs", *ON_CPU).err
 
 
 @pytest.mark.parametrize(
@@ -181,5 +181,5 @@ def test_a_profile_gives_the_configuration_and_its_parameters(characterize):
     }
     Path("p.json").write_text(json.dumps(profile))
     ended = characterize("g.bin", "--algorithm", "bc", "--profile", "p.json")
-    assert ended.out.startswith(f"BC (pivots 3) ran as {config} on ")
+    assert f"BC (pivots 3) ran as {config} on " in ended.out
     assert "tuned on another graph" in ended.err

@@ -7,12 +7,12 @@ import pytest
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from eegraph_tune.characterize import tree, workloads
 from eegraph_tune.characterize.comparison import compare
-from eegraph_tune.characterize.workloads import merged, of_profile
+from eegraph_tune.characterize.workloads import merged, tuned_in
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.graph.structure import GraphEntry, structure
 from eegraph_tune.graph.traits import examine
+from eegraph_tune.report import workloads as shown
 
 GRAPHS = [("kron", 8), ("kron", 9), ("grid", 8), ("grid", 9), ("urand", 9)]
 
@@ -33,7 +33,7 @@ def tuned(graph, algorithm="bfs", config="a", day=1, device="card", basis="model
         "device": {"backend": "cpu" if device == "cpu" else "cuda", "name": device},
         "recommendations": [choice | {"rounds": rounds, "peak_active_share": 0.5}],
     }
-    return of_profile(profile)[0]
+    return tuned_in(profile)[0]
 
 
 def test_the_components_are_the_correlation_matrix_s_eigenvectors():
@@ -75,7 +75,7 @@ def test_figures_from_a_sample_or_another_device_are_left_out_and_named(odd):
     assert "log winner's rounds" in compare(merged(same)).features
     mixed = compare(merged([*same, tuned(GRAPHS[0], **{"basis": "measured"} | odd)]))
     assert "log winner's rounds" not in mixed.features
-    assert [workloads.WINNER.name in why and "1 of 5" in why for why in mixed.left_out] == [True]
+    assert ["log winner's rounds" in why for why in mixed.left_out] == [True]
 
 
 def test_too_few_or_identical_workloads_get_a_sentence():
@@ -89,23 +89,26 @@ def test_too_few_or_identical_workloads_get_a_sentence():
     assert "there are 0" in compare([]).obstacle
 
 
-def test_the_text_dendrogram_joins_branches_at_their_distances():
+def dendrogram(comparison):
+    return next(shown.sections(comparison)).panels[-1]
+
+
+def test_the_dendrogram_joins_branches_at_their_distances():
     found = compare(merged(tuned(graph) for graph in GRAPHS[:3]))
     merges = [replace(one, distance=at) for one, at in zip(found.merges, (1, 4), strict=True)]
-    assert list(tree.lines(tree.tree(replace(found, merges=merges)))) == [
-        "  BFS on grid8 ------------------------------------+",
-        "  BFS on kron8 ---------+--------------------------+",
-        "  BFS on kron9 ---------+",
-        "      distance 0                                4.00",
+    panel = dendrogram(replace(found, merges=merges))
+    assert panel.table[1:] == [
+        ["+", "4.00"],
+        ["| BFS on grid8", ""],
+        ["| +", "1.00"],
+        ["| | BFS on kron8", ""],
+        ["| | BFS on kron9", ""],
     ]
+    assert panel.chart.marks[-1].points == [(0, 0), (4, 0), (4, 1.5), (1, 1.5)]
 
 
 def test_a_large_dendrogram_is_cut_down_and_still_names_this_workload(monkeypatch):
-    monkeypatch.setattr(tree, "MOST_LEAVES", 2)
+    monkeypatch.setattr(shown, "MOST_LEAVES", 2)
     own = tuned(("grid", 9))
-    leaves = tree.tree(compare(merged(map(tuned, GRAPHS), [own]), [own.key])).leaves
-    assert sorted((leaf.own, leaf.label[-10:]) for leaf in leaves) == [
-        (False, "and 2 more"),
-        (True, "and 1 more"),
-    ]
-    assert any(leaf.label.startswith("BFS on grid9") for leaf in leaves)
+    leaves = dendrogram(compare(merged(map(tuned, GRAPHS), [own]), [own.key])).chart.y.rows
+    assert (min(leaves), max(leaves)[-10:]) == ("* BFS on grid9 and 1 more", "and 2 more")
