@@ -18,7 +18,8 @@ def layers_imported_by(path):
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             for top, *rest in ((prefix + alias.name).split(".") for alias in node.names):
-                if top == "eegraph_tune" and rest != ["__version__"]:
+                is_timer = rest[:2] == ["measure", "timing"]  # it also builds CPU+GPU schedules
+                if top == "eegraph_tune" and rest != ["__version__"] and not is_timer:
                     yield rest[0]
 
 

@@ -28,7 +28,7 @@ def at_least(multiple: float) -> str:
 
 
 def selection_error_text(
-    error: float, spread: float | None, scope: str, cut_off: bool, sign: str = "+/-"
+    error: float, spread: float | None, scope: str, cut_off: bool
 ) -> tuple[str, str]:
     """The figure with its noise, and what it was measured against."""
     field = "all candidates" if scope == "all" else "those raced"
@@ -39,7 +39,7 @@ def selection_error_text(
     if spread is None:
         return f"{error:.1%}", f"spread unknown, against {field}"
     noise = "within noise, " if error <= spread else ""
-    return f"{error:.1%} {sign} {spread:.1%}", f"{noise}against {field}"
+    return f"{error:.1%} +/- {spread:.1%}", f"{noise}against {field}"
 
 
 def counted(count: int, noun: str) -> str:
