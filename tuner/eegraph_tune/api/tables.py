@@ -13,7 +13,9 @@ from eegraph_tune.formats.source import Source
 from eegraph_tune.formats.tables import collecting
 from eegraph_tune.formats.tables.table import SURVEYED, Columns, Table, Take
 from eegraph_tune.formats.text.fields import weights_of as weights_of
+from eegraph_tune.graph import parallel
 from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.support.host import on_host
 
 _AS_EDGES = "pass a tuple of its columns, tuple(numpy.transpose(edges))"
 
@@ -51,14 +53,23 @@ def table_of(
     tops = [_array(getattr(column, "iloc", column)[:surveyed]) for column in columns]
 
     def scan(chosen: Columns, take: Take) -> None:
-        cells = [_array(columns[place], place == chosen.weight) for place in chosen.places]
+        """Numbers are taken a block at a time, on every core."""
+        plain = [_whole(columns[place]) for place in chosen.places]
+        if any(array is None for array in plain):
+            return take_rows([columns[place] for place in chosen.places], 0, chosen, take)
+        plain, spans = list(map(on_host, plain)), parallel.spans(len(plain[0]))
+        parallel.each(lambda s: take_rows([a[s] for a in plain], s.start, chosen, take), spans)
+
+    def take_rows(parts: list[Any], first: int, chosen: Columns, take: Take) -> None:
+        weighing = [place == chosen.weight for place in chosen.places]
+        cells = list(map(_array, parts, weighing))
         for side, ends in enumerate(cells[:2]):
             if ends.dtype.kind not in "iufOUST":
                 raise source.error(f"ids cannot be of type {ends.dtype}")
             if ends.dtype.kind == "f" and chosen.named:
                 whole = np.ma.filled(ends % 1 == 0, True).all()
                 cells[side] = np.ma.array(ends.filled(0), int, mask=ends.mask) if whole else ends
-        take(cells, lambda cause, row: source.error(f"at position {row:,}, {cause}"))
+        take(cells, lambda cause, row: source.error(f"at position {first + row:,}, {cause}"))
 
     def records(arrays: Iterable[np.ndarray]) -> Iterator[tuple[int, list[str]]]:
         texts = (["" if cell is None else str(cell) for cell in each.tolist()] for each in arrays)

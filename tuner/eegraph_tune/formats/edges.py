@@ -20,7 +20,7 @@ from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.labels import numbered
 
 _IN_MEMORY = 32 << 20
-_MERGED_AT_ONCE = 16  # chunks whose distinct ids are held before they join the rest
+_HASHED_FROM = 1 << 18  # with fewer edges, NumPy is done before the compiled table has loaded
 _ASCENDING = "every line has u < v, as lists of undirected edges do; if so, pass --undirected"
 
 Renumber = Callable[[np.ndarray], np.ndarray]
@@ -141,9 +141,9 @@ class Edges:
             raise source.error("the file holds no edges")
         if self.high - self.low < max(1 << 16, min(2 * self.count, MAX_VERTICES)):
             return self._dense_ids()
-        listed = self._sparse_ids()
+        listed, renumber = self._sparse_ids()
         source.expect_vertices(len(listed))
-        return VertexIds.ascending(listed), lambda ends: _places(listed, ends)
+        return VertexIds.ascending(listed), renumber
 
     def build(
         self,
@@ -236,28 +236,15 @@ class Edges:
     def _id_type(self) -> type[np.integer]:
         return np.int64 if self.high < 2**63 else np.uint64
 
-    def _sparse_ids(self) -> np.ndarray:
-        def occurring(chunk: _Chunk) -> np.ndarray:
-            return _distinct([chunk[0][:], chunk[1][:]]).astype(self._id_type)
+    def _sparse_ids(self) -> tuple[np.ndarray, Renumber]:
+        ends, dtype = (
+            [end for chunk in self._chunks + self._alone for end in chunk[:2]],
+            self._id_type,
+        )
+        if self.count < _HASHED_FROM:
+            listed = np.unique(np.concatenate([end[:].astype(dtype) for end in ends]))
+            return listed, lambda column: np.searchsorted(listed, column.astype(dtype))
+        from eegraph_tune.graph.id_table import IdTable
 
-        listed: np.ndarray = np.empty(0, self._id_type)
-        chunks, done = self._chunks + self._alone, 0
-        while done < len(chunks):  # batches grow with the ids, so merging stays linear
-            batch = max(_MERGED_AT_ONCE, len(listed) * len(chunks) // (self.count + 1))
-            listed = _distinct([listed, *parallel.each(occurring, chunks[done:][:batch])])
-            done += batch
-        return listed
-
-
-def _places(listed: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Where each end belongs in an ascending array. Sorted queries miss the cache far less."""
-    order = ends.argsort()
-    found = np.empty(len(ends), np.uint32)
-    found[order] = np.searchsorted(listed, ends[order].astype(listed.dtype))
-    return found
-
-
-def _distinct(parts: list[np.ndarray]) -> np.ndarray:
-    values = np.concatenate(parts)
-    values.sort()
-    return values[np.append(True, values[1:] != values[:-1])]
+        table = IdTable([partial(end.__getitem__, slice(None)) for end in ends], dtype)
+        return table.listed, table.places

@@ -20,6 +20,7 @@ from eegraph_tune.graph.weights import converted, exact_types, some
 
 _FENCE_STEP = 256
 _LEAST_READ = 8192  # arcs that a bucket takes from a run, on average
+_MOST_MERGED = 32  # with more runs, sorting bare keys anew is quicker
 _ABOVE_ALL_KEYS = 2**64 - 1
 
 _Keyed = tuple[np.ndarray, np.ndarray | None]
@@ -156,9 +157,10 @@ class Builder:
         """
         keys = np.concatenate([keys for keys, _ in parts])
         columns = [weights for _, weights in parts if weights is not None]
+        merges = in_order and len(parts) <= _MOST_MERGED
         parts.clear()
         if not self._weight_types:
-            keys.sort()
+            keys.sort(kind="stable" if merges else None)
             return keys, None
         dtype = self._weight_types[0]
         weights: np.ndarray = np.concatenate(columns, dtype=dtype, casting="unsafe")

@@ -1,7 +1,8 @@
 """Runs work that releases the GIL (NumPy, or Numba with `nogil=True`) on every core."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -34,6 +35,20 @@ def each(
         return _in_threads(work, tasks, lambda _: None)
     with progress.step(description, len(tasks)) as advance:
         return _in_threads(work, tasks, advance)
+
+
+def each_as_made(work: Callable[[Task], object], tasks: Iterable[Task]) -> None:
+    """Like `each`, for tasks that this thread makes one by one. Few wait at a time."""
+    with ThreadPoolExecutor(host.cores()) as pool:
+        running: deque[Future[object]] = deque()
+        try:
+            for task in tasks:
+                running.append(pool.submit(work, task))
+                if len(running) > host.cores():
+                    running.popleft().result()
+        finally:  # an earlier task's error comes before that of making a later one
+            for job in running:
+                job.result()
 
 
 def frozen(array: np.ndarray) -> np.ndarray:

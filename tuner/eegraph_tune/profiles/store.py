@@ -186,7 +186,7 @@ def runs_on(graph: Graph, device: str) -> Iterator[Json]:
     """
     if not store_path().is_file():
         return
-    size = graph.vertices, graph.edges, graph.directed, graph.weights is not None
+    size = graph.vertices, graph.edges, graph.directed, graph.weighted
     with suppress(sqlite3.Error, ValueError, KeyError, TypeError):
         with closing(_read_only(store_path(), 0)) as connection:
             rows = connection.execute(

@@ -40,4 +40,6 @@ class _Deferred:
         return self.dispatcher(*arguments, **keywords)
 
     def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):  # `staticmethod` and `ABC` ask, and must not import Numba
+            raise AttributeError(name)
         return getattr(self.dispatcher, name)

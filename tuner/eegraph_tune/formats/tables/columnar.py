@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.tables.table import SURVEYED, Columns, Table, Take
-from eegraph_tune.graph import scratch
+from eegraph_tune.graph import parallel, scratch
 from eegraph_tune.support import progress
 
 BATCH = 1 << 18
@@ -34,11 +34,21 @@ def table_of(source: Source, first: Any, batches: Batches) -> Table:
 
     def scan(columns: Columns, take: Take) -> None:
         kinds = [columns.named] * 2 + [None] * 2
-        for part, done, arrays in batches(columns.places):
-            for start in range(0, len(arrays[0]), BATCH):
-                parts = (plain(array.slice(start, BATCH)) for array in arrays)
-                cells = map(partial(_taken, part), map(table.title, columns.places), parts, kinds)
-                take(list(cells), partial(error, part, done + start))
+
+        def taken(task: tuple[Source, int, Sequence[Any]]) -> None:
+            part, done, arrays = task
+            titles = map(table.title, columns.places)
+            cells = map(partial(_taken, part), titles, map(plain, arrays), kinds)
+            take(list(cells), partial(error, part, done))
+
+        parallel.each_as_made(
+            taken,
+            (
+                (part, done + start, [array.slice(start, BATCH) for array in arrays])
+                for part, done, arrays in batches(columns.places)
+                for start in range(0, len(arrays[0]), BATCH)
+            ),
+        )
 
     def records() -> Iterator[tuple[int, list[str]]]:
         for _, done, arrays in batches(list(range(len(names)))):

@@ -27,7 +27,7 @@ class NameTable:
         self._count, self._lock = 0, threading.Lock()
         self._slots = np.zeros((1, 2), _U)
         """Half of a name's hash above its number from 1, or 0; then its start above its length."""
-        self._text, self._starts = np.empty(0, np.uint8), np.zeros(1, _U)
+        self._text, self._starts = np.zeros(1, np.uint8), np.zeros(1, _U)
 
     def codes(self, names: Any) -> np.ndarray:
         """The number of each name in an Arrow array of `large_string`."""
@@ -36,14 +36,18 @@ class NameTable:
         block, found = np.frombuffer(data, np.uint8), np.empty(len(names), _U)
         _hash(block, bounds, found)
         with self._lock:
-            most = self._count + len(names)
+            known = self._slots, self._text, self._count
+        places = np.empty(len(names), _U)
+        places = places[: _look_up(block, bounds, found, places, *known, np.empty(_GROUP, _U))]
+        with self._lock:  # only new names take turns
+            most = self._count + len(places)
             self._text = _grown(self._text, int(self._starts[self._count]) + len(block) + 1)
             self._starts = _grown(self._starts, most + 1)
             if 3 * most >= 2 * len(self._slots):
                 old, self._slots = self._slots, np.zeros((1 << (3 * most // 2).bit_length(), 2), _U)
                 _move(old, self._slots)
-            table = (self._slots, self._text, self._starts, self._count, np.empty(_GROUP, _U))
-            self._count = _number(block, bounds, found, *table)
+            table = self._slots, self._text, self._starts, self._count
+            self._count = _add(block, bounds, found, places, *table)
         return found
 
     def in_order(self) -> tuple[list[str], np.ndarray]:
@@ -69,26 +73,53 @@ def _hash(block, bounds, digests):  # type: ignore[no-untyped-def]
 
 
 @_compiled
-def _number(block, bounds, found, slots, text, starts, count, fetched):  # type: ignore[no-untyped-def]
-    """Replace each digest by its name's number, and return how many names there now are."""
+def _slot_of(block, first, length, digest, slots, text, count):  # type: ignore[no-untyped-def]
+    """The slot that holds a name, or else the first that is empty or has a number past `count`."""
     mask = _U(len(slots) - 1)
+    at = digest & mask
+    while _NONE < slots[at, 0] & _LOW_HALF <= _U(count):
+        if slots[at, 0] >> _HALF == digest and (slots[at, 1] ^ length) & _LENGTH == 0:
+            start, same = slots[at, 1] >> _LENGTH_BITS, _NONE
+            while same < length and text[start + same] == block[first + same]:
+                same += _ONE
+            if same == length:
+                break
+        at = (at + _ONE) & mask
+    return at
+
+
+@_compiled
+def _look_up(block, bounds, found, missing, slots, text, count, fetched):  # type: ignore[no-untyped-def]
+    """Replace the digests of the first `count` names by their numbers, and list the other places.
+
+    Another thread may be adding names meanwhile. Returns the length of the list.
+    """
+    mask, misses = _U(len(slots) - 1), 0
     for place in range(len(found)):
         if place % _GROUP == 0:  # fetch what a whole group needs, so that its cache misses overlap
             ahead = min(_GROUP, len(found) - place)
             for step in range(ahead):
                 fetched[step] = slots[found[place + step] & mask, 1] >> _LENGTH_BITS
             for step in range(ahead):
-                fetched[step] = text[fetched[step]]
-        first, digest, at = bounds[place], found[place], found[place] & mask
-        length = bounds[place + 1] - first
-        while slots[at, 0]:
-            if slots[at, 0] >> _HALF == digest and (slots[at, 1] ^ length) & _LENGTH == 0:
-                start, same = slots[at, 1] >> _LENGTH_BITS, _NONE
-                while same < length and text[start + same] == block[first + same]:
-                    same += _ONE
-                if same == length:
-                    break
-            at = (at + _ONE) & mask
+                fetched[step] = text[min(fetched[step], _U(len(text) - 1))]
+        first = bounds[place]
+        at = _slot_of(block, first, bounds[place + 1] - first, found[place], slots, text, count)
+        number = slots[at, 0] & _LOW_HALF
+        if _NONE < number <= _U(count):
+            found[place] = number - _ONE
+        else:
+            missing[misses] = place
+            misses += 1
+    return misses
+
+
+@_compiled
+def _add(block, bounds, found, places, slots, text, starts, count):  # type: ignore[no-untyped-def]
+    """Replace the digests at these places by numbers, and return how many names there now are."""
+    for place in places:
+        first, digest = bounds[place], found[place]
+        length = bounds[place + _ONE] - first
+        at = _slot_of(block, first, length, digest, slots, text, count)
         if not slots[at, 0]:
             start, count = starts[count], count + 1
             for offset in range(length):
