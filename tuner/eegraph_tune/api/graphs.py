@@ -11,7 +11,6 @@ import numpy as np
 from eegraph_tune import formats
 from eegraph_tune.algorithms.parameters import DECLARED
 from eegraph_tune.api import frames, tables
-from eegraph_tune.api.foreign import is_array, is_of
 from eegraph_tune.api.keywords import PROGRESS, Progress, public, showing, warn
 from eegraph_tune.api.loaded import InputGraph, LoadedGraph
 from eegraph_tune.api.networkx_edges import Edges
@@ -25,6 +24,7 @@ from eegraph_tune.graph.arcs import Arcs
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.running import building, reading
+from eegraph_tune.support.foreign import is_array, is_of
 from eegraph_tune.support.host import on_host
 from eegraph_tune.support.options import (
     BUILDING,

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from eegraph_tune import formats
-from eegraph_tune.api import foreign
 from eegraph_tune.api.keywords import in_keywords
 from eegraph_tune.engines.shelf import Shelf
 from eegraph_tune.errors import InputError, own_errors
@@ -16,6 +15,7 @@ from eegraph_tune.formats.text.fields import BadLine, weights_of
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import Labels, ObjectLabels
 from eegraph_tune.graph.reweighing import EdgeOrder
+from eegraph_tune.support import foreign
 from eegraph_tune.support.options import Values, as_path
 
 

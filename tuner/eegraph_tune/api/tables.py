@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from eegraph_tune.api import foreign
 from eegraph_tune.formats.base import Read, ReadOptions
 from eegraph_tune.formats.source import Source
 from eegraph_tune.formats.tables import collecting
 from eegraph_tune.formats.tables.table import SURVEYED, Columns, Table, Take
-from eegraph_tune.formats.text.fields import weights_of as weights_of
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.ids import VertexIds
+from eegraph_tune.support import foreign
 from eegraph_tune.support.host import on_host
 
 _AS_EDGES = "pass a tuple of its columns, tuple(numpy.transpose(edges))"

@@ -80,14 +80,20 @@ def read_vector(
 
 
 def read_vertex_list(
-    path: Path, graph: Graph, *, skip_unknown: bool = False
+    path: Path,
+    graph: Graph,
+    *,
+    skip_unknown: bool = False,
+    note: Callable[[str], None] = lambda _: None,
 ) -> tuple[np.ndarray, int]:
     """The vertex of each row, in order and with repeats, and how many ids were unknown."""
     vertices, skipped = array("q"), 0
     if path.is_file() and not path.stat().st_size:
         return np.zeros(0, np.int64), 0
     with opened(path) as source:
-        for line, label, vertex, _ in _VertexTable(source, graph.ids, valued=False):
+        if (table := _VertexTable(source, graph.ids, valued=False)).assumed_header:
+            note(f"took {shown(table.assumed_header)} for the header of {source.name}")
+        for line, label, vertex, _ in table:
             if vertex is not None:
                 vertices.append(vertex)
             elif skip_unknown:
@@ -104,7 +110,7 @@ class _VertexTable:
     def __init__(self, source: Source, ids: VertexIds, valued: bool) -> None:
         self._source, self._ids, self._find = source, ids, _finder(ids)
         self.names: list[str] = []
-        self.decimal = "."
+        self.decimal, self.assumed_header = ".", ""
         rest = self._records(valued)
         top = list(islice(rest, SURVEYED))
         self.width = usual_width([row for _, row in top[1:] or top])
@@ -167,8 +173,14 @@ class _VertexTable:
         """Among names, words that are spelt like the ids below may be a mistyped id."""
         if not self._ids.named or any(header.says(_OF_VERTICES, cell) for cell in cells):
             return True
-        columns = zip(cells, zip(*below, strict=False), strict=False)
-        return any(_style(cell) not in map(_style, column) for cell, column in columns)
+        columns = list(zip(cells, zip(*below, strict=False), strict=False))
+        if any(_style(cell) not in map(_style, column) for cell, column in columns):
+            return True
+        # Several columns nearly always have a header, and its words occur only there.
+        if cells[1:] and columns and not any(cell in column for cell, column in columns):
+            self.assumed_header = self.assumed_header or ", ".join(cells)
+            return self.assumed_header == ", ".join(cells)
+        return False
 
     def _vertex_column(self, valued: bool) -> int:
         """The only column that holds vertices, or else the only one of those that is named so."""

@@ -15,7 +15,7 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.running.ends import Note
 from eegraph_tune.running.vector_files import read_vector
-from eegraph_tune.support.host import on_host
+from eegraph_tune.support.foreign import fetched
 from eegraph_tune.support.options import Values, as_path
 from eegraph_tune.support.text import counted
 
@@ -65,7 +65,7 @@ def entries(vector: Any, labels: Labels, skip_unknown: bool, note: Note) -> tupl
         if skipped := len(vector) - listed:
             note(f"skipped {counted(skipped, 'id')} that the graph does not have")
     else:
-        values, listed = _in_order(on_host(vector), labels.ids.count), labels.ids.count
+        values, listed = _in_order(fetched(vector), labels.ids.count), labels.ids.count
     if not (finite := np.isfinite(values)).all():
         label = reprlib.repr(labels.label(int(finite.argmin())))
         raise InputError(f"the vector's entry for {label} is not a finite number")
