@@ -63,7 +63,7 @@ def test_distances_with_negative_weights_are_exact_unless_sums_round(graph):
             assert verify(changed(values, place, wrong)), f"{place}: {wrong}"
 
 
-@pytest.mark.parametrize("name", ["coloring", "mis", "apsp", "friends"])
+@pytest.mark.parametrize("name", ["coloring", "mis", "apsp", "friends", "triangles"])
 def test_any_one_integer_that_is_off_fails(name):
     verify, values = solved(name, graph_named("loops-and-parallels"))
     for place in np.ndindex(values.shape):

@@ -152,6 +152,10 @@ def _friends(graph, _, problem):
     return rows
 
 
+def _triangles(graph, *_):
+    return list(nx.triangles(network_of(graph, undirected=True)).values())
+
+
 ORACLES = {
     "bfs": _hops,
     "cc": _components,
@@ -165,6 +169,7 @@ ORACLES = {
     "spmv": _product,
     "apsp": _distances,
     "friends": _friends,
+    "triangles": _triangles,
 }
 
 

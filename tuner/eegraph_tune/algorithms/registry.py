@@ -14,6 +14,7 @@ from eegraph_tune.algorithms import (
     spmv,
     sssp,
     sswp,
+    triangles,
 )
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.errors import InputError
@@ -40,6 +41,7 @@ PLAIN = CORE | _by_name(
     spmv.Product(),
     apsp.AllPairs(),
     friends.Friends(),
+    triangles.Triangles(),
 )
 """Those that answer a plain query, by `Runner.query`."""
 

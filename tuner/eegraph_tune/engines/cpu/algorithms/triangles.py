@@ -1,0 +1,129 @@
+"""Triangles: one round lists each vertex's later neighbours, and the others intersect the lists.
+
+A thread tallies one vertex's triangles by their other corners, and then adds the tallies to the
+result. A tally starts at 1, which is also the mark that `marks` looks for.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.engines.config import Config
+from eegraph_tune.engines.cpu.atomics import fetch_add
+from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
+from eegraph_tune.engines.cpu.layout import CpuArcs, Rows, degree
+from eegraph_tune.engines.cpu.rounds import ACTIVE, PHASE, thread_of
+from eegraph_tune.engines.cpu.schedules.base import Schedule
+from eegraph_tune.engines.cpu.schedules.windows import FIRST, next_window, open_windows
+
+_LIST, _INTERSECT = range(2)
+_METHODS = ("marks", "merge", "bisect")
+_MARKS, _MERGE, _BISECT = range(3)
+
+
+class Lists(NamedTuple):
+    rows: Rows
+    later: Array
+    """Each list starts where the vertex's row does, and keeps its order."""
+    ends: Array
+    tallies: Array
+    """For each thread, tallies that are all 0 between two vertices."""
+    triangles: Array
+    method: int
+
+
+@inlined
+def _list_later(state: Lists, vertex: np.uint32) -> None:
+    rows, end = state.rows, state.rows.offsets[vertex]
+    for other in rows.targets[end : rows.offsets[vertex + 1]]:
+        state.later[end] = other  # kept only if it is later: no branch to miss
+        end += np.uint64(degree(rows, other) + (other > vertex) > degree(rows, vertex))
+    state.ends[vertex], state.triangles[vertex] = end, 0
+
+
+@inlined
+def _common(own: Array, others: Array, tallies: Array, method: int) -> int:
+    """Tally the vertices that are in both lists, and count them."""
+    found = 0
+    if method == _MARKS:
+        for third in others:
+            closes = tallies[third] > 0
+            tallies[third] += closes
+            found += closes
+    elif method == _MERGE:
+        i = j = np.uint64(0)
+        while i < len(own) and j < len(others):
+            third, other = own[i], others[j]
+            tallies[third] += third == other
+            found += third == other
+            i, j = i + np.uint64(third <= other), j + np.uint64(other <= third)
+    else:
+        few, many = (own, others) if len(own) < len(others) else (others, own)
+        for third in few:
+            low, size = 0, len(many)
+            while size > 1:
+                low += (size >> 1) * (many[low + (size >> 1)] <= third)
+                size -= size >> 1
+            tallies[third] += many[low] == third
+            found += many[low] == third
+    return found
+
+
+@compiled
+def _work(
+    rule: None, state: Lists, counters: Array, begin: int, end: int, buffers: Array, shared: bool
+) -> None:
+    offsets, tallies = state.rows.offsets, state.tallies[thread_of(buffers)]
+    for vertex in range(np.uint32(counters[FIRST] + begin), np.uint32(counters[FIRST] + end)):
+        if counters[PHASE] == _LIST:
+            _list_later(state, vertex)
+            continue
+        own, total = state.later[offsets[vertex] : state.ends[vertex]], 0
+        for other in own:
+            tallies[other] = 1
+        for other in own:
+            others = state.later[offsets[other] : state.ends[other]]
+            found = _common(own, others, tallies, state.method)
+            tallies[other] += found
+            total += found
+        for other in own:
+            if tallies[other] > 1:
+                fetch_add(state.triangles, other, tallies[other] - 1, shared)
+            tallies[other] = 0
+        fetch_add(state.triangles, vertex, total, shared)
+    fetch_add(counters, ACTIVE, end - begin, shared)
+
+
+@compiled
+def _advance(rule: None, state: Lists, counters: Array) -> None:
+    if counters[PHASE] == _INTERSECT:
+        next_window(counters)
+    else:
+        counters[PHASE], vertices = _INTERSECT, len(state.ends)
+        effort = (1 + len(state.later) // vertices) ** 2
+        open_windows(counters, vertices, effort, len(state.tallies))
+
+
+class Intersect(Schedule[Lists]):
+    work, advance = _work, _advance
+
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Lists:
+        return Lists(
+            rows=arcs.outward,
+            later=np.empty(self.problem.graph.edges, np.uint32),
+            ends=np.empty(vertices, np.uint64),
+            tallies=np.zeros((self.threads, vertices), np.uint32),
+            triangles=np.empty(vertices, np.uint64),
+            method=_METHODS.index(self.config.method),
+        )
+
+    def reset(self, state: Lists, counters: Array, source: int | None) -> None:
+        self.plan_sweep(counters)
+
+    def result(self, state: Lists, counters: Array) -> Array:
+        return state.triangles.copy()
+
+
+def schedule(problem: Problem, config: Config) -> Schedule:
+    return Intersect(problem, config)
