@@ -1,11 +1,6 @@
 // Betweenness centrality, in double.
 #include "methods/brandes.cuh"
 
-struct InDouble {
-  using Real = double;
-  static DEVICE double ratio(double x, double y) { return x / y; }
-};
-
 OWN_KERNEL(brandes_degree, Brandes<ByDegree, InDouble>)
 OWN_KERNEL(brandes_groups, Brandes<Groups, InDouble>)
 OWN_KERNEL(brandes_split, Brandes<Split, InDouble>)

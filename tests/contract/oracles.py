@@ -5,6 +5,7 @@ that graph, the source and the problem.
 """
 
 import math
+import random
 from itertools import pairwise
 
 import networkx as nx
@@ -81,16 +82,28 @@ def _betweenness(graph, _, problem):
     network, pivots = network_of(graph, not graph.directed), pivots_of(problem).tolist()
     asked = min(problem.parameter("pivots") or graph.vertices, graph.vertices)
     assert len(set(pivots)) == len(pivots) == asked
+    weight, scale = "weight" if problem.parameter("weighted") else None, graph.vertices / asked
+    if problem.parameter("edges"):  # as if directed, which keeps an edge's two arcs apart
+        draw = random.Random()
+        draw.sample = lambda *_: pivots
+        found = nx.edge_betweenness_centrality(network.to_directed(), asked, False, weight, draw)
+        rescale = scale if nx.__version__.startswith("3.5") else 1  # it leaves a sample unscaled
+        ends, ways = (tuple, 1) if graph.directed else (sorted, 2)
+        rows = [(*ends(arc), found[arc] * rescale / ways) for arc in sorted(found)]
+        return np.reshape(rows, (-1, 3))
     if asked == graph.vertices:
-        return list(nx.betweenness_centrality(network, normalized=False).values())
-    totals = sum(dependencies(network, pivot) for pivot in pivots)
-    return totals * graph.vertices / asked / (1 if graph.directed else 2)
+        return list(nx.betweenness_centrality(network, normalized=False, weight=weight).values())
+    totals = sum(dependencies(network, pivot, weight) for pivot in pivots)
+    return totals * scale / (1 if graph.directed else 2)
 
 
-def dependencies(network, source):
+def dependencies(network, source, weight=None):
     """One source's share of the betweenness. NetworkX's own counts of paths overflow."""
-    before, hops = nx.predecessor(network, source, return_seen=True)
-    order, paths, owed = sorted(hops, key=hops.get)[1:], {source: 1}, [0.0] * len(network)
+    if weight:
+        before, away = nx.dijkstra_predecessor_and_distance(network, source, weight=weight)
+    else:
+        before, away = nx.predecessor(network, source, return_seen=True)
+    order, paths, owed = sorted(away, key=away.get)[1:], {source: 1}, [0.0] * len(network)
     for far in order:
         paths[far] = sum(paths[near] for near in before[far])
     for far in reversed(order):
@@ -207,11 +220,11 @@ def assert_matches(values, wanted, relative=REAL_TOLERANCE, absolute=0.0):
     _assert_alike(values, wanted)
     real = wanted.dtype.kind == "f"
     right = np.isclose(values, wanted, relative, absolute) if real else values == wanted
-    first = np.unravel_index(right.argmin(), right.shape)
-    assert right.all(), (
-        f"{(~right).sum()} are wrong; {list(map(int, first))} has {values[first]}, "
-        f"not {wanted[first]}"
-    )
+    if not right.all():
+        first = tuple(np.argwhere(~right)[0].tolist())
+        raise AssertionError(
+            f"{(~right).sum()} are wrong; {list(first)} has {values[first]}, not {wanted[first]}"
+        )
 
 
 def assert_solves(problem, source, values, given=None):

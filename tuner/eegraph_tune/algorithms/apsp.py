@@ -79,8 +79,8 @@ class AllPairs(Algorithm):
     def view(self, graph: Graph) -> Graph:
         return with_safe_cycles(simple(graph))
 
-    def unsuited(self, graph: Graph, method: str) -> str | None:
-        if method != "floyd-warshall" and graph.weight_range.low < 0:
+    def unsuited(self, problem: Problem, method: str) -> str | None:
+        if method != "floyd-warshall" and problem.graph.weight_range.low < 0:
             return "only Floyd-Warshall takes negative weights"
         return None
 

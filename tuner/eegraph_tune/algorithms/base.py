@@ -110,7 +110,7 @@ class Algorithm(ABC):
     unreached: float | None = None
     """The value of a vertex that no path reaches, if the values are those of paths."""
     pairwise = False
-    """The result is read through `pairs`."""
+    """Its usual result gives values to pairs. Any result with columns is read through `pairs`."""
     levelled = False
     """The first value to reach a vertex in a synchronous round is final."""
     ignores_directions = False
@@ -142,8 +142,8 @@ class Algorithm(ABC):
         """The graph as the algorithm reads it, with the same vertices. A view is its own view."""
         return simple_undirected(graph) if self.ignores_directions else graph
 
-    def unsuited(self, graph: Graph, method: str) -> str | None:
-        """Why one of its methods cannot be trusted on this graph, or None."""
+    def unsuited(self, problem: Problem, method: str) -> str | None:
+        """Why one of its methods cannot solve this problem, or None."""
         return None
 
     def assumed(self, graph: Graph) -> Parameters:
@@ -222,7 +222,8 @@ def compared_with(
         if right.all():
             return None
         place = np.unravel_index(right.argmin(), right.shape)
-        label = problem.graph.ids.label(int(place[0]))
-        return f"vertex {label} has the value {values[place]}, not {expected[place]}"
+        row, by_vertex = int(place[0]), len(values) == problem.graph.vertices
+        owner = f"vertex {problem.graph.ids.label(row)}" if by_vertex else f"row {row}"
+        return f"{owner} has the value {values[place]}, not {expected[place]}"
 
     return verify

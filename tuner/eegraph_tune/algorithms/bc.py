@@ -1,7 +1,15 @@
 """Betweenness centrality: the sum, over pairs of other vertices, of the share of their shortest
-paths that pass through a vertex. Paths count hops along out-arcs, and an undirected pair counts
-once. With `pivots`, paths from that many sources stand for all (Brandes and Pich)."""
+paths that pass through a vertex. Paths follow out-arcs, and an undirected pair counts once. With
+`pivots`, paths from that many sources stand for all (Brandes and Pich).
 
+A path's length is its hops, or if `weighted` its weights added up in float64 from the source on.
+Two paths tie if those sums are equal, as in NetworkX.
+
+With `edges` the result has a row for each arc: two ends, and the arc's share. Both arcs of an
+undirected edge name its smaller end first, and the edge's value is their sum.
+"""
+
+import heapq
 from collections.abc import Iterator
 from dataclasses import replace
 from types import MappingProxyType
@@ -11,11 +19,13 @@ import numpy as np
 from eegraph_tune.algorithms.base import (
     LONGEST_QUERY_SECONDS,
     Algorithm,
+    Pairs,
     Problem,
     Verifier,
     compared_with,
 )
-from eegraph_tune.algorithms.parameters import Parameters, value_of
+from eegraph_tune.algorithms.parameters import Parameters, merged, value_of
+from eegraph_tune.errors import InputError
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import simple
@@ -36,8 +46,23 @@ _CUDA = (
     "brandes-sync-flags-edge-persistent-coo",
     "brandes-sync-flags-thread-host",
     "zero-copy-brandes-sync-queue-degree-persistent",
+    "weighted-brandes-async-queue-degree-persistent-width16-batch256",
+    "weighted-brandes-async-queue-degree-persistent-width4-batch256",
+    "weighted-brandes-async-queue-degree-persistent-width64-batch256",
+    "weighted-brandes-async-queue-thread-persistent-width16-batch256",
+    "weighted-brandes-async-queue-degree-persistent-width16-batch32",
+    "weighted-brandes-async-queue-degree-persistent-width16",
+    "zero-copy-weighted-brandes-async-queue-degree-persistent-width16",
 )
-_CPU = ("brandes-async-queue-thread-host", "brandes-sync-queue-thread-host")
+_CPU = (
+    "brandes-async-queue-thread-host",
+    "brandes-sync-queue-thread-host",
+    "dijkstra-async-queue-thread-host",
+    "dial-async-queue-thread-host",
+)
+
+DIAL_SPREAD = 4000
+"""The heaviest weight over the lightest, up to which Dial's buckets are few enough."""
 
 _LONGEST_EXACT_TUNING = 2 * 10**8
 """Vertices times arcs."""
@@ -49,9 +74,38 @@ _ROUNDING = 1e-7
 class Betweenness(Algorithm):
     name = "bc"
     title = "BC"
-    methods = ("brandes",)
-    on_ignored_weights = "BC ignores the graph's weights: its paths count hops"
+    methods = ("brandes", "weighted-brandes", "dijkstra", "dial")
+    on_ignored_weights = "BC ignores the graph's weights and counts hops; --weighted follows them"
     proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
+
+    def weighs(self, parameters: Parameters) -> bool:
+        return value_of("weighted", parameters)
+
+    def check(self, problem: Problem) -> None:
+        if (weights := lengths_of(problem)) is None:
+            return
+        low, high = problem.graph.weight_range.low, problem.graph.weight_range.high
+        if low <= 0:
+            raise InputError(
+                f"BC with --weighted needs weights above 0, and this graph has {low}: an edge that "
+                "adds nothing to a path leaves the number of shortest paths undefined"
+            )
+        most = min(2**52 * low, 1e300) if weights.dtype.kind == "f" else 2**53
+        if high * problem.graph.vertices > most:
+            raise InputError(
+                f"BC with --weighted adds up in float64, where a path of weights up to {high} "
+                f"could lose one of {low} to rounding; round or scale the weights"
+            )
+
+    def unsuited(self, problem: Problem, method: str) -> str | None:
+        if lengths_of(problem) is None:
+            return None if method == "brandes" else "it needs --weighted, and a graph with weights"
+        if method == "brandes":
+            return "it counts hops, so it does not take --weighted"
+        weights = problem.graph.weight_range
+        if method == "dial" and weights.high > DIAL_SPREAD * weights.low:
+            return f"it needs weights that are within {DIAL_SPREAD:,} times of each other"
+        return None
 
     def view(self, graph: Graph) -> Graph:
         return simple(graph)
@@ -89,19 +143,56 @@ class Betweenness(Algorithm):
             )
 
     def rehearsal(self, problem: Problem, graph: Graph) -> Problem:
-        return replace(problem, graph=graph, parameters=(("pivots", _REHEARSAL_PIVOTS),))
+        """The check graph's paths may be longer, so its weights are kept closer together."""
+        if (weights := graph.weights) is not None and problem.uses_weights:
+            least = weights.dtype.type(weights.max() / 2**40)
+            graph = replace(graph, weights=np.maximum(weights, least))
+        parameters = merged(problem.parameters, (("pivots", _REHEARSAL_PIVOTS),))
+        return replace(problem, graph=graph, parameters=parameters)
 
     def value_type(self, graph: Graph) -> np.dtype:
         return np.dtype(np.float64)
 
+    def result_shape(self, problem: Problem) -> tuple[int, ...]:
+        graph = problem.graph
+        return (graph.edges, 3) if problem.parameter("edges") else (graph.vertices,)
+
+    def pairs(self, result: np.ndarray) -> Iterator[Pairs]:
+        from scipy.sparse import csr_array
+
+        ends = result[:, :2].T.astype(np.int32)
+        summed = csr_array((result[:, 2], ends), (ends.max(initial=0) + 1,) * 2).tocoo()
+        yield Pairs(summed.row.astype(np.uint32), summed.col.astype(np.uint32), summed.data)
+
+    def agreeing(self, problem: Problem, trusted: np.ndarray) -> Verifier:
+        slack = _ROUNDING * (trusted + 1)
+        if trusted.ndim > 1:
+            slack[:, :2] = 0
+        return compared_with(problem, trusted, slack)
+
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
         graph, sources = problem.graph, pivots_of(problem)
+        arrays = graph.offsets, graph.targets, lengths_of(problem)
         spans = parallel.spans(len(sources), -(-len(sources) // host.cores()))
-        parts = parallel.each(
-            lambda span: _dependencies(graph.offsets, graph.targets, sources[span]), spans
-        )
-        expected = np.sum(parts, axis=0) * scale_of(problem)
-        return compared_with(problem, expected, _ROUNDING * (expected + 1))
+        by_arc = problem.parameter("edges")
+        parts = parallel.each(lambda span: _dependencies(*arrays, sources[span], by_arc), spans)
+        return self.agreeing(problem, result_of(problem, np.sum(parts, axis=0)))
+
+
+def lengths_of(problem: Problem) -> np.ndarray | None:
+    """The arcs' weights, or None where paths count hops."""
+    return problem.graph.weights if problem.uses_weights else None
+
+
+def result_of(problem: Problem, totals: np.ndarray) -> np.ndarray:
+    """The result, from the sums of the pivots' dependencies on each vertex or on each arc."""
+    graph, values = problem.graph, totals * scale_of(problem)
+    if not problem.parameter("edges"):
+        return values
+    ends = np.arange(graph.vertices).repeat(graph.degrees().astype(np.int64)), graph.targets
+    if not graph.directed:
+        ends = np.minimum(*ends), np.maximum(*ends)
+    return np.column_stack([*ends, values])
 
 
 def pivot_count(problem: Problem) -> int:
@@ -129,28 +220,44 @@ def scale_of(problem: Problem) -> float:
 
 
 @cached_jit
-def _dependencies(offsets: np.ndarray, targets: np.ndarray, sources: np.ndarray) -> np.ndarray:
+def _dependencies(
+    offsets: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray | None,
+    sources: np.ndarray,
+    by_arc: bool,
+) -> np.ndarray:
     """Brandes's algorithm. It counts paths by their logarithm: a grid has more than 1e308."""
     count = len(offsets) - 1
-    totals, owed, paths = np.zeros(count), np.zeros(count), np.zeros(count)
-    hops, order = np.full(count, -1, np.int32), np.empty(count, np.uint32)
+    totals = np.zeros(len(targets) if by_arc else count)
+    owed, paths, distances = np.zeros(count), np.zeros(count), np.full(count, np.inf)
     for source in sources:
-        hops[source], paths[source], order[0], head, tail = 0, 0.0, source, 0, 1
-        while head < tail:
-            near = order[head]
-            head += 1
-            for far in targets[offsets[near] : offsets[near + 1]]:
-                if hops[far] < 0:
-                    hops[far], paths[far], order[tail] = hops[near] + 1, paths[near], far
-                    tail += 1
-                elif hops[far] == hops[near] + 1:
+        distances[source], paths[source] = 0.0, 0.0
+        waiting, order = [(0.0, source)], [source][:0]
+        while len(waiting) > (len(order) if weights is None else 0):
+            distance, near = waiting[len(order)] if weights is None else heapq.heappop(waiting)
+            if distance > distances[near]:
+                continue
+            order.append(near)
+            for arc in range(np.int64(offsets[near]), np.int64(offsets[near + 1])):
+                far, offer = targets[arc], distance + (1 if weights is None else weights[arc])
+                if offer < distances[far]:
+                    distances[far], paths[far] = offer, paths[near]
+                    if weights is None:
+                        waiting.append((offer, far))
+                    else:
+                        heapq.heappush(waiting, (offer, far))
+                elif offer == distances[far]:
                     paths[far] = np.logaddexp(paths[far], paths[near])
-        for near in order[1:tail][::-1]:
+        for near in order[::-1]:
             owed[near] = 0.0
-            for far in targets[offsets[near] : offsets[near + 1]]:
-                if hops[far] == hops[near] + 1:
-                    owed[near] += np.exp(paths[near] - paths[far]) * (1 + owed[far])
-            totals[near] += owed[near]
-        for vertex in order[:tail]:
-            hops[vertex] = -1
+            for arc in range(np.int64(offsets[near]), np.int64(offsets[near + 1])):
+                far = targets[arc]
+                if distances[far] == distances[near] + (1 if weights is None else weights[arc]):
+                    share = np.exp(paths[near] - paths[far]) * (1 + owed[far])
+                    owed[near] += share
+                    if by_arc or near != source:
+                        totals[arc if by_arc else np.int64(near)] += share
+        for vertex in order:
+            distances[vertex] = np.inf
     return totals
