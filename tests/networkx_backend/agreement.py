@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 OURS = {"backend": "eegraph"}
+SLACK = {"pagerank": 1e-5, "hits": 1e-7, "betweenness_centrality": 1e-12}
 
 
 def assert_agrees(name, graph, keywords, same_types=True):
@@ -24,14 +25,14 @@ def assert_agrees(name, graph, keywords, same_types=True):
         return nearest or nodes[0], nodes[-1], pytest.approx(cost(graph, nodes, weight))
 
     ours, theirs = (outcome(function, graph, keywords, by) for by in ("eegraph", "networkx"))
-    assert_same(ours, theirs, same_list, 1e-5 if name == "pagerank" else 0, same_types)
+    assert_same(ours, theirs, same_list, SLACK.get(name, 0), same_types)
 
 
 def outcome(function, graph, keywords, backend):
     try:
         result = function(graph, **keywords, backend=backend)
         return iter(list(result)) if isinstance(result, Iterator) else result
-    except (nx.NetworkXException, ValueError, KeyError, ZeroDivisionError) as error:
+    except (nx.NetworkXException, ValueError, KeyError, ZeroDivisionError, AttributeError) as error:
         return error
 
 

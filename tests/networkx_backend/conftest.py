@@ -1,8 +1,6 @@
 import networkx as nx
 import pytest
 
-from eegraph_tune.networkx import warmth
-
 
 @pytest.fixture(autouse=True)
 def settings():
@@ -13,13 +11,6 @@ def settings():
         nx.config.backends.eegraph(backend="cpu", profile=None, trust_cache=False) as settings,
     ):
         yield settings
-
-
-@pytest.fixture
-def warm(monkeypatch):
-    """As in a process that has loaded every kernel."""
-    monkeypatch.setattr(warmth, "has_started", lambda: True)
-    monkeypatch.setattr(warmth, "first_call_seconds", lambda _: 0)
 
 
 @pytest.fixture

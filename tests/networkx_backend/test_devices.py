@@ -8,6 +8,7 @@ import threading
 import networkx as nx
 import pytest
 
+from eegraph_tune.engines import current_device
 from eegraph_tune.engines import options as engine_options
 from eegraph_tune.engines.cpu.engine import CpuEngine, _CpuRunner
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
@@ -16,7 +17,7 @@ from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.networkx.forks import call_in_progress
 from eegraph_tune.running import placement
 from emulator import EmulatedDevice, emulated_engine
-from networkx_backend.agreement import OURS
+from networkx_backend.agreement import OURS, assert_agrees
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
 
@@ -126,6 +127,34 @@ def test_networkx_answers_if_the_settings_allow_only_the_gpu(
         hops(graph, **OURS)
     assert hops(graph) == HOPS
     assert list(map(set, nx.bfs_layers(graph, 0))) == [{0}, {1, 4}, {2, 3}]
+
+
+def test_a_call_leaves_the_callers_gpu_current(card, monkeypatch):
+    current = ["the caller's"]
+
+    def activate():
+        current_device.on_return(lambda before=current[-1]: current.append(before))
+        current.append("ours")
+
+    monkeypatch.setattr(card, "activate", activate)
+    assert hops(graph := nx.cycle_graph(5), **OURS) == HOPS
+    assert "ours" in current and current[-1] == "the caller's" and graph
+
+
+@pytest.mark.parametrize("device", ["emulated", pytest.param("gpu", marks=pytest.mark.gpu)])
+def test_centralities_and_triangles_on_a_gpu(device, request, settings):
+    if device == "emulated":
+        request.getfixturevalue("card")
+    graph, settings.backend = nx.gnm_random_graph(20, 120, seed=1, directed=True), "cuda"
+    nx.set_edge_attributes(graph, {arc: 0.1 + sum(arc) % 3 / 10 for arc in graph.edges}, "weight")
+    for seed, weight in enumerate((None, None, "weight")):
+        sample = {"k": 3, "seed": seed, "weight": weight}
+        assert_agrees("betweenness_centrality", graph, sample)
+    assert_agrees("edge_betweenness_centrality", graph, sample)
+    assert_agrees("katz_centrality", graph, {"weight": "weight", "beta": dict(graph.degree)})
+    assert_agrees("eigenvector_centrality", graph, {"weight": "weight"})
+    assert_agrees("hits", graph, {})
+    assert_agrees("clustering", graph.to_undirected(), {})
 
 
 def test_a_failure_in_the_middle_of_a_lazy_result_loses_nothing(monkeypatch):

@@ -1,4 +1,4 @@
-"""When the backend runs, and where its configuration comes from."""
+"""Which calls the backend can run, and where its configuration comes from."""
 
 import logging
 import os
@@ -10,7 +10,6 @@ import pytest
 
 import eegraph_tune
 from eegraph_tune.graph.fingerprint import fingerprint
-from eegraph_tune.networkx import costs, warmth
 from eegraph_tune.networkx.converted import kept_for
 from eegraph_tune.networkx.coverage import Covered
 from eegraph_tune.networkx.interface import COVERED, interface
@@ -20,13 +19,6 @@ from networkx_backend.agreement import OURS
 def weighted(weight=2):
     graph = nx.cycle_graph(6)
     nx.set_edge_attributes(graph, weight, "weight")
-    return graph
-
-
-@pytest.fixture(scope="module")
-def large():
-    graph = nx.gnm_random_graph(8000, 40_000, seed=1)
-    graph.add_nodes_from(["alone"])
     return graph
 
 
@@ -40,8 +32,8 @@ def large():
         ("pagerank", {"alpha": 1}, "alpha"),
         ("pagerank", {"tol": 0}, "tol"),
         ("pagerank", {"novel": 1}, "not those of the function"),
-        ("betweenness_centrality", {"k": 2}, "`k`"),
-        ("betweenness_centrality", {"weight": "weight"}, "weight"),
+        ("clustering", {"weight": "weight"}, "weight"),
+        ("katz_centrality", {"nstart": {0: 1}}, "nstart"),
         ("diameter", {"usebounds": True}, "usebounds"),
         ("minimum_spanning_tree", {"algorithm": "prim"}, "Kruskal"),
     ],
@@ -55,17 +47,18 @@ def test_a_keyword_that_networkx_adds_is_declined_only_when_it_is_given():
         raise AssertionError("the backend should have answered")
 
     older, graph = COVERED["closeness_centrality"], nx.Graph([(0, 1), (2, 3)])
-    covered = Covered(older.function, newer, older.cost, None)
+    covered = Covered(older.function, newer, older.work, None)
     for args, keywords in (((graph,), {}), ((graph, None, "".join("in")), {"sp": None})):
         assert covered.refusal(args, keywords) is None
-        assert covered.run(*args, **keywords) == dict.fromkeys(graph, 1.0)  # by its new default
+        found = covered.run(covered.bound(args, keywords))
+        assert found == dict.fromkeys(graph, 1.0)  # by its new default
     assert "`sp`" in covered.refusal((graph,), {"sp": {}})
     assert "`mode`" in covered.refusal((graph, None, "out"), {})
 
 
 def test_a_function_that_has_lost_a_parameter_is_declined():
     older = COVERED["closeness_centrality"]
-    covered = Covered(older.function, lambda G, u=None, weight=None: None, older.cost, None)
+    covered = Covered(older.function, lambda G, u=None, weight=None: None, older.work, None)
     assert "not those of the function" in covered.refusal((weighted(),), {})
 
 
@@ -126,59 +119,6 @@ def test_a_profile_gives_the_configuration_and_never_the_question(settings, tmp_
     settings.profile = "absent.json"
     with pytest.raises(eegraph_tune.InputError, match=r"absent\.json"):
         nx.pagerank(graph, **OURS)
-
-
-def should_run(name, *args, **keywords):
-    return interface.should_run(name, args, keywords) is True
-
-
-def test_only_a_call_that_repays_its_costs_should_run(large, warm):
-    large.__networkx_cache__.clear()
-    assert should_run("closeness_centrality", large)
-    assert not should_run("closeness_centrality", nx.empty_graph(8000))
-    assert not should_run("closeness_centrality", weighted())
-    assert not should_run("descendants", large, 0)
-    nx.descendants(large, 0, **OURS)
-    assert should_run("descendants", large, 0)
-    assert not should_run("descendants", large, "alone")
-    assert not should_run("single_source_shortest_path_length", large, 0, cutoff=1)
-    assert not should_run("has_path", large, 0, 1)
-
-
-def test_reading_the_weights_again_is_counted(settings, warm, monkeypatch):
-    graph = nx.gnm_random_graph(3000, 15_000, seed=1)
-    nx.set_edge_attributes(graph, 2, "weight")
-    search = "single_source_dijkstra_path_length"
-    nx.single_source_dijkstra_path_length(graph, 0, **OURS)
-    assert should_run(search, graph, 0)
-    with monkeypatch.context() as patch:
-        patch.setattr(costs, "_REREADING", costs.Rate(0, 1e-6))
-        assert not should_run(search, graph, 0)
-        with settings(trust_cache=True):
-            assert should_run(search, graph, 0)
-    graph.edges[next(iter(graph.edges))]["weight"] = 3
-    nx.single_source_dijkstra_path_length(graph, 0, **OURS)
-    assert not should_run(search, graph, 0)  # the next call may have to be set up afresh too
-    nx.single_source_dijkstra_path_length(graph, 0, **OURS)
-    assert should_run(search, graph, 0)
-
-
-def test_compiling_counts_until_it_has_been_done(monkeypatch, tmp_path):
-    monkeypatch.setenv("EEGRAPH_TUNE_CACHE", str(tmp_path))
-    monkeypatch.setattr(warmth, "_loaded", set())
-    graph = nx.gnm_random_graph(4000, 20_000, seed=1)
-    assert not should_run("closeness_centrality", graph)
-    warmth.record(("bfs", "many"))
-    warmth._loaded.clear()  # as in a later process
-    assert should_run("closeness_centrality", graph)
-
-
-def test_a_disconnected_graph_is_refused_before_it_is_converted(large, warm):
-    large.__networkx_cache__.clear()
-    nx.config.backend_priority.algos = ["eegraph"]
-    with pytest.raises(nx.NetworkXError, match="not connected"):
-        nx.diameter(large)
-    assert kept_for(large) is None
 
 
 def test_a_declined_call_imports_nothing_heavy():

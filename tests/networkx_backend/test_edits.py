@@ -11,6 +11,7 @@ from contextlib import suppress
 import networkx as nx
 import pytest
 
+from eegraph_tune.networkx import converted, edits
 from eegraph_tune.networkx.converted import kept_for
 from eegraph_tune.networkx.info import backend_info
 from networkx_backend.agreement import OURS, assert_agrees
@@ -110,7 +111,7 @@ def test_every_edit_between_calls_is_seen(kind):
         while graph.size() < 9:
             graph.add_edge(*draw.choices(NODES, k=2), weight=draw.randrange(9))
         calls = draw.sample(calls_on(graph, draw), 3)
-        for edited in (False, True):
+        for edited in (False, False, True)[not edits.CAN_WATCH :]:  # a second call starts watching
             if edited:
                 edits_of(graph, draw)[way]()
             for asked, (name, keywords) in zip((graph, graph, view), calls, strict=True):
@@ -143,6 +144,48 @@ def test_only_what_was_edited_is_built_again():
     assert repr(farthest(graph)) == "6.0"
     assert kept_for(graph) is kept
     assert kept.readings[None] is unweighted
+
+
+@pytest.mark.skipif(not edits.CAN_WATCH, reason="dict watchers came with Python 3.12")
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_watched_graph_is_looked_over_only_after_an_edit(kind, monkeypatch):
+    graph, looks, look = ring(2, kind), [], converted._degrees_of
+    monkeypatch.setattr(converted, "_degrees_of", lambda graph: looks.append(1) or look(graph))
+    gc.collect()  # freeing a watched dictionary counts as an edit
+    assert ([farthest(graph) for _ in range(5)], len(looks)) == ([2] * 5, 2)
+    for *_, data in graph.edges(data=True):
+        data["weight"] = 7
+    assert ([farthest(graph) for _ in range(5)], len(looks)) == ([7] * 5, 3)
+
+
+def test_a_watched_graph_may_be_freed_while_an_exception_is_raised():
+    def used():
+        graph = ring()
+        assert farthest(graph) == farthest(graph)
+        return graph
+
+    with pytest.raises(ZeroDivisionError):
+        print(used(), 1 / 0)
+
+
+def test_attributes_that_no_dictionary_holds_are_read_every_time():
+    class Tolls(dict):
+        toll = 1
+
+        def get(self, name, default=None):
+            return Tolls.toll
+
+    graph = nx.cycle_graph(6, type("Tolled", (nx.Graph,), {"edge_attr_dict_factory": Tolls}))
+    assert farthest(graph) == farthest(graph) == 3
+    Tolls.toll = 2
+    assert farthest(graph) == 6
+
+
+def test_hits_sees_an_edit_of_the_weights_that_it_reads_unasked():
+    graph = nx.complete_graph(4)
+    for weight in (1, 1, 9):
+        graph[0][1]["weight"] = weight
+        assert_agrees("hits", graph, {})
 
 
 def test_failed_edits_before_the_first_weighted_call_do_not_shift_the_weights():

@@ -17,6 +17,7 @@ MODULES = """
     shortest_paths/generic shortest_paths/unweighted shortest_paths/weighted shortest_paths/dense
     shortest_paths/dense_numpy traversal/bfs link_analysis/pagerank tree/mst
     centrality/betweenness_centrality centrality/closeness_centrality centrality/harmonic_centrality
+    centrality/katz_centrality centrality/eigenvector_centrality link_analysis/hits /cluster
     /dag /distance_measures /wiener /efficiency
 """
 
@@ -26,7 +27,7 @@ def test_networkx_accepts_our_answers(backend, tmp_path):
     modules = [
         f"networkx.algorithms.{name.replace('/', '.tests.test_')}".replace("..", ".")
         for name in MODULES.split()
-    ]
+    ] + ["networkx.generators.tests.test_ego"]
     folders = [entry_points.write(tmp_path / "found"), str(Path(__file__).parent), *sys.path]
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, folders)),

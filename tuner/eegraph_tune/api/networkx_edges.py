@@ -48,6 +48,10 @@ class Edges:
             self._attributes = list(self._attributes_now())
         return self._attributes
 
+    def dictionaries(self) -> Iterator[Any]:
+        """Every dictionary in the rows: the edges' own, and those of a multigraph's keys."""
+        return chain(self.attributes(), self._entries() if self._multigraph else ())
+
     def keys(self) -> Iterator[Hashable]:
         """The keys of a multigraph's edges."""
         return chain.from_iterable(self._entries())

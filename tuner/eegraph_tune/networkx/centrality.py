@@ -1,22 +1,20 @@
-"""NetworkX's centralities, with its normalisation."""
+"""NetworkX's centralities by shortest paths, with its normalisation."""
 
-from collections.abc import Hashable, Mapping
-from numbers import Real
+import math
+from collections.abc import Callable, Hashable
+from functools import cache
 from typing import Any
 
-import networkx as nx
-
-from eegraph_tune.networkx import costs
 from eegraph_tune.networkx.converted import Converted
-from eegraph_tune.networkx.coverage import Call, covered, leave_to_networkx
+from eegraph_tune.networkx.costs import LENGTHS, Work
+from eegraph_tune.networkx.coverage import NETWORKX_VERSION, covered, leave_to_networkx
 
 Scores = dict[Hashable, float]
 
-_LOOSEST, _TIGHTEST = 1e-4, 1e-10
-"""Tolerances for the L1 distance from the true ranks."""
+_BRANDES = Work("bc", 5, searches=True)
 
 
-@covered(costs.all_searches("totals", "u"))
+@covered(LENGTHS._replace(backwards=True))
 def closeness_centrality(G: Converted, u: Hashable, distance: Any, wf_improved: bool) -> Any:
     count = len(G.graph)
     reached, totals, _ = G.searches(distance, reverse=True).totals(None if u is None else [u])
@@ -27,7 +25,7 @@ def closeness_centrality(G: Converted, u: Hashable, distance: Any, wf_improved: 
     return dict(zip(G.graph, values, strict=True)) if u is None else values[0]
 
 
-@covered(costs.all_searches("many", "nbunch", "sources"))
+@covered(LENGTHS)
 def harmonic_centrality(G: Converted, nbunch: Any, distance: Any, sources: Any) -> Scores:
     ends, starts = (set(G.graph.nbunch_iter(nodes)) for nodes in (nbunch, sources))
     if not (ends and starts):
@@ -39,70 +37,67 @@ def harmonic_centrality(G: Converted, nbunch: Any, distance: Any, sources: Any) 
     return {node: value or 0 for node, value in zip(ends, sums, strict=True)}
 
 
-def _exact(call: Call) -> str | None:
-    return None if call["k"] in (None, len(call["G"])) else "`k` draws NetworkX's own sample"
+def _pivots(G: Converted, k: Any, seed: Any) -> Callable[[], Any]:
+    """Draws NetworkX's own sample when first called, so a declined call leaves `seed` as it was."""
+    leave_to_networkx(k is not None and not (type(k) is int and 0 < k <= len(G.graph)))
+    return cache(lambda: G.numbering.vertices(seed.sample(G.numbering.edges.nodes, k)))
 
 
-@covered(costs.all_searches("plain", algorithm="bc"), check=_exact)
+def _betweenness(G: Converted, weight: Any, k: Any, pivots: Any, edges: bool = False) -> Any:
+    """The engine's values: sums over the pivots, scaled up to stand for every source."""
+    resident = G.resident(weight)
+    if resident.graph.weight_range.low <= 0:  # even on a loop, which NetworkX counts as a path
+        raise NotImplementedError("with a weight of 0 or less, shortest paths cannot be counted")
+    asked = {"pivots": k, "weighted": resident.graph.weights is not None, "edges": edges}
+    return resident.values("bc", operand=k and pivots, **asked)
+
+
+def _per_pair(G: Converted, values: Any, count: int) -> Any:
+    return values * (1 if G.graph.is_directed() else 2) / max(count * (count - 1), 1)
+
+
+@covered(_BRANDES)
 def betweenness_centrality(
-    G: Converted, k: int | None, normalized: bool, endpoints: bool, seed: Any
+    G: Converted, k: Any, normalized: bool, weight: Any, endpoints: bool, seed: Any
 ) -> Scores:
-    """With every node as a source there is nothing for `seed` to draw."""
-    ways = 1 if G.graph.is_directed() else 2
-    values = G.resident().values("bc") * ways  # over ordered pairs
-    if endpoints:
-        for reverse in (False, True):
-            values[G.numbering.numbers] += G.searches(None, reverse).totals()[0]
-        values -= 2
-    if (others := len(G.graph) - (not endpoints)) >= 2:
-        values /= others * (others - 1) if normalized else ways
-    return G.numbering.by_node(values)
+    import numpy as np
+
+    count = len(G.graph)
+    leave_to_networkx(count < 3)
+    k, pivots = None if k == count else k, _pivots(G, k, seed)
+    values = _betweenness(G, weight, k, pivots)
+    if endpoints:  # a path has two edges at a vertex that it passes through, and one at an end
+        rows = _betweenness(G, weight, k, pivots, edges=True)
+        values = np.bincount(rows[:, :2].astype(int).ravel(), rows[:, 2].repeat(2), count) - values
+    elif k:  # a vertex is no source for itself, so a pivot has one fewer
+        values *= (count - 1) / count
+        values[pivots()] *= k / (k - 1) if k > 1 else math.nan
+    others = count if endpoints else count - 1
+    return G.numbering.by_node(_per_pair(G, values, others) if normalized else values)
 
 
-def _surely_converges(count: int, alpha: float, max_iter: int, tol: float) -> bool:
-    """A step changes the ranks by 2 at most, and each by at most alpha times the one before."""
-    return max_iter > 0 and 2 * alpha ** (max_iter - 1) < count * tol
-
-
-def _rankable(call: Call) -> str | None:
-    alpha, most, tol, count = call["alpha"], call["max_iter"], call["tol"], len(call["G"])
-    if not (isinstance(alpha, Real) and 0 <= float(alpha) < 1):
-        return "`alpha` must be at least 0 and under 1"
-    if not (isinstance(tol, Real) and max(count, 1) * float(tol) >= _TIGHTEST):
-        return f"`tol` times the number of nodes must be at least {_TIGHTEST}"
-    if not (isinstance(most, int) and most <= 10**6):
-        return "`max_iter` must be an integer up to 1,000,000"
-    jumps = call["personalization"]
-    if not isinstance(jumps, Mapping | None):
-        return "`personalization` must be a mapping"
-    if jumps is not None and not _surely_converges(count, float(alpha), most, float(tol)):
-        return "with `personalization`, we cannot tell whether `max_iter` steps would be enough"
-    return None
-
-
-@covered(costs.whole_graph("pr"), check=_rankable)
-def pagerank(
-    G: Converted, alpha: float, personalization: Any, max_iter: int, tol: float, weight: Any
+@covered(_BRANDES)
+def edge_betweenness_centrality(
+    G: Converted, k: Any, normalized: bool, weight: Any, seed: Any
 ) -> Scores:
-    """NetworkX stops once a step moves the ranks by under `len(G) * tol` in all.
+    """The lightest of several parallel edges share their pair's value."""
+    import numpy as np
 
-    Ours are within that of the true ranks, and within 1e-4. Where `max_iter` steps may not be
-    enough, the last two of them decide.
-    """
-    count, resident = len(G.graph), G.resident(weight)
-    asked: dict[str, Any] = {"damping": float(alpha), "tolerance": min(count * tol, _LOOSEST)}
-    asked["weighted"] = True if resident.graph.weights is not None else None
-    if personalization is not None:
-        jumps = [personalization.get(node, 0) for node in G.numbering.nodes()]
-        leave_to_networkx(not any(jumps))
-        asked["personalize"] = jumps
-    if _surely_converges(count, alpha, max_iter, tol):
-        return G.numbering.by_node(resident.values("pr", **asked))
-    if max_iter > 0:
-        before = (
-            resident.values("pr", iterations=max_iter - 1, **asked) if max_iter > 1 else 1 / count
-        )
-        ranks = resident.values("pr", iterations=max_iter, **asked)
-        if abs(ranks - before).sum() < count * tol:
-            return G.numbering.by_node(ranks)
-    raise nx.PowerIterationFailedConvergence(max_iter)
+    from eegraph_tune.algorithms.registry import algorithm_named
+
+    count, weights = len(G.graph), G.reading(weight).weights
+    rows = _betweenness(G, weight, k, _pivots(G, k, seed), edges=True)
+    (pairs,), (tails, heads) = algorithm_named("bc").pairs(rows), G.numbering.ends()
+    if not G.graph.is_directed():
+        tails, heads = np.minimum(tails, heads), np.maximum(tails, heads)
+    places = (pairs.vertices.astype(int) * count + pairs.others).searchsorted(tails * count + heads)
+    places[tails == heads] = len(pairs.values)  # no shortest path takes a loop
+    lengths = np.ones(len(places)) if weights is None else weights
+    least = np.full(len(pairs.values) + 1, lengths.max(initial=0))
+    np.minimum.at(least, places, lengths)
+    shares = lengths == least[places]
+    values = np.append(pairs.values, 0)[places] * shares / np.bincount(places, shares)[places]
+    if k and NETWORKX_VERSION < (3, 6):  # which does not scale a sample up
+        values *= k / count
+    values = _per_pair(G, values, count) if normalized else values
+    return dict(zip(G.graph.edges, values.tolist(), strict=True))

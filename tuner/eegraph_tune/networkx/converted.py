@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
+from eegraph_tune.networkx import edits
 from eegraph_tune.networkx.info import NAME
 
 if TYPE_CHECKING:
@@ -18,11 +19,16 @@ if TYPE_CHECKING:
 _UNEDITED = f"{NAME}: unedited"
 
 
-class Kept:
-    """A graph's conversion. It lies in the graph's cache, which NetworkX clears at most edits.
+class Cached:
+    """Lies in a graph's cache, which NetworkX clears at most edits."""
 
-    It does not refer to the graph, so the device is freed as soon as the graph is.
-    """
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickled or deep-copied graph finds None in its cache, and starts afresh."""
+        return type(None), ()
+
+
+class Kept(Cached):
+    """A graph's conversion. It does not refer to the graph, so both are freed together."""
 
     def __init__(self, graph: Any) -> None:
         from eegraph_tune.networkx.numbering import Numbering
@@ -30,13 +36,10 @@ class Kept:
         self.numbering = Numbering(graph)
         self.readings: dict[Hashable, Reading] = {}
         """By the attribute that holds the weights. None has no weights."""
-        self.edited: set[Hashable] = set()
-        """The attributes that had been edited when they were last used."""
         self._degrees = None if _is_view(graph) else _degrees_of(graph)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A pickled or deep-copied graph finds None in its cache, and is converted afresh."""
-        return type(None), ()
+        self._watched: dict[bool, bool] = {}
+        """Whether the dictionaries that a weighted call reads are watched, and those of others."""
+        self._checked: dict[Hashable, tuple[int, int]] = {}
 
     def refresh(self, graph: Any, weight: Hashable) -> bool:
         """Drop the weights if they were edited in place. False if the edges have changed.
@@ -44,16 +47,19 @@ class Kept:
         NetworkX does not clear the cache for either: a method that takes many nodes or edges
         leaves it if it fails half-way, or while it is still reading them.
         """
-        if self._degrees != _degrees_of(graph):
-            return False
-        if weight is None:
+        now, edges = (edits.era(), id(graph._adj)), self.numbering.edges
+        if self._checked.get(weight) == now:
             return True
-        if not self.numbering.edges.are_those_of(graph):
+        weighted = weight is not None
+        if self._degrees != _degrees_of(graph) or (weighted and not edges.are_those_of(graph)):
             return False
-        self.edited.discard(weight)
-        if (reading := self.readings.get(weight)) and not reading.is_current():
+        if weighted and (reading := self.readings.get(weight)) and not reading.is_current():
             self.readings.pop(weight, None)
-            self.edited.add(weight)
+        if edits.CAN_WATCH and weighted not in self._watched:
+            read = [graph._adj, *graph._adj.values(), *(edges.dictionaries() if weighted else ())]
+            self._watched[weighted] = edits.watch(read)
+        if self._watched.get(weighted):
+            self._checked[weight] = now
         return True
 
 
@@ -63,13 +69,9 @@ class Converted:
     def __init__(self, graph: Any, weight: Hashable) -> None:
         self.graph, self.kept = graph, kept_for(graph)
         if self.kept and not (is_trusted() or self.kept.refresh(graph, weight)):
-            self.kept = _cache_of(graph)[NAME] = None
+            self.kept = cache_of(graph)[NAME] = None
         self._weighted: Reading | None = None
-        # NetworkX's own entry would keep the graph in a cycle, and warn of edits that we do notice.
-        _cache_of(graph).get("backends", {}).pop(NAME, None)
-        while _is_view(graph):
-            graph = graph._graph
-        self._cache = _cache_of(graph)
+        self._cache = cache_of(root_of(graph))
         self._mark = self._cache.setdefault(_UNEDITED, object())
 
     @property
@@ -106,17 +108,26 @@ class Converted:
             raise NotImplementedError("the graph has been edited")
 
     def _converted(self) -> Kept:
-        """A view's cache is not cleared when the graph behind it changes, so it keeps nothing."""
         if self.kept is None:
             self.kept = Kept(self.graph)
-            if nx.config.cache_converted_graphs and not _is_view(self.graph):
-                _cache_of(self.graph)[NAME] = self.kept
+            if may_keep(self.graph):
+                cache_of(self.graph)[NAME] = self.kept
         return self.kept
 
 
 def kept_for(graph: Any) -> Kept | None:
     """What an earlier call left, which may be out of date."""
-    return _cache_of(graph).get(NAME) if nx.config.cache_converted_graphs else None
+    return cache_of(graph).get(NAME) if nx.config.cache_converted_graphs else None
+
+
+def may_keep(graph: Any) -> bool:
+    """A view's cache is not cleared when the graph behind it changes, so it keeps nothing."""
+    return nx.config.cache_converted_graphs and not _is_view(graph)
+
+
+def root_of(graph: Any) -> Any:
+    """The graph behind a view."""
+    return root_of(graph._graph) if _is_view(graph) else graph
 
 
 def is_trusted() -> bool:
@@ -124,7 +135,7 @@ def is_trusted() -> bool:
     return nx.config.backends[NAME].trust_cache
 
 
-def _cache_of(graph: Any) -> dict[str, Any]:
+def cache_of(graph: Any) -> dict[str, Any]:
     cache = getattr(graph, "__networkx_cache__", None)
     return {} if cache is None else cache
 

@@ -11,10 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 import networkx as nx
 
 from eegraph_tune.networkx.converted import Converted
+from eegraph_tune.networkx.costs import Call, Work
 from eegraph_tune.networkx.forks import call_in_progress
 
-Call = dict[str, Any]
-"""A call's arguments by name, with the defaults filled in."""
 Objection = Callable[[Call], str | None]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -48,12 +47,17 @@ class _Parameters(NamedTuple):
 class Covered:
     """Our function takes a `Converted`, and those of NetworkX's parameters that it honours.
 
-    NetworkX's signature gives the defaults. Any other parameter must be left at its own.
+    NetworkX's signature gives the defaults. Any other parameter must be left at its own. One of
+    ours that has a default comes last, and NetworkX's function need not have it.
     """
 
-    def __init__(self, ours: Any, theirs: Any, cost: Objection, check: Objection | None) -> None:
-        self.function, self._theirs, self.cost, self._check = ours, theirs, cost, check
+    def __init__(
+        self, ours: Any, theirs: Any, work: Work, check: Objection | None, weight: Any = None
+    ) -> None:
+        self.function, self.work = ours, work
+        self._theirs, self._check, self._weight = theirs, check, weight
         self.honoured = ours.__code__.co_varnames[1 : ours.__code__.co_argcount]
+        self._needed = {"G", *self.honoured[: -len(ours.__defaults__ or ()) or None]}
 
     @cached_property
     def _parameters(self) -> _Parameters:
@@ -65,17 +69,15 @@ class Covered:
             {one.name: one.default for one in named if one.default is not one.empty},
         )
 
-    def _arguments(self, args: tuple, kwargs: dict[str, Any]) -> Call:
-        """Every dispatch pays for this, so it does without `Signature.bind`."""
-        arguments = self._parameters.defaults | kwargs
-        arguments.update(zip(self._parameters.positional, args))  # noqa: B905
-        return arguments
-
     def bound(self, args: tuple, kwargs: dict[str, Any]) -> Call:
-        """The arguments, with `weight` for the attribute that holds the weights, or None."""
-        call = self._arguments(args, kwargs)
-        if "weight" not in call:
-            call["weight"] = call["distance"] if "distance" in self._parameters.defaults else None
+        """The arguments, with `weight` for the attribute that holds the weights, or None.
+
+        Every dispatch pays for this, so it does without `Signature.bind`.
+        """
+        _, positional, defaults = self._parameters
+        call = defaults | kwargs
+        call.update(zip(positional, args))  # noqa: B905
+        call.setdefault("weight", call["distance"] if "distance" in defaults else self._weight)
         return call
 
     def refusal(self, args: tuple, kwargs: dict[str, Any]) -> str | None:
@@ -83,7 +85,7 @@ class Covered:
             return "it needs NetworkX {}.{} or newer".format(*_OLDEST)
         (names, positional, defaults), call = self._parameters, self.bound(args, kwargs)
         surplus = len(args) > len(positional) or not kwargs.keys() <= names
-        if surplus or not call.keys() >= names >= {"G", *self.honoured}:
+        if surplus or not call.keys() >= names >= self._needed:
             return "the arguments are not those of the function"
         for name in names.difference(self.honoured, ["G"]):
             if name not in defaults or not _is_default(call[name], defaults[name]):
@@ -95,18 +97,21 @@ class Covered:
             return "a weight must be the name of an attribute"
         return self._check(call) if self._check else None
 
-    def run(self, *args: Any, **kwargs: Any) -> Any:
-        call, defaults = self.bound(args, kwargs), self._parameters.defaults
-        graph = call["G"]
+    def by_networkx(self, call: Call) -> Any:
+        return self._theirs(**{name: call[name] for name in self._parameters.names})
+
+    def run(self, call: Call) -> Any:
+        graph, defaults = call["G"], self._parameters.defaults
         if isinstance(call.get("sources"), Iterator):  # NetworkX may have to read them again
             call["sources"] = list(call["sources"])
-        theirs = partial(self._theirs, **{name: call[name] for name in self._parameters.names})
+        theirs = partial(self.by_networkx, call)
         with suppress(_TrivialCall), call_in_progress():
             converted = Converted(graph, call["weight"])
             ends = (name for name in _NODE_PARAMETERS if name in call)
             given = (call[name] for name in ends if call[name] is not None or name not in defaults)
             leave_to_networkx(not graph or not all(node in graph for node in given))
-            result = self.function(converted, *map(call.__getitem__, self.honoured))
+            honoured = {name: call[name] for name in self.honoured if name in call}
+            result = self.function(converted, **honoured)
             return _lazily(converted, result, theirs) if isinstance(result, Iterator) else result
         return theirs()
 
@@ -132,18 +137,17 @@ COVERED: dict[str, Covered] = {}
 
 
 def covered(
-    cost: Objection, check: Objection | None = None, formerly: str = ""
+    work: Work, *also: str, check: Objection | None = None, weight: Any = None
 ) -> Callable[[Function], Function]:
-    """`cost` says why NetworkX would be quicker, and `check` why we cannot answer at all.
+    """The function stands for NetworkX's of its name, and `also` for these, where they exist.
 
-    `formerly` is the function's name in older versions of NetworkX.
+    `check` says why we cannot answer, and `weight` names an attribute that is read unasked.
     """
 
     def declare(function: Function) -> Function:
         registered = nx.utils.backends._registered_algorithms
-        name = formerly if formerly in registered else function.__name__
-        if name in registered:
-            COVERED[name] = Covered(function, registered[name].orig_func, cost, check)
+        for name in registered.keys() & {function.__name__, *also}:
+            COVERED[name] = Covered(function, registered[name].orig_func, work, check, weight)
         return function
 
     return declare

@@ -6,36 +6,25 @@ from typing import Any
 
 import networkx as nx
 
-from eegraph_tune.networkx import costs
 from eegraph_tune.networkx.converted import Converted
-from eegraph_tune.networkx.coverage import covered, leave_to_networkx
+from eegraph_tune.networkx.costs import LENGTHS, Call
+from eegraph_tune.networkx.coverage import NETWORKX_VERSION, covered, leave_to_networkx
 
-_CONNECTED = costs.connected_searches()
 _METHODS = ("unweighted", "dijkstra", "bellman-ford", "floyd-warshall", "floyd-warshall-numpy")
 
 
-def _is_connected(G: Converted, test: Callable[[Any], bool]) -> bool:
+def _is_connected(G: Converted) -> bool:
     """NetworkX refuses at once, so the refusal must not wait for a conversion or a batch."""
-    if G.kept and (hub := G.kept.numbering.hub):
-        return hub.connected
-    return test(G.graph)
-
-
-def _by_components(graph: Any) -> bool:
-    test = nx.is_strongly_connected if graph.is_directed() else nx.is_connected
-    return test(graph, backend="networkx")
-
-
-def _by_first_node(graph: Any) -> bool:
+    graph, first = G.graph, next(iter(G.graph))
     ways = [nx.single_source_shortest_path_length, nx.single_target_shortest_path_length]
-    found = (way(graph, next(iter(graph)), backend="networkx") for way in ways)
-    return all(len(next(found)) == len(graph) for _ in range(1 + graph.is_directed()))
+    found = (way(graph, first, backend="networkx") for way in ways[: 1 + graph.is_directed()])
+    return all(len(reached) == len(graph) for reached in found)
 
 
 def _eccentricities(G: Converted, nodes: list[Hashable] | None, weight: Any) -> dict[Hashable, Any]:
     if nodes == []:
         return {}
-    if nodes is not None or _is_connected(G, _by_first_node):
+    if nodes is not None or _is_connected(G):
         reached, _, largest = G.searches(weight).totals(nodes)
         if min(reached) == len(G.graph):
             return dict(zip(nodes or G.graph, (one or 0 for one in largest), strict=True))
@@ -48,42 +37,43 @@ def _where(values: dict[Hashable, Any], extreme: Callable[..., Any]) -> list[Has
     return [node for node, value in values.items() if value == found]
 
 
-@covered(costs.connected_searches("v"))
+@covered(LENGTHS)
 def eccentricity(G: Converted, v: Any, weight: Any) -> Any:
     found = _eccentricities(G, None if v is None else list(G.graph.nbunch_iter(v)), weight)
     return found[v] if v in G.graph else found
 
 
-@covered(_CONNECTED)
+@covered(LENGTHS)
 def diameter(G: Converted, weight: Any) -> Any:
     return max(_eccentricities(G, None, weight).values())
 
 
-@covered(_CONNECTED)
+@covered(LENGTHS)
 def radius(G: Converted, weight: Any) -> Any:
     return min(_eccentricities(G, None, weight).values())
 
 
-@covered(_CONNECTED)
+@covered(LENGTHS)
 def periphery(G: Converted, weight: Any) -> Any:
     return _where(_eccentricities(G, None, weight), max)
 
 
-def _on_trees(call: costs.Call) -> str | None:
+def _on_trees(call: Call) -> str | None:
     graph = call["G"]
     if call["weight"] is None and not graph.is_directed() and graph.size() < max(len(graph), 1):
         return "the graph may be a tree, for which NetworkX has a method of its own"
     return None
 
 
-@covered(_CONNECTED, check=_on_trees)
+@covered(LENGTHS, check=_on_trees)
 def center(G: Converted, weight: Any) -> Any:
     return _where(_eccentricities(G, None, weight), min)
 
 
-@covered(_CONNECTED, check=_on_trees, formerly="barycenter")
-def centroid(G: Converted, weight: Any) -> Any:
-    if not _is_connected(G, _by_first_node):
+@covered(LENGTHS, "centroid" if NETWORKX_VERSION >= (3, 7) else "barycenter", check=_on_trees)
+def least_total_distance(G: Converted, weight: Any) -> Any:
+    """Before 3.7, the name `centroid` belongs to a function on trees."""
+    if not _is_connected(G):
         raise nx.NetworkXNoPath(
             f"Input graph {G.graph} is disconnected, "
             "so every induced subgraph has infinite barycentricity."
@@ -93,19 +83,19 @@ def centroid(G: Converted, weight: Any) -> Any:
     return _where(dict(zip(G.graph, G.searches(weight).totals()[1], strict=True)), min)
 
 
-@covered(_CONNECTED)
+@covered(LENGTHS)
 def average_shortest_path_length(G: Converted, weight: Any, method: Any) -> Any:
     count = len(G.graph)
     leave_to_networkx(count == 1 or method not in (None, *_METHODS))
-    if not _is_connected(G, _by_components):
+    if not _is_connected(G):
         raise nx.NetworkXError(f"Graph is not {'strongly ' * G.graph.is_directed()}connected.")
     _, totals, _ = G.searches(None if method == "unweighted" else weight).totals()
     return sum(totals) / (count * (count - 1))
 
 
-@covered(_CONNECTED)
+@covered(LENGTHS)
 def wiener_index(G: Converted, weight: Any) -> Any:
-    if not _is_connected(G, _by_components):
+    if not _is_connected(G):
         return math.inf
     total = sum(G.searches(weight).totals()[1])
     return total if G.graph.is_directed() else total / 2
@@ -115,13 +105,13 @@ def _reciprocal_sum(G: Converted, weight: Any) -> float:
     return math.fsum(G.searches(weight).reciprocals()[0])
 
 
-@covered(costs.all_searches("many"))
+@covered(LENGTHS)
 def harmonic_diameter(G: Converted, weight: Any) -> float:
     count, total = len(G.graph), _reciprocal_sum(G, weight)
     return count * (count - 1) / total if total else math.inf if count > 1 else math.nan
 
 
-@covered(costs.all_searches("many"))
+@covered(LENGTHS)
 def global_efficiency(G: Converted) -> float:
     count = len(G.graph)
     return _reciprocal_sum(G, None) / (count * (count - 1)) if count > 1 else 0

@@ -26,7 +26,9 @@ FUNCTIONS = """
 
     eccentricity diameter radius center periphery barycenter centroid harmonic_diameter
     average_shortest_path_length wiener_index global_efficiency
-    pagerank betweenness_centrality closeness_centrality harmonic_centrality
+    betweenness_centrality edge_betweenness_centrality closeness_centrality harmonic_centrality
+    pagerank katz_centrality eigenvector_centrality hits
+    triangles clustering average_clustering transitivity ego_graph
     minimum_spanning_tree maximum_spanning_tree minimum_spanning_edges maximum_spanning_edges
 """
 

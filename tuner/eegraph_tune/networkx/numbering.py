@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,19 +12,6 @@ from eegraph_tune.errors import TuneError, own_errors
 from eegraph_tune.graph.build import from_edges
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import numbered
-
-
-@dataclass(frozen=True)
-class Hub:
-    """A search from the vertex of largest degree. It bounds NetworkX's work from below."""
-
-    vertices: int
-    arcs: int
-    depth: int
-    reached_from: bytes
-    """Whether each vertex reaches the hub, and so all that the hub does."""
-    connected: bool
-    """Whether every vertex reaches every other."""
 
 
 class Numbering:
@@ -44,7 +31,6 @@ class Numbering:
         nodes[self.numbers] = np.fromiter(self.edges.nodes, object, self.count)
         # The garbage collector cannot see into an array, and a node may refer to its graph.
         self._nodes: Any = nodes.tolist() if any(map(gc.is_tracked, nodes)) else nodes
-        self.hub: Hub | None = None
 
     def vertex(self, node: Hashable) -> int:
         return self.numbers.item(self.edges.places[node])
@@ -71,33 +57,6 @@ class Numbering:
         """The two vertices of each edge."""
         return self.numbers[self.edges.sources], self.numbers[self.edges.targets]
 
-    def hub_is_reached_from(self, node: Hashable) -> bool:
-        hub = self.hub
-        return bool(hub and node in self.edges.places and hub.reached_from[self.vertex(node)])
-
     def graph(self, weights: np.ndarray | None) -> Graph:
         built = from_edges(*self.ends(), weights, self._ids, self.directed, self.multigraph)
-        self.hub = self.hub or _hub_of(built.graph)
         return replace(built.graph, multigraph=self.multigraph)
-
-
-def as_matrix(graph: Graph) -> Any:
-    """The arcs, for SciPy's searches."""
-    from scipy.sparse import csr_array
-
-    return csr_array((np.ones(graph.edges), graph.targets, graph.offsets), (graph.vertices,) * 2)
-
-
-def _hub_of(graph: Graph) -> Hub:
-    from scipy.sparse.csgraph import breadth_first_order
-
-    hub, count, arcs = graph.max_degree_vertex, graph.vertices, as_matrix(graph)
-    reached, parents = breadth_first_order(arcs, hub)
-    reaching = breadth_first_order(arcs.T, hub)[0] if graph.directed else reached
-    depth, at = 0, reached[-1]
-    while at != hub:
-        depth, at = depth + 1, parents[at]
-    marks = np.zeros(count, bool)
-    marks[reaching] = True
-    connected = len(reached) == len(reaching) == count
-    return Hub(len(reached), int(graph.degrees()[reached].sum()), depth, marks.tobytes(), connected)

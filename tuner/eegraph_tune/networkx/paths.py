@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
-from eegraph_tune.networkx import costs
 from eegraph_tune.networkx.converted import Converted
+from eegraph_tune.networkx.costs import LENGTHS, PATHS, Call, Work
 from eegraph_tune.networkx.coverage import (
     NETWORKX_VERSION,
-    Call,
     covered,
     leave_to_networkx,
     require_nodes,
@@ -25,13 +24,11 @@ Node = Hashable
 Lengths = dict[Node, Any]
 Paths = dict[Node, list[Node]]
 
-_LENGTHS, _PATHS = costs.one_search("source"), costs.one_search("source", paths=True)
-_ALL_LENGTHS, _ALL_PATHS = costs.all_searches("many"), costs.all_searches("tree")
 _METHODS = ("dijkstra", "bellman-ford")
 _FLOYD_DEFAULT_WEIGHT = 1 if NETWORKX_VERSION >= (3, 7) else 1.0
 
 
-def _limit(cutoff: Any, hops: bool = False) -> Any:
+def limit_of(cutoff: Any, hops: bool = False) -> Any:
     """NetworkX's unweighted searches go on while they are under the cutoff, so they round it up."""
     from eegraph_tune.networkx.readings import is_plain
 
@@ -47,7 +44,7 @@ def _route(
     G: Converted, sources: Any, target: Node, weight: Any, failure: str, cutoff: Any = None
 ) -> tuple[Any, list[Node]]:
     leave_to_networkx(target in sources)
-    found = G.searches(weight).one(sources, _limit(cutoff), target, paths=True)
+    found = G.searches(weight).one(sources, limit_of(cutoff), target, paths=True)
     if (length := found.length_to(target)) is None:
         raise nx.NetworkXNoPath(failure)
     return length, found.path_to(target)
@@ -70,12 +67,20 @@ def _each(G: Converted, cutoff: Any, weight: Any, paths: bool) -> Iterator[tuple
     return map(unless_edited, G.searches(weight).each(cutoff, paths))
 
 
-def _all_lengths(G: Converted, cutoff: Any, weight: Any) -> Iterator[tuple[Node, Lengths]]:
-    return ((node, found.lengths([node])) for node, found in _each(G, cutoff, weight, False))
+def _lengths(G: Converted, source: Node, target: Node, weight: Any, limit: Any = None) -> Any:
+    """From the source, or to the target, or with neither from every node in turn."""
+    if source is None and target is None:
+        return ((node, found.lengths([node])) for node, found in _each(G, limit, weight, False))
+    end = [target if source is None else source]
+    return G.searches(weight, source is None).one(end, limit).lengths(end)
 
 
-def _all_paths(G: Converted, cutoff: Any, weight: Any) -> Iterator[tuple[Node, Paths]]:
-    return ((node, found.paths()) for node, found in _each(G, cutoff, weight, True))
+def _paths(G: Converted, source: Node, target: Node, weight: Any, limit: Any = None) -> Any:
+    """The paths of which `_lengths` gives the lengths."""
+    if source is None and target is None:
+        return ((node, found.paths()) for node, found in _each(G, limit, weight, True))
+    end, backwards = [target if source is None else source], source is None
+    return G.searches(weight, backwards).one(end, limit, paths=True).paths(backwards)
 
 
 def _listed(call: Call) -> str | None:
@@ -85,38 +90,21 @@ def _listed(call: Call) -> str | None:
 # Without weights
 
 
-@covered(_LENGTHS)
-def single_source_shortest_path_length(G: Converted, source: Node, cutoff: Any) -> Lengths:
-    return G.searches().one([source], _limit(cutoff, hops=True)).lengths([source])
+@covered(LENGTHS, "single_source_shortest_path_length", "single_target_shortest_path_length")
+def all_pairs_shortest_path_length(
+    G: Converted, cutoff: Any, source: Node = None, target: Node = None
+) -> Any:
+    return _lengths(G, source, target, None, limit_of(cutoff, hops=True))
 
 
-@covered(costs.one_search("target", backwards=True))
-def single_target_shortest_path_length(G: Converted, target: Node, cutoff: Any) -> Lengths:
-    return G.searches(None, True).one([target], _limit(cutoff, hops=True)).lengths([target])
+@covered(PATHS, "single_source_shortest_path", "single_target_shortest_path")
+def all_pairs_shortest_path(
+    G: Converted, cutoff: Any, source: Node = None, target: Node = None
+) -> Any:
+    return _paths(G, source, target, None, limit_of(cutoff, hops=True))
 
 
-@covered(_PATHS)
-def single_source_shortest_path(G: Converted, source: Node, cutoff: Any) -> Paths:
-    return G.searches().one([source], _limit(cutoff, hops=True), paths=True).paths()
-
-
-@covered(costs.one_search("target", paths=True, backwards=True))
-def single_target_shortest_path(G: Converted, target: Node, cutoff: Any) -> Paths:
-    found = G.searches(None, True).one([target], _limit(cutoff, hops=True), paths=True)
-    return found.paths(backwards=True)
-
-
-@covered(_ALL_LENGTHS)
-def all_pairs_shortest_path_length(G: Converted, cutoff: Any) -> Iterator[Any]:
-    return _all_lengths(G, _limit(cutoff, hops=True), None)
-
-
-@covered(_ALL_PATHS)
-def all_pairs_shortest_path(G: Converted, cutoff: Any) -> Iterator[Any]:
-    return _all_paths(G, _limit(cutoff, hops=True), None)
-
-
-@covered(costs.never)
+@covered(PATHS)
 def bidirectional_shortest_path(G: Converted, source: Node, target: Node) -> list[Node]:
     return bidirectional_dijkstra(G, source, target, None)[1]
 
@@ -124,87 +112,82 @@ def bidirectional_shortest_path(G: Converted, source: Node, target: Node) -> lis
 # Dijkstra
 
 
-@covered(costs.one_search("sources", paths=True), check=_listed)
+@covered(PATHS, check=_listed)
 def multi_source_dijkstra(
     G: Converted, sources: Any, target: Node, cutoff: Any, weight: Any
 ) -> tuple[Any, Any]:
     require_nodes(G, sources)
     if target is not None:
         return _route(G, sources, target, weight, f"No path to {target}.", cutoff)
-    found = G.searches(weight).one(sources, _limit(cutoff), paths=True)
+    found = G.searches(weight).one(sources, limit_of(cutoff), paths=True)
     return found.lengths(sources), found.paths()
 
 
-@covered(costs.one_search("sources", paths=True), check=_listed)
+@covered(PATHS, check=_listed)
 def multi_source_dijkstra_path(G: Converted, sources: Any, cutoff: Any, weight: Any) -> Paths:
     require_nodes(G, sources)
-    return G.searches(weight).one(sources, _limit(cutoff), paths=True).paths()
+    return G.searches(weight).one(sources, limit_of(cutoff), paths=True).paths()
 
 
-@covered(costs.one_search("sources"), check=_listed)
+@covered(LENGTHS, check=_listed)
 def multi_source_dijkstra_path_length(
     G: Converted, sources: Any, cutoff: Any, weight: Any
 ) -> Lengths:
     require_nodes(G, sources)
-    return G.searches(weight).one(sources, _limit(cutoff)).lengths(sources)
+    return G.searches(weight).one(sources, limit_of(cutoff)).lengths(sources)
 
 
-@covered(_PATHS)
+@covered(PATHS)
 def single_source_dijkstra(
     G: Converted, source: Node, target: Node, cutoff: Any, weight: Any
 ) -> tuple[Any, Any]:
     return multi_source_dijkstra(G, {source}, target, cutoff, weight)
 
 
-@covered(_PATHS)
-def single_source_dijkstra_path(G: Converted, source: Node, cutoff: Any, weight: Any) -> Paths:
-    return multi_source_dijkstra_path(G, {source}, cutoff, weight)
-
-
-@covered(_LENGTHS)
-def single_source_dijkstra_path_length(
-    G: Converted, source: Node, cutoff: Any, weight: Any
-) -> Lengths:
-    return multi_source_dijkstra_path_length(G, {source}, cutoff, weight)
-
-
-@covered(costs.never)
+@covered(PATHS)
 def dijkstra_path(G: Converted, source: Node, target: Node, weight: Any) -> Any:
     return single_source_dijkstra(G, source, target, None, weight)[1]
 
 
-@covered(costs.never)
+@covered(LENGTHS)
 def dijkstra_path_length(G: Converted, source: Node, target: Node, weight: Any) -> Any:
     return _length(G, source, target, weight, f"Node {target} not reachable from {source}")
 
 
-@covered(costs.never)
+@covered(PATHS)
 def bidirectional_dijkstra(
     G: Converted, source: Node, target: Node, weight: Any
 ) -> tuple[Any, list[Node]]:
     return _route(G, [source], target, weight, f"No path between {source} and {target}.")
 
 
-@covered(_ALL_PATHS)
+@covered(PATHS)
 def all_pairs_dijkstra(G: Converted, cutoff: Any, weight: Any) -> Iterator[Any]:
-    each = _each(G, _limit(cutoff), weight, True)
+    each = _each(G, limit_of(cutoff), weight, True)
     return ((node, (found.lengths([node]), found.paths())) for node, found in each)
 
 
-@covered(_ALL_PATHS)
-def all_pairs_dijkstra_path(G: Converted, cutoff: Any, weight: Any) -> Iterator[Any]:
-    return _all_paths(G, _limit(cutoff), weight)
+_ALIKE = ("single_source_dijkstra", "single_source_bellman_ford", "all_pairs_bellman_ford")
 
 
-@covered(_ALL_LENGTHS)
-def all_pairs_dijkstra_path_length(G: Converted, cutoff: Any, weight: Any) -> Iterator[Any]:
-    return _all_lengths(G, _limit(cutoff), weight)
+@covered(PATHS, *(f"{name}_path" for name in _ALIKE))
+def all_pairs_dijkstra_path(
+    G: Converted, weight: Any, source: Node = None, cutoff: Any = None
+) -> Any:
+    return _paths(G, source, None, weight, limit_of(cutoff))
+
+
+@covered(LENGTHS, *(f"{name}_path_length" for name in _ALIKE))
+def all_pairs_dijkstra_path_length(
+    G: Converted, weight: Any, source: Node = None, cutoff: Any = None
+) -> Any:
+    return _lengths(G, source, None, weight, limit_of(cutoff))
 
 
 # Bellman-Ford and Johnson, where no weight is negative
 
 
-@covered(_PATHS)
+@covered(PATHS)
 def single_source_bellman_ford(
     G: Converted, source: Node, target: Node, weight: Any
 ) -> tuple[Any, Any]:
@@ -214,37 +197,17 @@ def single_source_bellman_ford(
     return _route(G, [source], target, weight, failure)
 
 
-@covered(_PATHS)
-def single_source_bellman_ford_path(G: Converted, source: Node, weight: Any) -> Paths:
-    return single_source_dijkstra_path(G, source, None, weight)
-
-
-@covered(_LENGTHS)
-def single_source_bellman_ford_path_length(G: Converted, source: Node, weight: Any) -> Lengths:
-    return single_source_dijkstra_path_length(G, source, None, weight)
-
-
-@covered(costs.never)
+@covered(PATHS)
 def bellman_ford_path(G: Converted, source: Node, target: Node, weight: Any) -> Any:
     return single_source_bellman_ford(G, source, target, weight)[1]
 
 
-@covered(costs.never)
+@covered(LENGTHS)
 def bellman_ford_path_length(G: Converted, source: Node, target: Node, weight: Any) -> Any:
     return _length(G, source, target, weight, f"node {target} not reachable from {source}")
 
 
-@covered(_ALL_PATHS)
-def all_pairs_bellman_ford_path(G: Converted, weight: Any) -> Iterator[Any]:
-    return _all_paths(G, None, weight)
-
-
-@covered(_ALL_LENGTHS)
-def all_pairs_bellman_ford_path_length(G: Converted, weight: Any) -> Iterator[Any]:
-    return _all_lengths(G, None, weight)
-
-
-@covered(_ALL_PATHS)
+@covered(PATHS)
 def johnson(G: Converted, weight: Any) -> dict[Node, Paths]:
     return {node: found.paths() for node, found in G.searches(weight).each(paths=True)}
 
@@ -262,14 +225,14 @@ def _distance_matrix(G: Converted, nodes: Any, weight: Any) -> Any:
     return as_array(distances[np.ix_(order, order)], may_be_infinite=True)
 
 
-@covered(costs.whole_graph("apsp"))
+@covered(Work("apsp", 0.01))
 def floyd_warshall_numpy(G: Converted, nodelist: Any, weight: Any) -> Any:
     if nodelist is not None:
         leave_to_networkx(len(nodelist) != len(G.graph) or set(nodelist) != set(G.graph))
     return _distance_matrix(G, nodelist, weight).astype(float, copy=False)
 
 
-@covered(costs.whole_graph("apsp"))
+@covered(Work("apsp"))
 def floyd_warshall(G: Converted, weight: Any) -> dict[Node, Any]:
     """As in NetworkX, the distances are integers if all the weights are, its default included."""
     nodes, table, matrix = list(G.graph), {}, _distance_matrix(G, None, weight)
@@ -285,39 +248,21 @@ def floyd_warshall(G: Converted, weight: Any) -> dict[Node, Any]:
 # The functions that choose among the others
 
 
-def _by_ends(paths: bool) -> costs.Objection:
-    every = _ALL_PATHS if paths else _ALL_LENGTHS
-    forwards, backwards = costs.one_search("source", paths), costs.one_search("target", paths, True)
-
-    def objection(call: Call) -> str | None:
-        if call["source"] is not None:
-            return forwards(call)
-        return every(call) if call["target"] is None else backwards(call)
-
-    return objection
-
-
-@covered(_by_ends(paths=True))
+@covered(PATHS)
 def shortest_path(G: Converted, source: Node, target: Node, weight: Any, method: str) -> Any:
     leave_to_networkx(method not in _METHODS)
-    if source is None and target is None:
-        return _all_paths(G, None, weight)
     if source is None or target is None:
-        end, backwards = target if source is None else source, source is None
-        return G.searches(weight, backwards).one([end], paths=True).paths(backwards)
+        return _paths(G, source, target, weight)
     if weight is None or method == "dijkstra":
         return bidirectional_dijkstra(G, source, target, weight)[1]
     return bellman_ford_path(G, source, target, weight)
 
 
-@covered(_by_ends(paths=False))
+@covered(LENGTHS)
 def shortest_path_length(G: Converted, source: Node, target: Node, weight: Any, method: str) -> Any:
     leave_to_networkx(method not in _METHODS)
-    if source is None and target is None:
-        return _all_lengths(G, None, weight)
     if source is None or target is None:
-        end = target if source is None else source
-        return G.searches(weight, source is None).one([end]).lengths([end])
+        return _lengths(G, source, target, weight)
     if weight is None:
         return _length(G, source, target, None, f"No path between {source} and {target}.")
     find = dijkstra_path_length if method == "dijkstra" else bellman_ford_path_length

@@ -4,12 +4,15 @@ Only this module of the backend knows how configurations are chosen and graphs a
 """
 
 import logging
+import math
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import networkx as nx
@@ -17,20 +20,21 @@ import numpy as np
 
 from eegraph_tune.algorithms.answers import Answer
 from eegraph_tune.algorithms.base import Ends, Problem
-from eegraph_tune.algorithms.queries import Query
+from eegraph_tune.algorithms.queries import Query, oriented
 from eegraph_tune.api.graphs import KEYWORDS
 from eegraph_tune.api.keywords import in_keywords, public
+from eegraph_tune.engines import current_device
 from eegraph_tune.engines.base import Runner
 from eegraph_tune.engines.cuda import probe
 from eegraph_tune.errors import InputError, TuneError, own_errors
 from eegraph_tune.graph.labels import Labels
-from eegraph_tune.networkx import warmth
 from eegraph_tune.networkx.forks import call_in_progress
 from eegraph_tune.networkx.info import DEVICE_SETTINGS, NAME
 from eegraph_tune.networkx.numbering import Numbering
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.running.placement import ResidentGraph, turn_on
+from eegraph_tune.support.host import on_host
 from eegraph_tune.support.options import as_path, checked
 
 EXACT_IN_FLOAT64 = 2**53
@@ -40,6 +44,7 @@ _NO_DEADLINE_SECONDS = 1e9
 """A call that would take us over the usual hour would take NetworkX far longer."""
 
 _Outcome = TypeVar("_Outcome")
+_Ready = Callable[[Problem], Runner]
 _Slot = tuple[int, str]
 """A process and an algorithm. A forked child neither uses nor frees what its parent placed."""
 _Placed = dict[_Slot, tuple[Hashable, ResidentGraph]]
@@ -63,25 +68,56 @@ class Resident:
         """A bound on a path's length."""
         if self.real and graph.weights is not None and self.longest > EXACT_IN_FLOAT64:
             self.graph = replace(graph, weights=graph.weights.astype(np.float64))  # to round alike
-        self.used: set[warmth.Kernel] = set()
         self._labels, self._lock = Labels(graph.ids), threading.Lock()
         self._placed: _Placed = {}
         weakref.finalize(self, _free_all, self._placed).atexit = False
 
-    def values(self, algorithm: str, source: int | None = None, **parameters: Any) -> np.ndarray:
-        """The result of a plain query."""
+    def values(
+        self, algorithm: str, source: int | None = None, operand: Any = None, **parameters: Any
+    ) -> np.ndarray:
+        """The result of a plain query. `operand` gives BC's pivots, once an engine is ready."""
 
-        def ask(runner: Runner, _: Problem) -> np.ndarray:
+        def ask(ready: _Ready, problem: Problem, _: bool) -> np.ndarray:
+            runner = ready(problem)
+            if operand or problem.vector is not None:
+                runner.load(operand().astype(np.uint32) if operand else problem.vector)
             runner.query(source, _NO_DEADLINE_SECONDS)
             return runner.download()
 
         return self._answer(algorithm, None, parameters, ask)
 
     def answers(self, algorithm: str, ends: Ends, **parameters: Any) -> tuple[Query, list[Answer]]:
-        def ask(runner: Runner, problem: Problem) -> tuple[Query, list[Answer]]:
-            return Query.of(problem), list(runner.query_many(problem))
+        def ask(ready: _Ready, problem: Problem, _: bool) -> tuple[Query, list[Answer]]:
+            return Query.of(problem), list(ready(problem).query_many(problem))
 
         return self._answer(algorithm, ends, parameters, ask)
+
+    def iterated(
+        self, step: Callable[..., Any], start: float, steps: int, tolerance: float, *constants: Any
+    ) -> np.ndarray | None:
+        """Repeat `step(multiply, vector, *constants)` until one moves the vector by under the
+        tolerance in all. None if none does. On a GPU the arrays are CuPy's, and stay there."""
+
+        def ask(ready: _Ready, problem: Problem, on_gpu: bool) -> np.ndarray | None:
+            def multiply(vector: Any, reverse: bool = False) -> Any:
+                graph = oriented(problem.graph, (("reverse", reverse),))
+                (runner := ready(replace(problem, graph=graph))).load(vector)
+                runner.query(None, _NO_DEADLINE_SECONDS)
+                return runner.on_device() if on_gpu else runner.download()
+
+            on_engine = multiply(problem.vector, reverse=True)
+            arrays = np if isinstance(on_engine, np.ndarray) else sys.modules["cupy"]
+            vector = arrays.asarray(np.full(self.graph.vertices, start))
+            placed = [arrays.asarray(np.array(one, float)) for one in constants]
+            for _ in range(steps):
+                last, vector = vector, step(multiply, vector, *placed)
+                change = float(abs(vector - last).sum())  # which also waits for the vector
+                if change < tolerance or not math.isfinite(change):
+                    return on_host(vector) if change < tolerance else None
+            return None
+
+        with np.errstate(all="ignore"):
+            return self._answer("spmv", None, {}, ask)
 
     @call_in_progress()
     def _answer(
@@ -89,17 +125,17 @@ class Resident:
         algorithm: str,
         ends: Ends | None,
         parameters: dict[str, Any],
-        ask: Callable[[Runner, Problem], _Outcome],
+        ask: Callable[[_Ready, Problem, bool], _Outcome],
     ) -> _Outcome:
         """The call alone says what is computed. A profile says only how."""
         given = {name: value for name, value in parameters.items() if value is not None}
         jumps = {"personalize": given.pop("personalize")} if "personalize" in given else {}
         values, slot = tuple(sorted(given.items())), (os.getpid(), algorithm)
         settings = {name: nx.config.backends[NAME][name] for name in DEVICE_SETTINGS}
-        # A search takes its parameters with each query, and PageRank is set up for them.
-        setup = *settings.values(), object() if jumps else values if algorithm == "pr" else None
+        # A search takes its parameters with each query, and the others are set up for them.
+        setup = *settings.values(), None if algorithm in ("bfs", "sssp") else values
         reason = "the GPU's driver does not start"
-        with self._lock:
+        with self._lock, current_device.Preserved():
             if slot in self._placed and self._placed[slot][0] != setup:
                 _free(self._placed, slot)
             for options in self._devices(slot, settings):
@@ -110,15 +146,12 @@ class Resident:
                     raise NotImplementedError(in_keywords(str(error))) from error
                 try:
                     with own_errors():
-                        outcome = ask(self._runner(slot, setup, options, problem), problem)
+                        ready = partial(self._runner, slot, setup, options)
+                        return ask(ready, problem, options.engine.on_gpu)
                 except TuneError as error:
                     _free(self._placed, slot)
                     reason = in_keywords(str(error))
                     _logger.info("%s fails on %s: %s", algorithm, options.engine.backend, reason)
-                else:
-                    self.used.add(kernel := _kernel_of(problem))
-                    warmth.record(kernel)
-                    return outcome
         raise NotImplementedError(reason)
 
     def _devices(self, slot: _Slot, settings: dict[str, Any]) -> Iterator[RunOptions]:
@@ -127,7 +160,7 @@ class Resident:
         first = self._placed[slot][1].options if slot in self._placed else None
         if first := first or _options(algorithm, **settings):
             yield first
-        if (not first or first.engine.backend == "cuda") and settings["backend"] != "cuda":
+        if (not first or first.engine.on_gpu) and settings["backend"] != "cuda":
             yield RunOptions.of(algorithm, None, None, checked({"backend": "cpu"}, KEYWORDS))
 
     def _runner(
@@ -159,15 +192,6 @@ def _options(algorithm: str, profile: Any, **device: Any) -> RunOptions | None:
         if probe.probe().driver_failed:
             return None
         raise
-
-
-def _kernel_of(problem: Problem) -> warmth.Kernel:
-    if problem.ends is None:
-        return problem.algorithm.name, "plain"
-    query = Query.of(problem)
-    if query.needs_tree or query.limited:
-        return problem.algorithm.name, "tree"
-    return problem.algorithm.name, "many" if query.searches >= warmth.MANY else "plain"
 
 
 def _free(placed: _Placed, slot: _Slot) -> None:

@@ -9,14 +9,12 @@ import numpy as np
 from eegraph_tune.algorithms import answers
 from eegraph_tune.algorithms.answers import Answer, Reached
 from eegraph_tune.algorithms.base import Ends, infinity
-from eegraph_tune.algorithms.queries import NO_VERTEX, Query
-from eegraph_tune.networkx.numbering import as_matrix
+from eegraph_tune.algorithms.queries import NO_VERTEX, Query, oriented
 from eegraph_tune.networkx.resident import EXACT_IN_FLOAT64, Resident
-from eegraph_tune.networkx.warmth import MANY
 
 Nodes = Collection[Hashable]
 
-_BLOCK_VALUES, _WIDEST_BLOCK = 1 << 24, 1024
+_BLOCK_VALUES, _NARROWEST_BLOCK, _WIDEST_BLOCK = 1 << 24, 64, 1024
 _PROBES = 16
 _FRAGMENTED_ROWS, _FRAGMENTED_TOTALS = 1 / 64, 1 / 1024
 """The share of the vertices that searches must reach for work on every vertex to repay itself."""
@@ -137,10 +135,6 @@ class Searches:
         reached, total, largest = map(np.concatenate, columns)
         if self._resident.real:
             total, largest = total.astype(np.float64), largest.astype(np.float64)
-        elif total.dtype.kind == "f":
-            if total.max() >= EXACT_IN_FLOAT64:
-                raise NotImplementedError("the distances are too long to add up exactly")
-            total = total.astype(np.int64)
         return reached.tolist(), total.tolist(), largest.tolist()
 
     def reciprocals(
@@ -163,7 +157,7 @@ class Searches:
         """Memory does not grow with the sources, and the device is free between blocks."""
         starts = self._numbering.vertices(sources)
         size = 1 << (_BLOCK_VALUES // self._numbering.count).bit_length()
-        size = min(max(MANY, size), _WIDEST_BLOCK)
+        size = min(max(_NARROWEST_BLOCK, size), _WIDEST_BLOCK)
         idle = self._idle_limit(starts, _FRAGMENTED_ROWS)
         for first in range(0, len(starts), size):
             yield from self._rows(Ends.of(starts[first : first + size]), cutoff, paths, idle=idle)
@@ -174,12 +168,15 @@ class Searches:
         A search with a limit runs by a method whose cost follows what it reaches. The others spend
         time on every vertex for every source, which is quadratic on a graph of small components.
         """
+        from scipy.sparse import csr_array
         from scipy.sparse.csgraph import breadth_first_order
 
-        graph, hub = self._resident.graph, self._numbering.hub
-        if len(starts) < MANY or (hub and hub.connected):
+        if len(starts) < _NARROWEST_BLOCK:
             return None
-        arcs = as_matrix(graph).T.tocsr() if self._reverse else as_matrix(graph)
+        graph = oriented(self._resident.graph, (("reverse", self._reverse),))
+        arcs = csr_array(
+            (np.ones(graph.edges), graph.targets, graph.offsets), (graph.vertices,) * 2
+        )
         reached = 0
         for start in np.random.default_rng(0).choice(starts, _PROBES):
             reached += len(breadth_first_order(arcs, start, return_predecessors=False))

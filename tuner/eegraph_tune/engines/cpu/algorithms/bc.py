@@ -95,7 +95,7 @@ def _pop(state: Searches, row: int, settled: int, waiting: int) -> np.uint32:
 
 
 @inlined
-def _ring_of(state: Searches, row: int, vertex: Any, later: int) -> np.uint32:
+def _ring_of(state: Searches, row: int, vertex: Any, later: Any) -> np.uint32:
     """The head of the vertex's bucket, or of a later one. The heads follow the vertices."""
     bucket = int(state.distances[row, vertex] * state.buckets_a_unit) + later
     return np.uint32(state.order.shape[1] + (bucket & _BUCKETS - 1))
@@ -141,14 +141,14 @@ def _log_sum(one: float, other: float) -> float:
 
 
 @inlined
-def _length(weights: Array | None, arc: np.uint64) -> Any:
+def _length(weights: Array | None, arc: Any) -> Any:
     if weights is None:
         return 1
     return weights[arc]
 
 
 @inlined
-def _settle(state: Searches, row: int, near: np.uint32, logs: bool, shared: bool) -> None:
+def _settle(state: Searches, row: Any, near: np.uint32, logs: bool, shared: bool) -> None:
     """Sum a vertex's dependency from the shares beyond it, and leave its own share in `paths`."""
     rows, distances, paths = state.rows, state.distances[row], state.paths[row]
     here, mine, total = distances[near], paths[near], 0.0
@@ -172,7 +172,7 @@ def _search(
     order, distances, paths = state.order[row], state.distances[row], state.paths[row]
     for source in state.pivots[counters[FIRST] + begin : counters[FIRST] + end]:
         order[0], distances[source], paths[source] = source, 0, 1.0
-        settled, waiting, logs = np.int64(0), np.int64(1), np.bool_(False)
+        settled, waiting, logs = np.int64(0), np.int64(1), False
         rule.put(state, row, settled, waiting, source, np.bool_(True))
         while waiting:
             near = order[settled] = rule.take(state, row, settled, waiting)
@@ -180,7 +180,7 @@ def _search(
             if paths[near] > _MOST_PATHS:  # no logarithm is this large
                 for vertex in range(len(paths)):  # an unreached vertex's count is never read
                     paths[vertex] = np.log(paths[vertex])
-                logs = np.bool_(True)
+                logs = True
             here, mine = distances[near], paths[near]
             for arc in range(rows.offsets[near], rows.offsets[near + 1]):
                 far, offer = rows.targets[arc], here + _length(state.weights, arc)

@@ -77,7 +77,7 @@ def _work(
     offsets, tallies = state.rows.offsets, state.tallies[thread_of(buffers)]
     for vertex in range(np.uint32(counters[FIRST] + begin), np.uint32(counters[FIRST] + end)):
         if counters[PHASE] == _LIST:
-            _list_later(state, vertex)
+            _list_later(state, np.uint32(vertex))
             continue
         own, total = state.later[offsets[vertex] : state.ends[vertex]], 0
         for other in own:
