@@ -49,7 +49,7 @@ class CudaRunner(Runner):
         self._is_cached = bool(config.cache)
         self._arc_bytes = 4 + graph_args.weight_bytes if config.memory == "zero-copy" else None
         held_back = config.arcs_on_host and problem.device_share < 1
-        self._delay_a_byte = held_back and context.link_seconds_a_byte * (
+        self._delay_a_byte = held_back and context.card.link_seconds_a_byte * (
             1 / problem.device_share - 1
         )
         """What a byte would take longer on the problem's share of the link."""
@@ -190,8 +190,8 @@ class CudaRunner(Runner):
         return array.reshape(self._shape)
 
     def query_on_device(self, source: int | None) -> tuple[QueryStats, Any]:
-        """The default five write straight into the new array, which saves a copy and a wait."""
-        if self._problem.algorithm.name not in CORE:
+        """Most kernels write straight into the new array, which saves a copy and a wait."""
+        if self._problem.algorithm.name not in (*CORE, "coloring", "mis"):
             return super().query_on_device(source)
         args, name = self._result_field()
         array, pointer = self._context.device.new_array(self._count, self._value_type)
