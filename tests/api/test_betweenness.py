@@ -57,6 +57,14 @@ def test_a_configuration_that_counts_hops_does_not_answer_for_weights():
         eegraph_tune.run(network(), "bc", weighted=True, config=config, **CPU)
 
 
+def test_a_stored_profile_whose_weights_were_for_pagerank_still_counts_hops():
+    graph = network(weights=(1, 1, 5, 1))
+    data = eegraph_tune.recommend(graph, algorithms=["pr", "bc"], instant=True, **CPU).to_dict()
+    data["workload"]["parameters"] = {"weighted": True}  # as the release before stored it
+    result = eegraph_tune.run(graph, "bc", profile=eegraph_tune.Profile(data))
+    assert result.to_dict() == nx.betweenness_centrality(graph, normalized=False)
+
+
 @pytest.mark.parametrize(
     ("algorithm", "keywords", "methods"),
     [

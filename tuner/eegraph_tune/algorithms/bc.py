@@ -82,7 +82,7 @@ class Betweenness(Algorithm):
         return value_of("weighted", parameters)
 
     def check(self, problem: Problem) -> None:
-        if (weights := lengths_of(problem)) is None:
+        if not is_weighted(problem):
             return
         low, high = problem.graph.weight_range.low, problem.graph.weight_range.high
         if low <= 0:
@@ -90,7 +90,7 @@ class Betweenness(Algorithm):
                 f"BC with --weighted needs weights above 0, and this graph has {low}: an edge that "
                 "adds nothing to a path leaves the number of shortest paths undefined"
             )
-        most = min(2**52 * low, 1e300) if weights.dtype.kind == "f" else 2**53
+        most = min(2**52 * low, 1e300) if isinstance(low, float) else 2**53
         if high * problem.graph.vertices > most:
             raise InputError(
                 f"BC with --weighted adds up in float64, where a path of weights up to {high} "
@@ -98,7 +98,7 @@ class Betweenness(Algorithm):
             )
 
     def unsuited(self, problem: Problem, method: str) -> str | None:
-        if lengths_of(problem) is None:
+        if not is_weighted(problem):
             return None if method == "brandes" else "it needs --weighted, and a graph with weights"
         if method == "brandes":
             return "it counts hops, so it does not take --weighted"
@@ -172,16 +172,15 @@ class Betweenness(Algorithm):
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
         graph, sources = problem.graph, pivots_of(problem)
-        arrays = graph.offsets, graph.targets, lengths_of(problem)
+        arrays = graph.offsets, graph.targets, graph.weights if is_weighted(problem) else None
         spans = parallel.spans(len(sources), -(-len(sources) // host.cores()))
         by_arc = problem.parameter("edges")
         parts = parallel.each(lambda span: _dependencies(*arrays, sources[span], by_arc), spans)
         return self.agreeing(problem, result_of(problem, np.sum(parts, axis=0)))
 
 
-def lengths_of(problem: Problem) -> np.ndarray | None:
-    """The arcs' weights, or None where paths count hops."""
-    return problem.graph.weights if problem.uses_weights else None
+def is_weighted(problem: Problem) -> bool:
+    return problem.uses_weights and problem.graph.weighted
 
 
 def result_of(problem: Problem, totals: np.ndarray) -> np.ndarray:
