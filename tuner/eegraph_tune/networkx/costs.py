@@ -12,7 +12,7 @@ Call = dict[str, Any]
 
 _VISIT_SECONDS = 50e-9
 """What NetworkX's BFS takes for a vertex or an arc."""
-_DIJKSTRA_PASSES, _PROBES, _MOST_PROBED = 3, 8, 50_000
+_DIJKSTRA_PASSES, _PROBES, _MOST_PROBED = 3, 8, 2000
 _STARTS = ("source", "target", "n", "u", "v", "sources", "nbunch", "nodes")
 
 

@@ -93,7 +93,7 @@ class Covered:
         weight = call["weight"]
         if getattr(type(call["G"]), "__getitem__", None) is not nx.Graph.__getitem__:
             return "the graph's class has its own way to list neighbours"
-        if callable(weight) or isinstance(weight, bool) or not isinstance(weight, Hashable):
+        if callable(weight) or isinstance(weight, bool) or type(weight).__hash__ is None:
             return "a weight must be the name of an attribute"
         return self._check(call) if self._check else None
 

@@ -14,7 +14,7 @@ from eegraph_tune.networkx.info import NAME
 
 _NUMBERING, _READING = 200e-9, 150e-9
 """Seconds for each vertex and arc. The other prices are plain seconds."""
-_SETUP, _LOADING, _IMPORTS, _GPU_CONTEXT, _COMPILING = 0.02, 0.1, 1.5, 2.0, 8.0
+_SETUP, _LOADING, _IMPORTS, _GPU_CONTEXT, _COMPILING = 0.02, 0.1, 1.5, 2.0, 2.5
 
 _KEY = f"{NAME}: ledger"
 _paid_in_process: dict[Hashable, float] = {}

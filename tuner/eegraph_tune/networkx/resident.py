@@ -101,6 +101,7 @@ class Resident:
         def ask(ready: _Ready, problem: Problem, on_gpu: bool) -> np.ndarray | None:
             def multiply(vector: Any, reverse: bool = False) -> Any:
                 graph = oriented(problem.graph, (("reverse", reverse),))
+                vector[0].item()  # waits for what CuPy has queued, on a stream that is not ours
                 (runner := ready(replace(problem, graph=graph))).load(vector)
                 runner.query(None, _NO_DEADLINE_SECONDS)
                 return runner.on_device() if on_gpu else runner.download()
@@ -111,7 +112,7 @@ class Resident:
             placed = [arrays.asarray(np.array(one, float)) for one in constants]
             for _ in range(steps):
                 last, vector = vector, step(multiply, vector, *placed)
-                change = float(abs(vector - last).sum())  # which also waits for the vector
+                change = float(abs(vector - last).sum())
                 if change < tolerance or not math.isfinite(change):
                     return on_host(vector) if change < tolerance else None
             return None
