@@ -3,6 +3,8 @@
     python benchmarks/networkx_backend.py calls      # first and later calls with backend="eegraph"
     python benchmarks/networkx_backend.py priority   # no call may lose over 10% plus 10 us
     python benchmarks/networkx_backend.py closeness  # of every vertex, with igraph if it is there
+    python benchmarks/networkx_backend.py measures   # betweenness, Katz, triangles and the like
+    python benchmarks/networkx_backend.py variants   # weighted BC beside igraph, and triangles
 
 Each graph has weights 1..255 under "length". A first call is on a graph that is not yet converted,
 with the kernels loaded; what a process pays once for those is given apart. A later call looks for
@@ -14,20 +16,36 @@ import argparse
 import gc
 import math
 import time
+import warnings
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
+from operator import itemgetter
+from pathlib import Path
+from statistics import median
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
+import eegraph_tune
 import harness
 from eegraph_tune import formats
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.bc import pivots_of
+from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.engines import space
 
 GRAPHS = {"cit-HepPh": ("cit-HepPh.txt.gz", True), "loc-gowalla": ("loc-gowalla.el.gz", False)}
 SAMPLE = 8
 DISPATCH_SECONDS = 10e-6
 """What being asked and declining may add to a call of any length."""
+
+H100_MILLISECONDS = {"betweenness, k=30": 55, "Katz": 30, "triangles": 30}
+"""The targets for loc-gowalla, once it is converted."""
+IGRAPH_SECONDS, IGRAPH_MACHINE = 27.7, "igraph 1.0 on one core of a busy AMD EPYC"
+"""Weighted betweenness from 256 sources of USA-road-NY, for a machine that has no igraph.
+NetworKit took 1.6 times as long."""
 
 Call = Callable[..., Any]
 
@@ -165,22 +183,91 @@ def compare_closeness(name: str, graph: nx.Graph, verdict: harness.Verdict) -> N
         verdict.at_most("closeness once converted", later if first < 30 else first, 1, "s")
 
 
-PARTS = {"calls": compare_calls, "priority": compare_priority, "closeness": compare_closeness}
+def time_measures(name: str, graph: nx.Graph, verdict: harness.Verdict) -> None:
+    """A first call may compile and convert. The later ones include building the Python result."""
+    alpha = 0.5 / max(degree for _, degree in graph.degree) ** 0.5
+    calls = {
+        "betweenness, k=30": partial(nx.betweenness_centrality, k=30),
+        "Katz": partial(nx.katz_centrality, alpha=alpha),
+        "triangles": nx.triangles,
+        "ego_graph": partial(nx.ego_graph, n=len(graph) // 2),
+        "eigenvector": nx.eigenvector_centrality,
+        "HITS": nx.hits,
+    }
+    if graph.is_directed():
+        del calls["triangles"]
+    for title, call in calls.items():
+        times = [1e3 * timed(call, G=graph, backend="eegraph")[0] for _ in range(7)]
+        later, title_of_row = median(times[2:]), f"{name}, {title}"
+        print(f"{title_of_row}: first {times[0]:,.0f} ms, later {later:,.1f} ms", flush=True)
+        on_gpu = name == "loc-gowalla" and nx.config.backends.eegraph.backend == "cuda"
+        if on_gpu and title in H100_MILLISECONDS:
+            verdict.at_most(title_of_row, later, H100_MILLISECONDS[title], "ms")
+
+
+def time_variants(path: Path, name: str, backend: str, **parameters: Any) -> tuple[float, Any]:
+    """Prints each configuration in device memory, and gives the first's seconds and values."""
+    problem = Problem(formats.load(path).graph, ALGORITHMS[name], tuple(sorted(parameters.items())))
+    found = []
+    for config in space.candidates(backend, problem, ("device",)):
+        if name == "bc" and backend == "cuda" and not config.batch:  # a source at a time is slow
+            continue
+        asked = {"config": config.name, "backend": backend} | parameters
+        with eegraph_tune.prepare(path, name, **asked) as ready:
+            seconds, result = min((timed(ready.query) for _ in range(2)), key=itemgetter(0))
+        found.append((seconds, result.values))
+        np.testing.assert_allclose(result.values, found[0][1], rtol=1e-9)
+        print(f"{path.stem}, {config.name}: {1e3 * seconds:,.2f} ms", flush=True)
+    return found[0]
+
+
+def compare_variants(options: argparse.Namespace, verdict: harness.Verdict) -> None:
+    path = harness.graph_file("USA-road-NY", options)
+    ours, values = time_variants(path, "bc", options.backend, weighted=True, pivots=256)
+    theirs, peer = IGRAPH_SECONDS, f"{IGRAPH_MACHINE}, which is another machine"
+    if find_spec("igraph"):
+        import igraph
+
+        graph = formats.load(path).graph
+        ends = np.repeat(np.arange(graph.vertices), graph.degrees()), graph.targets
+        once = ends[0] < ends[1]
+        roads = igraph.Graph(graph.vertices, np.column_stack(ends)[once].tolist())
+        sources = pivots_of(Problem(graph, ALGORITHMS["bc"], (("pivots", 256),))).tolist()
+        weights, began = graph.weights[once].tolist(), time.process_time()
+        expected = np.array(roads.betweenness(weights=weights, sources=sources))
+        theirs, peer = time.process_time() - began, f"igraph {igraph.__version__} on one core here"
+        verdict.holds("igraph agrees", np.allclose(values, expected * graph.vertices / 256))
+    print(f"{peer}: {theirs:.1f} s of CPU time")
+    if options.backend == "cuda":
+        verdict.at_least("weighted BC, untuned, over igraph", theirs / ours, 50, "times")
+    time_variants(harness.graph_file("loc-gowalla", options), "triangles", options.backend)
+
+
+PARTS = {
+    "calls": compare_calls,
+    "priority": compare_priority,
+    "closeness": compare_closeness,
+    "measures": time_measures,
+}
 
 
 def main() -> int:
     parser = harness.parser(__doc__)
-    parser.add_argument("parts", nargs="+", choices=PARTS)
+    parser.add_argument("parts", nargs="+", choices=[*PARTS, "variants"])
     parser.add_argument("--backend", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--graph", action="append", choices=GRAPHS)
     options, verdict = parser.parse_args(), harness.Verdict()
     nx.config.backends.eegraph.backend = options.backend
-    start()
-    for name in options.graph or GRAPHS:
+    warnings.simplefilter("ignore", eegraph_tune.TuneWarning)
+    if parts := [PARTS[part] for part in options.parts if part in PARTS]:
+        start()
+    for name in options.graph or GRAPHS if parts else ():
         graph = graph_of(name, options)
         gc.freeze()  # or a collection, which takes a second on this graph, falls on some one call
-        for part in options.parts:
-            PARTS[part](name, graph, verdict)
+        for part in parts:
+            part(name, graph, verdict)
+    if "variants" in options.parts:
+        compare_variants(options, verdict)
     return verdict.status
 
 
