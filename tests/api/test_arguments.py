@@ -59,7 +59,8 @@ def test_a_profile_tuned_with_jumps_takes_them_from_each_query():
     [
         ("cc", {"source": "a"}, "--source a"),
         ("bfs", {"vector": {"a": 1}}, "--vector g.csv"),
-        ("bc", {"weighted": True}, "--weighted"),
+        ("cc", {"weighted": True}, "--weighted"),
+        ("pr", {"edges": True}, "--edges"),
         ("sssp", {"weighted": False}, "--unweighted"),
         ("pr", {"top": 3}, "--top 3"),
         ("pr", {"sources": ["a", "b"]}, "--source a --source b"),

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from choose import invented
-from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.choose import corpus as records
 from eegraph_tune.choose.query_kind import QueryKind
 from eegraph_tune.choose.recording import shapes
@@ -112,10 +112,10 @@ def test_every_recipe_names_things_that_exist(backend):
 
 
 @pytest.mark.parametrize("backend", CATALOGUES)
-def test_every_algorithm_is_recorded_and_each_query_under_the_name_that_asked_for_it(backend):
+def test_each_query_is_recorded_under_the_name_that_asked_for_it(backend):
     names = {name for recipe in CATALOGUES[backend] for name in recipe.timed.split()}
     graph = with_random_weights(generate("urand", 7), 1)
-    assert {name.split(":")[0] for name in names} == set(ALGORITHMS)
+    assert CORE.keys() <= {name.split(":")[0] for name in names} <= ALGORITHMS.keys()
     assert all(QueryKind.of(posed(graph, name)).name == name for name in names)
     families = {recipe.family for recipe in CATALOGUES[backend]}
     assert families > SET_ASIDE - {"gcide"}

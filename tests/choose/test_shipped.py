@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import ExtraTreesRegressor
 
-from eegraph_tune.algorithms.registry import ALGORITHMS
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.choose import corpus, forest, scoring, storage
 from eegraph_tune.choose.forecast import Forecaster
 from eegraph_tune.choose.goal import Goal
@@ -68,10 +68,12 @@ def test_the_h200s_recording_is_predicted_with_no_doubt_about_the_device():
     assert median(ratios) == pytest.approx(1, abs=0.1)
 
 
-def test_the_priors_know_every_algorithm_and_sources_together():
+def test_the_priors_know_the_recorded_algorithms_and_sources_together():
+    """An algorithm that they do not know is tuned by its sample and the race."""
+    recorded = {*CORE, "bc", "coloring", "mis", "msf", "spmv", "apsp", "friends"}
     together = {f"{name} together" for name, one in ALGORITHMS.items() if one.takes_source}
     for backend in BACKENDS:
-        assert shipped(backend)[0].known.keys() == ALGORITHMS.keys() - {"ppr"} | together
+        assert shipped(backend)[0].known.keys() == recorded | together
 
 
 def test_recommending_imports_no_training_library():

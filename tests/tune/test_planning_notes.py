@@ -60,7 +60,7 @@ def drawn(graph, names, source, fraction=0.5):
 def test_algorithms_that_ignore_the_same_share_a_note():
     graph = graph_of([(0, 1, 5), (0, 1, 6), (1, 2, 1), (2, 2, 1), (2, 2, 3)])
     assert notes_on(graph, "bfs", "bc", "coloring", "mis", "msf", "spmv") == [
-        "BC ignores the graph's weights: its paths count hops",
+        "BC ignores the graph's weights and counts hops; --weighted follows them",
         "BC ignores the graph's 2 self-loops and 1 parallel arc",
         "Colouring and MIS ignore the graph's directions, 2 self-loops and 1 parallel arc",
         "MSF ignores the graph's directions, 2 self-loops and 1 parallel arc "

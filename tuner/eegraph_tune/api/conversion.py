@@ -35,11 +35,7 @@ def as_array(raw: np.ndarray, may_be_infinite: bool) -> np.ndarray:
 class Pairwise:
     def __init__(self, algorithm: Algorithm, raw: np.ndarray) -> None:
         self._algorithm, self._raw = algorithm, raw
-        count = len(raw)
-        # A short list of pairs can be square by chance, but then it fills no row.
-        self._is_matrix = (
-            raw.shape == (count, count) and len(next(algorithm.pairs(raw)).values) >= count
-        )
+        self._is_matrix = algorithm.unreached is not None  # so every pair has a value
 
     @cached_property
     def rows(self) -> Pairs:

@@ -48,7 +48,7 @@ class Result(AnyResult):
 
     @property
     def pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows of MSF, APSP or friends, as arrays of ids, of other ids and of values."""
+        """The rows of MSF, APSP, friends or BC's edges: arrays of ids, other ids and values."""
         if (pairwise := self._paired()) is None:
             title = self._origin.algorithm.title
             raise InputError(f"{title} gives `values`, one for each vertex, and no pairs")
@@ -129,7 +129,7 @@ class Result(AnyResult):
         return results.table_of(origin.algorithm, origin.labels, self._on_host()[:rows])
 
     def _paired(self) -> Pairwise | None:
-        if self._pairwise is None and self._origin.algorithm.pairwise:
+        if self._pairwise is None and self.raw.ndim > 1:
             self._pairwise = Pairwise(self._origin.algorithm, self._on_host())
         return self._pairwise
 
@@ -144,11 +144,7 @@ class Result(AnyResult):
     def __repr__(self) -> str:
         start = "" if self._source is None else f" from {self.source!r}"
         count = self._origin.labels.ids.count
-        held = (
-            f"pairs of {count:,} vertices"
-            if self._origin.algorithm.pairwise
-            else f"{count:,} values"
-        )
+        held = f"pairs of {count:,} vertices" if self.raw.ndim > 1 else f"{count:,} values"
         return f"<Result of {self.algorithm}{start}: {held}, by {self.config}>"
 
 

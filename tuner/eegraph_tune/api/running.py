@@ -56,8 +56,8 @@ def prepare(
 
     `graph` is a path, a SciPy or CuPy sparse matrix, an array or list of edges, a pandas data frame
     or a NetworkX graph. `algorithm` is `bfs`, `cc`, `pr`, `sssp`, `sswp`, `bc`, `coloring`, `mis`,
-    `msf`, `spmv`, `apsp`, `friends` or `ppr`. Give a `profile`, or the name of a `config`;
-    with neither, an earlier measurement or the model chooses. With `tune`, the likeliest
+    `msf`, `spmv`, `apsp`, `friends`, `triangles` or `ppr`. Give a `profile`, or the name of a
+    `config`; with neither, an earlier measurement or the model chooses. With `tune`, the likeliest
     configurations race on your own queries, and `profile()` hands over what was learnt.
     `candidates` gives any function of your own that the profile or `config` names.
     """

@@ -161,8 +161,11 @@ class Runner(Resource):
         self.stats = QueryStats(0, 0)
         return one_at_a_time.answers(self, problem, Deadline(seconds))
 
-    def load(self, vector: np.ndarray) -> None:
-        """Use these float64 entries from now on, in place of the problem's vector."""
+    def load(self, vector: Any) -> None:
+        """Use these float64 entries in place of the problem's vector, or these uint32 pivots.
+
+        On a GPU they may be an array like that of `on_device`, which no queued work still writes.
+        """
         raise InputError("this algorithm takes no vector")
 
     def on_device(self) -> Any:

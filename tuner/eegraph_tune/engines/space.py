@@ -105,7 +105,7 @@ def unsuited(problem: Problem, config: Candidate) -> str | None:
     """Why a valid configuration does not apply to this problem, or None."""
     if not isinstance(config, Config):
         return None
-    if reason := problem.algorithm.unsuited(problem.graph, config.method):
+    if reason := problem.algorithm.unsuited(problem, config.method):
         return reason
     if config.together and (reason := together.unsuited(problem, config)):
         return reason

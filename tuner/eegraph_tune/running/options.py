@@ -225,7 +225,11 @@ def asked_in(profile: Profile, algorithm: Algorithm) -> Values:
     """The parameters that tuning was given. One that it only assumed is no advice."""
     workload = profile["workload"]
     values = parameters.own(algorithm.name, parameters.from_stored(workload))
-    return {name: value for name, value in values if name not in (workload.get("assumed") or ())}
+    unasked = list(workload.get("assumed") or ())
+    choice = profile.choices.get(algorithm.name, "")
+    if "brandes" in choice and "weighted-brandes" not in choice:
+        unasked.append("weighted")  # BC counted hops: in earlier releases it was PageRank's alone
+    return {name: value for name, value in values if name not in unasked}
 
 
 def not_held(profile: Profile, algorithm: Algorithm) -> list[str]:

@@ -22,7 +22,7 @@ def value_column(algorithm: Algorithm) -> Column:
 
 def table_of(algorithm: Algorithm, labels: Labels, values: np.ndarray) -> ResultTable:
     vertex, value = Column("vertex", vertices=True), value_column(algorithm)
-    if algorithm.pairwise:
+    if values.ndim > 1:
         columns = vertex, Column("other", vertices=True), value
         return ResultTable(columns, algorithm.pairs(values), labels)
     pieces = ((np.arange(at.start, at.stop), values[at]) for at in parallel.spans(len(values)))

@@ -78,7 +78,9 @@ BUILDING = DEVICE[:3]
 ORDERS = ("degree", "community", "level")
 """The vertex orders. graph.bin stores one by its place here."""
 
-ALGORITHM_NAMES = "bfs, cc, pr, sssp, sswp, bc, coloring, mis, msf, spmv, apsp, friends or ppr"
+ALGORITHM_NAMES = (
+    "bfs, cc, pr, sssp, sswp, bc, coloring, mis, msf, spmv, apsp, friends, triangles or ppr"
+)
 
 ENDS = (
     Option("source_file", Path, "Answer each of these sources, listed an id a line.", "FILE",

@@ -23,6 +23,7 @@ from eegraph_tune.graph.csr import Graph
 MOST_ROUNDS = 2**32 - 2
 
 _SHARED = {"near-far": "relax.plan_near_far", "residual": "power", "countdown": "luby"}
+_SHARED |= {"weighted-brandes": "brandes", "merge": "intersect", "bisect": "intersect"}
 _SHARED |= {name: f"all_pairs.plan_{name}" for name in ("bellman-ford", "floyd-warshall")}
 
 

@@ -28,6 +28,9 @@ WATCHED_LAUNCH_SECONDS = 1.0
 _WATCHED_PHASES = 32
 """Launched there between two looks at the outcome. Those after the last return at once."""
 
+_OPERANDS = ("vector", "jumps", "pivots")
+"""The arrays that `load` replaces. A kernel has one at most."""
+
 
 class CudaRunner(Runner):
     def __init__(
@@ -85,11 +88,15 @@ class CudaRunner(Runner):
             raise TuneError(f"{len(array):,} entries do not fill the kernel's {name}")
         self._context.transfers.upload([Upload.of(array, getattr(self._open_args(), name))])
 
-    def load(self, vector: np.ndarray) -> None:
-        name = "vector" if self._problem.algorithm.takes_vector else "jumps"
-        if name not in self._program.state:
+    def load(self, vector: Any) -> None:
+        name = next((name for name in _OPERANDS if name in self._program.state), None)
+        if name is None:
             return super().load(vector)
-        self._upload(name, vector)
+        if isinstance(vector, np.ndarray):
+            return self._upload(name, vector)
+        context, into = self._context, getattr(self._open_args(), name)
+        context.device.copy(into, vector.data.ptr, self._program.state[name], context.stream)
+        context.wait()
 
     def _choose_grid(self, config: Config) -> Grid:
         """As many blocks as the device holds at once, unless the graph has no use for them."""

@@ -18,6 +18,7 @@ from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, ITEMS, PHASE, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
+from eegraph_tune.engines.cpu.schedules.heap import sift
 from eegraph_tune.engines.cpu.schedules.windows import FIRST, FREE, next_window, open_windows
 from eegraph_tune.graph import parallel
 
@@ -65,22 +66,6 @@ def _clear(row: Array, vertex: Any, far: Any) -> None:
     row[vertex] = 0
 
 
-@inlined
-def _sift(heap: tuple, size: int, place: int, vertex: np.uint32, key: Any) -> None:
-    """Put a vertex into the heap, starting from a place that is free."""
-    vertices, keys, places = heap
-    while True:
-        other = (place - 1) >> 1
-        if not place or keys[other] <= key:
-            other = 2 * place + 1
-            other += other + 1 < size and keys[other + 1] < keys[other]
-            if other >= size or keys[other] >= key:
-                break
-        vertices[place], keys[place], places[vertices[other]] = vertices[other], keys[other], place
-        place = other
-    vertices[place], keys[place], places[vertex] = vertex, key, place
-
-
 @compiled
 def _search(
     rule: None,
@@ -101,7 +86,7 @@ def _search(
         while size:
             near, distance = vertices[0], keys[0]
             size -= 1
-            _sift(heap, size, 0, vertices[size], keys[size])
+            sift(heap, size, 0, vertices[size], keys[size])
             places[near] = _ABSENT
             if row[near] < distance:  # a finished row has reached it, and all beyond it
                 continue
@@ -114,7 +99,7 @@ def _search(
                     row[target], place = offer, int(places[target])
                     if place == _ABSENT:
                         place, size = size, size + 1
-                    _sift(heap, size, place, target, offer)
+                    sift(heap, size, place, target, offer)
     fetch_add(counters, ACTIVE, end - begin, shared)
 
 
