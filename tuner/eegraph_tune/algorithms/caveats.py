@@ -30,12 +30,12 @@ def on_problems(graph: Graph, problems: Sequence[Problem], asked: Parameters) ->
 
 def _on_weights(graph: Graph, problems: Sequence[Problem]) -> Iterator[str]:
     weighing = [problem.algorithm.title for problem in problems if problem.uses_weights]
-    if weighing and graph.weights is None:
+    if weighing and not graph.weighted:
         yield (
             f"the graph has no weights, so every arc weighs 1 in {joined(weighing)}; "
             "--random-weights SEED draws some"
         )
-    for problem in problems if graph.weights is not None else ():
+    for problem in problems if graph.weighted else ():
         if not problem.uses_weights and problem.algorithm.on_ignored_weights:
             yield problem.algorithm.on_ignored_weights
 
@@ -56,7 +56,7 @@ def _on_views(graph: Graph, problems: Sequence[Problem]) -> Iterator[str]:
 
     titles: dict[str, list[str]] = defaultdict(list)
     for problem in problems:
-        view, weighs = problem.graph, problem.uses_weights and graph.weights is not None
+        view, weighs = problem.graph, problem.uses_weights and graph.weighted
         if view is not graph and (parts := list(lacking(view, weighs))):
             titles[joined(parts)].append(problem.algorithm.title)
     for ignored, those in titles.items():
@@ -71,6 +71,6 @@ def _count_parallel(graph: Graph) -> int:
         again = (sources[1:] == sources[:-1]) & (targets[1:] == targets[:-1])
         return int(np.count_nonzero(again & (sources[1:] != targets[1:])))
 
-    if graph.weights is None and not graph.multigraph:
+    if not graph.weighted and not graph.multigraph:
         return 0
     return sum(parallel.each(count, parallel.spans(graph.edges)))

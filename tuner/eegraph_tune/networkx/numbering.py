@@ -2,13 +2,14 @@
 
 import gc
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from eegraph_tune.api.networkx_edges import Edges
 from eegraph_tune.errors import TuneError, own_errors
+from eegraph_tune.graph import device_build
+from eegraph_tune.graph.arcs import Arcs
 from eegraph_tune.graph.build import from_edges
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import numbered
@@ -58,5 +59,6 @@ class Numbering:
         return self.numbers[self.edges.sources], self.numbers[self.edges.targets]
 
     def graph(self, weights: np.ndarray | None) -> Graph:
-        built = from_edges(*self.ends(), weights, self._ids, self.directed, self.multigraph)
-        return replace(built.graph, multigraph=self.multigraph)
+        edges, rules = Arcs(*self.ends(), weights), (self._ids, self.directed, self.multigraph)
+        built = device_build.build([lambda: edges], len(edges.sources), *rules)
+        return (built or from_edges(*edges, *rules)).graph.described(multigraph=self.multigraph)

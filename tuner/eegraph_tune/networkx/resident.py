@@ -24,18 +24,21 @@ from eegraph_tune.algorithms.queries import Query, oriented
 from eegraph_tune.api.graphs import KEYWORDS
 from eegraph_tune.api.keywords import in_keywords, public
 from eegraph_tune.engines import current_device
-from eegraph_tune.engines.base import Runner
+from eegraph_tune.engines.backends import CPU
+from eegraph_tune.engines.base import EngineOptions, Runner
 from eegraph_tune.engines.cuda import probe
+from eegraph_tune.engines.shelf import Shelf
 from eegraph_tune.errors import InputError, TuneError, own_errors
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.networkx.forks import call_in_progress
 from eegraph_tune.networkx.info import DEVICE_SETTINGS, NAME
 from eegraph_tune.networkx.numbering import Numbering
 from eegraph_tune.profiles.profile import Profile
+from eegraph_tune.running import building
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.running.placement import ResidentGraph, turn_on
 from eegraph_tune.support.host import on_host
-from eegraph_tune.support.options import as_path, checked
+from eegraph_tune.support.options import BUILDING, as_path, checked
 
 EXACT_IN_FLOAT64 = 2**53
 
@@ -58,7 +61,7 @@ class Resident:
     def __init__(self, numbering: Numbering, weights: np.ndarray | None) -> None:
         self.numbering = numbering
         try:
-            with own_errors():
+            with own_errors(), current_device.Preserved(), building.on(_builder()):
                 self.graph = graph = numbering.graph(weights)
         except TuneError as error:
             raise NotImplementedError(str(error)) from error
@@ -70,7 +73,8 @@ class Resident:
             self.graph = replace(graph, weights=graph.weights.astype(np.float64))  # to round alike
         self._labels, self._lock = Labels(graph.ids), threading.Lock()
         self._placed: _Placed = {}
-        weakref.finalize(self, _free_all, self._placed).atexit = False
+        self._shelf = Shelf()
+        weakref.finalize(self, _free_all, self._placed, self._shelf).atexit = False
 
     def values(
         self, algorithm: str, source: int | None = None, operand: Any = None, **parameters: Any
@@ -169,12 +173,21 @@ class Resident:
     ) -> Runner:
         if slot not in self._placed:
             queries = _EXPECTED_SEARCHES if options.algorithm.takes_source else 1
+            options = replace(options, engine=replace(options.engine, shelf=self._shelf))
             self._placed[slot] = setup, ResidentGraph(options, self.graph, queries)
         resident = self._placed[slot][1]
         if not resident.is_ready(problem):
             with turn_on(options):
                 _logger.info("%s runs by %s", slot[1], resident.ready(problem).config.name)
         return resident.ready(problem).runner
+
+
+def _builder() -> EngineOptions:
+    """A fault in the settings is left for the first query to report."""
+    with suppress(InputError):
+        settings = nx.config.backends[NAME]
+        return building.engine_for({one.name: settings[one.name] for one in BUILDING})
+    return EngineOptions(CPU)
 
 
 @public()
@@ -201,6 +214,8 @@ def _free(placed: _Placed, slot: _Slot) -> None:
             placed.pop(slot)[1].close()
 
 
-def _free_all(placed: _Placed) -> None:
+def _free_all(placed: _Placed, shelf: Shelf) -> None:
     for slot in list(placed):
         _free(placed, slot)
+    with suppress(TuneError):
+        shelf.close()
