@@ -10,7 +10,7 @@ import numpy as np
 from eegraph_tune.algorithms import answers, ppr
 from eegraph_tune.algorithms.answers import Answer, Reached
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.pr import steps
+from eegraph_tune.algorithms.pr import is_weighted, out_weights, steps
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
 from eegraph_tune.graph import parallel
 from eegraph_tune.support.jit import cached_jit
@@ -64,14 +64,32 @@ class AnswerCheck:
         return None
 
     def _rank_fault(self, ranks: np.ndarray, true: np.ndarray, wanted: np.ndarray) -> str | None:
-        tolerance = self._problem.parameter("tolerance") * (1 + _REFERENCE_SLACK)
+        """Local pushing may fall short by its own bound, and other methods by the tolerance."""
+        tolerance, pushed = self._problem.parameter("tolerance"), self._query.epsilon is not None
+        tolerance *= 2 * _REFERENCE_SLACK if pushed else 1 + _REFERENCE_SLACK
+        least_ranks = true - self._most_unspread(true) if pushed else true
         if top := self._query.top:
             wanted = np.flatnonzero(ranks)
             least = ranks[wanted].min() if len(wanted) == top else 0
-            if np.delete(true, wanted).max(initial=0) > least + tolerance:
+            if np.delete(least_ranks, wanted).max(initial=0) > least + tolerance:
                 return f"a vertex is missing from the top {top}"
-        distance = np.abs(ranks - true)[wanted].sum()
+        distance = np.abs(ranks - ranks.clip(least_ranks, true))[wanted].sum()
         return None if distance <= tolerance else f"the ranks are {distance:.3g} from the true ones"
+
+    def _most_unspread(self, true: np.ndarray) -> np.ndarray:
+        """The rank that each vertex would gain if the most that pushing may leave were spread.
+
+        That is a PageRank which jumps by what is left. What it takes to sinks goes to the source.
+        """
+        problem, graph = self._problem, self._problem.graph
+        damping, degrees = problem.parameter("damping"), graph.degrees()
+        left = np.minimum(self._query.epsilon * np.maximum(degrees, 1.0), true / (1 - damping))
+        spread = self._ranks(left / left.sum())
+        in_sinks = spread[(out_weights(graph) if is_weighted(problem) else degrees) == 0].sum()
+        return left.sum() * (spread + min(1, in_sinks * damping / (1 - damping)) * true)
+
+    def _ranks(self, jumps: np.ndarray) -> np.ndarray:
+        return deque(steps(ppr.as_pagerank(self._problem, jumps), _REFERENCE_SLACK), 1)[0]
 
     def _tree_fault(self, tree: Reached, asked: Reached, true: np.ndarray) -> str | None:
         graph, query = self._problem.graph, self._query
@@ -94,9 +112,8 @@ class AnswerCheck:
     def _solve(self, search: int) -> np.ndarray:
         problem, query, graph = self._problem, self._query, self._problem.graph
         if isinstance(problem.algorithm, ppr.PersonalisedPageRank):
-            one = ppr.as_pagerank(problem, int(query.sources[search]))
-            return deque(steps(one, _REFERENCE_SLACK), 1)[0]
-        starts = query.sources if query.nearest else query.sources[search : search + 1]
+            return self._ranks(np.bincount(query.starts_of(search), [1.0], graph.vertices))
+        starts = query.starts_of(search)
         values = np.full(graph.vertices, query.unreached)
         values[starts] = query.start
         if problem.algorithm.levelled:

@@ -6,12 +6,13 @@ Nothing is widened or sorted until somebody reads it.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from eegraph_tune.algorithms.base import infinity
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
+from eegraph_tune.support.jit import cached_jit
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,17 @@ class Listed(NamedTuple):
     values: np.ndarray
     parents: np.ndarray | None = None
 
+    def each(self) -> list["Listed"]:
+        """An answer for each of its searches."""
+        if len(self.counts) == 1:
+            return [self]
+        stops, found = self.counts.cumsum().tolist(), []
+        for place, rows in enumerate(map(slice, [0, *stops], stops)):
+            parents = None if self.parents is None else self.parents[rows]
+            columns = self.vertices[rows], self.values[rows], parents
+            found.append(Listed(self.first + place, self.counts[place : place + 1], *columns))
+        return found
+
 
 class Totals(NamedTuple):
     first: int
@@ -97,11 +109,43 @@ def tree_rows(query: Query, answer: Answer, search: int | None = None) -> Iterat
     if isinstance(answer, Totals):
         raise TypeError("a summary has no rows of vertices")
     if isinstance(answer, Listed):
-        blocks = iter([_sorted(query, answer, search)])
-    else:
-        wanted = searches_in(answer) if search is None else [search]
-        blocks = (_of_dense(query, answer, place) for place in wanted)
-    return (_from_nearest(query, rows) for rows in blocks) if query.nearest else blocks
+        return iter([_sorted(query, answer, search)])
+    wanted = searches_in(answer) if search is None else [search]
+    return (_of_dense(query, answer, place) for place in wanted)
+
+
+def predecessors_in(answer: Answer, search: int) -> Any:
+    """One search's predecessors, by vertex. A `Listed` answer must be of that search alone.
+
+    A vertex that was not reached has NO_VERTEX, as a source does, or else no entry.
+    """
+    assert not isinstance(answer, Totals)
+    assert answer.parents is not None
+    if isinstance(answer, Dense):
+        return answer.parents[search - answer.first].data
+    return dict(zip(answer.vertices.tolist(), answer.parents.tolist(), strict=True))
+
+
+def best_of(place: int, ranks: np.ndarray, top: int, vertices: np.ndarray | None = None) -> Listed:
+    """One search's `top` largest ranks that are above 0, with the lowest vertices of any that tie.
+
+    The ranks are those of the `vertices`, or by default of all.
+    """
+    least = np.partition(ranks, -top)[-top] if top < len(ranks) else 0
+    ties = np.flatnonzero(ranks == least) if least else np.zeros(0, np.intp)
+    ties = ties if vertices is None else ties[vertices[ties].argsort()]
+    kept = np.concatenate([np.flatnonzero(ranks > least), ties[:top]])
+    best = (kept if vertices is None else vertices[kept]).astype(np.uint32)
+    return Listed(place, np.array([len(kept)]), best, ranks[kept])
+
+
+def path_of(query: Query, vertices: np.ndarray, values: np.ndarray) -> Listed:
+    """The answer for one pair, from its path: the target first, and none if it was not reached."""
+    rows = len(vertices) if query.needs_tree else min(1, len(vertices))
+    path = np.empty(rows + 1, np.uint32)
+    path[:rows], path[rows] = vertices[:rows], NO_VERTEX
+    parents = path[1:] if query.needs_tree else None
+    return Listed(0, np.array([rows]), path[:rows], values[:rows].copy(), parents)
 
 
 def rows_of(query: Query, answer: Answer, search: int | None = None) -> Iterator[Reached]:
@@ -114,6 +158,8 @@ def rows_of(query: Query, answer: Answer, search: int | None = None) -> Iterator
 
 def spread(query: Query, answer: Answer, vertices: int) -> np.ndarray:
     """The answer to one search as a value for every vertex. Those not asked for are unreached."""
+    if isinstance(answer, Dense) and answer.columns is None and query.targets is None:
+        return answer.values[0]
     (rows,), values = rows_of(query, answer), np.full(vertices, query.unreached)
     values[rows.vertices] = rows.values
     return values
@@ -166,32 +212,45 @@ def _halves(values: np.ndarray) -> tuple[np.ndarray, ...]:
 
 def _of_dense(query: Query, answer: Dense, place: int) -> Reached:
     values = answer.values[place - answer.first]
-    found = np.flatnonzero(values != query.unreached)
+    reached = values != query.unreached
+    found = slice(None) if reached.all() else np.flatnonzero(reached)
     columns = query.columns if answer.columns is None else answer.columns
-    vertices = found.astype(np.uint32) if columns is None else columns[found]
-    parents = None if answer.parents is None else answer.parents[place - answer.first][found]
-    return Reached(np.full(len(found), place), vertices, values[found], parents)
+    vertices = (np.arange(len(values), dtype=np.uint32) if columns is None else columns)[found]
+    if answer.parents is None:
+        return Reached(np.full(len(vertices), place), vertices, values[found], None)
+    parents = answer.parents[place - answer.first]
+    places = _roots(parents, query.sources)[found] if query.nearest else place
+    return Reached(np.full(len(vertices), places), vertices, values[found], parents[found])
 
 
 def _sorted(query: Query, answer: Listed, search: int | None) -> Reached:
-    places = np.repeat(np.array(searches_in(answer), np.int64), answer.counts)
+    places = np.repeat(answer.first + np.arange(len(answer.counts)), answer.counts)
     rows = Reached(places, answer.vertices, answer.values, answer.parents)
     if search is not None:
         rows = rows.picked(slice(*places.searchsorted([search, search + 1])))
-    if query.top is None:
-        return rows.picked((rows.places << 32 | rows.vertices).argsort(kind="stable"))
-    rows = rows.picked(np.lexsort((rows.vertices, -rows.values, rows.places)))
-    return rows.picked(
-        np.arange(len(rows.places)) - rows.places.searchsorted(rows.places) < query.top
-    )
-
-
-def _from_nearest(query: Query, rows: Reached) -> Reached:
-    """Each row is given the root of its tree, by jumps that double in length."""
+    if query.top is not None:
+        rows = rows.picked(np.lexsort((rows.vertices, -rows.values, rows.places)))
+        standing = np.arange(len(rows.places)) - rows.places.searchsorted(rows.places)
+        return rows.picked(standing < query.top)
+    rows = rows.picked((rows.places << 32 | rows.vertices).argsort(kind="stable"))
+    if not (query.nearest and len(rows.vertices)):
+        return rows
     assert rows.parents is not None
-    ancestors = rows.vertices.searchsorted(
-        np.where(rows.parents == NO_VERTEX, rows.vertices, rows.parents)
-    )
-    while not np.array_equal(further := ancestors[ancestors], ancestors):
-        ancestors = further
-    return rows._replace(places=query.sources.searchsorted(rows.vertices[ancestors]))
+    above, sources = (rows.vertices.searchsorted(one) for one in (rows.parents, query.sources))
+    above[rows.parents == NO_VERTEX] = NO_VERTEX
+    return rows._replace(places=_roots(above.astype(np.uint32), sources.astype(np.uint32)))
+
+
+@cached_jit
+def _roots(parents: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    """For each vertex of a forest, the place of its root among the sources."""
+    places = np.full(len(parents), -1, np.int32)
+    for place in range(len(sources)):
+        places[sources[place]] = place
+    for first in range(len(parents)):
+        vertex = above = np.uint32(first)
+        while places[above] < 0 and parents[above] != NO_VERTEX:
+            above = parents[above]
+        while vertex != above:
+            places[vertex], vertex = places[above], parents[vertex]
+    return places

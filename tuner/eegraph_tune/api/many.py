@@ -1,19 +1,20 @@
 """The public `ManyResult`. It keeps the answers as they arrived, and widens them when read."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from eegraph_tune.algorithms import answers
-from eegraph_tune.algorithms.answers import Answer, Reached
+from eegraph_tune.algorithms.answers import Answer, Listed
 from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
 from eegraph_tune.api.keywords import in_keywords
 from eegraph_tune.errors import InputError
-from eegraph_tune.graph.labels import Labels
+from eegraph_tune.graph.labels import Labels, ObjectLabels
 from eegraph_tune.running import frames, results
 from eegraph_tune.running.table import ResultTable
 
@@ -59,13 +60,13 @@ class AnyResult:
 class ManyResult(AnyResult):
     """An answer for each source, from `PreparedGraph.query_many`. It outlives the graph."""
 
-    __slots__ = ("_answers", "_query", "_tree")
+    __slots__ = ("_answers", "_paths", "_query")
 
     def __init__(
         self, origin: ResultContext, query: Query, rounds: int, found: Sequence[Answer]
     ) -> None:
         self._origin, self._query, self._rounds, self._answers = origin, query, rounds, found
-        self._tree: tuple[int, Reached] | None = None
+        self._paths: _Paths | None = None
 
     @property
     def sources(self) -> np.ndarray:
@@ -94,21 +95,15 @@ class ManyResult(AnyResult):
         if not query.predecessors:
             raise InputError("paths are kept only by a query with predecessors=True")
         at = labels.vertex(vertex)
-        if query.targets is not None and at not in query.targets:
+        if query.targets is not None and not _holds(query.targets, at):
             raise InputError(f"{vertex!r} is not one of this query's targets")
         if query.is_empty and source is None:
             return None
-        tree, path = self._tree_of(self._search_from(source)), []
-        assert tree.parents is not None
-        while at != NO_VERTEX:
-            row = tree.vertices.searchsorted(np.uint32(at))
-            if row == len(tree.vertices) or tree.vertices[row] != at:
-                return None
-            path.append(labels.label(at))
-            at = int(tree.parents[row])
-        return path[::-1]
+        paths = self._paths = self._paths or _Paths(query, self._answers)
+        path = paths.to(at, self._search_from(source, paths))
+        return path and _ids_of(labels, path)
 
-    def _search_from(self, source: Hashable | None) -> int:
+    def _search_from(self, source: Hashable | None, paths: "_Paths") -> int:
         query = self._query
         if source is None:
             if query.searches > 1:
@@ -116,17 +111,14 @@ class ManyResult(AnyResult):
             return 0
         if query.nearest:
             raise InputError("each path starts at the nearest source, so none can be named")
-        places = np.flatnonzero(query.sources == self._origin.labels.vertex(source))
-        if not len(places):
+        if (search := paths.searches.get(self._origin.labels.vertex(source))) is None:
             raise InputError(f"{source!r} is not one of this query's sources")
-        return int(places[0])
+        return search
 
-    def _tree_of(self, search: int) -> Reached:
-        if (kept := self._tree) is None or kept[0] != search:
-            place = bisect_right(self._answers, search, key=lambda answer: answer.first) - 1
-            (rows,) = answers.tree_rows(self._query, self._answers[place], search)
-            kept = self._tree = search, rows
-        return kept[1]
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+        """What was worked out for paths is left behind."""
+        kept = "_origin", "_query", "_rounds", "_answers"
+        return None, {name: getattr(self, name) for name in kept} | {"_paths": None}
 
     def _table(self) -> ResultTable:
         return results.table_of_many(self._origin.labels, self._query, self._answers)
@@ -137,3 +129,39 @@ class ManyResult(AnyResult):
     def __repr__(self) -> str:
         sources = f"{len(self._query.sources):,} sources"
         return f"<ManyResult of {self.algorithm} from {sources}, by {self.config}>"
+
+
+class _Paths:
+    """Follows predecessors. It keeps those of the search that was last asked about."""
+
+    def __init__(self, query: Query, found: Sequence[Answer]) -> None:
+        self._query, self._kept = query, (-1, dict[int, int]())
+        self._answers = [
+            one
+            for answer in found
+            for one in (answer.each() if isinstance(answer, Listed) else [answer])
+        ]
+        self.searches = {source: place for place, source in enumerate(query.sources.tolist())}
+        """The place of a search from each source."""
+
+    def to(self, vertex: int, search: int) -> list[int] | None:
+        if (kept := self._kept)[0] != search:
+            place = bisect_right(self._answers, search, key=lambda answer: answer.first) - 1
+            kept = self._kept = search, answers.predecessors_in(self._answers[place], search)
+        path, parents = [vertex], kept[1]
+        with suppress(KeyError):
+            while (vertex := parents[vertex]) != NO_VERTEX:
+                path.append(vertex)
+        return path[::-1] if _holds(self._query.starts_of(search), path[-1]) else None
+
+
+def _holds(ascending: np.ndarray, vertex: int) -> bool:
+    place = bisect_left(ascending.data, vertex)
+    return place < len(ascending) and ascending.item(place) == vertex
+
+
+def _ids_of(labels: Labels, vertices: list[int]) -> list[Any]:
+    """Their ids as plain Python values, with no array made of all the graph's."""
+    if isinstance(labels, ObjectLabels):
+        return list(map(labels.label, vertices))
+    return labels.ids.of(np.array(vertices)).tolist()
