@@ -25,12 +25,12 @@ def standard(algorithm: Algorithm) -> list[Config]:
 def together(algorithm: Algorithm) -> Iterator[Config]:
     if algorithm.levelled:
         yield Config("sync", "queue", "thread", method="bitwise", batch=64)
-    if isinstance(algorithm, PathAlgorithm):
-        yield Config("async", "queue", "thread", method="threadwise")
-    else:
-        yield from (
-            Config("sync", "topology", "thread", method="lanewise", batch=n) for n in (8, 1)
-        )
+    yield Config("async", "queue", "thread", method="threadwise")
+    if not isinstance(algorithm, PathAlgorithm):
+        for batch in (8, 1):
+            yield Config("sync", "topology", "thread", method="lanewise", batch=batch)
+    elif not algorithm.widest:
+        yield Config("async", "queue", "thread", method="bidirectional")
 
 
 def adapted(problem: Problem, configs: list[Config], slow_float64: bool) -> Iterator[Config]:

@@ -8,16 +8,29 @@ import numpy as np
 from eegraph_tune.algorithms.answers import Answer
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import Query
+from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.deadline import Deadline
+from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.parallel import frozen
+
+_BYTES = {"threadwise": (53, 0), "bitwise": (36, 4), "lanewise": (8, 16), "bidirectional": (86, 0)}
+"""What a method's thread holds for each vertex, and for each vertex and source of a batch."""
+_TURNED_BYTES = 24
+"""For each arc, while the arcs are reversed."""
+
+
+def host_bytes(problem: Problem, config: Config, threads: int) -> int:
+    """About the most that a method takes beside the graph."""
+    graph, searches = problem.graph, Query.of(problem).searches
+    a_vertex, an_entry = _BYTES[config.method]
+    each = (a_vertex + an_entry * min(config.batch, searches)) * graph.vertices
+    turned = _TURNED_BYTES * graph.edges * (config.pulls and graph.directed)
+    return min(threads, -(-searches // (config.batch or 1))) * each + turned
 
 
 class Searcher(ABC):
     """One thread's working state. A query that is cut off leaves it fit for the next."""
 
-    bytes_a_vertex = 0
-    bytes_an_entry = 0
-    """For each vertex and each source of a batch."""
     rounds = 0
 
     @abstractmethod
@@ -28,8 +41,10 @@ class Searcher(ABC):
         """The answers to these searches, in order, each for as many as is convenient."""
 
 
-def arrays_of(problem: Problem) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+def arrays_of(
+    problem: Problem, graph: Graph | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
     """Read-only whatever the graph's are, so that one compiled function serves all."""
-    graph = problem.graph
+    graph = graph or problem.graph
     weights = frozen(graph.weights) if problem.uses_weights and graph.weights is not None else None
     return frozen(graph.offsets), frozen(graph.targets), weights

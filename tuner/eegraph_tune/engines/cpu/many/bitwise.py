@@ -16,8 +16,6 @@ _CALL_ARCS = 1 << 22
 
 
 class Bitwise(Searcher):
-    bytes_a_vertex, bytes_an_entry = 36, 4
-
     def __init__(self, problem: Problem, batch: int) -> None:
         self._arrays, self._batch, count = arrays_of(problem)[:2], batch, problem.graph.vertices
         self._words, self._lists = np.empty((3, count), np.uint64), np.empty((2, count), np.uint32)

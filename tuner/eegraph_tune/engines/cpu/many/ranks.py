@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eegraph_tune.algorithms.answers import Answer, Dense, Listed
+from eegraph_tune.algorithms.answers import Answer, Dense, best_of
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.pr import is_weighted, out_weights
 from eegraph_tune.algorithms.queries import Query
@@ -15,13 +15,9 @@ from eegraph_tune.support.jit import cached_jit
 
 
 class Ranks(Searcher):
-    bytes_a_vertex, bytes_an_entry = 8, 16
-
     def __init__(self, problem: Problem, batch: int) -> None:
         graph, self._arrays, self._batch = problem.graph, arrays_of(problem), batch
-        self._outflow = (
-            out_weights(graph) if is_weighted(problem) else graph.degrees().astype(float)
-        )
+        self._outflow = out_weights(graph) if is_weighted(problem) else graph.degrees() * 1.0
         self._damping = float(problem.parameter("damping"))
         self._enough = problem.parameter("tolerance") * (1 - self._damping)
 
@@ -37,20 +33,9 @@ class Ranks(Searcher):
                 ranks, later, steps = later, ranks, steps + 1
             self.rounds = max(self.rounds, steps)
             if query.top:
-                best = [_best(own, query.top) for own in ranks.T]
-                values = np.concatenate([own[at] for own, at in zip(ranks.T, best, strict=True)])
-                yield Listed(
-                    first, np.array([len(at) for at in best]), np.concatenate(best), values
-                )
+                yield from (best_of(at, own, query.top) for at, own in enumerate(ranks.T, first))
             else:
                 yield Dense(first, (ranks if query.targets is None else ranks[query.targets]).T)
-
-
-def _best(ranks: np.ndarray, top: int) -> np.ndarray:
-    """The vertices of the `top` largest ranks that are not 0, with the lowest of any that tie."""
-    least = np.partition(ranks, -top)[-top] if top < len(ranks) else 0
-    ties = np.flatnonzero(ranks == least)[: top if least else 0]
-    return np.concatenate([np.flatnonzero(ranks > least), ties]).astype(np.uint32)
 
 
 @cached_jit

@@ -14,22 +14,30 @@ from eegraph_tune.engines.base import ManyRunner, Placed, QueryStats, Runner
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.many.base import Searcher
 from eegraph_tune.engines.cpu.many.bitwise import Bitwise
+from eegraph_tune.engines.cpu.many.pairs import BothEnds
+from eegraph_tune.engines.cpu.many.pushes import Pushes
 from eegraph_tune.engines.cpu.many.ranks import Ranks
 from eegraph_tune.engines.cpu.many.searches import Apart
+from eegraph_tune.engines.cpu.many.trees import tree_of
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
 from eegraph_tune.engines.deadline import Deadline
+from eegraph_tune.engines.together import is_deep
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 
-_SEARCHERS: dict[str, type[Searcher]] = {"threadwise": Apart, "bitwise": Bitwise, "lanewise": Ranks}
+_SEARCHERS: dict[str, type[Searcher]] = {
+    "threadwise": Apart,
+    "bitwise": Bitwise,
+    "lanewise": Ranks,
+    "bidirectional": BothEnds,
+}
 _MOST_AHEAD = 64
 """Searches whose answers a thread may hold while earlier ones are being read."""
+_PUSHES_A_TURN = 8
 
 
-def host_bytes(problem: Problem, config: Config, threads: int) -> int:
-    kind, searches = _SEARCHERS[config.method], Query.of(problem).searches
-    each = kind.bytes_a_vertex + kind.bytes_an_entry * min(config.batch, searches)
-    return min(threads, -(-searches // (config.batch or 1))) * each * problem.graph.vertices
+def _searcher(problem: Problem, config: Config) -> type[Searcher]:
+    return Pushes if problem.parameter("epsilon") else _SEARCHERS[config.method]
 
 
 def compile_for(problem: Problem, config: Config) -> None:
@@ -40,10 +48,14 @@ def compile_for(problem: Problem, config: Config) -> None:
         weights = np.array(
             [min(2**32 - 1, np.iinfo(weights.dtype).max) if wide else 1], weights.dtype
         )
-    tiny = Graph(np.arange(2, dtype=graph.offsets.dtype), origin, weights, True, VertexIds(1))
-    stand_in = replace(problem, graph=tiny, ends=Ends.of(origin))
-    searcher = _SEARCHERS[config.method](stand_in, config.batch)
-    next(searcher.answers(Query.of(stand_in), range(1), Deadline(math.inf)))
+    tiny = Graph(np.arange(2, dtype=graph.offsets.dtype), origin, weights, False, VertexIds(1))
+    stand_in = replace(problem, graph=tiny, ends=Ends.of(origin, origin))
+    query = Query.of(stand_in)
+    if config.together:
+        searcher = _searcher(problem, config)(stand_in, config.batch)
+        next(searcher.answers(query, range(1), Deadline(math.inf)))
+    elif query.needs_tree:
+        tree_of(stand_in, origin, np.full(1, query.start), math.inf, is_deep(graph))
 
 
 class GraphInPlace(Placed):
@@ -61,7 +73,7 @@ class GraphInPlace(Placed):
 
 class _ThreadsRunner(ManyRunner):
     def __init__(self, problem: Problem, config: Config, thread_pool: ThreadPool) -> None:
-        self._new = partial(_SEARCHERS[config.method], problem, config.batch)
+        self._new = partial(_searcher(problem, config), problem, config.batch)
         self._searchers, self._batch, self._thread_pool = [self._new()], config.batch, thread_pool
 
     def query_many(self, problem: Problem, seconds: float = math.inf) -> Iterator[Answer]:
@@ -73,6 +85,7 @@ class _ThreadsRunner(ManyRunner):
             answer = next(self._searchers[0].answers(query, range(query.searches), deadline))
             done = len(searches_in(answer))
             share = done if query.only_totals else min(done, _MOST_AHEAD)
+            share = _PUSHES_A_TURN if query.epsilon else share
             yield answer
         for first in range(done, query.searches, share * threads):
             wave = range(first, min(first + share * threads, query.searches))

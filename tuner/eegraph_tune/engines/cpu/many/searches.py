@@ -1,7 +1,6 @@
 """A search for each source, whose cost follows what it reaches: by levels, or Dijkstra's."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from eegraph_tune.algorithms.answers import Answer, Listed, Totals, joined_total
 from eegraph_tune.algorithms.base import Problem, infinity
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
 from eegraph_tune.engines.cpu.many.base import Searcher, arrays_of
+from eegraph_tune.engines.cpu.many.heap import Heap, beats, drop_best, inlined, offer_to
 from eegraph_tune.engines.deadline import Deadline
 from eegraph_tune.support.jit import cached_jit
 
@@ -37,22 +37,26 @@ class Terms(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Between two searches every value is unreached, and every level and place is NO_VERTEX."""
+    """Between two searches every value is unreached, and the heap is empty."""
 
     values: np.ndarray
     settled: np.ndarray
-    heap: np.ndarray
-    places: np.ndarray
+    heap: Heap
     parents: np.ndarray
+    hops: np.ndarray
     is_goal: np.ndarray
+
+    @staticmethod
+    def empty(query: Query, count: int) -> "Scratch":
+        values, heap = np.full(count, query.unreached), Heap.empty(count, query.value_type)
+        settled, parents, hops = np.empty((3, count), np.uint32)
+        return Scratch(values, settled, heap, parents, hops, np.zeros(count, bool))
 
 
 class Apart(Searcher):
-    bytes_a_vertex = 41
-
     def __init__(self, problem: Problem, batch: int) -> None:
         self._arrays, query, count = arrays_of(problem), Query.of(problem), problem.graph.vertices
-        self._scratch = _scratch(np.full(count, query.unreached))
+        self._scratch = Scratch.empty(query, count)
         rows = count + _CALL_WORK
         self._out = np.empty(rows, np.uint32), np.empty(rows, query.value_type)
         self._out_parents = np.empty(rows, np.uint32)
@@ -85,25 +89,6 @@ class Apart(Searcher):
             first += done
 
 
-def tree_of(problem: Problem, query: Query, values: np.ndarray) -> np.ndarray:
-    """Each vertex's predecessor, given the values of a search from all the query's sources."""
-    scratch, arrays = _scratch(values), arrays_of(problem)
-    scratch.parents.fill(NO_VERTEX)
-    _grow_tree(*arrays, np.array(query.sources), Terms.of(query), scratch)
-    return scratch.parents
-
-
-def _scratch(values: np.ndarray) -> Scratch:
-    settled, heap, parents = (np.empty(len(values), np.uint32) for _ in range(3))
-    places = np.full(len(values), NO_VERTEX, np.uint32)
-    return Scratch(values, settled, heap, places, parents, np.zeros(len(values), bool))
-
-
-@partial(cached_jit, inline="always")
-def _beats(value: Any, other: Any, widest: bool) -> bool:
-    return bool(value > other if widest else value < other)
-
-
 @cached_jit
 def _search_many(
     offsets: np.ndarray,
@@ -130,7 +115,7 @@ def _search_many(
             count, arcs = _by_heap(offsets, targets, weights, starts[done], terms, scratch)
             rounds = count
         if terms.tree:
-            _grow_tree(offsets, targets, weights, starts[done], terms, scratch)
+            grow_tree(offsets, targets, weights, starts[done], terms, scratch)
         in_order = count > len(known) // 16  # a scan then costs less than a sort would
         for index in range(len(known) if in_order else count):
             vertex = np.uint32(index) if in_order else settled[index]
@@ -185,15 +170,14 @@ def _by_heap(
     scratch: Scratch,
 ) -> tuple[int, int]:
     """Once the goals are settled it goes on through their ties, which a tree may pass."""
-    values, heap, places, widest = scratch.values, scratch.heap, scratch.places, terms.widest
+    values, heap, widest = scratch.values, scratch.heap, terms.widest
     size = count = arcs = goals = 0
     worst, kind = terms.worst, values.dtype.type
     for start in starts:
-        values[start], heap[size], places[start], size = terms.start, start, size, size + 1
-    while size and not _beats(worst, values[heap[0]], widest):
-        vertex, size = heap[0], size - 1
-        _sink(heap, places, values, heap[size], size, widest)
-        places[vertex], scratch.settled[count], count = NO_VERTEX, vertex, count + 1
+        values[start], size = terms.start, offer_to(heap, size, start, terms.start, widest)
+    while size and not beats(worst, heap.values[0], widest):
+        vertex = heap.vertices[0]
+        size, scratch.settled[count], count = drop_best(heap, size, widest), vertex, count + 1
         if terms.goals and scratch.is_goal[vertex]:
             goals += 1
             if goals == terms.goals:
@@ -204,38 +188,23 @@ def _by_heap(
             weight = kind(1) if weights is None else kind(weights[arc])
             offer = kind(min(values[vertex], weight) if widest else values[vertex] + weight)
             other, arcs = targets[arc], arcs + 1
-            if _beats(offer, values[other], widest) and not _beats(worst, offer, widest):
-                values[other], place = offer, np.int64(places[other]).item()
-                if place == NO_VERTEX:
-                    place, size = size, size + 1
-                while place and _beats(offer, values[heap[(place - 1) // 2]], widest):
-                    heap[place] = heap[(place - 1) // 2]
-                    places[heap[place]], place = place, (place - 1) // 2
-                heap[place], places[other] = other, place
-    for vertex in heap[:size]:
-        values[vertex], places[vertex] = terms.unreached, NO_VERTEX
+            if beats(offer, values[other], widest) and not beats(worst, offer, widest):
+                values[other], size = offer, offer_to(heap, size, other, offer, widest)
+    wipe(scratch, 0, size, terms.unreached)
     return count, arcs
 
 
-@partial(cached_jit, inline="always")
-def _sink(
-    heap: np.ndarray, places: np.ndarray, values: np.ndarray, vertex: Any, size: int, widest: bool
-) -> None:
-    """Put a vertex at the top of the heap, and let it sink to its place."""
-    place = 0
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        if child + 1 < size and _beats(values[heap[child + 1]], values[heap[child]], widest):
-            child += 1
-        if not _beats(values[heap[child]], values[vertex], widest):
-            break
-        heap[place], places[heap[child]] = heap[child], place
-        place = child
-    heap[place], places[vertex] = vertex, place
+@inlined
+def wipe(scratch: Scratch, settled: int, waiting: int, unreached: Any) -> None:
+    """Forget so many settled vertices, and so many that wait in the heap."""
+    for vertex in scratch.settled[:settled]:
+        scratch.values[vertex] = unreached
+    for vertex in scratch.heap.vertices[:waiting]:
+        scratch.values[vertex], scratch.heap.places[vertex] = unreached, NO_VERTEX
 
 
 @cached_jit
-def _grow_tree(
+def grow_tree(
     offsets: np.ndarray,
     targets: np.ndarray,
     weights: Any,
@@ -243,8 +212,11 @@ def _grow_tree(
     terms: Terms,
     scratch: Scratch,
 ) -> None:
-    """By levels along the arcs that attain the values: fewest hops, and then the lowest parent."""
-    values, queue, levels, parents = scratch.values, scratch.heap, scratch.places, scratch.parents
+    """The tree of `schedules/tree.py`, at a cost that follows what was reached.
+
+    It borrows the arrays of the empty heap.
+    """
+    values, parents, (queue, _, levels) = scratch.values, scratch.parents, scratch.heap
     head = tail = 0
     kind = values.dtype.type
     for start in starts:

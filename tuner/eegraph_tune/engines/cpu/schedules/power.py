@@ -18,7 +18,13 @@ from eegraph_tune.engines.cpu.compiler import Array, compiled
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS, PHASE, ROUNDS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.engines.cpu.schedules.ranks import RandomWalk, RankRule, load_jumps, walk_of
+from eegraph_tune.engines.cpu.schedules.ranks import (
+    RandomWalk,
+    RankRule,
+    aim_jumps,
+    load_jumps,
+    walk_of,
+)
 
 _START, _SCATTER, _GATHER = range(3)
 _TOTAL, _IN_SINKS, _CHANGE, _LAST_TOTAL, _TELEPORT = range(5)
@@ -126,7 +132,7 @@ class PowerIteration(Schedule[Ranks]):
             received=np.empty(vertices if pushes else 0),
             sums=np.empty(_TELEPORT + 1),
             pushes=pushes,
-            walk=walk_of(self.problem, arcs),
+            walk=walk_of(self.problem, arcs, vertices),
             damping=damping_of(self.problem),
             tolerance=float(self.problem.parameter("tolerance")),
             steps=-1 if steps is None else int(steps),
@@ -136,6 +142,7 @@ class PowerIteration(Schedule[Ranks]):
         load_jumps(state.walk, vector)
 
     def reset(self, state: Ranks, counters: Array, source: int | None) -> None:
+        aim_jumps(state.walk, source)
         for array in (state.ranks, state.received, state.sums):
             array.fill(0)
         state.sums[_TELEPORT] = 1 / len(state.ranks)  # all that the starting phase hands out

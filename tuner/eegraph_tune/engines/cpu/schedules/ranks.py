@@ -21,9 +21,9 @@ class RandomWalk(NamedTuple):
     jumps: np.ndarray
 
 
-def walk_of(problem: Problem, arcs: CpuArcs) -> RandomWalk:
+def walk_of(problem: Problem, arcs: CpuArcs, vertices: int) -> RandomWalk:
     totals = pr.out_weights(problem.graph) if len(arcs.weights) else np.empty(0)
-    jumps = pr.jumps_of(problem)
+    jumps = np.zeros(vertices) if problem.algorithm.takes_source else pr.jumps_of(problem)
     return RandomWalk(arcs.weights, frozen(totals), np.array(() if jumps is None else jumps))
 
 
@@ -31,6 +31,13 @@ def load_jumps(walk: RandomWalk, jumps: np.ndarray) -> None:
     if jumps.shape != walk.jumps.shape:
         raise InputError("only a personalised PageRank takes a vector, with an entry a vertex")
     walk.jumps[:] = jumps
+
+
+def aim_jumps(walk: RandomWalk, source: int | None) -> None:
+    """Let every jump land on the query's source, if it has one."""
+    if source is not None:
+        walk.jumps.fill(0)
+        walk.jumps[source] = 1
 
 
 @function_bundle
@@ -69,7 +76,8 @@ def _personal(walk: RandomWalk, vertex: int, each: float) -> float:
 
 
 def rule_of(problem: Problem) -> RankRule:
-    landing = _personal if problem.parameter("personalize") else _unchanged
+    personal = problem.algorithm.takes_source or problem.parameter("personalize")
+    landing = _personal if personal else _unchanged
     if pr.is_weighted(problem):
         return RankRule(_out_weight, _weighed, landing)
     return RankRule(_degree, _unchanged, landing)

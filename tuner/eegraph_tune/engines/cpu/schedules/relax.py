@@ -219,7 +219,8 @@ class Relax(Schedule[Frontier]):
             queued=queued,
         )
 
-    def reset(self, state: Frontier, counters: Array, source: int | None) -> None:
+    def reset(self, state: Frontier, counters: Array, source: Any) -> None:
+        """`source` may also be an array of distinct vertices, which count as one."""
         state.marks.fill(0)
         state.parked.fill(0)
         state.horizon[0] = -np.inf if self.config.width else np.inf
@@ -233,10 +234,11 @@ class Relax(Schedule[Frontier]):
             state.values.fill(state.unreached)
             state.values[source] = self._extremes()[0]
             state.seen_marks.fill(0)
-            state.seen_marks[source : source + 1] = 1
+            if state.data_driven:
+                state.seen_marks[source] = 1
             if state.queued:
-                state.queues[0, 0] = source
-                counters[ITEMS] = counters[EFFORT] = 1
+                counters[ITEMS] = counters[EFFORT] = count = np.size(source)
+                state.queues[0, :count] = source
         if state.sync:
             state.seen_values[:] = state.values
 

@@ -16,7 +16,13 @@ from eegraph_tune.engines.cpu.compiler import Array, compiled, vectorised
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, degree
 from eegraph_tune.engines.cpu.rounds import ACTIVE, ITEMS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.engines.cpu.schedules.ranks import RandomWalk, RankRule, load_jumps, walk_of
+from eegraph_tune.engines.cpu.schedules.ranks import (
+    RandomWalk,
+    RankRule,
+    aim_jumps,
+    load_jumps,
+    walk_of,
+)
 
 _THRESHOLD, _TOTAL = range(2)
 
@@ -106,7 +112,7 @@ class Residual(Schedule[Residuals]):
             sums=np.empty(2),
             sync=sync,
             worthwhile=0.0 if self.config.activation == "topology" else _WORTHWHILE,
-            walk=walk_of(self.problem, arcs),
+            walk=walk_of(self.problem, arcs, vertices),
             damping=damping_of(self.problem),
             tolerance=float(self.problem.parameter("tolerance")),
         )
@@ -116,6 +122,7 @@ class Residual(Schedule[Residuals]):
 
     def reset(self, state: Residuals, counters: Array, source: int | None) -> None:
         """The first round pushes the jumps' vector whole."""
+        aim_jumps(state.walk, source)
         state.ranks.fill(0)
         state.sums.fill(0)
         jumps = state.walk.jumps
@@ -123,4 +130,4 @@ class Residual(Schedule[Residuals]):
         self.plan_sweep(counters)
 
     def result(self, state: Residuals, counters: Array) -> Array:
-        return state.ranks / state.sums[_TOTAL]
+        return (state.ranks / state.sums[_TOTAL]).clip(min=0)  # a signed residual can overshoot

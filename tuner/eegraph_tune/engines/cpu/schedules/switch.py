@@ -5,7 +5,7 @@ unreached vertex instead pulls: it looks among its in-arcs for one from the fron
 the first.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -137,11 +137,14 @@ class Switch(Schedule[Levels]):
             beta=self.config.beta,
         )
 
-    def reset(self, state: Levels, counters: Array, source: int | None) -> None:
+    def reset(self, state: Levels, counters: Array, source: Any) -> None:
+        """`source` may also be an array of distinct vertices, which count as one."""
+        starts, offsets = np.atleast_1d(source), state.outward.offsets
         state.hops.fill(_UNREACHED)
-        state.hops[source], state.queues[0, 0] = 0, source
-        counters[ITEMS] = counters[EFFORT] = counters[_FRONTIER] = 1
-        counters[_UNEXPLORED] = self.problem.graph.edges - degree(state.outward, state.queues[0, 0])
+        state.hops[starts], state.queues[0, : len(starts)] = 0, starts
+        counters[ITEMS] = counters[EFFORT] = counters[_FRONTIER] = len(starts)
+        own_arcs = int((offsets[starts + 1] - offsets[starts]).sum())
+        counters[_UNEXPLORED] = self.problem.graph.edges - own_arcs
 
     def result(self, state: Levels, counters: Array) -> Array:
         return state.hops.copy()

@@ -1,0 +1,138 @@
+"""The tree of best paths, from the values that a search has left.
+
+It is a second search, by levels, along the arcs that attain the values. So it has no cycle whatever
+the weights, and is always the same: fewest hops, and then the lowest parent. A vertex's *claim*
+holds both, the hops above the parent, so the smallest claim wins.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.queries import NO_VERTEX, Query
+from eegraph_tune.engines.config import Config
+from eegraph_tune.engines.cpu import kernels, rounds
+from eegraph_tune.engines.cpu.algorithms import schedule_of
+from eegraph_tune.engines.cpu.atomics import AHEAD, compare_exchange, prefetch
+from eegraph_tune.engines.cpu.compiler import Array, compiled
+from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows
+from eegraph_tune.engines.cpu.rounds import BUFFER, EFFORT, FOUND, ITEMS, PHASE, ROUNDS, flush
+from eegraph_tune.engines.cpu.schedules.base import Schedule
+from eegraph_tune.engines.cpu.schedules.queues import look_ahead, plan_round
+from eegraph_tune.engines.cpu.schedules.relax import Rule
+from eegraph_tune.engines.cpu.thread_pool import ThreadPool
+
+_PUSH, _PULL = 0, 1
+_UNCLAIMED, _ONE = 2**63 - 1, np.uint64(1)
+_PULLED_SHARE = 16
+"""A level with more than one of this many arcs is pulled, where that can be done."""
+_RELAXING = Config("async", "queue", "thread")
+
+
+class Claims(NamedTuple):
+    rows: Rows
+    weights: Array
+    values: Array
+    claims: Array
+    queues: Array
+    unreached: Any
+    may_pull: bool
+    """The values are hops and the arcs go both ways, so a vertex can look for its own parent."""
+
+
+@compiled
+def _work(
+    rule: Rule, state: Claims, counters: Array, begin: int, end: int, buffers: Array, shared: bool
+) -> None:
+    """Whether an arc attains cannot be predicted, so each is written down and few are kept."""
+    (offsets, targets), values, level = state.rows, state.values, counters[ROUNDS]
+    heads, tails, queue, held = buffers[0], buffers[1], state.queues[level & 1], np.uint64(0)
+    for item in range(begin, end):
+        if counters[PHASE] == _PULL:
+            vertex = np.uint32(item)
+            for arc in range(offsets[vertex], offsets[vertex + (values[vertex] == level + 1)]):
+                if values[targets[arc]] == level:
+                    heads[held], tails[held], held = vertex, targets[arc], held + _ONE
+                    break
+            if held == BUFFER:
+                held = _claim(state, counters, buffers, held, shared)
+            continue
+        look_ahead(state.rows, queue, item, end)
+        if item + AHEAD < end:
+            prefetch(values, queue[item + AHEAD])
+            prefetch(state.weights, offsets[queue[item + AHEAD]] * (len(state.weights) > 0))
+        vertex = queue[item]
+        for arc in range(offsets[vertex], offsets[vertex + 1]):
+            offer = rule.offer(values[vertex], state.weights, arc)
+            heads[held], tails[held] = targets[arc], vertex
+            held += np.uint64((offer == values[targets[arc]]) & (offer != state.unreached))
+            if held == BUFFER:
+                held = _claim(state, counters, buffers, held, shared)
+    _claim(state, counters, buffers, held, shared)
+
+
+@compiled
+def _claim(state: Claims, counters: Array, buffers: Array, held: Any, shared: bool) -> np.uint64:
+    """Claim the heads of the buffered arcs, and queue those that had no claim. Returns 0."""
+    heads, claims, hops, fresh = buffers[0], state.claims, counters[ROUNDS] + 1, 0
+    for place in range(held):
+        prefetch(claims, heads[place])
+    for place in range(held):
+        head, claim = heads[place], hops << 32 | buffers[1, place]
+        known = claims[head]
+        while claim < known:
+            before = compare_exchange(claims, head, known, claim, shared)
+            known = claim if before == known else before
+            heads[fresh], fresh = head, fresh + (before == _UNCLAIMED)
+    flush(heads, fresh, state.queues[hops & 1], counters, FOUND, shared)
+    return np.uint64(0)
+
+
+@compiled
+def _advance(rule: Rule, state: Claims, counters: Array) -> None:
+    plan_round(state.rows, state.queues[counters[ROUNDS] & 1, : counters[FOUND]], counters)
+    vertices, arcs = len(state.values), len(state.rows.targets)
+    pulls = state.may_pull and counters[EFFORT] > vertices + arcs // _PULLED_SHARE
+    counters[PHASE] = _PULL if pulls else _PUSH
+    counters[ITEMS] = vertices if pulls else counters[ITEMS]
+
+
+class Tree(Schedule[Claims]):
+    work, advance = _work, _advance
+
+    @staticmethod
+    def of(problem: Problem) -> "Tree":
+        return Tree(problem, _RELAXING, schedule_of(problem, _RELAXING).rule)
+
+    def layout(self) -> CpuLayout:
+        return CpuLayout(weighted=self.problem.uses_weights)
+
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Claims:
+        problem, query = self.problem, Query.of(self.problem)
+        return Claims(
+            rows=arcs.outward,
+            weights=arcs.weights,
+            values=np.empty(0, query.value_type),
+            claims=np.empty(vertices, np.int64),
+            queues=np.empty((2, vertices), np.uint32),
+            unreached=query.unreached,
+            may_pull=problem.algorithm.levelled and not problem.graph.directed,
+        )
+
+    def reset(self, state: Claims, counters: Array, source: Any) -> None:
+        state.claims.fill(_UNCLAIMED)
+        state.claims[source], state.queues[0, : len(source)] = NO_VERTEX, source
+        counters[ITEMS] = counters[EFFORT] = len(source)
+
+    def result(self, state: Claims, counters: Array) -> Array:
+        return state.claims.astype(np.uint32)
+
+    def grow(self, starts: Array, values: Array, deadline: float, pool: ThreadPool) -> Array:
+        """Each vertex's predecessor, or NO_VERTEX, given the values of a search from `starts`."""
+        graph, counters = self.problem.graph, np.zeros(rounds.SLOTS, np.int64)
+        state = self.allocate(self.layout().build(graph), graph.vertices)._replace(values=values)
+        counters[rounds.WIDE] = pool.wide(self.least_threads())
+        self.reset(state, counters, starts)
+        pool.run(kernels.load(kernels.needed_by(self, state)), state, counters, deadline)
+        return self.result(state, counters)
