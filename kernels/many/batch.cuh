@@ -56,6 +56,7 @@ struct OwnArgs : Args {
   u64* parents;
   u32* tree_order;
   u32* dirty;
+  double epsilon;  // see pushes.cuh
 
   // Exports; see export.cu.
   void* stage;

@@ -1,5 +1,6 @@
 // Turns a table of results on the device into what the host is sent: a summary of each slot, or
 // each slot's values in as few bits as hold them. The columns are the goals, or else all vertices.
+#include "core/lists.cuh"
 #include "many/batch.cuh"
 
 // How the table holds a value: as itself, as a key of either rule, or in bit planes.
@@ -76,4 +77,20 @@ PLAIN_KERNEL(mark_reached) {
     const u32 word = lanes_with(reached);
     if (lane() == 0) static_cast<u32*>(a.stage)[v >> 5] = word;
   }
+}
+
+// Lists the vertices whose values have bits of `bound` or more. It counts them all, but the stage
+// gets only `stage_rows` of them: each as its value's bits, and then itself, in 64 bits apiece.
+PLAIN_KERNEL(list_above) {
+  for_each_unrolled(a.vertices, [&](const u32(&vertices)[UNROLL], const bool(&live)[UNROLL]) {
+    Key bits[UNROLL];
+    bool above[UNROLL];
+    EACH_ARC(k) bits[k] = bits_of(static_cast<const Value*>(a.table)[vertices[k]]);
+    EACH_ARC(k) above[k] = live[k] && bits[k] >= a.bound;
+    reserve(a.records[0].listed, above, [&](int k, u32 place) {
+      if (place >= a.stage_rows) return;
+      static_cast<u64*>(a.stage)[2ull * place] = bits[k];
+      static_cast<u64*>(a.stage)[2ull * place + 1] = vertices[k];
+    });
+  });
 }

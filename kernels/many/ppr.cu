@@ -5,6 +5,7 @@
 // each slot are found by halving a range of keys until few enough lie above its middle.
 #include "core/weights.cuh"
 #include "many/pieces.cuh"
+#include "many/pushes.cuh"
 
 struct Personal {
   double change, in_sinks, jump;
@@ -232,3 +233,6 @@ template <class Share> struct Personalised {
 
 OWN_KERNEL(lanewise, Personalised<float>)
 OWN_KERNEL(lanewise_precise, Personalised<double>)
+OWN_KERNEL(gridwise, Pushes<WholeGrid>)
+PLAIN_KERNEL(blockwise) { drive_apart<Pushes<OneBlock>>(a); }
+PLAIN_KERNEL(list_touched) { list_rows<collected_row>(a); }

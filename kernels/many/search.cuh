@@ -201,29 +201,12 @@ template <class Rule, class Team> struct Search {
   }
 };
 
-// Writes the touched vertices of `slots_used` slots to the stage: their values, themselves and
-// their parents, each as an array of `stage_rows`.
-template <class Rule> DEVICE void list_rows(const OwnArgs& a) {
-  Value* values = static_cast<Value*>(a.stage);
-  u32* vertices = reinterpret_cast<u32*>(values + a.stage_rows);
-  const u32 sharing = larger(1u, gridDim.x / a.slots_used);
-  for (u32 turn = blockIdx.x; turn < a.slots_used * sharing; turn += gridDim.x) {
-    const u32 slot = a.first_slot + turn / sharing;
-    const u64 base = u64(slot) * a.vertices;
-    u64 row = 0;
-    for (u32 earlier = a.first_slot + lane(); earlier < slot; earlier += 32)
-      row += a.records[earlier].listed;
-    row = warp_sum(row);
-    for (u32 i = turn % sharing * blockDim.x + threadIdx.x; i < a.records[slot].listed;
-         i += sharing * blockDim.x) {
-      const u32 v = vertices[row + i] = a.touched[base + i];
-      values[row + i] = Rule::value(static_cast<Key*>(a.values)[base + v]);
-      if (a.parents) vertices[a.stage_rows + row + i] = u32(a.parents[base + v]);
-    }
-  }
+template <class Rule> DEVICE Listing touched_row(const OwnArgs& a, u64 base, u32 index) {
+  const u32 v = a.touched[base + index];
+  return {Rule::value(static_cast<Key*>(a.values)[base + v]), v};
 }
 
-#define SEARCH_KERNELS(Rule)                                        \
-  OWN_KERNEL(gridwise, Search<Rule, WholeGrid>)                     \
+#define SEARCH_KERNELS(Rule)                                          \
+  OWN_KERNEL(gridwise, Search<Rule, WholeGrid>)                       \
   PLAIN_KERNEL(blockwise) { drive_apart<Search<Rule, OneBlock>>(a); } \
-  PLAIN_KERNEL(list_touched) { list_rows<Rule>(a); }
+  PLAIN_KERNEL(list_touched) { list_rows<touched_row<Rule>>(a); }

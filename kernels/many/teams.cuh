@@ -87,3 +87,31 @@ DEVICE void expand_list(const Args& a, const State& s, Open open, Visit visit) {
     }
   }
 }
+
+struct Listing {
+  Value value;
+  u32 vertex;
+};
+
+// Writes the listed vertices of `slots_used` slots to the stage: their values, themselves and
+// their parents, each as an array of `stage_rows`.
+template <Listing (*row_of)(const OwnArgs&, u64 base, u32 index)>
+DEVICE void list_rows(const OwnArgs& a) {
+  Value* values = static_cast<Value*>(a.stage);
+  u32* vertices = reinterpret_cast<u32*>(values + a.stage_rows);
+  const u32 sharing = larger(1u, gridDim.x / a.slots_used);
+  for (u32 turn = blockIdx.x; turn < a.slots_used * sharing; turn += gridDim.x) {
+    const u32 slot = a.first_slot + turn / sharing;
+    const u64 base = u64(slot) * a.vertices;
+    u64 row = 0;
+    for (u32 earlier = a.first_slot + lane(); earlier < slot; earlier += 32)
+      row += a.records[earlier].listed;
+    row = warp_sum(row);
+    for (u32 i = turn % sharing * blockDim.x + threadIdx.x; i < a.records[slot].listed;
+         i += sharing * blockDim.x) {
+      const Listing own = row_of(a, base, i);
+      values[row + i] = own.value, vertices[row + i] = own.vertex;
+      if (a.parents) vertices[a.stage_rows + row + i] = u32(a.parents[base + own.vertex]);
+    }
+  }
+}

@@ -12,6 +12,7 @@ _BITS = Config("sync", "flags", "warp", "persistent", method="bitwise")
 _LANES = Config("async", "flags", "warp", "persistent", method="lanewise")
 _BLOCKS = Config("async", "queue", "warp", "persistent", method="blockwise")
 _GRID = replace(_BLOCKS, method="gridwise")
+_BOTH_ENDS = Config("async", "queue", "degree", "persistent", method="bidirectional")
 
 _THREAD_COUNTS = (0, 64, 128, 256, 512, 1024)
 _ANY = range(65_537)
@@ -20,6 +21,7 @@ TOGETHER_NUMBERS: dict[str, dict[str, Sequence[int]]] = {
     "lanewise": {"batch": (4, 8, 16, 32, 64, 128), "alpha": _ANY},
     "blockwise": {"batch": _ANY[1:], "width": _ANY, "threads": _THREAD_COUNTS},
     "gridwise": {"width": _ANY},
+    "bidirectional": {"width": _ANY},
 }
 """By method, the numbers that a standard configuration may be given."""
 
@@ -41,11 +43,13 @@ def _shared(algorithm: Algorithm) -> Iterator[Config]:
 
 
 def _apart(algorithm: Algorithm) -> Iterator[Config]:
-    if not isinstance(algorithm, PathAlgorithm):
-        return
-    widths = (0,) if algorithm.levelled else (64, 16, 256)
+    searches = isinstance(algorithm, PathAlgorithm)
+    widths = (64, 16, 256) if searches and not algorithm.levelled else (0,)
     for threads, width in product((128, 256), widths):
         yield replace(_BLOCKS, batch=1024, threads=threads, width=width)
     for batch, threads in ((256, 512), (64, 1024), (16, 1024), (1, 1024)):
         yield replace(_BLOCKS, batch=batch, threads=threads, width=widths[0])
     yield from (replace(_GRID, width=width) for width in widths)
+    if isinstance(algorithm, PathAlgorithm) and not algorithm.widest:
+        widths = (0,) if algorithm.levelled else (16, 4, 64)
+        yield from (replace(_BOTH_ENDS, width=width) for width in widths)

@@ -8,6 +8,7 @@ from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
 from eegraph_tune.engines.cuda.many.export import RECORD, stage_bytes
+from eegraph_tune.engines.cuda.many.paths import plan_meeting
 from eegraph_tune.engines.cuda.programs import MOST_ROUNDS, KernelPlan, bitmap_bytes
 from eegraph_tune.graph.csr import Graph
 
@@ -18,7 +19,11 @@ _SPARE_TOP = 256
 
 def plan(problem: Problem, config: Config) -> KernelPlan:
     graph, query = problem.graph, Query.of(problem)
-    if config.method in ("blockwise", "gridwise"):
+    if config.method == "bidirectional":
+        return plan_meeting(problem, _window(graph, config, query))
+    if query.epsilon:
+        program = _pushes(problem, config, query)
+    elif config.method in ("blockwise", "gridwise"):
         program = _apart(problem, config, query)
     elif config.method == "bitwise":
         program = _bitwise(graph, config, query)
@@ -37,9 +42,14 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
         "records": slots * RECORD.itemsize,
         "sources": 4 * (graph.vertices if query.nearest else slots),
     }
+    if problem.algorithm.name == "ppr" and is_weighted(problem):
+        program.state["out_weights"] = 8 * graph.vertices
+        program.inputs["out_weights"] = lambda: out_weights(graph)
     if query.targets is not None:
         program.state |= {"goals": 4 * graph.vertices, "goal_bits": bitmap_bytes(graph)}
-    if not (query.only_totals or query.top):
+    if query.epsilon:  # its rows are always listed, and one source may touch every vertex
+        program.state["stage"] = stage_bytes(2 * graph.vertices, query.value_type, 1)
+    elif not (query.only_totals or query.top):
         program.state["goals"] = 4 * graph.vertices
         program.state["stage"] = stage_bytes(graph.vertices, query.value_type, slots)
     return program
@@ -86,10 +96,16 @@ def _ranks(problem: Problem, config: Config, query: Query) -> KernelPlan:
     if query.top:
         program.state |= {"best_vertices": 4 * slots * room, "best_ranks": 8 * slots * room}
         program.fields |= {"top": min(query.top, room), "top_room": room}
-    if is_weighted(problem):
-        program.state["out_weights"] = 8 * graph.vertices
-        program.inputs["out_weights"] = lambda: out_weights(graph)
     return program
+
+
+def _pushes(problem: Problem, config: Config, query: Query) -> KernelPlan:
+    slots = min(config.batch or 1, query.searches)
+    sizes = {"values": 16, "touched": 4, "pending": 8, "pending_keys": 8}
+    state = {name: size * slots * problem.graph.vertices for name, size in sizes.items()}
+    state["of_slots"] = 8 * slots * abi.constant("MAXIMA", "many/ppr.cu")
+    fields = {"slots": slots, "damping": problem.parameter("damping"), "top": query.top or 0}
+    return KernelPlan(config.method, state, fields, zeroed=("values",))
 
 
 def _apart(problem: Problem, config: Config, query: Query) -> KernelPlan:
@@ -101,8 +117,12 @@ def _apart(problem: Problem, config: Config, query: Query) -> KernelPlan:
         state |= {"pending": 2 * 4 * cells, "pending_keys": 2 * size * cells}
     if query.needs_tree:
         state |= {"parents": 8 * cells, "tree_order": 4 * cells}
+    fields = {"slots": slots, "width": _window(graph, config, query)}
+    return KernelPlan(config.method, state, fields, zeroed=("dirty",))
+
+
+def _window(graph: Graph, config: Config, query: Query) -> float:
+    """How far past the best waiting value a round expands."""
     width = config.width / 4 * graph.weight_range.mean / max(1.0, graph.edges / graph.vertices)
-    most = np.finfo(float).max if query.value_type.kind == "f" else 2.0 ** (8 * size - 1)
-    return KernelPlan(
-        config.method, state, {"slots": slots, "width": min(width, most)}, zeroed=("dirty",)
-    )
+    whole = 2.0 ** (8 * query.value_type.itemsize - 1)
+    return min(width, float(np.finfo(float).max) if query.value_type.kind == "f" else whole)

@@ -14,7 +14,7 @@ from eegraph_tune.engines.base import ManyRunner, QueryStats
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi, runner
 from eegraph_tune.engines.cuda.context import Context
-from eegraph_tune.engines.cuda.device import Device, Grid
+from eegraph_tune.engines.cuda.device import Grid
 from eegraph_tune.engines.cuda.many import export
 from eegraph_tune.engines.cuda.many.export import DeviceTable, Encoding, Exporter
 from eegraph_tune.engines.cuda.many.plans import slots_of
@@ -28,13 +28,6 @@ from eegraph_tune.errors import CutOff
 _VERTEX = np.dtype(np.uint32)
 _REACHED_SHARE, _SHARED_COLUMNS_SLOTS = 0.8, 32
 """When a batch's unreached vertices are worth finding, to leave them out of its download."""
-
-
-def load_exports(device: Device, problem: Problem) -> None:
-    module = export.module_of(problem)
-    device.kernel(module, "pack")
-    if Query.of(problem).needs_tree:
-        device.kernel(replace(module, value="u32"), "pack")
 
 
 class BatchRunner(ManyRunner, CudaRunner):
@@ -105,6 +98,7 @@ class BatchRunner(ManyRunner, CudaRunner):
     def _set_terms(self, query: Query) -> None:
         args, key = self._open_args(), query.worst.view(f"u{self._value_type.itemsize}")
         args.bound = int(~key if query.widest else key) + 1
+        args.epsilon = query.epsilon or 0
         args.goal_count = 0 if query.targets is None else len(query.targets)
         if query.targets is not None:
             bits = np.zeros(self._program.state["goal_bits"], np.uint8)
@@ -130,10 +124,10 @@ class BatchRunner(ManyRunner, CudaRunner):
         sparse = 0 < listed.max() <= self._room // 16 and listed.mean() < self._vertices / 16
         if query.only_totals:
             yield export.totals_in(records, first, query)
+        elif query.epsilon or (sparse and query.columns is None and not query.top):
+            yield from self._listed(query, first, listed)
         elif query.top:
             yield self._best(first, listed)
-        elif sparse and query.columns is None:
-            yield from self._listed(query, first, listed)
         else:
             yield from self._dense(query, first, records)
 
