@@ -14,6 +14,7 @@ from typing import TypeVar
 import numpy as np
 
 from eegraph_tune.engines.cuda.device import Device
+from eegraph_tune.engines.cuda.landing import LandingBuffers
 from eegraph_tune.engines.cuda.memory import Allocator, host_view
 from eegraph_tune.support import host
 
@@ -54,6 +55,7 @@ class Transfers:
             _Slot(pointer, host_view(pointer, CHUNK_BYTES), device.create_stream())
             for pointer in self._ring.pointers.values()
         ]
+        self._landing = LandingBuffers(device, allocator.host_room)
         self._pool = ThreadPoolExecutor(threads, "transfer", initializer=device.activate)
 
     def upload(self, uploads: Sequence[Upload]) -> None:
@@ -84,8 +86,12 @@ class Transfers:
         self._share(_chunks(uploads), sum(upload.size for upload in uploads), copy)
 
     def download(self, pointer: int, count: int, dtype: np.dtype) -> np.ndarray:
-        result = np.empty(count, dtype)
-        data = result.view(np.uint8)
+        """A new array, which the caller may keep."""
+        data, pinned = self._landing.take(count * np.dtype(dtype).itemsize)
+        if pinned:
+            self._device.copy(data.ctypes.data, pointer, len(data), self._slots[0].stream)
+            self._device.wait(self._slots[0].stream)
+            return data.view(dtype)
 
         def fetch(starts: Iterator[int], slots: Sequence[_Slot]) -> None:
             slot = slots[0]
@@ -96,7 +102,7 @@ class Transfers:
                 data[start : start + size] = slot.view[:size]
 
         self._share(range(0, len(data), CHUNK_BYTES), len(data), fetch)
-        return result
+        return data.view(dtype)
 
     def _share(
         self, chunks: Sequence[T], size: int, work: Callable[[Iterator[T], Sequence[_Slot]], None]
@@ -123,6 +129,7 @@ class Transfers:
 
     def close(self) -> None:
         self._pool.shutdown()
+        self._landing.close()
         for slot in self._slots:
             self._device.destroy_stream(slot.stream)
         self._slots = []
