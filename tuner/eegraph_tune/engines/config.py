@@ -15,8 +15,9 @@ REARRANGED_ARCS = 1 << 20
 """A smaller graph gains nothing from another layout."""
 
 _METHODS = dict.fromkeys(method for one in ALGORITHMS.values() for method in one.methods)
-_TOGETHER = ("bitwise", "lanewise", "blockwise", "gridwise", "threadwise")
-"""The methods that answer many sources: each has a bit, a lane, a block, the grid or a thread."""
+_TOGETHER = ("bitwise", "lanewise", "blockwise", "gridwise", "threadwise", "bidirectional")
+"""The methods for queries that are not plain. Each source has a bit, a lane, a block, the grid or
+a thread, or one pair is searched from both ends."""
 
 
 def axis(*values: str, placed: bool = False, always_named: bool = False) -> Any:
@@ -47,7 +48,7 @@ class Config(Candidate):
     )
     driver: str = axis("host", "persistent", always_named=True)
     _: KW_ONLY
-    memory: str = axis("device", "zero-copy", "staged", "unified", "hybrid", placed=True)
+    memory: str = axis("device", "zero-copy", "staged", "unified", "hybrid", "cpu", placed=True)
     method: str = axis(*_METHODS, *_TOGETHER)
     direction: str = axis("push", "pull", "switch")
     layout: str = axis("csr", "coo", "ell", "hyb", "packed", placed=True)
@@ -136,7 +137,7 @@ class Config(Candidate):
     @property
     def pulls(self) -> bool:
         """Whether it reads in-arcs."""
-        return self.direction != "push" or bool(self.light)
+        return self.direction != "push" or bool(self.light) or self.method == "bidirectional"
 
     @property
     def rearranges(self) -> bool:

@@ -1,6 +1,7 @@
 """Which configurations exist, what they are called, and which of them apply to a problem."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from types import ModuleType
 from typing import Any, Protocol
@@ -58,7 +59,10 @@ def standard(backend: str, algorithm: Algorithm) -> list[Config]:
 
 @cache
 def standard_together(backend: str, algorithm: Algorithm) -> list[Config]:
-    return list(_SPACES[backend].together(algorithm)) if algorithm.takes_source else []
+    """What they propose for other queries. Beside a GPU, the CPU offers its local searches."""
+    own = list(_SPACES[backend].together(algorithm)) if algorithm.takes_source else []
+    beside = standard_together(CPU, algorithm) if backend == GPU else []
+    return own + [replace(one, memory="cpu") for one in beside if not one.batch]
 
 
 def aliases(backend: str, algorithm: Algorithm) -> dict[str, Config]:
@@ -78,7 +82,7 @@ def resolve(backend: str, algorithm: Algorithm, name: str) -> Config:
 
 
 def refusal(backend: str, algorithm: Algorithm, config: Config) -> str | None:
-    if config.together or not algorithm.methods:
+    if config.together or config.memory == "cpu":
         free = _SPACES[backend].TOGETHER_NUMBERS.get(config.method, {})
         return together.refusal(algorithm, config, standard_together(backend, algorithm), free)
     owner = next((space for space in _BESIDE[backend] if space.owns(config)), None)
@@ -107,7 +111,7 @@ def unsuited(problem: Problem, config: Candidate) -> str | None:
         return None
     if reason := problem.algorithm.unsuited(problem.graph, config.method):
         return reason
-    if config.together and (reason := together.unsuited(problem, config)):
+    if reason := together.unsuited(problem, config):
         return reason
     unusual = sorted(changed(problem.parameters).keys() - {"tolerance", "iterations"})
     if config.builds_schedule and unusual:
@@ -152,7 +156,7 @@ def candidates(
     configs = applying(standard(backend, problem.algorithm))
     if problem.ends:
         shared = applying(standard_together(backend, problem.algorithm))
-        return together.candidates(problem, shared, configs)
+        return together.candidates(problem, shared, configs, backend == GPU)
     return applying([*_SPACES[backend].adapted(problem, configs, slow_float64)])
 
 

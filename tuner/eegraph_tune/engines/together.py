@@ -1,20 +1,33 @@
-"""Which configurations suit a query of many sources, and which is likeliest to win."""
+"""Which configurations suit a query that is not a plain one, and which is likeliest to win."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from eegraph_tune.algorithms.base import Algorithm, Problem
+from eegraph_tune.algorithms.paths import PathAlgorithm
 from eegraph_tune.algorithms.queries import Query
-from eegraph_tune.engines.config import Config
+from eegraph_tune.engines.candidate import Candidate
+from eegraph_tune.engines.config import REARRANGED_ARCS, Config
+from eegraph_tune.graph.array_search import by_level
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support import host
 
-_ALONE = 2
-"""Configurations for one source at a time that race, in each memory mode."""
-_FEW, _BLOCKS_FILL = 8, 32
-"""Sources from which a shared batch, and a block for each, are likely to beat one at a time."""
-_PROBE_ARCS, _DEEP_LEVELS = 1 << 18, 16
+_SHARED, _APART = ("bitwise", "lanewise"), ("blockwise", "threadwise", "gridwise")
+_PLAIN = "plain"
+"""Stands among the methods for the configurations that take one source at a time."""
+
+_PLAIN_A_MODE = 2
+_FEW, _FEW_RANKED, _BLOCKS_FILL = 8, 16, 32
+"""Sources from which a shared batch, one of ppr, and a block for each are likely to beat one
+source at a time."""
+_SMALL_ARCS = 20_000
+"""A CPU thread reads so many in the time that a GPU takes to start and to hand a result over."""
+_PROBES, _PROBE_ARCS, _DEEP_LEVELS = 16, 1 << 18, 16
+_SCATTERED_ROWS, _SCATTERED_TOTALS = 1 / 64, 1 / 1024
+"""The share of the vertices that searches must reach for work on every vertex to repay itself."""
+
 _deep: WeakKeyDictionary[Graph, bool] = WeakKeyDictionary()
 
 
@@ -41,59 +54,165 @@ def refusal(
 
 
 def unsuited(problem: Problem, config: Config) -> str | None:
+    """Why a configuration does not suit this kind of query, or None."""
     if problem.ends is None:
-        return "it answers sources together; give --sources"
+        return "it answers sources together; give --sources" if config.together else None
     query = Query.of(problem)
-    if query.needs_tree and config.method in ("bitwise", "lanewise"):
+    if not isinstance(problem.algorithm, PathAlgorithm):
+        pushes = config.method in _APART
+        if pushes != (query.epsilon is not None):
+            return "it pushes locally; give --epsilon" if pushes else "it does not take --epsilon"
+    if config.method == "bidirectional" and not query.is_pair:
+        return "it answers one source and one target, with no summary"
+    if query.needs_tree and config.method in _SHARED:
         return "it keeps no paths, which --predecessors and --nearest need"
     if config.method == "lanewise" and config.batch * query.value_type.itemsize > 512:
         return "a batch of 128 needs 32-bit values"
     return None
 
 
+def kind(problem: Problem) -> Hashable:
+    """Equal for the queries on one graph that one choice of configuration suits."""
+    query = Query.of(problem)
+    return query.kind, _is_small(problem, query)
+
+
 def candidates(
-    problem: Problem, together: Sequence[Config], alone: Sequence[Config]
+    problem: Problem, together: Sequence[Config], plain: Sequence[Config], on_gpu: bool
 ) -> list[Config]:
     """Those worth racing of the ones that apply, likeliest first."""
-    query = Query.of(problem)
-    listed = [config for config in together if _is_of_use(config, together, query.searches)]
-    for mode in () if query.nearest else dict.fromkeys(config.memory for config in alone):
-        plain = (c for c in alone if not (c.builds_schedule or c.rearranges))
-        listed += [config for config in plain if config.memory == mode][:_ALONE]
-    order = _likeliest_methods(problem.graph, query)
+    query, likeliest = Query.of(problem), _likeliest_methods(problem, on_gpu)
+    order = [*likeliest, *_SHARED, "threadwise", _PLAIN, "blockwise", "gridwise", "bidirectional"]
+    listed = [config for config in together if _is_of_use(config, together, query)]
+    plain = [config for config in plain if serves(problem, config)]
+    for mode in dict.fromkeys(config.memory for config in plain):
+        listed += [c for c in plain if c.memory == mode and not c.rearranges][:_PLAIN_A_MODE]
+    if likeliest[0] == _PLAIN:
+        listed += _one_of_each_idea(plain)
+    hops_apart = query.is_pair and problem.algorithm.levelled and not is_deep(problem.graph)
+    modes = {"cpu": -1 if hops_apart or _is_small(problem, query) else 1, "device": 0}
     return sorted(
-        listed,
-        key=lambda c: (c.memory != "device", order.index(c.method if c.together else "alone")),
+        dict.fromkeys(listed),
+        key=lambda c: (modes.get(c.memory, 2), order.index(c.method if c.together else _PLAIN)),
     )
 
 
-def _is_of_use(config: Config, others: Sequence[Config], searches: int) -> bool:
-    """Not if a narrower batch takes all the sources, nor if it pushes where it could switch."""
+def serves(problem: Problem, config: Candidate) -> bool:
+    """Whether a plain configuration is as quick for this query's searches as for a plain one."""
+    if not isinstance(config, Config) or config.builds_schedule:
+        return False
+    starts_once = config.lead or config.memory == "staged"
+    return not (starts_once and problem.parameter("nearest"))
+
+
+def is_in_turn(problem: Problem, on_gpu: bool) -> bool:
+    """Whether a query is best answered by the quickest plain kernel, a search at a time."""
+    graph, query = problem.graph, Query.of(problem)
+    if query.is_local or query.searches >= _FEW:
+        return False
+    if _has_two_ends(problem, query):  # a GPU spends a deep search waiting, not reading arcs
+        return on_gpu and is_deep(graph)
+    return not query.needs_tree or graph.edges > _SMALL_ARCS
+
+
+def is_settled(problem: Problem, on_gpu: bool) -> bool:
+    """Whether the first candidate's method wins by construction, so that no prior need be asked."""
+    query = Query.of(problem)
+    if _has_two_ends(problem, query) or query.epsilon or is_in_turn(problem, on_gpu):
+        return True
+    if query.needs_tree or not isinstance(problem.algorithm, PathAlgorithm):
+        return _likeliest_methods(problem, on_gpu) == (_PLAIN,) or _is_scattered(problem, query)
+    return not query.limited and _is_scattered(problem, query)
+
+
+def _likeliest_methods(problem: Problem, on_gpu: bool) -> tuple[str, ...]:
+    graph, query = problem.graph, Query.of(problem)
+    if is_in_turn(problem, on_gpu):
+        return (_PLAIN,)
+    if query.searches < _FEW:
+        return "bidirectional", "gridwise", "threadwise", "blockwise"
+    if query.is_local or _is_scattered(problem, query):
+        return _APART
+    if not isinstance(problem.algorithm, PathAlgorithm):
+        # A CPU's batch has one thread, where the plain kernel of a large graph has them all.
+        shares_out = not on_gpu and graph.edges >= REARRANGED_ARCS
+        enough = _FEW * host.cores() if shares_out else _FEW_RANKED
+        return (_PLAIN,) if query.searches < enough else _SHARED
+    if is_deep(graph):
+        return _APART if query.needs_tree or query.searches >= _BLOCKS_FILL else (_PLAIN,)
+    if query.needs_tree:
+        return (_PLAIN,) if graph.edges >= REARRANGED_ARCS else _APART
+    return _SHARED
+
+
+def _is_of_use(config: Config, others: Sequence[Config], query: Query) -> bool:
+    """Not if a narrower batch takes all the sources, nor if it pushes where it could switch.
+
+    Beside a GPU, the CPU is of use only for a query that may touch little of the graph.
+    """
+    if config.memory == "cpu":
+        return query.is_pair or query.is_local
     kin = [
         other for other in others if (other.method, other.memory) == (config.method, config.memory)
     ]
     if config.direction == "push" and any(other.direction == "switch" for other in kin):
         return False
-    return not any(searches <= other.batch < config.batch for other in kin)
+    return not any(query.searches <= other.batch < config.batch for other in kin)
 
 
-def _likeliest_methods(graph: Graph, query: Query) -> tuple[str, ...]:
-    shared, count = ("bitwise", "lanewise"), query.searches
-    if query.limited and count >= _FEW:
-        return "blockwise", "threadwise", *shared, "gridwise", "alone"
-    if count >= _BLOCKS_FILL and _is_deep(graph):
-        return "blockwise", "threadwise", "gridwise", *shared, "alone"
-    if query.limited or query.needs_tree:
-        return "gridwise", "threadwise", "blockwise", *shared, "alone"
-    if count < _FEW or _is_deep(graph):
-        return "alone", "threadwise", *shared, "gridwise", "blockwise"
-    return *shared, "threadwise", "alone", "blockwise", "gridwise"
+def _one_of_each_idea(plain: Sequence[Config]) -> Iterator[Config]:
+    """The likeliest of each sort of plain configuration in device memory and the given order."""
+    seen = set()
+    for config in plain:
+        numbers = config.local, config.light, config.lead, config.momentum
+        idea = config.method, config.direction, *map(bool, numbers)
+        if (config.memory, config.order) == ("device", "given") and idea not in seen:
+            seen.add(idea)
+            yield config
 
 
-def _is_deep(graph: Graph) -> bool:
+def _has_two_ends(problem: Problem, query: Query) -> bool:
+    """Whether it can be searched from both ends. Widest paths have too many ties to gain."""
+    return query.is_pair and isinstance(problem.algorithm, PathAlgorithm) and not query.widest
+
+
+def _is_small(problem: Problem, query: Query) -> bool:
+    """Whether a bound shows that it reads no more than `_SMALL_ARCS`."""
+    if query.epsilon:
+        return len(query.sources) / query.epsilon <= _SMALL_ARCS
+    if not (query.limited and problem.algorithm.levelled and len(query.sources) < _FEW):
+        return False
+    graph, arcs, later_hops = problem.graph, 0, int(query.worst) - 1
+    for source in query.sources.tolist():
+        row = graph.targets[graph.offsets[source] : graph.offsets[source + 1]]
+        arcs += len(row)
+        if later_hops > 0 and arcs <= _SMALL_ARCS:
+            second = int((graph.offsets[row + 1] - graph.offsets[row]).sum())
+            arcs += second * graph.max_degree ** min(later_hops - 1, _DEEP_LEVELS)
+    return arcs <= _SMALL_ARCS
+
+
+def _is_scattered(problem: Problem, query: Query) -> bool:
+    """Whether a typical one of many searches reaches only a small part of the graph.
+
+    The shared methods and the plain ones spend time on every vertex for every source, which is
+    quadratic on a graph of small components.
+    """
+    if query.searches < _FEW:
+        return False
+    probed = query.sources[:: -(-len(query.sources) // _PROBES)].tolist()
+    share = _SCATTERED_TOTALS if query.summary else _SCATTERED_ROWS
+    left = share * problem.graph.vertices * len(probed)
+    for source in probed:
+        reached, _, complete = by_level(problem.graph, source, _PROBE_ARCS)
+        if not complete or (left := left - len(reached)) < 0:
+            return False
+    return True
+
+
+def is_deep(graph: Graph) -> bool:
     """On such a graph, searches from different sources seldom reach a vertex in the same round."""
-    from eegraph_tune.graph.traversal import traverse
-
     if graph not in _deep:
-        _deep[graph] = traverse(graph, graph.max_degree_vertex, _PROBE_ARCS).depth > _DEEP_LEVELS
+        _, levels, _ = by_level(graph, graph.max_degree_vertex, _PROBE_ARCS)
+        _deep[graph] = len(levels) - 1 > _DEEP_LEVELS
     return _deep[graph]

@@ -4,13 +4,14 @@ The prior is imported and asked only where that is expected to cost less than it
 """
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.queries import Query
-from eegraph_tune.engines import space
+from eegraph_tune.algorithms.paths import PathAlgorithm
+from eegraph_tune.algorithms.queries import Query, plain_problem
+from eegraph_tune.engines import planning, space, together
 from eegraph_tune.engines.backends import BACKENDS
 from eegraph_tune.engines.base import DeviceInfo, Engine
 from eegraph_tune.engines.candidate import Candidate
@@ -47,7 +48,21 @@ class Choice:
 def choose(engine: Engine, plan: Plan, graph: Graph, cap: int | None, queries: int) -> Choice:
     """`graph` is the one that the user gave, and `cap` the limit on device memory."""
     stored = next(_measured(engine, plan, graph, cap, queries), None)
-    return Choice(stored, "stored") if stored else untuned(plan, engine.info(), queries)
+    if stored:
+        return Choice(stored, "stored")
+    chosen = untuned(plan, engine.info(), queries)
+    if plan.problem.ends and not chosen.config.together:
+        return choose(engine, _plain_plan(engine, plan), graph, cap, queries)
+    return chosen
+
+
+def _plain_plan(engine: Engine, plan: Plan) -> Plan:
+    """The plan of the plain query, whose choice serves a query that runs its searches in turn."""
+    problem, device = plan.problem, engine.info()
+    plain, planner = plain_problem(problem), planning.planner_of(engine)
+    whole = planning.plan(plain, device.backend, plan.modes, planner, device.slow_float64)
+    suited = (one for one in whole.needs if together.serves(problem, one))
+    return replace(whole, needs={config: whole.needs[config] for config in suited})
 
 
 def untuned(plan: Plan, device: DeviceInfo, queries: int, traits: "Traits | None" = None) -> Choice:
@@ -55,7 +70,21 @@ def untuned(plan: Plan, device: DeviceInfo, queries: int, traits: "Traits | None
     queries = MANY_QUERIES if queries > 1 else 1
     if _prior_pays(plan, device, queries) and (made := predicted(plan, device, queries, traits)):
         return Choice(made.outcome.ranking.winner.config, "model", made)
-    return Choice(plan.candidates[0], "default")
+    suited = (one for one in plan.candidates if queries > 1 or _suits_one_query(plan, device, one))
+    return Choice(next(suited, plan.candidates[0]), "default")
+
+
+def _suits_one_query(plan: Plan, device: DeviceInfo, config: Config) -> bool:
+    """Not if it starts the CPU engine beside a GPU, or has a CPU turn the arcs for one search.
+
+    In place of such a search, it is one that keeps a queue, whose time is linear at any depth.
+    """
+    problem = plan.problem
+    if device.on_gpu or not (
+        problem.graph.directed and isinstance(problem.algorithm, PathAlgorithm)
+    ):
+        return config.memory != "cpu"
+    return not config.pulls and config.activation == "queue"
 
 
 def predicted(
@@ -76,7 +105,8 @@ def predicted(
         return None
     resident = first.memory == "device"
     worthwhile = (c for c in plan.candidates if c == first or space.may_repay(problem, c, resident))
-    shares = {c: plan.needs[c].resident_share for c in worthwhile if not c.builds_schedule}
+    known = (one for one in worthwhile if not (one.builds_schedule or one.memory == "cpu"))
+    shares = {config: plan.needs[config].resident_share for config in known}
     sources = (
         typical_sources(graph, problem.ends.sources) if problem.ends else [graph.max_degree_vertex]
     )
@@ -97,6 +127,8 @@ def _prior_pays(plan: Plan, device: DeviceInfo, queries: int) -> bool:
     problem, backend, first = plan.problem, BACKENDS[device.backend], plan.candidates[0]
     graph = problem.graph
     if graph.edges <= SMALL_ARCS or first.order != "given":  # a stored order comes first
+        return False
+    if problem.ends and together.is_settled(problem, device.on_gpu):
         return False
     if problem.ends:
         query = Query.of(problem)
@@ -151,8 +183,8 @@ def _asked(run: Json, problem: Problem) -> bool:
     tuned = parameters.own(name, parameters.from_stored(workload))
     if parameters.changed(tuned) != parameters.changed(problem.parameters):
         return False
-    together = workload.get("together")
-    if not (together and name in together["by"] and problem.ends):
-        return not problem.ends and not (together and name in together["by"])
-    alike = 0.5 <= together["sources"] / len(problem.ends.sources) <= 2
-    return alike and (together["targets"] is None) == (problem.ends.targets is None)
+    asked = workload.get("together")
+    if not (asked and name in asked["by"] and problem.ends):
+        return not problem.ends and not (asked and name in asked["by"])
+    alike = 0.5 <= asked["sources"] / len(problem.ends.sources) <= 2
+    return alike and (asked["targets"] is None) == (problem.ends.targets is None)
