@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Ends
+from eegraph_tune.algorithms.base import Ends, Problem
+from eegraph_tune.engines.config import Config
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import Labels
@@ -14,6 +15,9 @@ from eegraph_tune.running.ends import Note
 from eegraph_tune.running.notes import default_source
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.support.options import Values
+
+_MOST_EXPECTED = 1 << 16
+"""Sources for which `prepare` sets up in advance. No batch is wider."""
 
 UNSET: Any = type("Unset", (), {"__repr__": lambda _: "..."})()
 """The default of an argument for which None overrides a profile."""
@@ -61,3 +65,57 @@ def is_plain(asked: RunOptions, found: Ends) -> bool:
 def no_search(asked: RunOptions) -> InputError:
     title, other = asked.algorithm.title, "; ppr ranks from each source" * asked.personalises
     return InputError(f"{title} is no search, so it takes none of a search's options{other}")
+
+
+def stand_ins(asked: RunOptions) -> Ends | None:
+    """Ends like those of the queries to come, for `prepare` to set up by. None for plain ones."""
+    if not (sources := min(asked.tuned_together or int(asked.needs_ends), _MOST_EXPECTED)):
+        return None
+    for_pairs = isinstance(asked.config, Config) and asked.config.method == "bidirectional"
+    return Ends.of(np.zeros(sources), [0] if for_pairs else None)
+
+
+class RecentSearches:
+    """Poses a search like the last one without checking its keywords again.
+
+    That checking takes longer than the search for a short path.
+    """
+
+    def __init__(self, labels: Labels) -> None:
+        self._labels = labels
+        self._last: tuple[Any, Problem] | None = None
+
+    def note(self, options: Values, problem: Problem) -> None:
+        """Keep a search from one source that these keywords have posed."""
+        found, listed = problem.ends, options.get("targets")
+        if (keywords := _keywords(options)) and found and len(found.sources) == 1:
+            self._last = (keywords, problem) if _keeps_all(found, listed) else None
+
+    def problem(self, source: Any, options: Values) -> Problem | None:
+        """None unless the keywords are those of the last search, and the ids are all vertices."""
+        if not ((last := self._last) and is_given(source) and last[0] == _keywords(options)):
+            return None
+        vertex, targets, like = self._labels.vertex, options.get("targets"), last[1]
+        try:
+            found = Ends.of([vertex(source)], targets and list(map(vertex, targets)))
+        except InputError:
+            return None
+        posed = Problem(like.graph, like.algorithm, like.parameters, ends=found)
+        return posed if _keeps_all(found, targets) else None
+
+
+def _keeps_all(found: Ends, targets: Any) -> bool:
+    """Whether no target was a repeat or was skipped, which could make it another kind of query."""
+    return found.targets is None or len(found.targets) == len(targets)
+
+
+def _keywords(options: Values) -> list[Any] | None:
+    """All that decides how the keywords are checked. None if it cannot be compared quickly."""
+    found = []
+    for name, value in options.items():
+        if name == "targets" and type(value) in (list, tuple):
+            value = len(value)
+        elif type(value) not in (bool, int, float, type(None)):
+            return None
+        found.append((name, type(options[name]), value))
+    return found
