@@ -133,27 +133,37 @@ def check_totals(query, found, right):
     assert list(largest) == [max(values, default=0) for values in finite]
 
 
-def check_tree(problem, tree, right):
-    """Each asked vertex's parents lead to a source, along arcs that give its value."""
-    name, starts = problem.algorithm.name, set(problem.ends.sources.tolist())
+@cache
+def documented_tree(graph, algorithm, starts):
+    """Each reached vertex's parent: among best paths the fewest hops, and then the lowest."""
+    extend, best = (min, max) if algorithm == "sswp" else (sum, min)
+    each = [best_values(graph, algorithm, start) for start in starts]
+    values = {v: best(one[v] for one in each if v in one) for v in set().union(*each)}
+    attaining = nx.DiGraph()
+    attaining.add_nodes_from(values)
+    for tail, head, weight in arcs_of(graph, algorithm != "bfs"):
+        if tail in values and extend((values[tail], weight)) == values.get(head):
+            attaining.add_edge(tail, head)
+    hops = nx.multi_source_dijkstra_path_length(attaining, set(starts))
+    return {
+        v: min((u for u in attaining.pred[v] if hops[u] < hops[v]), default=NO_VERTEX) for v in hops
+    }
+
+
+def check_tree(problem, tree, right, search):
+    """Each asked vertex's parents are the documented ones, and lead to its row's source."""
+    query = Query.of(problem)
+    starts = tuple(query.starts_of(search).tolist())
+    wanted = documented_tree(problem.graph, problem.algorithm.name, starts)
     parents = dict(zip(tree.vertices.tolist(), tree.parents.tolist(), strict=True))
-    roots = dict(zip(tree.vertices.tolist(), Query.of(problem).sources[tree.places], strict=True))
-    made, (extend, best) = (
-        network(problem.graph, name),
-        (min, max) if name == "sswp" else (sum, min),
-    )
-    known = {v: np.inf if name == "sswp" else 0 for v in starts if parents.get(v) == NO_VERTEX}
-    for vertex, value in right.items():
-        path = [vertex]
-        while path[-1] not in known:
-            path.append(parents[path[-1]])
-            assert path[-1] != NO_VERTEX, "the path does not reach a source"
-            assert len(path) <= len(parents), "the parents form a cycle"
-        for tail, head in zip(path[:0:-1], path[-2::-1], strict=True):
-            weight = best(arc["weight"] for arc in made[tail][head].values())
-            known[head] = extend((known[tail], weight))
-            assert roots[head] == roots[tail]
-        assert known[vertex] == value
+    roots = dict(zip(tree.vertices.tolist(), query.sources[tree.places].tolist(), strict=True))
+    seen = set()
+    for vertex in right:
+        while vertex != NO_VERTEX and vertex not in seen:
+            seen.add(vertex)
+            assert parents[vertex] == wanted[vertex]
+            assert roots[vertex] == roots.get(parents[vertex], vertex)
+            vertex = parents[vertex]
 
 
 def check(problem, runner):
@@ -173,13 +183,15 @@ def check(problem, runner):
     for answer in found if query.predecessors else ():
         searches = answers.searches_in(answer)
         for search in {searches[0], searches[-1]}:
-            check_tree(problem, next(answers.tree_rows(query, answer, search)), right[search])
+            check_tree(
+                problem, next(answers.tree_rows(query, answer, search)), right[search], search
+            )
 
 
 def sweep(subject, problem, check=check, every=False):
     """The emulator is slow, so unless `every` it runs the first of each method in device memory."""
     backend, modes = subject.engine.info().backend, subject.modes or ("device", "zero-copy")
-    listed = space.together.standard(backend, problem.algorithm)
+    listed = space.standard_together(backend, problem.algorithm)
     configs = [c for c in listed if c.memory in modes and not space.unsuited(problem, c)]
     if subject.is_emulated and not every:
         configs = [next(kin) for _, kin in groupby(configs, lambda c: (c.memory, c.method))]
@@ -314,7 +326,7 @@ def test_one_result_is_summed_and_narrowed_on_the_device(subject, algorithm, nam
 def test_the_verifier_passes_a_right_answer_and_no_changed_one(subject_named, kind):
     problem = posed(graph_named("skewed-undirected"), "sssp", 2, **KINDS[kind])
     engine = subject_named("cpu").engine
-    (config,) = space.together.standard("cpu", problem.algorithm)
+    config = space.standard_together("cpu", problem.algorithm)[0]
     with engine.place(problem, config) as placed, placed.bind(config) as runner:
         found = list(runner.query_many(problem))
     verify = AnswerCheck(problem)
