@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.errors import InputError
+from eegraph_tune.graph import parallel
 from eegraph_tune.graph.ids import VertexIds
 
 
@@ -30,7 +31,19 @@ class Labels:
         return array
 
     def _all(self) -> np.ndarray:
-        return self.ids.of(np.arange(self.ids.count))
+        ids = self.ids
+        return ids.first + np.arange(ids.count) if ids.listed is None else ids.listed.view()
+
+    def of(self, vertices: np.ndarray) -> np.ndarray:
+        """The ids of these vertex numbers."""
+        if self._consecutive:
+            return np.add(vertices, self._first, dtype=np.int64)
+        if self.array.dtype.kind not in "iu":
+            return self.array.take(vertices)
+        found = np.empty(len(vertices), self.array.dtype)
+        spans = parallel.spans(len(vertices), parallel.BLOCK // 2)
+        parallel.each(lambda span: self.array.take(vertices[span], 0, found[span], "clip"), spans)
+        return found
 
     def label(self, vertex: int) -> Any:
         return self.ids.label(vertex)
@@ -39,7 +52,7 @@ class Labels:
         """The number of the vertex with this id. Every query pays for it, so it scans nothing."""
         if type(label) is int and 0 <= label - self._first < self._consecutive:
             return label - self._first
-        vertex = self._find(label)
+        vertex = self.find(label)
         if vertex is None:
             first, last = (reprlib.repr(self.label(end)) for end in (0, self.ids.count - 1))
             raise InputError(
@@ -55,7 +68,7 @@ class Labels:
             labels.astype(np.int64) - self._first if 0 <= low <= high < self._consecutive else None
         )
 
-    def _find(self, label: Any) -> int | None:
+    def find(self, label: Any) -> int | None:
         if (names := self._names) is not None:
             if not isinstance(label, str):
                 return None
@@ -79,7 +92,7 @@ class ObjectLabels(Labels):
     def label(self, vertex: int) -> Any:
         return self._objects[vertex]
 
-    def _find(self, label: Any) -> int | None:
+    def find(self, label: Any) -> int | None:
         try:
             return self._places.get(label)
         except TypeError:  # not hashable
