@@ -18,7 +18,8 @@ from eegraph_tune.errors import TuneError
 
 LEAST_BYTES = 1 << 17
 """A smaller result is copied as quickly as a buffer is found."""
-MOST_BYTES = 1 << 30
+MOST_BYTES = 1 << 29
+"""In all. They are kept as long as the card is open."""
 
 _forks = 0
 
@@ -45,14 +46,14 @@ class LandingBuffers:
 
     def __init__(self, device: Device, host_room: int | None) -> None:
         self._device, self._buffers, self._forks = device, list[_Buffer](), _forks
-        self._room = min(MOST_BYTES, (host_room or MOST_BYTES) // 8)
+        self._room = min(MOST_BYTES, host_room // 16) if host_room else MOST_BYTES
 
     def take(self, size: int) -> tuple[np.ndarray, bool]:
-        """So many bytes for a result to keep, and whether they are pinned."""
-        if self._forks != _forks:  # a child may share the pages, and the GPU would write to both
-            self.close()
+        """So many bytes for a result to keep, and whether they are pinned until the next call."""
         if not LEAST_BYTES <= size <= self._room:
             return np.empty(size, np.uint8), False
+        if self._forks != _forks:  # a child may share the pages, and would see the GPU's writes
+            self.close()
         buffer = self._used_again(size) or self._new(size)
         self._buffers.append(buffer)
         result = np.frombuffer(buffer.pages.data, np.uint8, size)

@@ -4,6 +4,7 @@ Pinning a whole graph costs more than uploading it, and one core cannot copy as 
 So several threads each fill one small pinned buffer while their other one is being sent.
 """
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -47,8 +48,10 @@ class _Slot:
 
 
 class Transfers:
+    """Callers on several threads take turns."""
+
     def __init__(self, device: Device, allocator: Allocator) -> None:
-        self._device = device
+        self._device, self._turn = device, threading.Lock()
         threads = min(MAX_THREADS, host.cores())
         self._ring = allocator.pinned({str(slot): CHUNK_BYTES for slot in range(2 * threads)})
         self._slots = [
@@ -87,11 +90,12 @@ class Transfers:
 
     def download(self, pointer: int, count: int, dtype: np.dtype) -> np.ndarray:
         """A new array, which the caller may keep."""
-        data, pinned = self._landing.take(count * np.dtype(dtype).itemsize)
-        if pinned:
-            self._device.copy(data.ctypes.data, pointer, len(data), self._slots[0].stream)
-            self._device.wait(self._slots[0].stream)
-            return data.view(dtype)
+        with self._turn:
+            data, pinned = self._landing.take(count * np.dtype(dtype).itemsize)
+            if pinned:
+                self._device.copy(data.ctypes.data, pointer, len(data), self._slots[0].stream)
+                self._device.wait(self._slots[0].stream)
+                return data.view(dtype)
 
         def fetch(starts: Iterator[int], slots: Sequence[_Slot]) -> None:
             slot = slots[0]
@@ -109,23 +113,24 @@ class Transfers:
     ) -> None:
         """Have threads, each with two slots, draw chunks until none is left."""
         threads = min(len(self._slots) // 2, -(-size // CHUNK_BYTES))
-        if threads <= 1:
-            return work(iter(chunks), self._slots)
-        waiting: SimpleQueue[T] = SimpleQueue()
-        for chunk in chunks:
-            waiting.put(chunk)
-        jobs = [
-            self._pool.submit(work, _drawn(waiting), self._slots[2 * turn : 2 * turn + 2])
-            for turn in range(threads)
-        ]
-        try:
-            for job in jobs:
-                job.result()
-        finally:  # no thread may touch the memory once the caller is free to release it
-            for _ in _drawn(waiting):
-                pass
-            for job in jobs:
-                job.exception()
+        with self._turn:
+            if threads <= 1:
+                return work(iter(chunks), self._slots)
+            waiting: SimpleQueue[T] = SimpleQueue()
+            for chunk in chunks:
+                waiting.put(chunk)
+            jobs = [
+                self._pool.submit(work, _drawn(waiting), self._slots[2 * turn : 2 * turn + 2])
+                for turn in range(threads)
+            ]
+            try:
+                for job in jobs:
+                    job.result()
+            finally:  # no thread may touch the memory once the caller is free to release it
+                for _ in _drawn(waiting):
+                    pass
+                for job in jobs:
+                    job.exception()
 
     def close(self) -> None:
         self._pool.shutdown()
