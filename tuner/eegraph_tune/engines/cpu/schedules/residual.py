@@ -130,4 +130,5 @@ class Residual(Schedule[Residuals]):
         self.plan_sweep(counters)
 
     def result(self, state: Residuals, counters: Array) -> Array:
-        return (state.ranks / state.sums[_TOTAL]).clip(min=0)  # a signed residual can overshoot
+        ranks = state.ranks / state.sums[_TOTAL]
+        return ranks.clip(min=0, out=ranks)  # a signed residual can overshoot

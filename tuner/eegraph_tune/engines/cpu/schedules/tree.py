@@ -8,6 +8,7 @@ holds both, the hops above the parent, so the smallest claim wins.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
@@ -24,10 +25,13 @@ from eegraph_tune.engines.cpu.schedules.relax import Rule
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
 
 _PUSH, _PULL = 0, 1
-_UNCLAIMED, _ONE = 2**63 - 1, np.uint64(1)
+_UNCLAIMED, _ONE, _WORD = 2**63 - 1, np.uint64(1), np.uint64(64)
 _PULLED_SHARE = 16
 """A level with more than one of this many arcs is pulled, where that can be done."""
 _RELAXING = Config("async", "queue", "thread")
+
+_kernels: dict[Any, Any] = {}
+"""By the rule and the arrays' types. Finding one anew takes as long as a small graph's tree."""
 
 
 class Claims(NamedTuple):
@@ -45,7 +49,7 @@ class Claims(NamedTuple):
 def _work(
     rule: Rule, state: Claims, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
-    """Whether an arc attains cannot be predicted, so each is written down and few are kept."""
+    """Whether an arc attains cannot be predicted, so a row's answers are gathered as bits."""
     (offsets, targets), values, level = state.rows, state.values, counters[ROUNDS]
     heads, tails, queue, held = buffers[0], buffers[1], state.queues[level & 1], np.uint64(0)
     for item in range(begin, end):
@@ -63,11 +67,17 @@ def _work(
             prefetch(values, queue[item + AHEAD])
             prefetch(state.weights, offsets[queue[item + AHEAD]] * (len(state.weights) > 0))
         vertex = queue[item]
-        for arc in range(offsets[vertex], offsets[vertex + 1]):
-            offer = rule.offer(values[vertex], state.weights, arc)
-            heads[held], tails[held] = targets[arc], vertex
-            held += np.uint64((offer == values[targets[arc]]) & (offer != state.unreached))
-            if held == BUFFER:
+        value, stop = values[vertex], offsets[vertex + 1]
+        for first in range(offsets[vertex], stop, _WORD):
+            attaining = np.uint64(0)
+            for arc in range(first, min(first + _WORD, stop)):
+                offer = rule.offer(value, state.weights, arc)
+                attains = (offer == values[targets[arc]]) & (offer != state.unreached)
+                attaining |= np.uint64(attains) << (arc - first)
+            while attaining:
+                heads[held], tails[held] = targets[first + trailing_zeros(attaining)], vertex
+                attaining, held = attaining & (attaining - _ONE), held + _ONE
+            if held + _WORD > BUFFER:
                 held = _claim(state, counters, buffers, held, shared)
     _claim(state, counters, buffers, held, shared)
 
@@ -134,5 +144,7 @@ class Tree(Schedule[Claims]):
         state = self.allocate(self.layout().build(graph), graph.vertices)._replace(values=values)
         counters[rounds.WIDE] = pool.wide(self.least_threads())
         self.reset(state, counters, starts)
-        pool.run(kernels.load(kernels.needed_by(self, state)), state, counters, deadline)
+        if (types := (self.rule, values.dtype, state.weights.dtype)) not in _kernels:
+            _kernels[types] = kernels.load(kernels.needed_by(self, state))
+        pool.run(_kernels[types], state, counters, deadline)
         return self.result(state, counters)
