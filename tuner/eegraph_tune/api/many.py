@@ -14,7 +14,7 @@ from eegraph_tune.algorithms.base import Algorithm
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
 from eegraph_tune.api.keywords import in_keywords
 from eegraph_tune.errors import InputError
-from eegraph_tune.graph.labels import Labels, ObjectLabels
+from eegraph_tune.graph.labels import Labels
 from eegraph_tune.running import frames, results
 from eegraph_tune.running.table import ResultTable
 
@@ -101,7 +101,7 @@ class ManyResult(AnyResult):
             return None
         paths = self._paths = self._paths or _Paths(query, self._answers)
         path = paths.to(at, self._search_from(source, paths))
-        return path and _ids_of(labels, path)
+        return path and labels.of(np.array(path)).tolist()
 
     def _search_from(self, source: Hashable | None, paths: "_Paths") -> int:
         query = self._query
@@ -158,10 +158,3 @@ class _Paths:
 def _holds(ascending: np.ndarray, vertex: int) -> bool:
     place = bisect_left(ascending.data, vertex)
     return place < len(ascending) and ascending.item(place) == vertex
-
-
-def _ids_of(labels: Labels, vertices: list[int]) -> list[Any]:
-    """Their ids as plain Python values, with no array made of all the graph's."""
-    if isinstance(labels, ObjectLabels):
-        return list(map(labels.label, vertices))
-    return labels.ids.of(np.array(vertices)).tolist()

@@ -104,8 +104,8 @@ class Result(AnyResult):
         """A pandas data frame with the columns `vertex` and `value`, and `other` for pairs.
 
         An unreached vertex has `inf`, or with `unreached="empty"` a missing value, or with `"skip"`
-        no row. Those two keep integer distances as integers. A query with a limit, targets, paths
-        or `top` has the rows of `ManyResult.to_pandas` instead.
+        no row. Those two keep integer distances as integers. A query with a limit, targets, paths,
+        `top` or `epsilon` has the rows of `ManyResult.to_pandas` instead.
         """
         return frames.to_pandas(self._table(), unreached)
 
@@ -161,4 +161,4 @@ def result_of(many: ManyResult) -> Result:
 
 def _is_shaped(many: ManyResult) -> bool:
     query = many._query
-    return bool(query.limited or query.predecessors or query.top or query.targets is not None)
+    return bool(query.is_local or query.predecessors or query.top or query.targets is not None)

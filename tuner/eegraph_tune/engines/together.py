@@ -89,8 +89,7 @@ def candidates(
         listed += [c for c in plain if c.memory == mode and not c.rearranges][:_PLAIN_A_MODE]
     if likeliest[0] == _PLAIN:
         listed += _one_of_each_idea(plain)
-    hops_apart = query.is_pair and problem.algorithm.levelled and not is_deep(problem.graph)
-    modes = {"cpu": -1 if hops_apart or _is_small(problem, query) else 1, "device": 0}
+    modes = {"cpu": -1 if on_gpu and _suits_cpu(problem, query) else 1, "device": 0}
     return sorted(
         dict.fromkeys(listed),
         key=lambda c: (modes.get(c.memory, 2), order.index(c.method if c.together else _PLAIN)),
@@ -118,7 +117,7 @@ def is_in_turn(problem: Problem, on_gpu: bool) -> bool:
 def is_settled(problem: Problem, on_gpu: bool) -> bool:
     """Whether the first candidate's method wins by construction, so that no prior need be asked."""
     query = Query.of(problem)
-    if _has_two_ends(problem, query) or query.epsilon or is_in_turn(problem, on_gpu):
+    if _has_two_ends(problem, query) or query.epsilon:
         return True
     if query.needs_tree or not isinstance(problem.algorithm, PathAlgorithm):
         return _likeliest_methods(problem, on_gpu) == (_PLAIN,) or _is_scattered(problem, query)
@@ -151,7 +150,7 @@ def _is_of_use(config: Config, others: Sequence[Config], query: Query) -> bool:
     Beside a GPU, the CPU is of use only for a query that may touch little of the graph.
     """
     if config.memory == "cpu":
-        return query.is_pair or query.is_local
+        return query.is_pair or query.is_local or all(one.memory == "cpu" for one in others)
     kin = [
         other for other in others if (other.method, other.memory) == (config.method, config.memory)
     ]
@@ -174,6 +173,14 @@ def _one_of_each_idea(plain: Sequence[Config]) -> Iterator[Config]:
 def _has_two_ends(problem: Problem, query: Query) -> bool:
     """Whether it can be searched from both ends. Widest paths have too many ties to gain."""
     return query.is_pair and isinstance(problem.algorithm, PathAlgorithm) and not query.widest
+
+
+def _suits_cpu(problem: Problem, query: Query) -> bool:
+    """Whether a CPU is sure to beat a GPU. On a directed graph, a pair needs a slow setup there."""
+    graph = problem.graph
+    if query.is_pair and problem.algorithm.levelled and not (graph.directed or is_deep(graph)):
+        return True
+    return _is_small(problem, query) and not (query.is_pair and graph.directed)
 
 
 def _is_small(problem: Problem, query: Query) -> bool:

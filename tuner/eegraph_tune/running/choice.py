@@ -4,14 +4,14 @@ The prior is imported and asked only where that is expected to cost less than it
 """
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.paths import PathAlgorithm
-from eegraph_tune.algorithms.queries import Query, plain_problem
-from eegraph_tune.engines import planning, space, together
+from eegraph_tune.algorithms.queries import Query
+from eegraph_tune.engines import space, together
 from eegraph_tune.engines.backends import BACKENDS
 from eegraph_tune.engines.base import DeviceInfo, Engine
 from eegraph_tune.engines.candidate import Candidate
@@ -48,21 +48,7 @@ class Choice:
 def choose(engine: Engine, plan: Plan, graph: Graph, cap: int | None, queries: int) -> Choice:
     """`graph` is the one that the user gave, and `cap` the limit on device memory."""
     stored = next(_measured(engine, plan, graph, cap, queries), None)
-    if stored:
-        return Choice(stored, "stored")
-    chosen = untuned(plan, engine.info(), queries)
-    if plan.problem.ends and not chosen.config.together:
-        return choose(engine, _plain_plan(engine, plan), graph, cap, queries)
-    return chosen
-
-
-def _plain_plan(engine: Engine, plan: Plan) -> Plan:
-    """The plan of the plain query, whose choice serves a query that runs its searches in turn."""
-    problem, device = plan.problem, engine.info()
-    plain, planner = plain_problem(problem), planning.planner_of(engine)
-    whole = planning.plan(plain, device.backend, plan.modes, planner, device.slow_float64)
-    suited = (one for one in whole.needs if together.serves(problem, one))
-    return replace(whole, needs={config: whole.needs[config] for config in suited})
+    return Choice(stored, "stored") if stored else untuned(plan, engine.info(), queries)
 
 
 def untuned(plan: Plan, device: DeviceInfo, queries: int, traits: "Traits | None" = None) -> Choice:
@@ -70,11 +56,11 @@ def untuned(plan: Plan, device: DeviceInfo, queries: int, traits: "Traits | None
     queries = MANY_QUERIES if queries > 1 else 1
     if _prior_pays(plan, device, queries) and (made := predicted(plan, device, queries, traits)):
         return Choice(made.outcome.ranking.winner.config, "model", made)
-    suited = (one for one in plan.candidates if queries > 1 or _suits_one_query(plan, device, one))
+    suited = (one for one in plan.candidates if queries > 1 or suits_one_query(plan, device, one))
     return Choice(next(suited, plan.candidates[0]), "default")
 
 
-def _suits_one_query(plan: Plan, device: DeviceInfo, config: Config) -> bool:
+def suits_one_query(plan: Plan, device: DeviceInfo, config: Config) -> bool:
     """Not if it starts the CPU engine beside a GPU, or has a CPU turn the arcs for one search.
 
     In place of such a search, it is one that keeps a queue, whose time is linear at any depth.

@@ -48,7 +48,7 @@ class TreeGrower(CudaRunner):
     def __init__(self, context: Context, problem: Problem, args: Any, rank: int) -> None:
         graph, query, program = problem.graph, Query.of(problem), _by_degree(problem, "grow_tree")
         self._step = np.dtype([("value", query.value_type), ("vertex", "u4")], align=True)
-        levelled = problem.algorithm.levelled or (graph.weights is None and not query.widest)
+        levelled = problem.algorithm.levelled or not (graph.weighted or query.widest)
         jumping = is_deep(graph) and not (levelled or query.widest)
         sizes = {"claims": 8, "queues": 8, "jumps": 8 * jumping, "given": 4 * bool(rank)}
         sizes["stage"] = self._step.itemsize
