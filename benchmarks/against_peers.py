@@ -18,10 +18,10 @@ import numpy as np
 
 import harness
 import peer_programs
-from eegraph_tune import formats, space
+from eegraph_tune import formats
 from eegraph_tune.algorithms.base import Problem, Verifier
 from eegraph_tune.algorithms.registry import CORE
-from eegraph_tune.engines import open_engine
+from eegraph_tune.engines import open_engine, space
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.engine import CudaEngine

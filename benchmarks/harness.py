@@ -1,4 +1,4 @@
-"""What the GPU benchmarks share: their graphs, the command line, timing and the verdict."""
+"""What the benchmarks share: their graphs, the command line, timing and the verdict."""
 
 import argparse
 import json
@@ -20,6 +20,8 @@ PUBLIC = {
     "email-Enron": "email-Enron.txt.gz",
     "USA-road-NY": "USA-road-NY.pace.gr.xz",
 }
+CLOCK = time.process_time if os.environ.get("BENCHMARK_CPU_TIME") else time.perf_counter
+"""On a busy machine, the CPU time of a process that `taskset` holds to one core is steadier."""
 COMMAND = (sys.executable, "-m", "eegraph_tune")
 _CONDITIONS = ("--undirected", "--drop-loops", "--random-weights", "1")
 
@@ -46,6 +48,17 @@ def graph_file(name: str, options: argparse.Namespace) -> Path:
         else:
             command("generate", kind, "--scale", name[len(kind) :], path, *_CONDITIONS)
     return path
+
+
+def sources_in(graph: Any, count: int = 1024, seed: int = 1) -> Any:
+    """The ids of seeded vertices of the largest component."""
+    import numpy as np
+
+    import eegraph_tune
+
+    parts = eegraph_tune.run(graph, "cc")
+    largest = parts.ids[parts.raw == np.bincount(parts.raw).argmax()]
+    return np.random.default_rng(seed).choice(largest, count, replace=count > len(largest))
 
 
 def command(
@@ -77,9 +90,9 @@ def median_seconds(work: Callable[[], object], budget: float = 0.1) -> float:
     work()
     times: list[float] = []
     while sum(times) < budget or (len(times) < 3 and times[0] < budget):
-        began = time.perf_counter()
+        began = CLOCK()
         result = work()
-        times.append(time.perf_counter() - began)
+        times.append(CLOCK() - began)
         del result  # freed after the clock is read
     return median(times)
 

@@ -6,7 +6,6 @@ import tracemalloc
 from functools import partial
 from pathlib import Path
 
-import harness
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,6 +14,7 @@ from pyarrow import parquet
 from scipy.sparse import coo_array, csgraph
 
 import eegraph_tune
+import harness
 
 ODD = np.uint64(0x9E3779B97F4A7C15)
 

@@ -29,8 +29,7 @@ from eegraph_tune.engines import open_engine, space
 from eegraph_tune.engines.base import Engine, EngineOptions
 from eegraph_tune.engines.config import Config
 from eegraph_tune.formats import native
-from harness import graph_file, median_seconds, parser, recommend
-from many_sources import sources_in
+from harness import graph_file, median_seconds, parser, recommend, sources_in
 
 
 class Timed(NamedTuple):

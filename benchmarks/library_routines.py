@@ -5,7 +5,6 @@ where the two define the same thing.
 """
 
 import ctypes
-import time
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -17,7 +16,7 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import pivot_count
 from eegraph_tune.algorithms.spmv import vector_of
 from eegraph_tune.graph.csr import Graph
-from harness import median_seconds
+from harness import CLOCK, median_seconds
 
 Times = dict[str, float]
 
@@ -44,9 +43,9 @@ def _network(graph: Graph, weighted: bool) -> Any:
 
 def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
     """A long routine runs once, and a short one is warmed up and repeated."""
-    began = time.perf_counter()
+    began = CLOCK()
     answer = work()
-    first = time.perf_counter() - began
+    first = CLOCK() - began
     return first if first > _LONG_SECONDS else min(first, median_seconds(work)), answer
 
 
@@ -98,7 +97,8 @@ def apsp(problem: Problem, ours: np.ndarray) -> Times:
     network = _network(problem.graph, True)
     seconds, done = _timed(lambda: APSP(network).run())
     pairs = np.random.default_rng(0).integers(len(ours), size=(1000, 2)).tolist()
-    _agree("APSP", all(done.getDistance(u, v) == ours[u, v] for u, v in pairs))
+    joined = [(u, v) for u, v in pairs if ours[u, v] < np.iinfo(ours.dtype).max]
+    _agree("APSP", all(done.getDistance(u, v) == ours[u, v] for u, v in joined))
     return {"NetworKit APSP": seconds}
 
 
@@ -111,7 +111,57 @@ def friends(problem: Problem, ours: np.ndarray) -> Times:
     return {"SciPy A @ A": seconds}
 
 
-ROUTINES = {routine.__name__: routine for routine in (bc, mis, msf, spmv, apsp, friends)}
+def bfs(problem: Problem, ours: np.ndarray) -> Times:
+    """It gives only the order of its visits."""
+    matrix, source = matrix_of(problem.graph), int(ours.argmin())
+    seconds, order = _timed(lambda: csgraph.breadth_first_order(matrix, source, True, False))
+    _agree("SciPy's BFS", len(order) == (ours <= len(ours)).sum())
+    return {"SciPy breadth_first_order": seconds}
+
+
+def sssp(problem: Problem, ours: np.ndarray) -> Times:
+    matrix, source = matrix_of(problem.graph), int(ours.argmin())
+    seconds, found = _timed(lambda: csgraph.dijkstra(matrix, indices=source))
+    _agree("SciPy's Dijkstra", np.array_equal(found[found < np.inf], ours[found < np.inf]))
+    return {"SciPy dijkstra": seconds}
+
+
+def cc(problem: Problem, ours: np.ndarray) -> Times:
+    matrix = matrix_of(problem.graph)
+    seconds, (count, _) = _timed(lambda: csgraph.connected_components(matrix, connection="strong"))
+    _agree("SciPy's components", count == len(np.unique(ours)))
+    return {"SciPy connected_components": seconds}
+
+
+def pr(problem: Problem, ours: np.ndarray) -> Times:
+    """It stops by a rule of its own, here at a change in L1 that about meets our tolerance."""
+    from networkit.centrality import Norm, PageRank
+
+    ranks = PageRank(_network(problem.graph, False), 0.85, 1.8e-5)
+    ranks.norm = Norm.L1_NORM
+    return {"NetworKit PageRank": _timed(ranks.run)[0]}
+
+
+ROUTINES = {
+    routine.__name__: routine for routine in (bfs, sssp, cc, pr, bc, mis, msf, spmv, apsp, friends)
+}
+
+
+def bidirectional(graph: Graph, weighted: bool) -> Callable[[int, int], float]:
+    """NetworKit's search for one pair's path, which gives its length.
+
+    Each pair gets a new search, since in NetworKit 11.3 one that is given new ends can hang.
+    """
+    from networkit.distance import BidirectionalBFS, BidirectionalDijkstra
+
+    network, kind = _network(graph, True), BidirectionalDijkstra if weighted else BidirectionalBFS
+
+    def length(source: int, target: int) -> float:
+        (search := kind(network, source, target, True)).run()
+        search.getPath()
+        return search.getDistance()
+
+    return length
 
 
 def cusparse_spmv(problem: Problem, ours: np.ndarray) -> float:

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import harness
-from eegraph_tune import formats, space
+from eegraph_tune import formats
 from eegraph_tune.algorithms.base import Problem, Verifier
 from eegraph_tune.algorithms.registry import CORE
-from eegraph_tune.engines import open_engine
+from eegraph_tune.engines import open_engine, space
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.engine import CudaEngine

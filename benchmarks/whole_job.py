@@ -8,12 +8,12 @@ from functools import partial
 from time import perf_counter
 
 import cupy
-import harness
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array, csgraph
 
 import eegraph_tune
+import harness
 from eegraph_tune.engines.cuda import cards
 
 GRAPHS = {"loc-gowalla": (15.5, 5, 12), "cnr-2000": (24.9, 8, 25), "kron22": (70.4, 35, 250)}
