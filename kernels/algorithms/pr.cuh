@@ -1,4 +1,5 @@
-// PageRank: each vertex passes its damped rank on in equal shares, and jumps land evenly.
+// PageRank: each vertex passes its damped rank on in equal shares, and jumps land evenly or,
+// for ppr, on the source.
 #pragma once
 #include "core/arcs.cuh"
 
@@ -14,5 +15,8 @@ struct Rank {
     return share;
   }
   // A vertex's part of the jumps, given the mean part.
-  static DEVICE double landing(const Args&, u32, double each) { return each; }
+  static DEVICE double landing(const Args& a, u32 v, double each) {
+    if (!a.personal) return each;
+    return v == a.source ? each * a.vertices : 0;
+  }
 };

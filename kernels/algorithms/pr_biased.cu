@@ -1,4 +1,5 @@
 // PageRank that is weighted, personalised or both. pr.cuh explains the rule's parts.
+#include "algorithms/pr.cuh"
 #include "core/weights.cuh"
 #include "methods/pull_ranks.cuh"
 #include "methods/push_ranks.cuh"
@@ -30,7 +31,7 @@ struct BiasedRank {
   }
 
   static DEVICE double landing(const Args& a, u32 v, double each) {
-    return own_args(a).jumps ? each * a.vertices * own_args(a).jumps[v] : each;
+    return own_args(a).jumps ? each * a.vertices * own_args(a).jumps[v] : Rank::landing(a, v, each);
   }
 };
 

@@ -97,6 +97,10 @@ struct Args {
   u32 round_cap;
   u32 source;
   u32 fresh;  // this launch starts a query; otherwise it continues one
+  u32 start_count;  // of several sources that count as one, or 0; see starts.cuh
+  const u32* starts;
+  u32 goal;      // 1 more than the only vertex whose value is wanted, or 0
+  u32 personal;  // PageRank jumps to the source
 
   // Setup kernels only.
   Offset* counts;

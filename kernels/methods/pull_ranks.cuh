@@ -122,7 +122,7 @@ struct PullRanks {
         Sum rank =
             a.sync ? own.gathered(v, s.round - 1) : own.rank_of(own.shares(0)[v], own.outflow(v));
         if (tiled && v < a.core) rank += Sum(own.from_strips(v, s.round - 1));
-        static_cast<double*>(a.values)[v] = double(rank / s.mass);
+        static_cast<double*>(a.values)[v] = larger(0.0, double(rank / s.mass));  // it can overshoot
       });
     } else if (s.phase == SEED) {
       // With no damping, the ranks of an undirected graph are proportional to the degrees.

@@ -78,7 +78,7 @@ template <class Rule, class Schedule> struct PushRanks {
       measure(pusher);
     } else if (s.phase == NORMALISE) {
       for_each(a.vertices, [&](u32 v) {
-        pusher.messages()[v] = (a.received[v] + Rule::landing(a, v, s.base)) / s.mass;
+        pusher.messages()[v] = larger(0.0, (a.received[v] + Rule::landing(a, v, s.base)) / s.mass);
       });
     } else {
       for_each(a.vertices, [&](u32 v) { a.received[v] = 0; });

@@ -3,6 +3,7 @@
 // Asynchronous rounds read the values in place. Synchronous ones read a copy that is brought up to
 // date only between rounds.
 #pragma once
+#include "core/starts.cuh"
 #include "methods/near_far.cuh"
 #include "methods/relaxation.cuh"
 #include "schedules/pull.cuh"
@@ -11,10 +12,11 @@
 template <class Rule> DEVICE void reset_values(const Args& a) {
   using Value = typename Rule::Value;
   for_each(a.vertices, [&](u32 v) {
-    static_cast<Value*>(a.values)[v] = Rule::initial(v, a.source);
-    if (a.sync) static_cast<Value*>(a.previous)[v] = Rule::initial(v, a.source);
+    const u32 source = source_for(a, v);
+    static_cast<Value*>(a.values)[v] = Rule::initial(v, source);
+    if (a.sync) static_cast<Value*>(a.previous)[v] = Rule::initial(v, source);
     if (!a.marks) return;
-    marks_of_round(a, 0)[v] = v == a.source ? stamp_of_round(0) : 0;
+    marks_of_round(a, 0)[v] = v == source ? stamp_of_round(0) : 0;
     marks_of_round(a, 1)[v] = 0;
   });
 }
@@ -48,7 +50,7 @@ template <class Rule, class Schedule> struct PushRelax {
       bitmap_of_turn(a, 0)[word] = bitmap_of_turn(a, 1)[word] = 0;
       if (a.far) a.far[word] = 0;
     });
-    if (thread_index() == 0) queue_of_round(a, 0)[0] = a.source;
+    queue_starts(a);
   }
 
   static DEVICE bool advance(const Args& a, State& s, const Tally& tally) {
@@ -62,7 +64,7 @@ template <class Rule, class Schedule> struct PushRelax {
       else s.outcome = DONE;
     } else {
       if (s.phase == RESET) {
-        s.count = 1, s.everyone = !Rule::sourced || a.activation == TOPOLOGY;
+        s.count = count_starts(a), s.everyone = !Rule::sourced || a.activation == TOPOLOGY;
         NearFar<Rule>::begin(a, s);
       }
       s.phase = RELAX;

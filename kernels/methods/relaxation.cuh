@@ -49,6 +49,7 @@ template <class Rule> struct Relaxation : Operator {
     message = known(part.vertex);
     active += part.first;
     if (message == Rule::worst()) return false;
+    if (a.goal && Rule::better(known(a.goal - 1), message)) return false;
     arcs_read += part.arcs;
     return true;
   }

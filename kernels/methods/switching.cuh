@@ -4,7 +4,7 @@
 // in-arcs for any seen vertex in a bitmap, and stops at the first. Both directions keep both the
 // queue and the bitmap up to date, so that switching costs nothing.
 #pragma once
-#include "core/queue.cuh"
+#include "core/starts.cuh"
 #include "schedules/degree.cuh"
 
 template <class Rule> struct Switching {
@@ -109,16 +109,17 @@ template <class Rule> struct Switching {
   }
 
   static DEVICE void reset(const Args& a) {
-    for_each(a.vertices, [&](u32 v) {
-      static_cast<Value*>(a.values)[v] = Rule::initial(v, a.source);
-      if (lane() == 0) a.bitmaps[v >> 5] = v >> 5 == a.source >> 5 ? bit_of(a.source) : 0;
-    });
-    if (thread_index() == 0) queue_of_round(a, 0)[0] = a.source;
+    for (u32 v = thread_index(); v - lane() < a.vertices; v += thread_count()) {
+      const u32 source = source_for(a, v), word = lanes_with(v == source);
+      if (v < a.vertices) static_cast<Value*>(a.values)[v] = Rule::initial(v, source);
+      if (lane() == 0) a.bitmaps[v >> 5] = word;
+    }
+    queue_starts(a);
   }
 
   // `s.earlier_arcs` counts the out-arcs of the vertices found in earlier rounds.
   static DEVICE bool advance(const Args& a, State& s, const Tally& tally) {
-    if (s.phase == RESET) return s.phase = PUSH, s.count = 1, true;
+    if (s.phase == RESET) return s.phase = PUSH, s.count = count_starts(a), true;
     if (s.phase == PUSH && ByDegree::more(a, s, tally)) return false;
     const bool pulled = s.phase == PULL, growing = tally.queued > s.count;
     close_round(s, s.count);

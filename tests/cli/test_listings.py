@@ -45,7 +45,7 @@ def test_configs_explains_a_name_or_an_alias(capsys):
     assert "up to 8 arcs" in text
     explained = json.loads(invoke(capsys, "configs", "sync-td", "--json").out)
     on_a_gpu = [(one["method"], one["algorithms"].get("cuda")) for one in explained]
-    assert ("power", ["pr"]) in on_a_gpu
+    assert ("power", ["pr", "ppr"]) in on_a_gpu
     ended = invoke(capsys, "configs", "async-flags-nimble-host")
     assert (ended.status, "'nimble' has no place" in ended.err) == (2, True)
 

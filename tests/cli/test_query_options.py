@@ -147,7 +147,7 @@ def test_many_queries_are_told_what_asking_together_saves(capsys):
     assert bfs["asking_together"]["sources"] == 64
     assert sssp["asking_together"] is None
     assert text.count("asking sources together would save") == 1
-    ended = run(capsys, "--algorithm bfs --profile p.json --source 1 --source 2", "u.bin")
+    ended = run(capsys, "--algorithm bfs --profile p.json --source 1 --max-depth 2", "u.bin")
     assert "tuned for another kind of query" in ended.err
 
 

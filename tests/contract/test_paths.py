@@ -17,6 +17,7 @@ from eegraph_tune.algorithms.base import Ends
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines import space
 from eegraph_tune.engines.config import Config
+from eegraph_tune.engines.cpu.many import trees
 from eegraph_tune.engines.cpu.schedules.tree import Tree
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
 from eegraph_tune.engines.cuda.many import paths
@@ -70,7 +71,9 @@ def checked(subject, problem, configs):
 
 @pytest.mark.parametrize("name", TIED)
 @pytest.mark.parametrize("nearest", [False, True])
-def test_the_tree_after_a_plain_search_is_the_documented_one(subject, name, nearest):
+def test_the_tree_after_a_plain_search_is_the_documented_one(subject, name, nearest, monkeypatch):
+    if subject.engine.info().on_gpu:
+        monkeypatch.setattr(trees, "tree_of", lambda *_: pytest.fail("the host grew the tree"))
     for algorithm in ("sssp", "bfs", "sswp") if name in ("ladder", "hubs") else ("sssp",):
         problem = posed(graph_named(name), algorithm, 3, predecessors=True, nearest=nearest)
         checked(subject, problem, plain_configs(subject, problem)[:1])

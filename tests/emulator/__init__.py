@@ -77,6 +77,7 @@ class EmulatedDevice:
     def __init__(self, memory=2**30):
         self.memory = memory
         self.live = {}
+        self.pinned = {}
         self.peak = 0
         self._libraries = {}
 
@@ -115,6 +116,13 @@ class EmulatedDevice:
         self.live.pop(pointer)[0].close()
 
     release_pinned = release
+
+    def pin(self, pointer, size):
+        assert pointer not in self.pinned
+        self.pinned[pointer] = size
+
+    def unpin(self, pointer):
+        del self.pinned[pointer]
 
     def copy(self, into, source, size, stream):
         ctypes.memmove(into, source, size)

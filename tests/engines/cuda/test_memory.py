@@ -150,7 +150,7 @@ def test_a_mode_that_the_platform_lacks_is_reported():
     device = EmulatedDevice()
     device.hardware = replace(device.hardware, maps_host_memory=False, manages_memory=False)
     with emulated_engine(EngineOptions("cuda", managed=True), device) as engine:
-        assert engine.info().memory_modes == ("device", "staged")
+        assert engine.info().memory_modes == ("device", "staged", "cpu")
         assert set(engine.info().missing_modes) == {"zero-copy", "unified", "hybrid"}
 
 

@@ -46,7 +46,8 @@ class Ends:
     @staticmethod
     def of(sources: Any, targets: Any = None) -> "Ends":
         sources = np.array(sources, np.uint32)
-        targets = None if targets is None else np.unique(np.asarray(targets, np.uint32))
+        if targets is not None and len(targets := np.array(targets, np.uint32)) > 1:
+            targets = np.unique(targets)
         parts = (part for part in (sources, targets) if part is not None)
         return Ends(sources, targets, " ".join(map(xxhash.xxh3_64_hexdigest, map(bytes, parts))))
 
@@ -159,9 +160,10 @@ class Algorithm(ABC):
         ends = problem.ends
         if ends:
             targets = None if ends.targets is None else ends.targets[:8] % graph.vertices
+            more = [*ends.sources[: _REHEARSED_SOURCES - 2] % graph.vertices, 0]
             ends = Ends.of(
-                [0, *ends.sources[: _REHEARSED_SOURCES - 2] % graph.vertices, 0], targets
-            )
+                [0, *more] if len(ends.sources) > 1 else [0], targets
+            )  # a pair stays one
         return replace(problem, graph=graph, vector=None, ends=ends)
 
     @abstractmethod

@@ -15,7 +15,15 @@ from eegraph_tune.api.keywords import PROGRESS, Progress, in_keywords, public, s
 from eegraph_tune.api.learning import Learning, answered_by
 from eegraph_tune.api.many import ManyResult, ResultContext
 from eegraph_tune.api.result import Result, result_of
-from eegraph_tune.api.searches import UNSET, ends_of, is_given, is_plain, no_search, one_source
+from eegraph_tune.api.searches import (
+    UNSET,
+    RecentSearches,
+    ends_of,
+    is_given,
+    is_plain,
+    no_search,
+    one_source,
+)
 from eegraph_tune.api.turn import Turn
 from eegraph_tune.engines import current_device
 from eegraph_tune.engines.base import Runner
@@ -50,7 +58,7 @@ class PreparedGraph:
         self._searches = bool(self._asked.needs_ends or "targets" in self._asked.wanted)
         """Whether even a query with no keywords is more than a plain one."""
         self._problem, self._origin = problem, origin
-        self._turn = Turn()
+        self._turn, self._recent = Turn(), RecentSearches(origin.labels)
         self._release = weakref.finalize(self, resident.close)
         self._release.atexit = False  # a daemon thread may still be in a query
         self._learning: Learning | None = None
@@ -96,6 +104,8 @@ class PreparedGraph:
             return self._answer(asked.problem(resident.graph, self._origin.labels, found), notes)
 
     def _search(self, source: Any, on_device: bool, options: Values) -> Result:
+        if not on_device and (problem := self._recent.problem(source, options)):
+            return result_of(self._answer(problem, []))
         if any(options.get(name) for name in ONE_SEARCH):
             raise InputError("summary and nearest are keywords of query_many")
         graph, labels, notes = self._open().graph, self._origin.labels, list[str]()
@@ -107,7 +117,8 @@ class PreparedGraph:
             return self._one(int(found.sources[0]), on_device, notes, problem)
         if on_device:
             raise InputError("on_device applies to a plain query, which gives every vertex a value")
-        return result_of(self._answer(asked.problem(graph, labels, found), notes))
+        self._recent.note(options, problem := asked.problem(graph, labels, found))
+        return result_of(self._answer(problem, notes))
 
     def _without_search(self, source: Any, vector: Any, on_device: bool, options: Values) -> Result:
         asked, labels, notes = self._asked, self._origin.labels, list[str]()
@@ -172,7 +183,8 @@ class PreparedGraph:
         remarks = enforced(
             on_kind(resident.options, problem, ready.config), resident.options.strict
         )
-        return ready.runner, _noted(replace(origin, config=ready.config.name), remarks)
+        origin = ResultContext(origin.algorithm, ready.config.name, origin.labels, origin.notes)
+        return ready.runner, _noted(origin, remarks)
 
     def _set_up_plain(self) -> tuple[Runner, ResultContext]:
         problem = self._problem

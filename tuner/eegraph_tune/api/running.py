@@ -6,8 +6,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, overload
 
-import numpy as np
-
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.api import graphs
@@ -24,7 +22,7 @@ from eegraph_tune.api.keywords import (
 from eegraph_tune.api.many import ManyResult, ResultContext
 from eegraph_tune.api.prepared import ONE_SEARCH, PreparedGraph
 from eegraph_tune.api.result import Result, result_of
-from eegraph_tune.api.searches import UNSET, ends_of, is_given, is_plain, one_source
+from eegraph_tune.api.searches import UNSET, ends_of, is_given, is_plain, one_source, stand_ins
 from eegraph_tune.errors import InputError, own_errors
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.running import notes, placement, reading, vectors
@@ -36,8 +34,6 @@ from eegraph_tune.support.options import ENDS, STRICT, TUNE, Option, Values, as_
 from eegraph_tune.support.progress import step
 
 _KEYWORDS = (*KEYWORDS, STRICT, *(one for one in ENDS if one.name == "skip_unknown"))
-_MOST_EXPECTED = 1 << 16
-"""Sources for which `prepare` sets up in advance. No batch is wider."""
 
 
 @public(*_KEYWORDS, TUNE, PROGRESS)
@@ -66,11 +62,10 @@ def prepare(
             algorithm, profile, config, candidates, options | {"tune": tune}, TUNE
         )
         given, remarks = _read(graph, asked, values, options)
-        expected = min(asked.tuned_together or int(asked.needs_ends), _MOST_EXPECTED)
-        stand_ins, posing = Ends.of(np.zeros(expected)) if expected else None, asked
+        posing = asked
         if "personalize" in asked.wanted:  # each query will bring its own jumps
             posing = asked.jumping({given.labels.label(0): 1})
-        problem = posing.problem(given.graph, given.labels, stand_ins, remarks.append)
+        problem = posing.problem(given.graph, given.labels, stand_ins(asked), remarks.append)
         with placement.turn_on(asked):
             prepared = _prepared(asked, given, problem, remarks, MANY_QUERIES)
             if asked.tune:

@@ -10,7 +10,7 @@ from eegraph_tune.algorithms import parameters as declared
 from eegraph_tune.algorithms.base import Algorithm, Problem
 from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.algorithms.queries import Query
-from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE, PLAIN
 from eegraph_tune.graph import array_search
 
 GROUPS = ("default", "others", "together")
@@ -65,7 +65,7 @@ class QueryKind:
     @property
     def pool(self) -> str:
         """Algorithms that share their methods teach the prior about each other."""
-        methods = self.definition.methods or (self.algorithm,)
+        methods = self.definition.methods if self.algorithm in PLAIN else (self.algorithm,)
         return f"{'+'.join(methods)} together" if self.together else methods[0]
 
     @property

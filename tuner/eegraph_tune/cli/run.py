@@ -300,7 +300,7 @@ def _report(
     phases |= {"start-up": done.startup_seconds, "setup": done.setup_seconds} | seconds
     host = format_bytes(done.needs.host_bytes)
     memory = f"{host} beside the graph"
-    if device.on_gpu:
+    if device.on_gpu and done.config.memory != "cpu":
         held = "on the host" if done.placed.schedule else "pinned on the host"
         memory = f"{format_bytes(done.needs.device_bytes)} on the device, {host} {held}"
     if stats.link_bytes:

@@ -50,6 +50,8 @@ class EngineOptions:
     """What the user should know of how the backend was chosen."""
     shelf: Shelf | None = field(default=None, compare=False)
     """Where a graph's arrays stay between placements. With none, every setup starts cold."""
+    cpu_too: bool = field(default=False, compare=False)
+    """The user left the backend open, so the CPU is a rival to the GPU for small queries."""
 
     @property
     def on_gpu(self) -> bool:
@@ -73,6 +75,8 @@ class DeviceInfo:
     """It drives a display, so a kernel that runs for a few seconds is ended."""
     multiprocessors: int | None = None
     """None if a query cannot be held to a part of the device."""
+    cpu_too: bool = False
+    """The `cpu` mode is considered unasked."""
 
     @property
     def on_gpu(self) -> bool:
@@ -151,6 +155,15 @@ class Runner(Resource):
     def totals(self, query: Query) -> Totals:
         """The summary of the last query's result."""
         return summed(query, 0, self.download())
+
+    def search(self, query: Query, place: int, seconds: float) -> QueryStats | None:
+        """Run one of a query's searches. None if it cannot start from several sources at once."""
+        starts = query.starts_of(place)
+        return self.query(starts.item(), seconds) if len(starts) == 1 else None
+
+    def finish(self, query: Query, place: int, seconds: float) -> Answer | None:
+        """The last search's paths or best ranks. None leaves the host to find them."""
+        return None
 
     def query_many(self, problem: Problem, seconds: float = math.inf) -> Iterator[Answer]:
         """Answer a problem that has `ends`, in order of source, or raise CutOff after `seconds`.

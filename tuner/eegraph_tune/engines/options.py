@@ -1,6 +1,7 @@
 """Turns the user's choice of device into an engine's options."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from eegraph_tune.engines import choose_backend, on_fallback
 from eegraph_tune.engines.backends import CPU
@@ -17,7 +18,8 @@ def engine_of(options: Values, backend: str | None = None) -> EngineOptions:
     if not isinstance(size, str | None):
         size = str(plain("device_memory", size, int))
     opt_ins = options["managed"], options["oversubscribe"]
-    return engine_options(backend or options["backend"], options["device"], size, *opt_ins)
+    engine = engine_options(backend or options["backend"], options["device"], size, *opt_ins)
+    return replace(engine, cpu_too=options["backend"] == "auto")
 
 
 def engine_options(

@@ -73,7 +73,8 @@ def memory_modes(device: DeviceInfo, wanted: Sequence[str], every: bool = False)
 
     With none wanted it is all of them, but `hybrid`, which has yet to win a race, only if `every`.
     """
-    usual = [mode for mode in device.memory_modes if every or mode != "hybrid"]
+    unusual = {"hybrid": every, "cpu": device.cpu_too}
+    usual = [mode for mode in device.memory_modes if unusual.get(mode, True)]
     if modes := tuple(mode for mode in device.memory_modes if mode in (wanted or usual)):
         return modes
     missing = missing_modes(device, wanted).items()

@@ -10,16 +10,12 @@ from eegraph_tune.algorithms import answers
 from eegraph_tune.algorithms.answers import Answer, Reached
 from eegraph_tune.algorithms.base import Ends, infinity
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
-from eegraph_tune.networkx.numbering import as_matrix
 from eegraph_tune.networkx.resident import EXACT_IN_FLOAT64, Resident
 from eegraph_tune.networkx.warmth import MANY
 
 Nodes = Collection[Hashable]
 
 _BLOCK_VALUES, _WIDEST_BLOCK = 1 << 24, 1024
-_PROBES = 16
-_FRAGMENTED_ROWS, _FRAGMENTED_TOTALS = 1 / 64, 1 / 1024
-"""The share of the vertices that searches must reach for work on every vertex to repay itself."""
 
 
 class Found:
@@ -129,9 +125,8 @@ class Searches:
     def totals(self, sources: Nodes | None = None) -> tuple[list[int], list[Any], list[Any]]:
         """For each source: how many nodes it reaches, and their total and largest distance."""
         starts = self._numbering.vertices(sources)
-        limit = self._idle_limit(starts, _FRAGMENTED_TOTALS)
         query, found = self._resident.answers(
-            self._algorithm, Ends.of(starts), summary=True, cutoff=limit, reverse=self._reverse
+            self._algorithm, Ends.of(starts), summary=True, reverse=self._reverse
         )
         columns = zip(*(answers.totals_of(query, answer)[1:] for answer in found), strict=True)
         reached, total, largest = map(np.concatenate, columns)
@@ -164,31 +159,11 @@ class Searches:
         starts = self._numbering.vertices(sources)
         size = 1 << (_BLOCK_VALUES // self._numbering.count).bit_length()
         size = min(max(MANY, size), _WIDEST_BLOCK)
-        idle = self._idle_limit(starts, _FRAGMENTED_ROWS)
         for first in range(0, len(starts), size):
-            yield from self._rows(Ends.of(starts[first : first + size]), cutoff, paths, idle=idle)
-
-    def _idle_limit(self, starts: np.ndarray, share: float) -> float | None:
-        """A limit that cuts nothing off, if a typical search reaches under this share of the graph.
-
-        A search with a limit runs by a method whose cost follows what it reaches. The others spend
-        time on every vertex for every source, which is quadratic on a graph of small components.
-        """
-        from scipy.sparse.csgraph import breadth_first_order
-
-        graph, hub = self._resident.graph, self._numbering.hub
-        if len(starts) < MANY or (hub and hub.connected):
-            return None
-        arcs = as_matrix(graph).T.tocsr() if self._reverse else as_matrix(graph)
-        reached = 0
-        for start in np.random.default_rng(0).choice(starts, _PROBES):
-            reached += len(breadth_first_order(arcs, start, return_predecessors=False))
-            if reached > share * _PROBES * graph.vertices:
-                return None
-        return float(np.finfo(np.float64).max)
+            yield from self._rows(Ends.of(starts[first : first + size]), cutoff, paths)
 
     def _rows(
-        self, ends: Ends, cutoff: Any, paths: bool, nearest: bool = False, idle: float | None = None
+        self, ends: Ends, cutoff: Any, paths: bool, nearest: bool = False
     ) -> Iterator[Reached]:
         """The rows of each search in turn. A cutoff that a float64 would round is applied here."""
         if cutoff is not None and cutoff > 2 * self._resident.longest:
@@ -198,7 +173,7 @@ class Searches:
         query, found = self._resident.answers(
             self._algorithm,
             ends,
-            cutoff=float(cutoff) if exact else idle,
+            cutoff=float(cutoff) if exact else None,
             reverse=self._reverse,
             **asked,
         )

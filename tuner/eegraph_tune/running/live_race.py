@@ -53,7 +53,9 @@ class LiveRace(Runner):
         self._bench = Bench(Link())
         self._bench.engine, self._bench.loan = engine, loan
         # Setup in another memory mode would outlast the race.
-        alike = [one for one in rivals if one.memory == trusted.memory and one != trusted]
+        modes = ("device", "cpu") if trusted.memory in ("device", "cpu") else (trusted.memory,)
+        alike = [one for one in rivals if one.memory in modes and one != trusted]
+        alike.sort(key=lambda one: one.memory != "cpu")  # the few of the other engine must race
         self._rivals = [one for one in alike if not one.builds_schedule]
         self._rivals = self._rivals[: _RIVALS_TOGETHER if problem.ends else _RIVALS]
         self.race: Race | None = None

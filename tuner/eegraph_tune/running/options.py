@@ -12,7 +12,7 @@ from eegraph_tune.algorithms import parameters, queries
 from eegraph_tune.algorithms.base import Algorithm, Ends, Problem
 from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.algorithms.registry import CORE, algorithm_named, title
-from eegraph_tune.engines import space
+from eegraph_tune.engines import space, together
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.engines.config import Config
@@ -201,10 +201,14 @@ class RunOptions:
         return problem
 
     def config_for(self, problem: Problem) -> Candidate | None:
-        """A profile's choice holds only for the kind of query that it was tuned for."""
+        """A profile's choice holds for its own kind of query, and for one made of plain ones."""
         if not (self.profile and self.config):
             return self.config
-        if bool(self.tuned_together) != bool(problem.ends):
+        if bool(self.tuned_together) != bool(problem.ends) and not (
+            problem.ends
+            and together.is_in_turn(problem, self.engine.on_gpu)
+            and together.serves(problem, self.config)
+        ):
             return None
         as_tuned = parameters.changed(problem.parameters) == asked_in(self.profile, self.algorithm)
         if (problem.ends or not as_tuned) and space.unsuited(problem, self.config):

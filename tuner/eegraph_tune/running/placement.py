@@ -11,8 +11,8 @@ import numpy as np
 
 from eegraph_tune.algorithms.answers import Answer, searches_in
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.algorithms.queries import Query
-from eegraph_tune.engines import current_device, open_engine, planning
+from eegraph_tune.algorithms.queries import plain_problem
+from eegraph_tune.engines import current_device, open_engine, planning, together
 from eegraph_tune.engines.base import Engine, MemoryPlan, Placed, Resource, Runner
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.engines.combined import Combined
@@ -105,7 +105,8 @@ class ResidentGraph(Resource):
                     raise
                 if not (plan := plan or plan_of(engine, options, problem)).candidates[1:]:
                     raise
-                plan = plan.without(chosen.config, str(refusal))
+                if chosen.config in plan.needs:  # the plain query's choice may not be
+                    plan = plan.without(chosen.config, str(refusal))
                 chosen = Choice(plan.candidates[0], "default")
                 needs = plan.needs[chosen.config]
         seconds, self._opening_seconds = (started - began, perf_counter() - started), 0.0
@@ -157,9 +158,7 @@ def _kind(problem: Problem) -> Hashable:
     """Equal for problems that one runner suits: they differ in their ends, limits and vectors."""
     if problem.ends is None:
         return problem.graph, problem.parameter("personalize") is not None
-    query = Query.of(problem)
-    shape = query.limited, query.targets is None, query.predecessors, query.nearest, query.summary
-    return problem.graph, (query.searches - 1).bit_length(), shape, query.top
+    return problem.graph, together.kind(problem)
 
 
 def turn_on(options: RunOptions) -> AbstractContextManager[None]:
@@ -199,6 +198,11 @@ def choose(
     if config is None:
         plan = plan or _plan_to_choose_by(engine, options, graph, problem, queries)
         chosen = choice.choose(engine, plan, graph, options.engine.memory_limit, queries)
+        if problem.ends and not chosen.config.together and chosen.basis != "stored":
+            # Its searches run in turn, so the choice for a plain query is the best one known.
+            plain, needs = choose(engine, options, graph, plain_problem(problem), queries)
+            if together.serves(problem, plain.config):
+                return plain, needs
         return chosen, plan.needs[chosen.config]
     planning.memory_modes(device, [config.memory])
     if config.schedule and (
@@ -220,6 +224,8 @@ def _plan_to_choose_by(
     device = engine.info()
     first = planning.first_on_device(problem, engine, planning.memory_modes(device, options.modes))
     if first is None or any(runs_on(graph, device.name)):
+        return plan_of(engine, options, problem)
+    if queries == 1 and not choice.suits_one_query(first, device, first.candidates[0]):
         return plan_of(engine, options, problem)
     if not choice._prior_pays(first, device, queries):
         return first

@@ -10,7 +10,7 @@ from eegraph_tune.choose import storage
 from eegraph_tune.choose.forecast import Forecaster
 from eegraph_tune.choose.prior import Prior, Situation
 from eegraph_tune.choose.race import Outcome, Rules
-from eegraph_tune.engines import planning_engine, space
+from eegraph_tune.engines import planning_engine, space, together
 from eegraph_tune.engines.base import Engine
 from eegraph_tune.engines.planning import Plan, planner_of
 from eegraph_tune.graph.csr import Graph
@@ -76,7 +76,8 @@ def _predict(
     situation = Situation.of(
         problem, traits, shares, partial(engine.placement, problem), device.name
     )
-    if not (prior and prior.covers(situation)):
+    settled = problem.ends and together.is_settled(problem, device.on_gpu)
+    if settled or not (prior and prior.covers(situation)):
         rules = Rules(goal.for_time())
         outcome = Outcome.of([Trial(plan.candidates[0], "ok")], rules)
         return Findings(name, plan.needs, rules, "default", outcome, [], None, None)

@@ -72,6 +72,8 @@ def scope_of(
     if request.is_program_alone:
         return Scope([Plan(problems.posed[0], (), {}, [])], (), {}, [], [])
     backend, by_name = device.backend, bool(request.algorithms)
+    if request.goal.objective != "time":  # a GPU's sensor would miss the CPU's energy
+        device = replace(device, cpu_too=False)
     modes = planning.memory_modes(device, request.memory_modes, request.validate_all)
     plans, other_modes = [], []
     for problem in problems.posed:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from types import ModuleType
+from typing import Any
 
 import numba
 import numpy as np
 
 from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem, result_bytes
+from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines import space
 from eegraph_tune.engines.base import (
     DeviceInfo,
@@ -24,6 +26,7 @@ from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu import compiler, kernels, rounds
 from eegraph_tune.engines.cpu.algorithms import schedule_of
 from eegraph_tune.engines.cpu.layout import CpuArcs
+from eegraph_tune.engines.cpu.many.base import host_bytes
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
 from eegraph_tune.errors import DoesNotFit, InputError
@@ -49,9 +52,9 @@ class CpuEngine(Engine[Config]):
 
     def start(self, problem: Problem, configs: Sequence[Config]) -> None:
         for config in configs:
-            if config.together:
+            if problem.ends:
                 _many().compile_for(problem, config)
-            else:
+            if not config.together:
                 kernels.load(kernels.needed_by(_schedule(problem, config)))
 
     def precompile(self, problems: Sequence[Problem]) -> None:
@@ -65,7 +68,7 @@ class CpuEngine(Engine[Config]):
 
     def needs(self, problem: Problem, config: Config) -> MemoryPlan:
         if config.together:
-            wanted = _many().host_bytes(problem, config, self._thread_pool.threads)
+            wanted = host_bytes(problem, config, self._thread_pool.threads)
         else:
             schedule = _schedule(problem, config, self._thread_pool.threads)
             wanted = schedule.state_bytes() + result_bytes(problem)
@@ -119,6 +122,10 @@ class _CpuRunner(Runner):
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:
         return self._query(self._kernel, source, seconds)
 
+    def search(self, query: Query, place: int, seconds: float) -> QueryStats:
+        starts = query.starts_of(place)
+        return self._query(self._kernel, starts if query.nearest else starts.item(), seconds)
+
     def load(self, vector: np.ndarray) -> None:
         self._schedule.load(self._state, vector)
 
@@ -127,12 +134,12 @@ class _CpuRunner(Runner):
         self._query(rounds.traced(self._kernel, counts), source, LONGEST_QUERY_SECONDS)
         return counts
 
-    def _query(self, kernel: Callable, source: int | None, seconds: float) -> QueryStats:
+    def _query(self, kernel: Callable, source: Any, seconds: float) -> QueryStats:
         deadline = time.perf_counter() + seconds
         problem, counters = self._schedule.problem, self._counters
         if not problem.algorithm.takes_source:
             source = None
-        elif source is None or not 0 <= source < problem.graph.vertices:
+        elif source is None or not 0 <= np.max(source) < problem.graph.vertices:
             raise ValueError(f"{problem.algorithm.title} needs a vertex as source, not {source}")
         counters.fill(0)
         counters[rounds.WIDE] = self._thread_pool.wide(self._schedule.least_threads())

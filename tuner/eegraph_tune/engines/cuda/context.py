@@ -1,7 +1,5 @@
 """What the engines of a process share on one card, and what each shares among its runners."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from time import perf_counter
@@ -24,25 +22,13 @@ class Lane(NamedTuple):
     report: Arena
 
 
-class _TransfersInTurn(Transfers):
-    def __init__(self, device: Device, allocator: Allocator) -> None:
-        super().__init__(device, allocator)
-        self._turn = threading.Lock()
-
-    def _share(
-        self, chunks: Sequence[Any], size: int, work: Callable[[Iterator[Any], Any], None]
-    ) -> None:
-        with self._turn:
-            super()._share(chunks, size, work)
-
-
 class Card:
     """A device with its loaded kernels and pinned buffers, which are slow to open."""
 
     def __init__(self, device: Device) -> None:
         self.device = device
         self._allocator = Allocator(device, EngineOptions("cuda"))
-        self.transfers = _TransfersInTurn(device, self._allocator)
+        self.transfers = Transfers(device, self._allocator)
         self.spare_lanes: list[Lane] = []
         self.arrays: Any = None
         """Its `CupyArrays`, once a graph has been built on it."""

@@ -129,6 +129,12 @@ class CupyDevice:
     def release_pinned(self, pointer: int) -> None:
         runtime.freeHost(pointer)
 
+    def pin(self, pointer: int, size: int) -> None:
+        runtime.hostRegister(pointer, size, 0)
+
+    def unpin(self, pointer: int) -> None:
+        runtime.hostUnregister(pointer)
+
     def create_stream(self) -> int:
         return runtime.streamCreateWithFlags(runtime.streamNonBlocking)
 

@@ -11,11 +11,10 @@ from eegraph_tune.engines.cuda.context import Card, Context
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.engines.cuda.layouts import PlacementKey, plan_layout
 from eegraph_tune.engines.cuda.many import export, single
-from eegraph_tune.engines.cuda.many.runner import load_exports
 from eegraph_tune.engines.cuda.memory import arena_bytes, footprint
 from eegraph_tune.engines.cuda.placed import CudaPlaced
 from eegraph_tune.engines.cuda.programs import KernelPlan, block_of, plan_program
-from eegraph_tune.engines.cuda.results import restoring_state
+from eegraph_tune.engines.cuda.results import finishing_kernels, restoring_state
 from eegraph_tune.engines.space import candidates, refusal, unsuited
 from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.support import host
@@ -89,10 +88,8 @@ class CudaEngine(Engine[Config]):
                 packing.compile_now()
             for name in (name for step in layout.passes for name in step.kernels):
                 device.kernel(sources.layouts_module(problem), name)
-            if config.together:
-                load_exports(device, problem)
-            elif single.pays(problem):
-                device.kernel(export.module_of(problem), "pack")
+            for module, name in finishing_kernels(problem, config).items():
+                device.kernel(module, name)
             if config.memory == "staged":
                 staged.compile_packing(problem.graph, layout.edge_arrays)
 

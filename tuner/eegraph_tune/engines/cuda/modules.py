@@ -7,10 +7,11 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.parameters import DECLARED, Parameters
+from eegraph_tune.algorithms.paths import PathAlgorithm
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines import space
 from eegraph_tune.engines.cuda import ordering
-from eegraph_tune.engines.cuda.many import export
+from eegraph_tune.engines.cuda.many import export, paths
 from eegraph_tune.engines.cuda.programs import plan_program
 from eegraph_tune.engines.cuda.sources import Module, algorithm_module, layouts_module
 from eegraph_tune.engines.cuda.space import with_singles
@@ -54,6 +55,8 @@ def _modules_of(problem: Problem) -> Iterator[Module]:
         many = replace(problem, ends=Ends.of([0]))
         yield algorithm_module(many, plan_program(many, config).file)
         yield export.module_of(many)
+        if isinstance(problem.algorithm, PathAlgorithm):
+            yield algorithm_module(many, paths.FILE)
     for config in with_singles(problem, space.standard("cuda", problem.algorithm)):
         if config.builds_schedule:
             yield method_of(problem).module

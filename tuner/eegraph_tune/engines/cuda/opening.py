@@ -1,10 +1,12 @@
 """Opens the engines of the cuda backend."""
 
 import threading
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from eegraph_tune.engines.base import Engine, EngineOptions
+from eegraph_tune.engines.base import DeviceInfo, Engine, EngineOptions
 from eegraph_tune.engines.combined import Combined
+from eegraph_tune.engines.cpu.beside import CpuBeside
 from eegraph_tune.engines.cuda import cards
 from eegraph_tune.engines.cuda.context import Card
 from eegraph_tune.engines.cuda.device import Device
@@ -53,19 +55,22 @@ def arrays_on(number: int, beside_others: bool) -> "CupyArrays":
 
 
 def planning_engine(options: EngineOptions, card: str | None) -> Engine:
-    engines = engines_on(options, cards.unopened(card, options.device))
+    engines = engines_on(replace(options, cpu_too=False), cards.unopened(card, options.device))
     if card:  # its host is not this one
         engines.context.allocator.host_room = None
     return engines
 
 
 class CudaEngines(Combined):
-    """The GPU's own engine and that of CPU+GPU schedules, which share one context."""
+    """The GPU's own engine and that of CPU+GPU schedules, which share one context, and the CPU."""
 
-    def __init__(self, alone: CudaEngine) -> None:
-        super().__init__([alone, HybridEngine(alone)])
-        self.context = alone.context
+    def __init__(self, alone: CudaEngine, cpu_too: bool) -> None:
+        super().__init__([alone, HybridEngine(alone), CpuBeside()])
+        self.context, self._cpu_too = alone.context, cpu_too
+
+    def info(self) -> DeviceInfo:
+        return replace(super().info(), cpu_too=self._cpu_too)
 
 
 def engines_on(options: EngineOptions, device: Card | Device) -> CudaEngines:
-    return CudaEngines(CudaEngine(options, device))
+    return CudaEngines(CudaEngine(options, device), options.cpu_too)

@@ -17,11 +17,10 @@ from eegraph_tune.engines.cuda.layouts import (
     PlacementKey,
     arranged,
 )
-from eegraph_tune.engines.cuda.many.runner import BatchRunner
 from eegraph_tune.engines.cuda.memory import arena_bytes, footprint, host_view
 from eegraph_tune.engines.cuda.packing import Packer
 from eegraph_tune.engines.cuda.programs import plan_program
-from eegraph_tune.engines.cuda.results import OrderedRunner, ReducingRunner
+from eegraph_tune.engines.cuda.results import OrderedRunner, runner_of
 from eegraph_tune.engines.cuda.runner import CudaRunner
 from eegraph_tune.engines.cuda.sources import layouts_module
 from eegraph_tune.engines.cuda.staged import StagedRunner, plan_pieces
@@ -130,8 +129,7 @@ class CudaPlaced(Placed):
         elif self._rank:
             runner = OrderedRunner(context, problem, config, program, self._args, self._rank)
         else:
-            kind = BatchRunner if config.together else ReducingRunner
-            runner = kind(context, problem, config, program, self._args)
+            runner = runner_of(config)(context, problem, config, program, self._args)
         self._runners = [*(earlier for earlier in self._runners if earlier.is_open), runner]
         if config.cache:
             room = context.allocator.capacity - context.allocator.held

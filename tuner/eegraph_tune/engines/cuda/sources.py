@@ -90,7 +90,7 @@ def digest_of(algorithm: str | None) -> str:
 
 @cache
 def _host_digest() -> str:
-    folders = (_HERE, _HERE.with_name("hybrid"))
+    folders = (_HERE, _HERE.with_name("hybrid"), _HERE.with_name("cpu") / "many")
     paths = sorted(path for folder in folders for path in folder.rglob("*.py"))
     return _digest(path.read_text("utf-8") for path in paths)
 

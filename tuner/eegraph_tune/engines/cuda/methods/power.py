@@ -21,6 +21,7 @@ def plan(problem: Problem, config: Config) -> KernelPlan:
     graph, sync = problem.graph, config.update == "sync"
     damping = damping_of(problem)
     program = KernelPlan(f"{config.direction}_{schedule_of(config)}", {}, {"damping": damping}, 2)
+    program.file, program.fields["personal"] = "algorithms/pr.cu", problem.algorithm.takes_source
     tolerance = problem.parameter("tolerance")
     if is_weighted(problem):
         program.inputs["out_weights"] = lambda: out_weights(graph)
