@@ -9,15 +9,12 @@ import numpy as np
 from eegraph_tune.algorithms import answers
 from eegraph_tune.algorithms.answers import Answer, Reached
 from eegraph_tune.algorithms.base import Ends, infinity
-from eegraph_tune.algorithms.queries import NO_VERTEX, Query, oriented
+from eegraph_tune.algorithms.queries import NO_VERTEX, Query
 from eegraph_tune.networkx.resident import EXACT_IN_FLOAT64, Resident
 
 Nodes = Collection[Hashable]
 
 _BLOCK_VALUES, _NARROWEST_BLOCK, _WIDEST_BLOCK = 1 << 24, 64, 1024
-_PROBES = 16
-_FRAGMENTED_ROWS, _FRAGMENTED_TOTALS = 1 / 64, 1 / 1024
-"""The share of the vertices that searches must reach for work on every vertex to repay itself."""
 
 
 class Found:
@@ -127,9 +124,8 @@ class Searches:
     def totals(self, sources: Nodes | None = None) -> tuple[list[int], list[Any], list[Any]]:
         """For each source: how many nodes it reaches, and their total and largest distance."""
         starts = self._numbering.vertices(sources)
-        limit = self._idle_limit(starts, _FRAGMENTED_TOTALS)
         query, found = self._resident.answers(
-            self._algorithm, Ends.of(starts), summary=True, cutoff=limit, reverse=self._reverse
+            self._algorithm, Ends.of(starts), summary=True, reverse=self._reverse
         )
         columns = zip(*(answers.totals_of(query, answer)[1:] for answer in found), strict=True)
         reached, total, largest = map(np.concatenate, columns)
@@ -158,34 +154,11 @@ class Searches:
         starts = self._numbering.vertices(sources)
         size = 1 << (_BLOCK_VALUES // self._numbering.count).bit_length()
         size = min(max(_NARROWEST_BLOCK, size), _WIDEST_BLOCK)
-        idle = self._idle_limit(starts, _FRAGMENTED_ROWS)
         for first in range(0, len(starts), size):
-            yield from self._rows(Ends.of(starts[first : first + size]), cutoff, paths, idle=idle)
-
-    def _idle_limit(self, starts: np.ndarray, share: float) -> float | None:
-        """A limit that cuts nothing off, if a typical search reaches under this share of the graph.
-
-        A search with a limit runs by a method whose cost follows what it reaches. The others spend
-        time on every vertex for every source, which is quadratic on a graph of small components.
-        """
-        from scipy.sparse import csr_array
-        from scipy.sparse.csgraph import breadth_first_order
-
-        if len(starts) < _NARROWEST_BLOCK:
-            return None
-        graph = oriented(self._resident.graph, (("reverse", self._reverse),))
-        arcs = csr_array(
-            (np.ones(graph.edges), graph.targets, graph.offsets), (graph.vertices,) * 2
-        )
-        reached = 0
-        for start in np.random.default_rng(0).choice(starts, _PROBES):
-            reached += len(breadth_first_order(arcs, start, return_predecessors=False))
-            if reached > share * _PROBES * graph.vertices:
-                return None
-        return float(np.finfo(np.float64).max)
+            yield from self._rows(Ends.of(starts[first : first + size]), cutoff, paths)
 
     def _rows(
-        self, ends: Ends, cutoff: Any, paths: bool, nearest: bool = False, idle: float | None = None
+        self, ends: Ends, cutoff: Any, paths: bool, nearest: bool = False
     ) -> Iterator[Reached]:
         """The rows of each search in turn. A cutoff that a float64 would round is applied here."""
         if cutoff is not None and cutoff > 2 * self._resident.longest:
@@ -195,7 +168,7 @@ class Searches:
         query, found = self._resident.answers(
             self._algorithm,
             ends,
-            cutoff=float(cutoff) if exact else idle,
+            cutoff=float(cutoff) if exact else None,
             reverse=self._reverse,
             **asked,
         )

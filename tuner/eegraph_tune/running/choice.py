@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.paths import PathAlgorithm
 from eegraph_tune.algorithms.queries import Query
-from eegraph_tune.engines import space
+from eegraph_tune.engines import space, together
 from eegraph_tune.engines.backends import BACKENDS
 from eegraph_tune.engines.base import DeviceInfo, Engine
 from eegraph_tune.engines.candidate import Candidate
@@ -55,7 +56,21 @@ def untuned(plan: Plan, device: DeviceInfo, queries: int, traits: "Traits | None
     queries = MANY_QUERIES if queries > 1 else 1
     if _prior_pays(plan, device, queries) and (made := predicted(plan, device, queries, traits)):
         return Choice(made.outcome.ranking.winner.config, "model", made)
-    return Choice(plan.candidates[0], "default")
+    suited = (one for one in plan.candidates if queries > 1 or suits_one_query(plan, device, one))
+    return Choice(next(suited, plan.candidates[0]), "default")
+
+
+def suits_one_query(plan: Plan, device: DeviceInfo, config: Config) -> bool:
+    """Not if it starts the CPU engine beside a GPU, or has a CPU turn the arcs for one search.
+
+    In place of such a search, it is one that keeps a queue, whose time is linear at any depth.
+    """
+    problem = plan.problem
+    if device.on_gpu or not (
+        problem.graph.directed and isinstance(problem.algorithm, PathAlgorithm)
+    ):
+        return config.memory != "cpu"
+    return not config.pulls and config.activation == "queue"
 
 
 def predicted(
@@ -76,7 +91,8 @@ def predicted(
         return None
     resident = first.memory == "device"
     worthwhile = (c for c in plan.candidates if c == first or space.may_repay(problem, c, resident))
-    shares = {c: plan.needs[c].resident_share for c in worthwhile if not c.builds_schedule}
+    known = (one for one in worthwhile if not (one.builds_schedule or one.memory == "cpu"))
+    shares = {config: plan.needs[config].resident_share for config in known}
     sources = (
         typical_sources(graph, problem.ends.sources) if problem.ends else [graph.max_degree_vertex]
     )
@@ -97,6 +113,8 @@ def _prior_pays(plan: Plan, device: DeviceInfo, queries: int) -> bool:
     problem, backend, first = plan.problem, BACKENDS[device.backend], plan.candidates[0]
     graph = problem.graph
     if graph.edges <= SMALL_ARCS or first.order != "given":  # a stored order comes first
+        return False
+    if problem.ends and together.is_settled(problem, device.on_gpu):
         return False
     if problem.ends:
         query = Query.of(problem)
@@ -151,8 +169,8 @@ def _asked(run: Json, problem: Problem) -> bool:
     tuned = parameters.own(name, parameters.from_stored(workload))
     if parameters.changed(tuned) != parameters.changed(problem.parameters):
         return False
-    together = workload.get("together")
-    if not (together and name in together["by"] and problem.ends):
-        return not problem.ends and not (together and name in together["by"])
-    alike = 0.5 <= together["sources"] / len(problem.ends.sources) <= 2
-    return alike and (together["targets"] is None) == (problem.ends.targets is None)
+    asked = workload.get("together")
+    if not (asked and name in asked["by"] and problem.ends):
+        return not problem.ends and not (asked and name in asked["by"])
+    alike = 0.5 <= asked["sources"] / len(problem.ends.sources) <= 2
+    return alike and (asked["targets"] is None) == (problem.ends.targets is None)

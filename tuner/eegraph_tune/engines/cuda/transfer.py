@@ -4,6 +4,7 @@ Pinning a whole graph costs more than uploading it, and one core cannot copy as 
 So several threads each fill one small pinned buffer while their other one is being sent.
 """
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from typing import TypeVar
 import numpy as np
 
 from eegraph_tune.engines.cuda.device import Device
+from eegraph_tune.engines.cuda.landing import LandingBuffers
 from eegraph_tune.engines.cuda.memory import Allocator, host_view
 from eegraph_tune.support import host
 
@@ -46,14 +48,17 @@ class _Slot:
 
 
 class Transfers:
+    """Callers on several threads take turns."""
+
     def __init__(self, device: Device, allocator: Allocator) -> None:
-        self._device = device
+        self._device, self._turn = device, threading.Lock()
         threads = min(MAX_THREADS, host.cores())
         self._ring = allocator.pinned({str(slot): CHUNK_BYTES for slot in range(2 * threads)})
         self._slots = [
             _Slot(pointer, host_view(pointer, CHUNK_BYTES), device.create_stream())
             for pointer in self._ring.pointers.values()
         ]
+        self._landing = LandingBuffers(device, allocator.host_room)
         self._pool = ThreadPoolExecutor(threads, "transfer", initializer=device.activate)
 
     def upload(self, uploads: Sequence[Upload]) -> None:
@@ -84,8 +89,13 @@ class Transfers:
         self._share(_chunks(uploads), sum(upload.size for upload in uploads), copy)
 
     def download(self, pointer: int, count: int, dtype: np.dtype) -> np.ndarray:
-        result = np.empty(count, dtype)
-        data = result.view(np.uint8)
+        """A new array, which the caller may keep."""
+        with self._turn:
+            data, pinned = self._landing.take(count * np.dtype(dtype).itemsize)
+            if pinned:
+                self._device.copy(data.ctypes.data, pointer, len(data), self._slots[0].stream)
+                self._device.wait(self._slots[0].stream)
+                return data.view(dtype)
 
         def fetch(starts: Iterator[int], slots: Sequence[_Slot]) -> None:
             slot = slots[0]
@@ -96,33 +106,35 @@ class Transfers:
                 data[start : start + size] = slot.view[:size]
 
         self._share(range(0, len(data), CHUNK_BYTES), len(data), fetch)
-        return result
+        return data.view(dtype)
 
     def _share(
         self, chunks: Sequence[T], size: int, work: Callable[[Iterator[T], Sequence[_Slot]], None]
     ) -> None:
         """Have threads, each with two slots, draw chunks until none is left."""
         threads = min(len(self._slots) // 2, -(-size // CHUNK_BYTES))
-        if threads <= 1:
-            return work(iter(chunks), self._slots)
-        waiting: SimpleQueue[T] = SimpleQueue()
-        for chunk in chunks:
-            waiting.put(chunk)
-        jobs = [
-            self._pool.submit(work, _drawn(waiting), self._slots[2 * turn : 2 * turn + 2])
-            for turn in range(threads)
-        ]
-        try:
-            for job in jobs:
-                job.result()
-        finally:  # no thread may touch the memory once the caller is free to release it
-            for _ in _drawn(waiting):
-                pass
-            for job in jobs:
-                job.exception()
+        with self._turn:
+            if threads <= 1:
+                return work(iter(chunks), self._slots)
+            waiting: SimpleQueue[T] = SimpleQueue()
+            for chunk in chunks:
+                waiting.put(chunk)
+            jobs = [
+                self._pool.submit(work, _drawn(waiting), self._slots[2 * turn : 2 * turn + 2])
+                for turn in range(threads)
+            ]
+            try:
+                for job in jobs:
+                    job.result()
+            finally:  # no thread may touch the memory once the caller is free to release it
+                for _ in _drawn(waiting):
+                    pass
+                for job in jobs:
+                    job.exception()
 
     def close(self) -> None:
         self._pool.shutdown()
+        self._landing.close()
         for slot in self._slots:
             self._device.destroy_stream(slot.stream)
         self._slots = []
