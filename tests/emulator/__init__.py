@@ -9,6 +9,7 @@ import mmap
 import shutil
 import subprocess
 import tempfile
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -31,6 +32,8 @@ FAULTS = {
     2: "a block deadlocked at a barrier",
     3: "the grid has more warps than the emulator holds; use a smaller graph",
 }
+_one_grid = threading.Lock()
+"""The fibres are global, so launches from several threads take turns."""
 
 
 def emulated_engine(options, device=None):
@@ -93,7 +96,7 @@ class EmulatedDevice:
         return end - size
 
     def free_bytes(self):
-        return self.memory - sum(size for _, size in self.live.values())
+        return self.memory - sum(size for _, size in list(self.live.values()))
 
     def allocate(self, size):
         return self._map(size, True)
@@ -140,14 +143,15 @@ class EmulatedDevice:
 
     def launch(self, kernel, grid, args, stream):
         run = self._libraries[kernel].launch
-        fault = run(
-            ctypes.c_void_p(kernel),
-            grid.blocks,
-            grid.threads,
-            ctypes.byref(args),
-            ctypes.sizeof(args),
-            self.ticks,
-        )
+        with _one_grid:
+            fault = run(
+                ctypes.c_void_p(kernel),
+                grid.blocks,
+                grid.threads,
+                ctypes.byref(args),
+                ctypes.sizeof(args),
+                self.ticks,
+            )
         assert not fault, FAULTS[fault]
 
     def create_stream(self):
@@ -156,4 +160,4 @@ class EmulatedDevice:
     def _nothing_to_do(self, *_):
         """Every call has finished by the time it returns."""
 
-    activate = destroy_stream = wait = _nothing_to_do
+    activate = destroy_stream = wait = wait_asleep = _nothing_to_do

@@ -36,6 +36,12 @@ _FEWEST_MULTIPROCESSORS = 2
 """One alone would pay for no barrier."""
 
 
+class Account:
+    """Engines that are opened with the same one count their device memory together."""
+
+    allocator: Any = None
+
+
 @dataclass(frozen=True)
 class EngineOptions:
     """Which device to use, and within what limits."""
@@ -50,6 +56,11 @@ class EngineOptions:
     """What the user should know of how the backend was chosen."""
     shelf: Shelf | None = field(default=None, compare=False)
     """Where a graph's arrays stay between placements. With none, every setup starts cold."""
+    account: Account | None = field(default=None, compare=False)
+    share: float = 1.0
+    """The part of the multiprocessors, or of the cores, that a query may fill."""
+    sleeps: bool = False
+    """Whether the host sleeps while the GPU works. Spinning ends sooner, but takes a core."""
 
     @property
     def on_gpu(self) -> bool:
@@ -135,6 +146,8 @@ class Runner(Resource):
 
     stats = QueryStats(0, 0)
     """Of the last `query_many`, once all its answers have been taken."""
+    answered_by: str | None = None
+    """The name of the configuration that answers, if it is not the one that was bound."""
 
     @abstractmethod
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:

@@ -34,13 +34,14 @@ _MODES = ("device",)
 
 
 class CpuEngine(Engine[Config]):
-    """Runs on every core that the process may use. The options all concern GPUs."""
+    """Runs on its share of the cores that the process may use."""
 
     def __init__(self, options: EngineOptions, thread_pool: ThreadPool | None = None) -> None:
-        self._thread_pool = thread_pool or ThreadPool(host.cores())
+        self._cores = thread_pool.threads if thread_pool else host.cores()
+        self._thread_pool = thread_pool or ThreadPool(max(1, int(self._cores * options.share)))
 
     def info(self) -> DeviceInfo:
-        threads = self._thread_pool.threads
+        threads = self._cores
         name = f"{host.processor_name()}, {threads} thread{'s' * (threads > 1)}"
         return DeviceInfo("cpu", name, f"Numba {numba.__version__}", _MODES, {})
 

@@ -1,15 +1,16 @@
 """What the engines of a process share on one card, and what each shares among its runners."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.base import EngineOptions
+from eegraph_tune.engines.base import Account, EngineOptions
 from eegraph_tune.engines.cuda import abi
+from eegraph_tune.engines.cuda.admission import Admission
 from eegraph_tune.engines.cuda.device import Device
 from eegraph_tune.engines.cuda.memory import Allocator, Arena
 from eegraph_tune.engines.cuda.transfer import Transfers
@@ -24,16 +25,22 @@ class Lane(NamedTuple):
     report: Arena
 
 
+def _in_turn(transfer: Callable[..., Any]) -> Any:
+    def call(transfers: "_TransfersInTurn", *arguments: Any) -> Any:
+        with transfers.turn:
+            return transfer(transfers, *arguments)
+
+    return call
+
+
 class _TransfersInTurn(Transfers):
     def __init__(self, device: Device, allocator: Allocator) -> None:
         super().__init__(device, allocator)
-        self._turn = threading.Lock()
+        self.turn = threading.Lock()
 
-    def _share(
-        self, chunks: Sequence[Any], size: int, work: Callable[[Iterator[Any], Any], None]
-    ) -> None:
-        with self._turn:
-            super()._share(chunks, size, work)
+    upload = _in_turn(Transfers.upload)
+    write = _in_turn(Transfers.write)
+    download = _in_turn(Transfers.download)
 
 
 class Card:
@@ -43,6 +50,7 @@ class Card:
         self.device = device
         self._allocator = Allocator(device, EngineOptions("cuda"))
         self.transfers = _TransfersInTurn(device, self._allocator)
+        self.admission = Admission(device.hardware.multiprocessors)
         self.spare_lanes: list[Lane] = []
         self.arrays: Any = None
         """Its `CupyArrays`, once a graph has been built on it."""
@@ -91,18 +99,22 @@ class Context:
             self._held.callback(card.close)
         card.device.activate()
         self.card, self.device, self.transfers = card, card.device, card.transfers
-        self.allocator, self.shelf = Allocator(card.device, options), options.shelf
+        account = options.account or Account()
+        account.allocator = account.allocator or Allocator(card.device, options)
+        self.allocator: Allocator = account.allocator
+        self.shelf, self._share, self._sleeps = options.shelf, options.share, options.sleeps
         self._held.callback(card.spare_lanes.append, lane := card.lane())
         self.stream, self.report_pointer = lane.stream, lane.report.pointers["report"]
         self.report = abi.State.from_address(self.report_pointer)
         """Where the last kernel left the query."""
 
     def multiprocessors(self, problem: Problem) -> int:
-        """How many a problem's kernels may fill."""
-        return max(1, round(self.device.hardware.multiprocessors * problem.device_share))
+        """How many a problem's kernels may fill. Shares that add up to 1 fit side by side."""
+        count = self.device.hardware.multiprocessors
+        return max(1, min(round(count * problem.device_share), int(count * self._share)))
 
     def wait(self) -> None:
-        self.device.wait(self.stream)
+        (self.device.wait_asleep if self._sleeps else self.device.wait)(self.stream)
 
     def close(self) -> None:
         self._held.close()

@@ -1,6 +1,7 @@
 """A real GPU, through CuPy's bindings. Only results that stay on it are CuPy arrays."""
 
 import ctypes
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, wraps
@@ -63,6 +64,9 @@ class CupyDevice:
     def __init__(self, number: int) -> None:
         self._number = number
         self._modules: dict[Module, int] = {}
+        self._loading = threading.Lock()
+        self._wakers: dict[int, int] = {}
+        """By stream, the event that wakes a sleeping thread."""
         self.activate()
         runtime.free(0)  # makes the context
         facts = runtime.getDeviceProperties(number)
@@ -133,6 +137,8 @@ class CupyDevice:
         return runtime.streamCreateWithFlags(runtime.streamNonBlocking)
 
     def destroy_stream(self, stream: int) -> None:
+        if waker := self._wakers.pop(stream, None):
+            runtime.eventDestroy(waker)
         runtime.streamDestroy(stream)
 
     def copy(self, into: int, source: int, size: int, stream: int) -> None:
@@ -143,6 +149,13 @@ class CupyDevice:
 
     def wait(self, stream: int) -> None:
         runtime.streamSynchronize(stream)
+
+    def wait_asleep(self, stream: int) -> None:
+        if stream not in self._wakers:
+            flags = runtime.eventBlockingSync | runtime.eventDisableTiming
+            self._wakers[stream] = runtime.eventCreateWithFlags(flags)
+        runtime.eventRecord(self._wakers[stream], stream)
+        runtime.eventSynchronize(self._wakers[stream])
 
     def create_event(self) -> int:
         return runtime.eventCreate()
@@ -167,9 +180,11 @@ class CupyDevice:
             compiler.compiled(module, self._capability)
 
     def kernel(self, module: Module, name: str) -> int:
+        self.activate()  # a thread that is new to CUDA has no context to load into
         if module not in self._modules:
             image = compiler.compiled(module, self._capability)
-            self._modules[module] = driver.moduleLoadData(image)
+            with self._loading:
+                self._modules[module] = self._modules.get(module) or driver.moduleLoadData(image)
         return driver.moduleGetFunction(self._modules[module], name)
 
     def resident_blocks(self, kernel: int, threads: int, shared_bytes: int) -> int:

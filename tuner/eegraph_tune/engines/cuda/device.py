@@ -67,6 +67,9 @@ class Device(Protocol):
     def clear(self, pointer: int, size: int, stream: int) -> None: ...
     def wait(self, stream: int) -> None: ...
 
+    def wait_asleep(self, stream: int) -> None:
+        """As `wait`, but the thread gives up its core."""
+
     def compiler_version(self) -> str: ...
 
     def compile(self, module: Module) -> None:

@@ -12,6 +12,7 @@ from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.engines.base import QueryStats, Runner
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda import abi
+from eegraph_tune.engines.cuda.admission import Claim
 from eegraph_tune.engines.cuda.context import Context
 from eegraph_tune.engines.cuda.device import Grid
 from eegraph_tune.engines.cuda.memory import Arena
@@ -74,7 +75,9 @@ class CudaRunner(Runner):
         """Queries launch this kernel of the program's module from now on."""
         device = self._context.device
         self._kernel = device.kernel(self._program.module(self._problem), name)
-        self._grid = self._choose_grid(config)
+        self._grid = grid = self._choose_grid(config)
+        resident = device.resident_blocks(self._kernel, grid.threads, grid.shared_bytes)
+        self._claim = Claim(self._kernel, grid, resident) if grid.cooperative else None
         # A staged query is too costly to start twice, so under a watchdog it never loops.
         watchdog, staged = device.hardware.watchdog, config.memory == "staged"
         self._args.persistent = looping = self._grid.cooperative and not (watchdog and staged)
@@ -127,13 +130,20 @@ class CudaRunner(Runner):
         return QueryStats(report.round, report.peak, None if self._is_cached else link_bytes)
 
     def _run_for(self, seconds: float) -> int | None:
+        """Every cooperative launch is made within this call, and has ended when it returns."""
         self._args.nanoseconds = int(min(max(seconds, 0), 1e9) * 1e9)
         self._args.fresh = 1
+        admission, claim = self._context.card.admission, self._claim
         try:
+            if claim:
+                admission.enter(claim)
             return self._run()
         except BaseException:
             self._clear_control()
             raise
+        finally:
+            if claim:
+                admission.leave(claim)
 
     def _run_watched(self, seconds: float) -> int | None:
         """Once a query proves too long for one launch, it and all later ones take one a phase."""
