@@ -6,8 +6,8 @@ from pathlib import Path
 import eegraph_tune
 
 ORDER = (
-    "errors support graph formats algorithms engines measure choose profiles running tune "
-    "characterize sweep report api networkx cli __main__"
+    "errors support graph formats algorithms engines measure choose profiles running serving "
+    "tune characterize sweep report api networkx cli __main__"
 )
 LAYERS = ORDER.split()
 PACKAGE, TESTS = Path(eegraph_tune.__file__).parent, Path(__file__).parent

@@ -109,8 +109,17 @@ def public(*declared: Option, tuning: bool = False) -> Callable[[Function], Func
                 error.args = (in_keywords(str(error), tuning),)
                 raise
 
-        call.__doc__ = "\n".join((inspect.getdoc(function) or "", *_listed(declared, tuning)))
-        return cast(Function, call)
+        @wraps(function)
+        async def await_call(*args: Any, **keywords: Any) -> Any:
+            try:
+                return await function(*args, **keywords)
+            except TuneError as error:
+                error.args = (in_keywords(str(error), tuning),)
+                raise
+
+        made = await_call if inspect.iscoroutinefunction(function) else call
+        made.__doc__ = "\n".join((inspect.getdoc(function) or "", *_listed(declared, tuning)))
+        return cast(Function, made)
 
     return decorate
 

@@ -1,10 +1,8 @@
 """What a `PreparedGraph` does for `tune=True`. The tuner is imported only to write it up."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
-from eegraph_tune.api.many import ResultContext
 from eegraph_tune.errors import TuneError
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.running.placement import ResidentGraph
@@ -34,8 +32,3 @@ class Learning:
             self._last = self.profile()
             if self._last["live"]["settled"]:
                 keep_learnt(self._last)
-
-
-def answered_by(race: Any, origin: ResultContext) -> ResultContext:
-    name = race.leader.name
-    return origin if name == origin.config else replace(origin, config=name)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Hashable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any, overload
 
@@ -22,17 +22,32 @@ from eegraph_tune.api.keywords import (
     warn,
 )
 from eegraph_tune.api.many import ManyResult, ResultContext
-from eegraph_tune.api.prepared import ONE_SEARCH, PreparedGraph
+from eegraph_tune.api.prepared import PreparedGraph
+from eegraph_tune.api.requests import ONE_SEARCH
 from eegraph_tune.api.result import Result, result_of
 from eegraph_tune.api.searches import UNSET, ends_of, is_given, is_plain, one_source
-from eegraph_tune.errors import InputError, own_errors
+from eegraph_tune.errors import DoesNotFit, InputError, own_errors
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.running import notes, placement, reading, vectors
 from eegraph_tune.running.choice import MANY_QUERIES
 from eegraph_tune.running.misfits import enforced
 from eegraph_tune.running.options import RunOptions
+from eegraph_tune.serving.batches import Kind
+from eegraph_tune.serving.dispatcher import Dispatcher
+from eegraph_tune.serving.lanes import add_lanes, close_lanes, first_lane
+from eegraph_tune.serving.policy import IN_TURN, Policy, policy_of
 from eegraph_tune.support.host import on_host
-from eegraph_tune.support.options import ENDS, STRICT, TUNE, Option, Values, as_path, checked, plain
+from eegraph_tune.support.options import (
+    ENDS,
+    SERVING,
+    STRICT,
+    TUNE,
+    Option,
+    Values,
+    as_path,
+    checked,
+    plain,
+)
 from eegraph_tune.support.progress import step
 
 _KEYWORDS = (*KEYWORDS, STRICT, *(one for one in ENDS if one.name == "skip_unknown"))
@@ -40,7 +55,7 @@ _MOST_EXPECTED = 1 << 16
 """Sources for which `prepare` sets up in advance. No batch is wider."""
 
 
-@public(*_KEYWORDS, TUNE, PROGRESS)
+@public(*_KEYWORDS, *SERVING, TUNE, PROGRESS)
 def prepare(
     graph: Any,
     algorithm: str,
@@ -63,8 +78,9 @@ def prepare(
     """
     with own_errors(), showing(progress):
         asked, values = _asked(
-            algorithm, profile, config, candidates, options | {"tune": tune}, TUNE
+            algorithm, profile, config, candidates, options | {"tune": tune}, TUNE, *SERVING
         )
+        policy = policy_of(asked, values)
         given, remarks = _read(graph, asked, values, options)
         expected = min(asked.tuned_together or int(asked.needs_ends), _MOST_EXPECTED)
         stand_ins, posing = Ends.of(np.zeros(expected)) if expected else None, asked
@@ -72,7 +88,7 @@ def prepare(
             posing = asked.jumping({given.labels.label(0): 1})
         problem = posing.problem(given.graph, given.labels, stand_ins, remarks.append)
         with placement.turn_on(asked):
-            prepared = _prepared(asked, given, problem, remarks, MANY_QUERIES)
+            prepared = _prepared(asked, given, problem, remarks, MANY_QUERIES, policy)
             if asked.tune:
                 prepared._start_learning(given.name, tuple(given.read_by.items()))
             return prepared
@@ -143,12 +159,12 @@ def run(
             problem = replace(problem, vector=entries)
         with placement.turn_on(asked), _prepared(asked, given, problem, remarks) as prepared:
             if found:
-                many = prepared._answer(problem, [])
+                many = prepared._dispatcher.ask(prepared._requests.with_ends(problem, []))
                 if verify and not many._query.is_empty:
                     list(placement.verified(problem, many.config, many._answers))
                 return many if sources is not None else result_of(many)
             with step(f"Running {asked.algorithm.title}"):
-                result = prepared._one(start, on_device, [])
+                result = prepared._dispatcher.ask(prepared._requests.plain(start, on_device, []))
         if verify:
             origin = start if asked.algorithm.takes_source else None
             placement.verify(problem, result.config, origin, on_host(result.raw))
@@ -190,6 +206,7 @@ def _prepared(
     problem: Problem,
     remarks: list[str],
     queries: int = 1,
+    policy: Policy = IN_TURN,
 ) -> PreparedGraph:
     """`remarks` bear on the answer, so the caller is warned of them."""
     on_speed = enforced(notes.on_speed(asked, given.graph, problem), asked.strict)
@@ -198,11 +215,17 @@ def _prepared(
         problem = replace(problem, ends=Ends.of([0], None if problem.ends.targets is None else [0]))
     asked = replace(asked, engine=replace(asked.engine, shelf=given.shelf))
     with ExitStack() as held:
-        resident = held.enter_context(placement.ResidentGraph(asked, given.graph, queries))
-        config = resident.ready(problem).config
-        on_setup = enforced(notes.on_setup(resident, problem, config), asked.strict)
+        held.callback(close_lanes, lanes := [first_lane(asked, given.graph, policy, queries)])
+        config = lanes[0].resident.ready(problem).config
+        on_setup = enforced(notes.on_setup(lanes[0].resident, problem, config), asked.strict)
+        add_lanes(lanes, problem, policy.lanes)
+        if len(lanes) < policy.lanes:
+            on_setup.append(f"only {len(lanes)} of {policy.lanes} lanes fit in device memory")
+        every = (*given.notes, *remarks, *on_speed, *on_setup)
+        origin = ResultContext(asked.algorithm, config.name, given.labels, every)
+        prepared = PreparedGraph(Dispatcher(lanes, policy), problem, origin)
+        if policy.min_batch and Kind.admits(problem, policy):
+            with suppress(DoesNotFit):
+                prepared._requests.kind_of(problem).set_up(lanes)
         held.pop_all()
-    every = (*given.notes, *remarks, *on_speed, *on_setup)
-    return PreparedGraph(
-        resident, problem, ResultContext(asked.algorithm, config.name, given.labels, every)
-    )
+    return prepared

@@ -141,6 +141,7 @@ class LiveRace(Runner):
                 runner.load(self._vector)
             self._held.close()
             self.leader, self._runner, self._held = leader, runner, held.pop_all()
+            self.answered_by = leader.name
 
     def _note(self, source: int | None) -> None:
         if self.race is None and source is not None and source not in self.sources:

@@ -65,6 +65,7 @@ class ResidentGraph(Resource):
         self._process = os.getpid()
         self._placed: dict[Hashable, Placed] = {}
         self._ready: dict[Hashable, Ready] = {}
+        self._beside: dict[Hashable, Runner] = {}
         self.races: dict[Hashable, tuple[LiveRace, Plan, Forecast | None]] = {}
         """With `tune`, the latest for each kind of query, and what its field was chosen from."""
 
@@ -85,6 +86,24 @@ class ResidentGraph(Resource):
             self._ready[kind] = self._set_up(problem)
         return self._ready[kind]
 
+    def beside(self, problem: Problem, config: Candidate) -> Runner:
+        """A runner of this configuration, for which no room is made. Raises DoesNotFit."""
+        if (key := (_kind(problem), config)) not in self._beside:
+            if len(self._beside) >= _MOST_KINDS:
+                self._beside.pop(next(iter(self._beside))).close()
+            self.engine.start(problem, [config])
+            self._beside[key] = self._bound(problem, config)[1]
+        return self._beside[key]
+
+    def twin(self, problem: Problem) -> "ResidentGraph":
+        """Another with the same options, set up alike for this problem. Raises DoesNotFit."""
+        ready, twin = self.ready(problem), ResidentGraph(self.options, self.graph, self.queries)
+        with ExitStack() as unfinished:
+            placed, runner = unfinished.enter_context(twin)._bound(problem, ready.config)
+            unfinished.pop_all()
+        twin._ready[_kind(problem)] = replace(ready, placed=placed, runner=runner)
+        return twin
+
     def _set_up(self, problem: Problem) -> Ready:
         """If the device refuses a configuration that nobody asked for, the next one is tried."""
         began, engine, options = perf_counter() - self._opening_seconds, self.engine, self.options
@@ -97,7 +116,7 @@ class ResidentGraph(Resource):
                 placed, runner = self._bound(problem, chosen.config)
                 break
             except DoesNotFit as refusal:
-                had_others = bool(self._ready)
+                had_others = bool(self._ready or self._beside)
                 self._clear()
                 if had_others:  # it may fit alone
                     continue
@@ -143,9 +162,10 @@ class ResidentGraph(Resource):
 
     def _clear(self) -> None:
         with ExitStack() as closing:
-            for held in (*self._placed.values(), *(one.runner for one in self._ready.values())):
+            runners = *(one.runner for one in self._ready.values()), *self._beside.values()
+            for held in (*self._placed.values(), *runners):
                 closing.enter_context(held)
-            self._placed, self._ready = {}, {}
+            self._placed, self._ready, self._beside = {}, {}, {}
 
     def close(self) -> None:
         if not self.is_inherited:

@@ -104,6 +104,17 @@ TUNE = Option(
     default=False,
 )  # fmt: skip
 
+SERVING = (
+    Option("batch", int, "Answer at most this many waiting sources together; 64 by default."),
+    Option("min_batch", int, "Answer fewer than this in turn. By default their times decide."),
+    Option("max_wait", float, "The seconds that a queued request may wait for a fuller batch."),
+    Option("lanes", int, "Run this many queries or batches side by side; 1 by default."),
+    Option("share", float, "The part of the device that a lane may fill; 1 / lanes by default."),
+    Option("sleep", bool, "Sleep while the GPU works, instead of spinning a core."),
+    Option("max_queue", int, "Refuse a request when this many are waiting; 4096 by default."),
+)
+"""How a prepared graph serves concurrent callers."""
+
 TUNING = (
     Option("algorithms", str, f"{ALGORITHM_NAMES}. The first five by default.", "NAME",
         spelling="--algorithm", repeatable=True),
