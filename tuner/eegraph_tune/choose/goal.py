@@ -25,6 +25,8 @@ class Goal:
     queries: int = 1
     max_slowdown: float | None = None
     resident: bool = False
+    host_watts: float | None = None
+    """Where the CPU beside a GPU has a sensor: its power in a phase that has no reading of it."""
 
     def on_resident(self) -> "Goal":
         return replace(self, queries=1, resident=True)
@@ -48,16 +50,25 @@ class Goal:
         """Of a metered trial."""
         return sum(count * (phase.joules or 0) for count, phase in self.parts(trial, names))
 
+    def energy(self, trial: Trial) -> float:
+        """The device's joules, and the host's if it has a sensor."""
+        if self.host_watts is None:
+            return self.joules(trial)
+        return self.joules(trial) + sum(
+            count * (phase.host_joules or self.host_watts * phase.seconds)
+            for count, phase in self.parts(trial)
+        )
+
     def cost(self, trial: Trial) -> float:
         if self.objective == "time":
             return self.seconds(trial)
-        return self.joules(trial) * (self.seconds(trial) if self.objective == "edp" else 1)
+        return self.energy(trial) * (self.seconds(trial) if self.objective == "edp" else 1)
 
     def beats(self, trial: Trial, other: Trial) -> bool:
         """Whether `trial` takes both less time and less energy."""
         if not (trial.metered and other.metered):
             return False
-        return self.seconds(trial) < self.seconds(other) and self.joules(trial) < self.joules(other)
+        return self.seconds(trial) < self.seconds(other) and self.energy(trial) < self.energy(other)
 
     def noise(self, first: Trial, second: Trial) -> float:
         """The difference in cost that chance can explain. A shared measurement adds nothing."""

@@ -175,7 +175,10 @@ class Tuning:
     def _rules_with_baseline(self) -> Rules:
         """The baseline is the thesis's, even where `--memory` excludes it; or a program's own."""
         plan, request = self._plan, self._request
-        rules = Rules(self._stage.goal, request.seed, exhaustive=request.search == "exhaustive")
+        goal, session = self._stage.goal, self._session
+        if goal.objective != "time" and session.meter.host_sensor and (idle := session.idle()):
+            goal = replace(goal, host_watts=idle.host_watts)
+        rules = Rules(goal, request.seed, exhaustive=request.search == "exhaustive")
         if not plan.candidates:  # a program's start-up is too noisy to cut it off by a rival
             return replace(rules, references=(self._guests[0],), margin=math.inf)
         baseline = space.baseline(self._session.device.backend, self._problem)
