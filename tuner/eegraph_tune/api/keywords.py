@@ -60,7 +60,7 @@ def _by_flag(*declared: Option) -> dict[str, tuple[Option, bool]]:
 
 
 _SHARED = (*READING, *options.DEVICE, *DECLARED.values(), *options.ENDS, options.STRICT)
-_TUNING_FLAGS = _by_flag(*_SHARED, *_OF_RUN, *options.TUNING, *options.INSTANT)
+_TUNING_FLAGS = _by_flag(*_SHARED, *_OF_RUN, *options.TUNING, *options.SERVICE, *options.INSTANT)
 _RUNNING_FLAGS = _by_flag(*_SHARED, *_OF_RUN, options.TUNE)
 
 

@@ -144,7 +144,7 @@ class Requests:
         if query.is_empty:
             empty = Answered(self._origin.config, (), 0, [of_empty(query)], query, 0.0)
             return Ticket(lambda *_: empty, partial(result, (), notes))
-        if Kind.admits(problem, self._policy):
+        if Kind.admits(problem, self._policy.batch):
             return self._of_kind(self.kind_of(problem, key), query.sources.tolist(), notes, result)
         return Ticket(lambda lane, seconds: lane.many(problem, seconds), partial(result, (), notes))
 

@@ -224,7 +224,7 @@ def _prepared(
         every = (*given.notes, *remarks, *on_speed, *on_setup)
         origin = ResultContext(asked.algorithm, config.name, given.labels, every)
         prepared = PreparedGraph(Dispatcher(lanes, policy), problem, origin)
-        if policy.min_batch and Kind.admits(problem, policy):
+        if policy.min_batch and policy.batch > 1 and Kind.admits(problem, policy.batch):
             with suppress(DoesNotFit):
                 prepared._requests.kind_of(problem).set_up(lanes)
         held.pop_all()

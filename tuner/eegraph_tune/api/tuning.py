@@ -21,20 +21,25 @@ from eegraph_tune.api.keywords import (
 from eegraph_tune.errors import own_errors
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.running import ends, vectors
-from eegraph_tune.support.options import INSTANT, TUNING, checked, plain, several
+from eegraph_tune.support.options import INSTANT, SERVICE, TUNING, checked, plain, several
 from eegraph_tune.tune import instant as predicting
 from eegraph_tune.tune import pipeline
 from eegraph_tune.tune.request import Request
 
 
-@public(*TUNING, *INSTANT, *KEYWORDS, PROGRESS, tuning=True)
+@public(*TUNING, *SERVICE, *INSTANT, *KEYWORDS, PROGRESS, tuning=True)
 def recommend(
     graph: Any,
     *,
     algorithms: str | Iterable[str] | None = None,
     objective: str = "time",
     max_slowdown: float | None = None,
-    queries: int | Mapping[str, int] = 1,
+    queries: int | Mapping[str, int] | None = None,
+    rate: float | str | None = None,
+    max_latency: float | str | None = None,
+    price: float | str | None = None,
+    carbon: float | None = None,
+    host_watts: float | None = None,
     sources: Iterable[Hashable] | None = None,
     together: bool = False,
     targets: Iterable[Hashable] | None = None,
@@ -62,10 +67,11 @@ def recommend(
     `budget` is in seconds. `queries` may map algorithms to their own counts. With `together`, or
     any keyword of `query_many`, a query asks all the `sources` at once. `candidates` maps
     names to functions of your own, which race the built-in configurations on the full graph.
+    With a `rate`, each recommendation gains a `service`. A `max_latency` may be in seconds.
     """
     arguments = locals()
     with own_errors(), showing(progress):
-        declared = (*TUNING, *INSTANT)
+        declared = (*TUNING, *SERVICE, *INSTANT)
         own = {one.name: arguments[one.name] for one in declared if one.name in arguments}
         own |= {"queries": _counts(queries), "sources": None}
         values = checked(own | options, (*declared, *KEYWORDS))

@@ -33,12 +33,12 @@ def explore(
         fifth = min(MOST_TRIALS, max(LEAST_TRIALS, len(wide) // 5))
         trials = len(wide) if math.isfinite(race.budget.left) else fifth
     trials = min(trials, len(wide))
-    with _study(race.rules.seed) as study:
+    with silent_study(race.rules.seed) as study:
         race.follow(_search(race, study, wide, favourites[:trials], trials), trials)
 
 
 @contextmanager
-def _study(seed: int) -> Iterator["Study"]:
+def silent_study(seed: int) -> Iterator["Study"]:
     """A silent study in memory. The store is what lets a search resume."""
     import optuna
 

@@ -11,7 +11,7 @@ import typer
 from eegraph_tune.cli import graph_input, programs
 from eegraph_tune.cli.display import note
 from eegraph_tune.cli.options import PARAMETERS, Json, taking
-from eegraph_tune.support.options import DEVICE, ENDS, INSTANT, TUNING
+from eegraph_tune.support.options import DEVICE, ENDS, INSTANT, SERVICE, TUNING
 from eegraph_tune.support.reading_options import READING
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from eegraph_tune.tune.request import Request
 
 
-@taking(TUNING, INSTANT, ENDS, PARAMETERS, DEVICE, READING)
+@taking(TUNING, SERVICE, INSTANT, ENDS, PARAMETERS, DEVICE, READING)
 def recommend(
     graph: graph_input.GraphArgument,
     program: programs.ProgramOption = None,
@@ -83,6 +83,7 @@ def recommend(
     elif verbose:
         backend = None if request.engine.on_gpu else request.engine.backend
         summary.show(profile, options | {"backend": backend, "candidates": candidates})
+        verdict.show_services(profile)
     else:
         verdict.show(profile, is_converted=loaded.format == "graph.bin")
     if gate:

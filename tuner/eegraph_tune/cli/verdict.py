@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 
 from eegraph_tune.algorithms.registry import title
-from eegraph_tune.cli.display import print_table
+from eegraph_tune.cli.display import print_facts, print_table
 from eegraph_tune.cli.summary import cost_of
 from eegraph_tune.profiles.profile import Json, Profile
+from eegraph_tune.report import service
 from eegraph_tune.report.exports import phrases
 from eegraph_tune.support.text import at_least, joined, printable, quantity
 
@@ -30,6 +31,9 @@ def show(profile: Profile, is_converted: bool) -> None:
         for one in entries
     ]
     print_table([("algorithm", "choice", "cost", "gain over untuned", "basis"), *rows])
+    if show_services(profile):
+        print("\n`prepare(graph, algorithm, profile=...)` serves in this way.")
+        return
     savings = [*_by_tuning(profile), *_by_asking_together(profile)]
     no_gain = [] if savings else [*_without_gain(entries)]
     savings += _by_converting(profile, is_converted)
@@ -39,9 +43,29 @@ def show(profile: Profile, is_converted: bool) -> None:
         *_loading(profile),
         *_own_code(profile),
         *advice[:_MOST_ADVICE],
+        *_on_energy(entries),
         "--verbose gives the detail.",
         sep="\n",
     )
+
+
+def show_services(profile: Profile) -> bool:
+    """Returns whether it has any."""
+    served = [entry for entry in profile["recommendations"] if entry.get("service")]
+    for entry in served:
+        print()
+        print_facts(service.heading(entry), [*service.facts(profile, entry["service"])])
+    return bool(served)
+
+
+def _on_energy(entries: list[Json]) -> Iterator[str]:
+    metered = [one for one in entries if one["ranked_by"] == "energy" and one["pareto"]]
+    fastest = [one for one in metered if one["pareto"][0]["config"] == one["config"]["name"]]
+    if fastest:
+        titles = joined(title(one["algorithm"]) for one in fastest)
+        yield f"For {titles} the thriftiest choice is simply the fastest."
+    if metered:
+        yield "These joules leave out the waiting between queries, which --rate counts."
 
 
 def _cost(profile: Profile, entry: Json) -> str:

@@ -231,6 +231,12 @@ class Bench:
         whole = None if task.candidate.has_setup else median(wholes) / len(task.job.sources)
         return Measurement("ok", phase=replace(timing.summarise(counted), process_seconds=whole))
 
+    def lend(self, job: Job, work: Callable[[Problem], timing.Result]) -> timing.Result:
+        """Leave the device to other work on this job, which opens engines of its own."""
+        self.release()
+        self._link.expect(LONGEST_QUERY_SECONDS)
+        return work(self._problem(job))
+
     def _problem(self, job: Job, resident_share: float | None = None) -> Problem:
         graph, algorithm = self.graphs[job.graph], ALGORITHMS[job.algorithm]
         share, ends = job.device_share, job.ends

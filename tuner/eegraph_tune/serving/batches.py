@@ -50,11 +50,11 @@ class Kind:
         """By the bits in a batch's size: its seconds a source, and when that figure lapses."""
 
     @staticmethod
-    def admits(problem: Problem, policy: Policy) -> bool:
-        """Whether a request could share a batch with another."""
+    def admits(problem: Problem, batch: int = 1) -> bool:
+        """Whether it is a search from one source, or from few enough to share such a batch."""
         sources = len(problem.ends.sources) if problem.ends else 1
         is_search = problem.algorithm.takes_source and not problem.parameter("nearest")
-        return is_search and 2 * sources <= policy.batch
+        return is_search and sources <= max(1, batch // 2)
 
     def posed(self, sources: Any) -> Problem:
         return replace(self.problem, ends=Ends.of(sources, self._targets))

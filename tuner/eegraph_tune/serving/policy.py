@@ -1,6 +1,6 @@
 """How a prepared graph shares its device among callers."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
 import msgspec
@@ -26,6 +26,8 @@ class Policy:
 
 
 IN_TURN = Policy(batch=1)
+BATCHES = (8, 32, 128, 512)
+"""The sizes that tuning tries."""
 
 
 def policy_of(asked: RunOptions, keywords: Values) -> Policy:
@@ -44,7 +46,7 @@ def policy_of(asked: RunOptions, keywords: Values) -> Policy:
             service = msgspec.convert(entries[asked.algorithm.name], _Recommendation).service
         except msgspec.ValidationError as error:
             raise InputError(f"{name_of(asked.profile)} is damaged: {error}") from None
-        tuned = dict(vars(service.policy)) if service else {}
+        tuned = asdict(service.policy) if service else {}
         if "lanes" in given:
             tuned.pop("share", None)
     try:

@@ -144,6 +144,18 @@ TUNING = (
 )  # fmt: skip
 """What to tune for, and how hard to look."""
 
+SERVICE = (
+    Option("rate", str, "Tune a service for R requests a second, or such as 5/min or 1/day.", "R",
+        takes_objects=True),
+    Option("max_latency", str, "The limit on its 99th percentile, such as 20ms.", "TIME",
+        takes_objects=True),
+    Option("price", str, "The price of energy, such as 0.15/kWh or 0.15EUR/kWh.", "PRICE",
+        takes_objects=True),
+    Option("carbon", float, "The grams of CO2 that a kWh emits.", "G"),
+    Option("host_watts", float, "Assume that all cores draw W when busy, if RAPL is absent.", "W"),
+)  # fmt: skip
+"""The service that a graph is tuned for."""
+
 INSTANT = (
     Option("instant", bool, "Run no trial: predict from the graph's traits alone.", default=False),
     Option("card", str, "Predict instantly for this card, with no need of a GPU.", "h100|h200",

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from eegraph_tune.choose import explain
 from eegraph_tune.choose.forecast import Forecast
@@ -17,10 +17,22 @@ from eegraph_tune.measure.records import PHASES, Activity, Phase, Spent, Trial
 from eegraph_tune.profiles.profile import Json
 from eegraph_tune.tune.worth import worth
 
-if TYPE_CHECKING:  # what only predicts never imports the sensors
-    from eegraph_tune.tune.together import Saving
+FEWEST_QUERIES, MOST_SOURCES = 64, 256
+"""For which a `Saving` is worked out."""
 
 _RUNNERS_UP = 3
+
+
+@dataclass(frozen=True)
+class Saving:
+    """What asking sources together would gain. Its fields are keys of the profile."""
+
+    config: str | None
+    """None if asking together is no quicker."""
+    sources: int
+    on: str
+    speed_up: float
+    """Of the queries with their downloads."""
 
 
 @dataclass(frozen=True)
@@ -40,13 +52,14 @@ class Findings:
     activity: Activity | None = None
     """Of the choice: on the full graph if `basis` is `measured`, else on the first sample."""
     windows: Sequence[Json] = ()
-    saving: "Saving | None" = None
+    saving: Saving | None = None
     standing: Standing | None = None
     untuned: Candidate | None = None
     """What would have run with no profile."""
     queries: int = 1
     """The user's own count, where the goal's may count parts of a query."""
     spent: Spent | None = None
+    service: Json | None = None
 
     @property
     def full_trials(self) -> list[Trial]:
@@ -122,6 +135,7 @@ class Findings:
             "validation": asdict(self.validation) if self.validation else None,
             "asking_together": asdict(self.saving) if self.saving else None,
             "worth": self._worth(),
+            **({"service": self.service} if self.service else {}),
             "check": asdict(self.standing) if self.standing else None,
             "activity": asdict(self.activity) if self.activity else None,
         }

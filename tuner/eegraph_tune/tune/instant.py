@@ -20,7 +20,8 @@ from eegraph_tune.graph.traits import Traits, examine
 from eegraph_tune.measure.records import Spent, Trial
 from eegraph_tune.profiles.profile import Profile
 from eegraph_tune.running.choice import untuned
-from eegraph_tune.tune import notes
+from eegraph_tune.tune import notes, service
+from eegraph_tune.tune.expected_service import RELEASED_WATTS, Expecter
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
@@ -58,7 +59,9 @@ def recommend(
     spent = Spent(perf_counter() - began, None)
     findings = [replace(one, spent=spent.share(len(findings))) for one in findings]
     run = FinishedRun(graph, name, workload, request, problems, Samples([], 1.0, 0.0), findings)
-    return profile_of(replace(conditions, spent=spent), replace(run, traits=traits), remarks)
+    profile = profile_of(replace(conditions, spent=spent), replace(run, traits=traits), remarks)
+    released = RELEASED_WATTS if options.on_gpu else None
+    return service.with_releases(profile, findings, request.demand, released)
 
 
 def _predict(
@@ -86,4 +89,10 @@ def _predict(
     queries = request.goal_for(name).queries
     usual = untuned(plan, device, queries, traits).config
     found = Findings(name, plan.needs, rules, "model", made.outcome, [], made, None)
-    return replace(found, untuned=usual, queries=queries)
+    expecter, winner = Expecter(engine, prior, traits, problem), made.outcome.ranking.winner
+    found = replace(found, untuned=usual, queries=queries, saving=expecter.saving(winner, queries))
+    if demand := request.demand:
+        return replace(
+            found, service=expecter.service(winner, demand, goal.objective, request.seed)
+        )
+    return found

@@ -83,6 +83,8 @@ def on_instant(
             f"the model has no data for this query of {joined(titles)}, so the choice is only the "
             "likeliest that fits; without --instant it is measured"
         )
+    if request.demand and titles:
+        yield f"--instant predicts no service for {joined(titles)}"
     modelled = [one.outcome.ranking.goal for one in findings if one.forecast]
     if any(goal.objective != request.goal.objective for goal in modelled):
         yield "the model has learnt no power for this backend, so time stands in for energy"
@@ -165,7 +167,7 @@ def _on_energy(
         for one in findings:
             if (winner := one.outcome.ranking.winner.config).digest:
                 yield f"{one.algorithm}: any work that {winner.name} does on the CPU is not metered"
-            elif winner.memory == "staged":
+            elif winner.memory == "staged" and not session.meter.host_sensor:
                 yield (
                     f"{one.algorithm}: staged memory has the CPU pack the edges. "
                     "Its energy is not in the GPU's figure, so that part is moved, not saved"

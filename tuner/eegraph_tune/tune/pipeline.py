@@ -18,7 +18,7 @@ from eegraph_tune.measure.worker import Worker
 from eegraph_tune.profiles.importing import keep_for_training
 from eegraph_tune.profiles.profile import Profile, with_notes
 from eegraph_tune.profiles.store import open_store
-from eegraph_tune.tune import guests, notes, samples
+from eegraph_tune.tune import guests, notes, samples, service
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.scope import problems_of, scope_of
@@ -65,6 +65,10 @@ def recommend(
         ]
         run = FinishedRun(graph, name, workload, request, problems, drawn, findings)
         profile = write_up(session, run, remarks)
+        if request.demand:
+            tuned = [(plan.problem, one) for plan, one in zip(scope.plans, findings, strict=True)]
+            named = workload.sources if request.sources else ()
+            profile = service.measured(profile, session, request, tuned, named)
         try:
             keep_for_training(profile)
         except (TuneError, OSError) as error:

@@ -17,6 +17,7 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.graph.sampling import DEFAULT_SAMPLER, SAMPLERS
 from eegraph_tune.running import ends, reading, vectors
+from eegraph_tune.serving.demand import Demand
 from eegraph_tune.support.options import Values, check_choice
 from eegraph_tune.support.text import parse_bytes
 
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 SEARCHES = ("auto", "exhaustive", "optuna")
 
 _MOST_QUERIES = 10**11
+_DAY_SECONDS = 86400
+"""A service is taken to set its graph up once in this time."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Request:
     program: "Program | None" = None
     loading: tuple[float, float] | None = None
     """The seconds that reading and building the graph took."""
+    demand: Demand | None = None
 
     @staticmethod
     def of(
@@ -88,12 +92,15 @@ class Request:
         named = options["algorithms"] or ([own.algorithm] if own and own.algorithm else ())
         counts = _counts(options["queries"] or ())
         card = options.get("card") and options["card"].lower()
+        demand = Demand.of(options)
+        usual = min(max(1, round(demand.rate * _DAY_SECONDS)), _MOST_QUERIES) if demand else 1
         return Request(
+            demand=demand,
             engine=engine or (engine_of(options) if card is None else _named_card(card, options)),
             configs=tuple(options["configs"] or ()),
             instant=bool(card or options.get("instant")),
             card=card,
-            goal=Goal(options["objective"], counts.pop("", 1), options["max_slowdown"]),
+            goal=Goal(options["objective"], counts.pop("", usual), options["max_slowdown"]),
             own_queries=tuple(sorted(counts.items())),
             source_file=options.get("source_file"),
             targets=options.get("targets"),
@@ -168,6 +175,8 @@ class Request:
 
     def _check_guests(self) -> None:
         """Refuse what the user's own code could not follow."""
+        if self.demand and (self.functions or self.program):
+            raise InputError("--rate tunes how the built-in configurations serve, not yours")
         if (self.functions or (self.program and self.algorithms)) and len(
             set(self.algorithms)
         ) != 1:
@@ -213,8 +222,12 @@ class Request:
 
     @property
     def builder(self) -> EngineOptions:
-        """Where the graph may be built. A context would disturb a program, and slow `--instant`."""
-        return EngineOptions(CPU) if self.program or self.instant else self.engine
+        """Where the graph may be built.
+
+        A context would disturb a program, slow `--instant`, or keep a card from its lowest power.
+        """
+        is_apart = self.program or self.instant or (self.demand and self.demand.is_occasional)
+        return EngineOptions(CPU) if is_apart else self.engine
 
     @property
     def is_program_alone(self) -> bool:
