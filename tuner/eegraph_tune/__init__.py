@@ -21,6 +21,7 @@ __all__ = [
     "InputError",
     "LoadedGraph",
     "ManyResult",
+    "Overloaded",
     "PreparedGraph",
     "Profile",
     "Result",
@@ -36,6 +37,7 @@ _HOMES = {
     "LoadedGraph": "api.loaded",
     "load": "api.graphs",
     "ManyResult": "api.many",
+    "Overloaded": "serving.dispatcher",
     "PreparedGraph": "api.prepared",
     "Profile": "profiles.profile",
     "Result": "api.result",
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
     from eegraph_tune.api.running import prepare, run
     from eegraph_tune.api.tuning import recommend
     from eegraph_tune.profiles.profile import Profile
+    from eegraph_tune.serving.dispatcher import Overloaded
 else:  # hidden from type checkers, which would otherwise accept any name
 
     def __getattr__(name: str) -> object:

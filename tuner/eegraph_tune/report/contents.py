@@ -7,7 +7,16 @@ from eegraph_tune.characterize.comparison import Comparison
 from eegraph_tune.characterize.record import Character
 from eegraph_tune.characterize.workloads import tuned_in
 from eegraph_tune.profiles.profile import Profile, name_of
-from eegraph_tune.report import character, choices, costs, facts, graphs, schedule_table, workloads
+from eegraph_tune.report import (
+    character,
+    choices,
+    costs,
+    facts,
+    graphs,
+    schedule_table,
+    service,
+    workloads,
+)
 from eegraph_tune.report.document import Document, Panel, Section
 from eegraph_tune.report.exports import phrases
 from eegraph_tune.report.shareable import file_name, shareable
@@ -33,6 +42,7 @@ def of_profile(whole: Profile, others: bool, note: Callable[[str], None]) -> Doc
     sections = [
         choices.recommendation(profile, file_name(name_of(whole))),
         choices.own_code(profile),
+        service.section(profile),
         *costs.sections(profile),
         schedule_table.section(profile),
         *graphs.sections(profile),

@@ -1,6 +1,6 @@
 """Measures what asking sources together would save someone who asks them one after another."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from eegraph_tune.algorithms.base import Ends
 from eegraph_tune.choose.goal import Goal
@@ -12,21 +12,7 @@ from eegraph_tune.graph.sources import draw_sources
 from eegraph_tune.measure.device_session import DeviceSession
 from eegraph_tune.measure.measured_trials import MeasuredTrials, Pace, TrialGraph
 from eegraph_tune.measure.trials import until
-
-FEWEST_QUERIES = 64
-_MOST_SOURCES = 256
-
-
-@dataclass(frozen=True)
-class Saving:
-    """Its fields are keys of the profile."""
-
-    config: str | None
-    """None if asking together is no quicker."""
-    sources: int
-    on: str
-    speed_up: float
-    """Of the queries with their downloads."""
+from eegraph_tune.tune.findings import FEWEST_QUERIES, MOST_SOURCES, Saving
 
 
 def saving(
@@ -39,7 +25,7 @@ def saving(
         return None
     if not (winner and winner.status == "ok"):
         return None
-    count = min(goal.queries, _MOST_SOURCES, BACKENDS[backend].widest_batch)
+    count = min(goal.queries, MOST_SOURCES, BACKENDS[backend].widest_batch)
     ends = Ends.of(draw_sources(problem.graph, count, seed))
     whole, many = replace(plan.problem, ends=ends), replace(problem, ends=ends)
     configs = [one for one in space.candidates(backend, whole, plan.modes) if one.together]

@@ -143,12 +143,13 @@ class Allocator:
 
     def _count(self, size: int) -> None:
         """Views that nobody uses make way."""
-        if self.held + size > self.capacity:
+        self.held += size  # before the check, since lanes in other threads count here too
+        if size > 0 and (needed := self.held) > self.capacity:
+            self.held -= size
             raise DoesNotFit(
-                f"needs {format_bytes(self.held + size)} on the device, "
+                f"needs {format_bytes(needed)} on the device, "
                 f"and {format_bytes(self.capacity)} is available"
             )
-        self.held += size
         self.peak = max(self.peak, self.held)
         if size > 0 and self.held + shelf.idle_bytes(self._device) > self.capacity:
             shelf.drop_idle()

@@ -61,7 +61,9 @@ def _pin(profile: Profile) -> Json:
 def _choice(profile: Profile, entry: Json) -> Json:
     own = None if entry.get("queries") == profile["queries"] else entry.get("queries")
     config = {key: entry["config"][key] for key in ("name", "function") if key in entry["config"]}
-    return _given({"algorithm": entry["algorithm"], "config": config, "queries": own})
+    service = entry.get("service") and {"policy": _given(entry["service"]["policy"])}
+    chosen = {"algorithm": entry["algorithm"], "config": config}
+    return _given(chosen | {"queries": own, "service": service})
 
 
 def _given(values: Json) -> Json:
