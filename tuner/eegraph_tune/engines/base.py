@@ -36,6 +36,12 @@ _FEWEST_MULTIPROCESSORS = 2
 """One alone would pay for no barrier."""
 
 
+class Account:
+    """Engines that are opened with the same one count their device memory together."""
+
+    allocator: Any = None
+
+
 @dataclass(frozen=True)
 class EngineOptions:
     """Which device to use, and within what limits."""
@@ -52,6 +58,11 @@ class EngineOptions:
     """Where a graph's arrays stay between placements. With none, every setup starts cold."""
     cpu_too: bool = field(default=False, compare=False)
     """The user left the backend open, so the CPU is a rival to the GPU for small queries."""
+    account: Account | None = field(default=None, compare=False)
+    share: float = 1.0
+    """The part of the multiprocessors, or of the cores, that a query may fill."""
+    sleeps: bool = False
+    """Whether the host sleeps while the GPU works. Spinning ends sooner, but takes a core."""
 
     @property
     def on_gpu(self) -> bool:
@@ -139,6 +150,8 @@ class Runner(Resource):
 
     stats = QueryStats(0, 0)
     """Of the last `query_many`, once all its answers have been taken."""
+    answered_by: str | None = None
+    """The name of the configuration that answers, if it is not the one that was bound."""
 
     @abstractmethod
     def query(self, source: int | None, seconds: float = LONGEST_QUERY_SECONDS) -> QueryStats:

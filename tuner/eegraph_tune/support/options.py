@@ -106,6 +106,17 @@ TUNE = Option(
     default=False,
 )  # fmt: skip
 
+SERVING = (
+    Option("batch", int, "Answer at most this many waiting sources together; 64 by default."),
+    Option("min_batch", int, "Answer fewer than this in turn. By default their times decide."),
+    Option("max_wait", float, "The seconds that a queued request may wait for a fuller batch."),
+    Option("lanes", int, "Run this many queries or batches side by side; 1 by default."),
+    Option("share", float, "The part of the device that a lane may fill; 1 / lanes by default."),
+    Option("sleep", bool, "Sleep while the GPU works, instead of spinning a core."),
+    Option("max_queue", int, "Refuse a request when this many are waiting; 4096 by default."),
+)
+"""How a prepared graph serves concurrent callers."""
+
 TUNING = (
     Option("algorithms", str, f"{ALGORITHM_NAMES}. The first five by default.", "NAME",
         spelling="--algorithm", repeatable=True),
@@ -134,6 +145,18 @@ TUNING = (
     Option("fresh", bool, "Measure again what has been measured before.", default=False),
 )  # fmt: skip
 """What to tune for, and how hard to look."""
+
+SERVICE = (
+    Option("rate", str, "Tune a service for R requests a second, or such as 5/min or 1/day.", "R",
+        takes_objects=True),
+    Option("max_latency", str, "The limit on its 99th percentile, such as 20ms.", "TIME",
+        takes_objects=True),
+    Option("price", str, "The price of energy, such as 0.15/kWh or 0.15EUR/kWh.", "PRICE",
+        takes_objects=True),
+    Option("carbon", float, "The grams of CO2 that a kWh emits.", "G"),
+    Option("host_watts", float, "Assume that all cores draw W when busy, if RAPL is absent.", "W"),
+)  # fmt: skip
+"""The service that a graph is tuned for."""
 
 INSTANT = (
     Option("instant", bool, "Run no trial: predict from the graph's traits alone.", default=False),
