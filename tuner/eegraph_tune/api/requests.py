@@ -209,8 +209,8 @@ def _key(method: str, options: Values) -> Hashable:
     """All that decides how these keywords are checked. None if they cannot be compared quickly."""
     if not options:
         return method
-    if type(targets := options.get("targets")) in (list, tuple):
-        options = {**options, "targets": None, "how many": len(targets)}
+    if type(options.get("targets")) in (list, tuple):
+        options = {**options, "targets": None, "how many": len(options["targets"])}
     types = [*map(type, options.values())]
     return (method, *options.items(), *types) if _SIMPLE.issuperset(types) else None
 
