@@ -76,7 +76,7 @@ def damping_of(problem: Problem) -> float:
 
 
 def is_weighted(problem: Problem) -> bool:
-    return problem.uses_weights and problem.graph.weights is not None
+    return problem.uses_weights and problem.graph.weighted
 
 
 def float32_error(problem: Problem) -> float:

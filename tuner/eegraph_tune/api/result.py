@@ -138,7 +138,7 @@ class Result(AnyResult):
         if pairwise := self._paired():
             return pairwise.values()
         if algorithm.values_are_vertices:
-            return self.ids.take(self._on_host())
+            return self._origin.labels.of(self._on_host())
         return conversion.as_array(self._on_host(), may_be_infinite=algorithm.takes_source)
 
     def __repr__(self) -> str:

@@ -88,7 +88,8 @@ def planner_of(engine: Engine) -> Planner:
 def first_on_device(problem: Problem, engine: Engine, modes: tuple[str, ...]) -> Plan | None:
     """The plan of just the likeliest winner, if that lies in device memory and fits there."""
     device = engine.info()
-    for first in space.candidates(device.backend, problem, modes, device.slow_float64)[:1]:
+    few = space.candidates(device.backend, problem, modes, device.slow_float64, not problem.ends)
+    for first in few[:1]:
         if first.memory == "device" and not (needs := engine.needs(problem, first)).shortfall:
             return Plan(problem, modes, {first: needs}, [first])
     return None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from types import ModuleType
 from typing import Any, Protocol
 
@@ -21,6 +22,8 @@ from eegraph_tune.graph import orders
 
 BASELINE = "async-dd"
 """The alias of the configuration that gains are measured against."""
+
+_FEW = 4
 
 
 class Space(Protocol):
@@ -133,7 +136,7 @@ def _unsuited_layout(problem: Problem, config: Config) -> str | None:
     if (config.hot or config.layout == "packed") and needs_float64(problem):
         return "it holds ranks in float32, which is too coarse for these parameters"
     graph, algorithm = problem.graph, problem.algorithm
-    if config.light and (graph.weights is None or algorithm.value_type(graph) == "u8"):
+    if config.light and (not graph.weighted or algorithm.value_type(graph) == "u8"):
         return "it needs weights, and distances that a float64 holds exactly"
     if config.order == "given":
         return None
@@ -146,14 +149,19 @@ def _unsuited_layout(problem: Problem, config: Config) -> str | None:
 
 
 def candidates(
-    backend: str, problem: Problem, modes: tuple[str, ...], slow_float64: bool = False
+    backend: str,
+    problem: Problem,
+    modes: tuple[str, ...],
+    slow_float64: bool = False,
+    first_few: bool = False,
 ) -> list[Config]:
     """The standard configurations in these memory modes that apply to the problem."""
 
-    def applying(configs: list[Config]) -> list[Config]:
-        return [one for one in configs if one.memory in modes and not unsuited(problem, one)]
+    def applying(configs: list[Config], most: int | None = None) -> list[Config]:
+        suited = (one for one in configs if one.memory in modes and not unsuited(problem, one))
+        return list(islice(suited, most))
 
-    configs = applying(standard(backend, problem.algorithm))
+    configs = applying(standard(backend, problem.algorithm), _FEW if first_few else None)
     if problem.ends:
         shared = applying(standard_together(backend, problem.algorithm))
         return together.candidates(problem, shared, configs, backend == GPU)

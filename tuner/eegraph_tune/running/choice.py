@@ -54,7 +54,7 @@ def choose(engine: Engine, plan: Plan, graph: Graph, cap: int | None, queries: i
 def untuned(plan: Plan, device: DeviceInfo, queries: int, traits: "Traits | None" = None) -> Choice:
     """The choice of someone who has never tuned this graph."""
     queries = MANY_QUERIES if queries > 1 else 1
-    if _prior_pays(plan, device, queries) and (made := predicted(plan, device, queries, traits)):
+    if prior_pays(plan, device, queries) and (made := predicted(plan, device, queries, traits)):
         return Choice(made.outcome.ranking.winner.config, "model", made)
     suited = (one for one in plan.candidates if queries > 1 or suits_one_query(plan, device, one))
     return Choice(next(suited, plan.candidates[0]), "default")
@@ -109,7 +109,7 @@ def _setup_key(config: Config) -> Hashable:
     return config.placed, config.split, config.pulls, config.balance == "edge"
 
 
-def _prior_pays(plan: Plan, device: DeviceInfo, queries: int) -> bool:
+def prior_pays(plan: Plan, device: DeviceInfo, queries: int) -> bool:
     problem, backend, first = plan.problem, BACKENDS[device.backend], plan.candidates[0]
     graph = problem.graph
     if graph.edges <= SMALL_ARCS or first.order != "given":  # a stored order comes first

@@ -247,7 +247,7 @@ def _plan_to_choose_by(
         return plan_of(engine, options, problem)
     if queries == 1 and not choice.suits_one_query(first, device, first.candidates[0]):
         return plan_of(engine, options, problem)
-    if not choice._prior_pays(first, device, queries):
+    if not choice.prior_pays(first, device, queries):
         return first
     if is_on_device(problem.graph) and not problem.ends:
         with suppress(DoesNotFit):
