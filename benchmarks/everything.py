@@ -25,22 +25,21 @@ from eegraph_tune import TuneWarning
 from eegraph_tune.engines import choose_backend
 from eegraph_tune.engines.cuda import compiler, modules, probe
 from harness import Verdict, graph_file, parser
-from query_rows import Case, Row, rows
+from query_rows import RECORDED_ON, Case, Row, rows
 
 DRAWN = [f"{shape}{scale}" for scale in (12, 20) for shape in ("kron", "urand", "grid")]
-PUBLIC = ["loc-gowalla", "USA-road-FLA", "kron22"]
 
 
 def arguments() -> argparse.Namespace:
     made = parser(__doc__)
     made.add_argument("--rows", default="", help="a regular expression for the rows' names")
-    made.add_argument("--promised", action="store_true", help=f"by default on {', '.join(PUBLIC)}")
+    made.add_argument("--promised", action="store_true", help="by default on the peers' graphs")
     made.add_argument("--graphs", nargs="+", help=f"by default {', '.join(DRAWN)}")
     made.add_argument("--backends", nargs="+", choices=("cuda", "cpu", "auto"))
     made.add_argument("--budget", type=float, default=0.1, help="seconds of repeats for a time")
     made.add_argument("--seconds", type=float, default=float("inf"), help="then no row begins")
     options = made.parse_args()
-    options.graphs = options.graphs or (PUBLIC if options.promised else DRAWN)
+    options.graphs = options.graphs or (RECORDED_ON if options.promised else DRAWN)
     options.backends = options.backends or list(dict.fromkeys([choose_backend("auto"), "cpu"]))
     return options
 
@@ -60,7 +59,7 @@ def show(
         return
     ratio = figure.seconds / figure.floor
     line = (
-        f"{case.backend:4} {case.name:12} {row.name:20} {figure.seconds * 1e3:9.3f} ms = "
+        f"{case.backend:4} {case.name:12} {row.name:22} {figure.seconds * 1e3:9.3f} ms = "
         f"{ratio:6.3f} x {figure.floor * 1e3:9.3f} ms of {figure.floor_name}"
     )
     if row.by_mean:

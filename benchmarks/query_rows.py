@@ -17,7 +17,6 @@ import numpy as np
 
 import eegraph_tune
 import library_routines
-from ecl_rows import PEER_MILLISECONDS
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS, PLAIN
 from eegraph_tune.engines import open_engine
@@ -25,11 +24,20 @@ from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.formats import native
 from harness import CLOCK, command, median_seconds, sources_in
 
-CUGRAPH_PPR = {
-    "loc-gowalla": 5.29, "cnr-2000": 8.40, "USA-road-FLA": 5.68, "kron22": 15.4, "urand22": 19.4,
-}  # fmt: skip
-"""Milliseconds of cuGraph 26.10 for one source, recorded on an H100 80GB HBM3."""
-RECORDED = PEER_MILLISECONDS | {"ppr": CUGRAPH_PPR}
+RECORDED_ON = ("loc-gowalla", "cnr-2000", "USA-road-FLA", "kron22", "urand22")
+RECORDED = {
+    ("bfs", "cuGraph"): (2, (2.65, 5.88, 264, 2.05, 3.13)),
+    ("bfs", "BLEST"): (2, (0.141, 0.249, 8.05, 0.778, 0.516)),
+    ("sssp", "cuGraph"): (2, (28.3, 94.7, 902, 45.7, 54.7)),
+    ("cc", "cuGraph"): (2, (13.0, 21.8, 32.9, 27.1, 40.1)),
+    ("cc", "GConn or ECL-CC"): (1.5, (0.076, 0.119, 0.134, 0.398, 0.358)),
+    ("pr", "cuGraph"): (2, (3.37, 7.55, 4.25, 14.1, 10.5)),
+    ("ppr", "cuGraph"): (3, (5.29, 8.40, 5.68, 15.4, 19.4)),
+    ("msf", "ECL-MST"): (2, (1.42, 19.8, 0.82, 15.2, 53.1)),
+    ("coloring", "ECL-GC"): (1.5, (0.69, 6.54, 0.072, 30.8, 5.20)),
+    ("mis", "ECL-MIS"): (1.5, (0.094, 0.263, 0.082, 0.583, 1.35)),
+}
+"""The speed-up to reach, and the peer's milliseconds as recorded on an H100 80GB HBM3."""
 
 _MANY, _NEAREST_OF, _PAIRS = 1024, 100, 32
 _SMALL_VERTICES = 1 << 14
@@ -76,6 +84,16 @@ class Case(ExitStack):
             made = eegraph_tune.prepare(self.loaded, algorithm, **asked)
             self._prepared[algorithm] = self.enter_context(made)
         return self._prepared[algorithm]
+
+    def in_given_order(self, algorithm: str) -> Any:
+        """As the prior chooses, but with no renumbering, which may do part of a query's work."""
+        if "-by-" not in (prepared := self.prepared(algorithm)).config:
+            return prepared
+        if (key := f"{algorithm} as given") not in self._prepared:
+            config = re.sub(r"-(by-[a-z]+|hot\d+|strips\d+)", "", prepared.config)
+            made = eegraph_tune.prepare(self.loaded, algorithm, config=config)
+            self._prepared[key] = self.enter_context(made)
+        return self._prepared[key]
 
     def mean_seconds(self, work: Callable[[Any], Any], inputs: Sequence[Any]) -> tuple[float, str]:
         """Over as many inputs as the budget allows, once warm. Also names the configuration."""
@@ -186,19 +204,19 @@ def pushed_ppr(case: Case) -> Figure | None:
     return Figure(seconds, exact * _MANY / count, f"exact ppr, scaled from {count}", config)
 
 
-def beside_recorded(algorithm: str, case: Case) -> Figure | None:
+def beside_recorded(algorithm: str, peer: str, case: Case) -> Figure | None:
     """As the peers were timed: in the given order, with all but ppr's top left on the device."""
-    if not (case.on_gpu and (recorded := RECORDED[algorithm].get(case.name))):
+    if not (case.on_gpu and case.name in RECORDED_ON):
         return None
+    recorded = RECORDED[algorithm, peer][1][RECORDED_ON.index(case.name)] / 1e3
+    inputs = case.sources if ALGORITHMS[algorithm].takes_source else [None]
     if algorithm == "ppr":
-        seconds, config = case.mean_seconds(
-            partial(case.prepared("ppr").query, top=20), case.sources
-        )
+        seconds, config = case.mean_seconds(partial(case.prepared("ppr").query, top=20), inputs)
     else:
-        config = re.sub("-by-[a-z]+", "", case.prepared(algorithm).config)
-        with eegraph_tune.prepare(case.loaded, algorithm, config=config) as prepared:
-            seconds, _ = case.mean_seconds(lambda _: prepared.query(on_device=True), [0])
-    return Figure(seconds, recorded / 1e3, "its peer, as recorded on an H100", config)
+        config = case.in_given_order(algorithm).config
+        ask = partial(case.in_given_order(algorithm).query, on_device=True)
+        seconds, _ = case.mean_seconds(ask, inputs)
+    return Figure(seconds, recorded, f"{peer}, as recorded", config)
 
 
 def download(size: int, case: Case) -> Figure | None:
@@ -282,12 +300,11 @@ def rows() -> Iterator[Row]:
     yield Row("sssp route", partial(route, "sssp"), 1, True)
     for name in ("sssp", "bfs"):
         yield Row(f"{name} route, peer", partial(route_beside_networkit, name), 1 / 2, True)
-    yield Row("ppr, peer", partial(beside_recorded, "ppr"), 1 / 3, True, True)
     yield Row("ppr epsilon", pushed_ppr, 1 / 20, True)
     for megabytes in (16, 64):
         yield Row(f"download {megabytes} MB", partial(download, megabytes * 10**6), 1, True)
-    for name in PEER_MILLISECONDS:
-        yield Row(f"{name}, peer", partial(beside_recorded, name), 1 / 1.5, True, True)
+    for (name, peer), (gain, _) in RECORDED.items():
+        yield Row(f"{name} by {peer}", partial(beside_recorded, name, peer), 1 / gain, True, True)
     yield from (Row(f"{name} plain", partial(plain, name)) for name in PLAIN)
     yield from (Row("spmv, peer", cusparse), Row("ppr one", one_ppr), Row("bfs two hops", two_hops))
     for name in ("bfs", "sswp"):

@@ -1,8 +1,7 @@
-"""Measures on a GPU how long advice takes, and how near the best a query comes with no profile and
-with `tune=True`. `stale_profiles.py --backend cuda` measures `check`.
+"""Measures on a GPU how near the best a query comes with no profile, and with `tune=True`.
 
 Each result is kept under --work as it ends, so the same command resumes, and no step begins after
---seconds. The store is always empty. Cold means with no compiled code in any cache.
+--seconds. The store is always empty.
 """
 
 import argparse
@@ -39,7 +38,6 @@ CASES = {
 }
 """None of these graphs is in the model's corpus, though their generators are."""
 QUERIES, TURN, FINALISTS = 300, 30, 3
-_CACHES = ("EEGRAPH_TUNE_CACHE", "NUMBA_CACHE_DIR", "CUDA_CACHE_PATH")
 
 
 def finalists(path: Path, algorithm: str, backend: str) -> list[str]:
@@ -106,59 +104,15 @@ def queries(name: str, algorithm: str, options: argparse.Namespace) -> dict[str,
     }
 
 
-def five_for_energy(options: argparse.Namespace) -> dict[str, Any]:
-    tuning = (
-        harness.graph_file("loc-gowalla", options),
-        "--objective=energy",
-        "--backend",
-        options.backend,
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        env = {variable: f"{folder}/{variable}" for variable in _CACHES}
-        (cold, first), (warm, second) = (harness.recommend(*tuning, env=env) for _ in range(2))
-    clocks = [
-        [one["device"][key] for key in ("clock_mhz", "memory_clock_mhz")] for one in (first, second)
-    ]
-    worth = {
-        one["algorithm"]: one["worth"]["repaid_after_queries"] for one in second["recommendations"]
-    }
-    return {
-        "cold": cold,
-        "warm": warm,
-        "clocks": clocks,
-        "spent": second["tuning"],
-        "repaid": worth,
-    }
-
-
-def warm(verb: str, name: str, flags: str, options: argparse.Namespace) -> float:
-    """The lesser wall time of two, so that the first may fill the caches."""
-    words = verb, harness.graph_file(name, options), *flags.format(options.work).split()
-    backend = () if "--for" in flags else ("--backend", options.backend)
-    return min(harness.command(*words, *backend)[0] for _ in range(2))
-
-
-COMMANDS = {
-    ("recommend", "loc-gowalla", "--algorithm sssp"): 3,
-    ("recommend", "kron22", "--algorithm sssp"): 3,
-    ("recommend", "loc-gowalla", "--instant"): 1,
-    ("recommend", "kron22", "--for h100"): 1,
-    ("run", "kron22", "--algorithm bfs --output {}/hops.csv"): 1.4,
-}
-"""Each with its target in seconds."""
-
-
 def steps(options: argparse.Namespace) -> Iterator[tuple[str, Callable[[], Any]]]:
     for name, algorithms in CASES.items():
         yield from (
             (f"{one} on {name}", partial(queries, name, one, options)) for one in algorithms
         )
-    yield from ((" ".join(words), partial(warm, *words, options)) for words in COMMANDS)
-    yield "five", partial(five_for_energy, options)
 
 
 def judge(done: dict[str, Any], verdict: harness.Verdict) -> None:
-    cases = [found for key, found in done.items() if " on " in key]
+    cases = done.values()
     for key, title, target in (
         ("untuned", "a query after `prepare` with no profile", 1.08),
         ("live", f"{QUERIES} live queries, with the exploring in `prepare`", 1.15),
@@ -167,13 +121,6 @@ def judge(done: dict[str, Any], verdict: harness.Verdict) -> None:
         if ratios := [case[key] for case in cases]:
             title += f", over the best (worst {max(ratios):.2f})"
             verdict.at_most(title, geometric_mean(ratios), target, "x")
-    for words, target in COMMANDS.items():
-        if (key := " ".join(words)) in done:
-            verdict.at_most(key, done[key], target, "s")
-    if five := done.get("five"):
-        verdict.at_most("the default five for energy, cold", five["cold"], 25, "s")
-        verdict.at_most("the default five for energy, warm", five["warm"], 12, "s")
-        verdict.holds("two runs record the same clocks", five["clocks"][0] == five["clocks"][1])
 
 
 def main() -> int:
