@@ -31,7 +31,7 @@ def refusal(algorithm: Algorithm, config: Config) -> str | None:
 
 def has_single(c: Config) -> bool:
     """Whether its kernel has a twin that adds up in float32, for `single`."""
-    if c.layout != "csr" or c.hot:
+    if c.layout != "csr" or c.hot or c.builds_schedule:
         return False
     by_method = {
         "power": c.direction == "pull",
