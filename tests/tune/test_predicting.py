@@ -38,8 +38,8 @@ def keys(value):
 
 
 def undocumented(profile):
-    manual = (Path(__file__).parents[2] / "docs/reference/profile.md").read_text()
-    return {key for key in keys(profile.to_dict()) if f"`{key}`" not in manual}
+    schema = (Path(__file__).parents[2] / "profiles/profile.schema.json").read_text()
+    return {key for key in keys(profile.to_dict()) if f'"{key}":' not in schema}
 
 
 def test_energy_is_predicted_from_few_windows_with_nothing_run_on_the_full_graph(
