@@ -186,7 +186,8 @@ def _builder() -> EngineOptions:
     """A fault in the settings is left for the first query to report."""
     with suppress(InputError):
         settings = nx.config.backends[NAME]
-        return building.engine_for({one.name: settings[one.name] for one in BUILDING})
+        given = {one.name: settings[one.name] for one in BUILDING if one.name in settings}
+        return building.engine_for(checked(given, BUILDING))
     return EngineOptions(CPU)
 
 
