@@ -1,7 +1,6 @@
 """The rows of `everything.py`: what each one times, and the floor that it is set beside."""
 
 import argparse
-import re
 import subprocess
 import sys
 import tempfile
@@ -19,7 +18,7 @@ import eegraph_tune
 import library_routines
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS, PLAIN
-from eegraph_tune.engines import open_engine
+from eegraph_tune.engines import open_engine, space
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.formats import native
 from harness import CLOCK, command, median_seconds, sources_in
@@ -39,7 +38,7 @@ RECORDED = {
 }
 """The speed-up to reach, and the peer's milliseconds as recorded on an H100 80GB HBM3."""
 
-_MANY, _NEAREST_OF, _PAIRS = 1024, 100, 32
+_MANY, _NEAREST_OF, _PAIRS, _LIKELIEST = 1024, 100, 32, 6
 _SMALL_VERTICES = 1 << 14
 """APSP, friends, the command line and NetworkX run on graphs up to this size."""
 _LINK_RATE, _LEAST_DOWNLOAD_RATE, _QUICK_ENOUGH = 55e9, 35e9, 0.15e-3
@@ -84,16 +83,6 @@ class Case(ExitStack):
             made = eegraph_tune.prepare(self.loaded, algorithm, **asked)
             self._prepared[algorithm] = self.enter_context(made)
         return self._prepared[algorithm]
-
-    def in_given_order(self, algorithm: str) -> Any:
-        """As the prior chooses, but with no renumbering, which may do part of a query's work."""
-        if "-by-" not in (prepared := self.prepared(algorithm)).config:
-            return prepared
-        if (key := f"{algorithm} as given") not in self._prepared:
-            config = re.sub(r"-(by-[a-z]+|hot\d+|strips\d+)", "", prepared.config)
-            made = eegraph_tune.prepare(self.loaded, algorithm, config=config)
-            self._prepared[key] = self.enter_context(made)
-        return self._prepared[key]
 
     def mean_seconds(self, work: Callable[[Any], Any], inputs: Sequence[Any]) -> tuple[float, str]:
         """Over as many inputs as the budget allows, once warm. Also names the configuration."""
@@ -205,18 +194,23 @@ def pushed_ppr(case: Case) -> Figure | None:
 
 
 def beside_recorded(algorithm: str, peer: str, case: Case) -> Figure | None:
-    """As the peers were timed: in the given order, with all but ppr's top left on the device."""
+    """As the peers were timed: with all but ppr's top left on the device."""
     if not (case.on_gpu and case.name in RECORDED_ON):
         return None
     recorded = RECORDED[algorithm, peer][1][RECORDED_ON.index(case.name)] / 1e3
     inputs = case.sources if ALGORITHMS[algorithm].takes_source else [None]
-    if algorithm == "ppr":
-        seconds, config = case.mean_seconds(partial(case.prepared("ppr").query, top=20), inputs)
-    else:
-        config = case.in_given_order(algorithm).config
-        ask = partial(case.in_given_order(algorithm).query, on_device=True)
-        seconds, _ = case.mean_seconds(ask, inputs)
+    asked = {"top": 20} if algorithm == "ppr" else {"on_device": True}
+    ways = _in_given_order(case) if algorithm == "cc" else [case.prepared(algorithm)]
+    seconds, config = min(case.mean_seconds(partial(way.query, **asked), inputs) for way in ways)
     return Figure(seconds, recorded, f"{peer}, as recorded", config)
+
+
+def _in_given_order(case: Case) -> Iterator[Any]:
+    """The likeliest ways to run CC with no renumbering, which does part of its work in advance."""
+    configs = space.candidates("cuda", Problem(case.graph, ALGORITHMS["cc"]), ("device",))
+    for config in [one for one in configs if one.order == "given"][:_LIKELIEST]:
+        with eegraph_tune.prepare(case.loaded, "cc", config=config.name) as prepared:
+            yield prepared
 
 
 def download(size: int, case: Case) -> Figure | None:

@@ -229,6 +229,13 @@ def test_shapes_and_weights(subject, algorithm, name):
         sweep(subject, posed(graph_named(name), algorithm, 5, **KINDS[kind]))
 
 
+@pytest.mark.parametrize("name", ["chain", "disconnected-directed", "loops-and-parallels"])
+@pytest.mark.parametrize("limit", [False, True])
+def test_totals_of_hops(subject, name, limit):
+    """On a GPU one method keeps only a bit for each vertex."""
+    sweep(subject, posed(graph_named(name), "bfs", 9, limit, summary=True))
+
+
 @pytest.mark.parametrize("weight", [2**53 + 1, 2**59 + 1], ids=["past-float64", "past-64-bits"])
 def test_integer_totals_and_limits_are_exact(subject, weight, monkeypatch):
     monkeypatch.setattr(single, "LEAST_VERTICES", 0)

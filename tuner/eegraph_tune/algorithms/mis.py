@@ -9,8 +9,8 @@ from eegraph_tune.algorithms.greedy import GreedyAlgorithm
 from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
-    "luby-async-queue-degree-persistent-threads512",
     "luby-async-queue-degree-persistent",
+    "luby-async-queue-degree-persistent-threads512",
     "luby-sync-queue-degree-persistent",
     "luby-sync-flags-degree-persistent",
     "luby-sync-flags-split8-persistent",

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -24,6 +25,8 @@ _FEW, _FEW_RANKED, _BLOCKS_FILL = 8, 16, 32
 source at a time."""
 _SMALL_ARCS = 20_000
 """A CPU thread reads so many in the time that a GPU takes to start and to hand a result over."""
+_BITMAP_VERTICES, _BITMAP_DEGREE = 1_800_000, 256
+"""The most that a block's shared memory has a bit for, and that one thread should walk."""
 _PROBES, _PROBE_ARCS, _DEEP_LEVELS = 16, 1 << 18, 16
 _SCATTERED_ROWS, _SCATTERED_TOTALS = 1 / 64, 1 / 1024
 """The share of the vertices that searches must reach for work on every vertex to repay itself."""
@@ -64,6 +67,11 @@ def unsuited(problem: Problem, config: Config) -> str | None:
             return "it pushes locally; give --epsilon" if pushes else "it does not take --epsilon"
     if config.method == "bidirectional" and not query.is_pair:
         return "it answers one source and one target, with no summary"
+    if (config.method, config.balance) == ("blockwise", "thread") and not _suits_bitmap(problem):
+        return (
+            f"it gives summaries with no targets, for up to {_BITMAP_VERTICES:,} vertices "
+            f"of up to {_BITMAP_DEGREE} arcs"
+        )
     if query.needs_tree and config.method in _SHARED:
         return "it keeps no paths, which --predecessors and --nearest need"
     if config.method == "lanewise" and config.batch * query.value_type.itemsize > 512:
@@ -121,6 +129,8 @@ def is_settled(problem: Problem, on_gpu: bool) -> bool:
         return True
     if query.needs_tree or not isinstance(problem.algorithm, PathAlgorithm):
         return _likeliest_methods(problem, on_gpu) == (_PLAIN,) or _is_scattered(problem, query)
+    if on_gpu and query.searches >= _FEW and _suits_bitmap(problem) and is_deep(problem.graph):
+        return True
     return not query.limited and _is_scattered(problem, query)
 
 
@@ -138,7 +148,8 @@ def _likeliest_methods(problem: Problem, on_gpu: bool) -> tuple[str, ...]:
         enough = _FEW * host.cores() if shares_out else _FEW_RANKED
         return (_PLAIN,) if query.searches < enough else _SHARED
     if is_deep(graph):
-        return _APART if query.needs_tree or query.searches >= _BLOCKS_FILL else (_PLAIN,)
+        fills = query.searches >= _BLOCKS_FILL or (on_gpu and _suits_bitmap(problem))
+        return _APART if query.needs_tree or fills else (_PLAIN, *_APART)
     if query.needs_tree:
         return (_PLAIN,) if graph.edges >= REARRANGED_ARCS else _APART
     return _SHARED
@@ -151,9 +162,8 @@ def _is_of_use(config: Config, others: Sequence[Config], query: Query) -> bool:
     """
     if config.memory == "cpu":
         return query.is_pair or query.is_local or all(one.memory == "cpu" for one in others)
-    kin = [
-        other for other in others if (other.method, other.memory) == (config.method, config.memory)
-    ]
+    family = attrgetter("method", "memory", "balance")
+    kin = [other for other in others if family(other) == family(config)]
     if config.direction == "push" and any(other.direction == "switch" for other in kin):
         return False
     return not any(query.searches <= other.batch < config.batch for other in kin)
@@ -173,6 +183,13 @@ def _one_of_each_idea(plain: Sequence[Config]) -> Iterator[Config]:
 def _has_two_ends(problem: Problem, query: Query) -> bool:
     """Whether it can be searched from both ends. Widest paths have too many ties to gain."""
     return query.is_pair and isinstance(problem.algorithm, PathAlgorithm) and not query.widest
+
+
+def _suits_bitmap(problem: Problem) -> bool:
+    """Whether a search needs no more than a bit for each vertex, and a thread for each row."""
+    graph, query = problem.graph, Query.of(problem)
+    in_hops = problem.algorithm.levelled and query.only_totals and query.targets is None
+    return in_hops and graph.vertices <= _BITMAP_VERTICES and graph.max_degree <= _BITMAP_DEGREE
 
 
 def _suits_cpu(problem: Problem, query: Query) -> bool:

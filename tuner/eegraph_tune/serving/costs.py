@@ -19,7 +19,7 @@ from eegraph_tune.serving.queueing import Cell, Costs, Run
 from eegraph_tune.serving.traffic import WINDOW_SECONDS, Load, Traffic
 from eegraph_tune.support import host
 
-_LANES = ((4, 0.25), (8, 0.125), (2, 1.0), (2, 0.5))
+_LANES = ((4, 0.25), (8, 0.125), (16, 0.0625), (2, 1.0), (2, 0.5))
 """How many, and the share of each; the likeliest to gain come first."""
 _PARTLY_FILLED = 4
 """A batch is also timed with this many times fewer requests."""

@@ -45,6 +45,8 @@ def _shared(algorithm: Algorithm) -> Iterator[Config]:
 def _apart(algorithm: Algorithm) -> Iterator[Config]:
     searches = isinstance(algorithm, PathAlgorithm)
     widths = (64, 16, 256) if searches and not algorithm.levelled else (0,)
+    if algorithm.levelled:
+        yield replace(_BLOCKS, balance="thread", batch=256, threads=1024)
     for threads, width in product((128, 256), widths):
         yield replace(_BLOCKS, batch=1024, threads=threads, width=width)
     for batch, threads in ((256, 512), (64, 1024), (16, 1024), (1, 1024)):

@@ -118,7 +118,10 @@ def _apart(problem: Problem, config: Config, query: Query) -> KernelPlan:
     if query.needs_tree:
         state |= {"parents": 8 * cells, "tree_order": 4 * cells}
     fields = {"slots": slots, "width": _window(graph, config, query)}
-    return KernelPlan(config.method, state, fields, zeroed=("dirty",))
+    program = KernelPlan(config.method, state, fields, zeroed=("dirty",))
+    if config.balance == "thread":
+        program.kernel, program.shared_bytes = "hop_totals", bitmap_bytes(graph)
+    return program
 
 
 def _window(graph: Graph, config: Config, query: Query) -> float:

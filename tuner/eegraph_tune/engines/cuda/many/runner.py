@@ -70,8 +70,10 @@ class BatchRunner(ManyRunner, CudaRunner):
         args, context = self._open_args(), self._context
         if method != self._method:
             self._method = method
-            config = self._config if method == "blockwise" else replace(self._config, threads=0)
-            self._use_kernel(method, replace(config, method=method))
+            if method == self._config.method:
+                self._use_kernel(self._program.kernel, self._config)
+            else:
+                self._use_kernel(method, replace(self._config, method=method, threads=0))
         sources = query.sources if query.nearest else query.sources[batch.start : batch.stop]
         args.source_count, args.slots_used = len(sources), len(batch)
         context.transfers.upload([Upload.of(sources, args.sources)])

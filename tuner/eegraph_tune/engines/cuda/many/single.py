@@ -13,6 +13,8 @@ from eegraph_tune.engines.cuda.many.export import DeviceTable, Encoding, Exporte
 
 LEAST_VERTICES = 1 << 18
 """A smaller result arrives before two more kernels could have run."""
+_SUMMED_SOONER = 16
+"""Adding values up takes the host so many times as long as their download."""
 _LEAST_STAGE_BYTES = 1 << 14
 _RANKED = np.dtype([("rank", "f8"), ("vertex", "u8")])
 _LEAST_RANKS = [
@@ -25,7 +27,9 @@ _LEAST_RANKS = [
 def pays(problem: Problem) -> bool:
     """Whether a search's result is worth reducing on the device."""
     graph, algorithm = problem.graph, problem.algorithm
-    if not isinstance(algorithm, PathAlgorithm) or graph.vertices < LEAST_VERTICES:
+    if not isinstance(algorithm, PathAlgorithm):
+        return False
+    if graph.vertices * (_SUMMED_SOONER if problem.parameter("summary") else 1) < LEAST_VERTICES:
         return False
     return algorithm.value_type(graph).kind == "u" or problem.ends is not None
 
