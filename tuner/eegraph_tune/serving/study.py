@@ -16,14 +16,18 @@ if TYPE_CHECKING:  # what only predicts never imports the sensors
 
 YEAR_SECONDS, KWH_JOULES = 365 * 86400, 3.6e6
 
-_REPLAYS, _FEWEST_REQUESTS = 3, 8
+_REPLAYS, _FEWEST_REQUESTS, _LEAST_STEP = 3, 8, 1.2
 _CURVE_POINTS, _CURVE_SPAN = 10, 1000
 
 
 def confirmed(
     traffic: "Traffic", costs: Costs, demand: Demand, objective: str, seed: int, seconds: float
 ) -> Json:
-    """Each replay lasts about `seconds`. If one is too slow, the table is trusted less."""
+    """Each replay lasts about `seconds`. If one is too slow, the table is trusted less.
+
+    If that leaves the rate unmet, the trust between the two is tried too.
+    """
+    too_trusting, passed = 0.0, None
     for _ in range(_REPLAYS):
         model = search(costs, demand, objective, seed)
         most, rate = _rates(model, demand)
@@ -31,9 +35,16 @@ def confirmed(
         figures, requests = _replayed(traffic, model, rate, expected, seconds)
         allowed = demand.max_latency if demand.max_latency < math.inf else 5 * expected.p99 + 0.05
         if figures.p99 <= allowed or not most:
+            passed, factor = (model, figures, requests), math.sqrt(too_trusting / costs.slowdown)
+            if rate == demand.rate or not 0 < factor < 1 / _LEAST_STEP:
+                break
+        elif passed:
             break
-        factor = min(2.0, max(1.2, math.sqrt(figures.p99 / allowed)))
+        else:
+            too_trusting = costs.slowdown
+            factor = min(2.0, max(_LEAST_STEP, math.sqrt(figures.p99 / allowed)))
         costs = replace(costs, slowdown=costs.slowdown * factor)
+    model, figures, requests = passed or (model, figures, requests)
     entry = described(model, demand, objective, figures) | {"basis": "measured"}
     if costs.host_idle_watts or (costs.idle_watts and not traffic.device.on_gpu):
         entry["host_energy"] = "measured"
