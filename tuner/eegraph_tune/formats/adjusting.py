@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.formats.base import History, Loaded, Read, ReadOptions, counted
+from eegraph_tune.formats.base import History, Loaded, Read, ReadOptions
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.support.text import counted
 
 
 def adjusted(read: Read, options: ReadOptions, format: str, notes: Sequence[str] = ()) -> Loaded:

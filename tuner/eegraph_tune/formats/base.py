@@ -9,12 +9,15 @@ from typing import IO
 from eegraph_tune.errors import InputError, LacksColumns
 from eegraph_tune.formats.source import Source
 from eegraph_tune.formats.tables.table import Table
+from eegraph_tune.formats.text.fields import BadLine
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.support.options import Values, check_choice
 from eegraph_tune.support.reading_options import DUPLICATES, READING
+from eegraph_tune.support.text import counted
 
 TABLE_OPTIONS = ("columns", "bipartite", "skip_missing", "skip_lines")
+ONLY_ARCS = "this format has only arcs, so each edge is written as two"
 
 
 @dataclass(frozen=True)
@@ -60,20 +63,10 @@ class ReadOptions:
 
     def as_stored(self) -> dict[str, object]:
         """A sweep's digest holds this: rename no key, and add one only where it is given."""
-        later = {
-            "duplicates": self.duplicates,
-            "bipartite": self.bipartite,
-            "skip_missing": self.skip_missing or None,
-            "skip_lines": self.skip_lines or None,
-            "encoding": self.encoding,
-        }
-        return {
-            "format": self.format,
-            "columns": self.columns,
-            "directed": self.directed,
-            "drop_loops": self.drop_loops,
-            "weight_seed": self.weight_seed,
-        } | {name: value for name, value in later.items() if value is not None}
+        first = ("format", "columns", "directed", "drop_loops", "weight_seed")
+        later = ("duplicates", "bipartite", "skip_missing", "skip_lines", "encoding")
+        given = [name for name in later if getattr(self, name) != getattr(ReadOptions, name)]
+        return {name: getattr(self, name) for name in (*first, *given)}
 
     @property
     def says_table(self) -> bool:
@@ -154,9 +147,7 @@ class Loaded:
         elif self.weight_seed is not None:
             weights = f"random weights (seed {self.weight_seed})"
         else:
-            weights = (
-                "real weights" if graph.arrays.weights.dtype.kind == "f" else "integer weights"
-            )
+            weights = f"{'real' if graph.arrays.weights.dtype.kind == 'f' else 'integer'} weights"
         loops = counted(self.loops, "self-loop") + (" dropped" if self.loops_dropped else "")
         return (
             f"{self.format}: {size_of(graph)}, {'directed' if graph.directed else 'undirected'}, "
@@ -198,9 +189,20 @@ class Destination:
     history: History = History()
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def loops(self) -> int:
-        return self.history.loops or 0
+    def refusal(self, cause: str) -> InputError:
+        return InputError(f"cannot write {self.path}: {cause}")
+
+    def require_weights(self, graph: Graph, low: int, high: int) -> None:
+        """Refuse any weights that are not integers in this range."""
+        if graph.weights is None:
+            return
+        found, real = graph.weight_range, graph.weights.dtype.kind == "f"
+        if real or not low <= found.low <= found.high <= high:
+            raise self.refusal(
+                f"this format holds integer weights from {low} to {high:,}, and the graph's are "
+                f"{'reals' if real else 'integers'} from {found.low} to {found.high}; "
+                "choose another format, or replace them with --random-weights"
+            )
 
 
 @dataclass(frozen=True)
@@ -213,25 +215,29 @@ class Format:
     """
 
     name: str
-    recognise: Callable[[Source], bool] | None = None
+    recognise: Callable[[Source], object] = lambda _: False
     read: Callable[[Source, ReadOptions], Read] | None = None
     write: Callable[[Graph, Destination], None] | None = None
     suffixes: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
     variants: tuple[str, ...] = ()
-    resembles: Callable[[Source], bool] | None = None
+    resembles: Callable[[Source], object] = lambda _: False
     options: tuple[str, ...] = ()
     """Which of `TABLE_OPTIONS` its reader obeys."""
     table: Callable[[Source, ReadOptions], Table] | None = None
     """For a format that holds any table, so that it may be a part of one, or list vertices."""
-
-    def recognises(self, source: Source) -> bool:
-        return self.recognise is not None and self.recognise(source)
+    first_id: int | None = None
+    """The number that its writer gives the first vertex, if it cannot hold ids."""
+    only_arcs: bool = False
+    """Whether its writer cannot say that a graph is undirected."""
 
     def load(self, source: Source, options: ReadOptions) -> Read:
         self.prepare(source, options)
         assert self.read
-        read = self.read(source, options)
+        try:
+            read = self.read(source, options)
+        except BadLine as fault:
+            raise source.error(str(fault)) from None
         return read if "columns" in self.options else replace(read, columns=())
 
     def prepare(self, source: Source, options: ReadOptions) -> None:
@@ -245,12 +251,7 @@ class Format:
         source.keeps_repeats = options.counts_repeats
 
 
-def counted(count: int, one: str, many: str | None = None) -> str:
-    """`1 arc`, `2,048 arcs`."""
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def size_of(graph: Graph) -> str:
     """`34 vertices, 156 arcs`."""
-    vertices = counted(graph.vertices, "vertex", "vertices")
+    vertices = f"{graph.vertices:,} {'vertex' if graph.vertices == 1 else 'vertices'}"
     return f"{vertices}{' with names' if graph.ids.named else ''}, {counted(graph.edges, 'arc')}"

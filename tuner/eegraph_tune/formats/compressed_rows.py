@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 from numpy.typing import DTypeLike
 
-from eegraph_tune.formats.base import Read, ReadOptions
+from eegraph_tune.formats.base import Destination, Read, ReadOptions
 from eegraph_tune.formats.edges import graph_of
 from eegraph_tune.formats.source import Source
 from eegraph_tune.graph import parallel
@@ -19,8 +19,6 @@ from eegraph_tune.support import progress
 
 WEIGHT_VARIANTS = ("integer", "real")
 """For formats that do not record the type of their weights."""
-
-WEIGHTED_ARC = np.dtype([("target", "<u4"), ("weight", "<u4")])
 
 
 @dataclass(frozen=True)
@@ -39,13 +37,6 @@ class Stored:
     def end(self) -> int:
         return self.at + self.values.nbytes
 
-    def split(self, weight_type: DTypeLike) -> tuple["Stored", "Stored"]:
-        """Interleaved arcs as targets and weights."""
-        weights = self.values["weight"].view(weight_type)
-        return replace(self, values=self.values["target"]), Stored(
-            self.source, weights, self.at + 4
-        )
-
     def require(self, holds: Callable[[np.ndarray], np.ndarray], cause: str) -> None:
         """Refuse the first value for which `holds` is false. `{}` in `cause` is that value."""
 
@@ -59,11 +50,37 @@ class Stored:
         byte = self.at + place * self.values.strides[0]
         raise self.source.error(cause.format(self.values[place]), byte=byte)
 
+    def finite(self) -> np.ndarray:
+        """The values, as weights."""
+        if self.values.dtype.kind == "f":
+            self.require(np.isfinite, "the weight {} is not a finite number")
+        return self.values
+
+    def typed(self, options: ReadOptions, name: str) -> "Stored":
+        """Weights whose type the file does not record, as integers or reals. A guess is noted."""
+        size = self.values.itemsize
+        bits, real = self.values.view(f"<i{size}"), options.variant == "real"
+        if not options.variant and bits.any():
+            real = _looks_real(bits)
+            chosen, other = WEIGHT_VARIANTS[:: -1 if real else 1]
+            self.source.notes.append(
+                f"the file does not record the type of its weights: they look {chosen}, "
+                f"and --format {name}:{other} overrules that"
+            )
+        unsigned = size == 4 and bits.min(initial=0) < -(2**30)  # far likelier than so negative
+        kind = "f" if real else "u" if unsigned else "i"
+        return replace(self, values=bits.view(f"<{kind}{size}"))
+
 
 def read(
-    vertices: int, offsets: Stored, targets: Stored, weights: Stored | None, row_ends: bool = False
+    vertices: int,
+    offsets: Stored,
+    targets: Stored,
+    weights: Stored | None,
+    options: ReadOptions,
+    row_ends: bool = False,
 ) -> Read:
-    """Check a file's arrays and build its graph, as directed.
+    """Check a file's arrays and build its graph.
 
     `offsets` holds row starts, with or without the closing entry, or else `row_ends`.
     """
@@ -78,12 +95,11 @@ def read(
         offsets.refuse(len(stored) - 1, f"the last offset is {{}}, but there are {arcs:,} arcs")
     out_of_range = f"target {{}} is out of range: the vertices are 0 to {vertices - 1:,}"
     targets.require(lambda v: (v >= 0) & (v < vertices), out_of_range)
-    if weights and weights.values.dtype.kind == "f":
-        weights.require(np.isfinite, "the weight {} is not a finite number")
     starts = np.full(vertices + 1, arcs, np.int64)
     starts[0] = 0
     starts[row_ends : row_ends + len(stored)] = stored
-    return build(offsets.source, starts, targets.values, weights.values if weights else None)
+    read = build(offsets.source, starts, targets.values, weights.finite() if weights else None)
+    return paired(read, options)
 
 
 def build(
@@ -92,9 +108,8 @@ def build(
     """The graph of checked rows, which may be unsorted and have repeats. Ids count from 0."""
 
     def arcs(span: slice) -> Arcs:
-        return Arcs(
-            rows_of(offsets, span), targets[span], None if weights is None else weights[span]
-        )
+        own_weights = None if weights is None else weights[span]
+        return Arcs(rows_of(offsets, span), targets[span], own_weights)
 
     chunks = [partial(arcs, span) for span in parallel.spans(len(targets))]
     return graph_of(source, chunks, len(targets), VertexIds(len(offsets) - 1), directed=True)
@@ -128,36 +143,22 @@ def _scrambled(words: np.ndarray) -> np.ndarray:
     return words
 
 
-def typed(weights: Stored, options: ReadOptions, name: str) -> Stored:
-    """Weights whose type the file does not record, as integers or reals, with a note on a guess."""
-    size = weights.values.itemsize
-    real = options.variant == "real" if options.variant else looks_real(weights.values)
-    if not options.variant and weights.values.any():
-        chosen, other = WEIGHT_VARIANTS[:: -1 if real else 1]
-        weights.source.notes.append(
-            f"the file does not record the type of its weights: they look {chosen}, "
-            f"and --format {name}:{other} overrules that"
-        )
-    values = weights.values.view(f"<{'f' if real else 'i'}{size}")
-    if not real and size == 4 and len(values) and values.min() < -(2**30):
-        values = values.view("<u4")  # far more likely large than so negative
-    return replace(weights, values=values)
-
-
-def looks_real(weights: np.ndarray) -> bool:
+def _looks_real(bits: np.ndarray) -> bool:
     """As reals, the bits of everyday integers are tiny, huge or NaN."""
-    probe = weights[:: max(1, len(weights) >> 16)]
-    probe = probe.view(f"<u{weights.itemsize}")
+    probe = bits[:: max(1, len(bits) >> 16)]
     with np.errstate(invalid="ignore"):
-        sizes = np.abs(probe[probe != 0].view(f"<f{weights.itemsize}"))
+        sizes = np.abs(probe[probe != 0].view(f"<f{bits.itemsize}"))
         return bool(len(sizes)) and bool(np.mean((sizes > 1e-20) & (sizes < 1e20)) >= 0.9)
 
 
-def rising_from_zero(source: Source, dtype: DTypeLike, count: int, at: int, arcs: int) -> bool:
-    """Whether a damaged file still starts like `count` offsets of a graph with so many arcs."""
-    count = min(count, 64, (source.size - at) // np.dtype(dtype).itemsize)
-    starts = source.numbers(dtype, max(count, 0), at)
-    return bool(starts) and starts[0] == 0 and starts == sorted(starts) and starts[-1] <= arcs
+def note_weight_type(weights: np.ndarray, stored: np.dtype, to: Destination, name: str) -> None:
+    """Say how to read back weights whose type the file does not record, and a reader may miss."""
+    kind = "real" if stored.kind == "f" else "integer"
+    if kind == "real" or stored.itemsize > 4 or weights.max(initial=0) >= 2**28:
+        to.notes.append(
+            f"the weights are {8 * stored.itemsize}-bit {kind}s, which the file does not record; "
+            f"--format {name}:{kind} reads them back"
+        )
 
 
 def write(file: IO[bytes], dtype: DTypeLike, *columns: np.ndarray) -> None:

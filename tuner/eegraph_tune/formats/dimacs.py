@@ -2,7 +2,6 @@
 
 import re
 
-from eegraph_tune.formats import losses
 from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions
 from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.text import entries, fields, writing
@@ -16,21 +15,15 @@ _COMMENTS = ("c", *COMMENT_MARKS)
 _TAGS = {"sp": "a", "max": "a", "edge": "e", "edges": "e", "col": "e"}
 
 
-def _content(source: Source) -> list[tuple[int, str]]:
-    """The first lines that are not comments, numbered from 1."""
-    lines = ((number, line.strip()) for number, line in enumerate(source.lines, 1))
-    return [(number, line) for number, line in lines if line and not line.startswith(_COMMENTS)]
-
-
 def _problem(source: Source) -> str | None:
-    for _, line in _content(source)[:1]:
+    for _, line in source.content(_COMMENTS)[:1]:
         if _PROBLEM.match(line) or _KNOWN_PROBLEM.match(line):
             return line.split()[1].lower()
     return None
 
 
 def _read(source: Source, options: ReadOptions) -> Read:
-    lines = _content(source)
+    lines = source.content(_COMMENTS)
     number, header = lines[0] if lines else (1, "")
     sizes = fields.counts(" ".join(header.split()[2:4]))
     problem = _problem(source)
@@ -50,13 +43,11 @@ def _read(source: Source, options: ReadOptions) -> Read:
     layout = Layout(" ", needed + weighted, tag=tag, comments=(*_COMMENTS, *"n" * bool(tag)))
     edges = entries.read(source, layout, start, vertices)
     if not (tag == "e" and count == 2 * edges.count and edges.ascending):  # some count both ways
-        entries.expect_count(source, edges.count, count, "edges", number)
+        source.expect_count(edges.count, count, "edges", number)
     return edges.build_numbered(source, vertices, tag == "a" and options.directed is not False)
 
 
 def _write(graph: Graph, destination: Destination) -> None:
-    losses.ids(graph, destination, 1)
-    losses.direction(graph, destination)
     if graph.weights is None:
         destination.notes.append("DIMACS arcs need a weight, so each is given 1")
     elif graph.weights.dtype.kind == "f":
@@ -67,7 +58,9 @@ def _write(graph: Graph, destination: Destination) -> None:
         writing.write_edges(file, graph, template, once=False)
 
 
-FORMAT = Format(
-    "dimacs", lambda source: _problem(source) in _TAGS, _read, _write, (".gr", ".dimacs")
-)
+def _recognise(source: Source) -> bool:
+    return _problem(source) in _TAGS
+
+
+FORMAT = Format("dimacs", _recognise, _read, _write, (".gr", ".dimacs"), first_id=1, only_arcs=True)
 PACE = Format("pace", lambda source: _problem(source) not in (None, *_TAGS), _read)

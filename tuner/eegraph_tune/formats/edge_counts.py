@@ -4,13 +4,14 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from eegraph_tune.formats.base import ReadOptions, counted
+from eegraph_tune.formats.base import ReadOptions
 from eegraph_tune.formats.source import shown
 from eegraph_tune.formats.tables import collecting, header
 from eegraph_tune.formats.tables.table import MANY, usual_width
 from eegraph_tune.formats.text import rows as text_rows
 from eegraph_tune.formats.text.rows import BadRow, Row
 from eegraph_tune.formats.text.survey import Survey
+from eegraph_tune.support.text import counted
 
 _IN_COMMENT = re.compile(r"#\s*Nodes:\s*\d+\s+Edges:\s*(\d{1,19})\b|%\s*(\d{1,19})\s+\d+\s+\d+$")
 """As SNAP and KONECT count their edges."""

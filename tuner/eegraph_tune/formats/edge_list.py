@@ -5,8 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from eegraph_tune.formats import documents, edge_counts, losses
-from eegraph_tune.formats.base import TABLE_OPTIONS, Destination, Format, Read, ReadOptions, counted
+from eegraph_tune.formats import documents, edge_counts
+from eegraph_tune.formats.base import (
+    ONLY_ARCS,
+    TABLE_OPTIONS,
+    Destination,
+    Format,
+    Read,
+    ReadOptions,
+)
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.tables import collecting, names
@@ -89,7 +96,7 @@ def _write(graph: Graph, destination: Destination) -> None:
         head = f"source,target{',weight' * weighted}{extra[0]}\n"
         template = "{},{}" + ",{}" * weighted + f"{extra[1]}\n"
     else:
-        loops = destination.loops and count_loops(graph)  # parallel ones may be gone
+        loops = count_loops(graph) if destination.history.loops else 0  # parallel ones may be gone
         count = writing.edge_count(graph, loops)
         head = (
             f"# {'Directed' if graph.directed else 'Undirected'} graph\n"
@@ -99,14 +106,14 @@ def _write(graph: Graph, destination: Destination) -> None:
         template = "{}\t{}" + "\t{}" * weighted + "\n"
         if destination.name.endswith((".el", ".wel")) and not graph.ids.named:
             head = ""  # GAP and Subway stop at a comment
-            losses.direction(graph, destination)
+            destination.notes.extend([ONLY_ARCS] * (not graph.directed))
     with destination.open() as file:
         file.write(head.encode())
         writing.write_edges(file, graph, template, _labels(graph.ids, destination), bool(head))
     if graph.multigraph:
         destination.notes.append("repeated edges are written; read them with --duplicates keep")
     if isolated := _isolated(graph):
-        lost = counted(isolated, "vertex", "vertices")
+        lost = f"{isolated:,} {'vertex' if isolated == 1 else 'vertices'}"
         destination.notes.append(f"an edge list cannot hold the {lost} without any edge")
 
 

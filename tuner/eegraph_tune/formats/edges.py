@@ -195,9 +195,10 @@ class Edges:
         ids, renumber = self.vertices(source)
         return self.build(source, ids, [renumber] * 2, directed is not False)
 
-    def build_numbered(self, source: Source, vertices: int, directed: bool) -> Read:
-        """The graph whose vertices are 1 to `vertices`, whether they occur or not."""
-        return self.build(source, VertexIds(vertices, 1), [lambda ends: ends - 1] * 2, directed)
+    def build_numbered(self, source: Source, vertices: int, directed: bool, first: int = 1) -> Read:
+        """The graph whose vertices count from `first`, whether they occur or not."""
+        ids = VertexIds(vertices, first)
+        return self.build(source, ids, [lambda ends: ends - first] * 2, directed)
 
     def note_if_ascending(self, source: Source) -> None:
         if self.ascending and self.count:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
-from eegraph_tune.formats import compressed_rows, losses
+from eegraph_tune.formats import compressed_rows
 from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions
 from eegraph_tune.formats.compressed_rows import WEIGHT_VARIANTS, Stored
 from eegraph_tune.formats.source import Source
@@ -32,21 +32,20 @@ def _read(source: Source, options: ReadOptions) -> Read:
             "with the .dst file beside it"
         )
     stem = source.filename[:-4]
+    names = (stem + part for part in _PARTS)
     col, dst, val = (
-        source if source.filename == stem + part else source.companion(stem + part)
-        for part in _PARTS
+        source if name == source.filename else source.companion(name) for name in names
     )
     if col is None or dst is None:
         raise source.error(f"EMOGI's {stem}{'.dst' if col else '.col'} has to lie beside it")
+    col.keeps_repeats = source.keeps_repeats
     offsets, targets, weights = _array(col, "<u8"), _array(dst, "<u8"), None
     if val:
-        weights = compressed_rows.typed(_array(val, "<u4"), options, "emogi")
+        weights = _array(val, "V4").typed(options, "emogi")
         if len(weights.values) != len(targets.values):
             counts = f"{len(weights.values):,} weights for {len(targets.values):,} arcs"
             raise val.error(f"it has {counts}", byte=0)
-        source.notes += val.notes if val is not source else []
-    read = compressed_rows.read(len(offsets.values) - 1, offsets, targets, weights)
-    return compressed_rows.paired(read, options)
+    return compressed_rows.read(len(offsets.values) - 1, offsets, targets, weights, options)
 
 
 def _array(source: Source, dtype: DTypeLike) -> Stored:
@@ -58,16 +57,14 @@ def _array(source: Source, dtype: DTypeLike) -> Stored:
 def _write(graph: Graph, destination: Destination) -> None:
     path = destination.path
     if path.name.lower() != destination.name or path.is_fifo() or path.is_char_device():
-        raise losses.refusal(destination, "an EMOGI graph is several plain files; name it NAME.bel")
+        raise destination.refusal("an EMOGI graph is several plain files; name it NAME.bel")
     stem = path.with_suffix("") if path.suffix in _PARTS else path
     col, dst, val = (Path(f"{stem}{part}") for part in _PARTS)
     arrays = {col: (graph.offsets, "<u8"), dst: (graph.targets, "<u8")}
     if graph.weights is not None:
         arrays[val] = graph.weights, _weight_type(graph, graph.weights, destination)
     elif val.exists():
-        raise losses.refusal(destination, f"{val} would be taken for its weights; remove it first")
-    losses.ids(graph, destination, 0)
-    losses.direction(graph, destination)
+        raise destination.refusal(f"{val} would be taken for its weights; remove it first")
     for part, (values, dtype) in arrays.items():
         with destination.open(part) as file:
             file.write(struct.pack("<QQ", len(values), 0))
@@ -79,11 +76,12 @@ def _weight_type(graph: Graph, weights: np.ndarray, destination: Destination) ->
     largest = max(abs(graph.weight_range.low), abs(graph.weight_range.high))
     real = weights.dtype.kind == "f" and largest <= float(np.finfo(np.float32).max)
     if not real:
-        losses.require_weights(graph, destination, 0, 2**32 - 1)
+        destination.require_weights(graph, 0, 2**32 - 1)
     elif weights.itemsize > 4:
         destination.notes.append("the weights were rounded to 32-bit reals")
-    losses.weight_type(weights, np.dtype("<f4" if real else "<u4"), destination, "emogi")
-    return "<f4" if real else "<u4"
+    stored = np.dtype("<f4" if real else "<u4")
+    compressed_rows.note_weight_type(weights, stored, destination, "emogi")
+    return stored.str
 
 
 FORMAT = Format(
@@ -95,4 +93,6 @@ FORMAT = Format(
     aliases=("bel",),
     variants=WEIGHT_VARIANTS,
     resembles=lambda source: _is_part(source) or (_fits(source) and source.size > 32),
+    first_id=0,
+    only_arcs=True,
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eegraph_tune.formats import documents, losses, xml_files
+from eegraph_tune.formats import documents, xml_files
 from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions
 from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.tables.names import as_ids
@@ -59,7 +59,7 @@ def _write(graph: Graph, destination: Destination) -> None:
 
     names = [str(label) for label in graph.ids.of(np.arange(graph.vertices)).tolist()]
     if unfit := next(filter(_NOT_IN_XML.search, names), None):
-        raise losses.refusal(destination, f"XML cannot hold the name {shown(unfit)}")
+        raise destination.refusal(f"XML cannot hold the name {shown(unfit)}")
     label = writing.labels(list(map(quoteattr, names)))
     keywords = ", ".join([_NAMES] * graph.ids.named + [_MULTIGRAPH] * graph.multigraph)
     weight = "" if graph.weights is None else ' weight="{}"'

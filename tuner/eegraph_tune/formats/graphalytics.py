@@ -50,9 +50,7 @@ def _read(source: Source, options: ReadOptions) -> Read:
             raise file.error(f"it has {count:,} {what}, but the properties say {shown(declared)}")
     directed = options.directed
     if directed is None and "directed" not in properties:
-        source.notes.append(
-            "no .properties file gives the direction; if need be, pass --undirected"
-        )
+        source.notes.append("no .properties file gives the direction; --undirected may apply")
     elif directed is None:
         directed = properties["directed"].lower() != "false"
     rows.edges.add_vertices(listed)
@@ -60,7 +58,6 @@ def _read(source: Source, options: ReadOptions) -> Read:
     if read.graph.vertices > len(listed):
         missing = np.setdiff1d(read.graph.ids.of(np.arange(read.graph.vertices)), listed)
         raise edge_file.error(f"vertex {missing[0]} is not listed in {vertex_file.name}")
-    source.notes += edge_file.notes if edge_file is not source else []
     return read
 
 

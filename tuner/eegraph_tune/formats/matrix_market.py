@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from eegraph_tune.formats import losses, matrices
+from eegraph_tune.formats import matrices
 from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, shown
@@ -38,38 +38,26 @@ def _read(source: Source, options: ReadOptions) -> Read:
     _, form, field, symmetry = words[:4]
     if field == "complex":
         raise source.error(matrices.COMPLEX, top)
-    content = [
-        (number, line)
-        for number, line in enumerate(source.lines, 1)
-        if number > top and line.strip() and not line.lstrip().startswith(fields.COMMENT_MARKS)
-    ]
+    content = source.content(fields.COMMENT_MARKS, top)
     number, line = content[0] if content else (len(source.lines), "")
     sizes = fields.counts(line.partition("%")[0])
     if not sizes or len(sizes) != (2 if form == "array" else 3):
         wanted = "rows and columns" if form == "array" else "rows, columns and entries"
-        raise source.error(f"expected the numbers of {wanted}, not {shown(line.strip())}", number)
+        raise source.error(f"expected the numbers of {wanted}, not {shown(line)}", number)
     matrices.expect_square(source, sizes[0], sizes[1], number)
     if form == "array":
         edges = _dense(source, sizes[0], symmetry, number)
     else:
         first = re.split("[#%]|//", content[1][1])[0].split() if content[1:] else []
         if field == "pattern" and len(first) > 2:
-            source.notes.append(
-                "the header says pattern, but entries have values: they are weights"
-            )
+            source.notes.append("the header says pattern, but the entries' values are weights")
         weighted = field != "pattern" or len(first) > 2
         start = content[1][0] - 1 if content[1:] else number
         edges = entries.read(source, Layout(width=2 + weighted), start, sizes[0])
-        entries.expect_count(source, edges.count, sizes[2], "entries", number)
+        source.expect_count(edges.count, sizes[2], "entries", number)
     read = matrices.build(source, options, edges, sizes[0], symmetry)
-    if (
-        "integer" in field
-        and read.graph.weights is not None
-        and read.graph.weights.dtype.kind == "f"
-    ):
-        source.notes.append(
-            "the header says integer, but some values are not: all were kept as reals"
-        )
+    if "integer" in field and read.graph.weighted and read.graph.arrays.weights.dtype.kind == "f":
+        source.notes.append("the header says integer, but some values are not: all are reals")
     return read
 
 
@@ -86,18 +74,17 @@ def _dense(source: Source, size: int, symmetry: str, line: int) -> Edges:
             values, places = block.values[places], places + done - len(block.values)
             columns = np.searchsorted(ends, places, side="right")
             edges.add(size - (ends[columns] - places) + 1, columns + 1, values)
-    entries.expect_count(source, done, int(ends[-1]), "values", line)
+    source.expect_count(done, int(ends[-1]), "values", line)
     return edges
 
 
 def _write(graph: Graph, destination: Destination) -> None:
-    losses.ids(graph, destination, 1)
     weights = graph.weights
     field = "pattern" if weights is None else "real" if weights.dtype.kind == "f" else "integer"
-    head = (
-        f"%%MatrixMarket matrix coordinate {field} {'general' if graph.directed else 'symmetric'}\n"
-        f"{graph.vertices} {graph.vertices} {writing.edge_count(graph, destination.loops)}\n"
-    )
+    symmetry = "general" if graph.directed else "symmetric"
+    count = writing.edge_count(graph, destination.history.loops or 0)
+    head = f"%%MatrixMarket matrix coordinate {field} {symmetry}\n"
+    head += f"{graph.vertices} {graph.vertices} {count}\n"
     with destination.open() as file:
         file.write(head.encode())
         template = "{} {}\n" if weights is None else "{} {} {}\n"
@@ -106,9 +93,10 @@ def _write(graph: Graph, destination: Destination) -> None:
 
 FORMAT = Format(
     "matrix-market",
-    lambda source: _banner(source) is not None,
+    _banner,
     _read,
     _write,
     suffixes=(".mtx", ".mm"),
     aliases=("mtx", "mm", "matrixmarket"),
+    first_id=1,
 )

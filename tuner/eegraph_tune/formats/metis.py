@@ -6,17 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.formats import compressed_rows, losses
-from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions, counted
+from eegraph_tune.formats import compressed_rows
+from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source
 from eegraph_tune.formats.text import fields, numbers, writing
-from eegraph_tune.graph import parallel
-from eegraph_tune.graph.arcs import arcs_in
+from eegraph_tune.graph import duplicates, parallel
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.transform import count_loops
 from eegraph_tune.support import progress
+from eegraph_tune.support.text import counted
 
 _COMMENTS = ("%", "#")
 _LARGEST = 2**31 - 1
@@ -39,17 +38,14 @@ class _Header:
 
 
 def _header(source: Source) -> _Header | None:
-    for line, text in enumerate(source.lines, 1):
-        if text.strip() and not text.lstrip().startswith(_COMMENTS):
-            counts = fields.counts(text.partition("%")[0]) or []
-            if not 2 <= len(counts) <= 4 or not counts[0]:
-                return None
-            vertices, edges, code, constraints = (*counts, 0, 0)[:4]
-            if code not in (0, 1, 10, 11, 100, 101, 110, 111) or constraints > 1000:
-                return None
-            leading = code // 100 + code // 10 % 10 * max(constraints, 1)
-            return _Header(line, len(counts), vertices, edges, leading, 1 + code % 10, code == 100)
-    return None
+    line, text = next(iter(source.content(_COMMENTS)), (1, ""))
+    counts = fields.counts(text.partition("%")[0]) or []
+    vertices, edges, code, constraints = (*counts, 0, 0, 0, 0)[:4]
+    known = code in (0, 1, 10, 11, 100, 101, 110, 111) and constraints <= 1000
+    if not (2 <= len(counts) <= 4 and vertices and known):
+        return None
+    leading = code // 100 + code // 10 % 10 * max(constraints, 1)
+    return _Header(line, len(counts), vertices, edges, leading, 1 + code % 10, code == 100)
 
 
 def _recognise(source: Source) -> bool:
@@ -73,39 +69,35 @@ def _recognise(source: Source) -> bool:
     uneven = len(widths) > 2 or (times < 0.7 * widths.total() and widths.total() > 5)
     if uneven or usual > max(3, header.width):
         return True
-    try:
-        read = _read(replace(source, notes=[]), ReadOptions())
-    except InputError:
-        return False
-    if read.graph.directed:
+    if (graph := _on_trial(source, header)) and graph.directed:
         return len(rows) >= min(header.vertices, 2000) and (len(widths) > 1 or usual == 1)
-    return len(widths) > 1 or not count_loops(read.graph)
+    return graph is not None and (len(widths) > 1 or not count_loops(graph))
 
 
 def _read(source: Source, options: ReadOptions) -> Read:
-    header = _header(source)
-    if header is None:
+    if (header := _header(source)) is None:
         raise source.error("a METIS file starts with 'vertices edges [fmt [ncon]]'", 1)
-    if options.variant == "zero-based":
-        return _in_any_dialect(source, options, replace(header, first=0))
     try:
-        return _in_any_dialect(source, options, header)
+        return _in_any_dialect(source, options, replace(header, first=0 if options.variant else 1))
     except InputError:
-        if not _counts_from_zero(source, header):
+        if options.variant or not _counts_from_zero(source, header):
             raise
-    raise source.error(
-        "METIS counts vertices from 1, and this file counts them from 0; "
-        "pass --format metis:zero-based"
-    )
+    cause = "METIS counts vertices from 1, and this file counts them from 0"
+    raise source.error(f"{cause}; pass --format metis:zero-based")
+
+
+def _on_trial(source: Source, header: _Header) -> Graph | None:
+    """The graph, if the file is sound METIS under this header."""
+    try:
+        return _in_any_dialect(replace(source, notes=[]), ReadOptions(), header).graph
+    except InputError:
+        return None
 
 
 def _counts_from_zero(source: Source, header: _Header) -> bool:
     """Whether the file would be sound METIS, with every edge at both ends, if it did."""
-    try:
-        read = _in_any_dialect(replace(source, notes=[]), ReadOptions(), replace(header, first=0))
-    except InputError:
-        return False
-    return not read.graph.directed
+    graph = _on_trial(source, replace(header, first=0))
+    return graph is not None and not graph.directed
 
 
 def _in_any_dialect(source: Source, options: ReadOptions, header: _Header) -> Read:
@@ -134,13 +126,10 @@ def _graph(source: Source, options: ReadOptions, header: _Header) -> Read:
             f"{2 * header.edges:,} times, and its lines list {counted(edges.count, 'neighbour')}",
             header.line,
         )
-    read = edges.build_numbered(source, header.vertices, directed=True)
-    read = replace(read, graph=replace(read.graph, ids=VertexIds(header.vertices, header.first)))
-    if compressed_rows.is_symmetric(read.graph):
-        read = replace(read, graph=replace(read.graph, directed=False))
-    elif as_arcs:
+    read = edges.build_numbered(source, header.vertices, directed=True, first=header.first)
+    if (read := compressed_rows.paired(read, ReadOptions())).graph.directed and as_arcs:
         source.notes.append("its header counts arcs, as in GAP's directed dialect of METIS")
-    elif options.directed is None:
+    elif read.graph.directed and options.directed is None:
         raise source.error(
             "METIS lists each edge at both ends with one weight, and this file does not; "
             "pass --directed or --undirected to read it anyway",
@@ -166,28 +155,29 @@ def _arcs(source: Source, header: _Header) -> tuple[Edges, int]:
         rows = np.repeat(np.arange(len(widths)), listed // header.step)
         places = header.step * np.arange(len(rows)) + header.leading * (rows + 1)
         last = header.first + header.vertices - 1
-        targets = block.integers(places, header.first, last, "vertex") + (1 - header.first)
-        edges.add(rows + done + 1, targets, block.values[places + 1] if header.step == 2 else None)
-        loops += int(np.count_nonzero(rows + done + 1 == targets))
+        sources = rows + (done + header.first)
+        targets = block.integers(places, header.first, last, "vertex")
+        edges.add(sources, targets, block.values[places + 1] if header.step == 2 else None)
+        loops += int(np.count_nonzero(sources == targets))
         done += len(block.widths)
     return edges, loops
 
 
 def _write(graph: Graph, destination: Destination) -> None:
     flags = ["--undirected"] * (graph.directed and not compressed_rows.is_symmetric(graph))
-    flags += ["--drop-loops"] * bool(destination.loops)
+    flags += ["--drop-loops"] * bool(destination.history.loops)
     # Opposite arcs of different weights become parallel edges once they are undirected.
-    if ("--undirected" in flags and graph.weights is not None) or _has_parallel_arcs(graph):
+    may_differ = "--undirected" in flags and graph.weighted
+    if may_differ or duplicates.combined(graph, "min").edges < graph.edges:
         flags.append("--duplicates min")
     if flags:
         cause = "METIS holds only undirected edges, with no self-loops and none parallel"
-        raise losses.refusal(destination, f"{cause}; pass {' '.join(flags)}")
+        raise destination.refusal(f"{cause}; pass {' '.join(flags)}")
     if not graph.edges:
-        raise losses.refusal(destination, "METIS rejects a graph with no edges")
-    losses.require_weights(graph, destination, 1, _LARGEST)
+        raise destination.refusal("METIS rejects a graph with no edges")
+    destination.require_weights(graph, 1, _LARGEST)
     if (graph.edges if graph.weights is None else graph.weights.sum(dtype=np.uint64)) > _LARGEST:
         destination.notes.append("its weights add up to 2^31 or more, so use a 64-bit METIS")
-    losses.ids(graph, destination, 1)
     if graph.directed:
         destination.notes.append("METIS is undirected, so each pair of opposite arcs is one edge")
     weights = graph.weights
@@ -205,14 +195,6 @@ def _write(graph: Graph, destination: Destination) -> None:
             advance(span.stop - span.start)
 
 
-def _has_parallel_arcs(graph: Graph) -> bool:
-    def within(span: slice) -> bool:
-        sources, targets, _ = arcs_in(graph, slice(max(span.start - 1, 0), span.stop))
-        return bool(((sources[1:] == sources[:-1]) & (targets[1:] == targets[:-1])).any())
-
-    return any(parallel.each(within, parallel.spans(graph.edges)))
-
-
 FORMAT = Format(
     "metis",
     _recognise,
@@ -221,4 +203,5 @@ FORMAT = Format(
     (".graph", ".metis"),
     aliases=("chaco",),
     variants=("zero-based",),
+    first_id=1,
 )

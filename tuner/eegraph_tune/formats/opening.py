@@ -77,11 +77,11 @@ def _open(path: Path, stack: ExitStack) -> Source:
         found = next(filter(os.path.isfile, beside), None)
         if found is None:
             return None
-        inputs.append(found)
-        return stack.enter_context(opened(found))
+        source.inputs.append(found)
+        return replace(stack.enter_context(opened(found)), notes=source.notes)
 
-    inputs = [path]
-    return Source(str(path), file, path.name, path, companion, inputs=inputs)
+    source = Source(str(path), file, path.name, path, companion, inputs=[path])
+    return source
 
 
 def _unwrap(source: Source, limit: int, stack: ExitStack, encoding: str | None = None) -> Source:
@@ -121,8 +121,9 @@ def _extract(
     with members[member]() as stream:
         file = _unpack(archive, _blocks(stream), limit, stack)
     label = f"{archive.name} ({member if member.isprintable() else ascii(member)})"
-    return Source(
-        label, file, PurePosixPath(member).name, None, companion, [*archive.notes], archive.inputs
+    filename = PurePosixPath(member).name
+    return replace(
+        archive, name=label, file=file, filename=filename, path=None, companion=companion
     )
 
 

@@ -1,31 +1,27 @@
 """Every format, in the order in which they are tried on a file."""
 
+import re
+
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import (
     adjacency,
+    csr_files,
     dimacs,
-    ecl,
     edge_list,
     emogi,
-    foreign,
-    galois,
-    gap,
     gexf,
     gml,
-    graph500,
     graphalytics,
     graphml,
-    gunrock,
     ligra,
     matrix_market,
     metis,
     native,
     node_link,
     npz,
-    pairs,
     pajek,
+    raw_edges,
     rutherford_boeing,
-    subway,
 )
 from eegraph_tune.formats.base import Format
 from eegraph_tune.formats.source import Source
@@ -38,13 +34,13 @@ FORMATS = (
     containers.PARQUET,
     containers.ARROW,
     emogi.FORMAT,
-    galois.FORMAT,
-    gap.FORMAT,
-    gunrock.FORMAT,
-    ecl.FORMAT,
-    subway.FORMAT,
-    graph500.FORMAT,
-    pairs.FORMAT,
+    csr_files.GALOIS,
+    csr_files.GAP,
+    csr_files.GUNROCK,
+    csr_files.ECL,
+    csr_files.SUBWAY,
+    raw_edges.GRAPH500,
+    raw_edges.PAIRS,
     matrix_market.FORMAT,
     gexf.FORMAT,
     graphml.FORMAT,
@@ -61,18 +57,34 @@ FORMATS = (
     edge_list.FORMAT,
 )
 
+_EXPORT = "export its edges as CSV"
+_NOT_READ = {
+    rb"7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18": "a 7z, RAR or LZ4 archive; unpack it first",
+    rb"\x93NUMPY": "a NumPy array; write it with tofile and pass --format pairs",
+    rb"MATLAB \d|\x89HDF": "a MATLAB or HDF5 file; use the graph's Matrix Market form",
+    rb"%PDF-": "a PDF document; save the edges as CSV",
+    rb"version https://git-lfs": "a Git LFS pointer, not the file itself; run git lfs pull",
+    rb"(?i)\s*<(!doctype html|html)": "a web page, not a graph; a download may have failed",
+    rb"\s*<(\?xml|!--)": f"XML, but neither GraphML nor GEXF; {_EXPORT}",
+    rb'\s*(\{\s*["}]|\[\s*(\{|\[|\]))': f"JSON, but not of nodes and links; {_EXPORT}",
+    rb'(//.*\n|\s)*(strict\s+)?(di)?graph(\s+("[^"]*"|\w+))?\s*\{': f"Graphviz DOT; {_EXPORT}",
+}
+"""Kinds of file that must not pass for a list of edges."""
+
 
 def detect(source: Source, tabular: bool = False) -> Format:
     """The format of a file, by its content. A `tabular` file is known to have an edge a line."""
     unmarked = (metis.FORMAT, adjacency.FORMAT) if tabular else ()
     for candidate in FORMATS:
-        if candidate not in unmarked and candidate.recognises(source):
+        if candidate not in unmarked and candidate.recognise(source):
             return candidate
-    foreign.refuse(source)
+    for signature, kind in _NOT_READ.items():
+        if re.match(signature, source.head[:4096]):
+            raise source.error(f"this is {kind}")
     if source.is_text:
         return edge_list.FORMAT
     for candidate in FORMATS:
-        if candidate.resembles and candidate.resembles(source):
+        if candidate.resembles(source):
             return candidate
     raise source.error(
         "this is binary data in no known format, or a damaged file; --format names a format, "

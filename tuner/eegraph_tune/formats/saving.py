@@ -8,7 +8,7 @@ from typing import IO
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import compression, registry
-from eegraph_tune.formats.base import Destination, Format, History
+from eegraph_tune.formats.base import ONLY_ARCS, Destination, Format, History
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.transform import count_loops
 from eegraph_tune.support import files
@@ -52,4 +52,11 @@ def save(
         destination = Destination(path, name, open_file, history)
         assert chosen.write
         chosen.write(graph, destination)
+    if (first := chosen.first_id) is not None and not graph.ids.counts_from(first):
+        destination.notes.append(
+            f"this format cannot hold the graph's ids: its vertices are numbered from {first} in "
+            f"the order of those ids, so {graph.ids.label(0)!r} became {first}"
+        )
+    if chosen.only_arcs and not graph.directed:
+        destination.notes.append(ONLY_ARCS)
     return tuple(destination.notes)

@@ -33,8 +33,9 @@ class Source:
     """`name` is what messages call it, and `filename` what its companions are named after.
 
     `path` is set only if the file there holds exactly these bytes. `companion` opens a file that
-    lies beside this one, in its folder or archive, or gives None. `inputs` are the user's files
-    that have been opened for it. With `keeps_repeats`, its graph is built with every edge.
+    lies beside this one, in its folder or archive, or gives None; the two share `notes`.
+    `inputs` are the user's files that have been opened for it. With `keeps_repeats`, its graph
+    is built with every edge.
     """
 
     name: str
@@ -75,6 +76,11 @@ class Source:
 
     def _whole_lines(self) -> bytes:
         return self.file.read(HEAD_BYTES) + self.file.readline(HEAD_BYTES)
+
+    def content(self, comments: tuple[str, ...], after: int = 0) -> list[tuple[int, str]]:
+        """The first lines past line `after` that are no comments, stripped and numbered from 1."""
+        lines = enumerate(map(str.strip, self.lines[after:]), after + 1)
+        return [(number, line) for number, line in lines if line and not line.startswith(comments)]
 
     def line_at(self, byte: int) -> int:
         """The number, from 1, of the line that holds this byte. It reads up to there."""
@@ -128,6 +134,13 @@ class Source:
                 f"the file {verdict}: {claim} would take {needed} bytes, and it has {self.size:,}",
                 byte=min(self.size, *sizes),
             )
+
+    def expect_count(self, found: int, declared: int, what: str, line: int) -> None:
+        """Refuse a body that does not have as many items as line `line` declares."""
+        if found != declared:
+            verdict = "is cut short" if found < declared else "disagrees with its header"
+            counts = f"this line declares {declared:,} {what}, and {found:,} follow"
+            raise self.error(f"the file {verdict}: {counts}", line)
 
     def expect_vertices(self, count: int, line: int | None = None) -> None:
         """Refuse a vertex count that is zero, past the limit, or too much for this machine."""

@@ -131,7 +131,7 @@ class _VertexTable:
     def _records(self, valued: bool) -> Iterator[_Record]:
         source = self._source
         if not source.is_text:
-            found = next((f for f in registry.FORMATS if f.table and f.recognises(source)), None)
+            found = next((f for f in registry.FORMATS if f.table and f.recognise(source)), None)
             if not (found and found.table):
                 raise source.error("a table of vertices is text, Parquet, Arrow or a spreadsheet")
             table = found.table(source, ReadOptions(format="edges:plain"))

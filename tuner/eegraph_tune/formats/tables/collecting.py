@@ -10,7 +10,7 @@ import numpy as np
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import compressed_rows, stopwatch
-from eegraph_tune.formats.base import Read, ReadOptions, counted
+from eegraph_tune.formats.base import Read, ReadOptions
 from eegraph_tune.formats.edges import Edges, Renumber, built_on_device, of_listed
 from eegraph_tune.formats.source import shown
 from eegraph_tune.formats.tables import cells, header, names, rules
@@ -18,6 +18,7 @@ from eegraph_tune.formats.tables.table import MANY, Columns, RowError, Table
 from eegraph_tune.graph.arcs import Arcs
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.labels import Labels
+from eegraph_tune.support.text import counted
 
 _IN_MATRIX = {"": "0", "0.0": "0", "na": "0", "nan": "0", "false": "0", "true": "1"}
 

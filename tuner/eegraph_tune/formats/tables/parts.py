@@ -12,12 +12,13 @@ from urllib.parse import unquote
 from eegraph_tune.errors import InputError, own_errors
 from eegraph_tune.formats import edge_list, registry
 from eegraph_tune.formats.adjusting import adjusted
-from eegraph_tune.formats.base import Loaded, ReadOptions, counted
+from eegraph_tune.formats.base import Loaded, ReadOptions
 from eegraph_tune.formats.opening import EmptyFile, opened
 from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.tables import collecting, containers, header
 from eegraph_tune.formats.text import fields
 from eegraph_tune.formats.text.survey import survey
+from eegraph_tune.support.text import counted
 
 _PAPERWORK = re.compile(r"[._].*|readme.*|.*\.(crc|md|json)|manifest|thumbs\.db", re.IGNORECASE)
 _SERIAL = re.compile(r"[0-9a-f]*[0-9][0-9a-f]*|(?<=[_.-])[0-9a-f]{4,}(?=[_.-])")

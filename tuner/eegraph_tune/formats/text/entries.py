@@ -30,13 +30,3 @@ def read(source: Source, layout: rows.Layout, first_line: int, last_id: int) -> 
 
     rows.read(source, layout, first_line, columns, take)
     return edges
-
-
-def expect_count(source: Source, found: int, declared: int, what: str, line: int) -> None:
-    """Refuse a body that does not have as many edges as line `line` declares."""
-    if found != declared:
-        verdict = "is cut short" if found < declared else "disagrees with its header"
-        raise source.error(
-            f"the file {verdict}: this line declares {declared:,} {what}, and {found:,} follow",
-            line,
-        )

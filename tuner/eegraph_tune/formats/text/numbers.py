@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 
 import numpy as np
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats.source import Source, decode, shown
 from eegraph_tune.formats.text import blocks, fields
+from eegraph_tune.graph import scratch
 from eegraph_tune.support import progress
 
 MAX_LINE = 1 << 28
@@ -58,6 +60,39 @@ def read(source: Source, first_line: int) -> Iterator[Block]:
             yield _block(source, text, first_line + 1)
             first_line += text.count(b"\n")
             advance(1)
+
+
+def compressed_rows(
+    source: Source, line: int, counts: tuple[int, int, int, int], vertices: int, first: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The offsets, targets and weights after this line, with `first` taken off the former two.
+
+    `counts` has their lengths, after that of any numbers to pass over.
+    """
+    arcs, total, done = counts[2], sum(counts), 0
+    if 2 * total > source.size + 1:
+        claim = f"{vertices:,} vertices and {arcs:,} arcs"
+        raise source.error(f"the file is cut short: it is too small for {claim}", line)
+    source.expect_vertices(vertices, line)
+    offsets, targets, weights = np.full(vertices + 1, arcs), scratch.empty(arcs, np.uint32), []
+    bounds = np.cumsum(counts)
+    for block in read(source, line):
+        cuts = np.clip(bounds - done, 0, len(block.values))
+        of_offsets, of_targets, of_weights = starmap(slice, pairwise(cuts))
+        row, arc = np.maximum(done - bounds[:2], 0)
+        starts = block.integers(of_offsets, first, first + arcs, "offset") - first
+        if len(starts) and not row and starts[0]:
+            raise block.error(f"the first offset is not {first}", cuts[0])
+        if (falls := np.diff(starts, prepend=offsets[:row][-1] if row else 0) < 0).any():
+            raise block.error("the offsets decrease", cuts[0] + falls.argmax())
+        ends = block.integers(of_targets, first, first + vertices - 1, "target")
+        offsets[row:][: len(starts)], targets[arc:][: len(ends)] = starts, ends - first
+        weights.append(block.values[of_weights].copy())
+        done += len(block.values)
+    source.expect_count(done, total, "numbers", line)
+    if offsets[-1] != arcs:
+        raise source.error(f"the last offset is not {first + arcs:,}", line)
+    return offsets, targets, np.concatenate(weights)
 
 
 def _block(source: Source, text: bytes, first_line: int) -> Block:

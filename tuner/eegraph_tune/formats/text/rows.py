@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.formats.base import counted
 from eegraph_tune.formats.source import Source, decode, shown
 from eegraph_tune.formats.tables.table import SURVEYED, Columns, Take
 from eegraph_tune.formats.text import blocks, fields
 from eegraph_tune.formats.text.fields import COMMENT_MARKS, PADDING, BadLine
 from eegraph_tune.graph import parallel
+from eegraph_tune.support.text import counted
 
 MAX_LINE = 1 << 20
 ARROW_FROM, SCANNER_FROM = 1 << 19, 1 << 24

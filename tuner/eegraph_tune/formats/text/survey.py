@@ -5,12 +5,13 @@ from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
-from eegraph_tune.formats.base import ReadOptions, counted
+from eegraph_tune.formats.base import ReadOptions
 from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.tables.table import SURVEYED, Cells, Table, usual_width
 from eegraph_tune.formats.text import fields, rows
 from eegraph_tune.formats.text.rows import Layout, Row
 from eegraph_tune.formats.text.top import MOST_TITLES, Top, occurs
+from eegraph_tune.support.text import counted
 
 _DELIMITERS = ("\t", ";", "|", ",", "::", " ")
 
