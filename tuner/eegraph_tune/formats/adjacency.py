@@ -13,8 +13,7 @@ from eegraph_tune.formats.text.rows import Layout, records
 
 
 def _first_rows(source: Source) -> list[list[str]]:
-    lines = (line for line in source.lines[:2000] if line.strip() and line[0] not in "#%")
-    return [line.split() for line in lines]
+    return [line.split() for number, line in source.content(("#", "%")) if number <= 2000]
 
 
 def _recognise(source: Source) -> bool:
@@ -24,11 +23,8 @@ def _recognise(source: Source) -> bool:
         return True
     rows = _first_rows(source)
     widths, firsts = Counter(map(len, rows)), {row[0] for row in rows}
-    if (
-        len(widths) < 3
-        or not 4 < len(firsts) == len(rows)
-        or max(widths.values()) >= 0.7 * len(rows)
-    ):
+    uneven = len(widths) > 2 and max(widths.values()) < 0.7 * len(rows)
+    if not (uneven and 4 < len(firsts) == len(rows)):
         return False
     others = [word for row in rows for word in row[1:]]
     integers = all(map(fields.INTEGER.fullmatch, [*firsts, *others]))
@@ -52,12 +48,12 @@ def _read(source: Source, options: ReadOptions) -> Read:
 
 
 def _of_names(source: Source, options: ReadOptions) -> Read:
-    edges, places = documents.EdgeSet(), dict[str, int]()
+    edges = documents.EdgeSet()
     for _, cells in records(source, Layout()):
-        tail, *heads = (places.setdefault(name, len(places)) for name in cells)
+        tail, *heads = (edges.places[name] for name in cells)
         for head in heads:
             edges.add(tail, head, True, {})
-    return edges.build(source, options, list(places))
+    return edges.build(source, options, list(edges.places))
 
 
 FORMAT = Format("adjacency", _recognise, _read, aliases=("adjlist",))

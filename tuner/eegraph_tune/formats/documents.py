@@ -1,8 +1,10 @@
 """Collects the graph of a file that lists nodes, and edges with attributes, as GraphML does."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from eegraph_tune.formats.base import Read, ReadOptions
 from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.tables import collecting, names
 from eegraph_tune.formats.tables.table import SURVEYED, Columns, Table, Take
+from eegraph_tune.formats.text.fields import BadLine
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.labels import Labels, numbered
 
@@ -21,31 +24,46 @@ class EdgeSet:
     """Edges between places in a list of nodes, as a table of `source`, `target` and attributes."""
 
     def __init__(self) -> None:
+        self.places: dict[str, int] = defaultdict(count().__next__)
+        """Each node's place, by its name. Looking up a new name adds it."""
         self._ends, self._directed = array("q"), bytearray()
         self._columns: dict[str, list[str]] = {}
 
+    def add_node(self, name: str | None) -> int:
+        if not name:
+            raise BadLine("a node has no id")
+        return self.places[name]
+
+    def known(self, name: str, end: str) -> int:
+        """The place of an edge's end, in a format that lists its nodes first."""
+        if name not in self.places:
+            raise BadLine(f"an edge's {end}, {shown(name)}, is not among the nodes")
+        return self.places[name]
+
     def add(self, tail: int, head: int, directed: bool, attributes: Mapping[str, Any]) -> None:
-        count = len(self._directed)
+        done = len(self._directed)
         for name, value in attributes.items():
-            if len(column := self._columns.setdefault(name, [])) < count:
+            if len(column := self._columns.setdefault(name, [])) < done:
                 if len(self._columns) > MAX_ATTRIBUTES or len(column) >= SURVEYED:
                     continue  # after a gap, only the first values tell anything
-                column += [""] * min(SURVEYED, count - len(column))
-            column.append(value[:100] if type(value) is str else _text(value))
+                column += [""] * min(SURVEYED, done - len(column))
+            column.append(value[:100] if type(value) is str else text_of(value))
         self._ends.extend((tail, head))
         self._directed.append(bool(directed))
 
-    def build(self, source: Source, options: ReadOptions, nodes: Sequence[Any] | int) -> Read:
-        """`nodes` are their ids, or how many there are if they are numbered from 1."""
+    def build(
+        self, source: Source, options: ReadOptions, nodes: Sequence[Any] | int | None = None
+    ) -> Read:
+        """`nodes` are their ids if those are not their names, or their count if they are 1 to n."""
+        nodes = names.as_ids(list(self.places)) if nodes is None else nodes
         if len(self._columns) > MAX_ATTRIBUTES:
             raise source.error(f"its edges have more than {MAX_ATTRIBUTES:,} attributes")
         source.expect_vertices(nodes if isinstance(nodes, int) else len(nodes))
-        numbering = (
-            (Labels(VertexIds(nodes, 1)), np.arange(nodes))
-            if isinstance(nodes, int)
-            else numbered(nodes)
-        )
-        labels, ends = numbering[0], numbering[1][np.array(self._ends, np.int64)].reshape(-1, 2).T
+        if isinstance(nodes, int):
+            labels, numbers = Labels(VertexIds(nodes, 1)), np.arange(nodes)
+        else:
+            labels, numbers = numbered(nodes)
+        ends = numbers[np.array(self._ends, np.int64)].reshape(-1, 2).T
         two_way = ~np.array(self._directed, bool)
         directed = not two_way.all() and options.directed is not False
         back = np.flatnonzero(two_way & (ends[0] != ends[1])) if directed else np.empty(0, int)
@@ -74,8 +92,8 @@ class EdgeSet:
         return read.graph(directed, (labels, [np.asarray] * 2))
 
 
-def _text(value: object) -> str:
-    return str(value) if isinstance(value, int | float) else ""
+def text_of(value: object) -> str:
+    return str(value) if isinstance(value, str | int | float) else ""
 
 
 def ids_of(source: Source, labels: Sequence[str], numbers: Any) -> Any:
@@ -83,7 +101,5 @@ def ids_of(source: Source, labels: Sequence[str], numbers: Any) -> Any:
     if all(labels) and len(set(labels)) == len(labels):
         return names.as_ids(labels)
     if any(labels):
-        source.notes.append(
-            "some labels are missing or repeated, so the ids are the file's numbers"
-        )
+        source.notes.append("some labels are missing or repeated, so the file's numbers are ids")
     return numbers

@@ -6,9 +6,10 @@ from functools import partial
 
 from eegraph_tune.formats.base import ReadOptions
 from eegraph_tune.formats.source import shown
-from eegraph_tune.formats.tables import collecting, header
+from eegraph_tune.formats.tables import collecting
 from eegraph_tune.formats.tables.table import MANY, usual_width
 from eegraph_tune.formats.text import rows as text_rows
+from eegraph_tune.formats.text.fields import is_count
 from eegraph_tune.formats.text.rows import BadRow, Row
 from eegraph_tune.formats.text.survey import Survey
 from eegraph_tune.support.text import counted
@@ -28,7 +29,7 @@ def checked_rows(found: Survey, options: ReadOptions) -> collecting.Rows:
         table.names and top and top[0].cells[1:]
     )
     bare = top[1:] and not (table.names or declared) and width <= 3
-    doubtful = top[: odd or bool(bare and all(map(header.is_place, top[0].cells)))]
+    doubtful = top[: odd or bool(bare and all(map(is_count, top[0].cells)))]
     if options.variant == "plain" or not doubtful:
         rows = collecting.collect(table, options)
     else:
@@ -55,7 +56,7 @@ def note_isolated(found: Survey, vertices: int) -> None:
 def _skip_or_take(found: Survey, doubtful: list[Row], odd: bool, rows: collecting.Rows) -> None:
     """Skip the first lines if they count the rows after them. Otherwise they are rows too."""
     source, (line, text, _), last = rows.table.source, doubtful[0], doubtful[-1].line + 1
-    numbers = [int(cell) for row in doubtful for cell in row.cells[:4] if header.is_place(cell)]
+    numbers = [int(cell) for row in doubtful for cell in row.cells[:4] if is_count(cell)]
     verdict = _are_counts(rows, numbers, odd) or rows.options.variant == "counted"
     if verdict == "either" and rows.options.variant != "counted":
         cause = f"{shown(text.strip())} may be an edge or the counts of vertices and edges"

@@ -16,7 +16,7 @@ from eegraph_tune.formats.base import (
 )
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.tables import collecting, names
+from eegraph_tune.formats.tables import collecting
 from eegraph_tune.formats.text import fields, writing
 from eegraph_tune.formats.text.rows import WHOLE_LINES, Layout, records
 from eegraph_tune.formats.text.survey import survey
@@ -75,16 +75,13 @@ def _part_sides(source: Source, rows: collecting.Rows) -> None:
 
 def _with_attributes(source: Source, options: ReadOptions) -> Read:
     """NetworkX's lines: two ids and a dictionary."""
-    edges, places = documents.EdgeSet(), dict[str, int]()
+    edges = documents.EdgeSet()
     for line, (text,) in records(source, Layout(WHOLE_LINES), options.skip_lines):
         if not (found := _WITH_DICTIONARY.fullmatch(text)):
             raise source.error(f"{shown(text)} is not two ids and a dictionary", line)
-        tail, head = (
-            places.setdefault(found[1], len(places)),
-            places.setdefault(found[2], len(places)),
-        )
+        tail, head = edges.places[found[1]], edges.places[found[2]]
         edges.add(tail, head, True, dict(_ENTRY.findall(found[3])))
-    return edges.build(source, options, names.as_ids(list(places)))
+    return edges.build(source, options)
 
 
 def _write(graph: Graph, destination: Destination) -> None:

@@ -2,15 +2,14 @@
 
 import re
 from dataclasses import replace
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from eegraph_tune.formats import documents, xml_files
 from eegraph_tune.formats.base import Destination, Format, Read, ReadOptions
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.tables.names import as_ids
 from eegraph_tune.formats.text import writing
-from eegraph_tune.formats.text.fields import BadLine
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 
@@ -20,37 +19,28 @@ _NAMES, _MULTIGRAPH = "ids are names", "every parallel edge counts"
 _KEYWORDS = re.compile(rb"<creator>eegraph-tune</creator><keywords>([^<]*)")
 
 
-class _GexfHandler:
-    def __init__(self) -> None:
-        self.places: dict[str, int] = {}
-        self.edges, self.weighted, self.default_kind = documents.EdgeSet(), False, "undirected"
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag == "graph":
-            self.default_kind = attributes.get("defaultedgetype", self.default_kind)
-        elif tag == "node":
-            if "id" not in attributes:
-                raise BadLine("a node has no id")
-            self.places.setdefault(attributes["id"], len(self.places))
-        elif tag == "edge":
-            for end in ("source", "target"):
-                if (name := attributes.get(end, "")) not in self.places:
-                    raise BadLine(f"an edge's {end}, {shown(name)}, is not among the nodes")
-            tail, head = self.places[attributes["source"]], self.places[attributes["target"]]
-            directed = attributes.get("type", self.default_kind).lower() == "directed"
-            self.edges.add(tail, head, directed, {"weight": attributes.get("weight", "1")})
-            self.weighted |= "weight" in attributes
-
-
 def _read(source: Source, options: ReadOptions) -> Read:
     keywords = "".join(map(bytes.decode, _KEYWORDS.findall(source.head[:400])))
     source.keeps_repeats |= (keep := _MULTIGRAPH in keywords)
-    found = _GexfHandler()
-    xml_files.parse(source, found.start)
-    nodes = [*found.places] if _NAMES in keywords else as_ids([*found.places])
-    read = found.edges.build(source, replace(options, reads_weights=found.weighted), nodes)
+    edges, weighted, of_arcs = documents.EdgeSet(), False, False
+
+    def take(element: Element, graphs: list[Element]) -> None:
+        nonlocal weighted, of_arcs
+        get, default = element.get, graphs[0].get("defaultedgetype", "") if graphs else ""
+        if element.tag == "node":
+            edges.add_node(get("id"))
+            of_arcs = default == "directed"
+        elif element.tag == "edge":
+            tail, head = (edges.known(get(end, ""), end) for end in ("source", "target"))
+            is_arc = get("type", default).lower() == "directed"
+            edges.add(tail, head, is_arc, {"weight": get("weight", "1")})
+            weighted |= "weight" in element.attrib
+
+    xml_files.parse(source, take)
+    nodes = list(edges.places) if _NAMES in keywords else None
+    read = edges.build(source, replace(options, reads_weights=weighted), nodes)
     if not read.graph.edges:
-        read = replace(read, graph=replace(read.graph, directed=found.default_kind == "directed"))
+        read = replace(read, graph=replace(read.graph, directed=of_arcs))
     return replace(read, history=replace(read.history, duplicates="keep" if keep else None))
 
 
@@ -63,6 +53,7 @@ def _write(graph: Graph, destination: Destination) -> None:
     label = writing.labels(list(map(quoteattr, names)))
     keywords = ", ".join([_NAMES] * graph.ids.named + [_MULTIGRAPH] * graph.multigraph)
     weight = "" if graph.weights is None else ' weight="{}"'
+    edge = '<edge id="{}" source={} target={}' + weight + "/>\n"
     with destination.open() as file:
         file.write(
             '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -78,14 +69,8 @@ def _write(graph: Graph, destination: Destination) -> None:
         for sources, targets, weights in writing.arc_blocks(graph, once=True):
             columns = [np.arange(done, done := done + len(sources)), label(sources), label(targets)]
             columns += [] if weights is None else [weights]
-            file.write(
-                writing.lines('<edge id="{}" source={} target={}' + weight + "/>\n", *columns)
-            )
+            file.write(writing.lines(edge, *columns))
         file.write(b"</edges>\n</graph>\n</gexf>\n")
 
 
-def _recognise(source: Source) -> bool:
-    return xml_files.root(source) == b"gexf"
-
-
-FORMAT = Format("gexf", _recognise, _read, _write, (".gexf",))
+FORMAT = Format("gexf", lambda source: xml_files.root(source) == b"gexf", _read, _write, (".gexf",))

@@ -5,8 +5,8 @@ from typing import Any
 
 from eegraph_tune.formats import documents
 from eegraph_tune.formats.base import Format, Read, ReadOptions
+from eegraph_tune.formats.documents import text_of
 from eegraph_tune.formats.source import Source, decode, shown
-from eegraph_tune.formats.tables.names import as_ids
 from eegraph_tune.formats.text.fields import BadLine
 from eegraph_tune.support import extras
 from eegraph_tune.support.text import printable
@@ -42,23 +42,19 @@ def _for_networkx(found: re.Match[str]) -> str:
 
 
 def _read(source: Source, options: ReadOptions) -> Read:
-    network = _parse(source)
-    places = {node: place for place, node in enumerate(network)}
-    nodes = [str(node) for node in network]
-    labels = [_text(data.get("label", data.get("name"))) for data in network.nodes.values()]
-    if len(set(nodes)) < len(nodes):
-        raise source.error("two nodes have the same id, once as a number and once as text")
-    edges = documents.EdgeSet()
+    network, edges = _parse(source), documents.EdgeSet()
+    places = {node: edges.places[str(node)] for node in network}
+    if len(edges.places) < len(places):
+        raise BadLine("two nodes have the same id, once as a number and once as text")
     directed = network.graph.get(f"{_HIDDEN}directed", 0)
-    try:
-        for tail, head, data in network.edges(data=True):
-            is_arc = _is_set(data.pop(f"{_HIDDEN}directed", directed))
-            data.pop(f"{_HIDDEN}key", None)
-            attributes = {name.removeprefix(_HIDDEN): value for name, value in data.items()}
-            edges.add(places[tail], places[head], is_arc, attributes)
-    except BadLine as fault:
-        raise source.error(str(fault)) from None
-    return edges.build(source, options, documents.ids_of(source, labels, as_ids(nodes)))
+    for tail, head, data in network.edges(data=True):
+        if (word := text_of(data.pop(f"{_HIDDEN}directed", directed))) not in ("0", "1"):
+            raise BadLine(f"directed must be 0 or 1, and is {shown(word)}")
+        data.pop(f"{_HIDDEN}key", None)
+        attributes = {name.removeprefix(_HIDDEN): value for name, value in data.items()}
+        edges.add(places[tail], places[head], word == "1", attributes)
+    labels = [text_of(data.get("label", data.get("name"))) for data in network.nodes.values()]
+    return edges.build(source, options, documents.ids_of(source, labels, None))
 
 
 def _parse(source: Source) -> Any:
@@ -71,16 +67,6 @@ def _parse(source: Source) -> Any:
     except (networkx.NetworkXError, AttributeError, LookupError, TypeError, ValueError) as error:
         cause = printable(str(error).partition("\n")[0][:200])
         raise source.error(f"the GML is damaged or cut short ({cause})") from None
-
-
-def _is_set(directed: object) -> bool:
-    if (word := _text(directed)) not in ("0", "1"):
-        raise BadLine(f"directed must be 0 or 1, and is {shown(word)}")
-    return word == "1"
-
-
-def _text(value: object) -> str:
-    return str(value) if isinstance(value, str | int | float) else ""
 
 
 FORMAT = Format("gml", lambda source: bool(_START.match(source.head)), _read, options=("columns",))

@@ -5,15 +5,13 @@ NetworkX's reader is not used: it misreads lists, and files that have both arcs 
 
 import re
 from dataclasses import replace
-from functools import partial
 
 from eegraph_tune.formats import documents
 from eegraph_tune.formats.base import Format, Read, ReadOptions
-from eegraph_tune.formats.source import Source, decode, shown
+from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.text import fields
 from eegraph_tune.formats.text.fields import BadLine
-from eegraph_tune.formats.text.rows import MAX_LINE
-from eegraph_tune.support import progress
+from eegraph_tune.formats.text.rows import WHOLE_LINES, Layout, records
 
 _START = re.compile(rb"(?:%.*|\s)*+\*(?:vertices[ \t]+[0-9]|network\b[^*]*\n\s*\*)", re.IGNORECASE)
 _LINKS = ("*arcs", "*edges", "*arcslist", "*edgeslist", "*matrix")
@@ -105,7 +103,7 @@ class _PajekNetwork:
         self.weighted |= weight is not None
 
     def _vertex(self, word: str) -> int:
-        if not (word.isascii() and word.isdigit() and len(word) < 19):
+        if not fields.is_count(word):
             raise BadLine(f"{shown(word)} is not the number of a vertex")
         if not 0 < int(word) <= self.count:
             raise BadLine(f"vertex {word} is out of range: Pajek counts from 1 to {self.count:,}")
@@ -114,17 +112,10 @@ class _PajekNetwork:
 
 def _read(source: Source, options: ReadOptions) -> Read:
     network, line = _PajekNetwork(source), 0
-    source.file.seek(0)
     try:
-        with progress.step("Reading", source.size) as advance:
-            for raw in iter(partial(source.file.readline, MAX_LINE), b""):
-                line += 1
-                if len(raw) == MAX_LINE:
-                    raise BadLine(f"it is longer than {MAX_LINE >> 20} MiB")
-                text = decode(raw).strip()
-                if not text.startswith("%") and (words := fields.split(text)):
-                    network.take(words)
-                advance(len(raw))
+        for line, (text,) in records(source, Layout(WHOLE_LINES, comments=("%",))):  # noqa: B007
+            if words := fields.split(text.strip()):
+                network.take(words)
         network.close_section()
     except BadLine as fault:
         raise source.error(str(fault), line) from None

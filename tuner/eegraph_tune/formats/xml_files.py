@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from eegraph_tune.formats.source import Source, decode, shown
@@ -14,6 +15,8 @@ MAX_TOKEN = 16 << 20
 """Bytes in one tag or comment, and characters in one value."""
 
 _BLOCK = 1 << 20
+_VALUES = ("data", "default")
+"""The elements whose text is read. Any elements in them, such as yEd's drawings, are not."""
 _ROOT = re.compile(
     rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+<(?:[\w.-]+:)?(\w+)", re.DOTALL
 )
@@ -26,15 +29,14 @@ def root(source: Source) -> bytes | None:
     return found[1] if found else None
 
 
-def parse(
-    source: Source,
-    start: Callable[[str, dict[str, str]], None],
-    end: Callable[[str], None] = lambda _: None,
-    text: Callable[[str], None] | None = None,
-) -> None:
-    """Call the handlers in the order of the document. They refuse it by raising BadLine."""
+def parse(source: Source, take: Callable[[Element, list[Element]], None]) -> None:
+    """Hand over each element as it ends, with the `graph` elements around it.
+
+    Only `_VALUES` are left as its children. `take` refuses the document by raising BadLine.
+    """
     parser = expat.ParserCreate("utf-8")  # which it became when it was opened, whatever it declares
-    depth, has_outer_dtd = 0, False
+    tree, has_outer_dtd = TreeBuilder(), False
+    parents, graphs = [tree.start("document", {})], []
 
     def on_doctype(_: str, system: str | None, public: str | None, has_subset: bool) -> None:
         nonlocal has_outer_dtd
@@ -43,17 +45,24 @@ def parse(
         has_outer_dtd = system is not None
 
     def on_start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth
-        if (depth := depth + 1) > MAX_DEPTH:
+        if len(parents) > MAX_DEPTH:
             raise BadLine(f"its elements are nested more than {MAX_DEPTH} deep")
-        start(tag.rpartition(":")[2], attributes)
+        name = "" if parents[-1].tag in ("", *_VALUES) else tag.rpartition(":")[2]
+        parents.append(tree.start(name, attributes))
+        if name == "graph":
+            graphs.append(parents[-1])
 
-    def on_end(tag: str) -> None:
-        nonlocal depth
-        depth -= 1
-        end(tag)
+    def on_end(_: str) -> None:
+        element = tree.end(parents.pop().tag)
+        if element.tag == "graph":
+            graphs.pop()
+        if element.tag not in _VALUES:
+            del parents[-1][-1]
+            take(element, graphs)
+        elif len(element.text or "") > MAX_TOKEN:
+            raise BadLine(f"a value is longer than {MAX_TOKEN >> 20} MiB")
 
-    parser.StartDoctypeDeclHandler, parser.CharacterDataHandler = on_doctype, text
+    parser.StartDoctypeDeclHandler, parser.CharacterDataHandler = on_doctype, tree.data
     parser.StartElementHandler, parser.EndElementHandler = on_start, on_end
     parser.buffer_text = True
     source.file.seek(0)
@@ -70,14 +79,7 @@ def parse(
     except (expat.ExpatError, LookupError, ValueError) as error:
         cause = f"the XML is damaged or cut short ({str(error).partition(': line')[0]})"
         raise source.error(cause, parser.CurrentLineNumber) from None
-    if has_outer_dtd:
-        _refuse_entities(source)
-
-
-def _refuse_entities(source: Source) -> None:
-    """Expat drops an unknown entity in silence if a DTD, which it never reads, might define it."""
-    if found := _ENTITY.search(source.array("u1", source.size).data):
-        cause = (
-            f"it uses the entity {shown(decode(bytes(found[0])))}, and entities are not expanded"
-        )
+    # Expat drops an unknown entity in silence if a DTD, which it never reads, might define it.
+    if has_outer_dtd and (found := _ENTITY.search(source.array("u1", source.size).data)):
+        cause = f"it uses {shown(decode(bytes(found[0])))}, and entities are not expanded"
         raise source.error(cause, source.line_at(found.start()))

@@ -87,10 +87,6 @@ def key(name: str) -> str:
     return _TYPED.sub("", name.strip().casefold())
 
 
-def is_place(word: str) -> bool:
-    return word.isascii() and word.isdigit() and len(word) < 19
-
-
 def words(name: str) -> str:
     """A name as the patterns here take it: `StopID (old)` is `stop id`, and `[km]` is `km`."""
     bare = re.sub(r"\(.*\)|\[.*\]", "", _TYPED.sub("", name.strip()[:80]))

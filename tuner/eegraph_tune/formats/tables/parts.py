@@ -119,10 +119,8 @@ def _expect_spare(source: Source, keys: list[str], names: list[str], options: Re
 
 def _first_row(part: Source, options: ReadOptions) -> tuple[int, list[str]]:
     """The number from 0 of the first line that is no comment, and its words in lower case."""
-    for number, line in enumerate(part.lines[options.skip_lines :], options.skip_lines):
-        if (text := line.strip()) and not text.startswith(fields.COMMENT_MARKS):
-            return number, re.findall(r'[^\s",;|]+', text.casefold())
-    return -1, []
+    line, text = next(iter(part.content(fields.COMMENT_MARKS, options.skip_lines)), (0, ""))
+    return line - 1, re.findall(r'[^\s",;|]+', text.casefold())
 
 
 def _join(

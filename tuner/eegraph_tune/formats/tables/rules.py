@@ -14,6 +14,7 @@ from eegraph_tune.formats.source import shown
 from eegraph_tune.formats.tables import header
 from eegraph_tune.formats.tables.header import BARE, PLAIN, ROLES, TWINS, Pair, says
 from eegraph_tune.formats.tables.table import MANY, Columns, Table
+from eegraph_tune.formats.text.fields import is_count
 
 Ends = tuple[int, int]
 
@@ -50,9 +51,9 @@ def _requested(table: Table, request: str) -> list[int]:
     names, keys = table.names, list(map(header.key, table.names))
     width, places = max([table.width, *map(len, table.rows)]), []
     for word in (word.strip() for word in request.split(",")):
-        if header.is_place(word) and 1 <= int(word) <= width:
+        if is_count(word) and 1 <= int(word) <= width:
             places.append(int(word) - 1)
-        elif not header.is_place(word) and header.key(word) in keys:
+        elif not is_count(word) and header.key(word) in keys:
             places.append(names.index(word) if word in names else keys.index(header.key(word)))
         else:
             cause = f"--columns asks for column {shown(word)}, but {_described(table)}"

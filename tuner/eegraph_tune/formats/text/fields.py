@@ -60,6 +60,11 @@ def quote_is_open(line: str, delimiter: str) -> bool:
     return not re.fullmatch(f"(?:{closed}[{between}])*+{closed}", line)
 
 
+def is_count(word: str) -> bool:
+    """Whether a word is only digits, and few enough for 64 bits."""
+    return word.isascii() and word.isdigit() and len(word) < 19
+
+
 def counts(line: str) -> list[int] | None:
     """The line's numbers, if it holds only whole numbers from 0 up."""
     words = line.split()
@@ -96,7 +101,7 @@ def decimal_mark(cells: Sequence[str]) -> str | None:
 
 def weight(text: str, decimal: str = ".", sure: bool = True) -> int | float:
     """A finite number. Unless the decimal mark is `sure`, the other one may mark decimals too."""
-    if text.isascii() and text.isdigit() and len(text) < 19:
+    if is_count(text):
         return int(text)
     if not text:
         raise BadLine("the weight is missing")

@@ -106,7 +106,7 @@ class Top:
     def _is_known(self, names: list[str], below: int) -> bool:
         """Whether these are the names in `--columns`, or a pair of names that are no vertices."""
         asked = {header.key(word) for word in (self._options.columns or "").split(",")}
-        wanted = {word for word in asked if word and not header.is_place(word)}
+        wanted = {word for word in asked if word and not fields.is_count(word)}
         if self._delimiter == " " and len(names) > self._width and not header.pairs(names[:2]):
             return False  # the names may be off their columns
         if wanted and wanted <= {*map(header.key, names)}:
