@@ -1,33 +1,27 @@
 """A table of results with typed columns, for pandas, Arrow and Parquet. Ids are always exact."""
 
 import math
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph import parallel
-from eegraph_tune.graph.labels import Labels, ObjectLabels
-from eegraph_tune.running.table import Cells, Column, ResultTable, check_unreached, is_infinite
-from eegraph_tune.support import extras, progress
+from eegraph_tune.graph.labels import ObjectLabels
+from eegraph_tune.running.table import Cells, ResultTable, is_infinite
+from eegraph_tune.support import extras
 
 _EXACT_IN_FLOAT64 = 2**53
 
 
 def to_pandas(table: ResultTable, unreached: str = "inf") -> Any:
     """Integers that may be missing get pandas' nullable type, whether or not any is."""
-    check_unreached(unreached)
-    pandas = extras.require("pandas", "a data frame")
-    blocks = [table.cells(block, unreached) for block in table.blocks(parallel.BLOCK)]
-    series = {}
-    for column, parts in zip(table.columns, zip(*blocks, strict=True), strict=True):
-        numbers = np.concatenate([part.numbers for part in parts])
-        empty = None if parts[0].empty is None else np.concatenate([part.empty for part in parts])
-        if column.vertices:
-            array = table.labels.array.take(numbers)
-        else:
-            array = _typed(column, Cells(numbers, empty))
+    pandas, series = extras.require("pandas", "a data frame"), {}
+    for cells in next(table.blocks(sys.maxsize, unreached)):
+        column, numbers, empty = cells
+        array = table.labels.array.take(numbers) if column.vertices else _typed(cells)
         named = array.dtype.kind == "T"
         if named:
             array = array.astype(object)
@@ -41,23 +35,27 @@ def to_pandas(table: ResultTable, unreached: str = "inf") -> Any:
 
 
 def to_arrow(table: ResultTable, unreached: str = "inf") -> Any:
-    check_unreached(unreached)
-    arrow = extras.require("pyarrow", "an Arrow table")
-    return arrow.Table.from_batches(list(batches(table, unreached)))
+    import pyarrow as pa
+
+    return pa.Table.from_batches(list(batches(table, unreached)))
 
 
-def batches(
-    table: ResultTable, unreached: str, advance: progress.Advance = lambda _: None
-) -> Iterator[Any]:
+def batches(table: ResultTable, unreached: str) -> Iterator[Any]:
     """Arrow record batches of one schema, at least one."""
     import pyarrow as pa
 
-    ids_of = _arrow_ids(table.labels)
+    ids, listed = table.labels.ids, None
+    if ids.named or isinstance(table.labels, ObjectLabels):
+        try:
+            kind = pa.large_string() if ids.named else None
+            listed = pa.array(table.labels.array.astype(object), kind)
+        except (pa.ArrowException, OverflowError, UnicodeError) as bad:
+            raise InputError(f"no Arrow column can hold these ids ({bad}); use to_pandas") from None
 
-    def array(column: Column, cells: Cells) -> Any:
-        if column.vertices:
-            return ids_of(cells)
-        numbers = _typed(column, cells)
+    def array(cells: Cells) -> Any:
+        if cells.column.vertices and listed is not None:
+            return listed.take(pa.array(cells.numbers, mask=cells.empty))
+        numbers = ids.of(cells.numbers) if cells.column.vertices else _typed(cells)
         if cells.numbers.dtype == object:  # totals past 64 bits
             return pa.array(numbers, pa.decimal128(38))
         if numbers.dtype == object:
@@ -68,10 +66,8 @@ def batches(
         return pa.array(numbers, mask=cells.empty)
 
     names = [column.name for column in table.columns]
-    for block in table.blocks(parallel.BLOCK):
-        arrays = map(array, table.columns, table.cells(block, unreached))
-        yield pa.record_batch(list(arrays), names)
-        advance(len(block[0]))
+    for block in table.blocks(parallel.BLOCK, unreached):
+        yield pa.record_batch(list(map(array, block)), names)
 
 
 def with_infinity(raw: np.ndarray) -> np.ndarray:
@@ -84,24 +80,10 @@ def with_infinity(raw: np.ndarray) -> np.ndarray:
     return values
 
 
-def _typed(column: Column, cells: Cells) -> np.ndarray:
-    numbers = cells.numbers
+def _typed(cells: Cells) -> np.ndarray:
+    column, numbers, empty = cells
     if numbers.dtype.kind == "f":
         return numbers.astype(np.float64, copy=False)
-    if column.unreached is not None and cells.empty is None:
+    if column.unreached is not None and empty is None:
         return with_infinity(numbers)
     return numbers if numbers.dtype in (np.uint64, object) else numbers.astype(np.int64)
-
-
-def _arrow_ids(labels: Labels) -> Callable[[Cells], Any]:
-    import pyarrow as pa
-
-    if not labels.ids.named and not isinstance(labels, ObjectLabels):
-        return lambda cells: pa.array(labels.ids.of(cells.numbers), mask=cells.empty)
-    try:
-        every = pa.array(
-            labels.array.astype(object), pa.large_string() if labels.ids.named else None
-        )
-    except (pa.ArrowException, OverflowError, UnicodeError) as error:
-        raise InputError(f"no Arrow column can hold these ids ({error}); use to_pandas") from None
-    return lambda cells: every.take(pa.array(cells.numbers, mask=cells.empty))

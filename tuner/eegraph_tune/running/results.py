@@ -16,12 +16,9 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 """A spreadsheet runs a cell that starts with one of these."""
 
 
-def value_column(algorithm: Algorithm) -> Column:
-    return Column("value", algorithm.values_are_vertices, unreached=algorithm.unreached)
-
-
 def table_of(algorithm: Algorithm, labels: Labels, values: np.ndarray) -> ResultTable:
-    vertex, value = Column("vertex", vertices=True), value_column(algorithm)
+    vertex = Column("vertex", vertices=True)
+    value = Column("value", algorithm.values_are_vertices, unreached=algorithm.unreached)
     if values.ndim > 1:
         columns = vertex, Column("other", vertices=True), value
         return ResultTable(columns, algorithm.pairs(values), labels)

@@ -35,6 +35,7 @@ class Column(NamedTuple):
 class Cells(NamedTuple):
     """Some rows of one column. Where `empty` is set, the number means nothing."""
 
+    column: Column
     numbers: np.ndarray
     empty: np.ndarray | None
 
@@ -48,37 +49,40 @@ class ResultTable:
     rows: int | None = None
     """How many rows the pieces have, if that is known. It only shows progress."""
 
-    def blocks(self, size: int) -> Iterator[Piece]:
-        """The same rows, about `size` at a time. There is at least one block, perhaps empty."""
+    def blocks(self, size: int, unreached: str) -> Iterator[list[Cells]]:
+        """The rows that `unreached` leaves, about `size` at a time. The only block may be empty."""
+        check_unreached(unreached)
         held: list[Piece] = []
         count, last = 0, [np.zeros(0, np.uint32) for _ in self.columns]
         for piece in self.pieces:
             last = [array[:0] for array in piece]
-            for span in parallel.spans(len(piece[0]), size):
+            for span in parallel.spans(len(piece[0]), min(size, parallel.BLOCK)):
                 if count + span.stop - span.start > size:
-                    yield _joined(held)
+                    yield self._cells(held, unreached)
                     held, count = [], 0
-                held.append([array[span] for array in piece])
+                rows = [array[span] for array in piece]
+                held.append(self._reached(rows) if unreached == "skip" else rows)
                 count += span.stop - span.start
-        yield _joined(held) if held else last
+        yield self._cells(held or [last], unreached)
 
-    def cells(self, block: Piece, unreached: str) -> list[Cells]:
-        """A block's columns, after the choice for unreached vertices."""
-        if unreached == "skip":
-            kept = np.ones(len(block[0]), bool)
-            for column, numbers in zip(self.columns, block, strict=True):
-                if column.unreached is not None:
-                    endless = column.unreached == math.inf
-                    kept &= ~is_infinite(numbers) if endless else numbers != column.unreached
-            block = [numbers[kept] for numbers in block]
+    def _reached(self, rows: Piece) -> Piece:
+        kept = np.ones(len(rows[0]), bool)
+        for column, numbers in zip(self.columns, rows, strict=True):
+            if column.unreached is not None:
+                endless = column.unreached == math.inf
+                kept &= ~is_infinite(numbers) if endless else numbers != column.unreached
+        return [numbers[kept] for numbers in rows]
+
+    def _cells(self, pieces: list[Piece], unreached: str) -> list[Cells]:
         found = []
-        for column, numbers in zip(self.columns, block, strict=True):
-            empty = None
+        for column, *parts in zip(self.columns, *pieces, strict=True):
+            numbers, empty = np.concatenate(parts), None
             if column.optional:
                 empty = (numbers < 0) | (numbers >= self.labels.ids.count)
             elif column.unreached is not None and unreached != "inf":
                 empty = is_infinite(numbers)
-            found.append(Cells(numbers if empty is None else np.where(empty, 0, numbers), empty))
+            numbers = numbers if empty is None else np.where(empty, 0, numbers)
+            found.append(Cells(column, numbers, empty))
         return found
 
 
@@ -89,9 +93,3 @@ def check_unreached(choice: str) -> None:
 
 def is_infinite(numbers: np.ndarray) -> np.ndarray:
     return numbers == (infinity(numbers.dtype) if numbers.dtype.kind == "u" else math.inf)
-
-
-def _joined(pieces: list[Piece]) -> Piece:
-    if len(pieces) == 1:
-        return pieces[0]
-    return [np.concatenate(arrays) for arrays in zip(*pieces, strict=True)]

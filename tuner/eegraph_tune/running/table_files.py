@@ -2,7 +2,8 @@
 
 import re
 import sys
-from itertools import islice
+from contextlib import ExitStack
+from itertools import chain, islice
 from pathlib import Path, PurePath
 from typing import IO, Any
 
@@ -15,14 +16,7 @@ from eegraph_tune.formats.text import writing
 from eegraph_tune.graph import parallel
 from eegraph_tune.running import frames
 from eegraph_tune.running.results import FORMULA_STARTS
-from eegraph_tune.running.table import (
-    Cells,
-    Column,
-    Piece,
-    ResultTable,
-    check_unreached,
-    is_infinite,
-)
+from eegraph_tune.running.table import Cells, ResultTable, check_unreached, is_infinite
 from eegraph_tune.support import host, progress
 from eegraph_tune.support.files import replacing
 
@@ -45,25 +39,22 @@ def write_table(
 ) -> list[str]:
     """Write the file whole or not at all, or CSV to standard output for `-`. Returns notes."""
     check_output(path, unreached)
-    suffix = _suffix(path)
-    text = _DelimitedText(table, "\t" if suffix in _TABBED else ",", unreached, exact_ids)
-    with progress.step("Writing", table.rows) as advance:
+    suffix, notes, guarded = _suffix(path), [], None
+    rows = None if unreached == "skip" else table.rows
+    with progress.step("Writing", rows) as advance, ExitStack() as stack:
         if str(path) == "-":
-            text.write(sys.stdout.buffer, advance)
+            file: IO[bytes] = sys.stdout.buffer
         else:
-            with (
-                replacing(path) as partial,
-                partial.open("wb") as file,
-                compression.compressing(file, path) as stream,
-            ):
-                if suffix in _PARQUET:
-                    _write_parquet(stream, table, unreached, advance)
-                else:
-                    text.write(stream, advance)
-    notes = []
-    if text.guarded:
+            file = stack.enter_context(stack.enter_context(replacing(path)).open("wb"))
+            file = stack.enter_context(compression.compressing(file, path))
+        if suffix in _PARQUET:
+            _write_parquet(file, table, unreached, advance)
+        else:
+            delimiter = "\t" if suffix in _TABBED else ","
+            guarded = _write_text(file, table, unreached, advance, delimiter, exact_ids)
+    if guarded:
         notes.append(
-            f"names that a spreadsheet would run as formulas, such as {shown(min(text.guarded))}, "
+            f"names that a spreadsheet would run as formulas, such as {shown(guarded)}, "
             "are written with a ' in front; --exact-ids or a .parquet file keeps them as they are"
         )
     if suffix in _NOT_WRITTEN:
@@ -82,57 +73,50 @@ def _write_parquet(
 ) -> None:
     import pyarrow.parquet as pq
 
-    batches = frames.batches(table, unreached, advance)
-    first = next(batches)
+    first = next(batches := frames.batches(table, unreached))
     with pq.ParquetWriter(file, first.schema) as writer:
-        writer.write_batch(first)
-        for batch in batches:
+        for batch in chain([first], batches):
             writer.write_batch(batch)
+            advance(len(batch))
 
 
-class _DelimitedText:
-    def __init__(self, table: ResultTable, delimiter: str, unreached: str, exact_ids: bool) -> None:
-        self._table, self._delimiter, self._unreached = table, delimiter, unreached
-        self._formula_starts = () if exact_ids else FORMULA_STARTS
-        self._needs_quotes = re.compile(f'[{delimiter}"\n\r]').search
-        self.guarded: list[str] = []
-        """The first name that got a `'`, or a few if threads met theirs at once."""
+def _write_text(
+    file: IO[bytes],
+    table: ResultTable,
+    unreached: str,
+    advance: progress.Advance,
+    delimiter: str,
+    exact_ids: bool,
+) -> str | None:
+    """Returns one of the first names that got a `'`, if any did."""
+    from eegraph_tune.formats import arrow
 
-    def write(self, file: IO[bytes], advance: progress.Advance) -> None:
-        header = self._delimiter.join(column.name for column in self._table.columns)
-        file.write(f"{header}\n".encode())
-        blocks = self._table.blocks(_ROWS)
-        while batch := list(islice(blocks, 2 * host.cores())):
-            for rows in parallel.each(self._rows, batch):
-                file.write(rows)
-            advance(sum(len(block[0]) for block in batch))
+    needs_quotes, guarded = re.compile(f'[{delimiter}"\n\r]').search, list[str]()
 
-    def _rows(self, block: Piece) -> memoryview:
-        table = self._table
-        columns = map(self._column, table.columns, table.cells(block, self._unreached))
-        return writing.lines(self._delimiter.join(["{}"] * len(block)) + "\n", *columns)
+    def as_text(name: str) -> str:
+        """A cell that a spreadsheet shows as text and does not run as a formula."""
+        if not exact_ids and name.startswith(FORMULA_STARTS):
+            guarded.extend([] if guarded else [name])
+            name = "'" + name
+        return writing.quoted(name) if needs_quotes(name) else name
 
-    def _column(self, column: Column, cells: Cells) -> Any:
-        from eegraph_tune.formats import arrow
-
-        values = self._table.labels.ids.of(cells.numbers) if column.vertices else cells.numbers
+    def spelt(cells: Cells) -> Any:
+        column, numbers, empty = cells
+        values = table.labels.ids.of(numbers) if column.vertices else numbers
         if values.dtype.kind == "T":
-            names = values if cells.empty is None else np.where(cells.empty, "", values)
-            return arrow.of_texts(list(map(self._name, names.tolist())))
+            names = values if empty is None else np.where(empty, "", values)
+            return arrow.of_texts(list(map(as_text, names.tolist())))
         if values.dtype == object:  # totals past 64 bits
             return arrow.of_texts(list(map(str, values)))
-        if cells.empty is not None:
-            return np.ma.array(values, mask=cells.empty)
-        if column.unreached is not None and values.dtype.kind == "u":
-            return arrow.spelt(np.ma.array(values, mask=is_infinite(values))).fill_null(
-                arrow.of_texts(["inf"])[0]
-            )
-        return values
+        if empty is None and column.unreached is not None and values.dtype.kind == "u":
+            finite = arrow.spelt(np.ma.array(values, mask=is_infinite(values)))
+            return finite.fill_null(arrow.of_texts(["inf"])[0])
+        return values if empty is None else np.ma.array(values, mask=empty)
 
-    def _name(self, name: str) -> str:
-        """A cell that a spreadsheet shows as text and does not run as a formula."""
-        if name.startswith(self._formula_starts):
-            if not self.guarded:
-                self.guarded.append(name)
-            name = "'" + name
-        return writing.quoted(name) if self._needs_quotes(name) else name
+    file.write(f"{delimiter.join(column.name for column in table.columns)}\n".encode())
+    row, blocks = delimiter.join(["{}"] * len(table.columns)) + "\n", table.blocks(_ROWS, unreached)
+    while batch := list(islice(blocks, 2 * host.cores())):
+        for lines in parallel.each(lambda block: writing.lines(row, *map(spelt, block)), batch):
+            file.write(lines)
+        advance(sum(len(block[0].numbers) for block in batch))
+    return min(guarded, default=None)
