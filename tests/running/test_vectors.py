@@ -9,10 +9,10 @@ from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.labels import Labels
-from eegraph_tune.running import results
+from eegraph_tune.running import ends, results
 from eegraph_tune.running.table_files import write_table
-from eegraph_tune.running.vector_files import read_vector, read_vertex_list
-from eegraph_tune.running.vectors import on_unlisted
+from eegraph_tune.running.vector_files import read_vertex_list
+from eegraph_tune.running.vectors import operand
 
 NUMBERS = VertexIds(3, first=1)
 
@@ -25,8 +25,8 @@ def names(*listed):
 def read(tmp_path):
     def read(content, ids=NUMBERS):
         (path := tmp_path / "x.csv").write_bytes(content)
-        values, listed = read_vector(path, ids)
-        return values.tolist(), on_unlisted(listed, ids.count)
+        notes = []
+        return operand(path, Labels(ids), False, notes.append).tolist(), notes
 
     return read
 
@@ -149,6 +149,24 @@ def test_a_list_of_names_has_any_header_that_is_unlike_them(listed):
         assert listed(content, ids) == (["Oslo", "New York"], 0)
     with pytest.raises(InputError, match="all hold vertices"):
         listed(b"here,there\nOslo,New York\n", ids)
+
+
+def test_an_assumed_header_is_reported(tmp_path):
+    (path := tmp_path / "depots.csv").write_text("Depot,Region\nOslo,North\nRome,South\n")
+    graph, notes = SimpleNamespace(ids=names("Oslo", "Rome")), []
+    assert ends.in_file("source", path, graph, False, notes.append).tolist() == [0, 1]
+    assert notes == [f"took 'Depot, Region' for the header of {path}"]
+
+
+def test_ids_may_be_another_librarys_array():
+    class Tensor:
+        """Like PyTorch's on the host: it offers DLPack, and yields no Python integers."""
+
+        held = np.array([3, 1])
+        shape, __dlpack__, __dlpack_device__ = held.shape, held.__dlpack__, held.__dlpack_device__
+
+    found = ends.in_python("source", Tensor(), None, Labels(NUMBERS), False, pytest.fail)
+    assert found.tolist() == [2, 0]
 
 
 def test_unknown_vertices_are_refused_or_counted(listed):

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.graph.sources import find_source
-from eegraph_tune.support.host import on_host
+from eegraph_tune.support.foreign import fetched
 from eegraph_tune.support.options import Values, as_path, several
 from eegraph_tune.support.text import counted
 
@@ -25,7 +24,7 @@ def in_file(
     """The vertices that a file lists. Finding none is an error if some are `needed`."""
     from eegraph_tune.running.vector_files import read_vertex_list
 
-    vertices, skipped = read_vertex_list(path, graph, skip_unknown=skip_unknown)
+    vertices, skipped = read_vertex_list(path, graph, skip_unknown=skip_unknown, note=note)
     return _counted(what, vertices, skipped, note, needed)
 
 
@@ -51,22 +50,19 @@ def in_python(
     """`given` holds ids, or is the path object of a file of them."""
     if isinstance(given, os.PathLike):
         return in_file(what, as_path(f"{what}s", given), graph, skip_unknown, note, needed)
-    given = on_host(given)
+    given = fetched(given)
     plain = isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype.kind in "iu"
     if plain and len(given) and (vertices := labels.consecutive(given)) is not None:
         return vertices
     ids = given.tolist() if plain else several(f"{what}s", given)
-    with suppress(InputError):
-        vertices = np.fromiter(map(labels.vertex, ids), np.int64, len(ids))
-        return _counted(what, vertices, 0, note, needed)
-    found = []
-    for place, label in enumerate(ids):
-        try:
-            found.append(labels.vertex(label))
-        except InputError as error:
-            if not skip_unknown:
-                remedy = "skip_unknown=True passes over it"
-                raise InputError(f"{what}s[{place}]: {error}; {remedy}") from None
+    found: list[int] = []
+    try:
+        found.extend(map(labels.vertex, ids))
+    except InputError as error:
+        if not skip_unknown:
+            remedy = "skip_unknown=True passes over it"
+            raise InputError(f"{what}s[{len(found)}]: {error}; {remedy}") from None
+        found = [vertex for vertex in map(labels.find, ids) if vertex is not None]
     return _counted(what, np.array(found, np.int64), len(ids) - len(found), note, needed)
 
 

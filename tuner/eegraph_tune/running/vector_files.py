@@ -37,9 +37,7 @@ _ROW = "a row is `vertex,value`"
 def check_source(path: Path) -> None:
     """Refuse what is plainly no file. Call it before long work."""
     if str(path) != "-" and (path.is_dir() or not path.exists()):
-        raise InputError(
-            f"the vector {path} {'is a folder' if path.is_dir() else 'does not exist'}"
-        )
+        raise InputError(f"{path} {'is a folder' if path.is_dir() else 'does not exist'}")
 
 
 def read_vector(
@@ -50,30 +48,24 @@ def read_vector(
 ) -> tuple[np.ndarray, int]:
     """A float64 for each vertex, and how many the file lists."""
     entries, lines = array("d", [0]) * ids.count, array("q", [0]) * ids.count
-    with opened(path) as source, progress.step("Reading the vector"):
-        table, listed, skipped = _VertexTable(source, ids, valued=True), 0, 0
+    with opened(path) as source, progress.step("Reading the vector"), progress.shown_by(None):
+        table, listed = _VertexTable(source, ids, valued=True), 0
         value = table.value_column()
         mark = fields.decimal_mark(table.cells.filled(value))
-        for line, label, vertex, row in table:
-            if vertex is None and skip_unknown:
-                skipped += 1
-                continue
-            if vertex is None:
-                raise source.error(f"the graph has no vertex {shown(label)}", line)
+        decimal = mark or table.decimal
+        for line, label, vertex, row in table.rows(skip_unknown):
             if lines[vertex]:
                 raise source.error(f"vertex {shown(label)} is also on line {lines[vertex]}", line)
             if any(row[table.width :]) or not "".join(row[value : value + 1]):
                 found = f"{len(row)} fields" if len(row) > table.width else "no value"
                 raise source.error(f"{_ROW}, and this has {found}", line)
             try:
-                entries[vertex] = fields.weight(
-                    row[value].strip(), mark or table.decimal, bool(mark)
-                )
+                entries[vertex] = fields.weight(row[value].strip(), decimal, bool(mark))
             except fields.BadLine as fault:
                 raise source.error(str(fault).replace("the weight", "the value", 1), line) from None
             lines[vertex], listed = line, listed + 1
-        if skipped:
-            note(f"skipped {counted(skipped, 'id')} that the graph does not have")
+        if table.skipped:
+            note(f"skipped {counted(table.skipped, 'id')} that the graph does not have")
         elif not listed:
             raise source.error("it has no `vertex,value` rows")
     return np.array(entries), listed
@@ -87,21 +79,13 @@ def read_vertex_list(
     note: Callable[[str], None] = lambda _: None,
 ) -> tuple[np.ndarray, int]:
     """The vertex of each row, in order and with repeats, and how many ids were unknown."""
-    vertices, skipped = array("q"), 0
     if path.is_file() and not path.stat().st_size:
         return np.zeros(0, np.int64), 0
-    with opened(path) as source:
+    with opened(path) as source, progress.shown_by(None):  # a refusal would leave a bar drawn
         if (table := _VertexTable(source, graph.ids, valued=False)).assumed_header:
             note(f"took {shown(table.assumed_header)} for the header of {source.name}")
-        for line, label, vertex, _ in table:
-            if vertex is not None:
-                vertices.append(vertex)
-            elif skip_unknown:
-                skipped += 1
-            else:
-                advice = "--skip-unknown passes over a header, and ids that are no vertex"
-                raise source.error(f"the graph has no vertex {shown(label)}; {advice}", line)
-    return np.array(vertices, np.int64), skipped
+        vertices = (vertex for _, _, vertex, _ in table.rows(skip_unknown))
+        return np.fromiter(vertices, np.int64), table.skipped
 
 
 class _VertexTable:
@@ -110,7 +94,7 @@ class _VertexTable:
     def __init__(self, source: Source, ids: VertexIds, valued: bool) -> None:
         self._source, self._ids, self._find = source, ids, _finder(ids)
         self.names: list[str] = []
-        self.decimal, self.assumed_header = ".", ""
+        self.decimal, self.assumed_header, self.skipped = ".", "", 0
         rest = self._records(valued)
         top = list(islice(rest, SURVEYED))
         self.width = usual_width([row for _, row in top[1:] or top])
@@ -121,12 +105,17 @@ class _VertexTable:
         self._line = top[max(start - 1, 0)][0] if top else None
         self._rest, self._place = chain(top[start:], rest), self._vertex_column(valued)
 
-    def __iter__(self) -> Iterator[tuple[int, str, int | None, list[str]]]:
-        """Each row's line, its id, the vertex with that id if there is one, and its cells."""
+    def rows(self, skip_unknown: bool) -> Iterator[tuple[int, str, int, list[str]]]:
+        """Each row's line, id, vertex and cells. An unknown id is refused, or else `skipped`."""
         for line, row in self._rest:
             label = "".join(row[self._place : self._place + 1])
-            if (vertex := self._find(label)) is not None or row != self.names:
+            if (vertex := self._find(label)) is not None:
                 yield line, label.strip(), vertex, row
+            elif row != self.names and not skip_unknown:
+                cause = f"the graph has no vertex {shown(label.strip())}"
+                advice = "--skip-unknown passes over a header, and ids that are no vertex"
+                raise self._source.error(f"{cause}; {advice}", line)
+            self.skipped += vertex is None and row != self.names
 
     def _records(self, valued: bool) -> Iterator[_Record]:
         source = self._source
@@ -197,9 +186,8 @@ class _VertexTable:
         if len(known) > 1:
             listed = ", ".join(f"{p + 1} {shown(self._name(p))}" for p in known[:24])
             advice = "call the one to read 'vertex', or keep only that"
-            raise self._source.error(
-                f"the columns {listed} all hold vertices; {advice}", self._line
-            )
+            cause = f"the columns {listed} all hold vertices"
+            raise self._source.error(f"{cause}; {advice}", self._line)
         return (places or [0])[0]
 
     def value_column(self) -> int:
@@ -228,11 +216,8 @@ def _style(cell: str) -> str:
 
 def _finder(ids: VertexIds) -> _Find:
     listed = [] if ids.listed is None else ids.listed.tolist()
-    places, first, count = (
-        {label: place for place, label in enumerate(listed)},
-        ids.first,
-        ids.count,
-    )
+    places = {label: place for place, label in enumerate(listed)}
+    first, count = ids.first, ids.count
 
     def by_name(label: str) -> int | None:
         if label in places:

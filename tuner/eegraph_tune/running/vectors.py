@@ -42,16 +42,11 @@ def of_parameters(
     return tuple(counts), shares
 
 
-def on_unlisted(listed: int, vertices: int) -> list[str]:
-    note = f"the vector lists {listed:,} of the {vertices:,} vertices, and is 0 at the others"
-    return [note] if listed < vertices else []
-
-
 def operand(vector: Any, labels: Labels, skip_unknown: bool, note: Note) -> np.ndarray:
     """SpMV's vector, with a note on the vertices that it leaves out."""
     values, listed = entries(vector, labels, skip_unknown, note)
-    for text in on_unlisted(listed, len(values)):
-        note(text)
+    if listed < len(values):
+        note(f"the vector lists {listed:,} of the {len(values):,} vertices, and is 0 at the others")
     return values
 
 
@@ -77,12 +72,8 @@ def _by_id(
 ) -> tuple[np.ndarray, int]:
     values, listed = np.zeros(labels.ids.count), bytearray(labels.ids.count)
     for label, value in items:
-        try:
-            vertex = labels.vertex(label)
-        except InputError:
-            if skip_unknown:
-                continue
-            raise
+        if (vertex := labels.find(label) if skip_unknown else labels.vertex(label)) is None:
+            continue
         if listed[vertex]:
             raise InputError(f"the vector has two entries for {reprlib.repr(label)}")
         values[vertex], listed[vertex] = _real(value), True
