@@ -126,6 +126,15 @@ def npz(kind="csr", matrix=None):
     return file.getvalue()
 
 
+def npz_that_claims(count):
+    """A matrix whose array of values has a header for this many, and none of them."""
+    archive, claim = zipfile.ZipFile(io.BytesIO(npz())), io.BytesIO()
+    header = {"descr": "<i8", "fortran_order": False, "shape": (count,)}
+    np.lib.format.write_array_header_1_0(claim, header)
+    members = {name: archive.read(name) for name in archive.namelist()}
+    return zipped(members | {"data.npy": claim.getvalue()})
+
+
 def text(template, first=0, head=""):
     return (
         head + "".join(template.format(*edge) + "\n" for edge in expected(True, first))

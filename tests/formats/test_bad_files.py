@@ -15,6 +15,7 @@ from formats.samples import FILES, OFFSETS, TARGETS, WEIGHTS
 from formats.soundness import outcome
 
 MATRIX = "%%MatrixMarket matrix coordinate real general\n"
+RUA = "Title\n3 1 1 1\nRUA 2 2 3 0\n(3I2) (3I2) (3I2)\n"
 
 
 def changed(array, place, value):
@@ -80,6 +81,11 @@ CASES = [
     (samples.npz("csr", sparse.eye_array(2, 3)), "not square"),
     (samples.npz("csr", sparse.eye_array(2) * np.nan), "not a finite number"),
     (samples.npz("csr", sparse.eye_array(2) * 1j), "complex"),
+    (samples.npz_that_claims(2**50), "not a sound SciPy sparse matrix"),
+    (RUA + " 1 4 3\n 1 2 1\n 1 2 3\n", "line 5: the offsets decrease"),
+    (RUA + " 1 2 3\n 1 2 1\n 1 2 3\n", "the last offset is not 4"),
+    (RUA + " 1 3 4\n 1 3 1\n 1 2 3\n", "line 6: target 3 is not among 1 to 2"),
+    (RUA + " 1 3 4\n 1 2 1 2\n 1 2 3\n", "declares 9 numbers, and 10 follow"),
     (random.Random(0).randbytes(999), "no known format"),
     ('<gexf><graph><edges>\n<edge source="1" target="2"/>', "line 2: an edge's source, '1'"),
     ('<!DOCTYPE g [<!ENTITY a "b">]><gexf/>', "entities"),

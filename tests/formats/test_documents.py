@@ -184,6 +184,12 @@ def test_dialects(load, case):
     assert arcs(load(content).graph) == wanted
 
 
+@pytest.mark.parametrize("format", WRITERS)
+def test_a_named_format_is_read_in_another_encoding(load, format):
+    content = written(nx.DiGraph([("a", "b", {"weight": 2})]), WRITERS[format])
+    assert arcs(load(content.decode().encode("utf-16"), format=format).graph) == [("a", "b", 2)]
+
+
 def test_a_direction_that_is_left_open_takes_a_flag(load, refusal):
     content = graphml(NODES + edge("b", "a"), default="")
     assert "pass --directed or --undirected" in refusal(content)

@@ -73,6 +73,12 @@ def test_emogi_by_any_of_its_files(load, tmp_path, opened, kind):
     assert arcs(load(files[opened], f"g.bel{opened}").graph) == expected()
 
 
+def test_emogi_keeps_repeats_whichever_file_is_named(load, tmp_path):
+    (tmp_path / "g.bel.col").write_bytes(raw("<u8", [3, 0, 0, 2, 2]))
+    graph = load(raw("<u8", [2, 0, 1, 1]), "g.bel.dst", duplicates="keep").graph
+    assert arcs(graph) == [(0, 1), (0, 1)]
+
+
 def test_a_guessed_weight_type_is_reported_and_can_be_overruled(load):
     content = samples.galois(weights=WEIGHTS + 10**9)
     assert "galois:integer" in load(content).notes[0]

@@ -205,6 +205,14 @@ def test_what_loses_nothing(load, tmp_path, name, content, duplicates, directed)
     assert (fingerprint(again), again.multigraph) == (fingerprint(graph), graph.multigraph)
 
 
+def test_a_weighted_list_reads_back_though_its_first_weights_are_like_ids(tmp_path):
+    sources, rng = np.arange(400) // 10, np.random.default_rng(0)
+    targets, weights = rng.integers(100, 5000, 400), rng.integers(1, 60, 400)
+    graph = from_edges(sources, targets, weights, VertexIds(5000), True).graph
+    formats.save(graph, tmp_path / "g.txt")
+    assert arcs(formats.load(tmp_path / "g.txt").graph) == arcs(graph)
+
+
 def test_an_undirected_el_reads_back_with_both_arcs(tmp_path):
     formats.save(graph := example(weights=None, directed=False), tmp_path / "g.el")
     assert arcs(formats.load(tmp_path / "g.el").graph) == arcs(graph)

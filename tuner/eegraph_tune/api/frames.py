@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.api import tables
-from eegraph_tune.formats import compressed_rows
 from eegraph_tune.formats.base import Read, ReadOptions
-from eegraph_tune.formats.edges import of_listed
 from eegraph_tune.formats.source import Source
 from eegraph_tune.formats.tables import collecting, header
 from eegraph_tune.formats.tables.table import SURVEYED
@@ -125,6 +123,4 @@ def _of_adjacency(source: Source, options: ReadOptions, frame: Any) -> Read:
         weights = None if values.dtype == bool else weights_of(values[rows, across])
     except BadLine as fault:
         raise source.error(str(fault)) from None
-    source.notes.append("its rows and columns have the same labels: it is an adjacency matrix")
-    read = of_listed(source, list(frame.index), Arcs(rows, targets, weights), directed=True)
-    return compressed_rows.paired(read, options)
+    return collecting.of_adjacency(source, options, list(frame.index), Arcs(rows, targets, weights))

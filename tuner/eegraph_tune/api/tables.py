@@ -19,11 +19,13 @@ from eegraph_tune.support.host import on_host
 _AS_EDGES = "pass a tuple of its columns, tuple(numpy.transpose(edges))"
 
 
-def of_arrays(source: Source, options: ReadOptions, edges: Any) -> Read:
+def of_arrays(
+    source: Source, options: ReadOptions, edges: Any, ids: VertexIds | None = None
+) -> Read:
     """The columns are the source, the target and any weight, so a bad weight is an error."""
     columns = _array_columns(source, edges)
     every = replace(options, columns="1,2,3" if columns[2:] else "1,2", needs_weights=True)
-    return replace(collecting.read(table_of(source, [], columns), every), columns=())
+    return replace(collecting.read(table_of(source, [], columns), every, ids), columns=())
 
 
 def of_geometric(source: Source, options: ReadOptions, data: Any) -> Read:
@@ -35,9 +37,7 @@ def of_geometric(source: Source, options: ReadOptions, data: Any) -> Read:
     columns = _array_columns(source, (*data.edge_index, *weights))
     if len(columns[0]) and not all(0 <= end.min() <= end.max() < count for end in columns[:2]):
         raise source.error(f"its edge_index is not within its {count:,} nodes")
-    every = replace(options, columns="1,2,3" if weights else "1,2", needs_weights=True)
-    table, ids = table_of(source, [], columns), VertexIds(count)
-    return replace(collecting.read(table, every, ids), columns=())
+    return of_arrays(source, options, tuple(columns), VertexIds(count))
 
 
 def table_of(

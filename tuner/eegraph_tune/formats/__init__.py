@@ -7,14 +7,13 @@ Readers are imported on first use, so that `formats.native` alone stays quick to
 """
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from eegraph_tune.formats import stopwatch
 from eegraph_tune.formats.adjusting import adjusted
 from eegraph_tune.formats.base import History, Loaded, Read, ReadOptions
-from eegraph_tune.graph.csr import Graph
+from eegraph_tune.formats.saving import save
 from eegraph_tune.graph.labels import ObjectLabels
 
 __all__ = ["History", "Loaded", "Read", "ReadOptions", "adjusted", "load", "save"]
@@ -41,20 +40,3 @@ def _load(path: Path | str, options: ReadOptions) -> Loaded:
         raise source.error("a name holds a NUL or is not valid text; --encoding NAME may read it")
     loaded = adjusted(read, options, found.name, source.notes)
     return replace(loaded, inputs=tuple(source.inputs))
-
-
-def save(
-    graph: Graph,
-    path: Path | str,
-    format: str | None = None,
-    inputs: Sequence[Path] = (),
-    history: History | None = None,
-) -> tuple[str, ...]:
-    """Write a graph, whole or not at all, and never over `inputs`.
-
-    The name chooses the format, unless `format` does, and `.gz`, `.bz2` or `.xz` compresses.
-    Returns a note, which the caller should show, for everything that the format cannot hold.
-    """
-    from eegraph_tune.formats import saving
-
-    return saving.save(graph, Path(path), format, inputs, history or History())

@@ -54,9 +54,3 @@ def joined(cells: Any, offsets: np.ndarray) -> Any:
     """The cells between each two offsets as one text, parted by spaces."""
     rows = pa.LargeListArray.from_arrays(of_numbers(offsets.astype(np.int64)), cells)
     return pc.binary_join(rows, of_texts([" "])[0])
-
-
-def content(texts: Any) -> memoryview:
-    """The bytes of an array of text that is no slice."""
-    _, offsets, data = texts.buffers()
-    return memoryview(data)[: np.frombuffer(offsets, np.int64)[len(texts)] if len(texts) else 0]

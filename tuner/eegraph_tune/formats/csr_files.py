@@ -47,11 +47,11 @@ class _Layout:
     def starts_well(self, checked: int = 64) -> bool:
         """Whether a file, damaged or not, has first offsets that could be this graph's."""
         present = (self.source.size - self.header_bytes) // np.dtype(self.offset_type).itemsize
-        count = max(0, min(checked, self.offset_count, present))
+        count = max(0, min(checked, self.vertices, present))
         first = self.source.numbers(self.offset_type, count, self.header_bytes)
         from_zero = self.offsets == _ENDS or first[:1] == [0]
         in_order = first == sorted(first) and max(first, default=0) <= self.arcs
-        return 0 < self.vertices < 2**40 and from_zero and in_order
+        return 0 < self.vertices < 2**40 and self.arcs < 2**40 and from_zero and in_order
 
     def is_closed(self) -> bool:
         """Whether 32-bit offsets run from 0 to a closing entry, which Subway's layout lacks."""
@@ -170,6 +170,11 @@ def _gap(source: Source, weight_type: str = "<i4") -> list[_Layout]:
     return [plain, replace(plain, weight_type=weight_type, interleaved=True)]
 
 
+def _resembles_gap(source: Source) -> bool:
+    layout = _gap(source)[0]
+    return source.head[0] < 2 and layout.vertices < 2**31 and layout.starts_well()
+
+
 def _read_gap(source: Source, options: ReadOptions) -> Read:
     layouts, directed = _gap(source, "<f4" if options.variant == "real" else "<i4"), source.head[0]
     read = _read("gap", layouts, replace(options, directed=bool(directed)))
@@ -244,7 +249,7 @@ GAP = Format(
     _read_gap,
     aliases=("sg", "wsg"),
     variants=WEIGHT_VARIANTS,
-    resembles=lambda source: source.head[0] < 2 and _gap(source)[0].starts_well(),
+    resembles=_resembles_gap,
 )
 GALOIS = Format(
     "galois",

@@ -1,6 +1,5 @@
 """Collects the graph of a file that lists nodes, and edges with attributes, as GraphML does."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -26,29 +25,30 @@ class EdgeSet:
     def __init__(self) -> None:
         self.places: dict[str, int] = defaultdict(count().__next__)
         """Each node's place, by its name. Looking up a new name adds it."""
-        self._ends, self._directed = array("q"), bytearray()
-        self._columns: dict[str, list[str]] = {}
+        self._ends, self._directed = list[int](), bytearray()
+        self._columns: dict[str, list[str]] = defaultdict(list)
 
     def add_node(self, name: str | None) -> int:
         if not name:
             raise BadLine("a node has no id")
         return self.places[name]
 
-    def known(self, name: str, end: str) -> int:
-        """The place of an edge's end, in a format that lists its nodes first."""
-        if name not in self.places:
-            raise BadLine(f"an edge's {end}, {shown(name)}, is not among the nodes")
-        return self.places[name]
+    def known_ends(self, source: str, target: str) -> tuple[int, int]:
+        """The places of an edge's ends, in a format that lists its nodes first."""
+        if source in (places := self.places) and target in places:
+            return places[source], places[target]
+        end, name = ("target", target) if source in places else ("source", source)
+        raise BadLine(f"an edge's {end}, {shown(name)}, is not among the nodes")
 
     def add(self, tail: int, head: int, directed: bool, attributes: Mapping[str, Any]) -> None:
         done = len(self._directed)
         for name, value in attributes.items():
-            if len(column := self._columns.setdefault(name, [])) < done:
+            if len(column := self._columns[name]) < done:
                 if len(self._columns) > MAX_ATTRIBUTES or len(column) >= SURVEYED:
                     continue  # after a gap, only the first values tell anything
                 column += [""] * min(SURVEYED, done - len(column))
             column.append(value[:100] if type(value) is str else text_of(value))
-        self._ends.extend((tail, head))
+        self._ends += tail, head
         self._directed.append(bool(directed))
 
     def build(

@@ -24,10 +24,10 @@ from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.simple import regardless_of_weights
-from eegraph_tune.graph.transform import count_loops
 
 _KONECT = re.compile(r"\s*%\s*(sym|asym|bip)\b[ \t]*(\w*)")
 _DIRECTION = re.compile(r"(?i)\W*(?:\w*weighted\W+)?(un)?directed\b(?!\s*[:=]\s*(?:false|no|0))")
+_OWN_HEAD = re.compile(rb"# (?:Und|D)irected graph\n# Nodes: \d+ Edges: \d+\n")
 _NAMES_ARE_TEXT = "# Ids are names"
 _NEEDS_QUOTES = re.compile(rf'[\s",;|]|^[#%/]|^({"|".join(map(re.escape, fields.MISSING))})$')
 _WITH_DICTIONARY = re.compile(r"([^\s,]+)[\s,]+([^\s,]+)[\s,]+\{(.*)\}")
@@ -47,6 +47,9 @@ def read(source: Source, options: ReadOptions) -> Read:
     found = survey(source, options)
     if matrix := collecting.as_matrix(found.table, options):
         return matrix
+    is_own = _OWN_HEAD.match(source.head) and found.table.width == 3 and not found.table.names
+    if is_own and not options.columns:  # its first weights may by chance be like its first ids
+        options = replace(options, columns="1,2,3")
     said = (not words[1] for _, text in found.comments if (words := _DIRECTION.match(text)))
     directed = next(said, None) if options.directed is None else options.directed
     made = edge_counts.checked_rows(found, options).graph(directed)
@@ -93,11 +96,9 @@ def _write(graph: Graph, destination: Destination) -> None:
         head = f"source,target{',weight' * weighted}{extra[0]}\n"
         template = "{},{}" + ",{}" * weighted + f"{extra[1]}\n"
     else:
-        loops = count_loops(graph) if destination.history.loops else 0  # parallel ones may be gone
-        count = writing.edge_count(graph, loops)
         head = (
             f"# {'Directed' if graph.directed else 'Undirected'} graph\n"
-            f"# Nodes: {graph.vertices} Edges: {count}\n"
+            f"# Nodes: {graph.vertices} Edges: {writing.edge_count(graph)}\n"
         ) + f"{_NAMES_ARE_TEXT}\n" * graph.ids.named
         head += "source\ttarget" + "\tweight" * weighted + "\n" if graph.ids.named else ""
         template = "{}\t{}" + "\t{}" * weighted + "\n"

@@ -116,15 +116,13 @@ class Edges:
             ids = ids.astype(self._admit(ids))
             self._alone.append((ids[:0], ids, None) if side else (ids, ids[:0], None))
 
-    def sides(self, count: int, renumber: Renumber) -> np.ndarray:
-        """Two rows, which say whether each vertex occurs as a source and as a target."""
-        occurs = np.zeros((2, count), bool)
+    def mark_ends(self, place: Renumber, sources: np.ndarray, targets: np.ndarray) -> None:
+        """Set a flag in `sources` at the place of each source, and likewise for the targets."""
 
         def mark(chunk: _Chunk) -> None:
-            occurs[0, renumber(chunk[0][:])] = occurs[1, renumber(chunk[1][:])] = True
+            sources[place(chunk[0][:])] = targets[place(chunk[1][:])] = True
 
-        parallel.each(mark, self._chunks + self._alone, "Telling the sides apart")
-        return occurs
+        parallel.each(mark, self._chunks + self._alone, "Numbering vertices")
 
     def _admit(self, *columns: np.ndarray) -> type[np.integer]:
         """Widen the range of ids to cover these, and return the type to keep them in."""
@@ -139,9 +137,10 @@ class Edges:
         stopwatch.begin_building()
         if not self.count and not self._alone:
             raise source.error("the file holds no edges")
+        dtype = np.int64 if self.high < 2**63 else np.uint64
         if self.high - self.low < max(1 << 16, min(2 * self.count, MAX_VERTICES)):
-            return self._dense_ids()
-        listed, renumber = self._sparse_ids()
+            return self._dense_ids(dtype)
+        listed, renumber = self._sparse_ids(dtype)
         source.expect_vertices(len(listed))
         return VertexIds.ascending(listed), renumber
 
@@ -166,12 +165,6 @@ class Edges:
             self._chunks.clear()
             self._spill.close()
 
-    def build_on_device(self, source: Source, directed: bool | None) -> Read | None:
-        """`build_listed`, if a GPU takes the work."""
-        chunks = self._numbered([np.asarray] * 2)
-        read = None if self._alone else built_on_device(source, chunks, self.count, None, directed)
-        return read and self._finished(read)
-
     def _numbered(self, renumber: Sequence[Renumber]) -> list[Callable[[], Arcs]]:
         weighted, fractions = self.has_weights, self._has_fractions()
 
@@ -188,8 +181,11 @@ class Edges:
 
     def build_listed(self, source: Source, directed: bool | None) -> Read:
         """The graph of the ids that occur. It is directed unless something says otherwise."""
-        if read := self.build_on_device(source, directed):
-            return read
+        chunks = self._numbered([np.asarray] * 2)
+        if not self._alone and (
+            read := built_on_device(source, chunks, self.count, None, directed)
+        ):
+            return self._finished(read)
         if directed is None:
             self.note_if_ascending(source)
         ids, renumber = self.vertices(source)
@@ -213,7 +209,7 @@ class Edges:
         blocks = (weights[:] for weights in reals)
         return any((b != np.rint(b)).any() or np.abs(b).max() >= 2**63 for b in blocks)
 
-    def _dense_ids(self) -> tuple[VertexIds, Renumber]:
+    def _dense_ids(self, dtype: type[np.integer]) -> tuple[VertexIds, Renumber]:
         low = self.low
         seen = np.zeros(self.high - low + 1, bool)
 
@@ -222,26 +218,16 @@ class Edges:
                 return (ends - np.uint64(low)).astype(np.int64)
             return np.subtract(ends, low, dtype=np.int64)
 
-        def mark(chunk: _Chunk) -> None:
-            seen[shifted(chunk[0][:])] = seen[shifted(chunk[1][:])] = True
-
-        parallel.each(mark, self._chunks + self._alone, "Numbering vertices")
+        self.mark_ends(shifted, seen, seen)
         if seen.all() and self.high < 2**63:
             return VertexIds(len(seen), low), shifted if low else lambda ends: ends
-        listed = np.flatnonzero(seen).astype(self._id_type) + self._id_type(low)
+        listed = np.flatnonzero(seen).astype(dtype) + dtype(low)
         numbers = np.cumsum(seen, dtype=np.uint32)
         numbers -= 1
         return VertexIds.ascending(listed), lambda ends: numbers[shifted(ends)]
 
-    @property
-    def _id_type(self) -> type[np.integer]:
-        return np.int64 if self.high < 2**63 else np.uint64
-
-    def _sparse_ids(self) -> tuple[np.ndarray, Renumber]:
-        ends, dtype = (
-            [end for chunk in self._chunks + self._alone for end in chunk[:2]],
-            self._id_type,
-        )
+    def _sparse_ids(self, dtype: type[np.integer]) -> tuple[np.ndarray, Renumber]:
+        ends = [end for chunk in self._chunks + self._alone for end in chunk[:2]]
         if self.count < _HASHED_FROM:
             listed = np.unique(np.concatenate([end[:].astype(dtype) for end in ends]))
             return listed, lambda column: np.searchsorted(listed, column.astype(dtype))

@@ -22,25 +22,25 @@ _KEYWORDS = re.compile(rb"<creator>eegraph-tune</creator><keywords>([^<]*)")
 def _read(source: Source, options: ReadOptions) -> Read:
     keywords = "".join(map(bytes.decode, _KEYWORDS.findall(source.head[:400])))
     source.keeps_repeats |= (keep := _MULTIGRAPH in keywords)
-    edges, weighted, of_arcs = documents.EdgeSet(), False, False
+    edges, weighted, default = documents.EdgeSet(), False, "undirected"
 
     def take(element: Element, graphs: list[Element]) -> None:
-        nonlocal weighted, of_arcs
-        get, default = element.get, graphs[0].get("defaultedgetype", "") if graphs else ""
-        if element.tag == "node":
-            edges.add_node(get("id"))
-            of_arcs = default == "directed"
-        elif element.tag == "edge":
-            tail, head = (edges.known(get(end, ""), end) for end in ("source", "target"))
-            is_arc = get("type", default).lower() == "directed"
-            edges.add(tail, head, is_arc, {"weight": get("weight", "1")})
-            weighted |= "weight" in element.attrib
+        nonlocal weighted, default
+        if element.tag == "edge":
+            given = element.attrib
+            tail, head = edges.known_ends(given.get("source", ""), given.get("target", ""))
+            is_arc = given.get("type", default).lower() == "directed"
+            edges.add(tail, head, is_arc, {"weight": given.get("weight", "1")})
+            weighted |= "weight" in given
+        elif element.tag == "node":  # which comes before any edge
+            edges.add_node(element.get("id"))
+            default = graphs[0].get("defaultedgetype", default) if graphs else default
 
     xml_files.parse(source, take)
     nodes = list(edges.places) if _NAMES in keywords else None
     read = edges.build(source, replace(options, reads_weights=weighted), nodes)
     if not read.graph.edges:
-        read = replace(read, graph=replace(read.graph, directed=of_arcs))
+        read = replace(read, graph=replace(read.graph, directed=default == "directed"))
     return replace(read, history=replace(read.history, duplicates="keep" if keep else None))
 
 

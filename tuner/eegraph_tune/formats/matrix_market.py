@@ -82,7 +82,7 @@ def _write(graph: Graph, destination: Destination) -> None:
     weights = graph.weights
     field = "pattern" if weights is None else "real" if weights.dtype.kind == "f" else "integer"
     symmetry = "general" if graph.directed else "symmetric"
-    count = writing.edge_count(graph, destination.history.loops or 0)
+    count = writing.edge_count(graph)
     head = f"%%MatrixMarket matrix coordinate {field} {symmetry}\n"
     head += f"{graph.vertices} {graph.vertices} {count}\n"
     with destination.open() as file:

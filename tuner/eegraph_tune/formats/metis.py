@@ -165,7 +165,7 @@ def _arcs(source: Source, header: _Header) -> tuple[Edges, int]:
 
 def _write(graph: Graph, destination: Destination) -> None:
     flags = ["--undirected"] * (graph.directed and not compressed_rows.is_symmetric(graph))
-    flags += ["--drop-loops"] * bool(destination.history.loops)
+    flags += ["--drop-loops"] * bool(count_loops(graph))
     # Opposite arcs of different weights become parallel edges once they are undirected.
     may_differ = "--undirected" in flags and graph.weighted
     if may_differ or duplicates.combined(graph, "min").edges < graph.edges:

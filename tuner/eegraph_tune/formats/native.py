@@ -88,13 +88,8 @@ def _write(graph: Graph, file: IO[bytes], history: History) -> None:
     with progress.step("Writing", 2 * sum(array.nbytes for array in arrays.values())) as advance:
         at = PAGE
         for number, (name, array) in enumerate(arrays.items()):
-            entry = (
-                name.encode(),
-                array.dtype.str[1:].encode(),
-                name[:2] != "o_",
-                at,
-                array.nbytes,
-            )
+            kind, vital = array.dtype.str[1:], not name.startswith("o_")
+            entry = name.encode(), kind.encode(), vital, at, array.nbytes
             checksum = sections.checksum(array, advance)
             _ENTRY.pack_into(header, _TABLE_AT + number * _ENTRY.size, *entry, checksum)
             at += sections.padded(array.nbytes)

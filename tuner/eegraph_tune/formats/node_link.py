@@ -18,7 +18,7 @@ def _read(source: Source, options: ReadOptions) -> Read:
         data = json.loads(source.bytes_at(0, source.size))
         ids = _listed(source, data["nodes"], edges.places)
         for link in data["edges"] if "edges" in data else data["links"]:
-            tail, head = (edges.known(str(link.pop(end)), end) for end in ("source", "target"))
+            tail, head = edges.known_ends(str(link.pop("source")), str(link.pop("target")))
             edges.add(tail, head, data.get("directed", True), link)
     except json.JSONDecodeError as bad:
         raise source.error(f"the JSON is damaged or cut short ({bad.msg})", bad.lineno) from None

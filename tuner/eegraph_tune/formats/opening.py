@@ -89,7 +89,7 @@ def _unwrap(source: Source, limit: int, stack: ExitStack, encoding: str | None =
         try:
             if suffix := compression.detect(source.head):
                 source.file.seek(0)
-                file = _unpack(source, compression.decompressed(source.file, suffix), limit, stack)
+                file = _copy(compression.decompressed(source.file, suffix), stack, source, limit)
                 filename = source.filename.removesuffix(suffix)
                 source = replace(source, file=file, filename=filename, path=None)
             elif members := archives.members(source):
@@ -119,7 +119,7 @@ def _extract(
             raise _damaged(archive, error) from None
 
     with members[member]() as stream:
-        file = _unpack(archive, _blocks(stream), limit, stack)
+        file = _copy(_blocks(stream), stack, archive, limit)
     label = f"{archive.name} ({member if member.isprintable() else ascii(member)})"
     filename = PurePosixPath(member).name
     return replace(
@@ -130,20 +130,6 @@ def _extract(
 def _damaged(source: Source, error: Exception) -> InputError:
     cause = "is cut short" if isinstance(error, EOFError) else f"cannot be unpacked ({error})"
     return source.error(f"the packed data {cause}", byte=source.file.tell())
-
-
-def _unpack(source: Source, blocks: Iterable[bytes], limit: int, stack: ExitStack) -> IO[bytes]:
-    def bounded() -> Iterator[bytes]:
-        size = 0
-        for block in blocks:
-            if (size := size + len(block)) > limit:
-                raise source.error(
-                    f"it expands to more than {format_bytes(limit)}, over {MAX_EXPANSION} times "
-                    "its size; if that is meant, unpack it first"
-                )
-            yield block
-
-    return _copy(bounded(), stack)
 
 
 def _as_utf8(source: Source, encoding: str | None, stack: ExitStack) -> Source:
@@ -195,10 +181,18 @@ def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(stream.read, _BLOCK), b"")
 
 
-def _copy(blocks: Iterable[bytes], stack: ExitStack) -> IO[bytes]:
+def _copy(
+    blocks: Iterable[bytes], stack: ExitStack, packed: Source | None = None, limit: int = 0
+) -> IO[bytes]:
+    """A temporary file of these blocks. Those of a `packed` source may reach only the limit."""
     file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     with progress.step("Unpacking") as advance:
         for block in blocks:
+            if packed and file.tell() + len(block) > limit:
+                raise packed.error(
+                    f"it expands to more than {format_bytes(limit)}, over {MAX_EXPANSION} times "
+                    "its size; if that is meant, unpack it first"
+                )
             try:
                 file.write(block)
                 file.flush()

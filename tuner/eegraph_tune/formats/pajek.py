@@ -9,9 +9,9 @@ from dataclasses import replace
 from eegraph_tune.formats import documents
 from eegraph_tune.formats.base import Format, Read, ReadOptions
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.text import fields
+from eegraph_tune.formats.text import blocks, fields
 from eegraph_tune.formats.text.fields import BadLine
-from eegraph_tune.formats.text.rows import WHOLE_LINES, Layout, records
+from eegraph_tune.formats.text.rows import MAX_LINE
 
 _START = re.compile(rb"(?:%.*|\s)*+\*(?:vertices[ \t]+[0-9]|network\b[^*]*\n\s*\*)", re.IGNORECASE)
 _LINKS = ("*arcs", "*edges", "*arcslist", "*edgeslist", "*matrix")
@@ -113,8 +113,8 @@ class _PajekNetwork:
 def _read(source: Source, options: ReadOptions) -> Read:
     network, line = _PajekNetwork(source), 0
     try:
-        for line, (text,) in records(source, Layout(WHOLE_LINES, comments=("%",))):  # noqa: B007
-            if words := fields.split(text.strip()):
+        for line, text in blocks.lines(source, 0, MAX_LINE):  # noqa: B007
+            if not (text := text.strip()).startswith("%") and (words := fields.split(text)):
                 network.take(words)
         network.close_section()
     except BadLine as fault:

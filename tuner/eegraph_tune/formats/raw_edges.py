@@ -31,7 +31,8 @@ def _edges(source: Source, dtype: str, width: int, beside: Source | None = None)
     def add(span: slice) -> None:
         ends = table[span, :2]
         if width == 3:
-            ends = ends | table[span].view("<i2")[:, 4:].astype(np.int64) << 32
+            ends = ends.astype(np.int64)
+            ends |= table[span].view("<i2")[:, 4:].astype(np.int64) << 32
         edges.add(ends[:, 0], ends[:, 1], None if weights is None else weights[span])
 
     parallel.each(add, parallel.spans(count), "Reading")

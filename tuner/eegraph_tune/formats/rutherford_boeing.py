@@ -9,8 +9,8 @@ from eegraph_tune.formats import matrices
 from eegraph_tune.formats.base import Format, Read, ReadOptions
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source
-from eegraph_tune.formats.text import fields, numbers
-from eegraph_tune.formats.text.rows import WHOLE_LINES, Layout, records
+from eegraph_tune.formats.text import blocks, fields, numbers
+from eegraph_tune.formats.text.rows import MAX_LINE
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import rows_of
 
@@ -28,18 +28,17 @@ def _spaced(source: Source, line: int, arrays: Iterable[tuple[int, tuple[str, st
 
     An array has a length, and a format: its fields a line and their width. Fields may touch.
     """
-    lines = records(source, Layout(WHOLE_LINES, comments=(), padding="\r"), line)
-    file, at = io.BytesIO(), 1
+    lines, file = blocks.lines(source, line, MAX_LINE), io.BytesIO()
+    file.write(b"\n" * line)
     for count, (repeats, digits) in arrays:
         per_line, width = int(repeats or 1), int(digits)
-        while count > 0 and (record := next(lines, None)):
-            line, (text,) = record
-            text = _SPACED_EXPONENT.sub(lambda gap: gap[0].replace(" ", "0"), text.rstrip())
+        while count > 0 and (found := next(lines, None)):
+            text = _SPACED_EXPONENT.sub(lambda gap: gap[0].replace(" ", "0"), found[1].rstrip())
             if len(words := text.split()) < min(per_line, count):
                 cut = [text[start : start + width].strip() for start in range(0, len(text), width)]
                 words = words if any(" " in word for word in cut) else cut
-            file.write(b"\n" * (line - at) + _BARE_EXPONENT.sub("e", " ".join(words)).encode())
-            count, at = count - len(words), line
+            file.write(_BARE_EXPONENT.sub("e", " ".join(words)).encode() + b"\n")
+            count -= len(words)
     return replace(source, file=file)
 
 

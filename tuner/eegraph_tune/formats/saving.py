@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import IO
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.formats import compression, registry
+from eegraph_tune.formats import compression
 from eegraph_tune.formats.base import ONLY_ARCS, Destination, Format, History
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.transform import count_loops
 from eegraph_tune.support import files
 
 
 def output_format(path: Path, format: str | None, inputs: Sequence[Path] = ()) -> Format:
     """The format to write. It refuses a bad destination, so call it before long work."""
+    from eegraph_tune.formats import registry
+
     if str(path) == "-":
         raise InputError("name a file to write; for standard output, use /dev/stdout with --to")
     files.check_destination(path, inputs)
@@ -31,13 +31,20 @@ def output_format(path: Path, format: str | None, inputs: Sequence[Path] = ()) -
 
 
 def save(
-    graph: Graph, path: Path, format: str | None, inputs: Sequence[Path], history: History
+    graph: Graph,
+    path: Path | str,
+    format: str | None = None,
+    inputs: Sequence[Path] = (),
+    history: History | None = None,
 ) -> tuple[str, ...]:
-    chosen = output_format(path, format, inputs)
+    """Write a graph, whole or not at all, and never over `inputs`.
+
+    The name chooses the format, unless `format` does, and `.gz`, `.bz2` or `.xz` compresses.
+    Returns a note, which the caller should show, for everything that the format cannot hold.
+    """
+    chosen = output_format(path := Path(path), format, inputs)
     if graph.weight_fault and chosen.name != "graph.bin":  # which alone can record that
         raise InputError(graph.weight_fault)
-    if history.loops is None:
-        history = replace(history, loops=count_loops(graph))
     with ExitStack() as pending:
 
         @contextmanager
@@ -49,7 +56,7 @@ def save(
         name = compression.plain_name(path)
         if format and format.lower() in ("csv", "el", "wel", "bcsr", "bwcsr"):
             name += "." + format.lower()
-        destination = Destination(path, name, open_file, history)
+        destination = Destination(path, name, open_file, history or History())
         assert chosen.write
         chosen.write(graph, destination)
     if (first := chosen.first_id) is not None and not graph.ids.counts_from(first):

@@ -1,6 +1,7 @@
 """The arrays of a graph.bin: their checksums, and the check that makes them safe for a kernel."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO
 
@@ -30,12 +31,18 @@ def padded(size: int) -> int:
     return -(-size // PAGE) * PAGE
 
 
-def checksum(array: np.ndarray, advance: progress.Advance) -> int:
-    def digest(span: slice) -> int:
-        advance(array[span].nbytes)
-        return _hash(array[span])
+def checksum(
+    array: np.ndarray, advance: progress.Advance, before: Callable[[slice], None] = lambda _: None
+) -> int:
+    """`before` is given each block first, which is then hashed while it is still in the cache."""
 
-    return _combine(parallel.each(digest, _blocks(array)))
+    def digest(span: slice) -> int:
+        before(span)
+        advance(array[span].nbytes)
+        return xxhash.xxh3_64(np.ascontiguousarray(array[span]).data).intdigest()  # frees the GIL
+
+    digests = np.array(parallel.each(digest, _blocks(array)), "<u8")
+    return xxhash.xxh3_64_intdigest(digests.tobytes())
 
 
 def write(file: IO[bytes], array: np.ndarray, advance: progress.Advance) -> None:
@@ -69,24 +76,22 @@ def damaged(source: Source, cause: str, byte: int) -> InputError:
 def _verify(
     source: Source, section: Section, array: np.ndarray, vertices: int, advance: progress.Advance
 ) -> None:
-    """A writeable array is filled first, each block while it is still in the cache."""
+    """A writeable array is filled first."""
 
     def check(span: slice) -> None:
         if fault := _fault(section.name, array[span], vertices):
             raise damaged(source, fault[1], section.at + (span.start + fault[0]) * array.itemsize)
 
-    def inspect(span: slice) -> int:
+    def inspect(span: slice) -> None:
         if array.flags.writeable:
             at = section.at + span.start * array.itemsize
             os.preadv(source.file.fileno(), [array[span].data], at)
         check(span)
-        advance(array[span].nbytes)
-        return _hash(array[span])
 
-    digests = parallel.each(inspect, _blocks(array))
+    found = checksum(array, advance, inspect)
     for span in _blocks(array)[1:]:  # to see a fall between two blocks
         check(slice(span.start - 1, span.start + 1))
-    if _combine(digests) != section.checksum:
+    if found != section.checksum:
         raise damaged(source, f"the section {section.name!a} fails its checksum", section.at)
     end = section.at + array.nbytes
     if any(source.bytes_at(end, padded(end) - end)):
@@ -108,11 +113,3 @@ def _fault(name: str, values: np.ndarray, vertices: int) -> tuple[int, str] | No
     if values.dtype.kind == "f" and not (finite := np.isfinite(values)).all():
         return int(finite.argmin()), "a weight is NaN or infinite"
     return None
-
-
-def _hash(block: np.ndarray) -> int:
-    return xxhash.xxh3_64(np.ascontiguousarray(block).data).intdigest()  # frees the GIL
-
-
-def _combine(hashes: list[int]) -> int:
-    return xxhash.xxh3_64_intdigest(np.array(hashes, "<u8").tobytes())

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -17,6 +16,7 @@ MAX_TOKEN = 16 << 20
 _BLOCK = 1 << 20
 _VALUES = ("data", "default")
 """The elements whose text is read. Any elements in them, such as yEd's drawings, are not."""
+_OPAQUE = ("", *_VALUES)
 _ROOT = re.compile(
     rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+<(?:[\w.-]+:)?(\w+)", re.DOTALL
 )
@@ -47,16 +47,16 @@ def parse(source: Source, take: Callable[[Element, list[Element]], None]) -> Non
     def on_start(tag: str, attributes: dict[str, str]) -> None:
         if len(parents) > MAX_DEPTH:
             raise BadLine(f"its elements are nested more than {MAX_DEPTH} deep")
-        name = "" if parents[-1].tag in ("", *_VALUES) else tag.rpartition(":")[2]
-        parents.append(tree.start(name, attributes))
+        name = "" if parents[-1].tag in _OPAQUE else tag.rpartition(":")[2]
+        parents.append(element := tree.start(name, attributes))
         if name == "graph":
-            graphs.append(parents[-1])
+            graphs.append(element)
 
     def on_end(_: str) -> None:
-        element = tree.end(parents.pop().tag)
-        if element.tag == "graph":
+        element = tree.end(name := parents.pop().tag)
+        if name == "graph":
             graphs.pop()
-        if element.tag not in _VALUES:
+        if name not in _VALUES:
             del parents[-1][-1]
             take(element, graphs)
         elif len(element.text or "") > MAX_TOKEN:
@@ -65,12 +65,11 @@ def parse(source: Source, take: Callable[[Element, list[Element]], None]) -> Non
     parser.StartDoctypeDeclHandler, parser.CharacterDataHandler = on_doctype, tree.data
     parser.StartElementHandler, parser.EndElementHandler = on_start, on_end
     parser.buffer_text = True
-    source.file.seek(0)
     try:
         with progress.step("Reading", source.size) as advance:
-            for block in iter(partial(source.file.read, _BLOCK), b""):
-                parser.Parse(block)
-                if source.file.tell() - parser.CurrentByteIndex > MAX_TOKEN:
+            for at in range(0, source.size, _BLOCK):
+                parser.Parse(block := source.bytes_at(at, _BLOCK))
+                if at + len(block) - parser.CurrentByteIndex > MAX_TOKEN:
                     raise BadLine(f"a tag or comment is longer than {MAX_TOKEN >> 20} MiB")
                 advance(len(block))
         parser.Parse(b"", True)

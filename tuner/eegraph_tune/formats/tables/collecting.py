@@ -12,7 +12,7 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.formats import compressed_rows, stopwatch
 from eegraph_tune.formats.base import Read, ReadOptions
 from eegraph_tune.formats.edges import Edges, Renumber, built_on_device, of_listed
-from eegraph_tune.formats.source import shown
+from eegraph_tune.formats.source import Source, shown
 from eegraph_tune.formats.tables import cells, header, names, rules
 from eegraph_tune.formats.tables.table import MANY, Columns, RowError, Table
 from eegraph_tune.graph.arcs import Arcs
@@ -49,13 +49,17 @@ def _chosen(table: Table, options: ReadOptions) -> tuple[Columns, str | None]:
     return cells.with_spelling(table, chosen, options.variant == "names"), doubt
 
 
+def _may_be_two_kinds(table: Table, options: ReadOptions, columns: Columns) -> bool:
+    """Whether the user or the header has sources and targets as different kinds of vertex."""
+    ends = [table.name(place) for place in columns.places[:2]]
+    by_header = header.id_spaces(*ends) or header.suggest_two_kinds(*ends)
+    return bool(by_header if options.bipartite is None else options.bipartite)
+
+
 def _is_plain(table: Table, options: ReadOptions, columns: Columns) -> bool:
     """Whether each row is one edge between integer ids of one kind of vertex."""
-    ends = [table.name(place) for place in columns.places[:2]]
-    two_kinds = options.bipartite is None and (
-        header.id_spaces(*ends) or header.suggest_two_kinds(*ends)
-    )
-    return not (columns.named or columns.direction is not None or options.bipartite or two_kinds)
+    one_way = columns.direction is None
+    return one_way and not (columns.named or _may_be_two_kinds(table, options, columns))
 
 
 def _of_whole_columns(
@@ -109,9 +113,8 @@ class Rows:
     def take(self, batch: list[Any], error: RowError) -> None:
         self._sizes.append(len(batch[0]))
         gaps = [getattr(column, "mask", False) for column in batch[:2]]
-        objects = (
-            self.table.numeric and self.columns.weight is not None and batch[2].dtype == object
-        )
+        weighted = self.columns.weight is not None
+        objects = self.table.numeric and weighted and batch[2].dtype == object
         hidden: Any = np.ma.filled(batch[2], 0) == np.array(None) if objects else np.False_
         self._hides_edges |= hidden.any()
         if (lacking := hidden | gaps[0] | gaps[1]).any():
@@ -121,7 +124,7 @@ class Rows:
             batch, error = [column[~lacking] for column in batch], _among(~lacking, error)
         if not len(batch[0]):
             return
-        weights = None if self.columns.weight is None else self._weights(batch[2], error)
+        weights = self._weights(batch[2], error) if weighted else None
         if not self._names and batch[0].dtype == object:  # so that the first odd id decides
             ends = self._ids(np.stack(batch[:2], 1).ravel(), lambda why, at: error(why, at // 2))
             batch[:2] = ends[::2], ends[1::2]
@@ -174,14 +177,15 @@ class Rows:
             edges.weighted = not all(np.isin(np.asarray(chunk[2]), (0, 1)).all() for chunk in edges)
             flag = f"{table.title(used.places[2])} is only 0 or 1, so it is no weight"
             table.source.notes += [flag] * (not edges.weighted)
-        is_plain = not vertices and _is_plain(table, self.options, used)
-        read = edges.build_on_device(table.source, directed) if is_plain else None
-        read = read or self._on_host(directed, vertices)
+        if not vertices and _is_plain(table, self.options, used):
+            read = edges.build_listed(table.source, directed)
+        else:
+            read = self._numbered_here(directed, vertices)
         titles = map(table.title, used.places[: 2 + read.graph.weighted])
         return replace(read, columns=tuple(titles), hides_edges=self._hides_edges)
 
-    def _on_host(self, directed: bool | None, vertices: Numbering | None) -> Read:
-        """The ids are numbered here, though a GPU may still sort the edges."""
+    def _numbered_here(self, directed: bool | None, vertices: Numbering | None) -> Read:
+        """The graph of rows whose ids a GPU cannot number, though it may still sort the edges."""
         stopwatch.begin_building()
         table, edges, (labels, renumber) = self.table, self.edges, vertices or self._vertices()
         if directed is None and not self._names:
@@ -207,40 +211,36 @@ class Rows:
         else:
             ids, renumber = self.edges.vertices(self.table.source)
             labels = Labels(ids)
-        occurs = cache(lambda: self.edges.sides(labels.ids.count, renumber))
-        if not (starts := self._prefixes(lambda: occurs().all(axis=0).any())):
+        occurs = np.zeros((2, labels.ids.count), bool)
+        if _may_be_two_kinds(self.table, self.options, self.columns):
+            self.edges.mark_ends(renumber, *occurs)
+        if not (self.options.bipartite or occurs.all(axis=0).any()):
             return labels, [renumber, renumber]
         prefixed = [
             f"{start}:{one}" if isinstance(one, str | int) else (start, one)
-            for start, side in zip(starts, occurs(), strict=True)
+            for start, side in zip(self._prefixes(), occurs, strict=True)
             for one in labels.array[side].tolist()
         ]
-        labels, numbers = names.joined(self.table.source, prefixed)
-        apart = np.zeros(occurs().shape, np.uint32)
-        apart[occurs()] = numbers
-        return labels, [
-            lambda ends: apart[0, renumber(ends)],
-            lambda ends: apart[1, renumber(ends)],
-        ]
+        apart = np.zeros(occurs.shape, np.uint32)
+        labels, apart[occurs] = names.joined(self.table.source, prefixed)
+        sources, targets = apart
+        return labels, [lambda ends: sources[renumber(ends)], lambda ends: targets[renumber(ends)]]
 
-    def _prefixes(self, overlap: Callable[[], object]) -> tuple[str, str] | None:
-        """What to put before the ids of each side, or None if the two are one set of vertices."""
+    def _prefixes(self) -> tuple[str, str]:
+        """What to put before the ids of each side, if the user or the header keeps them apart."""
         table, asked = self.table, self.options.bipartite
         first, second = (table.name(place) for place in self.columns.places[:2])
-        declared = header.id_spaces(first, second)
-        if asked or (asked is None and declared and overlap()):
-            usable = first and second and first != second and (first + second).isprintable()
-            usable = usable and not header.says_nothing(table.names)
-            left, right = declared or ((first, second) if usable else ("source", "target"))
-            note = f"the ids start with {shown(left + ':')} or {shown(right + ':')}, to stay apart"
-            table.source.notes.append(note + "; --no-bipartite joins them" * (not asked))
-            return left, right
-        if asked is None and header.suggest_two_kinds(first, second) and overlap():
+        if not ((declared := header.id_spaces(first, second)) or asked):
             raise table.source.error(
                 f"{shown(first)} and {shown(second)} have ids in common; pass --bipartite if they "
                 "are different kinds of vertex, or --no-bipartite if they are one"
             )
-        return None
+        usable = first and second and first != second and (first + second).isprintable()
+        usable = usable and not header.says_nothing(table.names)
+        left, right = declared or ((first, second) if usable else ("source", "target"))
+        note = f"the ids start with {shown(left + ':')} or {shown(right + ':')}, to stay apart"
+        table.source.notes.append(note + "; --no-bipartite joins them" * (not asked))
+        return left, right
 
 
 def _among(chosen: np.ndarray, error: RowError) -> RowError:
@@ -271,5 +271,10 @@ def as_matrix(table: Table, options: ReadOptions) -> Read | None:
         raise source.error(f"the matrix has {size:,} columns and {counted(len(entries), 'row')}")
     tails = np.repeat([*entries], [len(heads) for heads, _ in entries.values()])
     arcs = Arcs(tails, *map(np.concatenate, zip(*entries.values(), strict=True)))
+    return of_adjacency(source, options, names.as_ids([*titles]), arcs)
+
+
+def of_adjacency(source: Source, options: ReadOptions, ids: list[Any], arcs: Arcs) -> Read:
+    """The graph of a labelled matrix's entries, whose ends are places among the ids."""
     source.notes.append("its rows and columns have the same labels: it is an adjacency matrix")
-    return compressed_rows.paired(of_listed(source, names.as_ids([*titles]), arcs, True), options)
+    return compressed_rows.paired(of_listed(source, ids, arcs, directed=True), options)

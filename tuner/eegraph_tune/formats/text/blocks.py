@@ -1,8 +1,11 @@
 """Cuts a text file into blocks of whole lines, for threads to read."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from eegraph_tune.formats.source import Source
+from eegraph_tune.formats.source import Source, decode
+from eegraph_tune.support import progress
 
 BLOCK_BYTES = 1 << 21
 
@@ -19,6 +22,24 @@ def cut(source: Source, start: int, longest_line: int, quoted: bool = False) -> 
         spans.append(slice(start, stop))
         start = stop
     return spans
+
+
+def in_order(
+    source: Source, line: int, longest_line: int, quoted: bool = False
+) -> Iterator[tuple[int, int, bytes]]:
+    """Each block from this line on, after its first line and byte. Both count from 0."""
+    spans = cut(source, source.start_of(line), longest_line, quoted)
+    with progress.step("Reading", len(spans)) as advance:
+        for span in spans:
+            yield line, span.start, (block := content(source, span))
+            line += block.count(b"\n")
+            advance(1)
+
+
+def lines(source: Source, line: int, longest_line: int) -> Iterator[tuple[int, str]]:
+    """Each line after this many, with its number from 1."""
+    for above, _, block in in_order(source, line, longest_line):
+        yield from enumerate(decode(block).removesuffix("\n").split("\n"), above + 1)
 
 
 def content(source: Source, span: slice) -> bytes:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise, starmap
 
@@ -11,7 +12,6 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.formats.source import Source, decode, shown
 from eegraph_tune.formats.text import blocks, fields
 from eegraph_tune.graph import scratch
-from eegraph_tune.support import progress
 
 MAX_LINE = 1 << 28
 """One line may list all the neighbours of a hub."""
@@ -52,14 +52,9 @@ class Block:
 
 def read(source: Source, first_line: int) -> Iterator[Block]:
     """The numbers from this line on, counting lines from 0."""
-    spans = blocks.cut(source, source.start_of(first_line), MAX_LINE)
-    with progress.step("Reading", len(spans)) as advance:
-        for span in spans:
-            text = blocks.content(source, span).rstrip(b"\x1a")
-            text += b"" if text.endswith(b"\n") else b"\n"
-            yield _block(source, text, first_line + 1)
-            first_line += text.count(b"\n")
-            advance(1)
+    for line, _, block in blocks.in_order(source, first_line, MAX_LINE):
+        text = block.rstrip(b"\x1a")
+        yield _block(source, text if text.endswith(b"\n") else text + b"\n", line + 1)
 
 
 def compressed_rows(
@@ -112,8 +107,17 @@ def _block(source: Source, text: bytes, first_line: int) -> Block:
     if not text.translate(None, _DIGITS_AND_SPACE) and (stops - starts).max() < 19:
         values = np.fromstring(text, np.int64, sep=" ")
     else:
-        values = fields.weight_array([_number(block, *item) for item in enumerate(text.split())])
+        values = _reals(block, text)
     return Block(source, values, block.widths, block.lines)
+
+
+def _reals(block: Block, text: bytes) -> np.ndarray:
+    """All at once if they are plainly spelt and exact, or else one by one."""
+    if not text.translate(None, _DIGITS_AND_SPACE + b"+-.eE"):
+        with suppress(ValueError):
+            if np.abs(values := np.array(text.split(), np.float64)).max() < 2**53:
+                return values
+    return fields.weight_array([_number(block, *item) for item in enumerate(text.split())])
 
 
 def _number(block: Block, place: int, word: bytes) -> int | float:

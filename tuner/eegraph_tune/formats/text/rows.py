@@ -168,13 +168,12 @@ def read(source: Source, layout: Layout, first_line: int, columns: Columns, take
 
 def records(source: Source, layout: Layout, line: int = 0) -> Iterator[tuple[int, list[str]]]:
     """The cells of every row from this line on, in order, each after its own line from 1."""
-    for span in blocks.cut(source, source.start_of(line), MAX_LINE, b'"' in source.head):
-        text = source.text_of(blocks.content(source, span), span.start)
+    for first, byte, block in blocks.in_order(source, line, MAX_LINE, b'"' in source.head):
         try:
-            yield from ((line + above + 1, cells) for above, _, cells in layout.rows(text))
+            for above, _, cells in layout.rows(source.text_of(block, byte)):
+                yield first + above + 1, cells
         except BadRow as fault:
-            raise source.error(str(fault), line + fault.line + 1) from None
-        line += text.count("\n")
+            raise source.error(str(fault), first + fault.line + 1) from None
 
 
 def _by_arrow(block: bytes, layout: Layout, columns: Columns) -> list[Any] | None:

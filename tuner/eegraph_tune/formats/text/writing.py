@@ -8,6 +8,7 @@ import numpy as np
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import Arcs, arcs_in
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.transform import count_loops
 from eegraph_tune.support import progress
 
 _LINES_AT_ONCE = 1 << 16
@@ -23,7 +24,8 @@ def lines(template: str, *columns: Any) -> memoryview:
     """
     from eegraph_tune.formats import arrow
 
-    return arrow.content(arrow.filled(template, columns))
+    _, offsets, data = (texts := arrow.filled(template, columns)).buffers()
+    return memoryview(data)[: np.frombuffer(offsets, np.int64)[len(texts)] if len(texts) else 0]
 
 
 def labels(names: list[str]) -> Label:
@@ -60,6 +62,6 @@ def write_edges(
         file.write(lines(template, *ends, *([] if arcs.weights is None else [arcs.weights])))
 
 
-def edge_count(graph: Graph, loops: int) -> int:
+def edge_count(graph: Graph) -> int:
     """The number of edges, where an undirected one counts once."""
-    return graph.edges if graph.directed else (graph.edges + loops) // 2
+    return graph.edges if graph.directed else (graph.edges + count_loops(graph)) // 2
