@@ -5,11 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from eegraph_tune.formats import documents, edge_counts, losses
-from eegraph_tune.formats.base import TABLE_OPTIONS, Destination, Format, Read, ReadOptions, counted
+from eegraph_tune.formats import documents, edge_counts
+from eegraph_tune.formats.base import (
+    ONLY_ARCS,
+    TABLE_OPTIONS,
+    Destination,
+    Format,
+    Read,
+    ReadOptions,
+)
 from eegraph_tune.formats.edges import Edges
 from eegraph_tune.formats.source import Source, shown
-from eegraph_tune.formats.tables import collecting, names
+from eegraph_tune.formats.tables import collecting
 from eegraph_tune.formats.text import fields, writing
 from eegraph_tune.formats.text.rows import WHOLE_LINES, Layout, records
 from eegraph_tune.formats.text.survey import survey
@@ -17,10 +24,10 @@ from eegraph_tune.graph import parallel
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.simple import regardless_of_weights
-from eegraph_tune.graph.transform import count_loops
 
 _KONECT = re.compile(r"\s*%\s*(sym|asym|bip)\b[ \t]*(\w*)")
 _DIRECTION = re.compile(r"(?i)\W*(?:\w*weighted\W+)?(un)?directed\b(?!\s*[:=]\s*(?:false|no|0))")
+_OWN_HEAD = re.compile(rb"# (?:Und|D)irected graph\n# Nodes: \d+ Edges: \d+\n")
 _NAMES_ARE_TEXT = "# Ids are names"
 _NEEDS_QUOTES = re.compile(rf'[\s",;|]|^[#%/]|^({"|".join(map(re.escape, fields.MISSING))})$')
 _WITH_DICTIONARY = re.compile(r"([^\s,]+)[\s,]+([^\s,]+)[\s,]+\{(.*)\}")
@@ -40,6 +47,9 @@ def read(source: Source, options: ReadOptions) -> Read:
     found = survey(source, options)
     if matrix := collecting.as_matrix(found.table, options):
         return matrix
+    is_own = _OWN_HEAD.match(source.head) and found.table.width == 3 and not found.table.names
+    if is_own and not options.columns:  # its first weights may by chance be like its first ids
+        options = replace(options, columns="1,2,3")
     said = (not words[1] for _, text in found.comments if (words := _DIRECTION.match(text)))
     directed = next(said, None) if options.directed is None else options.directed
     made = edge_counts.checked_rows(found, options).graph(directed)
@@ -68,16 +78,13 @@ def _part_sides(source: Source, rows: collecting.Rows) -> None:
 
 def _with_attributes(source: Source, options: ReadOptions) -> Read:
     """NetworkX's lines: two ids and a dictionary."""
-    edges, places = documents.EdgeSet(), dict[str, int]()
+    edges = documents.EdgeSet()
     for line, (text,) in records(source, Layout(WHOLE_LINES), options.skip_lines):
         if not (found := _WITH_DICTIONARY.fullmatch(text)):
             raise source.error(f"{shown(text)} is not two ids and a dictionary", line)
-        tail, head = (
-            places.setdefault(found[1], len(places)),
-            places.setdefault(found[2], len(places)),
-        )
+        tail, head = edges.places[found[1]], edges.places[found[2]]
         edges.add(tail, head, True, dict(_ENTRY.findall(found[3])))
-    return edges.build(source, options, names.as_ids(list(places)))
+    return edges.build(source, options)
 
 
 def _write(graph: Graph, destination: Destination) -> None:
@@ -89,24 +96,22 @@ def _write(graph: Graph, destination: Destination) -> None:
         head = f"source,target{',weight' * weighted}{extra[0]}\n"
         template = "{},{}" + ",{}" * weighted + f"{extra[1]}\n"
     else:
-        loops = destination.loops and count_loops(graph)  # parallel ones may be gone
-        count = writing.edge_count(graph, loops)
         head = (
             f"# {'Directed' if graph.directed else 'Undirected'} graph\n"
-            f"# Nodes: {graph.vertices} Edges: {count}\n"
+            f"# Nodes: {graph.vertices} Edges: {writing.edge_count(graph)}\n"
         ) + f"{_NAMES_ARE_TEXT}\n" * graph.ids.named
         head += "source\ttarget" + "\tweight" * weighted + "\n" if graph.ids.named else ""
         template = "{}\t{}" + "\t{}" * weighted + "\n"
         if destination.name.endswith((".el", ".wel")) and not graph.ids.named:
             head = ""  # GAP and Subway stop at a comment
-            losses.direction(graph, destination)
+            destination.notes.extend([ONLY_ARCS] * (not graph.directed))
     with destination.open() as file:
         file.write(head.encode())
         writing.write_edges(file, graph, template, _labels(graph.ids, destination), bool(head))
     if graph.multigraph:
         destination.notes.append("repeated edges are written; read them with --duplicates keep")
     if isolated := _isolated(graph):
-        lost = counted(isolated, "vertex", "vertices")
+        lost = f"{isolated:,} {'vertex' if isolated == 1 else 'vertices'}"
         destination.notes.append(f"an edge list cannot hold the {lost} without any edge")
 
 

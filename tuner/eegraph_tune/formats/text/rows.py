@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eegraph_tune.errors import InputError
-from eegraph_tune.formats.base import counted
 from eegraph_tune.formats.source import Source, decode, shown
 from eegraph_tune.formats.tables.table import SURVEYED, Columns, Take
 from eegraph_tune.formats.text import blocks, fields
 from eegraph_tune.formats.text.fields import COMMENT_MARKS, PADDING, BadLine
 from eegraph_tune.graph import parallel
+from eegraph_tune.support.text import counted
 
 MAX_LINE = 1 << 20
 ARROW_FROM, SCANNER_FROM = 1 << 19, 1 << 24
@@ -168,13 +168,12 @@ def read(source: Source, layout: Layout, first_line: int, columns: Columns, take
 
 def records(source: Source, layout: Layout, line: int = 0) -> Iterator[tuple[int, list[str]]]:
     """The cells of every row from this line on, in order, each after its own line from 1."""
-    for span in blocks.cut(source, source.start_of(line), MAX_LINE, b'"' in source.head):
-        text = source.text_of(blocks.content(source, span), span.start)
+    for first, byte, block in blocks.in_order(source, line, MAX_LINE, b'"' in source.head):
         try:
-            yield from ((line + above + 1, cells) for above, _, cells in layout.rows(text))
+            for above, _, cells in layout.rows(source.text_of(block, byte)):
+                yield first + above + 1, cells
         except BadRow as fault:
-            raise source.error(str(fault), line + fault.line + 1) from None
-        line += text.count("\n")
+            raise source.error(str(fault), first + fault.line + 1) from None
 
 
 def _by_arrow(block: bytes, layout: Layout, columns: Columns) -> list[Any] | None:
