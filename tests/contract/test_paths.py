@@ -18,7 +18,6 @@ from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines import space
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.many import trees
-from eegraph_tune.engines.cpu.schedules.tree import Tree
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
 from eegraph_tune.engines.cuda.many import paths
 from eegraph_tune.errors import CutOff
@@ -109,7 +108,7 @@ def test_threads_that_share_a_level_grow_the_same_tree(subject_named, algorithm)
     with engine.place(problem, config) as placed, placed.bind(config) as runner:
         (found,) = runner.query_many(problem)
     values = answers.spread(Query.of(problem), found, problem.graph.vertices)
-    parents = Tree.of(problem).grow(starts, values, math.inf, ThreadPool(4, grain=50))
+    parents = trees.Tree.of(problem).grow(starts, values, math.inf, ThreadPool(4, grain=50))
     assert np.array_equal(parents[found.vertices], found.parents)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from eegraph_tune.graph import parallel, scratch
-from eegraph_tune.graph.csr import Graph, offset_type
+from eegraph_tune.graph.csr import Arrays, Graph, offset_type
 from eegraph_tune.graph.ids import VertexIds
 
 
@@ -23,6 +23,13 @@ class Arcs(NamedTuple):
         """The arcs that a mask, an index array or a slice selects."""
         weights = None if self.weights is None else self.weights[which]
         return Arcs(self.sources[which], self.targets[which], weights)
+
+
+def frozen_rows(graph: Graph, weighted: bool = False) -> Arrays:
+    """A graph's arrays in the few types that functions are compiled for: always read-only, and
+    with empty bytes as the weights if every arc weighs 1."""
+    weights = graph.weights if weighted and graph.weighted else np.empty(0, np.uint8)
+    return Arrays(*map(parallel.frozen, (graph.offsets, graph.targets, weights)))
 
 
 def rows_of(offsets: np.ndarray, span: slice) -> np.ndarray:

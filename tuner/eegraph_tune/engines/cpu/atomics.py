@@ -67,12 +67,11 @@ def fetch_add(_: Any, array: Any, index: Any, amount: Any, shared: Any) -> tuple
 @intrinsic
 def exchange(_: Any, array: Any, index: Any, value: Any, shared: Any) -> tuple[Any, Any]:
     """Replace the element."""
-    return _update(
-        array,
-        1,
-        _on_bits(lambda builder, address, new: builder.atomic_rmw("xchg", address, new, "seq_cst")),
-        lambda builder, old, new: new,
-    )
+
+    def swap(builder: ir.IRBuilder, address: ir.Value, new: ir.Value) -> ir.Value:
+        return builder.atomic_rmw("xchg", address, new, "seq_cst")
+
+    return _update(array, 1, _on_bits(swap), lambda builder, old, new: new)
 
 
 @intrinsic
@@ -80,16 +79,11 @@ def compare_exchange(
     _: Any, array: Any, index: Any, expected: Any, value: Any, shared: Any
 ) -> tuple[Any, Any]:
     """Replace the element if it still holds `expected`, which this thread has just read there."""
-    return _update(
-        array,
-        2,
-        _on_bits(
-            lambda builder, address, old, new: builder.extract_value(
-                builder.cmpxchg(address, old, new, "seq_cst"), 0
-            )
-        ),
-        lambda builder, old, expected, new: new,
-    )
+
+    def swap(builder: ir.IRBuilder, address: ir.Value, old: ir.Value, new: ir.Value) -> ir.Value:
+        return builder.extract_value(builder.cmpxchg(address, old, new, "seq_cst"), 0)
+
+    return _update(array, 2, _on_bits(swap), lambda builder, old, expected, new: new)
 
 
 AHEAD = 8

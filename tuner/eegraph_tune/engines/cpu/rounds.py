@@ -48,15 +48,8 @@ def kernel_of(work: Callable[..., None], advance: Callable[..., None], rule: Any
             chunk = counters[CHUNK] if shared else counters[ITEMS]
             begin = fetch_add(counters, CURSOR, chunk, shared)
             if begin < counters[ITEMS]:
-                work(
-                    rule,
-                    state,
-                    counters,
-                    begin,
-                    min(begin + chunk, counters[ITEMS]),
-                    buffers,
-                    shared,
-                )
+                end = min(begin + chunk, counters[ITEMS])
+                work(rule, state, counters, begin, end, buffers, shared)
                 continue
             if shared:
                 return
@@ -65,11 +58,8 @@ def kernel_of(work: Callable[..., None], advance: Callable[..., None], rule: Any
             counters[ROUNDS] += 1
             advance(rule, state, counters)
             counters[CURSOR] = counters[ACTIVE] = counters[FOUND] = counters[FOUND_ARCS] = 0
-            if (
-                counters[ITEMS] == 0
-                or counters[EFFORT] >= counters[WIDE]
-                or counters[SPENT] >= _SLICE
-            ):
+            is_wide = counters[EFFORT] >= counters[WIDE]
+            if counters[ITEMS] == 0 or is_wide or counters[SPENT] >= _SLICE:
                 counters[SPENT] = 0
                 return
 

@@ -12,28 +12,29 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eegraph_tune.algorithms.base import Problem, infinity
+from eegraph_tune.algorithms.queries import NO_VERTEX
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
+from eegraph_tune.engines.cpu.heap import Heap, drop_best, offer_to
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, ITEMS, PHASE, thread_of
+from eegraph_tune.engines.cpu.schedules import windows
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.engines.cpu.schedules.heap import sift
-from eegraph_tune.engines.cpu.schedules.windows import FIRST, FREE, next_window, open_windows
+from eegraph_tune.engines.cpu.schedules.windows import FIRST, next_window, open_windows
 from eegraph_tune.graph import parallel
 
-_ABSENT = -1
 _SEARCHES_A_THREAD = 16  # in a round: a search can use only the rows of earlier rounds
 
 _FILL, _SQUARE, _PIVOT_ROWS, _OTHER_ROWS = range(4)
-_PIVOT = FREE  # the tile's first
+_PIVOT = windows.FREE  # the tile's first
 _STRIP = 16  # rows that a thread takes at a time
 _PANEL = 1024
 _STEPS_AN_ARC = 16  # vectorised steps that take the time of an arc
 _DOWNLOAD_BLOCK = 1 << 16
 
 
-class DistanceTable(NamedTuple):
+class Table(NamedTuple):
     rows: Rows
     weights: Array
     """In the type of the distances."""
@@ -46,7 +47,7 @@ class DistanceTable(NamedTuple):
     heaps: Array
     keys: Array
     places: Array
-    """For each thread: a binary heap of vertices, their keys, and each vertex's place in it."""
+    """For each thread, the three arrays of a `Heap`."""
     tile: int
     threads: int
 
@@ -68,26 +69,18 @@ def _clear(row: Array, vertex: Any, far: Any) -> None:
 
 @compiled
 def _search(
-    rule: None,
-    state: DistanceTable,
-    counters: Array,
-    begin: int,
-    end: int,
-    buffers: Array,
-    shared: bool,
+    rule: None, state: Table, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
     offsets, targets = state.rows
     thread, finished = thread_of(buffers), counters[FIRST]
-    heap = vertices, keys, places = state.heaps[thread], state.keys[thread], state.places[thread]
+    heap = Heap(state.heaps[thread], state.keys[thread], state.places[thread])
     for source in state.sources[finished + begin : finished + end]:
-        row, size = state.distances[source], 1
+        row = state.distances[source]
         _clear(row, source, state.far)
-        vertices[0], keys[0] = source, 0
+        size = offer_to(heap, 0, source, row[source], False)
         while size:
-            near, distance = vertices[0], keys[0]
-            size -= 1
-            sift(heap, size, 0, vertices[size], keys[size])
-            places[near] = _ABSENT
+            near, distance = heap.vertices[0], heap.values[0]
+            size = drop_best(heap, size, False)
             if row[near] < distance:  # a finished row has reached it, and all beyond it
                 continue
             if state.turns[near] < finished:
@@ -96,22 +89,12 @@ def _search(
             for arc in range(offsets[near], offsets[near + 1]):
                 target, offer = targets[arc], row.dtype.type(distance + state.weights[arc])
                 if offer < row[target]:
-                    row[target], place = offer, int(places[target])
-                    if place == _ABSENT:
-                        place, size = size, size + 1
-                    sift(heap, size, place, target, offer)
+                    row[target], size = offer, offer_to(heap, size, target, offer, False)
     fetch_add(counters, ACTIVE, end - begin, shared)
 
 
-@compiled
-def _next_sources(rule: None, state: DistanceTable, counters: Array) -> None:
-    next_window(counters)
-
-
 @inlined
-def _through_pivots(
-    state: DistanceTable, vertex: int, pivots: range, left: int, right: int
-) -> None:
+def _through_pivots(state: Table, vertex: int, pivots: range, left: int, right: int) -> None:
     for pivot in pivots:
         lead = state.distances[vertex, pivot]
         if lead != state.far and pivot != vertex:
@@ -120,21 +103,13 @@ def _through_pivots(
 
 @compiled
 def _pivot(
-    rule: None,
-    state: DistanceTable,
-    counters: Array,
-    begin: int,
-    end: int,
-    buffers: Array,
-    shared: bool,
+    rule: None, state: Table, counters: Array, begin: int, end: int, buffers: Array, shared: bool
 ) -> None:
     offsets, targets = state.rows
     vertices, phase, low = len(state.distances), counters[PHASE], counters[_PIVOT]
     high = min(low + state.tile, vertices)
-    first, last = (
-        _STRIP * (counters[FIRST] + begin),
-        min(_STRIP * (counters[FIRST] + end), vertices),
-    )
+    first = _STRIP * (counters[FIRST] + begin)
+    last = min(_STRIP * (counters[FIRST] + end), vertices)
     if phase == _FILL:
         for vertex in range(first, last):
             row = state.distances[vertex]
@@ -160,7 +135,7 @@ def _pivot(
 
 
 @compiled
-def _next_phase(rule: None, state: DistanceTable, counters: Array) -> None:
+def _next_phase(rule: None, state: Table, counters: Array) -> None:
     vertices, phase = len(state.distances), counters[PHASE]
     row_effort = state.tile * vertices // _STEPS_AN_ARC + 1
     if phase == _SQUARE:
@@ -176,13 +151,13 @@ def _next_phase(rule: None, state: DistanceTable, counters: Array) -> None:
             counters[PHASE], counters[ITEMS] = _SQUARE, counters[_PIVOT] < vertices
 
 
-class _AllPairs(Schedule[DistanceTable]):
-    def allocate(self, arcs: CpuArcs, vertices: int) -> DistanceTable:
+class _AllPairs(Schedule[Table]):
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Table:
         graph = self.problem.graph
         value_type = self.problem.algorithm.value_type(graph)
         inf = infinity(value_type).item()
         searched = 0 if self.config.tile else vertices
-        return DistanceTable(
+        return Table(
             rows=arcs.outward,
             weights=np.empty(len(arcs.outward.targets), value_type),
             distances=np.empty((vertices, vertices), value_type),
@@ -191,7 +166,7 @@ class _AllPairs(Schedule[DistanceTable]):
             turns=np.empty(searched, np.uint32),
             heaps=np.empty((self.threads, searched), np.uint32),
             keys=np.empty((self.threads, searched), value_type),
-            places=np.empty((self.threads, searched), np.int32),
+            places=np.empty((self.threads, searched), np.uint32),
             tile=self.config.tile,
             threads=self.threads,
         )
@@ -202,11 +177,11 @@ class _AllPairs(Schedule[DistanceTable]):
         beside = self.stand_in_bytes(1) - size
         return size * (graph.vertices**2 + graph.edges) + beside * graph.vertices
 
-    def prepare(self, state: DistanceTable) -> None:
+    def prepare(self, state: Table) -> None:
         weights = self.problem.graph.weights
         state.weights[:] = 1 if weights is None else weights
 
-    def result(self, state: DistanceTable, counters: Array) -> Array:
+    def result(self, state: Table, counters: Array) -> Array:
         values = state.distances.copy()
         if values.dtype.kind != "f":
             for span in parallel.spans(values.size, _DOWNLOAD_BLOCK):
@@ -216,15 +191,15 @@ class _AllPairs(Schedule[DistanceTable]):
 
 
 class Dijkstra(_AllPairs):
-    work, advance = _search, _next_sources
+    work, advance = _search, windows.advance_window
 
-    def prepare(self, state: DistanceTable) -> None:
+    def prepare(self, state: Table) -> None:
         super().prepare(state)
         state.sources[:] = np.argsort(self.problem.graph.degrees(), kind="stable")[::-1]
         state.turns[state.sources] = np.arange(len(state.sources))
 
-    def reset(self, state: DistanceTable, counters: Array, source: int | None) -> None:
-        state.places.fill(_ABSENT)
+    def reset(self, state: Table, counters: Array, source: int | None) -> None:
+        state.places.fill(NO_VERTEX)
         graph = self.problem.graph
         effort = graph.vertices + graph.edges
         open_windows(counters, graph.vertices, effort, self.threads, _SEARCHES_A_THREAD)
@@ -233,7 +208,7 @@ class Dijkstra(_AllPairs):
 class FloydWarshall(_AllPairs):
     work, advance = _pivot, _next_phase
 
-    def reset(self, state: DistanceTable, counters: Array, source: int | None) -> None:
+    def reset(self, state: Table, counters: Array, source: int | None) -> None:
         vertices = len(state.distances)
         open_windows(counters, -(-vertices // _STRIP), _STRIP * vertices, self.threads)
 

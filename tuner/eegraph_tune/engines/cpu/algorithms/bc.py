@@ -16,15 +16,16 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.bc import DIAL_SPREAD, pivot_count, pivots_of, result_of
+from eegraph_tune.algorithms.queries import NO_VERTEX
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import compare_exchange, exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, function_bundle, inlined
+from eegraph_tune.engines.cpu.heap import Heap, drop_best, offer_to
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
 from eegraph_tune.engines.cpu.rounds import ACTIVE, FOUND, ITEMS, OWN, PHASE, flush, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.engines.cpu.schedules.heap import sift
 from eegraph_tune.engines.cpu.schedules.queues import gather, look_ahead, plan_round
-from eegraph_tune.engines.cpu.schedules.windows import FIRST, next_window, open_windows
+from eegraph_tune.engines.cpu.schedules.windows import FIRST, advance_window, open_windows
 
 _MOST_PATHS = 1e250  # two more levels, each 2^31 times as many, still fit
 _NO_HOPS = np.int32(2**31 - 1)
@@ -81,16 +82,14 @@ def _oldest(state: Searches, row: int, settled: int, waiting: int) -> np.uint32:
 
 @inlined
 def _push(state: Searches, row: int, settled: int, waiting: int, vertex: Any, new: bool) -> None:
-    heap = state.links[row], state.keys[row], state.places[row]
-    place = waiting - 1 if new else int(state.places[row, vertex])
-    sift(heap, waiting, place, vertex, state.distances[row, vertex])
+    heap = Heap(state.links[row], state.keys[row], state.places[row])
+    offer_to(heap, waiting - new, vertex, state.distances[row, vertex], False)
 
 
 @inlined
 def _pop(state: Searches, row: int, settled: int, waiting: int) -> np.uint32:
-    heap = vertices, keys, _ = state.links[row], state.keys[row], state.places[row]
-    nearest, last = vertices[0], waiting - 1
-    sift(heap, last, 0, vertices[last], keys[last])
+    nearest = state.links[row, 0]
+    drop_best(Heap(state.links[row], state.keys[row], state.places[row]), waiting, False)
     return nearest
 
 
@@ -142,9 +141,7 @@ def _log_sum(one: float, other: float) -> float:
 
 @inlined
 def _length(weights: Array | None, arc: Any) -> Any:
-    if weights is None:
-        return 1
-    return weights[arc]
+    return 1 if weights is None else weights[arc]
 
 
 @inlined
@@ -198,11 +195,6 @@ def _search(
         most = counters[ACTIVE]
         while most < settled:
             most = compare_exchange(counters, ACTIVE, most, settled, shared)
-
-
-@compiled
-def _next_sources(rule: Any, state: Searches, counters: Array) -> None:
-    next_window(counters)
 
 
 @compiled
@@ -262,9 +254,8 @@ def _next_level(rule: None, state: Searches, counters: Array) -> None:
     else:
         counters[PHASE] = _INWARDS
     if counters[_LEVEL] >= (0 if len(state.by_arc) else 1):  # the source itself gets no credit
-        plan_round(
-            state.rows, order[levels[counters[_LEVEL]] : levels[counters[_LEVEL] + 1]], counters
-        )
+        first, last = levels[counters[_LEVEL]], levels[counters[_LEVEL] + 1]
+        plan_round(state.rows, order[first:last], counters)
         return
     for vertex in order[: counters[_REACHED]]:
         state.distances[0, vertex], paths[vertex] = _NO_HOPS, 0.0
@@ -290,14 +281,13 @@ class _Brandes(Schedule[Searches]):
         problem, method, by_level = self.problem, self.config.method, self.config.update == "sync"
         weighted, searches = method != "brandes", 1 if by_level else self.threads
         unreached = np.float64(np.inf) if weighted else _NO_HOPS
+        lightest = problem.graph.weight_range.low if weighted else 1
         shape, queued = (searches, vertices), (searches, (vertices + _BUCKETS) * weighted)
         return Searches(
             rows=arcs.outward,
             weights=np.empty(problem.graph.edges) if weighted else None,
             unreached=unreached,
-            buckets_a_unit=1 / (_BUCKET_SHARE * problem.graph.weight_range.low)
-            if weighted
-            else 0.0,
+            buckets_a_unit=1 / (_BUCKET_SHARE * lightest),
             pivots=np.empty(pivot_count(problem), np.uint32),
             levels=np.empty(vertices + 1 if by_level else 0, np.uint32),
             by_arc=np.empty(problem.graph.edges * problem.parameter("edges")),
@@ -314,7 +304,8 @@ class _Brandes(Schedule[Searches]):
         self.load(state, pivots_of(self.problem))
         if state.weights is not None:
             state.weights[:] = self.problem.graph.weights
-            state.links[:] = state.places[:] = np.arange(state.links.shape[1])  # empty rings
+            state.links[:] = np.arange(state.links.shape[1])  # empty rings
+            state.places[:] = state.links if self.config.method == "dial" else NO_VERTEX
 
     def load(self, state: Searches, vector: Array) -> None:
         state.pivots[:] = vector
@@ -330,7 +321,7 @@ class _Brandes(Schedule[Searches]):
 
 
 class SourceEach(_Brandes):
-    work, advance = _search, _next_sources
+    work, advance = _search, advance_window
 
     def reset(self, state: Searches, counters: Array, source: int | None) -> None:
         super().reset(state, counters, source)

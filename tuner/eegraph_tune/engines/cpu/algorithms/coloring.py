@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
@@ -123,5 +121,4 @@ class Colouring(Schedule[Palette]):
         return state.colours.copy()
 
 
-def schedule(problem: Problem, config: Config) -> Schedule:
-    return Colouring(problem, config)
+schedule = Colouring

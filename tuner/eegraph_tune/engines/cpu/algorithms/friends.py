@@ -8,15 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.friends import top_of
-from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows, degree
 from eegraph_tune.engines.cpu.rounds import ACTIVE, thread_of
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.engines.cpu.schedules.windows import FIRST, next_window, open_windows
+from eegraph_tune.engines.cpu.schedules.windows import FIRST, advance_window, open_windows
 
 
 class Wedges(NamedTuple):
@@ -89,13 +87,8 @@ def _work(
     fetch_add(counters, ACTIVE, end - begin, shared)
 
 
-@compiled
-def _advance(rule: None, state: Wedges, counters: Array) -> None:
-    next_window(counters)
-
-
 class Recommend(Schedule[Wedges]):
-    work, advance = _work, _advance
+    work, advance = _work, advance_window
 
     def allocate(self, arcs: CpuArcs, vertices: int) -> Wedges:
         return Wedges(
@@ -117,5 +110,4 @@ class Recommend(Schedule[Wedges]):
         return state.best.copy()
 
 
-def schedule(problem: Problem, config: Config) -> Schedule:
-    return Recommend(problem, config)
+schedule = Recommend

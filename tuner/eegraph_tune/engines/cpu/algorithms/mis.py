@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
@@ -94,5 +92,4 @@ class Luby(Schedule[Members]):
         return state.standing.astype(np.uint32)
 
 
-def schedule(problem: Problem, config: Config) -> Schedule:
-    return Luby(problem, config)
+schedule = Luby

@@ -9,14 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.config import Config
+from eegraph_tune.engines.cpu.algorithms.cc import root_of
 from eegraph_tune.engines.cpu.atomics import compare_exchange, fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, signed
 from eegraph_tune.engines.cpu.rounds import ACTIVE, EFFORT, FOUND, ITEMS, PHASE, ROUNDS
 from eegraph_tune.engines.cpu.schedules.base import Schedule
-from eegraph_tune.engines.cpu.schedules.union_find import root_of
 
 _PROPOSE, _HOOK, _FLATTEN = range(3)
 _NONE = 2**32 - 1
@@ -154,5 +152,4 @@ class Boruvka(Schedule[Trees]):
         return state.edges.astype(self.problem.algorithm.value_type(self.problem.graph))
 
 
-def schedule(problem: Problem, config: Config) -> Schedule:
-    return Boruvka(problem, config)
+schedule = Boruvka

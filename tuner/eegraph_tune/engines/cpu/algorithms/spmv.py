@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.spmv import vector_of
-from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, signed
@@ -107,5 +105,4 @@ class Multiply(Schedule[Operands]):
         return state.sums.copy()
 
 
-def schedule(problem: Problem, config: Config) -> Schedule:
-    return Multiply(problem, config)
+schedule = Multiply

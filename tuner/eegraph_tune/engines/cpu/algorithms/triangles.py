@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows, degree
@@ -125,5 +123,4 @@ class Intersect(Schedule[Lists]):
         return state.triangles.copy()
 
 
-def schedule(problem: Problem, config: Config) -> Schedule:
-    return Intersect(problem, config)
+schedule = Intersect

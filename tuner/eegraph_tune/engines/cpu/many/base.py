@@ -3,15 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
-import numpy as np
-
 from eegraph_tune.algorithms.answers import Answer
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import Query
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.deadline import Deadline
-from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.parallel import frozen
 
 _BYTES = {"threadwise": (53, 0), "bitwise": (36, 4), "lanewise": (8, 16), "bidirectional": (86, 0)}
 """What a method's thread holds for each vertex, and for each vertex and source of a batch."""
@@ -39,12 +35,3 @@ class Searcher(ABC):
     @abstractmethod
     def answers(self, query: Query, span: range, deadline: Deadline) -> Iterator[Answer]:
         """The answers to these searches, in order, each for as many as is convenient."""
-
-
-def arrays_of(
-    problem: Problem, graph: Graph | None = None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """Read-only whatever the graph's are, so that one compiled function serves all."""
-    graph = graph or problem.graph
-    weights = frozen(graph.weights) if problem.uses_weights and graph.weights is not None else None
-    return frozen(graph.offsets), frozen(graph.targets), weights

@@ -8,8 +8,10 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from eegraph_tune.algorithms.answers import Answer, Dense, Totals
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import Query
-from eegraph_tune.engines.cpu.many.base import Searcher, arrays_of
+from eegraph_tune.engines.cpu.many.base import Searcher
 from eegraph_tune.engines.deadline import Deadline
+from eegraph_tune.graph.arcs import frozen_rows
+from eegraph_tune.graph.csr import Arrays
 from eegraph_tune.support.jit import cached_jit
 
 _CALL_ARCS = 1 << 22
@@ -17,7 +19,7 @@ _CALL_ARCS = 1 << 22
 
 class Bitwise(Searcher):
     def __init__(self, problem: Problem, batch: int) -> None:
-        self._arrays, self._batch, count = arrays_of(problem)[:2], batch, problem.graph.vertices
+        self._rows, self._batch, count = frozen_rows(problem.graph), batch, problem.graph.vertices
         self._words, self._lists = np.empty((3, count), np.uint64), np.empty((2, count), np.uint32)
 
     def answers(self, query: Query, span: range, deadline: Deadline) -> Iterator[Answer]:
@@ -35,12 +37,10 @@ class Bitwise(Searcher):
             np.bitwise_or.at(self._words[0], sources, bits)
             starts = np.unique(sources)
             self._lists[0, : len(starts)], level, size = starts, 0, len(starts)
+            state = self._words, self._lists, columns, hops, sums, count * len(sources)
             while size:
                 deadline.left()
-                level, size = _spread(
-                    *(*self._arrays, self._words, self._lists, columns, hops, sums),
-                    *(count * len(sources), int(query.worst), level, size),
-                )
+                level, size = _spread(self._rows, state, int(query.worst), level, size)
             self.rounds = max(self.rounds, level)
             if query.summary:
                 yield Totals(first, sums[0], sums[1], sums[2].astype(query.value_type))
@@ -49,20 +49,9 @@ class Bitwise(Searcher):
 
 
 @cached_jit
-def _spread(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    words: np.ndarray,
-    lists: np.ndarray,
-    columns: np.ndarray,
-    hops: np.ndarray,
-    sums: np.ndarray,
-    wanted: int,
-    deepest: int,
-    level: int,
-    size: int,
-) -> tuple[int, int]:
+def _spread(rows: Arrays, state: tuple, deepest: int, level: int, size: int) -> tuple[int, int]:
     """Goes through some levels. `words` holds two frontiers by turns, and then what is seen."""
+    (offsets, targets, _), (words, lists, columns, hops, sums, wanted) = rows, state
     seen, arcs = words[2], 0
     while size and arcs < _CALL_ARCS:
         frontier, listed = words[level & 1], lists[level & 1, :size]

@@ -10,13 +10,16 @@ from eegraph_tune.algorithms.answers import Answer, path_of
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query, backwards, rounding_slack
 from eegraph_tune.engines.cpu.atomics import AHEAD, prefetch
-from eegraph_tune.engines.cpu.many.base import Searcher, arrays_of
-from eegraph_tune.engines.cpu.many.heap import drop_best, inlined, offer_to
+from eegraph_tune.engines.cpu.compiler import compiled, inlined
+from eegraph_tune.engines.cpu.heap import drop_best, offer_to
+from eegraph_tune.engines.cpu.many.base import Searcher
 from eegraph_tune.engines.cpu.many.searches import Scratch, Terms, grow_tree, wipe
 from eegraph_tune.engines.deadline import Deadline
+from eegraph_tune.graph.arcs import frozen_rows
+from eegraph_tune.graph.csr import Arrays
 from eegraph_tune.support.jit import cached_jit
 
-_compiled = partial(cached_jit, _nrt=False)  # it allocates nothing, so it counts no references
+_entry = partial(cached_jit, _nrt=False)  # it allocates nothing, so it counts no references
 
 _LEAD = 1.125
 """A side may read this many times the other's arcs before it is the other's turn."""
@@ -41,43 +44,31 @@ class _Side(NamedTuple):
 
 class BothEnds(Searcher):
     def __init__(self, problem: Problem, batch: int) -> None:
-        query, count = Query.of(problem), problem.graph.vertices
-        forward, backward = arrays_of(problem), arrays_of(problem, backwards(problem.graph))
-        path = np.empty(count, np.uint32), np.empty(count, query.value_type)
-        self._path, self._values = path
-        self._by_levels = forward[2] is None
+        graph, query, count = problem.graph, Query.of(problem), problem.graph.vertices
+        self._path = np.empty(count, np.uint32), np.empty(count, query.value_type)
+        self._by_levels = not (problem.uses_weights and graph.weighted)
+        ways = graph, backwards(graph)
+        self._ways = tuple(frozen_rows(way, problem.uses_weights) for way in ways)
         if self._by_levels:
-            marks, lists = np.zeros(count, np.uint32), np.empty((4, count), np.uint32)
-            self._arrays: tuple[Any, ...] = *forward[:2], *backward[:2], marks, lists, *path
-            return
-        sides = (Scratch.empty(query, count) for _ in range(2))
-        lightest = float(problem.graph.weight_range.low)
-        self._arrays = forward, backward, *sides, lightest, rounding_slack(problem.graph), *path
+            self._state: tuple = np.zeros(count, np.uint32), np.empty((4, count), np.uint32)
+        else:
+            sides = (Scratch.empty(query, count) for _ in range(2))
+            self._state = *sides, float(graph.weight_range.low), rounding_slack(graph)
 
     def answers(self, query: Query, span: range, deadline: Deadline) -> Iterator[Answer]:
         assert query.targets is not None
         deadline.left()
-        pair = query.sources.item(), query.targets.item()
+        given = self._ways, self._state, self._path, query.sources.item(), query.targets.item()
         if self._by_levels:
-            rows, self.rounds = _by_levels(*self._arrays, *pair, min(float(query.worst), 2.0**32))
+            rows, self.rounds = _by_levels(*given, min(float(query.worst), 2.0**32))
         else:
-            rows, self.rounds = _by_heaps(*self._arrays, *pair, Terms.of(query))
-        yield path_of(query, self._path[:rows], self._values[:rows])
+            rows, self.rounds = _by_heaps(*given, Terms.of(query))
+        yield path_of(query, self._path[0][:rows], self._path[1][:rows])
 
 
-@_compiled
+@_entry
 def _by_levels(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    in_offsets: np.ndarray,
-    in_targets: np.ndarray,
-    marks: np.ndarray,
-    lists: np.ndarray,
-    path: np.ndarray,
-    hops: np.ndarray,
-    source: int,
-    target: int,
-    deepest: float,
+    ways: tuple, state: tuple, out: tuple, source: int, target: int, deepest: float
 ) -> tuple[int, int]:
     """Writes the path from the target back, and the hops to each. Returns its rows, and the rounds.
 
@@ -85,6 +76,8 @@ def _by_levels(
     sorted, so the search from the target queues its vertices in the order of such paths. The two
     halves therefore join at the earliest in that queue which the source's search meets.
     """
+    (offsets, targets, _), (in_offsets, in_targets, _) = ways
+    (marks, lists), (path, hops) = state, out
     ahead, behind, parents, children = lists[0], lists[1], lists[2], lists[3]
     ahead[0], behind[0], marks[source], marks[target] = source, target, 1, _BEHIND
     parents[source], children[0] = NO_VERTEX, NO_VERTEX
@@ -161,19 +154,9 @@ def _next_in(offsets: Any, targets: Any, queue: np.ndarray, place: int, end: int
     return queue[np.uint64(place)]
 
 
-@_compiled
+@_entry
 def _by_heaps(
-    forward: Any,
-    backward: Any,
-    ahead: Scratch,
-    behind: Scratch,
-    lightest: float,
-    slack: float,
-    path: np.ndarray,
-    distances: np.ndarray,
-    source: int,
-    target: int,
-    terms: Terms,
+    ways: tuple, state: tuple, out: tuple, source: int, target: int, terms: Terms
 ) -> tuple[int, int]:
     """As `_by_levels`, by Dijkstra's algorithm from each end in turn.
 
@@ -181,12 +164,13 @@ def _by_heaps(
     that the other shows to lie on a best path. So its sums and its tree are those of a plain one.
     Sums of both halves only rule vertices out, and `slack` allows for their rounding.
     """
+    (forward, backward), (ahead, behind, lightest, slack), (path, distances) = ways, state, out
     one, other = _start(ahead, source, terms), _start(behind, target, terms)
     bound = (0.0 if source == target else np.float64(terms.worst)) * slack + _TINY
     fixed = lightest, slack, terms.unreached
     while one.floor + other.floor + lightest < bound:
-        arcs = one.arcs + _arcs_of(forward[0], ahead.heap.vertices[:1])
-        in_arcs = other.arcs + _arcs_of(backward[0], behind.heap.vertices[:1])
+        arcs = one.arcs + _arcs_of(forward.offsets, ahead.heap.vertices[:1])
+        in_arcs = other.arcs + _arcs_of(backward.offsets, behind.heap.vertices[:1])
         allowed = max(arcs, in_arcs) * _LEAD
         if arcs <= in_arcs:
             one, bound = _settle(forward, ahead, behind, one, other.floor, bound, allowed, fixed)
@@ -202,7 +186,7 @@ def _by_heaps(
     one = _Side(size, one.settled, one.arcs, one.floor, one.flat)
     one, bound = _settle(forward, ahead, behind, one, other.floor, bound, np.inf, fixed)
     if one.flat:
-        grow_tree(forward[0], forward[1], forward[2], ahead.settled[:1], terms, ahead)
+        grow_tree(forward, ahead.settled[:1], terms, ahead)
     rows, vertex = 0, np.uint32(target if ahead.values[target] <= terms.worst else NO_VERTEX)
     while vertex != NO_VERTEX:
         path[rows], distances[rows] = vertex, ahead.values[vertex]
@@ -224,9 +208,9 @@ def _left(far: Scratch, vertex: Any, unreached: Any) -> Any:
     return np.inf if far.values[vertex] == unreached else np.float64(far.values[vertex])
 
 
-@_compiled
+@compiled
 def _settle(
-    rows: Any,
+    rows: Arrays,
     own: Scratch,
     far: Scratch,
     side: _Side,

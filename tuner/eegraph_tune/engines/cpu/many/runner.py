@@ -15,8 +15,7 @@ from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.many.base import Searcher
 from eegraph_tune.engines.cpu.many.bitwise import Bitwise
 from eegraph_tune.engines.cpu.many.pairs import BothEnds
-from eegraph_tune.engines.cpu.many.pushes import Pushes
-from eegraph_tune.engines.cpu.many.ranks import Ranks
+from eegraph_tune.engines.cpu.many.ranks import Pushes, Ranks
 from eegraph_tune.engines.cpu.many.searches import Apart
 from eegraph_tune.engines.cpu.many.trees import tree_of
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
@@ -45,9 +44,8 @@ def compile_for(problem: Problem, config: Config) -> None:
     graph, origin, weights = problem.graph, np.zeros(1, np.uint32), problem.graph.weights
     if weights is not None:  # the largest weight decides the type of the values
         wide = weights.dtype.kind != "f" and Query.of(problem).value_type.itemsize == 8
-        weights = np.array(
-            [min(2**32 - 1, np.iinfo(weights.dtype).max) if wide else 1], weights.dtype
-        )
+        largest = min(2**32 - 1, np.iinfo(weights.dtype).max) if wide else 1
+        weights = np.array([largest], weights.dtype)
     tiny = Graph(np.arange(2, dtype=graph.offsets.dtype), origin, weights, False, VertexIds(1))
     stand_in = replace(problem, graph=tiny, ends=Ends.of(origin, origin))
     query = Query.of(stand_in)

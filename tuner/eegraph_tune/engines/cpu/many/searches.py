@@ -8,9 +8,12 @@ import numpy as np
 from eegraph_tune.algorithms.answers import Answer, Listed, Totals, joined_total
 from eegraph_tune.algorithms.base import Problem, infinity
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
-from eegraph_tune.engines.cpu.many.base import Searcher, arrays_of
-from eegraph_tune.engines.cpu.many.heap import Heap, beats, drop_best, inlined, offer_to
+from eegraph_tune.engines.cpu.compiler import compiled, inlined
+from eegraph_tune.engines.cpu.heap import Heap, beats, drop_best, offer_to
+from eegraph_tune.engines.cpu.many.base import Searcher
 from eegraph_tune.engines.deadline import Deadline
+from eegraph_tune.graph.arcs import frozen_rows
+from eegraph_tune.graph.csr import Arrays
 from eegraph_tune.support.jit import cached_jit
 
 _CALL_WORK = 1 << 18
@@ -55,11 +58,11 @@ class Scratch(NamedTuple):
 
 class Apart(Searcher):
     def __init__(self, problem: Problem, batch: int) -> None:
-        self._arrays, query, count = arrays_of(problem), Query.of(problem), problem.graph.vertices
-        self._scratch = Scratch.empty(query, count)
-        rows = count + _CALL_WORK
-        self._out = np.empty(rows, np.uint32), np.empty(rows, query.value_type)
-        self._out_parents = np.empty(rows, np.uint32)
+        self._rows, query = frozen_rows(problem.graph, problem.uses_weights), Query.of(problem)
+        self._scratch = Scratch.empty(query, problem.graph.vertices)
+        types = np.uint32, query.value_type, np.uint32
+        self._out = tuple(np.empty(problem.graph.vertices + _CALL_WORK, kind) for kind in types)
+        """Vertices, values and parents."""
 
     def answers(self, query: Query, span: range, deadline: Deadline) -> Iterator[Answer]:
         first, goals = span.start, np.zeros(0, int) if query.targets is None else query.targets
@@ -67,55 +70,42 @@ class Apart(Searcher):
         while first < span.stop:
             deadline.left()
             waiting = np.array(starts[first : min(span.stop, first + _CALL_WORK)], order="C")
-            counts, carries = np.zeros((2, len(waiting)), np.int64)
-            total = np.zeros(len(waiting), query.total_type)
-            largest = np.zeros(len(waiting), query.value_type)
+            types = np.int64, query.total_type, np.int64, query.value_type
+            sums = counts, total, carries, largest = tuple(np.zeros(len(waiting), t) for t in types)
             self._scratch.is_goal[goals] = True
             try:
                 done, rows, rounds = _search_many(
-                    *(*self._arrays, waiting, Terms.of(query), self._scratch),
-                    *(*self._out, self._out_parents, counts, total, carries, largest),
+                    self._rows, waiting, Terms.of(query), self._scratch, self._out, sums
                 )
             finally:
                 self._scratch.is_goal[goals] = False
             self.rounds = max(self.rounds, rounds)
             if query.only_totals:
-                sums = joined_total(total[:done], carries[:done] << 32)
-                yield Totals(first, counts[:done].astype(np.uint64), sums, largest[:done])
+                exact = joined_total(total[:done], carries[:done] << 32)
+                yield Totals(first, counts[:done].astype(np.uint64), exact, largest[:done])
             else:
-                vertices, values = (array[:rows].copy() for array in self._out)
-                parents = self._out_parents[:rows].copy() if query.needs_tree else None
+                vertices, values = (array[:rows].copy() for array in self._out[:2])
+                parents = self._out[2][:rows].copy() if query.needs_tree else None
                 yield Listed(first, counts[:done].copy(), vertices, values, parents)
             first += done
 
 
 @cached_jit
 def _search_many(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: Any,
-    starts: np.ndarray,
-    terms: Terms,
-    scratch: Scratch,
-    vertices: np.ndarray,
-    values: np.ndarray,
-    parents: np.ndarray,
-    counts: np.ndarray,
-    total: np.ndarray,
-    carries: np.ndarray,
-    largest: np.ndarray,
+    graph: Arrays, starts: np.ndarray, terms: Terms, scratch: Scratch, out: tuple, sums: tuple
 ) -> tuple[int, int, int]:
     """Returns how many searches it did, their rows, and the most rounds that one took."""
+    (vertices, values, parents), (counts, total, carries, largest) = out, sums
     known, settled = scratch.values, scratch.settled
     done = rows = work = most_rounds = 0
     while done < len(starts) and work < _CALL_WORK:
-        if weights is None and not terms.widest:
-            count, arcs, rounds = _by_levels(offsets, targets, starts[done], terms, scratch)
+        if not (len(graph.weights) or terms.widest):
+            count, arcs, rounds = _by_levels(graph, starts[done], terms, scratch)
         else:
-            count, arcs = _by_heap(offsets, targets, weights, starts[done], terms, scratch)
+            count, arcs = _by_heap(graph, starts[done], terms, scratch)
             rounds = count
         if terms.tree:
-            grow_tree(offsets, targets, weights, starts[done], terms, scratch)
+            grow_tree(graph, starts[done], terms, scratch)
         in_order = count > len(known) // 16  # a scan then costs less than a sort would
         for index in range(len(known) if in_order else count):
             vertex = np.uint32(index) if in_order else settled[index]
@@ -137,17 +127,19 @@ def _search_many(
     return done, rows, most_rounds
 
 
-@cached_jit
+@compiled
 def _by_levels(
-    offsets: np.ndarray, targets: np.ndarray, starts: np.ndarray, terms: Terms, scratch: Scratch
+    graph: Arrays, starts: np.ndarray, terms: Terms, scratch: Scratch
 ) -> tuple[int, int, int]:
+    offsets, targets, _ = graph
     values, queue, unreached = scratch.values, scratch.settled, terms.unreached
     tail = head = arcs = level = goals = 0
     for start in starts:
         values[start], queue[tail], tail = 0, start, tail + 1
     while head < tail and level < terms.worst:
         if terms.goals:
-            goals += scratch.is_goal[queue[head:tail]].sum()
+            for vertex in queue[head:tail]:
+                goals += scratch.is_goal[vertex]
             if goals == terms.goals:
                 break
         level, end = level + 1, tail
@@ -160,19 +152,18 @@ def _by_levels(
     return tail, arcs, level
 
 
-@cached_jit
-def _by_heap(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: Any,
-    starts: np.ndarray,
-    terms: Terms,
-    scratch: Scratch,
-) -> tuple[int, int]:
+@inlined
+def _offer(graph: Arrays, arc: int, values: np.ndarray, vertex: Any, widest: bool) -> Any:
+    weight = values.dtype.type(graph.weights[arc] if len(graph.weights) else np.uint8(1))
+    return values.dtype.type(min(values[vertex], weight) if widest else values[vertex] + weight)
+
+
+@compiled
+def _by_heap(graph: Arrays, starts: np.ndarray, terms: Terms, scratch: Scratch) -> tuple[int, int]:
     """Once the goals are settled it goes on through their ties, which a tree may pass."""
     values, heap, widest = scratch.values, scratch.heap, terms.widest
     size = count = arcs = goals = 0
-    worst, kind = terms.worst, values.dtype.type
+    (offsets, targets, _), worst = graph, terms.worst
     for start in starts:
         values[start], size = terms.start, offer_to(heap, size, start, terms.start, widest)
     while size and not beats(worst, heap.values[0], widest):
@@ -185,9 +176,8 @@ def _by_heap(
                 if not terms.tree:
                     break
         for arc in range(np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])):
-            weight = kind(1) if weights is None else kind(weights[arc])
-            offer = kind(min(values[vertex], weight) if widest else values[vertex] + weight)
             other, arcs = targets[arc], arcs + 1
+            offer = _offer(graph, arc, values, vertex, widest)
             if beats(offer, values[other], widest) and not beats(worst, offer, widest):
                 values[other], size = offer, offer_to(heap, size, other, offer, widest)
     wipe(scratch, 0, size, terms.unreached)
@@ -203,30 +193,17 @@ def wipe(scratch: Scratch, settled: int, waiting: int, unreached: Any) -> None:
         scratch.values[vertex], scratch.heap.places[vertex] = unreached, NO_VERTEX
 
 
-@cached_jit
-def grow_tree(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: Any,
-    starts: np.ndarray,
-    terms: Terms,
-    scratch: Scratch,
-) -> None:
-    """The tree of `schedules/tree.py`, at a cost that follows what was reached.
-
-    It borrows the arrays of the empty heap.
-    """
+@compiled
+def grow_tree(graph: Arrays, starts: np.ndarray, terms: Terms, scratch: Scratch) -> None:
+    """The tree of `trees.py`, at the cost of what was reached. It borrows the empty heap."""
     values, parents, (queue, _, levels) = scratch.values, scratch.parents, scratch.heap
-    head = tail = 0
-    kind = values.dtype.type
+    (offsets, targets, _), head, tail = graph, 0, 0
     for start in starts:
         levels[start], parents[start], queue[tail], tail = 0, NO_VERTEX, start, tail + 1
     while head < tail:
         vertex, head = queue[head], head + 1
         for arc in range(np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])):
-            weight = kind(1) if weights is None else kind(weights[arc])
-            offer = kind(min(values[vertex], weight) if terms.widest else values[vertex] + weight)
-            other = targets[arc]
+            other, offer = targets[arc], _offer(graph, arc, values, vertex, terms.widest)
             if offer != values[other] or offer == terms.unreached:
                 continue
             if levels[other] == NO_VERTEX:

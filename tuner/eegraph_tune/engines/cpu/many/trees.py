@@ -1,23 +1,162 @@
-"""Finds the tree of best paths on the host, from the values that a plain search has left."""
+"""The tree of best paths, found on the host from the values that a plain search has left.
+
+It is a second search, by levels, along the arcs that attain the values. So it has no cycle whatever
+the weights, and is always the same: fewest hops, and then the lowest parent. A vertex's *claim*
+holds both, the hops above the parent, so the smallest claim wins.
+"""
 
 import time
 from contextlib import closing
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
-from eegraph_tune.engines.cpu.many.base import arrays_of
-from eegraph_tune.engines.cpu.schedules.tree import Tree
+from eegraph_tune.engines.config import Config
+from eegraph_tune.engines.cpu import kernels, rounds
+from eegraph_tune.engines.cpu.algorithms import schedule_of
+from eegraph_tune.engines.cpu.atomics import AHEAD, compare_exchange, prefetch
+from eegraph_tune.engines.cpu.compiler import Array, compiled
+from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows
+from eegraph_tune.engines.cpu.rounds import BUFFER, EFFORT, FOUND, ITEMS, PHASE, ROUNDS, flush
+from eegraph_tune.engines.cpu.schedules.base import Schedule
+from eegraph_tune.engines.cpu.schedules.queues import look_ahead, plan_round
+from eegraph_tune.engines.cpu.schedules.relax import Rule
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
+from eegraph_tune.graph.arcs import frozen_rows
+from eegraph_tune.graph.csr import Arrays
 from eegraph_tune.support import host
 from eegraph_tune.support.jit import cached_jit
 
+_PUSH, _PULL = 0, 1
+_UNCLAIMED, _ONE, _WORD = 2**63 - 1, np.uint64(1), np.uint64(64)
+_PULLED_SHARE = 16
+"""A level with more than one of this many arcs is pulled, where that can be done."""
+_RELAXING = Config("async", "queue", "thread")
 
-def tree_of(
-    problem: Problem, starts: np.ndarray, values: np.ndarray, seconds: float, deep: bool
-) -> np.ndarray:
+_kernels: dict[Any, Any] = {}
+"""By the rule and the arrays' types. Finding one anew takes as long as a small graph's tree."""
+
+
+class Claims(NamedTuple):
+    rows: Rows
+    weights: Array
+    values: Array
+    claims: Array
+    queues: Array
+    unreached: Any
+    may_pull: bool
+    """The values are hops and the arcs go both ways, so a vertex can look for its own parent."""
+
+
+@compiled
+def _work(
+    rule: Rule, state: Claims, counters: Array, begin: int, end: int, buffers: Array, shared: bool
+) -> None:
+    """Whether an arc attains cannot be predicted, so a row's answers are gathered as bits."""
+    (offsets, targets), values, level = state.rows, state.values, counters[ROUNDS]
+    heads, tails, queue, held = buffers[0], buffers[1], state.queues[level & 1], np.uint64(0)
+    for item in range(begin, end):
+        if counters[PHASE] == _PULL:
+            vertex = np.uint32(item)
+            for arc in range(offsets[vertex], offsets[vertex + (values[vertex] == level + 1)]):
+                if values[targets[arc]] == level:
+                    heads[held], tails[held], held = vertex, targets[arc], held + _ONE
+                    break
+            if held == BUFFER:
+                held = _claim(state, counters, buffers, held, shared)
+            continue
+        look_ahead(state.rows, queue, item, end)
+        if item + AHEAD < end:
+            prefetch(values, queue[item + AHEAD])
+            prefetch(state.weights, offsets[queue[item + AHEAD]] * (len(state.weights) > 0))
+        vertex = queue[item]
+        value, stop = values[vertex], offsets[vertex + 1]
+        for first in range(offsets[vertex], stop, _WORD):
+            attaining = np.uint64(0)
+            for arc in range(first, min(first + _WORD, stop)):
+                offer = rule.offer(value, state.weights, arc)
+                attains = (offer == values[targets[arc]]) & (offer != state.unreached)
+                attaining |= np.uint64(attains) << (arc - first)
+            while attaining:
+                heads[held], tails[held] = targets[first + trailing_zeros(attaining)], vertex
+                attaining, held = attaining & (attaining - _ONE), held + _ONE
+            if held + _WORD > BUFFER:
+                held = _claim(state, counters, buffers, held, shared)
+    _claim(state, counters, buffers, held, shared)
+
+
+@compiled
+def _claim(state: Claims, counters: Array, buffers: Array, held: Any, shared: bool) -> np.uint64:
+    """Claim the heads of the buffered arcs, and queue those that had no claim. Returns 0."""
+    heads, claims, hops, fresh = buffers[0], state.claims, counters[ROUNDS] + 1, 0
+    for place in range(held):
+        prefetch(claims, heads[place])
+    for place in range(held):
+        head, claim = heads[place], hops << 32 | buffers[1, place]
+        known = claims[head]
+        while claim < known:
+            before = compare_exchange(claims, head, known, claim, shared)
+            known = claim if before == known else before
+            heads[fresh], fresh = head, fresh + (before == _UNCLAIMED)
+    flush(heads, fresh, state.queues[hops & 1], counters, FOUND, shared)
+    return np.uint64(0)
+
+
+@compiled
+def _advance(rule: Rule, state: Claims, counters: Array) -> None:
+    plan_round(state.rows, state.queues[counters[ROUNDS] & 1, : counters[FOUND]], counters)
+    vertices, arcs = len(state.values), len(state.rows.targets)
+    pulls = state.may_pull and counters[EFFORT] > vertices + arcs // _PULLED_SHARE
+    counters[PHASE] = _PULL if pulls else _PUSH
+    counters[ITEMS] = vertices if pulls else counters[ITEMS]
+
+
+class Tree(Schedule[Claims]):
+    work, advance = _work, _advance
+
+    @staticmethod
+    def of(problem: Problem) -> "Tree":
+        return Tree(problem, _RELAXING, schedule_of(problem, _RELAXING).rule)
+
+    def layout(self) -> CpuLayout:
+        return CpuLayout(weighted=self.problem.uses_weights)
+
+    def allocate(self, arcs: CpuArcs, vertices: int) -> Claims:
+        problem, query = self.problem, Query.of(self.problem)
+        return Claims(
+            rows=arcs.outward,
+            weights=arcs.weights,
+            values=np.empty(0, query.value_type),
+            claims=np.empty(vertices, np.int64),
+            queues=np.empty((2, vertices), np.uint32),
+            unreached=query.unreached,
+            may_pull=problem.algorithm.levelled and not problem.graph.directed,
+        )
+
+    def reset(self, state: Claims, counters: Array, source: Any) -> None:
+        state.claims.fill(_UNCLAIMED)
+        state.claims[source], state.queues[0, : len(source)] = NO_VERTEX, source
+        counters[ITEMS] = counters[EFFORT] = len(source)
+
+    def result(self, state: Claims, counters: Array) -> Array:
+        return state.claims.astype(np.uint32)
+
+    def grow(self, starts: Array, values: Array, deadline: float, pool: ThreadPool) -> Array:
+        """Each vertex's predecessor, or NO_VERTEX, given the values of a search from `starts`."""
+        graph, counters = self.problem.graph, np.zeros(rounds.SLOTS, np.int64)
+        state = self.allocate(self.layout().build(graph), graph.vertices)._replace(values=values)
+        counters[rounds.WIDE] = pool.wide(self.least_threads())
+        self.reset(state, counters, starts)
+        if (types := (self.rule, values.dtype, state.weights.dtype)) not in _kernels:
+            _kernels[types] = kernels.load(kernels.needed_by(self, state))
+        pool.run(_kernels[types], state, counters, deadline)
+        return self.result(state, counters)
+
+
+def tree_of(problem: Problem, starts: Array, values: Array, seconds: float, deep: bool) -> Array:
     """Each vertex's predecessor, or NO_VERTEX, given the values of a search from `starts`.
 
     A `deep` graph's levels are thin and scattered, so there one pass in order is far quicker.
@@ -25,7 +164,8 @@ def tree_of(
     query, deadline = Query.of(problem), time.perf_counter() + seconds
     if deep and not query.widest:
         parents = np.full(len(values), NO_VERTEX, np.uint32)
-        rising, ties = _lowest_parents(*arrays_of(problem), values, query.unreached, parents)
+        rows = frozen_rows(problem.graph, problem.uses_weights)
+        rising, ties = _lowest_parents(rows, values, query.unreached, parents)
         if rising:
             _settle(ties[values[ties >> 32].argsort(kind="stable")], parents)
             return parents
@@ -35,34 +175,30 @@ def tree_of(
 
 @cached_jit
 def _lowest_parents(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: Any,
-    values: np.ndarray,
-    unreached: Any,
-    parents: np.ndarray,
-) -> tuple[bool, np.ndarray]:
+    rows: Arrays, values: Array, unreached: Any, parents: Array
+) -> tuple[bool, Array]:
     """Give each vertex its lowest parent, and list its other attaining arcs, head above tail.
 
     False if an attaining arc adds nothing to the value, since parents could then form a cycle.
     """
-    kind, ties = values.dtype.type, [np.int64(0)][:0]
+    (offsets, targets, weights), kind, ties = rows, values.dtype.type, [np.int64(0)][:0]
     for tail in range(len(values)):
         for arc in range(offsets[tail], offsets[tail + (values[tail] != unreached)]):
-            head, offer = targets[arc], values[tail] + kind(1 if weights is None else weights[arc])
+            head = targets[arc]
+            offer = values[tail] + kind(weights[arc] if len(weights) else np.uint8(1))
             if offer != values[head] or head == tail:
                 continue
             if offer == values[tail]:
                 return False, np.array(ties)
             if parents[head] == NO_VERTEX:
                 parents[head] = tail
-            elif weights is not None:
+            elif len(weights):
                 ties.append(np.int64(head) << 32 | tail)
     return True, np.array(ties)
 
 
 @cached_jit
-def _settle(ties: np.ndarray, parents: np.ndarray) -> None:
+def _settle(ties: Array, parents: Array) -> None:
     """Let the parent of fewer hops win each tie. Nearer ties come first, so its hops are final."""
     hops = np.zeros(len(parents), np.uint32)
     for tie in ties:
@@ -72,7 +208,7 @@ def _settle(ties: np.ndarray, parents: np.ndarray) -> None:
 
 
 @cached_jit
-def _hops_to(vertex: int, parents: np.ndarray, hops: np.ndarray) -> int:
+def _hops_to(vertex: int, parents: Array, hops: Array) -> int:
     """Walks up to a vertex whose hops are known, and notes those of all on the way."""
     above, steps = np.int64(vertex), 0
     while not hops[above] and parents[above] != NO_VERTEX:

@@ -1,1 +1,1 @@
-"""Ways to run rounds, one a module. An algorithm chooses among them and supplies its rule."""
+"""Ways to run rounds that several algorithms share. Each supplies its own rule."""

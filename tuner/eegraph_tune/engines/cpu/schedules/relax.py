@@ -11,24 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eegraph_tune.algorithms.base import infinity
+from eegraph_tune.engines.cpu import rounds
 from eegraph_tune.engines.cpu.atomics import AHEAD, compare_exchange, exchange, fetch_add, prefetch
 from eegraph_tune.engines.cpu.compiler import Array, compiled, function_bundle
-from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, degree
-from eegraph_tune.engines.cpu.rounds import (
-    ACTIVE,
-    BUFFER,
-    EFFORT,
-    FOUND,
-    ITEMS,
-    OWN,
-    ROUNDS,
-    SPENT,
-    WIDE,
-    flush,
-)
+from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows
+from eegraph_tune.engines.cpu.rounds import ACTIVE, BUFFER, EFFORT, FOUND, ITEMS, ROUNDS, flush
 from eegraph_tune.engines.cpu.schedules.base import Schedule
+from eegraph_tune.engines.cpu.schedules.queues import gather, plan_round
 
-_FAR = OWN  # the length of the far pile
+_FAR = rounds.OWN  # the length of the far pile
 _FLAGS_AN_ARC = 4  # flags that can be scanned in the time that an arc takes
 _FINER_WIDTHS = 16  # a path's width can stay the same for any number of arcs; its length cannot
 
@@ -113,11 +104,7 @@ def _work(
                     exchange(state.marks, target, 1, shared and not state.sync)
             elif _cost(rule, offer) <= horizon:
                 if not exchange(state.marks, target, 1, shared):
-                    buffers[0, near] = target
-                    near += 1
-                    if near == BUFFER:
-                        flush(buffers[0], near, next_queue, counters, FOUND, shared)
-                        near = np.int64(0)
+                    near = gather(target, buffers[0], near, next_queue, counters, shared)
             elif not state.parked[target] and not exchange(state.parked, target, 1, shared):
                 buffers[1, far] = target
                 far += 1
@@ -151,13 +138,7 @@ def _advance(rule: Rule, state: Frontier, counters: Array) -> None:
             changed = queue[item]
             state.seen_values[changed] = state.values[changed]
             state.seen_marks[changed], state.marks[changed] = 1, 0
-    effort = found
-    for item in range(found):
-        effort += degree(state.rows, queue[item])
-        if effort >= counters[WIDE]:  # it will be shared: an estimate will do for the rest
-            effort += (found - item) * (arcs // vertices)
-            break
-    counters[ITEMS], counters[EFFORT] = found, effort
+    plan_round(state.rows, queue[:found], counters)
 
 
 @compiled
@@ -179,7 +160,7 @@ def _open_bucket(rule: Rule, state: Frontier, counters: Array, queue: Array) -> 
         else:
             far[left] = vertex
             left += 1
-    counters[SPENT] += counters[_FAR]
+    counters[rounds.SPENT] += counters[_FAR]
     state.horizon[0], counters[_FAR] = horizon, left
     return queued
 

@@ -1,5 +1,7 @@
 """Cuts a long list of independent items into rounds, so that the deadline is seen between them."""
 
+from typing import Any
+
 from eegraph_tune.engines.cpu.compiler import Array, compiled
 from eegraph_tune.engines.cpu.rounds import EFFORT, ITEMS, OWN
 
@@ -28,3 +30,9 @@ def next_window(counters: Array) -> None:
     counters[FIRST] += counters[ITEMS]
     counters[ITEMS] = min(counters[_SIZE], counters[_TOTAL] - counters[FIRST])
     counters[EFFORT] = counters[ITEMS] * counters[_EACH]
+
+
+@compiled
+def advance_window(rule: Any, state: Any, counters: Array) -> None:
+    """The `advance` of a schedule that has only one list to go through."""
+    next_window(counters)

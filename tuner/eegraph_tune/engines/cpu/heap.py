@@ -1,14 +1,11 @@
 """A heap of vertices for Dijkstra's algorithm, with four children to a place."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from eegraph_tune.algorithms.queries import NO_VERTEX
-from eegraph_tune.support.jit import cached_jit
-
-inlined = partial(cached_jit, forceinline=True, _nrt=False)
+from eegraph_tune.engines.cpu.compiler import inlined
 
 
 class Heap(NamedTuple):
