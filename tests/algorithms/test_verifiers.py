@@ -193,8 +193,8 @@ def test_a_long_run_of_equal_widths_takes_few_passes(monkeypatch):
 def test_a_link_that_a_race_loses_is_made_again(monkeypatch):
     link, losses = cc._link, [3, 20, 35]
 
-    def losing(offsets, targets, parent, *rest):
-        changed = link(offsets, targets, parent, *rest)
+    def losing(rows, parent, *rest):
+        changed = link(rows, parent, *rest)
         if changed and losses:
             lost = losses.pop()
             parent[lost:] = lost

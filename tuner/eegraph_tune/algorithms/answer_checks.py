@@ -13,6 +13,8 @@ from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.pr import is_weighted, out_weights, steps
 from eegraph_tune.algorithms.queries import NO_VERTEX, Query
 from eegraph_tune.graph import parallel
+from eegraph_tune.graph.arcs import frozen_rows
+from eegraph_tune.graph.csr import Arrays
 from eegraph_tune.support.jit import cached_jit
 
 _KEPT_REFERENCES = 4
@@ -25,7 +27,7 @@ class AnswerCheck:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._query = problem, Query.of(problem)
         self._references: dict[int, np.ndarray] = {}
-        self._weights = problem.graph.weights if problem.uses_weights else None
+        self._rows = frozen_rows(problem.graph, problem.uses_weights)
 
     def __call__(self, kept: Any) -> str | None:
         """Checks the first search of the first answer and the last of the last."""
@@ -96,11 +98,9 @@ class AnswerCheck:
         parents = np.full(graph.vertices, NO_VERTEX, np.uint32)
         assert tree.parents is not None
         parents[tree.vertices] = tree.parents
-        vertex = _first_without_path(
-            *(graph.offsets, graph.targets, self._weights, true, query.widest),
-            *(parents, asked.vertices, query.sources[asked.places]),
-        )
-        return None if vertex < 0 else f"the path to {graph.ids.label(vertex)} is not a best one"
+        ends = asked.vertices, query.sources[asked.places]
+        row = _first_without_path(self._rows, true, query.widest, parents, ends)
+        return None if row < 0 else f"the path to {graph.ids.label(ends[0][row])} is not a best one"
 
     def _reference(self, search: int) -> np.ndarray:
         if (found := self._references.get(search)) is None:
@@ -117,23 +117,19 @@ class AnswerCheck:
         values = np.full(graph.vertices, query.unreached)
         values[starts] = query.start
         if problem.algorithm.levelled:
-            _count_hops(graph.offsets, graph.targets, values, starts, query.worst)
-            return values
-        _settle(
-            graph.offsets, graph.targets, self._weights, values, starts, query.worst, query.widest
-        )
+            _count_hops(self._rows, values, starts, query.worst)
+        else:
+            _settle(self._rows, values, starts, query.worst, query.widest)
         return values
 
 
 @cached_jit
-def _count_hops(
-    offsets: np.ndarray, targets: np.ndarray, hops: np.ndarray, starts: np.ndarray, most: Any
-) -> None:
+def _count_hops(rows: Arrays, hops: np.ndarray, starts: np.ndarray, most: Any) -> None:
     queue, head, tail = np.empty(len(hops), np.uint32), 0, len(starts)
     queue[:tail] = starts
     while head < tail and hops[queue[head]] < most:
         vertex, head = queue[head], head + 1
-        for other in targets[offsets[vertex] : offsets[vertex + 1]]:
+        for other in rows.targets[rows.offsets[vertex] : rows.offsets[vertex + 1]]:
             if hops[other] > hops[vertex] + 1:
                 hops[other], queue[tail], tail = hops[vertex] + 1, other, tail + 1
 
@@ -141,21 +137,14 @@ def _count_hops(
 @cached_jit
 def _offer(values: np.ndarray, vertex: int, weights: Any, arc: int, widest: bool) -> Any:
     kind = values.dtype.type
-    weight = kind(1) if weights is None else kind(weights[arc])
+    weight = kind(weights[arc]) if len(weights) else kind(1)
     return kind(min(values[vertex], weight) if widest else values[vertex] + weight)
 
 
 @cached_jit
-def _settle(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: Any,
-    values: np.ndarray,
-    starts: np.ndarray,
-    worst: Any,
-    widest: bool,
-) -> None:
+def _settle(rows: Arrays, values: np.ndarray, starts: np.ndarray, worst: Any, widest: bool) -> None:
     """The heap only orders the work: a vertex is expanded whenever its value has improved."""
+    offsets, targets, weights = rows
     sign, waiting = -1.0 if widest else 1.0, np.zeros(len(values), np.bool_)
     heap = [(0.0, np.int64(start)) for start in starts]
     waiting[starts] = True
@@ -174,16 +163,10 @@ def _settle(
 
 @cached_jit
 def _first_without_path(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: Any,
-    values: np.ndarray,
-    widest: bool,
-    parents: np.ndarray,
-    vertices: np.ndarray,
-    sources: np.ndarray,
+    rows: Arrays, values: np.ndarray, widest: bool, parents: np.ndarray, ends: tuple
 ) -> int:
-    """One of `vertices` whose parents do not lead to its source by arcs that attain the values."""
+    """The first row of `ends` whose parents do not lead to its source by attaining arcs, or -1."""
+    (offsets, targets, weights), (vertices, sources) = rows, ends
     roots, trail = np.full(len(values), -1), np.empty(len(values), np.int64)
     roots[sources] = sources
     for row in range(len(vertices)):
@@ -191,16 +174,16 @@ def _first_without_path(
         while roots[vertex] < 0:
             parent, attained = np.int64(parents[vertex]), False
             if parent == NO_VERTEX or steps == len(values):
-                return np.int64(vertices[row]).item()
+                return row
             begin, end = np.int64(offsets[parent]), np.int64(offsets[parent + 1])
             for arc in range(begin + np.searchsorted(targets[begin:end], vertex), end):
                 if targets[arc] != vertex:
                     break
                 attained |= _offer(values, parent, weights, arc, widest) == values[vertex]
             if not attained:
-                return np.int64(vertices[row]).item()
+                return row
             trail[steps], steps, vertex = vertex, steps + 1, parent
         roots[trail[:steps]] = roots[vertex]
         if roots[vertex] != sources[row]:
-            return np.int64(vertices[row]).item()
+            return row
     return -1

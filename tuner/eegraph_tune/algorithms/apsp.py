@@ -29,6 +29,7 @@ from eegraph_tune.algorithms.negative_weights import (
 from eegraph_tune.algorithms.parameters import Parameters
 from eegraph_tune.algorithms.paths import first_fault
 from eegraph_tune.graph import parallel
+from eegraph_tune.graph.arcs import frozen_rows
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import simple
 
@@ -116,10 +117,8 @@ class AllPairs(Algorithm):
     def pairs(self, result: np.ndarray) -> Iterator[Pairs]:
         everyone = np.arange(len(result), dtype=np.uint32)
         for span in parallel.spans(len(result), max(1, _BLOCK_PAIRS // len(result))):
-            starts = everyone[span]
-            yield Pairs(
-                starts.repeat(len(result)), np.tile(everyone, len(starts)), result[span].ravel()
-            )
+            starts, values = everyone[span], result[span].ravel()
+            yield Pairs(starts.repeat(len(result)), np.tile(everyone, len(starts)), values)
 
     def agreeing(self, problem: Problem, trusted: np.ndarray) -> Verifier:
         exact = has_exact_sums(problem.graph)
@@ -129,15 +128,14 @@ class AllPairs(Algorithm):
         graph, value_type = problem.graph, self.value_type(problem.graph)
         if not has_exact_sums(graph):  # they depend on their order, so no certificate is exact
             return _near(problem, _distances(graph))
-        arrays, inf = (graph.offsets, graph.targets, graph.weights), infinity(value_type)
+        arcs, inf = frozen_rows(graph, weighted=True), infinity(value_type)
 
         def verify(values: np.ndarray) -> str | None:
+            def is_wrong(row: int) -> bool:
+                return values[row, row] or first_fault(arcs, values[row], row, inf) >= 0
+
             def wrong_rows(span: slice) -> list[int]:
-                return [
-                    row
-                    for row in range(span.start, span.stop)
-                    if values[row, row] or first_fault(*arrays, values[row], row, inf, False) >= 0
-                ]
+                return list(filter(is_wrong, range(span.start, span.stop)))
 
             if (values.shape, values.dtype) != (self.result_shape(problem), value_type):
                 return f"the result is not {graph.vertices} squared values of type {value_type}"

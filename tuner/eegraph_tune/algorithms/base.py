@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xxhash
 
-from eegraph_tune.algorithms.parameters import Parameters, value_of
+from eegraph_tune.algorithms.parameters import DECLARED, Parameters, value_of
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.simple import regardless_of_weights, simple_undirected
@@ -97,6 +97,8 @@ class Algorithm(ABC):
     """Values of the `method` axis that compute it."""
     proposals: Mapping[str, tuple[str, ...]] = MappingProxyType({})
     """Names of configurations of its own kernels, by backend, likeliest winners first."""
+    usual_type: type = np.uint32
+    """The type of the result's values, unless `value_type` chooses it by the graph."""
     takes_source = False
     takes_vector = False
     uses_weights = False
@@ -129,7 +131,8 @@ class Algorithm(ABC):
 
     def weighs(self, parameters: Parameters) -> bool:
         """Whether it reads the weights, given these parameters."""
-        return self.uses_weights
+        may_weigh = self.name in DECLARED["weighted"].algorithms
+        return value_of("weighted", parameters) if may_weigh else self.uses_weights
 
     def remarks(self, problem: Problem) -> Iterator[str]:
         """What someone who runs this problem should know of its answer or its cost."""
@@ -161,14 +164,12 @@ class Algorithm(ABC):
         if ends:
             targets = None if ends.targets is None else ends.targets[:8] % graph.vertices
             more = [*ends.sources[: _REHEARSED_SOURCES - 2] % graph.vertices, 0]
-            ends = Ends.of(
-                [0, *more] if len(ends.sources) > 1 else [0], targets
-            )  # a pair stays one
+            sources = [0, *more] if len(ends.sources) > 1 else [0]  # a pair stays one
+            ends = Ends.of(sources, targets)
         return replace(problem, graph=graph, vector=None, ends=ends)
 
-    @abstractmethod
     def value_type(self, graph: Graph) -> np.dtype:
-        """The type of the result's values."""
+        return np.dtype(self.usual_type)
 
     def searches(self, vertices: int, parameters: Parameters) -> int:
         """How many searches it makes from sources of its own choosing."""
@@ -188,9 +189,8 @@ class Algorithm(ABC):
 
     def agreeing(self, problem: Problem, trusted: np.ndarray) -> Verifier:
         """A check against another result, for where a verifier would cost too much."""
-        return compared_with(
-            problem, trusted, 2e-4 * abs(trusted) if trusted.dtype.kind == "f" else None
-        )
+        slack = 2e-4 * abs(trusted) if trusted.dtype.kind == "f" else None
+        return compared_with(problem, trusted, slack)
 
     @abstractmethod
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
@@ -200,6 +200,10 @@ class Algorithm(ABC):
 def infinity(value_type: np.dtype) -> np.generic:
     """The value that stands for `inf` in a result of this type."""
     return value_type.type(np.inf if value_type.kind == "f" else np.iinfo(value_type).max)
+
+
+def is_weighted(problem: Problem) -> bool:
+    return problem.uses_weights and problem.graph.weighted
 
 
 def result_bytes(problem: Problem) -> int:

@@ -23,11 +23,13 @@ from eegraph_tune.algorithms.base import (
     Problem,
     Verifier,
     compared_with,
+    is_weighted,
 )
 from eegraph_tune.algorithms.parameters import Parameters, merged, value_of
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph import parallel
-from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.arcs import frozen_rows
+from eegraph_tune.graph.csr import Arrays, Graph
 from eegraph_tune.graph.simple import simple
 from eegraph_tune.support import host
 from eegraph_tune.support.jit import cached_jit
@@ -75,11 +77,9 @@ class Betweenness(Algorithm):
     name = "bc"
     title = "BC"
     methods = ("brandes", "weighted-brandes", "dijkstra", "dial")
+    usual_type = np.float64
     on_ignored_weights = "BC ignores the graph's weights and counts hops; --weighted follows them"
     proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
-
-    def weighs(self, parameters: Parameters) -> bool:
-        return value_of("weighted", parameters)
 
     def check(self, problem: Problem) -> None:
         if not is_weighted(problem):
@@ -150,9 +150,6 @@ class Betweenness(Algorithm):
         parameters = merged(problem.parameters, (("pivots", _REHEARSAL_PIVOTS),))
         return replace(problem, graph=graph, parameters=parameters)
 
-    def value_type(self, graph: Graph) -> np.dtype:
-        return np.dtype(np.float64)
-
     def result_shape(self, problem: Problem) -> tuple[int, ...]:
         graph = problem.graph
         return (graph.edges, 3) if problem.parameter("edges") else (graph.vertices,)
@@ -171,16 +168,11 @@ class Betweenness(Algorithm):
         return compared_with(problem, trusted, slack)
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
-        graph, sources = problem.graph, pivots_of(problem)
-        arrays = graph.offsets, graph.targets, graph.weights if is_weighted(problem) else None
+        rows, sources = frozen_rows(problem.graph, problem.uses_weights), pivots_of(problem)
         spans = parallel.spans(len(sources), -(-len(sources) // host.cores()))
         by_arc = problem.parameter("edges")
-        parts = parallel.each(lambda span: _dependencies(*arrays, sources[span], by_arc), spans)
+        parts = parallel.each(lambda span: _dependencies(rows, sources[span], by_arc), spans)
         return self.agreeing(problem, result_of(problem, np.sum(parts, axis=0)))
-
-
-def is_weighted(problem: Problem) -> bool:
-    return problem.uses_weights and problem.graph.weighted
 
 
 def result_of(problem: Problem, totals: np.ndarray) -> np.ndarray:
@@ -219,30 +211,25 @@ def scale_of(problem: Problem) -> float:
 
 
 @cached_jit
-def _dependencies(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray | None,
-    sources: np.ndarray,
-    by_arc: bool,
-) -> np.ndarray:
+def _dependencies(rows: Arrays, sources: np.ndarray, by_arc: bool) -> np.ndarray:
     """Brandes's algorithm. It counts paths by their logarithm: a grid has more than 1e308."""
-    count = len(offsets) - 1
+    offsets, targets, weights = rows
+    count, by_hops = len(offsets) - 1, not len(weights)
     totals = np.zeros(len(targets) if by_arc else count)
     owed, paths, distances = np.zeros(count), np.zeros(count), np.full(count, np.inf)
     for source in sources:
         distances[source], paths[source] = 0.0, 0.0
         waiting, order = [(0.0, source)], [source][:0]
-        while len(waiting) > (len(order) if weights is None else 0):
-            distance, near = waiting[len(order)] if weights is None else heapq.heappop(waiting)
+        while len(waiting) > (len(order) if by_hops else 0):
+            distance, near = waiting[len(order)] if by_hops else heapq.heappop(waiting)
             if distance > distances[near]:
                 continue
             order.append(near)
             for arc in range(np.int64(offsets[near]), np.int64(offsets[near + 1])):
-                far, offer = targets[arc], distance + (1 if weights is None else weights[arc])
+                far, offer = targets[arc], distance + (1 if by_hops else weights[arc])
                 if offer < distances[far]:
                     distances[far], paths[far] = offer, paths[near]
-                    if weights is None:
+                    if by_hops:
                         waiting.append((offer, far))
                     else:
                         heapq.heappush(waiting, (offer, far))
@@ -252,7 +239,7 @@ def _dependencies(
             owed[near] = 0.0
             for arc in range(np.int64(offsets[near]), np.int64(offsets[near + 1])):
                 far = targets[arc]
-                if distances[far] == distances[near] + (1 if weights is None else weights[arc]):
+                if distances[far] == distances[near] + (1 if by_hops else weights[arc]):
                     share = np.exp(paths[near] - paths[far]) * (1 + owed[far])
                     owed[near] += share
                     if by_arc or near != source:

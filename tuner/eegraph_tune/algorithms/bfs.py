@@ -3,7 +3,6 @@
 import numpy as np
 
 from eegraph_tune.algorithms.paths import PathAlgorithm
-from eegraph_tune.graph.csr import Graph
 
 
 class BreadthFirstSearch(PathAlgorithm):
@@ -12,6 +11,3 @@ class BreadthFirstSearch(PathAlgorithm):
     unreached = np.inf
     methods = ("relax",)
     levelled = True
-
-    def value_type(self, graph: Graph) -> np.dtype:
-        return np.dtype(np.uint32)

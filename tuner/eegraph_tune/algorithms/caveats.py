@@ -4,14 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-import numpy as np
-
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.parameters import DECLARED, Parameters
 from eegraph_tune.algorithms.registry import title
-from eegraph_tune.graph import parallel
-from eegraph_tune.graph.arcs import arcs_in
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.simple import count_simple
 from eegraph_tune.graph.transform import count_loops
 from eegraph_tune.support.text import counted, joined
 
@@ -42,7 +39,12 @@ def _on_weights(graph: Graph, problems: Sequence[Problem]) -> Iterator[str]:
 
 def _on_views(graph: Graph, problems: Sequence[Problem]) -> Iterator[str]:
     """One note for all the algorithms whose views lack the same parts of this graph."""
-    loops, parallels = cache(count_loops), cache(_count_parallel)
+    loops = cache(count_loops)
+
+    @cache
+    def parallels(graph: Graph) -> int:
+        may_have = graph.weighted or graph.multigraph
+        return graph.edges - loops(graph) - count_simple(graph) if may_have else 0
 
     def lacking(view: Graph, weighs: bool) -> Iterator[str]:
         one_way = view.edges > graph.edges - loops(graph) - parallels(graph)
@@ -61,16 +63,3 @@ def _on_views(graph: Graph, problems: Sequence[Problem]) -> Iterator[str]:
             titles[joined(parts)].append(problem.algorithm.title)
     for ignored, those in titles.items():
         yield f"{joined(those)} {'ignore' if those[1:] else 'ignores'} the graph's {ignored}"
-
-
-def _count_parallel(graph: Graph) -> int:
-    """The arcs, loops apart, that have the same ends as the one before."""
-
-    def count(span: slice) -> int:
-        sources, targets, _ = arcs_in(graph, slice(max(0, span.start - 1), span.stop))
-        again = (sources[1:] == sources[:-1]) & (targets[1:] == targets[:-1])
-        return int(np.count_nonzero(again & (sources[1:] != targets[1:])))
-
-    if not graph.weighted and not graph.multigraph:
-        return 0
-    return sum(parallel.each(count, parallel.spans(graph.edges)))

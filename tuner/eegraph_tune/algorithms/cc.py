@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier
+from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, compared_with
 from eegraph_tune.algorithms.row_passes import over_rows
-from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.arcs import frozen_rows
+from eegraph_tune.graph.csr import Arrays, Graph
 from eegraph_tune.support.jit import cached_jit
 
 _FIRST_ARCS = 2
@@ -17,22 +18,8 @@ class ConnectedComponents(Algorithm):
     methods = ("relax", "union-find")
     values_are_vertices = labels_groups = True
 
-    def value_type(self, graph: Graph) -> np.dtype:
-        return np.dtype(np.uint32)
-
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
-        graph = problem.graph
-        expected = _first_vertices(graph)
-
-        def verify(values: np.ndarray) -> str | None:
-            if values.shape != expected.shape:
-                return f"the result is not {graph.vertices} values"
-            wrong = np.flatnonzero(values != expected)
-            if wrong.size:
-                return f"vertex {graph.ids.label(int(wrong[0]))} is in the wrong component"
-            return None
-
-        return verify
+        return compared_with(problem, _first_vertices(problem.graph))
 
 
 def _first_vertices(graph: Graph) -> np.ndarray:
@@ -41,20 +28,18 @@ def _first_vertices(graph: Graph) -> np.ndarray:
     A race may lose a link, but a parent is always in its child's component and never larger.
     So the parents are the labels once a whole pass finds them equal along every arc.
     """
-    parent = np.arange(graph.vertices, dtype=np.uint32)
-    over_rows(graph, _link, parent, _FIRST_ARCS)
+    rows, parent = frozen_rows(graph), np.arange(graph.vertices, dtype=np.uint32)
+    over_rows(rows, _link, parent, _FIRST_ARCS)
     while True:
         _flatten(parent)
-        if not over_rows(graph, _link, parent, graph.edges):
+        if not over_rows(rows, _link, parent, graph.edges):
             return parent
 
 
 @cached_jit
-def _link(
-    offsets: np.ndarray, targets: np.ndarray, parent: np.ndarray, most: int, first: int, last: int
-) -> bool:
+def _link(rows: Arrays, parent: np.ndarray, most: int, first: int, last: int) -> bool:
     """Rem's algorithm on up to `most` arcs of each row. Returns whether it changed a parent."""
-    changed = False
+    (offsets, targets, _), changed = rows, False
     for vertex in range(first, last):
         for target in targets[offsets[vertex] : offsets[vertex + 1]][:most]:
             high, low = np.uint32(vertex), target

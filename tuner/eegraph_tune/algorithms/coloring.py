@@ -6,6 +6,7 @@ from types import MappingProxyType
 import numpy as np
 
 from eegraph_tune.algorithms.greedy import GreedyAlgorithm
+from eegraph_tune.graph.csr import Arrays
 from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
@@ -29,13 +30,9 @@ _CPU = ("countdown-sync-queue-thread-host", "luby-async-queue-thread-host")
 
 @cached_jit
 def _wrong_colour(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    turns: np.ndarray,
-    colours: np.ndarray,
-    first: int,
-    last: int,
+    rows: Arrays, turns: np.ndarray, colours: np.ndarray, first: int, last: int
 ) -> int:
+    offsets, targets, _ = rows
     barred_to = np.full(int(np.sqrt(len(targets))) + 2, -1)  # an edge joins every two colours
     for vertex in range(first, last):
         own = colours[vertex]

@@ -64,9 +64,6 @@ class Friends(Algorithm):
         if work := _heavy_work(problem.graph):
             yield f"{work}; measuring on the full graph repeats that for each candidate"
 
-    def value_type(self, graph: Graph) -> np.dtype:
-        return np.dtype(np.uint32)
-
     def row_shape(self, vertices: int, parameters: Parameters) -> tuple[int, ...]:
         return value_of("top", parameters), 2
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier
 from eegraph_tune.algorithms.row_passes import certifying, over_rows
+from eegraph_tune.graph.arcs import frozen_rows
 from eegraph_tune.graph.csr import Graph
 
 
@@ -21,9 +22,6 @@ class GreedyAlgorithm(Algorithm):
     wrong_choice: Callable[..., int]
     """A kernel for `over_rows`: a vertex whose value breaks the rule, or -1."""
     ignores_directions = True
-
-    def value_type(self, graph: Graph) -> np.dtype:
-        return np.dtype(np.uint32)
 
     def order(self, graph: Graph) -> np.ndarray:
         """The vertices, in the order in which they choose."""
@@ -37,7 +35,7 @@ class GreedyAlgorithm(Algorithm):
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
         graph = problem.graph
-        fault = partial(over_rows, graph, self.wrong_choice, self._turns(graph))
+        fault = partial(over_rows, frozen_rows(graph), self.wrong_choice, self._turns(graph))
         return certifying(graph, self.value_type(graph), fault)
 
 

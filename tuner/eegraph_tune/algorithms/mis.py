@@ -6,6 +6,7 @@ from types import MappingProxyType
 import numpy as np
 
 from eegraph_tune.algorithms.greedy import GreedyAlgorithm
+from eegraph_tune.graph.csr import Arrays
 from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
@@ -28,13 +29,9 @@ _CPU = ("luby-async-queue-thread-host", "luby-sync-queue-thread-host")
 
 @cached_jit
 def _wrong_member(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    turns: np.ndarray,
-    members: np.ndarray,
-    first: int,
-    last: int,
+    rows: Arrays, turns: np.ndarray, members: np.ndarray, first: int, last: int
 ) -> int:
+    offsets, targets, _ = rows
     for vertex in range(first, last):
         joins = True
         for other in targets[offsets[vertex] : offsets[vertex + 1]]:

@@ -89,17 +89,11 @@ def _joining(
     vertices: int, smaller: np.ndarray, larger: np.ndarray, order: np.ndarray
 ) -> np.ndarray:
     """Which edges, taken in this order, join two trees."""
-    parent, taken, roots = (
-        np.arange(vertices),
-        np.zeros(len(order), np.bool_),
-        np.empty(2, np.int64),
-    )
+    parent, taken = np.arange(vertices), np.zeros(len(order), np.bool_)
     for edge in order:
-        roots[0], roots[1] = smaller[edge], larger[edge]
-        for end in range(2):
-            while parent[roots[end]] != roots[end]:
-                parent[roots[end]] = parent[parent[roots[end]]]
-                roots[end] = parent[roots[end]]
-        taken[edge] = roots[0] != roots[1]
-        parent[roots.max()] = roots.min()
+        one, other = np.int64(smaller[edge]), np.int64(larger[edge])
+        while parent[one] != parent[other] and not taken[edge]:  # Rem's algorithm
+            one, other = (one, other) if parent[one] > parent[other] else (other, one)
+            taken[edge] = parent[one] == one
+            parent[one], one = parent[other], parent[one]
     return taken

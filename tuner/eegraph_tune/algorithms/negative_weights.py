@@ -12,13 +12,12 @@ import numpy as np
 
 from eegraph_tune.graph.arcs import arcs_in
 from eegraph_tune.graph.csr import Graph
-from eegraph_tune.graph.simple import simple
+from eegraph_tune.graph.simple import made_once, simple
 from eegraph_tune.support.jit import cached_jit
 
 _SAFE_MARGINS = 4
 """A cycle may be one margin under 0, and Floyd-Warshall's tiles can lose one and a half more."""
 
-_safe: WeakKeyDictionary[Graph, Graph | None] = WeakKeyDictionary()
 _potentials: WeakKeyDictionary[Graph, np.ndarray | None] = WeakKeyDictionary()
 
 
@@ -43,15 +42,29 @@ def has_negative_cycle(graph: Graph) -> bool:
     return plain or potentials(simple(graph)) is None
 
 
+@made_once
 def with_safe_cycles(graph: Graph) -> Graph:
-    """The graph with slightly larger weights on any cycle that weighs 0, but for rounding."""
-    if graph.weight_range.low >= 0:
+    """The graph with slightly larger weights on any cycle that weighs 0, but for rounding.
+
+    Such a cycle lies within a strong component of the arcs of no reduced weight.
+    """
+    if graph.weight_range.low >= 0 or has_exact_sums(graph):
         return graph
-    if graph not in _safe:
-        _safe[graph] = made = None if has_exact_sums(graph) else _padded(graph)
-        if made:
-            _safe[made], _potentials[made] = None, potentials(graph)
-    return _safe[graph] or graph
+    if (heights := potentials(graph)) is None:
+        return graph
+    from scipy.sparse import csgraph, csr_array
+
+    tails, heads, _ = arcs_in(graph, slice(0, graph.edges))
+    tight = reduced_weights(graph, heights) <= _SAFE_MARGINS * _margin(graph) * longest_path(graph)
+    ends = tails[tight].astype(np.int32), heads[tight].astype(np.int32)
+    matrix = csr_array((np.ones(len(ends[0])), ends), shape=(graph.vertices,) * 2)
+    _, parts = csgraph.connected_components(matrix, connection="strong")
+    if not (on_cycle := tight & (parts[tails] == parts[heads])).any():
+        return graph
+    weights = np.where(on_cycle, _raised(graph, _SAFE_MARGINS), np.asarray(graph.weights))
+    padded = replace(graph, weights=weights, path=None)
+    _potentials[padded] = heights
+    return padded
 
 
 def potentials(graph: Graph) -> np.ndarray | None:
@@ -85,23 +98,6 @@ def _margin(graph: Graph) -> float:
 def _raised(graph: Graph, margins: int) -> np.ndarray:
     weights = np.asarray(graph.weights, np.float64)
     return weights + margins * _margin(graph) * abs(weights)
-
-
-def _padded(graph: Graph) -> Graph | None:
-    """A cycle of no weight lies within a strong component of the arcs of no reduced weight."""
-    from scipy.sparse import csgraph, csr_array
-
-    if (heights := potentials(graph)) is None:
-        return None
-    tails, heads, _ = arcs_in(graph, slice(0, graph.edges))
-    tight = reduced_weights(graph, heights) <= _SAFE_MARGINS * _margin(graph) * longest_path(graph)
-    ends = tails[tight].astype(np.int32), heads[tight].astype(np.int32)
-    matrix = csr_array((np.ones(len(ends[0])), ends), shape=(graph.vertices,) * 2)
-    _, parts = csgraph.connected_components(matrix, connection="strong")
-    if not (on_cycle := tight & (parts[tails] == parts[heads])).any():
-        return None
-    weights = np.where(on_cycle, _raised(graph, _SAFE_MARGINS), np.asarray(graph.weights))
-    return replace(graph, weights=weights, path=None)
 
 
 @cached_jit

@@ -13,7 +13,8 @@ import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, infinity
 from eegraph_tune.algorithms.row_passes import certifying, over_rows
-from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.arcs import frozen_rows
+from eegraph_tune.graph.csr import Arrays, Graph
 from eegraph_tune.support.jit import cached_jit
 
 _UNPROVEN, _PROVEN, _WALKED = range(3)
@@ -33,15 +34,12 @@ class PathAlgorithm(Algorithm):
         return None
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
-        graph, value_type = problem.graph, self.value_type(problem.graph)
-        weights = graph.weights if self.uses_weights else None
-        fault = partial(_fault_in_parallel, graph, weights, source, self.widest)
-        return certifying(graph, value_type, fault)
+        graph, rows = problem.graph, frozen_rows(problem.graph, self.uses_weights)
+        fault = partial(_fault_in_parallel, rows, source, self.widest)
+        return certifying(graph, self.value_type(graph), fault)
 
 
-def _fault_in_parallel(
-    graph: Graph, weights: np.ndarray | None, source: Any, widest: bool, values: np.ndarray
-) -> int:
+def _fault_in_parallel(rows: Arrays, source: Any, widest: bool, values: np.ndarray) -> int:
     """A vertex whose value is too bad or too good, or -1. No weight may be negative.
 
     Walks start short, so that their ends spread among the threads, and grow, so that a long
@@ -53,28 +51,18 @@ def _fault_in_parallel(
         return source
     marks, mode, longest = _first_marks(values, source, unreached), _SWEEP, 1
     while True:
-        fault = over_rows(graph, _walk, weights, values, widest, marks, mode, longest)
+        fault = over_rows(rows, _walk, values, marks, (widest, mode, longest))
         if fault >= 0 or marks.all():
             return fault
         if _PROVEN not in marks:
             return int(marks.argmin())
-        mode, longest = _FOLLOW, min(longest * _WALK_GROWTH, graph.vertices)
+        mode, longest = _FOLLOW, min(longest * _WALK_GROWTH, len(values))
 
 
-def first_fault(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray | None,
-    values: np.ndarray,
-    source: int,
-    unreached: Any,
-    widest: bool,
-) -> int:
+def first_fault(rows: Arrays, values: np.ndarray, source: int, unreached: Any) -> int:
     """A vertex whose value is too bad or too good, or -1, by one walk. Weights may be negative."""
     marks, count = _first_marks(values, source, unreached), len(values)
-    fault = _walk(
-        offsets, targets, weights, values, widest, marks, _FOLLOW_AND_CHECK, count, 0, count
-    )
+    fault = _walk(rows, values, marks, (False, _FOLLOW_AND_CHECK, count), 0, count)
     return fault if fault >= 0 or marks.all() else int(marks.argmin())
 
 
@@ -87,21 +75,13 @@ def _first_marks(values: np.ndarray, source: Any, unreached: Any) -> np.ndarray:
 
 @cached_jit
 def _walk(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray | None,
-    values: np.ndarray,
-    widest: bool,
-    marks: np.ndarray,
-    mode: int,
-    longest: int,
-    first: int,
-    last: int,
+    rows: Arrays, values: np.ndarray, marks: np.ndarray, manner: tuple, first: int, last: int
 ) -> int:
     """Walks over up to `longest` vertices from each start, and marks those that it proves.
 
     Returns a vertex that an arc improves on, or -1. Threads that race only read a row twice.
     """
+    (offsets, targets, weights), (widest, mode, longest) = rows, manner
     kind, queue = values.dtype.type, np.empty(longest, np.uint32)
     for start in range(first, last):
         if marks[start] == _WALKED or (marks[start] == _UNPROVEN and mode != _SWEEP):
@@ -116,7 +96,7 @@ def _walk(
                 target = targets[arc]
                 if mode == _FOLLOW and marks[target] != _UNPROVEN:
                     continue
-                weight = kind(1) if weights is None else kind(weights[arc])
+                weight = kind(weights[arc]) if len(weights) else kind(1)
                 offer, known = min(own, weight) if widest else own + weight, values[target]
                 if offer > known if widest else offer < known:
                     return int(target)

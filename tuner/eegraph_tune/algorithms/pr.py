@@ -13,11 +13,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier
-from eegraph_tune.algorithms.parameters import Parameters, value_of
+from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, is_weighted
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph import parallel
-from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.arcs import frozen_rows, row_spans
+from eegraph_tune.graph.csr import Arrays, Graph
 from eegraph_tune.support import host
 from eegraph_tune.support.jit import cached_jit
 
@@ -39,11 +39,9 @@ class PageRank(Algorithm):
     name = "pr"
     title = "PageRank"
     methods: tuple[str, ...] = ("power", "residual")
+    usual_type = np.float64
     counts_arcs = True
     on_ignored_weights = "PageRank ignores the graph's weights; --weighted follows them"
-
-    def weighs(self, parameters: Parameters) -> bool:
-        return value_of("weighted", parameters)
 
     def check(self, problem: Problem) -> None:
         if is_weighted(problem):
@@ -58,9 +56,6 @@ class PageRank(Algorithm):
         if problem.parameter("tolerance") < least and not problem.parameter("iterations"):
             raise InputError(f"--damping {damping} needs a --tolerance of at least {least:.2g}")
 
-    def value_type(self, graph: Graph) -> np.dtype:
-        return np.dtype(np.float64)
-
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
         if problem.parameter("iterations") is None:
             return _SteppingVerifier(problem)
@@ -73,10 +68,6 @@ class PageRank(Algorithm):
 def damping_of(problem: Problem) -> float:
     """Never quite 0, since kernels divide by it. No rank moves by as much as float64 shows."""
     return max(problem.parameter("damping"), 1e-100)
-
-
-def is_weighted(problem: Problem) -> bool:
-    return problem.uses_weights and problem.graph.weights is not None
 
 
 def float32_error(problem: Problem) -> float:
@@ -189,7 +180,7 @@ def _every_jump(problem: Problem) -> np.ndarray:
 def _stepper(problem: Problem) -> Callable[[np.ndarray], np.ndarray]:
     """A step takes any vector nearer to the true ranks, by the damping at least."""
     damping, jumps = damping_of(problem), _every_jump(problem)
-    push = _pusher(problem.graph, problem.graph.weights if is_weighted(problem) else None)
+    push = _pusher(problem.graph, problem.uses_weights)
 
     def step(rank: np.ndarray) -> np.ndarray:
         received, in_sinks = push(rank)
@@ -198,24 +189,19 @@ def _stepper(problem: Problem) -> Callable[[np.ndarray], np.ndarray]:
     return step
 
 
-def _pusher(
-    graph: Graph, weights: np.ndarray | None
-) -> Callable[[np.ndarray], tuple[np.ndarray, float]]:
+def _pusher(graph: Graph, weighted: bool) -> Callable[[np.ndarray], tuple[np.ndarray, float]]:
     """From the ranks to what each vertex receives, and the rank that lies in sinks.
 
     Each thread adds into an array of its own. Together those are no larger than the targets.
     """
     most = graph.edges // max(_ARCS_A_THREAD, 2 * graph.vertices)
     threads = max(1, min(host.cores(), most))
-    arcs = np.linspace(0, graph.edges, threads + 1)[:-1].astype(graph.offsets.dtype)
-    firsts = [*graph.offsets.searchsorted(arcs).tolist(), graph.vertices]
-    sums = np.empty((threads, graph.vertices))
+    rows, spans = frozen_rows(graph, weighted), row_spans(graph.offsets, graph.edges // threads + 1)
+    sums = np.empty((len(spans), graph.vertices))
 
     def push(rank: np.ndarray) -> tuple[np.ndarray, float]:
-        arrays = graph.offsets, graph.targets, weights, rank
-        in_sinks = parallel.each(
-            lambda n: _push_rows(*arrays, firsts[n], firsts[n + 1], sums[n]), range(threads)
-        )
+        jobs = [(rows, rank, at.start, at.stop, own) for at, own in zip(spans, sums, strict=True)]
+        in_sinks = parallel.each(lambda job: _push_rows(*job), jobs)
         received = np.empty(graph.vertices)
         parallel.each(lambda at: sums[:, at].sum(0, out=received[at]), parallel.spans(len(rank)))
         return received, sum(in_sinks)
@@ -224,25 +210,15 @@ def _pusher(
 
 
 @cached_jit
-def _push_rows(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray | None,
-    rank: np.ndarray,
-    first: int,
-    last: int,
-    received: np.ndarray,
-) -> float:
-    received[:], in_sinks = 0, 0.0
+def _push_rows(rows: Arrays, rank: np.ndarray, first: int, last: int, into: np.ndarray) -> float:
+    (offsets, targets, weights), into[:], in_sinks = rows, 0, 0.0
     for vertex in range(first, last):
         begin, end = np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])
-        total = (
-            float(end - begin) if weights is None else weights[begin:end].astype(np.float64).sum()
-        )
+        total = weights[begin:end].astype(np.float64).sum() if len(weights) else float(end - begin)
         if not total:
             in_sinks += rank[vertex]
             continue
         share = rank[vertex] / total
         for arc in range(begin, end):
-            received[targets[arc]] += share if weights is None else share * weights[arc]
+            into[targets[arc]] += share * weights[arc] if len(weights) else share
     return in_sinks

@@ -1,25 +1,22 @@
 """What verifiers share that check a result row by row, on all cores."""
 
 from collections.abc import Callable
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from eegraph_tune.algorithms.base import Verifier
 from eegraph_tune.graph import parallel
-from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.arcs import row_spans
+from eegraph_tune.graph.csr import Arrays, Graph
 
 _TASK_ARCS = 1 << 21
 
 
-def over_rows(graph: Graph, kernel: Callable[..., int], *arguments: Any) -> int:
-    """The largest result of `kernel(offsets, targets, *arguments, first, last)`, over ranges of
-    vertices that hold about as many arcs each."""
-    cuts = np.arange(_TASK_ARCS, graph.edges, _TASK_ARCS, dtype=graph.offsets.dtype)
-    ranges = list(pairwise([0, *graph.offsets.searchsorted(cuts).tolist(), graph.vertices]))
-    rows = parallel.frozen(graph.offsets), parallel.frozen(graph.targets)
-    return max(parallel.each(lambda ends: kernel(*rows, *arguments, *ends), ranges))
+def over_rows(rows: Arrays, kernel: Callable[..., int], *arguments: Any) -> int:
+    """The largest result of `kernel(rows, *arguments, first, last)`, over runs of vertices."""
+    spans = row_spans(rows.offsets, _TASK_ARCS) or [slice(0, 0)]
+    return max(parallel.each(lambda span: kernel(rows, *arguments, span.start, span.stop), spans))
 
 
 def certifying(graph: Graph, value_type: np.dtype, fault: Callable[[np.ndarray], int]) -> Verifier:

@@ -10,7 +10,8 @@ from types import MappingProxyType
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, compared_with
-from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.arcs import frozen_rows
+from eegraph_tune.graph.csr import Arrays
 from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
@@ -36,16 +37,13 @@ class Product(Algorithm):
     name = "spmv"
     title = "SpMV"
     methods = ("product",)
+    usual_type = np.float64
     proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     takes_vector = True
     uses_weights = True
 
-    def value_type(self, graph: Graph) -> np.dtype:
-        return np.dtype(np.float64)
-
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
-        graph = problem.graph
-        sums, sizes = _product(graph.offsets, graph.targets, graph.weights, vector_of(problem))
+        sums, sizes = _product(frozen_rows(problem.graph, weighted=True), vector_of(problem))
         return compared_with(problem, sums, _ROUNDING * sizes)
 
 
@@ -60,13 +58,12 @@ def _seeded(count: int) -> np.ndarray:
 
 
 @cached_jit
-def _product(
-    offsets: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, vector: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _product(rows: Arrays, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    offsets, targets, weights = rows
     sums, sizes = np.zeros(len(vector)), np.zeros(len(vector))
     for vertex in range(len(vector)):
         for arc in range(np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])):
-            term = vector[targets[arc]] * (1.0 if weights is None else np.float64(weights[arc]))
+            term = vector[targets[arc]] * (np.float64(weights[arc]) if len(weights) else 1.0)
             sums[vertex] += term
             sizes[vertex] += abs(term)
     return sums, sizes

@@ -10,7 +10,6 @@ from types import MappingProxyType
 import numpy as np
 
 from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, compared_with
-from eegraph_tune.graph.csr import Graph
 from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
@@ -28,11 +27,9 @@ class Triangles(Algorithm):
     name = "triangles"
     title = "Triangles"
     methods = ("bisect", "merge", "marks")
+    usual_type = np.uint64
     proposals = MappingProxyType({"cuda": _CUDA, "cpu": _CPU})
     ignores_directions = True
-
-    def value_type(self, graph: Graph) -> np.dtype:
-        return np.dtype(np.uint64)
 
     def verifier(self, problem: Problem, source: int | None) -> Verifier:
         return compared_with(problem, _corners(problem.graph.offsets, problem.graph.targets))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -28,14 +29,29 @@ class Arcs(NamedTuple):
 def frozen_rows(graph: Graph, weighted: bool = False) -> Arrays:
     """A graph's arrays in the few types that functions are compiled for: always read-only, and
     with empty bytes as the weights if every arc weighs 1."""
-    weights = graph.weights if weighted and graph.weighted else np.empty(0, np.uint8)
+    weights = graph.weights if weighted and graph.weights is not None else np.empty(0, np.uint8)
     return Arrays(*map(parallel.frozen, (graph.offsets, graph.targets, weights)))
+
+
+def rows_at(offsets: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The row in which each of these places lies."""
+    return np.searchsorted(offsets, places.astype(offsets.dtype), side="right") - 1
+
+
+def row_spans(offsets: np.ndarray, arcs: int) -> list[slice]:
+    """Cuts all the rows into runs that hold about this many arcs each."""
+    cuts = offsets.searchsorted(np.arange(arcs, int(offsets[-1]), arcs, dtype=offsets.dtype))
+    return [slice(*ends) for ends in pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1}))]
+
+
+def places_in(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The places of the rows that start at `firsts`, concatenated."""
+    return (firsts + lengths - lengths.cumsum()).repeat(lengths) + np.arange(lengths.sum())
 
 
 def rows_of(offsets: np.ndarray, span: slice) -> np.ndarray:
     """The row in which each place of a non-empty span lies."""
-    ends = np.array([span.start, span.stop - 1], offsets.dtype)
-    first, last = (np.searchsorted(offsets, ends, side="right") - 1).tolist()
+    first, last = rows_at(offsets, np.array([span.start, span.stop - 1])).tolist()
     bounds = offsets[first : last + 2].astype(np.int64)
     bounds[0], bounds[-1] = span.start, span.stop
     return np.repeat(np.arange(first, last + 1, dtype=np.uint32), np.diff(bounds))

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from eegraph_tune.graph import parallel
+from eegraph_tune.graph.arcs import places_in
 from eegraph_tune.graph.csr import Graph
 
 _BUDGET = 1 << 24
@@ -30,15 +31,15 @@ def by_level(
     while len(level):
         seen[level] = True
         levels.append(level)
-        firsts, ends = offsets[level].astype(np.int64), offsets[level + 1].astype(np.int64)
-        arcs = int((ends - firsts).sum())
+        firsts = offsets[level].astype(np.int64)
+        arcs = int((degrees := offsets[level + 1].astype(np.int64) - firsts).sum())
         left -= _LEVEL_WORK + (graph.vertices // 2 if arcs > wide else arcs)
         if left < 0:
             break
         if arcs > wide:
             level = _pulled(offsets, targets, seen)
             continue
-        heads = targets[_places(firsts, ends)]
+        heads = targets[places_in(firsts, degrees)]
         heads = heads[~seen[heads]].astype(np.intp)
         last_place[heads] = places = np.arange(len(heads))  # one copy of each, with no sort
         level = heads[last_place[heads] == places]
@@ -49,13 +50,6 @@ def by_level(
 def _wide(edges: int) -> int:
     """The arcs from which a level is pulled. A vertex then meets it within a few probes."""
     return max(parallel.BLOCK // 4, min(edges // 6, _BUDGET // 4), edges // 24)
-
-
-def _places(firsts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Those of the arcs of these rows, row after row. There is a row at least."""
-    lengths = ends - firsts
-    stops = lengths.cumsum()
-    return (ends - stops).repeat(lengths) + np.arange(stops[-1])
 
 
 def _pulled(offsets: np.ndarray, targets: np.ndarray, seen: np.ndarray) -> np.ndarray:
@@ -71,9 +65,9 @@ def _pulled(offsets: np.ndarray, targets: np.ndarray, seen: np.ndarray) -> np.nd
             going = np.flatnonzero(~met & (places + 1 < ends))
             waiting, places, ends = waiting[going], places[going] + 1, ends[going]
         if len(waiting):
-            starts = (ends - places).cumsum() - (ends - places)
-            met = np.logical_or.reduceat(seen[targets[_places(places, ends)]], starts)
-            found.append(waiting[met])
+            rest = ends - places
+            met = seen[targets[places_in(places, rest)]]
+            found.append(waiting[np.logical_or.reduceat(met, rest.cumsum() - rest)])
         return span.start + np.concatenate(found)
 
     return np.concatenate(parallel.each(within, parallel.spans(len(seen), _PULL_SPAN)))
@@ -92,12 +86,12 @@ def limited_work(
     while len(active):
         rounds, vertices = rounds + 1, vertices + len(active)
         firsts, ends = offsets[active].astype(np.int64), offsets[active + 1].astype(np.int64)
-        ends = np.where(distances[active] < limit, ends, firsts)
-        arcs += int((ends - firsts).sum())
+        degrees = np.where(distances[active] < limit, ends - firsts, 0)
+        arcs += int(degrees.sum())
         if arcs + rounds * _LEVEL_WORK > _LIMITED_BUDGET:
             return None
-        places = _places(firsts, ends)
-        heads, found = targets[places], distances[active].repeat(ends - firsts) + lengths(places)
+        places = places_in(firsts, degrees)
+        heads, found = targets[places], distances[active].repeat(degrees) + lengths(places)
         better = (found <= limit) & (found < distances[heads])
         np.minimum.at(distances, heads[better], found[better])
         active = np.unique(heads[better]).astype(np.intp)

@@ -1,13 +1,12 @@
 """Makes one arc of those that have the same ends, by each rule of `--duplicates`."""
 
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph import parallel, transform
-from eegraph_tune.graph.arcs import Arcs, arcs_in, assemble
+from eegraph_tune.graph.arcs import Arcs, arcs_in, assemble, row_spans
 from eegraph_tune.graph.build import runs_of, sums_between
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.on_device import remade
@@ -36,9 +35,11 @@ def combined(graph: Graph, rule: str) -> Graph:
 
     if not is_delicate and (made := remade(graph, one_each, narrow=True)):
         return made
+    rows = row_spans(graph.offsets, parallel.BLOCK)
+    spans = [slice(*graph.offsets[[run.start, run.stop]].tolist()) for run in rows]
     made = assemble(
         lambda span: one_each(arcs_in(graph, span)),
-        _whole_rows(graph),
+        [span for span in spans if span.start < span.stop],
         most_arcs=graph.edges,
         weight_type=np.float64 if real else np.int64,
         ids=graph.ids,
@@ -46,13 +47,6 @@ def combined(graph: Graph, rule: str) -> Graph:
         description="Combining parallel arcs",
     )
     return transform.with_narrow_weights(made)
-
-
-def _whole_rows(graph: Graph) -> list[slice]:
-    """Spans of arcs that part no row."""
-    wanted = np.array([span.start for span in parallel.spans(graph.edges)], graph.offsets.dtype)
-    cuts = {*graph.offsets[np.searchsorted(graph.offsets, wanted)].tolist(), graph.edges}
-    return [slice(*pair) for pair in pairwise(sorted(cuts))]
 
 
 def _sums(weights: np.ndarray, starts: np.ndarray) -> np.ndarray:

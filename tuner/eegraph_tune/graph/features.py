@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eegraph_tune.graph import parallel
+from eegraph_tune.graph.arcs import rows_at
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.on_device import found_in
 from eegraph_tune.graph.sources import choose_sources
@@ -84,6 +85,5 @@ def probed_arcs(graph: Graph, most: int) -> tuple[np.ndarray, np.ndarray]:
         places = np.arange(graph.edges)
     else:
         places = np.sort(np.random.PCG64(0).random_raw(most) % graph.edges)
-    rows = np.searchsorted(graph.offsets, places.astype(graph.offsets.dtype), side="right") - 1
     heads = found_in(graph, lambda arrays: arrays.targets[np.asarray(places, like=arrays.targets)])
-    return rows, heads.astype(np.int64)
+    return rows_at(graph.offsets, places), heads.astype(np.int64)

@@ -45,9 +45,9 @@ class Batch:
         """This batch's random stream. Only raw words are used: NumPy keeps those stable."""
         return np.random.PCG64([self.span.start // _BATCH + 1, self.seed])
 
-    def random_words(self, columns: int) -> np.ndarray:
-        """`columns` arrays, at most two, of a random uint32 for each edge."""
-        return self.bits().random_raw(self.count).view(np.uint32).reshape(2, -1)[:columns]
+    def random_words(self) -> np.ndarray:
+        """Two arrays of a random uint32 for each edge."""
+        return self.bits().random_raw(self.count).view(np.uint32).reshape(2, -1)
 
     def slots(self) -> tuple[np.ndarray, np.ndarray]:
         """Each edge's vertex, and which of that vertex's `degree` edges it is."""
@@ -66,13 +66,12 @@ class Generator:
 
 
 def _kron(batch: Batch) -> Arcs:
-
     keys = np.random.PCG64([0, batch.seed]).random_raw(3).astype(np.uint32)
     return Arcs(*edges(batch.bits(), batch.count, batch.scale, keys))
 
 
 def _urand(batch: Batch) -> Arcs:
-    return Arcs(*batch.random_words(2) >> (32 - batch.scale))
+    return Arcs(*batch.random_words() >> (32 - batch.scale))
 
 
 def _lattice(batch: Batch) -> Arcs:
@@ -84,12 +83,12 @@ def _lattice(batch: Batch) -> Arcs:
 
 
 def _grid(batch: Batch) -> Arcs:
-    return _lattice(batch).pick(batch.random_words(1)[0] < int(_STREET_SHARE * 2**32))
+    return _lattice(batch).pick(batch.random_words()[0] < int(_STREET_SHARE * 2**32))
 
 
 def _smallworld(batch: Batch) -> Arcs:
     vertices, steps = batch.slots()
-    coins, anywhere = batch.random_words(2)
+    coins, anywhere = batch.random_words()
     ends = np.where(coins < int(_REWIRED_SHARE * 2**32), anywhere, vertices + steps + 1)
     return Arcs(vertices, ends & ((1 << batch.scale) - 1))
 

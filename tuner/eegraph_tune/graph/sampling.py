@@ -8,13 +8,17 @@ import numpy as np
 
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph import parallel
-from eegraph_tune.graph.arcs import Arcs, assemble, rows_of
-from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.arcs import Arcs, assemble, frozen_rows, rows_at, rows_of
+from eegraph_tune.graph.csr import Arrays, Graph
 from eegraph_tune.support.jit import cached_jit
 
+Array = np.ndarray
 int64: Any = np.int64  # in a kernel it is a plain integer
 
-Sampler = Callable[[Graph, int, np.ndarray, np.random.Generator], np.ndarray]
+_FAN_OUTS = (3, 2**62)
+"""Neighbours that a vertex lights. A fire that dies out is lit again, with no limit."""
+
+Sampler = Callable[[Graph, int, Array, np.random.Generator], Array]
 """Given a graph, a count and the sources, chooses that many distinct vertices, sources included."""
 
 
@@ -25,10 +29,10 @@ class Sample:
     graph: Graph
     sampler: str
     fraction: float
-    vertices: np.ndarray
+    vertices: Array
 
 
-def _thesis(graph: Graph, count: int, sources: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _thesis(graph: Graph, count: int, sources: Array, rng: np.random.Generator) -> Array:
     """Half from the lowest fifth of the ids and half from the rest, as far as each part allows."""
     fifth = -(-graph.vertices // 5)
     low, high = sources[sources < fifth], sources[sources >= fifth]
@@ -42,31 +46,34 @@ def _thesis(graph: Graph, count: int, sources: np.ndarray, rng: np.random.Genera
     )
 
 
-def _uniform(total: int, count: int, given: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _uniform(total: int, count: int, given: Array, rng: np.random.Generator) -> Array:
     """`count` distinct numbers below `total`: the ascending `given`, and others at random."""
     ranks = rng.choice(total - len(given), count - len(given), replace=False, shuffle=False)
     skipped = np.searchsorted(given - np.arange(len(given)), ranks, side="right")
     return np.concatenate([given, ranks + skipped])
 
 
-def _degree(graph: Graph, count: int, sources: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _degree(graph: Graph, count: int, sources: Array, rng: np.random.Generator) -> Array:
     """In proportion to degree, so that hubs stay hubs, until the cap on arcs; then uniformly."""
     places = rng.integers(max(1, graph.edges), size=2 * count if graph.edges else 0)
     places.sort()  # searching is far quicker in order
-    rows = np.searchsorted(graph.offsets, places.astype(graph.offsets.dtype), side="right") - 1
-    drawn = np.concatenate([sources, rng.permutation(rows)])
+    drawn = np.concatenate([sources, rng.permutation(rows_at(graph.offsets, places))])
     drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])][:count]
     arcs = np.cumsum(graph.offsets[drawn + 1] - graph.offsets[drawn], dtype=np.int64)
     kept = max(len(sources), int(np.searchsorted(arcs, _arc_cap(graph, count), side="right")))
     return _uniform(graph.vertices, count, np.sort(drawn[:kept]), rng)
 
 
-def _fire(graph: Graph, count: int, sources: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _fire(graph: Graph, count: int, sources: Array, rng: np.random.Generator) -> Array:
     """A fire from the sources, which keeps paths whole, until the cap on arcs; then uniformly."""
-
     first = sources if len(sources) else rng.integers(graph.vertices, size=1)
-    burnt = burn(graph, first, count, _arc_cap(graph, count), rng)
-    return _uniform(graph.vertices, count, np.sort(burnt), rng)
+    burnt, lit = np.empty(count, np.int64), np.zeros(graph.vertices, np.bool_)
+    burnt[: len(first)], lit[first], rows = first, True, frozen_rows(graph)
+    size = len(first)
+    left = _arc_cap(graph, count) - int((rows.offsets[first + 1] - rows.offsets[first]).sum())
+    for fan_out in _FAN_OUTS:
+        size, left = _spread(rows, rng.random(count), lit, burnt, size, left, fan_out)
+    return _uniform(graph.vertices, count, np.sort(burnt[:size]), rng)
 
 
 def _arc_cap(graph: Graph, count: int) -> int:
@@ -80,11 +87,7 @@ def _arc_cap(graph: Graph, count: int) -> int:
 DEFAULT_SAMPLER = "fire"
 """The one that tuning uses unless it is told otherwise."""
 
-SAMPLERS: dict[str, Sampler] = {
-    "thesis": _thesis,
-    "degree": _degree,
-    "fire": _fire,
-}
+SAMPLERS: dict[str, Sampler] = {"thesis": _thesis, "degree": _degree, "fire": _fire}
 
 
 def sample(
@@ -106,7 +109,7 @@ def sample(
     return Sample(induced(graph, vertices), sampler, fraction, vertices)
 
 
-def induced(graph: Graph, vertices: np.ndarray) -> Graph:
+def induced(graph: Graph, vertices: Array) -> Graph:
     """The subgraph of these ascending vertices. Only their own rows are read."""
     inside = np.zeros(graph.vertices, dtype=bool)
     inside[vertices] = True
@@ -138,37 +141,12 @@ def induced(graph: Graph, vertices: np.ndarray) -> Graph:
     return replace(part, multigraph=graph.multigraph)
 
 
-_FAN_OUTS = (3, 2**62)
-"""Neighbours that a vertex lights. A fire that dies out is lit again, with no limit."""
-
-
-def burn(
-    graph: Graph, first: np.ndarray, count: int, most_arcs: int, rng: np.random.Generator
-) -> np.ndarray:
-    """The distinct vertices `first`, and others along out-arcs: `count` in all, or fewer if the
-    fire has nowhere to go or their rows hold `most_arcs`."""
-    rows = parallel.frozen(graph.offsets), parallel.frozen(graph.targets)
-    burnt, lit = np.empty(count, np.int64), np.zeros(graph.vertices, np.bool_)
-    burnt[: len(first)], lit[first] = first, True
-    size, left = len(first), most_arcs - int((rows[0][first + 1] - rows[0][first]).sum())
-    for fan_out in _FAN_OUTS:
-        size, left = _spread(*rows, rng.random(count), lit, burnt, size, left, fan_out)
-    return burnt[:size]
-
-
 @cached_jit
 def _spread(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    chances: np.ndarray,
-    lit: np.ndarray,
-    burnt: np.ndarray,
-    size: int,
-    left: int,
-    fan_out: int,
+    rows: Arrays, chances: Array, lit: Array, burnt: Array, size: int, left: int, fan_out: int
 ) -> tuple[int, int]:
     """Each burnt vertex in turn lights the next unlit neighbours from a random place in its row."""
-    head = 0
+    (offsets, targets, _), head = rows, 0
     while head < size:
         start = int64(offsets[burnt[head]])
         degree = int64(offsets[burnt[head] + 1]) - start

@@ -3,6 +3,7 @@
 import numpy as np
 
 from eegraph_tune.errors import InputError
+from eegraph_tune.graph.arcs import rows_at
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.traversal import traverse
 
@@ -54,8 +55,7 @@ def _candidates(graph: Graph, count: int, rng: np.random.Generator) -> list[int]
 
     Such a vertex is likely to lie in the giant component and to keep a neighbour in a sample.
     """
-    places = rng.integers(graph.edges, size=(count, _RIVALS)).astype(graph.offsets.dtype)
-    rivals = np.searchsorted(graph.offsets, places, side="right") - 1
+    rivals = rows_at(graph.offsets, rng.integers(graph.edges, size=(count, _RIVALS)))
     degrees = graph.offsets[rivals + 1] - graph.offsets[rivals]
     winners = rivals[np.arange(count), degrees.argmax(axis=1)]
     return list(dict.fromkeys([*winners.tolist(), *rivals.ravel().tolist()]))[:count]

@@ -37,8 +37,7 @@ def count_loops(graph: Graph) -> int:
         return graph.loops
 
     def count(span: slice) -> int:
-        arcs = arcs_in(graph, span)
-        return int(np.count_nonzero(arcs.sources == arcs.targets))
+        return int(np.count_nonzero(np.equal(*arcs_in(graph, span)[:2])))
 
     return sum(parallel.each(count, parallel.spans(graph.edges), "Counting loops"))
 
@@ -47,13 +46,15 @@ def without_loops(graph: Graph) -> Graph:
     """The graph less its self-loops, with all of its vertices."""
     if not count_loops(graph):
         return graph
-
-    def proper(arcs: Arcs) -> Arcs:
-        return arcs.pick(arcs.sources != arcs.targets)
-
     return remade(graph, proper, narrow=True) or with_narrow_weights(
         filtered(graph, lambda span: proper(arcs_in(graph, span)), "Dropping loops")
     )
+
+
+def proper(arcs: Arcs) -> Arcs:
+    """The arcs that are not loops."""
+    apart = arcs.sources != arcs.targets
+    return arcs.pick(apart) if any_of(~apart) else arcs
 
 
 def with_random_weights(graph: Graph, seed: int) -> Graph:

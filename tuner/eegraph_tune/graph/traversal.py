@@ -6,13 +6,13 @@ few of its arcs (Beamer's direction-optimising search).
 """
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from eegraph_tune.graph import parallel
-from eegraph_tune.graph.csr import Graph
+from eegraph_tune.graph.arcs import frozen_rows
+from eegraph_tune.graph.csr import Arrays, Graph
 from eegraph_tune.support.jit import cached_jit
 
 int64: Any = np.int64  # in a kernel it is a plain integer
@@ -45,8 +45,7 @@ def by_level(graph: Graph, source: int, budget: int | None) -> tuple[np.ndarray,
     """The vertices found, where each level starts among them, and whether the search ended."""
     if not 0 <= source < graph.vertices:
         raise IndexError(f"vertex {source} is not among the {graph.vertices} vertices")
-    rows = parallel.frozen(graph.offsets), parallel.frozen(graph.targets)
-    left = _UNLIMITED if budget is None else budget
+    rows, left = frozen_rows(graph), _UNLIMITED if budget is None else budget
     wide = _UNLIMITED if graph.directed else max(parallel.BLOCK, graph.edges) // _WIDE_SHARE
     seen = np.zeros(graph.vertices // 8 + 1, np.uint8)
     queue = np.empty(graph.vertices, np.uint32)
@@ -54,7 +53,7 @@ def by_level(graph: Graph, source: int, budget: int | None) -> tuple[np.ndarray,
     starts = np.zeros(graph.vertices, np.uint32)
     head, tail, depth = 0, 1, 0
     while head < tail and left >= 0:
-        head, tail, depth, left = _push(*rows, seen, queue, starts, head, tail, depth, left, wide)
+        head, tail, depth, left = _push(rows, (seen, queue, starts), head, tail, depth, left, wide)
         if head < tail and left >= 0:
             found, seen, left = _pull_level(rows, seen, left)
             head, tail = tail, tail + len(found)
@@ -65,42 +64,29 @@ def by_level(graph: Graph, source: int, budget: int | None) -> tuple[np.ndarray,
     return queue[:tail], starts[: depth + 1], left >= 0 or tail == graph.vertices
 
 
-def _pull_level(
-    rows: tuple[np.ndarray, np.ndarray], seen: np.ndarray, left: int
-) -> tuple[np.ndarray, np.ndarray, int]:
+def _pull_level(rows: Arrays, seen: np.ndarray, left: int) -> tuple[np.ndarray, np.ndarray, int]:
     """The next level, the bitmap with that level in it, and the budget that is then left."""
-    offsets = rows[0]
+    offsets, after = rows.offsets, seen.copy()
     whole = int(offsets[-1]) + (len(offsets) - 1) * _VERTEX_WORK
-    after = seen.copy()
-    pull = partial(_pull, *rows, seen, after)
 
     def work(span: slice) -> tuple[np.ndarray, int, bool]:
         found = np.empty(span.stop - span.start, np.uint32)
         size = int(offsets[span.stop] - offsets[span.start]) + len(found) * _VERTEX_WORK
         allowed = min(size, left * _PULL_DISCOUNT * size // whole)
-        count, spent = pull(span.start, found, allowed)
+        count, spent = _pull(rows, seen, after, span.start, found, allowed)
         return found[:count], spent, spent <= allowed
 
-    found, spent, ended = zip(
-        *parallel.each(work, parallel.spans(len(offsets) - 1, _PULL_SPAN)), strict=True
-    )
+    spans = parallel.spans(len(offsets) - 1, _PULL_SPAN)
+    found, spent, ended = zip(*parallel.each(work, spans), strict=True)
     return np.concatenate(found), after, left - sum(spent) // _PULL_DISCOUNT if all(ended) else -1
 
 
 @cached_jit
 def _push(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    seen: np.ndarray,
-    queue: np.ndarray,
-    starts: np.ndarray,
-    head: int,
-    tail: int,
-    depth: int,
-    left: int,
-    wide: int,
+    rows: Arrays, search: tuple, head: int, tail: int, depth: int, left: int, wide: int
 ) -> tuple[int, int, int, int]:
     """Expand levels, from `queue[head:tail]`, until one is empty or wide or `left` is negative."""
+    (offsets, targets, _), (seen, queue, starts) = rows, search
     while head < tail and left >= 0:
         arcs = 0
         for place in range(head, tail):
@@ -126,16 +112,10 @@ def _push(
 
 @cached_jit
 def _pull(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    seen: np.ndarray,
-    after: np.ndarray,
-    first: int,
-    found: np.ndarray,
-    allowed: int,
+    rows: Arrays, seen: np.ndarray, after: np.ndarray, first: int, found: np.ndarray, allowed: int
 ) -> tuple[int, int]:
     """List the unseen vertices from `first` on that have a seen neighbour. Also gives the work."""
-    count = spent = 0
+    (offsets, targets, _), count, spent = rows, 0, 0
     for vertex in range(first, first + len(found)):
         if seen[vertex >> 3] >> (vertex & 7) & 1:
             continue
