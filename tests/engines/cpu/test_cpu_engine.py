@@ -28,6 +28,11 @@ def job(graph, algorithm, name, **parameters):
     return problem, space.resolve("cpu", problem.algorithm, name)
 
 
+def suited(problem):
+    configs = space.standard("cpu", problem.algorithm)
+    return [config for config in configs if not space.unsuited(problem, config)]
+
+
 def run(engine, problem, config, source=0):
     with engine.place(problem, config) as placed, placed.bind(config) as runner:
         return runner.query(source), runner.download()
@@ -93,7 +98,7 @@ def test_switching_pulls_in_the_wide_rounds(engine):
 def test_start_leaves_nothing_to_compile(engine, algorithm):
     for name in ("skewed-directed", "wide-offsets", "read-only"):
         problem = quick_problem(graph_named(name), algorithm)
-        configs = space.standard("cpu", algorithm)
+        configs = suited(problem)
         if name == "skewed-directed":  # the others differ only in what must not specialise a kernel
             engine.start(problem, configs)
         loaded = kernels.load.cache_info().misses
@@ -106,7 +111,7 @@ def test_start_leaves_nothing_to_compile(engine, algorithm):
 @every_algorithm
 def test_needs_is_close_to_what_a_run_takes(engine, algorithm, graph):
     problem = quick_problem(graph_for(algorithm, graph), algorithm)
-    configs = space.standard("cpu", algorithm)
+    configs = suited(problem)
     engine.start(problem, configs)
     for config in configs:
         planned = engine.needs(problem, config).host_bytes

@@ -67,7 +67,7 @@ def is_cached(name: str) -> bool:
     return any(file.endswith(".nbc") for _, _, files in os.walk(_folder(name)) for file in files)
 
 
-def entry_point(function: Callable[..., None], name: str, types: tuple) -> Callable[..., None]:
+def entry_point(function: Callable[..., Any], name: str, types: tuple) -> Callable[..., Any]:
     """The function as machine code that releases the GIL. It trusts its arguments' types.
 
     `name` must differ between any two kernels: it names the symbol as well as the folder.

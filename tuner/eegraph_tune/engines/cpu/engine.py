@@ -1,7 +1,7 @@
 """The CPU engine: the engine contract, met by schedules and a thread pool."""
 
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from types import ModuleType
@@ -25,7 +25,7 @@ from eegraph_tune.engines.base import (
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu import compiler, kernels, rounds
 from eegraph_tune.engines.cpu.algorithms import schedule_of
-from eegraph_tune.engines.cpu.layout import CpuArcs
+from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout
 from eegraph_tune.engines.cpu.many.base import host_bytes
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
@@ -82,7 +82,7 @@ class CpuEngine(Engine[Config]):
             )
         return MemoryPlan(0, wanted, 1.0, shortfall)
 
-    def placement(self, problem: Problem, config: Config) -> Hashable:
+    def placement(self, problem: Problem, config: Config) -> CpuLayout | None:
         return None if config.together else _schedule(problem, config).layout()
 
     def place(self, problem: Problem, config: Config) -> Placed:
@@ -90,21 +90,23 @@ class CpuEngine(Engine[Config]):
             _check(problem, config)
             if shortfall := self.needs(problem, config).shortfall:
                 raise MemoryError(shortfall)
-            if config.together:
-                return _many().GraphInPlace(problem, self._thread_pool)
-            layout = _schedule(problem, config).layout()
-            return _CpuPlaced(problem, layout.build(problem.graph), self._thread_pool)
+            layout = self.placement(problem, config)
+            arcs = layout.build(problem.graph) if layout else None
+            return _CpuPlaced(problem, arcs, self._thread_pool)
 
     def close(self) -> None:
         self._thread_pool.close()
 
 
 class _CpuPlaced(Placed):
-    def __init__(self, problem: Problem, arcs: CpuArcs, thread_pool: ThreadPool) -> None:
+    def __init__(self, problem: Problem, arcs: CpuArcs | None, thread_pool: ThreadPool) -> None:
         self._problem, self._arcs, self._thread_pool = problem, arcs, thread_pool
 
     def bind(self, config: Config, problem: Problem | None = None) -> Runner:
-        schedule = _schedule(problem or self._problem, config, self._thread_pool.threads)
+        problem = problem or self._problem
+        if self._arcs is None:
+            return _many().ThreadsRunner(problem, config, self._thread_pool)
+        schedule = _schedule(problem, config, self._thread_pool.threads)
         with _fitting(config):
             state = schedule.allocate(self._arcs, self._problem.graph.vertices)
             schedule.prepare(state)

@@ -51,17 +51,21 @@ class CpuLayout:
         return 3 * rows + ones + _REVERSED_BYTES * reversed_arcs + sorting
 
     def build(self, graph: Graph) -> CpuArcs:
-        outward = _rows(symmetrised(_bare(graph)).graph if self.symmetrised else graph)
+        outward = inward = _rows(symmetrised(_bare(graph)).graph if self.symmetrised else graph)
         if self.transposed:
-            graph = transposed(graph) if self.weighted else _in_arcs(graph)
-        inward = _rows(graph) if self.transposed else outward
-        return CpuArcs(outward, inward, frozen(_weights(graph) if self.weighted else _ones(0)))
+            inward = _rows(graph := transposed(graph) if self.weighted else _in_arcs(graph))
+        return CpuArcs(outward, inward, self._weights(graph, graph.edges))
 
     def stand_in(self, graph: Graph, vertices: int) -> CpuArcs:
         """Rows without arcs, of the types that `build` would give."""
         rows = Rows(frozen(np.zeros(vertices + 1, np.uint64)), frozen(np.empty(0, np.uint32)))
-        weighted = self.weighted and graph.weights is not None
-        return CpuArcs(rows, rows, frozen(_weights(graph)[:0] if weighted else _ones(0)))
+        return CpuArcs(rows, rows, self._weights(graph, 0))
+
+    def _weights(self, graph: Graph, arcs: int) -> np.ndarray:
+        if not self.weighted or (weights := graph.weights) is None:
+            return frozen(np.ones(arcs * self.weighted, np.uint8))
+        # Numba would add a signed weight to an unsigned distance in float64.
+        return frozen(weights.view(np.uint64) if weights.dtype == np.int64 else weights)[:arcs]
 
 
 def _bare(graph: Graph) -> Graph:
@@ -76,17 +80,6 @@ def _in_arcs(graph: Graph) -> Graph:
 
 def _rows(graph: Graph) -> Rows:
     return Rows(frozen(graph.offsets.astype(np.uint64, copy=False)), frozen(graph.targets))
-
-
-def _ones(count: int) -> np.ndarray:
-    return np.ones(count, np.uint8)
-
-
-def _weights(graph: Graph) -> np.ndarray:
-    if graph.weights is None:
-        return _ones(graph.edges)
-    # Numba would add a signed weight to an unsigned distance in float64.
-    return graph.weights.view(np.uint64) if graph.weights.dtype == np.int64 else graph.weights
 
 
 def signed(weights: np.ndarray) -> np.ndarray:

@@ -47,12 +47,15 @@ class ThreadPool:
         threads = min(self.threads, int(counters[EFFORT]) // self._grain)
         chunk = min(int(counters[ITEMS]) // (threads * _CHUNKS_A_THREAD), _LARGEST_CHUNK)
         counters[CHUNK] = max(chunk, 1)
-        helping = [
-            self._helpers.submit(kernel, state, counters, buffers, True)
-            for buffers in self._buffers[1:threads]
-        ]
+        self.share(kernel, [(state, counters, own, True) for own in self._buffers[:threads]])
+
+    def share(self, work: Callable[..., None], arguments: Sequence[tuple]) -> None:
+        """Call `work` on a thread for each of the arguments. All take items from one list."""
+        helping = []
         try:
-            kernel(state, counters, self._buffers[0], True)
+            for given in arguments[1:]:
+                helping.append(self._helpers.submit(work, *given))
+            work(*arguments[0])
         finally:
             for helper in helping:
                 if not helper.cancel():  # one that has not woken yet would find nothing left

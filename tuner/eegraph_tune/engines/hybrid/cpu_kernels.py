@@ -11,15 +11,8 @@ import xxhash
 
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import compiled, entry_point
-from eegraph_tune.engines.hybrid.methods import (
-    DAMPING,
-    DISTANCE,
-    DRIFT,
-    IMPROVED,
-    IN_SINKS,
-    MASS,
-    Method,
-)
+from eegraph_tune.engines.hybrid import methods
+from eegraph_tune.engines.hybrid.methods import DAMPING, Method
 from eegraph_tune.engines.hybrid.segments import InArcs, weights_of
 from eegraph_tune.graph.parallel import frozen
 
@@ -29,7 +22,7 @@ _CHUNKS_A_CALL = 256
 
 @compiled
 def _ranks(
-    vertices: range, rows: tuple, out_offsets: Any, old: Any, new: Any, base: float, sums: Any
+    vertices: range, sums: Any, rows: tuple, out_offsets: Any, old: Any, new: Any, base: float
 ) -> None:
     offsets, sources = rows
     mass = in_sinks = distance = drift = 0.0
@@ -42,15 +35,15 @@ def _ranks(
         mass, in_sinks = mass + rank, in_sinks + (0.0 if degree else rank)
         distance, drift = distance + abs(residual), drift + residual
         new[vertex] = DAMPING * rank / (degree if degree else 1)
-    sums[MASS] += mass
-    sums[IN_SINKS] += in_sinks
-    sums[DISTANCE] += distance
-    sums[DRIFT] += drift
+    sums[methods.MASS] += mass
+    sums[methods.IN_SINKS] += in_sinks
+    sums[methods.DISTANCE] += distance
+    sums[methods.DRIFT] += drift
 
 
 @compiled
 def _distances(
-    vertices: range, rows: tuple, weights: Any, old: Any, new: Any, _: float, sums: Any
+    vertices: range, sums: Any, rows: tuple, weights: Any, old: Any, new: Any, _: float
 ) -> None:
     offsets, sources = rows
     value, improved = new.dtype.type, 0
@@ -63,7 +56,7 @@ def _distances(
         if best < own:
             new[vertex] = best
             improved += 1
-    sums[IMPROVED] += improved
+    sums[methods.IMPROVED] += improved
 
 
 _RULES = {"pr": _ranks, "sssp": _distances}
@@ -79,35 +72,25 @@ def kernel_for(method: Method) -> Callable[..., bool]:
     """A function that claims chunks of vertices and works on them. False once none is left."""
     problem = method.problem
     graph, weights = problem.graph, weights_of(problem)
-    alike = InArcs(
-        frozen(graph.offsets), frozen(graph.targets), None if weights is None else frozen(weights)
-    )
-    types = tuple(map(numba.typeof, inputs(method, alike)))
-    return _load(problem.algorithm.name, types, numba.from_dtype(method.value_type)[::1])
+    weights = None if weights is None else frozen(weights)
+    alike = InArcs(frozen(graph.offsets), frozen(graph.targets), weights)
+    values = np.empty(0, method.value_type)
+    operands = *inputs(method, alike), values, values, 0.0
+    return _load(problem.algorithm.name, numba.typeof(operands))
 
 
 @cache
-def _load(algorithm: str, graph_types: tuple, values: Any) -> Callable[..., Any]:
+def _load(algorithm: str, operand_types: Any) -> Callable[..., Any]:
     rule = _RULES[algorithm]
 
-    def kernel(
-        chunks: Any,
-        cursor: Any,
-        rows: tuple,
-        extra: Any,
-        old: Any,
-        new: Any,
-        scalar: float,
-        sums: Any,
-    ) -> Any:
+    def kernel(chunks: Any, cursor: Any, operands: tuple, sums: Any) -> bool:
         for _ in range(_CHUNKS_A_CALL):
             chunk = fetch_add(cursor, 0, 1, True)
             if chunk >= len(chunks):
                 return False
-            rule(range(chunks[chunk, 0], chunks[chunk, 1]), rows, extra, old, new, scalar, sums)
+            rule(range(chunks[chunk, 0], chunks[chunk, 1]), sums, *operands)
         return True
 
-    types = (numba.uint32[:, ::1], numba.int64[::1], *graph_types, values, values)
-    types += (numba.float64, numba.float64[::1])
+    types = numba.uint32[:, ::1], numba.int64[::1], operand_types, numba.float64[::1]
     digest = xxhash.xxh3_64_hexdigest(Path(__file__).read_bytes() + str(types).encode())
     return entry_point(kernel, f"hybrid_{algorithm}_{digest}", types)

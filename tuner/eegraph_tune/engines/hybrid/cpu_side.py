@@ -1,13 +1,12 @@
 """The CPU's share of a round, on every core. It reads the arcs where they lie."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter
 
 import numpy as np
 
 from eegraph_tune.engines.base import Resource
-from eegraph_tune.engines.cpu.thread_pool import GRAIN
+from eegraph_tune.engines.cpu.thread_pool import GRAIN, ThreadPool
 from eegraph_tune.engines.hybrid import cpu_kernels
 from eegraph_tune.engines.hybrid.methods import SUMS, Method
 from eegraph_tune.engines.hybrid.schedule import Segment
@@ -23,9 +22,7 @@ class CpuSide(Resource):
     def __init__(self, method: Method, arcs: InArcs) -> None:
         self._offsets, self._inputs = arcs.offsets, cpu_kernels.inputs(method, arcs)
         self._kernel = cpu_kernels.kernel_for(method)
-        self._cores = host.cores()
-        self._helpers = ThreadPoolExecutor(max(1, self._cores - 1), "eegraph-tune-hybrid")
-        self._cursor = np.zeros(1, np.int64)
+        self._pool, self._cursor = ThreadPool(host.cores()), np.zeros(1, np.int64)
         self.assign(())
 
     def assign(self, segments: Sequence[Segment]) -> None:
@@ -33,7 +30,7 @@ class CpuSide(Resource):
         parts = [self._chunks_of(first, end) for first, end in ranges(segments, "cpu")]
         self._chunks = np.concatenate([np.empty((0, 2), np.uint32), *parts])
         effort = sum(s.arcs + s.end - s.first for s in segments if s.processor == "cpu")
-        self._sums = np.zeros((max(1, min(self._cores, effort // GRAIN)), _ROW))
+        self._sums = np.zeros((max(1, min(self._pool.threads, effort // GRAIN)), _ROW))
 
     def _chunks_of(self, first: int, end: int) -> np.ndarray:
         offsets = self._offsets[first : end + 1]
@@ -44,25 +41,20 @@ class CpuSide(Resource):
 
     def sweep(self, old: np.ndarray, new: np.ndarray, scalar: float, deadline: float) -> np.ndarray:
         """One round's sums. It is left unfinished if `perf_counter` passes the deadline."""
-        arguments = (self._chunks, self._cursor, *self._inputs, old, new, scalar)
+        operands = *self._inputs, old, new, scalar
 
         def work(sums: np.ndarray) -> None:
-            while self._kernel(*arguments, sums) and perf_counter() < deadline:
-                pass
+            try:
+                while self._kernel(self._chunks, self._cursor, operands, sums):
+                    if perf_counter() >= deadline:
+                        return
+            finally:  # after an interruption, the other threads stop too
+                self._cursor[0] = len(self._chunks)
 
         self._cursor[0] = 0
         self._sums.fill(0)
-        helping = []
-        try:
-            for sums in self._sums[1:]:
-                helping.append(self._helpers.submit(work, sums))
-            work(self._sums[0])
-        finally:  # no thread may touch the values once the caller is free to release them
-            self._cursor[0] = len(self._chunks)
-            for helper in helping:
-                if not helper.cancel():
-                    helper.result()
+        self._pool.share(work, list(zip(self._sums)))
         return self._sums[:, :SUMS].sum(axis=0)
 
     def close(self) -> None:
-        self._helpers.shutdown()
+        self._pool.close()

@@ -119,6 +119,7 @@ def _advance(rule: None, state: Levels, counters: Array) -> None:
 
 class Switch(Schedule[Levels]):
     work, advance = _work, _advance
+    output = "hops"
 
     def layout(self) -> CpuLayout:
         return CpuLayout(transposed=self.problem.graph.directed)
@@ -142,9 +143,6 @@ class Switch(Schedule[Levels]):
         counters[ITEMS] = counters[EFFORT] = counters[_FRONTIER] = len(starts)
         own_arcs = int((offsets[starts + 1] - offsets[starts]).sum())
         counters[_UNEXPLORED] = self.problem.graph.edges - own_arcs
-
-    def result(self, state: Levels, counters: Array) -> Array:
-        return state.hops.copy()
 
 
 @compiled

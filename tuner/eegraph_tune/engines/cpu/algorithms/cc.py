@@ -103,6 +103,7 @@ def _commonest(labels: Array) -> int:
 
 class UnionFind(Schedule[Parents]):
     work, advance = _work, _advance
+    output = "parents"
 
     def allocate(self, arcs: CpuArcs, vertices: int) -> Parents:
         parents = np.empty(vertices, np.uint32)
@@ -112,9 +113,6 @@ class UnionFind(Schedule[Parents]):
         state.parents[:] = np.arange(len(state.parents), dtype=np.uint32)
         self.plan_sweep(counters)
         counters[PHASE], counters[_GIANT] = _LINK_SAMPLE if state.sample else _LINK_REST, -1
-
-    def result(self, state: Parents, counters: Array) -> Array:
-        return state.parents.copy()
 
 
 @compiled

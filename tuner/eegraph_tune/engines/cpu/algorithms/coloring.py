@@ -100,6 +100,7 @@ def _advance(rule: None, state: Palette, counters: Array) -> None:
 
 class Colouring(Schedule[Palette]):
     work, advance = _work, _advance
+    output = "colours"
 
     def allocate(self, arcs: CpuArcs, vertices: int) -> Palette:
         most_colours = math.isqrt(self.problem.graph.edges) + 1  # an edge joins every two
@@ -116,9 +117,6 @@ class Colouring(Schedule[Palette]):
     def reset(self, state: Palette, counters: Array, source: int | None) -> None:
         state.barred_to.fill(_NONE)
         self.plan_sweep(counters)
-
-    def result(self, state: Palette, counters: Array) -> Array:
-        return state.colours.copy()
 
 
 schedule = Colouring

@@ -89,6 +89,7 @@ def _work(
 
 class Recommend(Schedule[Wedges]):
     work, advance = _work, advance_window
+    output = "best"
 
     def allocate(self, arcs: CpuArcs, vertices: int) -> Wedges:
         return Wedges(
@@ -105,9 +106,6 @@ class Recommend(Schedule[Wedges]):
         wedges = int(np.einsum("i,i", degrees, degrees, dtype=np.float64))
         effort = wedges // len(degrees) + top_of(self.problem)
         open_windows(counters, len(degrees), effort, self.threads)
-
-    def result(self, state: Wedges, counters: Array) -> Array:
-        return state.best.copy()
 
 
 schedule = Recommend

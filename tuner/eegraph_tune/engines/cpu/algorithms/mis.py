@@ -85,9 +85,6 @@ class Luby(Schedule[Members]):
             sync=self.config.update == "sync",
         )
 
-    def reset(self, state: Members, counters: Array, source: int | None) -> None:
-        self.plan_sweep(counters)
-
     def result(self, state: Members, counters: Array) -> Array:
         return state.standing.astype(np.uint32)
 

@@ -65,6 +65,7 @@ def _advance(rule: None, state: Operands, counters: Array) -> None:
 
 class Multiply(Schedule[Operands]):
     work, advance = _work, _advance
+    output = "sums"
 
     def layout(self) -> CpuLayout:
         return CpuLayout(weighted=self.problem.graph.weights is not None)
@@ -100,9 +101,6 @@ class Multiply(Schedule[Operands]):
         self.plan_sweep(counters)
         if len(state.carries):
             counters[ITEMS] = len(state.carries)
-
-    def result(self, state: Operands, counters: Array) -> Array:
-        return state.sums.copy()
 
 
 schedule = Multiply

@@ -105,6 +105,7 @@ def _advance(rule: None, state: Lists, counters: Array) -> None:
 
 class Intersect(Schedule[Lists]):
     work, advance = _work, _advance
+    output = "triangles"
 
     def allocate(self, arcs: CpuArcs, vertices: int) -> Lists:
         return Lists(
@@ -115,12 +116,6 @@ class Intersect(Schedule[Lists]):
             triangles=np.empty(vertices, np.uint64),
             method=_METHODS.index(self.config.method),
         )
-
-    def reset(self, state: Lists, counters: Array, source: int | None) -> None:
-        self.plan_sweep(counters)
-
-    def result(self, state: Lists, counters: Array) -> Array:
-        return state.triangles.copy()
 
 
 schedule = Intersect

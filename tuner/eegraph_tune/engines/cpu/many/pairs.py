@@ -47,12 +47,12 @@ class BothEnds(Searcher):
         graph, query, count = problem.graph, Query.of(problem), problem.graph.vertices
         self._path = np.empty(count, np.uint32), np.empty(count, query.value_type)
         self._by_levels = not (problem.uses_weights and graph.weighted)
-        ways = graph, backwards(graph)
-        self._ways = tuple(frozen_rows(way, problem.uses_weights) for way in ways)
-        if self._by_levels:
+        one, other = (frozen_rows(way, problem.uses_weights) for way in (graph, backwards(graph)))
+        if self._by_levels:  # flat tuples, since Numba takes a microsecond to type a named one
+            self._ways: tuple = *one[:2], *other[:2]
             self._state: tuple = np.zeros(count, np.uint32), np.empty((4, count), np.uint32)
         else:
-            sides = (Scratch.empty(query, count) for _ in range(2))
+            self._ways, sides = (*one, *other), (Scratch.empty(query, count) for _ in range(2))
             self._state = *sides, float(graph.weight_range.low), rounding_slack(graph)
 
     def answers(self, query: Query, span: range, deadline: Deadline) -> Iterator[Answer]:
@@ -76,8 +76,7 @@ def _by_levels(
     sorted, so the search from the target queues its vertices in the order of such paths. The two
     halves therefore join at the earliest in that queue which the source's search meets.
     """
-    (offsets, targets, _), (in_offsets, in_targets, _) = ways
-    (marks, lists), (path, hops) = state, out
+    (offsets, targets, in_offsets, in_targets), (marks, lists), (path, hops) = ways, state, out
     ahead, behind, parents, children = lists[0], lists[1], lists[2], lists[3]
     ahead[0], behind[0], marks[source], marks[target] = source, target, 1, _BEHIND
     parents[source], children[0] = NO_VERTEX, NO_VERTEX
@@ -164,7 +163,8 @@ def _by_heaps(
     that the other shows to lie on a best path. So its sums and its tree are those of a plain one.
     Sums of both halves only rule vertices out, and `slack` allows for their rounding.
     """
-    (forward, backward), (ahead, behind, lightest, slack), (path, distances) = ways, state, out
+    forward, backward = Arrays(*ways[:3]), Arrays(*ways[3:])
+    (ahead, behind, lightest, slack), (path, distances) = state, out
     one, other = _start(ahead, source, terms), _start(behind, target, terms)
     bound = (0.0 if source == target else np.float64(terms.worst)) * slack + _TINY
     fixed = lightest, slack, terms.unreached

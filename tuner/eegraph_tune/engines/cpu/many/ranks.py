@@ -30,7 +30,7 @@ class Ranks(Searcher):
         graph, self._batch = problem.graph, batch
         self._outflow = out_weights(graph) if is_weighted(problem) else graph.degrees() * 1.0
         self._damping = float(problem.parameter("damping"))
-        self._walk = frozen_rows(graph, problem.uses_weights), self._outflow, self._damping
+        self._walk = *frozen_rows(graph, problem.uses_weights), self._outflow, self._damping
         self._enough = problem.parameter("tolerance") * (1 - self._damping)
 
     def answers(self, query: Query, span: range, deadline: Deadline) -> Iterator[Answer]:
@@ -53,7 +53,7 @@ class Ranks(Searcher):
 @cached_jit
 def _step(walk: tuple, sources: np.ndarray, ranks: np.ndarray, later: np.ndarray) -> float:
     """Returns the largest L1 change of any source's ranks."""
-    ((offsets, targets, weights), outflow, damping), slots = walk, len(sources)
+    (offsets, targets, weights, outflow, damping), slots = walk, len(sources)
     shares, in_sinks, change = np.empty(slots), np.zeros(slots), np.zeros(slots)
     later[:] = 0
     for vertex in range(len(ranks)):
@@ -81,7 +81,7 @@ class Pushes(Searcher):
     def __init__(self, problem: Problem, batch: int) -> None:
         graph, damping = problem.graph, float(problem.parameter("damping"))
         totals = out_weights(graph) if is_weighted(problem) else np.zeros(0)
-        self._walk = frozen_rows(graph, problem.uses_weights), totals, damping
+        self._walk = *frozen_rows(graph, problem.uses_weights), totals, damping
         self._cells = np.zeros((graph.vertices, 2))
         self._touched, self._queue = np.empty((2, graph.vertices), np.uint32)
 
@@ -113,7 +113,7 @@ def _push(
     walk: tuple, state: tuple, epsilon: float, count: int, head: int, tail: int
 ) -> tuple[int, int, int]:
     """The queue is a ring, which holds a vertex at most once. `touched[0]` is the source."""
-    ((offsets, targets, weights), totals, damping), (cells, touched, queue), arcs = walk, state, 0
+    (offsets, targets, weights, totals, damping), (cells, touched, queue), arcs = walk, state, 0
     while head < tail and arcs < _CALL_ARCS:
         vertex, head = queue[head % len(queue)], head + 1
         amount = damping * (cells[vertex, _RECEIVED] - cells[vertex, _SENT])

@@ -10,7 +10,7 @@ import numpy as np
 from eegraph_tune.algorithms.answers import Answer, searches_in
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.queries import Query
-from eegraph_tune.engines.base import ManyRunner, Placed, QueryStats, Runner
+from eegraph_tune.engines.base import ManyRunner, QueryStats
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.many.base import Searcher
 from eegraph_tune.engines.cpu.many.bitwise import Bitwise
@@ -56,20 +56,9 @@ def compile_for(problem: Problem, config: Config) -> None:
         tree_of(stand_in, origin, np.full(1, query.start), math.inf, is_deep(graph))
 
 
-class GraphInPlace(Placed):
-    """These methods read the graph's own arrays."""
+class ThreadsRunner(ManyRunner):
+    """Its methods read the graph's own arrays, so nothing is placed."""
 
-    def __init__(self, problem: Problem, thread_pool: ThreadPool) -> None:
-        self._problem, self._thread_pool = problem, thread_pool
-
-    def bind(self, config: Config, problem: Problem | None = None) -> Runner:
-        return _ThreadsRunner(problem or self._problem, config, self._thread_pool)
-
-    def close(self) -> None:
-        pass
-
-
-class _ThreadsRunner(ManyRunner):
     def __init__(self, problem: Problem, config: Config, thread_pool: ThreadPool) -> None:
         self._new = partial(_searcher(problem, config), problem, config.batch)
         self._searchers, self._batch, self._thread_pool = [self._new()], config.batch, thread_pool

@@ -33,6 +33,8 @@ class Schedule(ABC, Generic[State]):
     """Compiled: `(rule, state, counters, begin, end, buffers, shared)` does a range of items."""
     advance: ClassVar[Callable[..., None]]
     """Compiled: `(rule, state, counters)` ends a round on one thread, and plans the next."""
+    output: ClassVar[str]
+    """The field of the state that holds the values, unless `result` works them out."""
 
     def layout(self) -> CpuLayout:
         return CpuLayout()
@@ -53,13 +55,13 @@ class Schedule(ABC, Generic[State]):
         """Replace the problem's vector."""
         raise InputError(f"{self.problem.algorithm.title} takes no vector")
 
-    @abstractmethod
     def reset(self, state: State, counters: np.ndarray, source: int | None) -> None:
         """Start a query on cleared counters, whatever the last one left in the state."""
+        self.plan_sweep(counters)
 
-    @abstractmethod
     def result(self, state: State, counters: np.ndarray) -> np.ndarray:
         """A finished query's values, as a new array."""
+        return getattr(state, self.output).copy()
 
     def stand_in_state(self, vertices: int = 0) -> State:
         """The state for a small edgeless graph, which has the real types."""

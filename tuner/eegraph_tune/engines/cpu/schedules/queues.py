@@ -1,5 +1,7 @@
 """Rounds over a list of vertices that the round before has gathered."""
 
+from typing import Any
+
 import numpy as np
 
 from eegraph_tune.engines.cpu.atomics import AHEAD, prefetch
@@ -10,8 +12,8 @@ from eegraph_tune.engines.cpu.rounds import BUFFER, EFFORT, FOUND, ITEMS, WIDE, 
 
 @inlined
 def gather(
-    vertex: np.uint32, buffer: Array, held: int, into: Array, counters: Array, shared: bool
-) -> int:
+    vertex: np.uint32, buffer: Array, held: Any, into: Array, counters: Array, shared: bool
+) -> Any:
     """Add a vertex to those that a buffer holds for the list of FOUND ones. Returns their count."""
     buffer[held] = vertex
     if held + 1 < BUFFER:

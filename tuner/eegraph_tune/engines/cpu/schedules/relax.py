@@ -169,6 +169,7 @@ class Relax(Schedule[Frontier]):
     """From a source, which starts at the best value; or from every vertex, at its own number."""
 
     work, advance = _work, _advance
+    output = "values"
 
     def layout(self) -> CpuLayout:
         graph, algorithm = self.problem.graph, self.problem.algorithm
@@ -222,9 +223,6 @@ class Relax(Schedule[Frontier]):
                 state.queues[0, :count] = source
         if state.sync:
             state.seen_values[:] = state.values
-
-    def result(self, state: Frontier, counters: Array) -> Array:
-        return state.values.copy()
 
     def _extremes(self) -> tuple[np.generic, np.generic]:
         """The best value and the worst."""
