@@ -101,17 +101,13 @@ def wiener_index(G: Converted, weight: Any) -> Any:
     return total if G.graph.is_directed() else total / 2
 
 
-def _reciprocal_sum(G: Converted, weight: Any) -> float:
-    return math.fsum(G.searches(weight).reciprocals()[0])
-
-
 @covered(LENGTHS)
 def harmonic_diameter(G: Converted, weight: Any) -> float:
-    count, total = len(G.graph), _reciprocal_sum(G, weight)
+    count, total = len(G.graph), math.fsum(G.searches(weight).reciprocals()[0])
     return count * (count - 1) / total if total else math.inf if count > 1 else math.nan
 
 
 @covered(LENGTHS)
 def global_efficiency(G: Converted) -> float:
     count = len(G.graph)
-    return _reciprocal_sum(G, None) / (count * (count - 1)) if count > 1 else 0
+    return math.fsum(G.searches().reciprocals()[0]) / (count * (count - 1)) if count > 1 else 0

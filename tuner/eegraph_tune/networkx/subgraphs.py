@@ -21,12 +21,6 @@ def _by_kruskal(call: Call) -> str | None:
 _spanning = covered(Work("msf", 10), check=_by_kruskal)
 
 
-def _edges(
-    G: Converted, weight: Any, maximum: bool, keys: bool = True, data: bool = True
-) -> Iterator[Any]:
-    return iter(G.reading(weight).forest(maximum).edges(keys, data))
-
-
 def _copy_of(G: Converted, nodes: Iterable[Any], edges: Iterable[Any]) -> Any:
     """A new graph of the same class, with copies of these nodes' and edges' attributes."""
     part = type(G.graph)()
@@ -40,24 +34,24 @@ def _copy_of(G: Converted, nodes: Iterable[Any], edges: Iterable[Any]) -> Any:
 def minimum_spanning_edges(
     G: Converted, algorithm: str, weight: Any, keys: bool, data: bool, ignore_nan: bool
 ) -> Iterator[Any]:
-    return _edges(G, weight, False, keys, data)
+    return iter(G.reading(weight).forest(maximum=False).edges(keys, data))
 
 
 @_spanning
 def maximum_spanning_edges(
     G: Converted, algorithm: str, weight: Any, keys: bool, data: bool, ignore_nan: bool
 ) -> Iterator[Any]:
-    return _edges(G, weight, True, keys, data)
+    return iter(G.reading(weight).forest(maximum=True).edges(keys, data))
 
 
 @_spanning
 def minimum_spanning_tree(G: Converted, weight: Any, algorithm: str, ignore_nan: bool) -> Any:
-    return _copy_of(G, G.graph, _edges(G, weight, maximum=False))
+    return _copy_of(G, G.graph, G.reading(weight).forest(maximum=False).edges())
 
 
 @_spanning
 def maximum_spanning_tree(G: Converted, weight: Any, algorithm: str, ignore_nan: bool) -> Any:
-    return _copy_of(G, G.graph, _edges(G, weight, maximum=True))
+    return _copy_of(G, G.graph, G.reading(weight).forest(maximum=True).edges())
 
 
 @covered(LIMITED)
