@@ -11,6 +11,7 @@ import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
+from contextvars import Context
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -74,7 +75,8 @@ class Resident:
         self._labels, self._lock = Labels(graph.ids), threading.Lock()
         self._placed: _Placed = {}
         self._shelf = Shelf()
-        weakref.finalize(self, _free_all, self._placed, self._shelf).atexit = False
+        # Freeing sets a context variable, and the collector may start it in the midst of another.
+        weakref.finalize(self, Context().run, _free_all, self._placed, self._shelf).atexit = False
 
     def values(
         self, algorithm: str, source: int | None = None, operand: Any = None, **parameters: Any
@@ -155,6 +157,8 @@ class Resident:
                         return ask(ready, problem, options.engine.on_gpu)
                 except TuneError as error:
                     _free(self._placed, slot)
+                    with suppress(TuneError):
+                        self._shelf.drop(lambda _: True)
                     reason = in_keywords(str(error))
                     _logger.info("%s fails on %s: %s", algorithm, options.engine.backend, reason)
         raise NotImplementedError(reason)
