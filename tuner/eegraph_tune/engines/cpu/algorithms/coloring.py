@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
@@ -102,6 +100,7 @@ def _advance(rule: None, state: Palette, counters: Array) -> None:
 
 class Colouring(Schedule[Palette]):
     work, advance = _work, _advance
+    output = "colours"
 
     def allocate(self, arcs: CpuArcs, vertices: int) -> Palette:
         most_colours = math.isqrt(self.problem.graph.edges) + 1  # an edge joins every two
@@ -119,9 +118,5 @@ class Colouring(Schedule[Palette]):
         state.barred_to.fill(_NONE)
         self.plan_sweep(counters)
 
-    def result(self, state: Palette, counters: Array) -> Array:
-        return state.colours.copy()
 
-
-def schedule(problem: Problem, config: Config) -> Schedule:
-    return Colouring(problem, config)
+schedule = Colouring

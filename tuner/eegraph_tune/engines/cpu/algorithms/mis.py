@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows
@@ -87,12 +85,8 @@ class Luby(Schedule[Members]):
             sync=self.config.update == "sync",
         )
 
-    def reset(self, state: Members, counters: Array, source: int | None) -> None:
-        self.plan_sweep(counters)
-
     def result(self, state: Members, counters: Array) -> Array:
         return state.standing.astype(np.uint32)
 
 
-def schedule(problem: Problem, config: Config) -> Schedule:
-    return Luby(problem, config)
+schedule = Luby

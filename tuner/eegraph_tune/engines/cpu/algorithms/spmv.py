@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.spmv import vector_of
-from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows, signed
@@ -67,6 +65,7 @@ def _advance(rule: None, state: Operands, counters: Array) -> None:
 
 class Multiply(Schedule[Operands]):
     work, advance = _work, _advance
+    output = "sums"
 
     def layout(self) -> CpuLayout:
         return CpuLayout(weighted=self.problem.graph.weights is not None)
@@ -103,9 +102,5 @@ class Multiply(Schedule[Operands]):
         if len(state.carries):
             counters[ITEMS] = len(state.carries)
 
-    def result(self, state: Operands, counters: Array) -> Array:
-        return state.sums.copy()
 
-
-def schedule(problem: Problem, config: Config) -> Schedule:
-    return Multiply(problem, config)
+schedule = Multiply

@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eegraph_tune.algorithms.base import Problem
-from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.atomics import fetch_add
 from eegraph_tune.engines.cpu.compiler import Array, compiled, inlined
 from eegraph_tune.engines.cpu.layout import CpuArcs, Rows, degree
@@ -107,6 +105,7 @@ def _advance(rule: None, state: Lists, counters: Array) -> None:
 
 class Intersect(Schedule[Lists]):
     work, advance = _work, _advance
+    output = "triangles"
 
     def allocate(self, arcs: CpuArcs, vertices: int) -> Lists:
         return Lists(
@@ -118,12 +117,5 @@ class Intersect(Schedule[Lists]):
             method=_METHODS.index(self.config.method),
         )
 
-    def reset(self, state: Lists, counters: Array, source: int | None) -> None:
-        self.plan_sweep(counters)
 
-    def result(self, state: Lists, counters: Array) -> Array:
-        return state.triangles.copy()
-
-
-def schedule(problem: Problem, config: Config) -> Schedule:
-    return Intersect(problem, config)
+schedule = Intersect

@@ -10,13 +10,12 @@ import numpy as np
 from eegraph_tune.algorithms.answers import Answer, searches_in
 from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.queries import Query
-from eegraph_tune.engines.base import ManyRunner, Placed, QueryStats, Runner
+from eegraph_tune.engines.base import ManyRunner, QueryStats
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.many.base import Searcher
 from eegraph_tune.engines.cpu.many.bitwise import Bitwise
 from eegraph_tune.engines.cpu.many.pairs import BothEnds
-from eegraph_tune.engines.cpu.many.pushes import Pushes
-from eegraph_tune.engines.cpu.many.ranks import Ranks
+from eegraph_tune.engines.cpu.many.ranks import Pushes, Ranks
 from eegraph_tune.engines.cpu.many.searches import Apart
 from eegraph_tune.engines.cpu.many.trees import tree_of
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
@@ -45,9 +44,8 @@ def compile_for(problem: Problem, config: Config) -> None:
     graph, origin, weights = problem.graph, np.zeros(1, np.uint32), problem.graph.weights
     if weights is not None:  # the largest weight decides the type of the values
         wide = weights.dtype.kind != "f" and Query.of(problem).value_type.itemsize == 8
-        weights = np.array(
-            [min(2**32 - 1, np.iinfo(weights.dtype).max) if wide else 1], weights.dtype
-        )
+        largest = min(2**32 - 1, np.iinfo(weights.dtype).max) if wide else 1
+        weights = np.array([largest], weights.dtype)
     tiny = Graph(np.arange(2, dtype=graph.offsets.dtype), origin, weights, False, VertexIds(1))
     stand_in = replace(problem, graph=tiny, ends=Ends.of(origin, origin))
     query = Query.of(stand_in)
@@ -58,20 +56,9 @@ def compile_for(problem: Problem, config: Config) -> None:
         tree_of(stand_in, origin, np.full(1, query.start), math.inf, is_deep(graph))
 
 
-class GraphInPlace(Placed):
-    """These methods read the graph's own arrays."""
+class ThreadsRunner(ManyRunner):
+    """Its methods read the graph's own arrays, so nothing is placed."""
 
-    def __init__(self, problem: Problem, thread_pool: ThreadPool) -> None:
-        self._problem, self._thread_pool = problem, thread_pool
-
-    def bind(self, config: Config, problem: Problem | None = None) -> Runner:
-        return _ThreadsRunner(problem or self._problem, config, self._thread_pool)
-
-    def close(self) -> None:
-        pass
-
-
-class _ThreadsRunner(ManyRunner):
     def __init__(self, problem: Problem, config: Config, thread_pool: ThreadPool) -> None:
         self._new = partial(_searcher(problem, config), problem, config.batch)
         self._searchers, self._batch, self._thread_pool = [self._new()], config.batch, thread_pool
