@@ -13,9 +13,9 @@ from eegraph_tune.algorithms.base import Algorithm, Problem, Verifier, compared_
 from eegraph_tune.support.jit import cached_jit
 
 _CUDA = (
+    "bisect-sync-topology-edge-host-coo",
     "bisect-sync-topology-degree-persistent",
     "merge-sync-topology-degree-persistent",
-    "bisect-sync-topology-edge-host-coo",
     "merge-sync-topology-edge-host-coo",
     "merge-sync-topology-thread-host",
     "zero-copy-bisect-sync-topology-degree-persistent",

@@ -3,6 +3,7 @@
 import threading
 import weakref
 from collections.abc import Hashable, Iterable
+from contextvars import Context
 from typing import Any, Self
 
 import numpy as np
@@ -36,7 +37,9 @@ class PreparedGraph:
         self._resident: ResidentGraph | None = dispatcher.lanes[0].resident
         self._requests = Requests(self._resident, problem, origin, dispatcher.policy)
         # Every ticket refers to the requests, so no lane is at work once they are dropped.
-        self._release = weakref.finalize(self._requests, close_lanes, dispatcher.lanes)
+        # The collector may run while a context variable is being set, and closing sets one too.
+        lanes = dispatcher.lanes
+        self._release = weakref.finalize(self._requests, Context().run, close_lanes, lanes)
         self._release.atexit = False  # a daemon thread may still be in a query
         self._closing = threading.Lock()
         self._learning: Learning | None = None
