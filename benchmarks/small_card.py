@@ -21,7 +21,7 @@ from eegraph_tune.choose.scoring import GOALS, mark
 from eegraph_tune.engines.base import Engine, EngineOptions
 
 MULTIPROCESSORS = 24
-WAYS = {"fire winner": "the sample alone", "predicted": "recommend", "no sample": "the prior alone"}
+WAYS = {"fire winner": "the sample alone", "predicted": "recommend", "no-sample": "the prior alone"}
 
 
 def open_held(options: EngineOptions) -> Engine:

@@ -3,9 +3,11 @@ import pkgutil
 import subprocess
 import sys
 
+import typer.main
+
 import eegraph_tune
 from eegraph_tune.api.graphs import KEYWORDS
-from eegraph_tune.cli.recommend import recommend as recommend_command
+from eegraph_tune.cli.commands import app
 from eegraph_tune.support import host
 
 SCRIPT = """
@@ -60,7 +62,7 @@ def test_recommend_takes_the_options_of_its_command():
         *inspect.signature(eegraph_tune.recommend).parameters,
         *(one.name for one in KEYWORDS),
     }
-    flags = set(inspect.signature(recommend_command).parameters)
+    flags = {one.name for one in typer.main.get_command(app).commands["recommend"].params}
     command_only = {"output", "as_json", "program", "max_error", "source_file", "verbose"}
     assert flags - keywords == command_only
 

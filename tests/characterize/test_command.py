@@ -9,7 +9,7 @@ from characterize.pages import Page
 from cli.invoking import invoke
 from eegraph_tune import formats
 from eegraph_tune.algorithms.registry import PLAIN
-from eegraph_tune.characterize import storage
+from eegraph_tune.characterize import archive
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.profiles.store import open_store, store_path
 from graph.examples import graph_of, untidy_graph
@@ -47,7 +47,7 @@ def test_every_algorithm_is_characterised_on_the_cpu(characterize, name):
         sum(one["replayed"]["arcs"] for one in found["rounds"] if one["replayed"])
         == (found["replay"]["arcs"])
     )
-    assert storage.kept(pytest.fail) == [storage.read(Path("c.json"))]
+    assert archive.kept(pytest.fail) == [archive.read(Path("c.json"))]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_on_cuda_the_configuration_s_own_schedule_and_grid_are_used(
     characterize, emulated, name, config, chosen, words
 ):
     ended = characterize("kron.bin", "--algorithm", name, "--config", config)
-    (found,) = storage.kept(pytest.fail)
+    (found,) = archive.kept(pytest.fail)
     assert words in " ".join(ended.out.split())
     assert (found.lanes.chosen, found.lanes.warps_assumed) == (chosen, False)
     assert found.time.total.transfer_seconds > 0
@@ -128,7 +128,7 @@ def test_files_and_folders_are_compared_by_themselves(characterize):
 )
 def test_a_damaged_characterisation_is_named_and_left_out(characterize, damage):
     characterize("kron.bin", "--algorithm", "bfs", *ON_CPU)
-    (path,) = storage.folder().iterdir()
+    (path,) = archive.folder().iterdir()
     path.write_text(damage(path.read_text()))
     ended = characterize("g.bin", "--algorithm", "bfs", *ON_CPU)
     assert (path.name in ended.err, "kron.bin" in ended.out) == (True, False)
@@ -136,7 +136,7 @@ def test_a_damaged_characterisation_is_named_and_left_out(characterize, damage):
 
 def test_a_damaged_store_and_an_unusable_folder_cost_only_notes(characterize):
     with open_store():
-        storage.folder().write_text("")
+        archive.folder().write_text("")
     with closing(sqlite3.connect(store_path())) as store:
         store.executescript("INSERT INTO runs VALUES (1, '{}')")
     err = characterize("g.bin", "--algorithm", "bfs", *ON_CPU).err
@@ -171,7 +171,7 @@ def test_bad_input_gets_one_message(capsys, arguments, words):
 
 
 def test_a_profile_gives_the_configuration_and_its_parameters(characterize):
-    config = PLAIN["bc"].proposals["cpu"][-1]
+    config = [name for name in PLAIN["bc"].proposals["cpu"] if name.startswith("brandes")][-1]
     profile = {
         "schema_version": 1,
         "graph": {"vertices": 200, "edges": 0},

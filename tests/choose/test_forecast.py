@@ -53,7 +53,7 @@ def winner(made):
 
 
 def width(made, config=WIDE):
-    low, high = made.seconds_interval(trial_of(made, config), MANY)
+    low, high = made.interval(trial_of(made, config), MANY, "seconds")
     return high / low
 
 

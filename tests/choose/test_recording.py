@@ -11,7 +11,7 @@ from eegraph_tune.choose import corpus as records
 from eegraph_tune.choose.query_kind import QueryKind
 from eegraph_tune.choose.recording import shapes
 from eegraph_tune.choose.recording.catalogue import CATALOGUES, PUBLIC, SET_ASIDE, Recipe
-from eegraph_tune.choose.recording.posing import posed
+from eegraph_tune.choose.recording.graphs import posed
 from eegraph_tune.choose.recording.record import record
 from eegraph_tune.choose.replay import ReplayedTrials
 from eegraph_tune.engines.base import EngineOptions

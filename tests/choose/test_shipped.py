@@ -43,7 +43,7 @@ def test_the_shipped_prior_still_chooses_well_on_its_corpus(backend, most):
     assert (prior.origin, prior.validated_runs) == (recorded.origin, 0)
     cases = [replace(case, samples={}) for case in list(recorded.cases.values())[::4]]
     marks = [one for case in cases for one in scoring.mark(prior, prior.origin.device, case)]
-    assert score(marks, "no sample") < most
+    assert score(marks, "no-sample") < most
     assert (
         median(abs(one.predicted.query.seconds / one.truth.query.seconds - 1) for one in marks)
         < 0.2
@@ -55,7 +55,7 @@ def test_the_method_scores_no_worse_on_families_that_it_has_not_seen():
     cases = [case for case in recorded.cases.values() if case.query.group == "default"]
     unseen = [case for case in cases if case.family in SET_ASIDE and not case.memory_limit]
     marks = held_out_marks(recorded.origin, [c for c in cases if c.family not in SET_ASIDE], unseen)
-    limits = {"predicted": 1.1, "no sample": 1.15, "validated": 1.02}
+    limits = {"predicted": 1.1, "no-sample": 1.15, "validated": 1.02}
     assert not {way: found for way in limits if (found := score(marks, way)) > limits[way]}
 
 

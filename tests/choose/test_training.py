@@ -61,9 +61,9 @@ def test_only_the_last_scoring_meets_the_families_set_aside(monkeypatch, seen):
     corpus = invented.corpus((5, 40, 2000))
     development, aside = (evaluation.evaluate(corpus, one) for one in ("development", "set-aside"))
     assert set().union(*seen) == {"depth 5", "depth 40"}
-    assert (development.families, development.tables[0].cases) == (2, 10)
-    assert (aside.families, aside.tables[0].cases) == (1, 5)
-    assert aside.tables[0].rows[0].worst_case.endswith("/2000")
+    assert (development["families"], development["tables"][0]["cases"]) == (2, 10)
+    assert (aside["families"], aside["tables"][0]["cases"]) == (1, 5)
+    assert aside["tables"][0]["rows"][0]["worst_case"].endswith("/2000")
 
 
 def test_a_corpus_of_one_family_is_refused():

@@ -1,7 +1,7 @@
 import pytest
 
 from cli.invoking import invoke
-from eegraph_tune.cli import compile_check, doctor
+from eegraph_tune.cli import doctor
 from eegraph_tune.engines.cuda import compiler
 from eegraph_tune.engines.cuda.modules import every_module
 from eegraph_tune.engines.cuda.probe import Probe
@@ -13,7 +13,7 @@ pytest.importorskip("cupy.cuda", reason="install the nvrtc or a cuda extra")
 
 def test_the_plans_reach_every_cuda_file():
     files = sorted(name for name in kernel_files() if name.endswith(".cu"))
-    narrow, wide = map(compile_check.modules_in, ("narrow", "wide"))
+    narrow, wide = map(doctor.modules_in, ("narrow", "wide"))
     assert [module.file for module in narrow] == [module.file for module in wide] == files
     assert Module("algorithms/sssp.cu", "u32", "u32") in narrow
     assert Module("algorithms/sssp.cu", "u64", "double", cached=True) in wide
@@ -23,7 +23,7 @@ def test_the_plans_reach_every_cuda_file():
 
 def test_every_module_is_tried_and_a_failure_is_named(capsys, monkeypatch):
     modules = [Module("layouts.cu", "nonsense"), Module("layouts.cu", "u32")]
-    monkeypatch.setattr(compile_check, "every_module", lambda: modules)
+    monkeypatch.setattr(doctor, "every_module", lambda: modules)
     status, out, err = invoke(capsys, "doctor", "--compile", "sm_86")
     assert out.startswith(f"NVRTC {compiler.version()}: 2 modules for sm_86\n")
     assert '"nonsense" is undefined' in out
@@ -32,7 +32,7 @@ def test_every_module_is_tried_and_a_failure_is_named(capsys, monkeypatch):
 
 
 def test_the_default_is_this_machines_cards(capsys, monkeypatch):
-    monkeypatch.setattr(compile_check, "probe", lambda: Probe(3, 13, None, (89, 75, 89)))
+    monkeypatch.setattr(doctor, "probe", lambda: Probe(3, 13, None, (89, 75, 89)))
     monkeypatch.setattr(compiler, "compile_with_log", lambda *_: (b"", ""))
     status, out, _ = invoke(capsys, "doctor", "--compile")
     assert (status, out.count("  ok\n")) == (0, 2 * len(every_module()))
@@ -50,7 +50,7 @@ def test_the_default_is_this_machines_cards(capsys, monkeypatch):
     ],
 )
 def test_bad_requests(capsys, monkeypatch, arguments, cause):
-    monkeypatch.setattr(compile_check, "probe", lambda: Probe(0, None, "no driver"))
+    monkeypatch.setattr(doctor, "probe", lambda: Probe(0, None, "no driver"))
     status, _, err = invoke(capsys, "doctor", *arguments)
     assert (status, cause in err) == (2, True)
 

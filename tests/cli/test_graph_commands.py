@@ -123,5 +123,5 @@ def test_a_name_that_the_terminal_cannot_show_is_escaped(monkeypatch):
 
 
 def test_the_commands_import_nothing_heavy_until_they_run():
-    code = "import sys, eegraph_tune.cli.graphs; print({'numpy', 'numba'} & set(sys.modules))"
+    code = "import sys, eegraph_tune.cli.commands; print({'numpy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

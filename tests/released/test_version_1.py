@@ -19,7 +19,7 @@ import eegraph_tune
 from cli.invoking import invoke
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS
-from eegraph_tune.characterize.storage import read as read_characterisation
+from eegraph_tune.characterize.archive import read as read_characterisation
 from eegraph_tune.choose import corpus as records
 from eegraph_tune.choose import storage
 from eegraph_tune.choose.fitting import fit

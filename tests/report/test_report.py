@@ -9,16 +9,15 @@ from cli.invoking import invoke
 from eegraph_tune import Profile, formats
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.profiles.profile import called
-from eegraph_tune.report import contents, facts
-from eegraph_tune.report.exports import markdown
-from eegraph_tune.report.page import as_html
+from eegraph_tune.report import contents, facts, markdown
+from eegraph_tune.report.document import as_html
 from report.known import QUICK
 
 CHARTED = ["tradeoff", "phases", "accuracy", "sample", "activity", "power"]
 
 
 def document(data, path="p.json", others=False):
-    return contents.of_profile(called(Profile(data), path), others, pytest.fail)
+    return contents.of_profile(called(data, path), others, pytest.fail)
 
 
 def shown(*arguments):

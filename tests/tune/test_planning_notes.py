@@ -12,10 +12,9 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.graph.build import from_edges
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.tune import samples
-from eegraph_tune.tune.notes import on_samples, on_scope
+from eegraph_tune.tune.notes import on_problems, on_samples
 from eegraph_tune.tune.request import Request
-from eegraph_tune.tune.scope import problems_of, scope_of
-from eegraph_tune.tune.workload import workload_of
+from eegraph_tune.tune.scope import plans_of, problems_of, workload_of
 
 BC = PLAIN["bc"]
 
@@ -38,13 +37,15 @@ def planner(_, configs):
 
 
 def scoped(graph, *names, **changes):
-    request = Request(EngineOptions("cuda"), algorithms=names, **changes)
-    problems = problems_of(graph, request, workload_of(graph, request))
-    return problems, scope_of(problems, request, DEVICE, planner), request
+    """The plans, the notes on them, and the request."""
+    request, notes = Request(EngineOptions("cuda"), algorithms=names, **changes), []
+    problems = problems_of(graph, request, workload_of(graph, request, notes.append), notes.append)
+    notes += on_problems(graph, problems, request)
+    return plans_of(problems, request, DEVICE, planner, notes.append), notes, request
 
 
 def notes_on(graph, *names, **changes):
-    return list(on_scope(graph, *scoped(graph, *names, **changes)))
+    return scoped(graph, *names, **changes)[1]
 
 
 def plan_of(graph, name, modes=("device",)):
@@ -52,9 +53,9 @@ def plan_of(graph, name, modes=("device",)):
 
 
 def drawn(graph, names, source, fraction=0.5):
-    _, scope, request = scoped(graph, *names, sampler="thesis", sample_fraction=fraction)
-    found = samples.draw(graph, scope.plans, [source], request, DEVICE)
-    return found, list(on_samples(graph, scope.plans, found, request))
+    plans, _, request = scoped(graph, *names, sampler="thesis", sample_fraction=fraction)
+    found = samples.draw(graph, plans, [source], request, DEVICE)
+    return found, list(on_samples(graph, plans, found, request))
 
 
 def test_algorithms_that_ignore_the_same_share_a_note():
@@ -102,13 +103,13 @@ def test_a_sample_without_arcs_is_uninformative_for_all():
 
 def test_apsp_alone_is_kept_from_the_sample_while_that_is_affordable(monkeypatch):
     graph = path(4000)
-    _, scope, request = scoped(graph, "bfs", "apsp")
-    bfs, all_pairs = scope.plans
+    plans, _, request = scoped(graph, "bfs", "apsp")
+    bfs, all_pairs = plans
     assert (bfs.is_sampled, all_pairs.is_sampled) == (True, False)
-    notes = on_samples(graph, scope.plans, samples.Samples([], 1, 0), request)
+    notes = on_samples(graph, plans, samples.Samples(), request)
     assert next(notes) == "a sample misleads about APSP, so that is profiled whole"
     monkeypatch.setattr(apsp, "_MOST_WHOLE_WORK", 4000 * 3998)
-    assert scoped(graph, "apsp")[1].plans[0].is_sampled
+    assert scoped(graph, "apsp")[0][0].is_sampled
 
 
 def test_a_long_exact_run_is_announced_and_an_estimate_is_called_one():
@@ -129,11 +130,11 @@ def test_tuning_assumes_only_what_was_not_asked_for():
         {"parameters": (("top", 3),)},
         {"parameters": (("pivots", 9),)},
     )
-    assert scoped(graph, "bc", **top)[0].parameters == (("pivots", 64),)
+    assert scoped(graph, "bc", **top)[0][0].problem.parameters == (("pivots", 64),)
     unused, assumed = notes_on(graph, "bc", **top)
     assert "--top applies only to Friends" in unused
     assert "estimate from 64 sources; `run` is still exact" in assumed
-    assert scoped(graph, "bc", **pivots)[0].parameters == (("pivots", 9),)
+    assert scoped(graph, "bc", **pivots)[0][0].problem.parameters == (("pivots", 9),)
     assert notes_on(graph, "bc", **pivots) == [
         "BC's figures are for an estimate from 9 sources, by --pivots"
     ]

@@ -6,7 +6,7 @@ from eegraph_tune.choose.goal import Goal, rank
 from eegraph_tune.choose.race import Outcome
 from eegraph_tune.engines.config import Config
 from eegraph_tune.measure.records import Phase, Power, Spent, Trial
-from eegraph_tune.report.exports import phrases
+from eegraph_tune.report import phrases
 from eegraph_tune.tune.worth import worth
 
 CHOSEN, UNTUNED = Config(), Config("async")

@@ -20,12 +20,12 @@ from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.hybrid import timing
 from eegraph_tune.engines.hybrid.schedule import HybridSchedule
 from eegraph_tune.engines.hybrid.space import standard as hybrids
+from eegraph_tune.engines.planning import planner_of
 from eegraph_tune.profiles.schema import whole as schema
 from eegraph_tune.running import placement
 from eegraph_tune.tune.pipeline import recommend
 from eegraph_tune.tune.request import Request
-from eegraph_tune.tune.scope import problems_of, scope_of
-from eegraph_tune.tune.workload import workload_of
+from eegraph_tune.tune.scope import plans_of, problems_of, workload_of
 from emulator import emulated_engine
 from report.test_schema import closed
 
@@ -125,13 +125,9 @@ def test_they_race_under_validate_and_cannot_win_on_energy(capsys):
 def test_a_schedule_is_built_only_when_asked_for(asked, built):
     request = Request(CUDA, algorithms=("sssp",), **{asked: True})
     with emulated_engine(CUDA) as engine:
-        scope = scope_of(
-            problems_of(GRAPH, request, workload_of(GRAPH, request)),
-            request,
-            engine.info(),
-            lambda problem, configs: [engine.needs(problem, c) for c in configs],
-        )
-    assert any(config.builds_schedule for config in scope.plans[0].candidates) == built
+        problems = problems_of(GRAPH, request, workload_of(GRAPH, request, print), print)
+        (plan,) = plans_of(problems, request, engine.info(), planner_of(engine), print)
+    assert any(config.builds_schedule for config in plan.candidates) == built
 
 
 def test_algorithms_without_them_are_left_out_unless_named():

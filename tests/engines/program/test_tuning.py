@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from cli.invoking import invoke
 from eegraph_tune import formats
 from eegraph_tune.choose.goal import Goal
-from eegraph_tune.cli import programs as text
+from eegraph_tune.cli import summary
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.program.launcher import Launcher
 from eegraph_tune.errors import InputError, TuneError
@@ -90,7 +90,7 @@ def test_validation_finds_the_real_winner_and_logs_the_error(tmp_path, capsys):
         ("x=50", "top", "x=10", pytest.approx(2)),
         ("x=60", "all", "x=10", pytest.approx(5)),
     ]
-    text.show(profile, own)
+    summary.show(profile, {}, own)
     shown = capsys.readouterr().out
     assert "x=10; selection error 500.0%, spread unknown, against all candidates\n" in shown
     assert "sh script.sh GRAPH SOURCE 60\n" in shown

@@ -5,8 +5,8 @@ A recording appends one gzip member a record, so a file that was cut short loses
 
 import gzip
 import json
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -20,7 +20,8 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.records import Phase, Status, Trial
 from eegraph_tune.support import host
-from eegraph_tune.support.files import replacing
+from eegraph_tune.support.options import check_choice
+from eegraph_tune.support.stored import reading, write_file
 
 VERSION = 3
 """Versions 1 and 2 kept a case's power and its wide space in records of their own."""
@@ -91,17 +92,18 @@ class Timings:
                     _watts(query),
                 )
                 download = trial.download.seconds if trial.download else download
-                for name, phase in (
-                    (trial.config.memory, trial.setup),
-                    ("download", trial.download),
-                ):
-                    watts[name] = watts.get(name) or _watts(phase)
+                watts[trial.config.memory] = watts.get(trial.config.memory) or _watts(trial.setup)
+                watts["download"] = watts.get("download") or _watts(trial.download)
         metered = {name: drawn for name, drawn in watts.items() if drawn}
         return Timings(traits, list(setups.values()), download, runs, device_share, metered)
 
     @cached_property
     def by_config(self) -> dict[Config, Run]:
         return {parsed(name): run for name, run in self.runs.items()}
+
+    @cached_property
+    def finished(self) -> dict[str, Run]:
+        return {name: run for name, run in self.runs.items() if run.status == "ok"}
 
     @property
     def metered(self) -> bool:
@@ -143,6 +145,16 @@ class Case:
         return self.graph, self.query.name, self.memory_limit is not None
 
     @property
+    def parts(self) -> dict[str | None, Timings]:
+        """By sampler, with the full graph's under None."""
+        return dict([(None, self.full), *self.samples.items()])
+
+    def with_part(self, sampler: str | None, timings: Timings) -> "Case":
+        if sampler is None:
+            return replace(self, full=timings)
+        return replace(self, samples=self.samples | {sampler: timings})
+
+    @property
     def has_warm_setups(self) -> bool:
         """A race on live queries, which is a user's case with no sample, times its setups cold."""
         return bool(self.samples) or self.credit != ""
@@ -158,8 +170,7 @@ class Corpus:
 
 
 def shipped_paths(backend: str) -> list[Path]:
-    if backend not in _SHIPPED:
-        raise InputError(f"unknown backend {backend!r}; choose from {', '.join(_SHIPPED)}")
+    check_choice("backend", backend, list(_SHIPPED))
     return [host.shipped_folder("profiles") / f"{name}.jsonl.gz" for name in _SHIPPED[backend]]
 
 
@@ -170,32 +181,18 @@ def append(path: Path, case: Case) -> None:
 
 def write(path: Path, corpus: Corpus) -> None:
     """As one gzip member, which is smaller than many."""
-    with replacing(path) as partial:
-        origin = replace(corpus.origin, version=VERSION)
-        partial.write_bytes(_packed([origin, *corpus.cases.values()]))
+    write_file(path, _packed([replace(corpus.origin, version=VERSION), *corpus.cases.values()]))
 
 
 def read(path: Path) -> Corpus:
-    try:
-        lines = map(json.loads, _lines(path))
-        first = next(lines)
+    with reading(path, "corpus"):
+        first, *lines = map(json.loads, _lines(path))
         if first["version"] not in range(1, VERSION + 1):
             raise InputError(f"{path} is a corpus of version {first['version']}, not {VERSION}")
         corpus = Corpus(msgspec.convert(first, Origin))
         for line in sorted(lines, key=lambda line: line["kind"] != "case"):
             is_case = line["kind"] == "case"
             corpus.add(msgspec.convert(line, Case) if is_case else _with_part(corpus, line))
-    except (
-        StopIteration,
-        ValueError,
-        LookupError,
-        TypeError,
-        gzip.BadGzipFile,
-        zlib.error,
-    ) as error:
-        raise InputError(f"{path} is not a corpus, or is damaged") from error
-    except OSError as error:
-        raise InputError(f"cannot read the corpus {path}: {error.strerror or error}") from error
     return corpus
 
 
@@ -218,11 +215,8 @@ def _watts(phase: Phase | None) -> float | None:
 
 
 def _lines(path: Path) -> Iterator[bytes]:
-    with gzip.open(path) as file:
-        try:
-            yield from file
-        except EOFError:
-            return
+    with gzip.open(path) as file, suppress(EOFError):
+        yield from file
 
 
 def _packed(records: Sequence[Origin | Case]) -> bytes:

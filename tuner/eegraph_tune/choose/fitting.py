@@ -9,7 +9,7 @@ import numpy as np
 
 from eegraph_tune.choose import columns
 from eegraph_tune.choose.columns import Columns
-from eegraph_tune.choose.corpus import Case, Origin, Run
+from eegraph_tune.choose.corpus import Case, Origin, Run, parsed
 from eegraph_tune.choose.forest import Forest
 from eegraph_tune.choose.prior import SQUEEZE, Prior, Situation
 from eegraph_tune.choose.replay import BOUND_FACTOR
@@ -76,14 +76,11 @@ def _of_queries(case: Case, situation: Situation, runs: Mapping[Config, Run]) ->
     if watts := runs[best].watts:
         yield "watts", row, math.log(watts)
     for sample in case.samples.values():
-        own = [
-            run.seconds for c, run in sample.by_config.items() if c in runs and run.status == "ok"
-        ]
+        own = [run.seconds for name, run in sample.finished.items() if parsed(name) in runs]
         if own:
-            work = columns.work(case.query, traits) / columns.work(
-                case.query, sample.traits, sample.device_share
-            )
-            differences = columns.of_sample(traits, sample.traits, sample.device_share)
+            share, whole = sample.device_share, columns.work(case.query, traits)
+            work = whole / columns.work(case.query, sample.traits, share)
+            differences = columns.of_sample(traits, sample.traits, share)
             yield f"{case.query.pool}: growth", row | differences, math.log(least / min(own) / work)
 
 
@@ -92,11 +89,8 @@ def _two_parts(
 ) -> Iterator[Example]:
     """One group's level, and how far behind each of its configurations is."""
     name, best = f"{situation.query.pool}: {phase}", min(seconds, key=seconds.__getitem__)
-    yield (
-        name,
-        situation.group_columns(best),
-        math.log(seconds[best] / situation.work(phase, best)),
-    )
+    level = math.log(seconds[best] / situation.work(phase, best))
+    yield name, situation.group_columns(best), level
     behind = np.interp(np.log(np.array([*seconds.values()]) / seconds[best]), *SQUEEZE)
     for config, target in zip(seconds, behind.tolist(), strict=True):
         yield f"{name} behind", situation.own_columns(phase, config), target

@@ -4,23 +4,20 @@ A query's time is a weighted geometric mean of what the prior expects and what t
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from eegraph_tune.choose import columns
-from eegraph_tune.choose.doubts import Doubt, doubts
 from eegraph_tune.choose.goal import Goal
-from eegraph_tune.choose.prior import Prior, Situation
+from eegraph_tune.choose.prior import Doubt, Prior, Situation, doubts
 from eegraph_tune.choose.query_kind import QueryKind
 from eegraph_tune.choose.race import Outcome, Rules
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.records import PHASES, Phase, PhaseName, Power, Trial
-
-Interval = tuple[float, float]
 
 _RANKING_WEIGHT, _LEVEL_WEIGHT, _WATTS_WEIGHT = 0.6, 0.7, 0.25
 """The sample's say in how far behind each query is, in the quickest one's time, and in power."""
@@ -52,21 +49,18 @@ class Forecast:
     doubts: tuple[Doubt, ...]
     sampled: bool
 
-    def seconds_interval(self, trial: Trial, goal: Goal) -> Interval:
-        """Holds the workload's time nine times in ten."""
-        return self._interval(trial, goal.seconds, "seconds")
-
-    def joules_interval(self, trial: Trial, goal: Goal) -> Interval | None:
-        return self._interval(trial, goal.joules, "joules") if trial.metered else None
-
     def knows(self, candidate: Candidate) -> bool:
         return candidate.name in self.prior.known[self.situation.query.subject]
 
-    def _interval(
-        self, trial: Trial, cost: Callable[[Trial, Sequence[PhaseName]], float], unit: str
-    ) -> Interval:
-        """The phases err independently, each by its share of the cost."""
-        spreads, total = self.prior.spreads, cost(trial, PHASES)
+    def interval(self, trial: Trial, goal: Goal, unit: str) -> tuple[float, float] | None:
+        """Holds the workload's `seconds` or `joules` nine times in ten, if those are predicted.
+
+        The phases err independently, each by its share of the cost.
+        """
+        if unit == "joules" and not trial.metered:
+            return None
+        cost = goal.joules if unit == "joules" else goal.seconds
+        spreads, total = self.prior.spreads, cost(trial)
         parts = [math.log(doubt.widening) for doubt in self.doubts]
         parts += [] if self.knows(trial.config) else [math.log(_UNSEEN_WIDENING)]
         for phase in PHASES:
@@ -94,10 +88,8 @@ class Forecaster:
         self._known = np.array([prior.knows(situation.query, c) for c in self._configs])
         groups = np.array([situation.group(config) for config in self._configs])
         self._groups = [np.flatnonzero(groups == one) for one in set(groups)]
-        self._level, self._behind = (
-            prior.level(situation, "query"),
-            prior.behind(situation, "query"),
-        )
+        self._level = prior.level(situation, "query")
+        self._behind = prior.behind(situation, "query")
         self._behind += _UNSEEN_HANDICAP * ~self._known
         newcomers = int(self._known.argmax())  # listed ahead of all that the prior has seen
         self._behind[:newcomers] = _UNSEEN_HANDICAP * np.linspace(-1, 0, newcomers, endpoint=False)
@@ -123,23 +115,19 @@ class Forecaster:
                 self._weigh_in(sample, group, level, behind, decides)
             behind[group] -= behind[group].min()
         watts = self._query_watts(sample, behind, decides) if with_energy else np.zeros(len(level))
-        trials = []
-        for config, seconds, drawn in zip(
-            self._configs, np.exp(level + behind), watts, strict=True
-        ):
+        trials, queries = [], map(_phase, np.exp(level + behind).tolist(), watts.tolist())
+        for config, query in zip(self._configs, queries, strict=True):
             own, placement = tried.get(config), self.situation.placements[config]
             if own and own.status not in ("ok", "cut-off"):
                 trials.append(own)
                 continue
-            trials.append(
-                Trial(
-                    *(config, "ok", None, placement),
-                    _phase(self._setups[placement], drawn and self._watts(config.memory, tried)),
-                    _phase(float(seconds), float(drawn)),
-                    _phase(self._download, drawn and self._watts("download", tried)),
-                    own.shape if own else None,
-                )
+            others = (config.memory, self._setups[placement]), ("download", self._download)
+            setup, download = (
+                _phase(seconds, self._watts(name, tried) if query.power else 0.0)
+                for name, seconds in others
             )
+            shape = own.shape if own else None
+            trials.append(Trial(config, "ok", None, placement, setup, query, download, shape))
         outcome = Outcome.of(trials, rules)
         return Forecast(outcome, self.situation, self.prior, found, sample is not None)
 
@@ -158,10 +146,9 @@ class Forecaster:
         if least is None:
             return
         # A sample that has lost most of the graph's arcs a vertex favours other kernels.
-        fidelity = min(1.0, columns.density(self.situation.traits, sample.traits)) ** 0.5
-        is_unscaled = (
-            sample.device_share == 1 and 2 * sample.traits.edges < self.situation.traits.edges
-        )
+        traits = self.situation.traits
+        fidelity = min(1.0, columns.density(traits, sample.traits)) ** 0.5
+        is_unscaled = sample.device_share == 1 and 2 * sample.traits.edges < traits.edges
         usual = _UNSCALED_WEIGHT if is_unscaled else _RANKING_WEIGHT
         weight = fidelity * (_DECIDING_WEIGHT if decides else usual)
         for at, (seconds, finished) in timed.items():
@@ -203,5 +190,4 @@ def _scaled_watts(sample: Sample | None, config: Candidate) -> float:
 
 
 def _phase(seconds: float, watts: float) -> Phase:
-    phase = Phase(seconds, None, 0)
-    return replace(phase, power=Power(watts, None, 0.0)) if watts else phase
+    return Phase(seconds, None, 0, Power(watts, None, 0.0) if watts else None)

@@ -20,6 +20,7 @@ from eegraph_tune.measure.records import PHASES, Power, Trial
 from eegraph_tune.measure.trials import until
 
 GOALS = tuple(Goal(objective, queries) for objective in ("time", "energy") for queries in (1000, 1))
+_SAMPLE_ALONE = {DEFAULT_SAMPLER: "sample", "thesis": "thesis-sample"}
 
 
 @dataclass(frozen=True)
@@ -62,41 +63,31 @@ def mark(prior: Prior, device: str, case: Case) -> Iterator[Marks]:
 
 def _marks(forecaster: Forecaster, case: Case, goal: Goal, truth: dict[Candidate, Trial]) -> Marks:
     rules, for_energy, runs = Rules(goal), goal.objective != "time", case.full.runs
-    measured = {
-        one
-        for one in truth
-        if one.name in runs
-        and runs[one.name].status == "ok"
-        and (runs[one.name].watts or not for_energy)
-    }
+    finished = {one: runs[one.name] for one in truth if one.name in case.full.finished}
+    measured = {one for one, run in finished.items() if run.watts or not for_energy}
 
     def score(chosen: Candidate, among: set[Candidate] = measured) -> Score:
         lowest = min(goal.cost(truth[one]) for one in among)
         return Score(max(1.0, goal.cost(truth[chosen]) / lowest), chosen not in measured)
 
     blind = forecaster.forecast(rules, with_energy=for_energy)
-    by_sampler = {
-        name: survey(
-            *(ReplayedTrials(one, for_energy), forecaster, one.traits, one.device_share),
-            *(rules, Budget()),
-        )
-        for name, one in case.samples.items()
-    }
+    by_sampler = {}
+    for name, one in case.samples.items():
+        replay, share = ReplayedTrials(one, for_energy), one.device_share
+        by_sampler[name] = survey(replay, forecaster, one.traits, share, rules, Budget())
     made = by_sampler.get(DEFAULT_SAMPLER, blind)
     winner = made.outcome.ranking.winner.config
-    choices = {
-        "no sample": score(blind.outcome.ranking.winner.config),
-        "first": score(next(iter(truth))),
-    }
+    choices = {"no-sample": score(blind.outcome.ranking.winner.config)}
+    choices["first"] = score(next(iter(truth)))
     if case.samples or case.together:
         choices["predicted"] = score(winner)
-    given_order = {c for c in forecaster.situation.shares if c in measured and not c.rearranges}
+    plain = [config for config in forecaster.situation.shares if not config.rearranges]
     for name, sample in case.samples.items():
         choices[f"{name} model"] = score(by_sampler[name].outcome.ranking.winner.config)
-        plain = [c for c in forecaster.situation.shares if not c.rearranges]
-        if given_order and not for_energy and goal.queries > 1:
+        if (given_order := measured.intersection(plain)) and not for_energy and goal.queries > 1:
             quickest = rank(_recorded(sample, plain).values(), Goal(resident=True)).winner
-            choices[f"{name} winner"] = score(quickest.config, set(given_order))
+            way = _SAMPLE_ALONE.get(name, f"{name} winner")
+            choices[way] = choices[f"{name} winner"] = score(quickest.config, given_order)
     if case.samples:
         raced = Race(ReplayedTrials(case.full, for_energy), rules).run(shortlist(made.outcome))
         choices["validated"] = score(raced.ranking.winner.config)

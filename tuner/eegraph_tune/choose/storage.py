@@ -4,8 +4,6 @@ A prior is a NumPy archive of one JSON header, and an array of nodes for each fo
 """
 
 import json
-import zipfile
-import zlib
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
@@ -24,6 +22,7 @@ from eegraph_tune.choose.prior import Prior
 from eegraph_tune.errors import InputError
 from eegraph_tune.support import host
 from eegraph_tune.support.files import replacing
+from eegraph_tune.support.stored import reading, write_file
 
 VERSION = 3
 
@@ -47,20 +46,15 @@ def save(prior: Prior, path: Path) -> None:
     text = np.frombuffer(json.dumps(header, allow_nan=False).encode(), np.uint8)
     nodes = np.concatenate([forest.nodes for forest in prior.forests.values()])
     sizes = [len(forest.nodes) for forest in prior.forests.values()]
+    # The nodes' fields compress better apart.
+    fields: dict[str, Any] = {name: nodes[name] for name in NODE.names or ()}
     with replacing(path) as partial, partial.open("wb") as file:
-        fields: dict[str, Any] = {
-            name: nodes[name] for name in NODE.names or ()
-        }  # apart, they compress better
         np.savez_compressed(file, header=text, sizes=sizes, **fields)
 
 
 def load(path: Path) -> Prior:
-    try:
+    with reading(path, "model"):
         return _load(path, path.stat().st_mtime_ns)
-    except OSError as error:
-        raise InputError(f"cannot read the model {path}: {error.strerror or error}") from error
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} is not a model, or is damaged") from error
 
 
 @lru_cache(maxsize=4)
@@ -97,8 +91,7 @@ def _refitted(backend: str, path: Path) -> Prior:
 
     prior = train_shipped(backend, validated_runs(backend))
     with suppress(OSError, InputError):  # a read-only home refits every time
-        with replacing(path.with_suffix(".outdated.npz")) as partial:
-            partial.write_bytes(path.read_bytes())
+        write_file(path.with_suffix(".outdated.npz"), path.read_bytes())
         save(prior, path)
     return prior
 

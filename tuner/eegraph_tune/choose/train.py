@@ -15,6 +15,7 @@ from eegraph_tune.choose.fitting import fit
 from eegraph_tune.choose.prior import Prior, Scale
 from eegraph_tune.choose.scoring import Marks, mark
 from eegraph_tune.errors import InputError
+from eegraph_tune.measure.records import PHASES
 from eegraph_tune.support import host, progress
 from eegraph_tune.support.processes import in_processes
 
@@ -23,6 +24,7 @@ COVERAGE = 0.9
 _MOST_FOLDS = 8
 _OWN_WEIGHT = 3.0
 _LEAST_MISSES = 10
+_SCALED = (*PHASES, "watts")
 
 
 def train(corpus: Corpus, own: Corpus | None = None, cards: Sequence[Corpus] = ()) -> Prior:
@@ -67,18 +69,11 @@ def held_out_marks(origin: Origin, seen: Sequence[Case], unseen: Sequence[Case])
 
 
 def spreads(held_out: Iterable[Marks]) -> dict[str, float]:
-    return {
-        name: float(np.quantile(np.abs(misses), COVERAGE, method="higher"))
-        for name, misses in _pooled(held_out).items()
-        if len(misses) >= _LEAST_MISSES
-    }
-
-
-def _pooled(marked: Iterable[Marks]) -> dict[str, list[float]]:
     pooled = defaultdict(list)
-    for name, miss in (pair for marks in marked for pair in marks.misses.items()):
-        pooled[name].append(miss)
-    return pooled
+    for name, miss in (pair for marks in held_out for pair in marks.misses.items()):
+        pooled[name].append(abs(miss))
+    enough = {name: misses for name, misses in pooled.items() if len(misses) >= _LEAST_MISSES}
+    return {name: float(np.quantile(enough[name], COVERAGE, method="higher")) for name in enough}
 
 
 def _with_own(prior: Prior, corpus: Corpus, own: Corpus | None) -> Prior:
@@ -87,7 +82,7 @@ def _with_own(prior: Prior, corpus: Corpus, own: Corpus | None) -> Prior:
         return prior
     scales, factors = prior.scales, {}
     if own.origin.device != corpus.origin.device:
-        scales = [_scale(prior, own, ("setup", "query", "download", "watts")), *scales]
+        scales = [_scale(prior, own, _SCALED), *scales]
         factors = scales[0].factors
     weights = [(case, 1.0) for case in corpus.cases.values()]
     weights += [(_scaled(case, factors), _OWN_WEIGHT) for case in own.cases.values()]
@@ -98,43 +93,32 @@ def _with_own(prior: Prior, corpus: Corpus, own: Corpus | None) -> Prior:
 
 def _scale(prior: Prior, other: Corpus, names: Sequence[str]) -> Scale:
     """The median ratio of another device's figures to those that the prior expects of its own."""
-    ratios = defaultdict(list)
+    ratios: dict[str, list[float]] = defaultdict(list)
     for case in other.cases.values():
         for marks in mark(prior, prior.origin.device, replace(case, samples={})):
-            predicted, real = marks.predicted, marks.truth
-            if marks.choices["no sample"].assumed:
+            predicted, real, goal = marks.predicted, marks.truth, marks.goal
+            if marks.choices["no-sample"].assumed:
                 continue
-            for name in names:
-                if name == "watts" and predicted.metered and real.metered:
-                    joules = marks.goal.joules(real) / marks.goal.joules(predicted)
-                    ratios[name].append(
-                        joules * marks.goal.seconds(predicted) / marks.goal.seconds(real)
-                    )
-                elif name != "watts" and (name != "setup" or case.has_warm_setups):
-                    ratios[name].append(
-                        getattr(real, name).seconds / getattr(predicted, name).seconds
-                    )
-    factors = {name: median(found) for name, found in ratios.items()}
+            for name in PHASES if case.has_warm_setups else PHASES[1:]:
+                ratios[name].append(getattr(real, name).seconds / getattr(predicted, name).seconds)
+            if predicted.metered and real.metered:
+                joules = goal.joules(real) / goal.joules(predicted)
+                ratios["watts"].append(joules * goal.seconds(predicted) / goal.seconds(real))
+    factors = {name: median(ratios[name]) for name in names if ratios[name]}
     return Scale(other.origin.device, len(other.cases), factors)
 
 
 def _scaled(case: Case, factors: dict[str, float]) -> Case:
-    setup, query, download, watts = (
-        factors.get(k, 1.0) for k in ("setup", "query", "download", "watts")
-    )
+    setup, query, download, watts = (factors.get(name, 1.0) for name in _SCALED)
 
     def scaled(timings: Timings) -> Timings:
         runs = {
             name: run._replace(seconds=run.seconds / query, watts=run.watts and run.watts / watts)
             for name, run in timings.runs.items()
         }
-        return replace(
-            timings,
-            setups=[seconds / setup for seconds in timings.setups],
-            download=timings.download and timings.download / download,
-            runs=runs,
-            watts={},
-        )
+        setups, downloaded = [one / setup for one in timings.setups], timings.download
+        downloaded = downloaded and downloaded / download
+        return replace(timings, setups=setups, download=downloaded, runs=runs, watts={})
 
     samples = {name: scaled(timings) for name, timings in case.samples.items()}
     return replace(case, full=scaled(case.full), samples=samples)

@@ -1,7 +1,10 @@
-"""What this machine can run and measure, found by trying."""
+"""The `doctor` command: what this machine can run, measure and compile, found by trying."""
 
 import platform
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 from eegraph_tune import __version__
 from eegraph_tune.cli.display import print_facts
@@ -9,9 +12,10 @@ from eegraph_tune.engines import open_engine
 from eegraph_tune.engines.backends import CPU, GPU
 from eegraph_tune.engines.base import DeviceInfo, EngineOptions
 from eegraph_tune.engines.cuda import compiler
+from eegraph_tune.engines.cuda.modules import every_module
 from eegraph_tune.engines.cuda.probe import probe
 from eegraph_tune.engines.cuda.sources import Module
-from eegraph_tune.errors import TuneError
+from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.measure.bench import Bench
 from eegraph_tune.measure.energy.meter import Meter
 from eegraph_tune.measure.locks import device_lock
@@ -19,10 +23,15 @@ from eegraph_tune.measure.measured_trials import Pace
 from eegraph_tune.measure.worker import Worker
 from eegraph_tune.profiles.store import open_store, store_path
 from eegraph_tune.support import host
-from eegraph_tune.support.text import format_bytes
+from eegraph_tune.support.options import check_choice
+from eegraph_tune.support.text import counted, format_bytes
 
 
-def diagnose() -> None:
+def doctor(architectures: list[str] | None, compile: bool, types: str | None) -> None:
+    if compile:
+        return _compile_afresh(architectures or (), types or "all")
+    if architectures or types:
+        raise InputError(f"{'an architecture' if architectures else '--types'} needs --compile")
     print_facts("eegraph-tune", _installation())
     found = probe()
     if found.obstacle:
@@ -87,3 +96,56 @@ def _sensors(device: DeviceInfo) -> Iterator[tuple[str, str]]:
             yield "power limit", f"{limit:.0f} W"
         listed = meter.card.processes()
         yield "other processes", "unknown" if listed is None else str(max(0, len(listed) - 1))
+
+
+def _compile_afresh(architectures: Sequence[str], types: str) -> None:
+    """Print a line for each module as it finishes, and fail if any did."""
+    capabilities, modules = _capabilities(architectures), modules_in(types)
+    targets = [compiler.target_for(capability) for capability in capabilities]
+    name = f"NVRTC {compiler.version()}"
+    print(f"{name}: {counted(len(modules), 'module')} for {', '.join(targets)}", flush=True)
+    jobs, failures = list(product(modules, capabilities)), 0
+    width = max(len(_title(module)) for module in modules)
+    pool = ThreadPoolExecutor(host.cores())  # NVRTC runs without the GIL
+    try:
+        for (module, capability), (failed, words) in zip(jobs, pool.map(_try, jobs), strict=True):
+            print(f"  {_title(module):{width}}  sm_{capability}  {words}", flush=True)
+            failures += failed
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if failures:
+        raise TuneError(f"{failures} of {counted(len(jobs), 'compilation')} failed with {name}")
+
+
+def modules_in(types: str) -> list[Module]:
+    """All, or each file once: in its narrowest types or in its widest."""
+    check_choice("--types", types, ("all", "narrow", "wide"))
+    modules = every_module()
+    if types == "all":
+        return modules
+    last_of_file = {one.file: one for one in (modules if types == "wide" else modules[::-1])}
+    return [module for module in modules if last_of_file[module.file] == module]
+
+
+def _capabilities(architectures: Sequence[str]) -> list[int]:
+    wanted = []
+    for name in architectures:
+        if not (match := re.fullmatch(r"(?:sm_?)?([1-9][0-9]?)\.?([0-9])", name.lower())):
+            raise InputError(f"{name!r} is no architecture; name one as in sm_86")
+        wanted.append(int("".join(match.groups())))
+    if not (found := wanted or probe().capabilities):
+        raise InputError("there is no GPU to compile for; name one, as in --compile sm_86")
+    return list(dict.fromkeys(found))
+
+
+def _title(module: Module) -> str:
+    cached = ", cached" * module.cached
+    return f"{module.file} (offsets {module.offset}, values {module.value}{cached})"
+
+
+def _try(job: tuple[Module, int]) -> tuple[bool, str]:
+    try:
+        _, log = compiler.compile_with_log(*job)
+    except TuneError as error:
+        return True, f"FAILED: {error}"
+    return False, f"ok, with warnings:\n{log}" if log else "ok"

@@ -1,73 +1,48 @@
 """The `recommend` command."""
 
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
-import typer
-
-from eegraph_tune.cli import graph_input, programs
 from eegraph_tune.cli.display import note
-from eegraph_tune.cli.options import PARAMETERS, Json, taking
-from eegraph_tune.support.options import DEVICE, ENDS, INSTANT, SERVICE, TUNING
-from eegraph_tune.support.reading_options import READING
+from eegraph_tune.cli.options import vertex_lists
+from eegraph_tune.engines import open_engine
+from eegraph_tune.engines.function import in_files
+from eegraph_tune.errors import ErrorTooLarge, InputError
+from eegraph_tune.profiles.profile import Profile, as_text
+from eegraph_tune.support.files import check_destination
+from eegraph_tune.tune.request import Request
 
-if TYPE_CHECKING:
-    from eegraph_tune.measure.worker import Worker
-    from eegraph_tune.tune.request import Request
 
-
-@taking(TUNING, SERVICE, INSTANT, ENDS, PARAMETERS, DEVICE, READING)
-def recommend(
-    graph: graph_input.GraphArgument,
-    program: programs.ProgramOption = None,
-    candidates: programs.CandidateOption = None,
-    max_error: Annotated[
-        float | None,
-        typer.Option(metavar="X", help="Exit with 3 if a selection error is over X; 0.1 is 10%."),
-    ] = None,
-    output: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the profile here.")
-    ] = None,
-    verbose: Annotated[bool, typer.Option("--verbose", help="Give each choice in detail.")] = False,
-    as_json: Json = False,
-    **options: Any,
-) -> None:
-    """Find the best configuration of each algorithm for a graph."""
-    from eegraph_tune.engines.function import in_files
-    from eegraph_tune.profiles.profile import as_text
-    from eegraph_tune.support.files import check_destination
-    from eegraph_tune.tune.gate import Gate
-    from eegraph_tune.tune.request import Request
-
-    request = Request.of(options, functions=in_files(candidates or ()), program=program)
-    gate = None if max_error is None else Gate.of(max_error, request)
-    tables = [*request.by_vertex.values(), *graph_input.vertex_lists(request.sources, options)]
+def recommend(graph: Path, output: Path | None, **options: Any) -> None:
+    functions, program = in_files(options["candidates"] or ()), options["program"]
+    request = Request.of(options, functions=functions, program=program)
+    if (max_error := options["max_error"]) is not None and not request.validate_all:
+        raise InputError("--max-error needs --validate-all, which alone races every candidate")
+    tables = [*request.by_vertex.values(), *vertex_lists(options["sources"], options)]
     if output:
         check_destination(output, [path for path in (graph, program, *tables) if path])
     note_once = cache(note)
-    with nullcontext() if request.instant else _launched(request) as worker:
-        from eegraph_tune.cli import summary, verdict
+    with ExitStack() as held:
+        if request.instant:
+            from eegraph_tune.tune.instant import recommend as tune
+        else:  # a worker's start is the longest step before the first trial, so it comes first
+            from eegraph_tune.measure.worker import Worker
 
-        loaded = graph_input.read_graph(
-            graph, options, needs_weights=bool(program), engine=request.builder
-        )
+            worker = held.enter_context(Worker(open_engine, request.engine).launch())
+            from eegraph_tune.tune import pipeline
+
+            tune = partial(pipeline.recommend, launched=worker)
+        from eegraph_tune.cli import graph_input, summary, verdict
+
+        loaded = graph_input.read_graph(graph, options, bool(program), engine=request.builder)
         request = replace(request, loading=(loaded.read_seconds, loaded.build_seconds))
         if output:
             check_destination(output, loaded.inputs)
         try:
-            if request.instant:
-                from eegraph_tune.tune import instant
-
-                profile = instant.recommend(loaded.graph, str(graph), request, warn=note_once)
-            else:
-                from eegraph_tune.tune import pipeline
-
-                profile = pipeline.recommend(
-                    loaded.graph, str(graph), request, warn=note_once, launched=worker
-                )
+            profile = tune(loaded.graph, str(graph), request, warn=note_once)
         except KeyboardInterrupt:
             again = "the same command without --fresh" if request.fresh else "the same command"
             note(f"interrupted; finished trials are kept, and {again} resumes")
@@ -76,23 +51,32 @@ def recommend(
         profile.save(output)
     for text in profile.notes:
         note_once(text)
-    if as_json:
+    if options["as_json"]:
         print(as_text(profile))
-    elif request.program and request.is_program_alone:
-        programs.show(profile, request.program)
-    elif verbose:
+    elif options["verbose"] or request.is_program_alone:
         backend = None if request.engine.on_gpu else request.engine.backend
-        summary.show(profile, options | {"backend": backend, "candidates": candidates})
-        verdict.show_services(profile)
+        summary.show(profile, options | {"backend": backend}, request.program)
     else:
         verdict.show(profile, is_converted=loaded.format == "graph.bin")
-    if gate:
-        gate.enforce(profile, note)
+    if max_error is not None:
+        enforce(max_error, profile)
 
 
-def _launched(request: "Request") -> "Worker":
-    """A worker's start is the longest step before the first trial, so it comes first."""
-    from eegraph_tune.engines import open_engine
-    from eegraph_tune.measure.worker import Worker
-
-    return Worker(open_engine, request.engine).launch()
+def enforce(limit: float, profile: Profile) -> None:
+    """`--max-error`: raises ErrorTooLarge, naming every algorithm whose prediction was too bad."""
+    faults = []
+    for entry in profile["recommendations"]:
+        found, name = entry["validation"], entry["algorithm"]
+        if found is None or found["selection_error"] is None:
+            faults.append(f"the prediction for {name} has no figure on the full graph")
+        elif found["selection_error"] > limit:
+            faults.append(f"the selection error for {name} is {found['selection_error']:.1%}")
+        elif found["scope"] != "all":
+            note(f"the race for {name} was cut short, so --max-error saw only a lower bound")
+    doubt = "other processes were busy, so that may be noise; repeat it on a quiet machine"
+    busy = profile["device"]["shared"]
+    if faults:
+        verdict = f"--max-error allows {100 * limit:g}%, but {' and '.join(faults)}"
+        raise ErrorTooLarge(f"{verdict}; {doubt}" if busy else verdict)
+    if busy:
+        note(f"--max-error passed, but {doubt}")

@@ -2,113 +2,51 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from eegraph_tune.cli.display import note_safely
+from eegraph_tune.cli.display import note
+from eegraph_tune.profiles.profile import load_whole, name_of
+from eegraph_tune.report import exports
+from eegraph_tune.report.document import as_html
 from eegraph_tune.support.options import check_choice
+from eegraph_tune.support.stored import write_file
 from eegraph_tune.support.text import counted, printable
-
-ProfileArgument = Annotated[
-    Path, typer.Argument(metavar="PROFILE", help="A profile from `recommend --output`.")
-]
-Output = Annotated[
-    Path, typer.Option(metavar="FILE", help="The file; - is standard output.", allow_dash=True)
-]
 
 _COMPARE_FORMATS = {".txt": "text", ".csv": "csv", ".md": "markdown", ".html": "html"}
 
 
-def report(
-    profile: ProfileArgument,
-    output: Output,
-    others: Annotated[
-        bool,
-        typer.Option(
-            "--others/--no-others", help="Compare with this machine's past workloads, by name."
-        ),
-    ] = False,
-) -> None:
-    """Write a profile up as one HTML page with charts."""
-    from eegraph_tune.profiles.profile import load_whole
-    from eegraph_tune.report import contents, page
+def report(profile: Path, output: Path, others: bool) -> None:
+    from eegraph_tune.report.contents import of_profile
 
-    document = contents.of_profile(load_whole(profile), others, note_safely)
-    _deliver(page.as_html(document).encode(), output, profile)
+    _deliver(as_html(of_profile(load_whole(profile), others, note)).encode(), output, profile)
 
 
-def export(
-    profile: ProfileArgument,
-    format: Annotated[
-        str,
-        typer.Option(
-            metavar="csv|markdown|t4|shell|pin",
-            help="t4 is Kernel Tuner's format; a pin is a short profile for version control.",
-        ),
-    ],
-    output: Output = Path("-"),
-) -> None:
-    """Write a profile in a format that other programs read."""
-    from eegraph_tune.profiles.profile import load_whole
-    from eegraph_tune.report import exports
-
+def export(profile: Path, format: str, output: Path) -> None:
     _deliver(exports.export(load_whole(profile), format), output, profile)
 
 
-def compare(
-    inputs: Annotated[
-        list[Path], typer.Argument(metavar="A B ...", help="Profiles, or folders from `sweep`.")
-    ],
-    format: Annotated[
-        str | None,
-        typer.Option(metavar="text|csv|markdown|html", help="By default, as --output's suffix."),
-    ] = None,
-    price: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="[CARD=]X[/h|/kWh]",
-            help="Add each workload's cost, as at 2.5/h, 0.15/kWh or H200=3.5/h. Repeatable.",
-        ),
-    ] = None,
-    output: Output = Path("-"),
-) -> None:
-    """Set profiles or sweeps side by side, with means and maxima across graphs."""
-    from eegraph_tune.profiles.profile import name_of
-    from eegraph_tune.report import exports
+def compare(inputs: list[Path], format: str | None, price: list[str] | None, output: Path) -> None:
     from eegraph_tune.report.compare import tables
     from eegraph_tune.report.compare.sides import sides_of
 
     format = format or _COMPARE_FORMATS.get(output.suffix.lower(), "text")
     check_choice("format", format, list(_COMPARE_FORMATS.values()))
-    sides = sides_of(inputs, note_safely)
-    text = tables.compare(sides, price or (), format, note_safely)
+    sides = sides_of(inputs, note)
     read = {Path(name_of(profile)) for side in sides for profile, _ in side.choices.values()}
-    _deliver(exports.encoded(text), output, *read)
+    _deliver(exports.encoded(tables.compare(sides, price or (), format, note)), output, *read)
 
 
-def import_(
-    profiles: Annotated[
-        list[Path], typer.Argument(metavar="PROFILE...", help="Profiles from any machine.")
-    ],
-) -> None:
-    """Add profiles to `history`, and their validated runs to what `train` learns from."""
+def import_(profiles: list[Path]) -> None:
     from eegraph_tune.profiles.importing import import_profiles
 
-    for done in import_profiles(profiles):
-        path, device = printable(str(done.path)), printable(done.device)
-        if done.note:
-            note_safely(done.note)
-        examples = f", with {counted(done.examples, 'validated run')}" if done.examples else ""
-        print(f"{'Imported' if done.new else 'Already had'} {path} from {device}{examples}")
+    for profile, is_new, runs in import_profiles(profiles, note):
+        origin = printable(f"{name_of(profile)} from {profile['device']['name']}")
+        examples = f", with {counted(runs, 'validated run')}" if runs else ""
+        print(f"{'Imported' if is_new else 'Already had'} {origin}{examples}")
 
 
 def _deliver(content: bytes, output: Path, *inputs: Path) -> None:
-    from eegraph_tune.support.files import replacing
-
     if str(output) == "-":
         sys.stdout.buffer.write(content)
-        return
-    with replacing(output, inputs) as partial:
-        partial.write_bytes(content)
-    print(f"Wrote {output}")
+    else:
+        write_file(output, content, inputs)
+        print(f"Wrote {output}")

@@ -3,34 +3,46 @@
 import math
 import shlex
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS, title
-from eegraph_tune.cli.display import print_facts, print_table
+from eegraph_tune.cli.display import print_facts
 from eegraph_tune.profiles.profile import Json, Profile
-from eegraph_tune.report import facts, schedule_table
-from eegraph_tune.report.facts import cost_of as cost_of
+from eegraph_tune.report import facts, schedule_table, service
 from eegraph_tune.support.options import DEVICE, ENDS, Values
 from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import MEASURES
 
+if TYPE_CHECKING:
+    from eegraph_tune.engines.program.program import Program
+
 _OVERVIEW = ("workload", "timed", "answers", "tuning", "start-up", "sample", "model")
 
 
-def show(profile: Profile, options: Values, program_command: str | None = None) -> None:
+def show(profile: Profile, options: Values, program: "Program | None" = None) -> None:
     """`options` are those of `recommend`, which the suggested `run` commands repeat."""
     overview = [fact for fact in facts.method(profile) if fact[0] in _OVERVIEW]
     heading = f"Tuned for {MEASURES[profile['objective']]} on {profile['device']['name']}"
     print_facts(heading, overview)
     for entry in profile["recommendations"]:
-        found = list(facts.of_choice(profile, entry))
-        if "parameters" not in entry["config"]:
+        found, name = list(facts.of_choice(profile, entry)), entry["config"]["name"]
+        if program and "parameters" in entry["config"]:
+            chosen = next(one for one in program.settings if one.name == name)
+            found.append(("command", shlex.join(program.arguments(chosen, "GRAPH", "SOURCE"))))
+        else:
             found.append(("run", shlex.join(_run_words(profile, entry, options))))
-        elif program_command:
-            found.append(("command", program_command))
-        print()
-        print_facts(f"{title(entry['algorithm'])}: {entry['config']['name']}", found)
+        print_facts(f"\n{title(entry['algorithm'])}: {name}", found)
         _show_schedule(profile, entry)
+    show_services(profile)
+
+
+def show_services(profile: Profile) -> bool:
+    """Returns whether it has any."""
+    served = [entry for entry in profile["recommendations"] if entry.get("service")]
+    for entry in served:
+        print_facts(f"\n{service.heading(entry)}", service.facts(profile, entry["service"]))
+    return bool(served)
 
 
 def _show_schedule(profile: Profile, entry: Json) -> None:
@@ -42,8 +54,7 @@ def _show_schedule(profile: Profile, entry: Json) -> None:
 
     if own := [one for one in profile["schedules"] if one["algorithm"] == entry["algorithm"]]:
         panel = schedule_table.panel(profile, min(own, key=rank))
-        print(f"\nCPU+GPU schedule of {panel.title}\n  {panel.caption}")
-        print_table([("", *row) for row in panel.table])
+        print_facts(f"\nCPU+GPU schedule of {panel.title}\n  {panel.caption}", panel.table)
 
 
 def _run_words(profile: Profile, entry: Json, options: Values) -> Iterator[str]:

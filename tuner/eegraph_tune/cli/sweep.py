@@ -1,45 +1,20 @@
 """The `sweep` command."""
 
-import sys
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
-import typer
-
-from eegraph_tune.cli import graph_input
-from eegraph_tune.cli.display import note, print_table
-from eegraph_tune.cli.options import PARAMETERS, taking
+from eegraph_tune.cli.display import note, print_facts, tell
 from eegraph_tune.errors import TuneError
-from eegraph_tune.support.options import DEVICE, TUNING
-from eegraph_tune.support.reading_options import READING
-from eegraph_tune.support.text import printable, quantity
+from eegraph_tune.formats import ReadOptions
+from eegraph_tune.report.charts import amount
+from eegraph_tune.support.files import check_outside
+from eegraph_tune.support.text import printable
+from eegraph_tune.sweep import devices, dispatch
+from eegraph_tune.tune.request import Request
 
-if TYPE_CHECKING:
-    from eegraph_tune.sweep.dispatch import Swept
 
-
-@taking(TUNING, PARAMETERS, DEVICE, READING, without=("device", "oversubscribe"))
-def sweep(
-    graphs: Annotated[
-        list[Path], typer.Argument(metavar="GRAPH", help="Graph files.", show_default=False)
-    ],
-    output: Annotated[
-        Path, typer.Option(metavar="DIR", help="The folder of profiles; the same command resumes.")
-    ],
-    scheduler: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="A Dask scheduler; by default, this machine works."),
-    ] = None,
-    **options: Any,
-) -> None:
-    """Tune many graphs, on this machine's devices or on a Dask cluster."""
-    from eegraph_tune.formats import ReadOptions
-    from eegraph_tune.support.files import check_outside
-    from eegraph_tune.sweep import devices, dispatch
-    from eegraph_tune.tune.request import Request
-
+def sweep(graphs: list[Path], output: Path, scheduler: str | None, **options: Any) -> None:
     for folder in (graph for graph in graphs if graph.is_dir()):
         check_outside(output, folder)
     device = options["backend"], options["device_memory"], options["managed"]
@@ -58,31 +33,25 @@ def sweep(
         raise error
 
 
-def _tell(one: "Swept") -> None:
+def _tell(one: dispatch.Swept) -> None:
     name = printable(one.name)
     if one.exit_status:
-        print(f"Failed {name}: {printable(one.entry.error or '')}", file=sys.stderr)
+        tell(f"Failed {name}: {printable(one.entry.error or '')}")
     elif one.resumed:
-        print(f"Kept {name}, which is already tuned", file=sys.stderr)
+        tell(f"Kept {name}, which is already tuned")
     else:
-        graph_input.tell(f"Tuned {name} on {one.entry.device}", one.notes)
+        tell(f"Tuned {name} on {one.entry.device}")
+        note(*one.notes)
 
 
-def _show(swept: Sequence["Swept"]) -> None:
+def _show(swept: list[dispatch.Swept]) -> None:
     """A table for each device model, since figures from two models cannot be compared."""
-    header = "graph", "algorithm", "configuration", "basis", "time", "energy"
-    for place, device in enumerate(sorted({one.entry.device or "" for one in swept} - {""})):
-        typer.secho("\n" * bool(place) + device, bold=True)
-        rows = [
-            (printable(one.name), *_cells(chosen))
-            for one in swept
-            for chosen in one.recommendations
-            if one.entry.device == device
-        ]
-        print_table([header, *rows])
-
-
-def _cells(chosen: dict[str, Any]) -> tuple[str, ...]:
-    figures = (chosen["seconds"], "s"), (chosen["joules"], "J")
-    shown = ("-" if value is None else quantity(value, unit) for value, unit in figures)
-    return chosen["algorithm"], chosen["config"]["name"], chosen["basis"], *shown
+    tables: dict[str, list[list[str]]] = {}
+    for one in swept:
+        for chosen in one.recommendations:
+            names = printable(one.name), chosen["algorithm"], chosen["config"]["name"]
+            costs = chosen["basis"], amount(chosen["seconds"], "s"), amount(chosen["joules"], "J")
+            tables.setdefault(str(one.entry.device), []).append([*names, *costs])
+    header = ["graph", "algorithm", "configuration", "basis", "time", "energy"]
+    for place, device in enumerate(sorted(tables)):
+        print_facts("\n" * bool(place) + device, [header, *tables[device]])

@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterator
 
 from eegraph_tune.algorithms.registry import title
-from eegraph_tune.cli.display import print_facts, print_table
-from eegraph_tune.cli.summary import cost_of
+from eegraph_tune.cli.display import print_table
+from eegraph_tune.cli.summary import show_services
 from eegraph_tune.profiles.profile import Json, Profile
-from eegraph_tune.report import service
-from eegraph_tune.report.exports import phrases
-from eegraph_tune.support.text import at_least, joined, printable, quantity
+from eegraph_tune.report import choices, phrases
+from eegraph_tune.support.text import joined, printable, quantity
 
 Saving = tuple[float, str]
 """The seconds that something would save over the workload, and the advice."""
@@ -23,14 +22,7 @@ def show(profile: Profile, is_converted: bool) -> None:
     entries, device = profile["recommendations"], printable(profile["device"]["name"])
     took = phrases.spent(profile["tuning"]["seconds"], None)
     print(f"Tuned {phrases.workload(profile)} on {device}, in {took}.\n")
-    rows = [
-        (
-            *(title(one["algorithm"]), printable(one["config"]["name"])),
-            *(_cost(profile, one), _gain(one), _basis(profile, one)),
-        )
-        for one in entries
-    ]
-    print_table([("algorithm", "choice", "cost", "gain over untuned", "basis"), *rows])
+    print_table(choices.table(profile, with_remarks=False))
     if show_services(profile):
         print("\n`prepare(graph, algorithm, profile=...)` serves in this way.")
         return
@@ -38,24 +30,8 @@ def show(profile: Profile, is_converted: bool) -> None:
     no_gain = [] if savings else [*_without_gain(entries)]
     savings += _by_converting(profile, is_converted)
     advice = [text for _, text in sorted(savings, reverse=True)] + no_gain
-    print(
-        "",
-        *_loading(profile),
-        *_own_code(profile),
-        *advice[:_MOST_ADVICE],
-        *_on_energy(entries),
-        "--verbose gives the detail.",
-        sep="\n",
-    )
-
-
-def show_services(profile: Profile) -> bool:
-    """Returns whether it has any."""
-    served = [entry for entry in profile["recommendations"] if entry.get("service")]
-    for entry in served:
-        print()
-        print_facts(service.heading(entry), [*service.facts(profile, entry["service"])])
-    return bool(served)
+    lines = [*_loading(profile), *_own_code(profile), *advice[:_MOST_ADVICE], *_on_energy(entries)]
+    print("", *lines, "--verbose gives the detail.", sep="\n")
 
 
 def _on_energy(entries: list[Json]) -> Iterator[str]:
@@ -68,30 +44,6 @@ def _on_energy(entries: list[Json]) -> Iterator[str]:
         yield "These joules leave out the waiting between queries, which --rate counts."
 
 
-def _cost(profile: Profile, entry: Json) -> str:
-    cost = cost_of(profile, entry)
-    if cost["seconds"] is None:
-        return "-"
-    joules = f", {quantity(cost['joules'], 'J')}" if cost["joules"] else ""
-    return quantity(cost["seconds"], "s") + joules
-
-
-def _gain(entry: Json) -> str:
-    worth = entry["worth"] or {}
-    if worth.get("untuned") == entry["config"]["name"]:
-        return "none"
-    if not worth.get("gain"):
-        return "-"
-    return at_least(worth["gain"]) if worth["is_bound"] else f"{worth['gain']:.2f}x"
-
-
-def _basis(profile: Profile, entry: Json) -> str:
-    figure, _ = phrases.selection_error(profile, entry)
-    error = f"; selection error {figure}" if figure else ""
-    by_time = "; ranked by time" * (entry["ranked_by"] != profile["objective"])
-    return phrases.OBTAINED[entry["basis"]] + error + by_time
-
-
 def _own_code(profile: Profile) -> Iterator[str]:
     """How the user's functions, and their program's best setting, did against the choice."""
     entry = profile["recommendations"][0]
@@ -99,26 +51,21 @@ def _own_code(profile: Profile) -> Iterator[str]:
     tried.sort(key=lambda one: one["query_seconds"] or math.inf)
     settings = [one for one in tried if one["placement"] is None]
     for one in (one for one in tried if one not in settings[1:]):
-        name, key = (
-            printable(one["config"]),
-            "joules" if one["joules"] and entry["joules"] else "seconds",
-        )
+        name, is_metered = printable(one["config"]), one["joules"] and entry["joules"]
+        key, measure = ("joules", "energy") if is_metered else ("seconds", "time")
         if one["status"] != "ok":
             yield f"Your {name}: {one['status']}, as {printable(one['reason'])}."
         elif one["config"] != entry["config"]["name"]:
-            measure = "energy" if key == "joules" else "time"
             yield f"Your {name} takes {one[key] / entry[key]:.3g}x the {measure} of the choice."
 
 
 def _loading(profile: Profile) -> Iterator[str]:
+    def took(step: str) -> str:
+        return phrases.spent(loading[f"{step}_seconds"], loading[f"{step}_idle_joules"])
+
     if loading := profile["loading"]:
-        read, build = (
-            quantity(loading[f"{step}_seconds"], "s")
-            + (f" ({quantity(joules, 'J')} at idle power)" if joules else "")
-            for step in ("read", "build")
-            for joules in [loading[f"{step}_idle_joules"]]
-        )
-        yield f"Besides, reading the graph took {read} and building it {build}."
+        idle = ", at the idle power" * bool(loading["read_idle_joules"])
+        yield f"Besides, reading the graph took {took('read')}, and building {took('build')}{idle}."
 
 
 def _by_converting(profile: Profile, is_converted: bool) -> Iterator[Saving]:
@@ -140,14 +87,14 @@ def _by_tuning(profile: Profile) -> Iterator[Saving]:
 
 
 def _by_asking_together(profile: Profile) -> Iterator[Saving]:
-    entries = [one for one in profile["recommendations"] if one["seconds"]]
-    found = {one["algorithm"]: (one, one["asking_together"]) for one in entries}
-    shares = {
-        name: 1 - 1 / own["speed_up"] for name, (_, own) in found.items() if own and own["config"]
-    }
-    if shares:
-        saved = joined(f"{share:.0%} for {title(name)}" for name, share in shares.items())
-        seconds = sum(found[name][0]["seconds"] * share for name, share in shares.items())
+    seconds, parts = 0.0, []
+    for entry in profile["recommendations"]:
+        if entry["seconds"] and (found := entry["asking_together"]) and found["config"]:
+            share = 1 - 1 / found["speed_up"]
+            seconds += share * entry["seconds"]
+            parts.append(f"{share:.0%} for {title(entry['algorithm'])}")
+    if parts:
+        saved = joined(parts)
         yield seconds, f"Asking the sources together, by `run --sources FILE`, would save {saved}."
 
 

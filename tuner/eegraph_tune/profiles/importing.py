@@ -1,7 +1,6 @@
 """Takes profiles from any machine into the store, and their validated runs into `train`'s notes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -16,66 +15,41 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.graph.sampling import SAMPLERS
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.records import PHASES, Phase, Power, Shape, Trial
-from eegraph_tune.profiles.profile import Json, Profile, load_whole
+from eegraph_tune.profiles.profile import Json, Profile, load_whole, name_of
 from eegraph_tune.profiles.store import open_store
 
-_NOT_VALIDATED = "it has no validated prediction at the default accuracy"
 
-
-@dataclass(frozen=True)
-class Imported:
-    path: Path
-    device: str
-    new: bool
-    examples: int
-    note: str | None
-
-
-def import_profiles(paths: Sequence[Path]) -> Iterator[Imported]:
-    """Every file is checked before any is kept."""
-    checked = [(path, *_read(path)) for path in paths]
+def import_profiles(
+    paths: Sequence[Path], note: Callable[[str], None]
+) -> Iterator[tuple[Profile, bool, int]]:
+    """Each profile, whether it is new, and its number of validated runs. All are checked first."""
+    checked = [(profile, _examples(profile)) for profile in map(load_whole, paths)]
     with open_store() as store:
-        for path, profile, examples in checked:
-            if examples:
-                note = _keep(_origin(profile), examples)
-            else:
-                note = f"`train` learns nothing from {path}: {_obstacle(profile) or _NOT_VALIDATED}"
-            yield Imported(
-                path, profile["device"]["name"], store.adopt(profile), len(examples), note
-            )
+        for profile, examples in checked:
+            origin = _origin(profile)
+            if not examples:
+                why = _obstacle(profile) or "it has no validated prediction at the default accuracy"
+                note(f"`train` learns nothing from {name_of(profile)}: {why}")
+            elif (kept := storage.validated_runs(origin.backend)) and (
+                (other := kept.origin.device) != origin.device
+            ):
+                note(f"`train` now learns from {origin.device}; runs from {other} are kept apart")
+            for case in examples:
+                storage.keep_validated(origin, case)
+            yield profile, store.log(profile), len(examples)
 
 
 def keep_learnt(profile: Profile) -> None:
     """Keep a race on live queries for the next `run` or `prepare`, and for `train`."""
     with open_store() as store:
-        store.adopt(profile)
+        store.log(profile)
     keep_for_training(profile)
 
 
 def keep_for_training(profile: Profile) -> None:
     """Keep what a profile measured on the full graph, unless nothing can be learnt from it."""
-    for case in () if _obstacle(profile) else _examples(profile):
+    for case in _examples(profile):
         storage.keep_validated(_origin(profile), case)
-
-
-def _read(path: Path) -> tuple[Profile, list[Case]]:
-    profile = load_whole(path)
-    try:
-        return profile, [] if _obstacle(profile) else list(_examples(profile))
-    except InputError as error:
-        raise InputError(f"{path} is damaged: {error}") from error
-
-
-def _keep(origin: Origin, examples: Sequence[Case]) -> str | None:
-    """A note, if `train` now turns from other runs to these."""
-    before = storage.validated_runs(origin.backend)
-    for case in examples:
-        storage.keep_validated(origin, case)
-    if before is None or before.origin.device == origin.device:
-        return None
-    return (
-        f"`train` now learns from {origin.device}; runs from {before.origin.device} are kept apart"
-    )
 
 
 def _obstacle(profile: Profile) -> str | None:
@@ -85,14 +59,10 @@ def _obstacle(profile: Profile) -> str | None:
         return "no model predicted it"
     if profile["device"]["shared"]:
         return "another process kept the GPU or the CPU busy"
-    if live := profile["live"]:
-        return (
-            None if live["settled"] and profile["graph"]["structure"] else "its race was not over"
-        )
-    sample = profile["sample"]
-    if sample["sampler"] not in SAMPLERS or not (
-        sample["structure"] and profile["graph"]["structure"]
-    ):
+    live, sample, is_examined = profile["live"], profile["sample"], profile["graph"]["structure"]
+    if live and not (live["settled"] and is_examined):
+        return "its race was not over"
+    if not (live or (sample["sampler"] in SAMPLERS and sample["structure"] and is_examined)):
         return "it has no sample to compare with the full graph"
     return None
 
@@ -112,15 +82,16 @@ def _origin(profile: Profile) -> Origin:
     )
 
 
-def _examples(profile: Profile) -> Iterator[Case]:
-    values = parameters.from_stored(profile["workload"])
-    for entry in profile["recommendations"]:
-        algorithm = entry["algorithm"]
-        query = QueryKind(algorithm, parameters.own(algorithm, values))
+def _examples(profile: Profile) -> list[Case]:
+    values, cases = parameters.from_stored(profile["workload"]), []
+    for entry in () if _obstacle(profile) else profile["recommendations"]:
+        query = QueryKind(entry["algorithm"], parameters.own(entry["algorithm"], values))
         if entry["basis"] == "measured" and not query.unmodelled:
-            case = _example(profile, query)
-            if case.full.download and any(run.status == "ok" for run in case.full.runs.values()):
-                yield case
+            try:
+                cases.append(_example(profile, query))
+            except InputError as error:
+                raise InputError(f"{name_of(profile)} is damaged: {error}") from error
+    return [case for case in cases if case.full.download and case.full.finished]
 
 
 def _example(profile: Profile, query: QueryKind) -> Case:
@@ -140,17 +111,14 @@ def _example(profile: Profile, query: QueryKind) -> Case:
             if (one["algorithm"], one["on"]) == (algorithm, on) and not one["sample_index"]
             if one["config"] in configs
         ]
-        return Timings.of(_traits(graph), trials, graph.get("device_share", 1.0))
+        traits = msgspec.convert(graph["structure"]["traits"], Traits)
+        return Timings.of(traits, trials, graph.get("device_share", 1.0))
 
     full, name = timings("full", profile["graph"]), profile["graph"]["fingerprint"]
     samples = {} if profile["live"] else {sample["sampler"]: timings("sample", sample)}
     samples = {sampler: one for sampler, one in samples.items() if one.runs}
     values = parameters.changed(query.parameters)
     return Case(name, algorithm, device["memory_limit"], name, "", needs, full, samples, values)
-
-
-def _traits(graph: Json) -> Traits:
-    return msgspec.convert(graph["structure"]["traits"], Traits)
 
 
 def _trial(config: Config, entry: Json) -> Trial:

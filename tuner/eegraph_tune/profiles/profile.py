@@ -5,9 +5,10 @@ profile runs no code from it.
 """
 
 import json
+import math
 import os
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,6 +26,7 @@ SCHEMA_VERSION = 1
 Json = dict[str, Any]
 """An object within a profile."""
 
+_COST = ("seconds", "seconds_spread", "joules", "joules_spread", "host_joules")
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\s]+\]")  # no JSON string holds a line break
 
 
@@ -35,29 +37,24 @@ class Profile:
     """
 
     def __init__(self, data: Mapping[str, Any]) -> None:
-        self._name = "the profile"
         self._adopt(data, "the data")
+        self._name = "the profile"
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a profile. This runs no code, and refuses a version newer than this release's."""
         file = as_path("path", path)
-        return cls._of_file(_parse(file), file)
+        return cls.__new__(cls)._adopt(_parse(file), str(file))
 
-    @classmethod
-    def _of_file(cls, data: Json, file: Path) -> Self:
-        profile = cls.__new__(cls)
-        profile._name = str(file)
-        profile._adopt(data, str(file))
-        return profile
-
-    def _adopt(self, data: Any, name: str) -> None:
+    def _adopt(self, data: Any, name: str) -> Self:
+        self._name = name
         try:
             self._data: Json = json.loads(json.dumps(dict(data), allow_nan=False))
             _check_version(self._data, name)
             msgspec.convert(self._data, schema.AnyProfile)
         except (TypeError, ValueError, RecursionError) as error:
             raise InputError(f"{name} is not a profile: {error}") from error
+        return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the JSON that the command line writes, whole or not at all."""
@@ -96,10 +93,9 @@ def name_of(profile: Profile) -> str:
     return profile._name
 
 
-def called(profile: Profile, name: str) -> Profile:
-    """Give a new profile the name by which messages call it."""
-    profile._name = name
-    return profile
+def called(data: Json, name: str) -> Profile:
+    """The profile of this JSON, with the name by which messages call it."""
+    return Profile.__new__(Profile)._adopt(data, name)
 
 
 def as_text(profile: Profile) -> str:
@@ -114,6 +110,15 @@ def queries_of(profile: Profile, algorithm: str) -> int:
         one.get("queries") for one in profile["recommendations"] if one["algorithm"] == algorithm
     )
     return next(own, None) or profile["queries"] or 1
+
+
+def summed(parts: Sequence[tuple[float, Json]]) -> Json:
+    """The cost of several parts, each so many times. A figure that one of them lacks is None."""
+    cost: Json = dict.fromkeys(_COST)
+    for key in (key for key in _COST if parts and all(one[key] is not None for _, one in parts)):
+        terms = [times * one[key] for times, one in parts]
+        cost[key] = math.hypot(*terms) if key.endswith("_spread") else sum(terms)
+    return cost
 
 
 def asked_queries(profile: Profile, algorithm: str) -> int:
@@ -151,28 +156,21 @@ def load_whole(path: Path) -> Profile:
         raise InputError(f"{path} is a pin, which has no figures; give the profile it came from")
     if fault := schema.fault_in(data):
         raise InputError(f"{path} is damaged: {fault}")
-    return Profile._of_file(data, path)
+    return called(data, str(path))
 
 
 def check_runnable(profile: Profile, algorithm: str, functions: Container[str] = ()) -> None:
     """Raise InputError unless the algorithm can be run by it, and by the user's own `functions`."""
     name = name_of(profile)
+    never = "and a profile never runs code"
     for entry in profile["recommendations"]:
-        chosen = entry["config"]
-        if entry["algorithm"] in (algorithm, "program") and "parameters" in chosen:
-            raise InputError(
-                f"{name} tunes your own program, and a profile never runs code; "
-                "run the program yourself with its recommended parameters"
-            )
-        if (
-            entry["algorithm"] == algorithm
-            and chosen.get("function")
-            and chosen["name"] not in functions
-        ):
-            raise InputError(
-                f"{name} recommends your function {printable(chosen['name'])}, and a profile "
-                "never runs code; give the same --candidate"
-            )
+        chosen, is_asked = entry["config"], entry["algorithm"] == algorithm
+        if (is_asked or entry["algorithm"] == "program") and "parameters" in chosen:
+            remedy = "run the program yourself with its recommended parameters"
+            raise InputError(f"{name} tunes your own program, {never}; {remedy}")
+        if is_asked and chosen.get("function") and chosen["name"] not in functions:
+            function = f"your function {printable(chosen['name'])}"
+            raise InputError(f"{name} recommends {function}, {never}; give the same --candidate")
     if algorithm not in profile.choices:
         covered = ", ".join(profile.choices) or "nothing"
         raise InputError(f"{name} has no recommendation for {algorithm}; it covers {covered}")

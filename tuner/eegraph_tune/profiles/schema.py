@@ -4,9 +4,10 @@ import json
 from functools import cache
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, defstruct
 
 from eegraph_tune.support import host
+from eegraph_tune.support.reading_options import READING
 from eegraph_tune.support.text import printable
 
 _LONGEST_MESSAGE = 120
@@ -66,17 +67,9 @@ class _Schedule(Struct):
     config: str
 
 
-class _Reading(Struct):
-    format: str | None = None
-    columns: str | list[str | int] | None = None
-    directed: bool | None = None
-    drop_loops: bool | None = None
-    random_weights: int | None = None
-    duplicates: str | None = None
-    bipartite: bool | None = None
-    skip_missing: bool | None = None
-    skip_lines: int | None = None
-    weight: str | bool | None = None
+_READING: dict[str, Any] = {option.name: option.kind for option in READING}
+_READING |= {"columns": str | list[str | int], "weight": str | bool}
+_Reading: Any = defstruct("_Reading", [(key, kind | None, None) for key, kind in _READING.items()])
 
 
 class Runnable(Struct):

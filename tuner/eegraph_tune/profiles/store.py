@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -83,7 +82,7 @@ class Store:
         self._connection, self.obstacle = connection, obstacle
         """Why nothing is kept, if this is only a copy in memory."""
         self._writer = ThreadPoolExecutor(1, "eegraph-tune-store")
-        self._changes: deque[Callable[[], None]] = deque()
+        self._changes: deque[Callable[[], object]] = deque()
         self._commits: deque[Future[None]] = deque()
         self._reusable: dict[str, dict[str, str]] = {}
         """The latest JSON of each subject, in the scopes that have been read."""
@@ -107,11 +106,21 @@ class Store:
         text = json.dumps(asdict(measurement))
         if reusable and scope in self._reusable:
             self._reusable[scope][subject] = text
-        self._change(partial(self._insert, scope, subject, reusable, text))
+
+        def insert() -> None:
+            self._connection.execute("INSERT OR IGNORE INTO scopes (scope) VALUES (?)", (scope,))
+            self._rows[scope, subject] = self._connection.execute(
+                "INSERT INTO measurements (scope, subject, reusable, measurement)"
+                " SELECT id, ?, ?, ? FROM scopes WHERE scope = ?",
+                (subject, reusable, text, scope),
+            ).lastrowid
+
+        self._change(insert)
 
     def withdraw(self, scope: str, subject: str) -> None:
         self._reusable.pop(scope, None)
-        self._change(partial(self._mark_unusable, scope, subject))
+        update = "UPDATE measurements SET reusable = 0 WHERE id = ?"
+        self._change(lambda: self._connection.execute(update, (self._rows.get((scope, subject)),)))
 
     def flush(self) -> None:
         """Wait until every change is committed. The connection is then free for this thread."""
@@ -122,7 +131,7 @@ class Store:
         self._writer.shutdown()
         self._connection.close()
 
-    def _change(self, change: Callable[[], None]) -> None:
+    def _change(self, change: Callable[[], object]) -> None:
         while self._commits and self._commits[0].done():
             self._commits.popleft().result()  # raises what an earlier commit met
         self._changes.append(change)
@@ -134,26 +143,8 @@ class Store:
             for _ in range(len(self._changes)):
                 self._changes.popleft()()
 
-    def _insert(self, scope: str, subject: str, reusable: bool, text: str) -> None:
-        self._connection.execute("INSERT OR IGNORE INTO scopes (scope) VALUES (?)", (scope,))
-        self._rows[scope, subject] = self._connection.execute(
-            "INSERT INTO measurements (scope, subject, reusable, measurement)"
-            " SELECT id, ?, ?, ? FROM scopes WHERE scope = ?",
-            (subject, reusable, text, scope),
-        ).lastrowid
-
-    def _mark_unusable(self, scope: str, subject: str) -> None:
-        row = self._rows.get((scope, subject))
-        self._connection.execute("UPDATE measurements SET reusable = 0 WHERE id = ?", (row,))
-
-    def log(self, profile: Profile) -> None:
-        self.flush()
-        with self._connection as transaction:
-            kept = _abridged(profile)
-            transaction.execute("INSERT INTO runs (profile) VALUES (?)", (kept,))
-
-    def adopt(self, profile: Profile) -> bool:
-        """Log a run from a file. False if the store already has it."""
+    def log(self, profile: Profile) -> bool:
+        """Add a finished run. False if the store already has it."""
         self.flush()
         with self._connection as transaction:
             added = transaction.execute(

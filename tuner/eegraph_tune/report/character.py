@@ -6,9 +6,20 @@ from eegraph_tune.algorithms.registry import title
 from eegraph_tune.characterize.record import Character, Round, Split
 from eegraph_tune.characterize.tally import thinned
 from eegraph_tune.engines.backends import CPU
-from eegraph_tune.report.charts import BLUE, FAINT, MUTED, ORANGE, ROSE, Axis, Chart, Mark, bars
-from eegraph_tune.report.charts import amount as known_amount
-from eegraph_tune.report.document import UNKNOWN, Panel, Section, filled
+from eegraph_tune.report.charts import (
+    BLUE,
+    FAINT,
+    MUTED,
+    ORANGE,
+    ROSE,
+    UNKNOWN,
+    Axis,
+    Chart,
+    Mark,
+    amount,
+    bars,
+)
+from eegraph_tune.report.document import Panel, Section, filled
 from eegraph_tune.support.text import counted, quantity
 
 _SHOWN_ROUNDS = 12
@@ -28,10 +39,6 @@ def what_ran(character: Character) -> str:
     settings += [counted(query.iterations, "step")] if query.iterations else []
     name = title(character.algorithm) + (f" ({', '.join(settings)})" if settings else "")
     return f"{name} ran as {character.config['name']} on {character.device}."
-
-
-def _amount(value: float | None, unit: str) -> str:
-    return UNKNOWN if value is None else known_amount(value, unit)
 
 
 def _shown_rounds(character: Character) -> list[Round]:
@@ -95,7 +102,7 @@ def _lanes(character: Character, shown: Sequence[Round]) -> Iterator[Panel]:
     rows = {f"{one.number:,}": one.replayed.lane_shares for one in shown if one.replayed}
     table = [["Round", *(name + "*" * (name == lanes.chosen) for name in lanes.shares)]]
     for label, own in (rows | {"All": lanes.shares}).items():
-        table.append([label, *(_amount(own.get(name), "%") for name in lanes.shares)])
+        table.append([label, *(amount(own.get(name), "%") for name in lanes.shares)])
     caption = " ".join(_on_lanes(character))
     yield Panel("Useful lanes by round", "computed", caption, table=table, columns=2)
 
@@ -125,8 +132,8 @@ def _time(character: Character) -> Iterator[Panel]:
     table = [["Phase", *map(str.capitalize, parts(total)), "Total"]]
     for name, split in (phases | {"all": total}).items():
         times = *parts(split).values(), split.seconds
-        table.append([name.capitalize(), *(_amount(seconds, "s") for seconds in times)])
-    table.append(["Share", *(_amount(part and part / total.seconds, "%") for part in times)])
+        table.append([name.capitalize(), *(amount(seconds, "s") for seconds in times)])
+    table.append(["Share", *(amount(part and part / total.seconds, "%") for part in times)])
     yield Panel("Time by phase", "measured", " ".join(_on_time(character)), table=filled(table))
 
 

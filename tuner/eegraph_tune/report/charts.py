@@ -13,6 +13,7 @@ PART_COLOURS |= {"host": FAINT, "transfer": ROSE, "kernels": BLUE, "chosen": ORA
 
 Point = tuple[float, float]
 
+UNKNOWN = "-"
 _LONGEST_LABEL = 52
 
 
@@ -47,7 +48,9 @@ class Chart:
     marks: Sequence[Mark]
 
 
-def amount(value: float, unit: str) -> str:
+def amount(value: float | None, unit: str) -> str:
+    if value is None:
+        return UNKNOWN
     if unit == "%":
         return "<0.1%" if 0 < value < 0.0005 else f"{value:.1%}"
     return quantity(value, unit) if value else "0"

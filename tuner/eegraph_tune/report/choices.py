@@ -5,10 +5,11 @@ import shlex
 
 from eegraph_tune.algorithms.registry import ALGORITHMS, title
 from eegraph_tune.profiles.profile import Json, Profile
-from eegraph_tune.report import facts, rows, schedule_table
-from eegraph_tune.report.document import UNKNOWN, Panel, Section, filled
-from eegraph_tune.report.exports import phrases
+from eegraph_tune.report import facts, phrases, rows, schedule_table
+from eegraph_tune.report.charts import UNKNOWN
+from eegraph_tune.report.document import Panel, Section, filled
 from eegraph_tune.running.options import not_held
+from eegraph_tune.support.tables import Table
 
 
 def summary(profile: Profile) -> str:
@@ -18,13 +19,9 @@ def summary(profile: Profile) -> str:
 
 def recommendation(profile: Profile, path: str | None = None) -> Section:
     """Given the profile's `path`, it also has each choice in detail, with its command."""
-    entries = profile["recommendations"]
-    header = ["Algorithm", "Configuration", "Basis", "Time", "Energy", "Gain over untuned"]
-    header += ["Baseline takes", "Selection error"]
-    table = filled([header, *(_choice(profile, entry) for entry in entries)])
-    panels = [Panel(table=table, columns=3, style="choices")]
+    panels = [Panel(table=table(profile, with_remarks=True), columns=3, style="choices")]
     if path is not None:
-        panels += (_detail(profile, entry, path) for entry in entries)
+        panels += (_detail(profile, entry, path) for entry in profile["recommendations"])
     if notes := [("Note", note) for note in profile.notes]:
         panels.append(Panel(facts=notes, columns=3, style="notes"))
     return Section("recommendation", "Recommendation", "", panels)
@@ -43,24 +40,24 @@ def own_code(profile: Profile) -> Section:
     return Section("own", "Your own code", "Each cost is the whole workload's.", panels)
 
 
-def _choice(profile: Profile, entry: Json) -> list[str]:
-    def remarked(found: tuple[str, str] | None) -> str:
-        return f"{found[0]} ({found[1]})" if found and found[0] else UNKNOWN
-
-    name, remarks = entry["config"]["name"], []
-    if entry["joules"] and name in schedule_table.sharing_work(profile, entry["algorithm"]):
-        remarks.append("its energy is GPU only")
-    if entry["ranked_by"] != profile["objective"]:
-        remarks.append("ranked by time")
-    return [
-        phrases.full_title(profile, entry["algorithm"]),
-        name,
-        phrases.OBTAINED[entry["basis"]] + (f" ({'; '.join(remarks)})" if remarks else ""),
-        *_figures(entry),
-        phrases.gain(entry),
-        remarked(phrases.baseline(entry)),
-        remarked(phrases.selection_error(profile, entry)),
-    ]
+def table(profile: Profile, with_remarks: bool) -> Table:
+    """A line for each choice. A figure's remark says how sure it is, or what it is of."""
+    header = ["Algorithm", "Configuration", "Basis", "Time", "Energy", "Gain over untuned"]
+    lines = [[*header, "Baseline takes", "Selection error"]]
+    for entry in profile["recommendations"]:
+        algorithm, name, caveats = entry["algorithm"], entry["config"]["name"], []
+        if entry["joules"] and name in schedule_table.sharing_work(profile, algorithm):
+            caveats.append("its energy is GPU only")
+        if entry["ranked_by"] != profile["objective"]:
+            caveats.append("ranked by time")
+        basis = phrases.OBTAINED[entry["basis"]] + (f" ({'; '.join(caveats)})" if caveats else "")
+        figures = _figures(entry if with_remarks else facts.cost_of(profile, entry))
+        figures.append(phrases.gain(entry))
+        for found in (phrases.baseline(entry), phrases.selection_error(profile, entry)):
+            figures.append(f"{found[0]} ({found[1]})" if found and found[0] else UNKNOWN)
+        shown = (text if with_remarks else text.partition(" (")[0] for text in figures)
+        lines.append([phrases.full_title(profile, algorithm), name, basis, *shown])
+    return filled(lines)
 
 
 def _own(row: Json, chosen: Json | None) -> list[str]:

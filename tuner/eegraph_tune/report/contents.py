@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from eegraph_tune.characterize import archive, storage
+from eegraph_tune.characterize import archive
 from eegraph_tune.characterize.comparison import Comparison
 from eegraph_tune.characterize.record import Character
 from eegraph_tune.characterize.workloads import tuned_in
@@ -13,12 +13,12 @@ from eegraph_tune.report import (
     costs,
     facts,
     graphs,
+    phrases,
     schedule_table,
     service,
     workloads,
 )
 from eegraph_tune.report.document import Document, Panel, Section
-from eegraph_tune.report.exports import phrases
 from eegraph_tune.report.shareable import file_name, shareable
 from eegraph_tune.support.text import counted
 
@@ -32,7 +32,7 @@ _ON_FIGURES = (
 
 def of_profile(whole: Profile, others: bool, note: Callable[[str], None]) -> Document:
     """With `others` it shows this machine's past workloads. `note` hears of any damaged ones."""
-    profile, kept = shareable(whole), storage.kept(note)
+    profile, kept = shareable(whole), archive.kept(note)
     comparison = archive.around(tuned_in(profile), archive.remembered(kept, note), others)
     kept.sort(key=lambda one: (one.backend == profile["device"]["backend"], one.created))
     fingerprint = profile["graph"]["fingerprint"]

@@ -8,9 +8,19 @@ from eegraph_tune.algorithms.registry import title
 from eegraph_tune.measure.records import PHASES
 from eegraph_tune.profiles.profile import Json, Profile, queries_of
 from eegraph_tune.report import charts, schedule_table
-from eegraph_tune.report.charts import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, Axis, Chart, Mark
+from eegraph_tune.report.charts import (
+    BLUE,
+    FAINT,
+    GREEN,
+    INK,
+    MUTED,
+    ORANGE,
+    Axis,
+    Chart,
+    Mark,
+)
 from eegraph_tune.report.document import Panel, Section
-from eegraph_tune.report.exports.phrases import BASES
+from eegraph_tune.report.phrases import BASES
 from eegraph_tune.report.rows import KEYS, costed, interval, phase_cost
 from eegraph_tune.support.text import counted, quantity
 
@@ -86,15 +96,15 @@ def _phases(profile: Profile, entry: Json, measure: str) -> Iterator[Panel]:
     (key, unit), algorithm, basis = KEYS[measure], entry["algorithm"], entry["basis"]
     found, queries = costed(profile, algorithm, basis), queries_of(profile, algorithm)
     rivals = filter(None, [*entry["runners_up"][:_RIVALS], entry["baseline"]])
-    bars = {}
+    stacks = {}
     for name in (entry["config"]["name"], *(rival["config"] for rival in rivals)):
         if (row := found.get(name)) and row[key] and phase_cost(row, "query", key):
-            bars[name + " (baseline)" * _is_baseline(entry, name)] = {
+            stacks[name + " (baseline)" * _is_baseline(entry, name)] = {
                 phase: (phase_cost(row, phase, key) or 0) * (1 if phase == "setup" else queries)
                 for phase in map(str, PHASES)
             }
-    if bars:
-        chart, caption = charts.bars(Axis(measure, unit), bars), f"{BASES[basis].capitalize()}."
+    if stacks:
+        chart, caption = charts.bars(Axis(measure, unit), stacks), f"{BASES[basis].capitalize()}."
         yield Panel(f"{title(algorithm)}: {measure}", _obtained(basis), caption, chart)
 
 

@@ -4,18 +4,22 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
 
-from eegraph_tune.report.charts import Chart
+from eegraph_tune import __version__
+from eegraph_tune.errors import TuneError
+from eegraph_tune.report.charts import UNKNOWN, Chart
 from eegraph_tune.support.tables import Table, aligned
 from eegraph_tune.support.text import printable
 
 Fact = tuple[str, str]
 """A label and its text. With an empty label it continues the fact before."""
 
-UNKNOWN = "-"
 
 _FIGURE = re.compile(r"(over )?[-+<\d,.%xe]*( \w{1,3})?")
 _LINE_WIDTH = 98
+_EXTRA = ("matplotlib", "jinja2")
 
 
 @dataclass(frozen=True)
@@ -99,3 +103,30 @@ def _markdown_blocks(panel: Panel) -> Iterator[str]:
 def _inline(text: str) -> str:
     """Markdown text with no markup, mathematics, emoji or link in it."""
     return re.sub(r"[\\`*_\[\]<>|&~$#!@]|:(?! )|(?<=www)\.", r"\\\g<0>", printable(text))
+
+
+def check_extra() -> None:
+    if missing := [name for name in _EXTRA if not find_spec(name)]:
+        raise TuneError(
+            f"the report needs {' and '.join(missing)}; install eegraph-tune with its report "
+            "extra, as in: pip install '.[report]'"
+        )
+
+
+def as_html(document: Document) -> str:
+    check_extra()
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from markupsafe import Markup
+
+    from eegraph_tune.report import canvas
+
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = templates.get_template("page.html")
+    return page.render(vars(document), canvas=canvas, version=__version__)

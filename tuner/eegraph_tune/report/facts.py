@@ -1,6 +1,5 @@
 """The labelled lines about a choice, the method and the hardware, for the terminal and the page."""
 
-import math
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,9 +8,9 @@ from eegraph_tune.algorithms import parameters
 from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.engines.backends import BACKENDS
 from eegraph_tune.engines.space import BASELINE
-from eegraph_tune.profiles.profile import Json, Profile, queries_of
+from eegraph_tune.profiles.profile import Json, Profile, queries_of, summed
+from eegraph_tune.report import phrases
 from eegraph_tune.report.document import Fact
-from eegraph_tune.report.exports import phrases
 from eegraph_tune.support.text import counted, format_bytes, quantity
 
 Facts = Iterator[Fact]
@@ -112,14 +111,8 @@ def cost_of(profile: Profile, entry: Json) -> Json:
     """A recommendation's figures, or their means over the samples if those alone ranked it."""
     chosen = entry["algorithm"], entry["config"]["name"], "sample"
     trials = [t for t in profile["trials"] if (t["algorithm"], t["config"], t["on"]) == chosen]
-    if entry["basis"] != "sample" or not trials:
-        return entry
-    cost: Json = {}
-    for key in ("seconds", "seconds_spread", "joules", "joules_spread", "host_joules"):
-        figures = [trial[key] for trial in trials]
-        total = math.hypot if key.endswith("_spread") else lambda *parts: sum(parts)
-        cost[key] = None if None in figures else total(*figures) / len(figures)
-    return cost
+    is_sampled = entry["basis"] == "sample" and trials
+    return summed([(1 / len(trials), trial) for trial in trials]) if is_sampled else entry
 
 
 def energy_scope(profile: Profile, cost: Json) -> str:

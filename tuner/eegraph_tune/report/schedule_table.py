@@ -1,13 +1,13 @@
 """A CPU+GPU schedule as people read it, in the terminal, the Markdown and the report."""
 
 from eegraph_tune.algorithms.registry import title
-from eegraph_tune.engines.hybrid.schedule import KERNELS, HybridSchedule, Segment
+from eegraph_tune.engines.hybrid.schedule import KERNELS, HybridSchedule
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report import facts
-from eegraph_tune.report.document import UNKNOWN, Panel, Section
-from eegraph_tune.support.text import counted, printable, quantity
-
-HEADER = ("Vertices", "In-arcs", "CPU", *(f"GPU {kernel}" for kernel in KERNELS), "Runs on")
+from eegraph_tune.report.charts import amount
+from eegraph_tune.report.document import Panel, Section
+from eegraph_tune.support.tables import Table
+from eegraph_tune.support.text import counted, quantity
 
 
 def section(profile: Profile) -> Section:
@@ -28,8 +28,9 @@ def panel(profile: Profile, entry: Json) -> Panel:
         text += f" It uses {quantity(trial['joules'], 'J')}{facts.energy_scope(profile, trial)}."
     if chosen and schedule.build_seconds:
         text += f" `run --config` builds it anew, in about {quantity(schedule.build_seconds, 's')}."
-    table = [HEADER, *rows(schedule)]
-    return Panel(f"{title(algorithm)}: {config}", "measured", text, table=table, columns=3)
+    return Panel(
+        f"{title(algorithm)}: {config}", "measured", text, None, table(schedule), columns=3
+    )
 
 
 def trial_of(profile: Profile, entry: Json) -> Json:
@@ -37,31 +38,26 @@ def trial_of(profile: Profile, entry: Json) -> Json:
     return next((one for one in profile["trials"] if (one["algorithm"], one["config"]) == key), {})
 
 
-def rows(schedule: HybridSchedule) -> list[tuple[str, ...]]:
-    return [_row(segment) for segment in schedule.segments]
+def table(schedule: HybridSchedule) -> Table:
+    rows = [("Vertices", "In-arcs", "CPU", *(f"GPU {kernel}" for kernel in KERNELS), "Runs on")]
+    for one in schedule.segments:
+        seconds = one.cpu_seconds, one.thread_seconds, one.warp_seconds, one.block_seconds
+        times = (amount(time, "s") for time in seconds)
+        where = f"{one.processor.upper()} {one.kernel or ''}".strip()
+        rows.append((f"{one.first:,} to {one.end - 1:,}", f"{one.arcs:,}", *times, where))
+    return rows
 
 
-def _row(one: Segment) -> tuple[str, ...]:
-    times = (one.cpu_seconds, one.thread_seconds, one.warp_seconds, one.block_seconds)
-    return (
-        f"{one.first:,} to {one.end - 1:,}",
-        f"{one.arcs:,}",
-        *(UNKNOWN if seconds is None else quantity(seconds, "s") for seconds in times),
-        printable(f"{one.processor.upper()} {one.kernel or ''}".strip()),
-    )
-
-
-def division(schedule: HybridSchedule) -> str:
+def division(schedule: HybridSchedule, with_times: bool = True) -> str:
     """Each processor's segments, and how long a round was expected to take it."""
     parts = []
     for processor, seconds in (("gpu", schedule.gpu_seconds), ("cpu", schedule.cpu_seconds)):
-        expected = f" (about {quantity(seconds, 's')} a round)" if seconds else ""
+        expected = f" (about {quantity(seconds, 's')} a round)" if seconds and with_times else ""
         segments = counted(len(schedule.on(processor)), "segment")
         parts.append(f"{segments} on the {processor.upper()}{expected}")
+    exchange = with_times and schedule.exchange_seconds
     text = " and ".join(parts)
-    if schedule.exchange_seconds:
-        return f"{text}; exchanging values takes about {quantity(schedule.exchange_seconds, 's')}"
-    return text
+    return f"{text}; exchanging values takes about {quantity(exchange, 's')}" if exchange else text
 
 
 def sharing_work(profile: Profile, algorithm: str) -> set[str]:

@@ -31,7 +31,7 @@ def shareable(profile: Profile) -> Profile:
     if program := data["program"]:
         program["file"] = file_name(program["file"])
         program["command"] = [plain(word) for word in program["command"]]
-    return called(Profile(data), name_of(profile))
+    return called(data, name_of(profile))
 
 
 def file_name(path: str) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from eegraph_tune.characterize.comparison import Comparison, Member
-from eegraph_tune.report.charts import BLUE, MUTED, ORANGE, Axis, Chart, Mark, Point
-from eegraph_tune.report.document import UNKNOWN, Panel, Section, filled
-from eegraph_tune.report.exports.phrases import OBTAINED
+from eegraph_tune.report.charts import BLUE, MUTED, ORANGE, UNKNOWN, Axis, Chart, Mark, Point
+from eegraph_tune.report.document import Panel, Section, filled
+from eegraph_tune.report.phrases import OBTAINED
 from eegraph_tune.support.text import MEASURES, counted
 
 MOST_LEAVES = 24

@@ -15,7 +15,8 @@ from filelock import FileLock, Timeout
 
 from eegraph_tune.algorithms.parameters import as_stored
 from eegraph_tune.errors import InputError
-from eegraph_tune.support.files import file_digest, replacing
+from eegraph_tune.support.files import file_digest
+from eegraph_tune.support.stored import reading, write_file
 from eegraph_tune.sweep.job import JobResult, SweepJob
 
 INDEX = "sweep.json"
@@ -66,12 +67,10 @@ class Folder:
         device = json.loads(content)["device"]["name"]
         name = _profile_name(device, job.path)
         digests = result.inputs | {name: xxhash.xxh3_128_hexdigest(content)}
-        entry = self._index(
-            replace(entry, status="done", device=device, profile=name, digests=digests)
-        )
+        entry = replace(entry, status="done", device=device, profile=name, digests=digests)
+        self._index(entry)
         (self.path / name).parent.mkdir(exist_ok=True)
-        with replacing(self.path / name) as partial:
-            partial.write_bytes(content)
+        write_file(self.path / name, content)
         return entry
 
     def profile(self, entry: Entry) -> dict[str, Any]:
@@ -81,9 +80,8 @@ class Folder:
     def _index(self, entry: Entry) -> Entry:
         self._entries[entry.graph] = entry
         graphs = [vars(self._entries[graph]) for graph in sorted(self._entries)]
-        with replacing(self.path / INDEX) as partial:
-            text = json.dumps({"sweep_version": INDEX_VERSION, "graphs": graphs}, indent=2)
-            partial.write_text(text + "\n")
+        text = json.dumps({"sweep_version": INDEX_VERSION, "graphs": graphs}, indent=2)
+        write_file(self.path / INDEX, f"{text}\n".encode())
         return entry
 
 
@@ -117,45 +115,28 @@ def entries_in(path: Path) -> list[Entry]:
 
 def _options_digest(job: SweepJob) -> str:
     """Indexes hold this, so rename no key, and add one only where its option is given."""
-    reading, request = job.reading, job.request
+    request = job.request
     engine, goal, accuracy = request.engine, request.goal, as_stored(request.parameters)
     others = accuracy.pop("parameters") | {name: str(at) for name, at in request.by_vertex.items()}
     asked = {
-        "engine": {
-            "backend": engine.backend,
-            "device": engine.device,
-            "memory_limit": engine.memory_limit,
-            "managed": engine.managed,
-            "oversubscribe": engine.oversubscribe,
-        },
-        "goal": {
-            "objective": goal.objective,
-            "queries": goal.queries,
-            "max_slowdown": goal.max_slowdown,
-            "resident": False,
-        },
-        "algorithms": request.algorithms,
-        "sources": request.sources,
+        "engine": _named(engine, "backend", "device", "memory_limit", "managed", "oversubscribe"),
+        "goal": _named(goal, "objective", "queries", "max_slowdown") | {"resident": False},
+        **_named(request, "algorithms", "sources", "memory_modes", "weight_seed", "seed"),
+        **_named(request, "sampler", "sample_fraction", "samples"),
+        **_named(request, "search", "budget_seconds", "validate", "validate_all"),
         "accuracy": accuracy,
-        "memory_modes": request.memory_modes,
-        "sampler": request.sampler,
-        "sample_fraction": request.sample_fraction,
-        "samples": request.samples,
-        "search": request.search,
-        "budget_seconds": request.budget_seconds,
-        "validate": request.validate,
-        "validate_all": request.validate_all,
-        "seed": request.seed,
         "fresh": False,
-        "weight_seed": request.weight_seed,
-        **({"configs": request.configs} if request.configs else {}),
-        **({"together": True} if request.together else {}),
-        **({"own_queries": request.own_queries} if request.own_queries else {}),
-        **({"parameters": sorted(others.items())} if others else {}),
     }
+    later = _named(request, "configs", "together", "own_queries")
+    later["parameters"] = sorted(others.items())
+    asked |= {key: value for key, value in later.items() if value}
     return xxhash.xxh3_64_hexdigest(
-        json.dumps([reading.as_stored(), asked, job.version], sort_keys=True).encode()
+        json.dumps([job.reading.as_stored(), asked, job.version], sort_keys=True).encode()
     )
+
+
+def _named(record: object, *keys: str) -> dict[str, Any]:
+    return {key: getattr(record, key) for key in keys}
 
 
 def _profile_name(device: str, graph: Path) -> str:
@@ -169,17 +150,10 @@ def _plain(text: str) -> str:
 
 
 def _read_index(path: Path) -> dict[str, Entry]:
-    try:
+    with reading(path, "sweep's index", "; remove it, or name another folder"):
+        if not path.exists():
+            return {}
         index = json.loads(path.read_bytes())
         if index["sweep_version"] > INDEX_VERSION:
             raise InputError(f"{path} is from a newer eegraph-tune; upgrade it")
-        entries = msgspec.convert(index["graphs"], list[Entry])
-    except FileNotFoundError:
-        return {}
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not a sweep's index; remove it, or name another folder"
-        ) from error
-    return {entry.graph: entry for entry in entries}
+        return {entry.graph: entry for entry in msgspec.convert(index["graphs"], list[Entry])}

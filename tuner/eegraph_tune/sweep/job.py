@@ -8,12 +8,16 @@ import sys
 import tempfile
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from eegraph_tune import __version__
+from eegraph_tune import __version__, formats
+from eegraph_tune.errors import TuneError
 from eegraph_tune.formats import ReadOptions
+from eegraph_tune.profiles.profile import as_text, with_notes
 from eegraph_tune.support import host
+from eegraph_tune.support.files import file_digest
+from eegraph_tune.sweep.devices import claim, settle
 from eegraph_tune.tune.request import Request
 
 ATTEMPTS = 2
@@ -61,7 +65,7 @@ def perform(job: SweepJob, stop: threading.Event | None = None) -> JobResult:
 def _attempt(job: SweepJob, stop: threading.Event) -> tuple[int, bytes, list[str]]:
     with tempfile.TemporaryFile() as answer, tempfile.TemporaryFile() as log:
         child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "eegraph_tune.sweep.serve"],
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=answer,
             stderr=log,
@@ -80,3 +84,41 @@ def _attempt(job: SweepJob, stop: threading.Event) -> tuple[int, bytes, list[str
         answer.seek(0)
         log.seek(max(0, log.seek(0, os.SEEK_END) - 400))
         return child.wait(), answer.read(), log.read().decode(errors="replace").splitlines()[-1:]
+
+
+def _tune(job: SweepJob) -> JobResult:
+    from eegraph_tune.tune.pipeline import recommend
+
+    # Reading waits for the claim too: it would disturb another job's trials on the CPU, and hold
+    # a graph in memory for every job that waits.
+    with claim(settle(job.request.engine)) as engine:
+        before = file_digest(job.path)  # so that a change from now on is seen by the next sweep
+        loaded = formats.load(job.path, job.reading)
+        inputs = {str(p): before if p == job.path else file_digest(p) for p in loaded.inputs}
+        inputs |= {str(path): file_digest(path) for path in job.request.by_vertex.values()}
+        profile = recommend(loaded.graph, str(job.path), replace(job.request, engine=engine))
+    return JobResult(as_text(with_notes(profile, loaded.notes)), inputs)
+
+
+def _stop_with_parent() -> None:
+    os.read(0, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def serve() -> None:
+    """The job's process: it reads the job from standard input, and writes the result to standard
+    output. It stops when its input closes, so it never outlasts the sweep or the worker."""
+    job = pickle.load(sys.stdin.buffer)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    with os.fdopen(os.dup(1), "wb") as answer:
+        os.dup2(2, 1)  # whatever a library prints must stay out of the answer
+        try:
+            result = _tune(job)
+        except TuneError as error:
+            result = JobResult(error=str(error), exit_status=error.exit_status)
+        except MemoryError:
+            result = JobResult(error="the host ran out of memory")
+        except Exception as error:
+            result = JobResult(error=f"{type(error).__name__}: {error}")
+        pickle.dump(result, answer)

@@ -1,6 +1,5 @@
 """`check`: turns a profile back into the requests that race its choices on today's graph."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -32,8 +31,6 @@ class Check:
 
     @staticmethod
     def of(profile: Profile, names: list[str], limit: float | None, options: Values) -> "Check":
-        if limit is not None and not 0 <= limit < math.inf:
-            raise InputError("--max-error must be 0 or more; 0.1 is 10%")
         backend, workload = profile["device"]["backend"], profile["workload"]
         if options["backend"] not in ("auto", backend):
             raise InputError(

@@ -1,6 +1,5 @@
 """What tuning found out about one algorithm, and how that is written in a profile."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain
@@ -8,19 +7,21 @@ from typing import Any
 
 from eegraph_tune.choose import explain
 from eegraph_tune.choose.forecast import Forecast
-from eegraph_tune.choose.goal import Goal, break_even, front
+from eegraph_tune.choose.goal import Goal, break_even, contenders, front
 from eegraph_tune.choose.race import Outcome, Rules
 from eegraph_tune.choose.validation import Standing, Validation
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.measure.records import PHASES, Activity, Phase, Spent, Trial
-from eegraph_tune.profiles.profile import Json
+from eegraph_tune.profiles.profile import Json, summed
 from eegraph_tune.tune.worth import worth
 
 FEWEST_QUERIES, MOST_SOURCES = 64, 256
 """For which a `Saving` is worked out."""
 
 _RUNNERS_UP = 3
+_UNITS = ("seconds", "joules")
+_PLANNED = ("device_bytes", "host_bytes", "resident_share")
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,9 @@ class Findings:
     outcome: Outcome
     """The one that decides: the sample's, the model's or the full graph's, as `basis` says.
     For `default` it holds only the first candidate, with no figure."""
-    sample_trials: Sequence[Sequence[Trial]]
-    forecast: Forecast | None
-    validation: Validation | None
+    forecast: Forecast | None = None
+    sample_trials: Sequence[Sequence[Trial]] = ()
+    validation: Validation | None = None
     activity: Activity | None = None
     """Of the choice: on the full graph if `basis` is `measured`, else on the first sample."""
     windows: Sequence[Json] = ()
@@ -84,21 +85,16 @@ class Findings:
 
     def prediction_entries(self) -> Iterator[Json]:
         made, goal = self.forecast, self.rules.goal
-        for trial in made.outcome.trials if made else ():
-            if made and trial.status == "ok":
-                needs = self.needs[trial.config]
-                yield {
-                    "algorithm": self.algorithm,
-                    "config": trial.config.name,
-                    **_phase_seconds(trial),
-                    "seconds": goal.seconds(trial),
-                    "seconds_interval": made.seconds_interval(trial, goal),
-                    "joules": goal.joules(trial) if trial.metered else None,
-                    "joules_interval": made.joules_interval(trial, goal),
-                    "device_bytes": needs.device_bytes,
-                    "host_bytes": needs.host_bytes,
-                    "resident_share": needs.resident_share,
-                }
+        for trial in contenders(made.outcome.trials, goal.for_time()) if made else ():
+            yield {
+                "algorithm": self.algorithm,
+                "config": trial.config.name,
+                **_phase_seconds(trial),
+                "seconds": goal.seconds(trial),
+                "joules": goal.joules(trial) if trial.metered else None,
+                **_intervals(made, trial, goal),
+                **{key: getattr(self.needs[trial.config], key) for key in _PLANNED},
+            }
 
     def recommendation(self) -> Json:
         """Its figures are for the full graph, so a ranking on the sample has none."""
@@ -106,6 +102,8 @@ class Findings:
         goal, winner, sampled = ranking.goal, ranking.winner, self.basis == "sample"
         made = self.forecast if self.basis == "model" else None
         needs, trials = self.needs[winner.config], self.outcome.trials
+        eligible = [trial for trial in trials if trial.config not in self.rules.outsiders]
+        on_full = self.outcome if self.basis in ("model", "measured") else None
         baseline = next((t for t in trials if t.config in self.rules.references), None)
         return {
             "algorithm": self.algorithm,
@@ -114,12 +112,9 @@ class Findings:
             "ranked_by": goal.objective,
             "queries": goal.queries,
             **_cost(None if sampled else winner, goal),
-            "seconds_interval": made.seconds_interval(winner, goal) if made else None,
-            "joules_interval": made.joules_interval(winner, goal) if made else None,
-            "reason": explain.reason(made) if made else None,
-            "validation_seconds": explain.validation_seconds(made)
-            if made and self.sample_trials
-            else None,
+            **_intervals(made, winner, goal),
+            "reason": made and explain.reason(made),
+            "validation_seconds": made and explain.validation_seconds(made),
             "device_bytes": None if winner.config.digest else needs.device_bytes,
             "host_bytes": None if winner.config.digest else needs.host_bytes,
             "rounds": winner.shape.rounds if winner.shape else None,
@@ -130,24 +125,15 @@ class Findings:
             "resident": self._resident(),
             "pareto": [
                 {"config": t.config.name, "seconds": goal.seconds(t), "joules": goal.joules(t)}
-                for t in ([] if sampled else front(self._eligible(), goal))
+                for t in ([] if sampled else front(eligible, goal))
             ],
             "validation": asdict(self.validation) if self.validation else None,
             "asking_together": asdict(self.saving) if self.saving else None,
-            "worth": self._worth(),
+            "worth": self.spent and asdict(worth(self.spent, self.untuned, on_full, self.queries)),
             **({"service": self.service} if self.service else {}),
             "check": asdict(self.standing) if self.standing else None,
             "activity": asdict(self.activity) if self.activity else None,
         }
-
-    def _worth(self) -> Json | None:
-        on_full = self.outcome if self.basis in ("model", "measured") else None
-        return (
-            asdict(worth(self.spent, self.untuned, on_full, self.queries)) if self.spent else None
-        )
-
-    def _eligible(self) -> list[Trial]:
-        return [trial for trial in self.outcome.trials if trial.config not in self.rules.outsiders]
 
     def _comparable(self, trial: Trial) -> bool:
         by_time = self.outcome.ranking.goal.objective == "time"
@@ -177,27 +163,13 @@ class Findings:
 
 
 def _cost(trial: Trial | None, goal: Goal) -> Json:
-    """Of the whole workload. A figure is None unless every phase has it."""
+    """The whole workload's figures. Each is None unless every phase has it."""
     parts = goal.parts(trial) if trial and trial.status == "ok" else []
+    return summed([(count, _phase_entry(phase)) for count, phase in parts])
 
-    def figures(name: str) -> list[float] | None:
-        found = [(count, getattr(phase, name)) for count, phase in parts]
-        known = [count * value for count, value in found if value is not None]
-        return known if len(known) == len(found) else None
 
-    def total(name: str) -> float | None:
-        return sum(known) if (known := figures(name)) else None
-
-    def spread(name: str) -> float | None:
-        return math.hypot(*known) if (known := figures(name)) else None
-
-    return {
-        "seconds": total("seconds"),
-        "seconds_spread": spread("spread"),
-        "joules": total("joules"),
-        "joules_spread": spread("joules_spread"),
-        "host_joules": total("host_joules"),
-    }
+def _intervals(made: Forecast | None, trial: Trial, goal: Goal) -> Json:
+    return {f"{unit}_interval": made and made.interval(trial, goal, unit) for unit in _UNITS}
 
 
 def _phase_seconds(trial: Trial) -> Json:

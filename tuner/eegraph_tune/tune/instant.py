@@ -8,6 +8,7 @@ from time import perf_counter
 
 from eegraph_tune.choose import storage
 from eegraph_tune.choose.forecast import Forecaster
+from eegraph_tune.choose.goal import Goal
 from eegraph_tune.choose.prior import Prior, Situation
 from eegraph_tune.choose.race import Outcome, Rules
 from eegraph_tune.engines import planning_engine, space, together
@@ -24,10 +25,8 @@ from eegraph_tune.tune import notes, service
 from eegraph_tune.tune.expected_service import RELEASED_WATTS, Expecter
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
-from eegraph_tune.tune.samples import Samples
-from eegraph_tune.tune.scope import problems_of, scope_of
-from eegraph_tune.tune.workload import Workload, workload_of
-from eegraph_tune.tune.write_up import Conditions, FinishedRun, profile_of
+from eegraph_tune.tune.scope import plans_of, problems_of, workload_of
+from eegraph_tune.tune.write_up import FinishedRun, unwatched
 
 
 def recommend(
@@ -37,63 +36,51 @@ def recommend(
     if not (request.sources or request.source_file or request.together):
         # To seed sources takes searches of its own, and this is where `run` starts.
         request = replace(request, sources=(str(graph.ids.label(graph.max_degree_vertex)),))
-    workload, options = workload_of(graph, request), request.engine
-    with (
-        ThreadPoolExecutor(2) as meanwhile,
-        planning_engine(options, request.card) as engine,
-    ):
+    remarks, options = list[str](), request.engine
+    workload = workload_of(graph, request, remarks.append)
+    with ThreadPoolExecutor(2) as meanwhile, planning_engine(options, request.card) as engine:
         examined = meanwhile.submit(examine, graph, workload.sources, quickly=True)
         identity = meanwhile.submit(fingerprint, graph)
-        problems = problems_of(graph, request, workload)
+        problems = problems_of(graph, request, workload, remarks.append)
+        remarks += notes.on_problems(graph, problems, request)
         prior, unusable = storage.find(options.backend)
-        scope = scope_of(problems, request, engine.info(), planner_of(engine))
-        remarks = [*workload.notes, *notes.on_scope(graph, problems, scope, request)]
+        plans = plans_of(problems, request, engine.info(), planner_of(engine), remarks.append)
         for text in remarks:
             warn(text)
         traits = examined.result()
-        findings = [
-            _predict(engine, plan, traits, prior, request, workload) for plan in scope.plans
-        ]
-        conditions = Conditions.of_engine(engine, options, identity.result())
-    remarks += [*map(str, unusable), *notes.on_instant(scope.plans, request, findings)]
-    spent = Spent(perf_counter() - began, None)
-    findings = [replace(one, spent=spent.share(len(findings))) for one in findings]
-    run = FinishedRun(graph, name, workload, request, problems, Samples([], 1.0, 0.0), findings)
-    profile = profile_of(replace(conditions, spent=spent), replace(run, traits=traits), remarks)
+        goals = ((plan, workload.goal_of(plan.problem, request)) for plan in plans)
+        findings = [_predict(engine, plan, traits, prior, request, goal) for plan, goal in goals]
+        remarks += [*map(str, unusable), *notes.on_instant(request, findings)]
+        tuned = graph, name, identity.result(), request, workload, problems
+        spent = Spent(perf_counter() - began, None)
+        findings = [replace(one, spent=spent.share(len(findings))) for one in findings]
+        profile = unwatched(FinishedRun(*tuned, findings, spent, remarks, traits=traits), engine)
     released = RELEASED_WATTS if options.on_gpu else None
     return service.with_releases(profile, findings, request.demand, released)
 
 
 def _predict(
-    engine: Engine,
-    plan: Plan,
-    traits: Traits,
-    prior: Prior | None,
-    request: Request,
-    workload: Workload,
+    engine: Engine, plan: Plan, traits: Traits, prior: Prior | None, request: Request, goal: Goal
 ) -> Findings:
-    problem, device = plan.problem, engine.info()
-    name = problem.algorithm.name
-    goal = request.goal_for(name, workload.parts_for(problem.parameters) if problem.ends else 1)
+    problem, device, name = plan.problem, engine.info(), plan.problem.algorithm.name
     shares = {config: plan.needs[config].resident_share for config in plan.candidates}
-    situation = Situation.of(
-        problem, traits, shares, partial(engine.placement, problem), device.name
-    )
+    placement = partial(engine.placement, problem)
+    situation = Situation.of(problem, traits, shares, placement, device.name)
     settled = problem.ends and together.is_settled(problem, device.on_gpu)
     if settled or not (prior and prior.covers(situation)):
         rules = Rules(goal.for_time())
         outcome = Outcome.of([Trial(plan.candidates[0], "ok")], rules)
-        return Findings(name, plan.needs, rules, "default", outcome, [], None, None)
+        return Findings(name, plan.needs, rules, "default", outcome)
     baseline = space.baseline(device.backend, problem)
     rules = Rules(goal, references=(baseline,) if baseline and baseline in shares else ())
     made = Forecaster(prior, situation).forecast(rules, with_energy=True)
     queries = request.goal_for(name).queries
-    usual = untuned(plan, device, queries, traits).config
-    found = Findings(name, plan.needs, rules, "model", made.outcome, [], made, None)
     expecter, winner = Expecter(engine, prior, traits, problem), made.outcome.ranking.winner
-    found = replace(found, untuned=usual, queries=queries, saving=expecter.saving(winner, queries))
-    if demand := request.demand:
-        return replace(
-            found, service=expecter.service(winner, demand, goal.objective, request.seed)
-        )
-    return found
+    demand = request.demand
+    return Findings(
+        *(name, plan.needs, rules, "model", made.outcome, made),
+        untuned=untuned(plan, device, queries, traits).config,
+        queries=queries,
+        saving=expecter.saving(winner, queries),
+        service=expecter.service(winner, demand, goal.objective, request.seed) if demand else None,
+    )

@@ -16,10 +16,8 @@ from eegraph_tune.running.live_race import LiveRace
 from eegraph_tune.running.placement import ResidentGraph
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
-from eegraph_tune.tune.samples import Samples
-from eegraph_tune.tune.scope import Problems
-from eegraph_tune.tune.workload import Workload
-from eegraph_tune.tune.write_up import Conditions, FinishedRun, profile_of
+from eegraph_tune.tune.scope import Workload
+from eegraph_tune.tune.write_up import FinishedRun, unwatched
 
 _ON_ENERGY = (
     "live queries are ranked by time alone, since an energy sensor is too slow for one query; "
@@ -35,46 +33,32 @@ def learnt(resident: ResidentGraph, name: str, reading: tuple[tuple[str, Any], .
     trials = tuple(live.tried)
     if not (leader := [t for t in trials if (t.config, t.status) == (live.leader, "ok")]):
         raise InputError("nothing has been learnt, since no query has been timed")
-    graph, options, problem = resident.graph, resident.options, live.problem
-    workload, spent = _workload(live), Spent(live.spent_seconds, None)
+    graph, options, engine = resident.graph, resident.options, resident.engine
+    problem, workload, spent = live.problem, _workload(live), Spent(live.spent_seconds, None)
     goal = Goal(queries=resident.queries * workload.parts)
     others = [trial for trial in rank(trials, goal).order if trial.config != live.leader]
     ranking = replace(rank(leader, goal), order=(*leader, *others))
-    needs = dict(
-        [*plan.needs.items(), (live.trusted, resident.engine.needs(problem, live.trusted))]
-    )
-    outcome = Outcome(trials, ranking, ranking, live.over)
-    findings = Findings(
-        *(problem.algorithm.name, needs, Rules(goal), "measured", outcome, [], forecast, None),
-        untuned=live.trusted,
-        queries=resident.queries,
-        spent=spent,
-    )
-    request = Request(
-        options.engine,
-        Goal(queries=resident.queries),
-        memory_modes=options.modes,
-        reading=reading,
-        parameters=problem.parameters,
-    )
+    needs = dict([*plan.needs.items(), (live.trusted, engine.needs(problem, live.trusted))])
+    outcome, queries = Outcome(trials, ranking, ranking, live.over), resident.queries
+    raced = problem.algorithm.name, needs, Rules(goal), "measured", outcome, forecast
+    findings = Findings(*raced, untuned=live.trusted, queries=queries, spent=spent)
+    request = Request(options.engine, Goal(queries=queries), memory_modes=options.modes)
+    request = replace(request, reading=reading, parameters=problem.parameters)
+    wrong = (trial for trial in trials if trial.status == "wrong")
+    remarks = [_ON_ENERGY, *(f"{t.config.name} gave a wrong answer: {t.reason}" for t in wrong)]
+    remarks += ["the race is not over, so more queries may change the choice"] * (not live.over)
     run = FinishedRun(
-        *(graph, name, workload, request, Problems([problem], {}), Samples([], 1.0, 0.0)),
-        findings=[findings],
+        *(graph, name, fingerprint(graph), request, workload),
+        *([problem], [findings], spent, remarks),
         traits=examine(graph, workload.sources, quickly=True),
         live={"queries": live.queries, "settled": live.settled},
     )
-    conditions = Conditions.of_engine(resident.engine, options.engine, fingerprint(graph))
-    remarks = [_ON_ENERGY]
-    remarks += [
-        f"{t.config.name} gave a wrong answer: {t.reason}" for t in trials if t.status == "wrong"
-    ]
-    remarks += ["the race is not over, so more queries may change the choice"] * (not live.over)
-    return profile_of(replace(conditions, spent=spent), run, remarks)
+    return unwatched(run, engine)
 
 
 def _workload(live: LiveRace) -> Workload:
     if live.whole_ends is None or live.problem.ends is None:
-        return Workload(live.sources, np.array(live.sources[:1]), None, False, 1, [])
+        return Workload(live.sources, np.array(live.sources[:1]), None, False, 1)
     sources = live.whole_ends.sources
     parts = round(len(sources) / len(live.problem.ends.sources))
-    return Workload([int(sources[0])], sources, live.whole_ends.targets, True, parts, [])
+    return Workload([int(sources[0])], sources, live.whole_ends.targets, True, parts)

@@ -1,47 +1,39 @@
 """What the reader of a profile should be warned of. It words what was decided elsewhere."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from eegraph_tune.algorithms import caveats
-from eegraph_tune.algorithms.registry import ALGORITHMS, title
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.registry import title
 from eegraph_tune.choose.prior import Prior
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
+from eegraph_tune.measure.records import Trial
 from eegraph_tune.support.text import joined
 from eegraph_tune.tune import samples
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
-from eegraph_tune.tune.scope import Problems, Scope
 
 if TYPE_CHECKING:  # what only predicts never imports the sensors
     from eegraph_tune.engines.program.program import Program
     from eegraph_tune.measure.device_session import DeviceSession
 
 
-def on_scope(graph: Graph, problems: Problems, scope: Scope, request: Request) -> Iterator[str]:
+def on_problems(graph: Graph, problems: Sequence[Problem], request: Request) -> Iterator[str]:
     if program := request.program:
         yield f"no learned model applies to your own program, and its {program.on_answers}"
     yield from request.engine.notes
     if request.is_program_alone:
         return
-    for algorithm, reason in problems.undefined.items():
-        yield f"{algorithm.title} is left out: {reason}"
-    yield from caveats.on_problems(graph, problems.posed, request.parameters)
-    for problem in problems.posed:
+    yield from caveats.on_problems(graph, problems, request.parameters)
+    for problem in problems:
         yield from problem.algorithm.tuning_remarks(problem, request.parameters)
-    yield from (f"{mode} memory is left out: {why}" for mode, why in scope.missing_modes.items())
-    if titles := [algorithm.title for algorithm in scope.other_modes]:
-        yield f"{' or '.join(scope.modes)} memory leaves out {joined(titles)}"
-    if titles := [algorithm.title for algorithm in scope.unnamed]:
-        yield f"no --config applies to {joined(titles)}, which is left out"
     listed = request.together or request.source_file or request.targets
-    if listed and not any(problem.ends for problem in problems.posed):
+    if listed and not any(problem.ends for problem in problems):
         yield "none of these algorithms has a source, so none is tuned for sources or targets"
-    yield from (str(plan.shortfall(request.engine.backend)) for plan in scope.unfit)
 
 
 def on_samples(
@@ -54,8 +46,6 @@ def on_samples(
         yield f"a sample lacks most sources, so the whole graph is profiled for {joined(titles)}"
     if titles := [problem.algorithm.title for problem in whole if not problem.ends]:
         yield f"a sample misleads about {joined(titles)}, so that is profiled whole"
-    if titles := [plan.problem.algorithm.title for plan in plans if plan.too_large]:
-        yield f"the graph does not fit in device memory for {joined(titles)}"
     if not any(plan.is_sampled for plan in plans):
         if not all(plan.unsampled for plan in plans):
             yield "CPU+GPU schedules cannot be judged on a sample, so the whole graph is profiled"
@@ -71,14 +61,10 @@ def on_samples(
         yield f"the sample is uninformative{whose}, as its sources reach almost none of it{remedy}"
 
 
-def on_instant(
-    plans: Sequence[Plan], request: Request, findings: Sequence[Findings]
-) -> Iterator[str]:
-    if titles := [plan.problem.algorithm.title for plan in plans if plan.too_large]:
-        yield f"the graph does not fit in device memory for {joined(titles)}"
+def on_instant(request: Request, findings: Sequence[Findings]) -> Iterator[str]:
     if found := doubts(findings):
         yield f"{'; '.join(found)}. So the intervals are wider"
-    if titles := [ALGORITHMS[one.algorithm].title for one in findings if not one.forecast]:
+    if titles := [title(one.algorithm) for one in findings if not one.forecast]:
         yield (
             f"the model has no data for this query of {joined(titles)}, so the choice is only the "
             "likeliest that fits; without --instant it is measured"
@@ -90,11 +76,9 @@ def on_instant(
         yield "the model has learnt no power for this backend, so time stands in for energy"
 
 
-def on_models(used: Prior | None, unusable: Sequence[InputError]) -> Iterator[str]:
+def on_models(used: Prior | None, unusable: Sequence[InputError]) -> list[str]:
     instead = "the shipped model is used until `train` replaces it"
-    return (
-        f"{error}; {instead if used else 'the sample ranks the candidates'}" for error in unusable
-    )
+    return [f"{why}; {instead if used else 'the sample ranks the candidates'}" for why in unusable]
 
 
 def on_findings(
@@ -120,25 +104,17 @@ def doubts(findings: Sequence[Findings]) -> list[str]:
 def _on_predicting(findings: Sequence[Findings]) -> Iterator[str]:
     if (found := doubts(findings)) and any(one.basis == "model" for one in findings):
         yield f"{'; '.join(found)}. So the intervals are wider, and --validate is advisable"
-    unmodelled = [one for one in findings if one.sample_trials and not one.forecast]
-    if not unmodelled:
-        return
-    outcome = "the prediction that was validated is the sample's ranking"
-    if unmodelled[0].basis == "sample":
-        outcome = (
-            "the candidates are ranked as on the sample; --validate measures on the full graph"
-        )
-    titles = joined(title(one.algorithm) for one in unmodelled)
-    yield f"the model has no data for these candidates of {titles}, so {outcome}"
+    if unmodelled := [one for one in findings if one.sample_trials and not one.forecast]:
+        titles = joined(title(one.algorithm) for one in unmodelled)
+        outcome = "the sample's ranking is the prediction"
+        outcome += "; --validate measures on the full graph" * (unmodelled[0].basis == "sample")
+        yield f"the model has no data for these candidates of {titles}, so {outcome}"
 
 
 def _on_program(program: "Program", findings: Findings) -> Iterator[str]:
     trials = [trial for trial in findings.every_trial() if not trial.config.has_setup]
-    if late := list(
-        dict.fromkeys(t.config.name for t in trials if t.status == "cut-off" and not t.query)
-    ):
-        others = f" (and {len(late) - 1} more)" if len(late) > 1 else ""
-        yield f"{late[0]}{others} reached the time limit of {program.time_limit:g} s"
+    if late := [trial for trial in trials if trial.status == "cut-off" and not trial.query]:
+        yield f"{_first_of(late)} reached the time limit of {program.time_limit:g} s"
     if program.pattern and any(trial.metered for trial in trials):
         yield (
             "the time is what the program reports, but the energy is that of its whole process, "
@@ -181,12 +157,9 @@ def _on_measuring(session: "DeviceSession", findings: Sequence[Findings]) -> Ite
             f"{session.made + session.reused} measurements are unreliable and will not be reused"
         )
     for one in findings:
-        faulty = {t.config: t for t in one.every_trial() if t.status in ("wrong", "failed")}
-        for status, count in Counter(trial.status for trial in faulty.values()).items():
-            first = next(trial for trial in faulty.values() if trial.status == status)
-            others = f" (and {count - 1} more)" if count > 1 else ""
-            verb = "gave a wrong answer" if status == "wrong" else "failed"
-            yield f"{one.algorithm}: {first.config.name}{others} {verb}: {first.reason}"
+        for status, verb in (("wrong", "gave a wrong answer"), ("failed", "failed")):
+            if faulty := [trial for trial in one.every_trial() if trial.status == status]:
+                yield f"{one.algorithm}: {_first_of(faulty)} {verb}: {faulty[0].reason}"
     if hurried := [one.algorithm for one in findings if not one.outcome.complete]:
         yield (
             f"the budget ended before {', '.join(hurried)} had been searched in full; "
@@ -196,3 +169,8 @@ def _on_measuring(session: "DeviceSession", findings: Sequence[Findings]) -> Ite
         total = session.reused + session.made
         reused = f"{session.reused} of {total} measurements came from the store"
         yield f"{reused}; --fresh measures again"
+
+
+def _first_of(trials: Sequence[Trial]) -> str:
+    others = len({trial.config.name for trial in trials}) - 1
+    return trials[0].config.name + f" (and {others} more)" * bool(others)

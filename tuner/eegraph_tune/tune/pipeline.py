@@ -8,7 +8,13 @@ from eegraph_tune.choose import storage
 from eegraph_tune.choose.budget import Budget
 from eegraph_tune.choose.prior import Prior
 from eegraph_tune.engines import open_engine
+from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.candidate import Candidate
+from eegraph_tune.engines.combined import Combined, Guest
+from eegraph_tune.engines.function import FunctionEngine, sendable
+from eegraph_tune.engines.program.engine import ProgramEngine
+from eegraph_tune.engines.program.inputs import write_input
+from eegraph_tune.engines.program.launcher import scratch_folder
 from eegraph_tune.errors import TuneError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.labels import Labels
@@ -18,13 +24,12 @@ from eegraph_tune.measure.worker import Worker
 from eegraph_tune.profiles.importing import keep_for_training
 from eegraph_tune.profiles.profile import Profile, with_notes
 from eegraph_tune.profiles.store import open_store
-from eegraph_tune.tune import guests, notes, samples, service
+from eegraph_tune.tune import notes, samples, service
 from eegraph_tune.tune.findings import Findings
 from eegraph_tune.tune.request import Request
-from eegraph_tune.tune.scope import problems_of, scope_of
+from eegraph_tune.tune.scope import plans_of, problems_of, workload_of
 from eegraph_tune.tune.stages import Stage, Tuning
-from eegraph_tune.tune.workload import workload_of
-from eegraph_tune.tune.write_up import FinishedRun, write_up
+from eegraph_tune.tune.write_up import FinishedRun, measured
 
 
 def recommend(
@@ -42,33 +47,34 @@ def recommend(
     """
     with ExitStack() as held:
         worker = held.enter_context(launched or Worker(opener, request.engine).launch())
-        request = request.on(Labels(graph.ids))
-        workload = workload_of(graph, request)
-        problems = problems_of(graph, request, workload)
+        request, remarks = request.on(Labels(graph.ids)), list[str]()
+        workload = workload_of(graph, request, remarks.append)
+        problems = problems_of(graph, request, workload, remarks.append)
+        remarks += notes.on_problems(graph, problems, request)
         prior, unusable = storage.find(request.engine.backend)
         store = held.enter_context(open_store(needed=False))
         session = held.enter_context(session_of(worker, request.engine, store, request.fresh))
-        scope = scope_of(problems, request, session.device, session.needs)
-        remarks = [*workload.notes, *notes.on_scope(graph, problems, scope, request)]
+        plans = plans_of(problems, request, session.device, session.needs, remarks.append)
         remarks += [f"this run is not kept, since {store.obstacle}"] * bool(store.obstacle)
         for text in remarks:
             warn(text)
-        session.precompile([plan.problem for plan in scope.plans if plan.candidates])
-        drawn = samples.draw(graph, scope.plans, workload.sources, request, session.device)
-        stages = [Stage.of(plan, workload, drawn, request) for plan in scope.plans]
+
+        session.precompile([plan.problem for plan in plans if plan.candidates])
+        drawn = samples.draw(graph, plans, workload.sources, request, session.device)
+        stages = [Stage.of(plan, workload, drawn, request) for plan in plans]
         session.start([work for stage in stages if stage.plan.candidates for work in stage.work])
-        own = held.enter_context(guests.admitted(session, stages[0], request, remarks))
+        own = _admit_guests(session, stages[0], request, held, remarks)
         findings = _tune_each(session, stages, prior, request, own)
-        remarks += [
-            *notes.on_samples(graph, scope.plans, drawn, request),
-            *notes.on_models(prior, unusable if drawn.drawn else []),
-        ]
-        run = FinishedRun(graph, name, workload, request, problems, drawn, findings)
-        profile = write_up(session, run, remarks)
+
+        remarks += notes.on_samples(graph, plans, drawn, request)
+        remarks += notes.on_models(prior, unusable if drawn.drawn else [])
+        remarks += notes.on_findings(session, request, findings)
+        tuned = graph, name, session.fingerprint(graph), request, workload, problems, findings
+        profile = measured(FinishedRun(*tuned, session.spent(), remarks, drawn), session)
         if request.demand:
-            tuned = [(plan.problem, one) for plan, one in zip(scope.plans, findings, strict=True)]
+            served = [(plan.problem, one) for plan, one in zip(plans, findings, strict=True)]
             named = workload.sources if request.sources else ()
-            profile = service.measured(profile, session, request, tuned, named)
+            profile = service.measured(profile, session, request, served, named)
         try:
             keep_for_training(profile)
         except (TuneError, OSError) as error:
@@ -94,3 +100,25 @@ def _tune_each(
         findings.append(replace(found, spent=now.plus(before, -1).plus(shared)))
         before = now
     return findings
+
+
+def _admit_guests(
+    session: DeviceSession, stage: Stage, request: Request, held: ExitStack, remarks: list[str]
+) -> list[Candidate]:
+    """Give the worker an engine for each kind of the user's code, and return their candidates."""
+    guests: list[Guest] = [FunctionEngine(sendable(request.functions))] if request.functions else []
+    if program := request.program:
+        folder, inputs = held.enter_context(scratch_folder()), {}
+        for place, one in enumerate(stage.graphs[0 if request.is_program_alone else -1 :]):
+            stem = folder / (f"sample{place or ''}" if one.stands_in else "graph")
+            graph, sources = one.problem.graph, one.sources if program.takes_source else ()
+            written = write_input(graph, sources, program.format, stem, remarks)
+            inputs[session.fingerprint(graph)] = written
+        guests.append(ProgramEngine(program, request.engine, inputs))
+    if guests:  # beside a program alone, our context would only take memory and draw power
+        session.worker.admit(guests, _no_engine if request.is_program_alone else None)
+    return [candidate for guest in guests for candidate in guest.candidates]
+
+
+def _no_engine(options: EngineOptions) -> Combined:
+    return Combined([])

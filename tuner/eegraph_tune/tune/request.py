@@ -27,6 +27,11 @@ if TYPE_CHECKING:
 
 SEARCHES = ("auto", "exhaustive", "optuna")
 
+_AS_GIVEN = (
+    *("source_file", "targets", "skip_unknown", "together", "max_error", "seed", "fresh"),
+    *("sampler", "sample_fraction", "samples", "search", "validate", "validate_all"),
+)
+"""The options that are fields of a request under their own names."""
 _MOST_QUERIES = 10**11
 _DAY_SECONDS = 86400
 """A service is taken to set its graph up once in this time."""
@@ -95,35 +100,24 @@ class Request:
         demand = Demand.of(options)
         usual = min(max(1, round(demand.rate * _DAY_SECONDS)), _MOST_QUERIES) if demand else 1
         return Request(
-            demand=demand,
-            engine=engine or (engine_of(options) if card is None else _named_card(card, options)),
+            engine or (engine_of(options) if card is None else _named_card(card, options)),
+            Goal(options["objective"], counts.pop("", usual), options["max_slowdown"]),
+            **{name: options[name] for name in _AS_GIVEN if options.get(name) is not None},
+            algorithms=tuple(named),
+            sources=tuple(options["sources"] or ()),
+            sources_from=ends.chooser(options),
+            own_queries=tuple(sorted(counts.items())),
+            memory_modes=tuple(options["memory"] or ()),
             configs=tuple(options["configs"] or ()),
             instant=bool(card or options.get("instant")),
             card=card,
-            goal=Goal(options["objective"], counts.pop("", usual), options["max_slowdown"]),
-            own_queries=tuple(sorted(counts.items())),
-            source_file=options.get("source_file"),
-            targets=options.get("targets"),
-            skip_unknown=options.get("skip_unknown", False),
-            together=options["together"],
-            algorithms=tuple(named),
-            functions=functions or {},
-            program=own,
-            sources=tuple(options["sources"] or ()),
-            sources_from=ends.chooser(options),
-            memory_modes=tuple(options["memory"] or ()),
-            sampler=DEFAULT_SAMPLER if options["sampler"] is None else options["sampler"],
-            sample_fraction=options["sample_fraction"],
-            samples=options["samples"],
-            search=options["search"],
             budget_seconds=options["budget"],
-            validate=options["validate"],
-            validate_all=options["validate_all"],
-            seed=options["seed"],
-            fresh=options["fresh"],
             reading=reading.recorded(options),
             parameters=given(options),
             by_vertex=given_by_vertex(options),
+            functions=functions or {},
+            program=own,
+            demand=demand,
         )
 
     def on(self, labels: Labels) -> "Request":
@@ -143,13 +137,13 @@ class Request:
                 raise InputError(f"--queries must be from 1 to {_MOST_QUERIES:,}")
         tuned = [algorithm_named(name).name for name in self.algorithms or CORE]
         if idle := [name for name, _ in self.own_queries if name not in tuned]:
-            raise InputError(
-                f"--queries names {idle[0]}, which is not among the algorithms to tune"
-            )
+            raise InputError(f"--queries names {idle[0]}, which is not among those to tune")
         if self.goal.max_slowdown is not None and not 1 <= self.goal.max_slowdown < math.inf:
             raise InputError("--max-slowdown must be 1 or more")
         if self.sample_fraction is not None and not 0 < self.sample_fraction <= 1:
             raise InputError("--sample-fraction must be above 0 and at most 1")
+        if not 0 <= self.max_error < math.inf:
+            raise InputError("--max-error must be 0 or more; 0.1 is 10%")
         if self.samples < 1:
             raise InputError("--samples must be 1 or more")
         if self.budget_seconds is not None and not self.budget_seconds > 0:
@@ -177,27 +171,21 @@ class Request:
         """Refuse what the user's own code could not follow."""
         if self.demand and (self.functions or self.program):
             raise InputError("--rate tunes how the built-in configurations serve, not yours")
-        if (self.functions or (self.program and self.algorithms)) and len(
-            set(self.algorithms)
-        ) != 1:
+        if self._has_rivals and len(set(self.algorithms)) != 1:
             flag = "--candidate" if self.functions else "--program"
             raise InputError(f"{flag} races one algorithm; name that one with --algorithm")
         if not (program := self.program):
             return
-        if program.algorithm and algorithm_named(self.algorithms[0]).name != program.algorithm:
-            raise InputError(
-                f"{program.path} computes {program.algorithm}, not {self.algorithms[0]}"
-            )
+        if (own := program.algorithm) and algorithm_named(self.algorithms[0]).name != own:
+            raise InputError(f"{program.path} computes {own}, not {self.algorithms[0]}")
         if self.sources and not program.takes_source:
             raise InputError(f"--source is given, but {program.path} never uses {{source}}")
         refused: dict[str, object] = {
             "--sources": self.source_file,
             "--targets": self.targets,
             "--together": self.together,
+            **{f"--{name}": True for name in (*changed(self.parameters), *self.by_vertex)},
         }
-        refused |= dict.fromkeys(
-            (f"--{n}" for n in changed(self.parameters) | {**self.by_vertex}), True
-        )
         if self.is_program_alone:
             refused |= {
                 "--config": self.configs,
@@ -217,8 +205,12 @@ class Request:
     @property
     def validates(self) -> bool:
         """A sample cannot compare a user's code with ours, so the full graph is raced then too."""
-        meets_ours = self.functions or (self.program and self.algorithms)
-        return self.validate or self.validate_all or bool(meets_ours)
+        return self.validate or self.validate_all or self._has_rivals
+
+    @property
+    def _has_rivals(self) -> bool:
+        """Whether the user's own code races the built-in configurations."""
+        return bool(self.functions or (self.program and self.algorithms))
 
     @property
     def builder(self) -> EngineOptions:
@@ -237,10 +229,8 @@ class Request:
         """What stands for the algorithm in a profile."""
         return "program" if self.is_program_alone else algorithm
 
-    def goal_for(self, algorithm: str, parts: int = 1) -> Goal:
-        """Where a query is measured as one of `parts` equal parts, it counts that many times."""
-        count = dict(self.own_queries).get(algorithm, self.goal.queries)
-        return replace(self.goal, queries=count * parts)
+    def goal_for(self, algorithm: str) -> Goal:
+        return replace(self.goal, queries=dict(self.own_queries).get(algorithm, self.goal.queries))
 
 
 def _named_card(card: str, options: Values) -> EngineOptions:

@@ -24,9 +24,9 @@ _LEAST_REACH = 0.01
 class Samples:
     """Each sample with the sources' numbers in it. There are none if the graph is used whole."""
 
-    drawn: Sequence[tuple[Graph, list[int]]]
-    fraction: float
-    seconds: float
+    drawn: Sequence[tuple[Graph, list[int]]] = ()
+    fraction: float = 1.0
+    seconds: float | None = None
     idle: Sequence[Algorithm] = ()
     """Those that have almost nothing to do there, for lack of arcs or of reach from the sources."""
     traits: tuple[Traits, Traits] | None = None
@@ -37,30 +37,25 @@ class Samples:
 
 
 def draw(
-    graph: Graph,
-    plans: Sequence[Plan],
-    sources: Sequence[int],
-    request: Request,
-    device: DeviceInfo,
+    graph: Graph, plans: Sequence[Plan], sources: list[int], request: Request, device: DeviceInfo
 ) -> Samples:
     """One set of samples serves every algorithm, each of which takes its own view of them."""
     if not any(plan.is_sampled for plan in plans) or is_small(graph, request):
-        return Samples([], 1.0, 0.0)
+        return Samples()
     too_large = any(plan.too_large for plan in plans)
     fraction = request.sample_fraction or (FRACTION_WHEN_TOO_LARGE if too_large else FRACTION)
     began, drawn = perf_counter(), []
     for index in range(request.samples):
         one = sample(graph, fraction, request.seed + index, request.sampler, sources)
         if one.graph is graph:
-            return Samples([], 1.0, 0.0)
+            return Samples()
         drawn.append((one.graph, one.vertices.searchsorted(sources).tolist()))
     seconds = perf_counter() - began
     with progress.step("Examining the graph"):
         traits = examine(graph, sources), examine(*drawn[0])
     idle = _idle(drawn, [plan.problem.algorithm for plan in plans])
-    share = (
-        1.0 if request.is_program_alone else device.share_for(traits[1].edges / max(1, graph.edges))
-    )
+    is_ours = not request.is_program_alone
+    share = device.share_for(traits[1].edges / max(1, graph.edges)) if is_ours else 1.0
     return Samples(drawn, fraction, seconds, idle, traits, share)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import islice, takewhile
 
-from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.algorithms.base import Ends, Problem
 from eegraph_tune.algorithms.queries import oriented
 from eegraph_tune.choose import validation
 from eegraph_tune.choose.budget import Budget
@@ -17,24 +17,24 @@ from eegraph_tune.choose.prior import Prior, Situation
 from eegraph_tune.choose.race import Outcome, Race, Rules
 from eegraph_tune.choose.survey import survey
 from eegraph_tune.engines import space, wide
+from eegraph_tune.engines.backends import BACKENDS
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.planning import Plan
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.graph import checkgraph
+from eegraph_tune.graph.sources import draw_sources
 from eegraph_tune.graph.traits import Traits
 from eegraph_tune.measure.device_session import DeviceSession
-from eegraph_tune.measure.measured_trials import MeasuredTrials, TrialGraph
-from eegraph_tune.measure.trials import Averaged, Trials
+from eegraph_tune.measure.measured_trials import MeasuredTrials, Pace, TrialGraph
+from eegraph_tune.measure.trials import Averaged, Trials, until
 from eegraph_tune.profiles.profile import Json
 from eegraph_tune.running.choice import untuned
-from eegraph_tune.tune import together
-from eegraph_tune.tune.findings import Findings
+from eegraph_tune.tune.findings import FEWEST_QUERIES, MOST_SOURCES, Findings, Saving
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
-from eegraph_tune.tune.scope import usable
-from eegraph_tune.tune.workload import Workload
+from eegraph_tune.tune.scope import Workload, usable
 
 _SAMPLE_SHARE = 0.4
 """Of the time budget, where a race on the full graph follows."""
@@ -58,21 +58,16 @@ class Stage:
 
     @staticmethod
     def of(plan: Plan, workload: Workload, samples: Samples, request: Request) -> "Stage":
-        problem, name = plan.problem, plan.problem.algorithm.name
+        problem = plan.problem
         scaled = replace(problem, device_share=samples.device_share)
         parts = [
             TrialGraph(replace(scaled, graph=oriented(part, problem.parameters)), starts, True)
             for part, starts in (samples.drawn if plan.is_sampled else ())
         ]
         deep = problem.algorithm.rehearsal(problem, checkgraph.like(problem.graph))
-        return Stage(
-            plan,
-            parts,
-            TrialGraph(problem, workload.sources) if request.validates or not parts else None,
-            TrialGraph(deep, [checkgraph.SOURCE]),
-            samples.traits,
-            request.goal_for(name, workload.parts_for(problem.parameters) if problem.ends else 1),
-        )
+        full = TrialGraph(problem, workload.sources) if request.validates or not parts else None
+        goal = workload.goal_of(problem, request)
+        return Stage(plan, parts, full, TrialGraph(deep, [checkgraph.SOURCE]), samples.traits, goal)
 
     @property
     def graphs(self) -> list[TrialGraph]:
@@ -108,7 +103,10 @@ class Tuning:
             queries, traits = request.goal_for(self._name).queries, stage.traits and stage.traits[0]
             self._untuned = untuned(stage.plan, session.device, queries, traits).config
         self._rules = self._rules_with_baseline()
-        outsiders, self._wide = self._rules.outsiders, self._wide_space()
+        outsiders, self._wide = self._rules.outsiders, {}
+        if request.search == "optuna" and not self._problem.ends:
+            configs = wide.configs(session.device.backend, self._problem, self._plan.modes)
+            self._wide = self._fitting(self._problem, configs)
         self._needs: dict[Candidate, MemoryPlan] = dict.fromkeys(guests, _UNPLANNED)
         self._needs |= zip(outsiders, session.needs(self._problem, outsiders), strict=True)
         self._needs |= (self._plan.needs | self._wide).items()
@@ -129,21 +127,19 @@ class Tuning:
         decided_on, winner = full or samples[0], outcome.ranking.winner.config
         favourite, everyone = (predicted or outcome).ranking.winner.config, not predicted
         judged = validation.judge(favourite, outcome, everyone or request.validate_all)
-        saving = None
-        if self._untuned and not request.in_use:
-            saving = together.saving(self._session, self._plan, outcome, decided_on, request.seed)
+        suggests = self._untuned and not request.in_use
         return Findings(
             self._name,
             self._needs | self._needs_of_schedules(outcome),
             self._rules,
             "measured" if full else "model" if forecast else "sample",
             outcome,
-            [trials.tried() for trials in samples],
             forecast,
+            [trials.tried() for trials in samples],
             judged if request.validates else None,
             decided_on.trace(winner),
             [*_windows(self._name, "sample", samples), *_windows(self._name, "full", [full])],
-            saving,
+            self._saving(outcome, decided_on) if suggests else None,
             self._standing(outcome),
             self._untuned,
             request.goal_for(self._name).queries,
@@ -188,11 +184,8 @@ class Tuning:
             return replace(rules, references=(baseline,), outsiders=(baseline,))
         return rules
 
-    def _wide_space(self) -> dict[Config, MemoryPlan]:
-        if self._request.search != "optuna" or self._problem.ends:
-            return {}
-        configs = wide.configs(self._session.device.backend, self._problem, self._plan.modes)
-        planned = zip(configs, self._session.needs(self._problem, configs), strict=True)
+    def _fitting(self, problem: Problem, configs: Sequence[Config]) -> dict[Config, MemoryPlan]:
+        planned = zip(configs, self._session.needs(problem, configs), strict=True)
         return {config: needs for config, needs in planned if not needs.shortfall}
 
     def _predict(self, trials: Trials, budget: Budget) -> tuple[Outcome, Forecast | None]:
@@ -201,10 +194,8 @@ class Tuning:
         title, rules = self._title("sample"), self._rules
         if self._wide and not self._stage.full:
             expected = self._forecaster(configs, trials)
-            favourites = (
-                [*expected.forecast(rules).outcome.ranking.configs()] if expected else configs
-            )
-            found = self._explore(trials, favourites, budget, title).ranking.configs()
+            favourites = expected.forecast(rules).outcome.ranking.configs() if expected else configs
+            found = self._explore(trials, [*favourites], budget, title).ranking.configs()
             better = takewhile(lambda one: one not in self._plan.needs, found)
             configs += [one for one in islice(better, _DISCOVERIES) if isinstance(one, Config)]
         if not (forecaster := self._forecaster(configs, trials)):
@@ -218,14 +209,10 @@ class Tuning:
         if not (configs and self._prior and self._stage.traits):
             return None
         listed = [*configs, *(one for one in self._rules.outsiders if isinstance(one, Config))]
-        situation = Situation.of(
-            self._problem,
-            self._stage.traits[0],
-            {config: self._shares[config] for config in listed},
-            trials.placement,
-            self._session.device.name,
-            self._session.key.power_limit_watts,
-        )
+        shares, session = {config: self._shares[config] for config in listed}, self._session
+        card = session.device.name, session.key.power_limit_watts
+        traits = self._stage.traits[0]
+        situation = Situation.of(self._problem, traits, shares, trials.placement, *card)
         return Forecaster(self._prior, situation) if self._prior.covers(situation) else None
 
     def _explore(
@@ -253,15 +240,35 @@ class Tuning:
             field += [one for one in everyone if one in references or one not in judged]
             references = (field[0], *references)
         if self._wide:
-            field = [
-                *field,
-                *(t.config for t in self._explore(trials, ranked, budget, title).trials),
-            ]
+            found = self._explore(trials, ranked, budget, title)
+            field = [*field, *(trial.config for trial in found.trials)]
         thorough = request.validate_all or (request.validates and not predicted)
         rules = replace(self._rules, references=references, thorough=thorough)
         outcome = validation.validate(Race(trials, rules, budget, title), field, everyone)
         _check_winner(outcome, title)
         return outcome
+
+    def _saving(self, outcome: Outcome, trials: MeasuredTrials) -> Saving | None:
+        """What asking sources together would gain, on the graph where `trials` timed the winner."""
+        problem, backend = trials.graph.problem, self._session.device.backend
+        winner, queries = trials.trial(outcome.ranking.winner.config), outcome.ranking.goal.queries
+        if queries < FEWEST_QUERIES or problem.ends or not problem.algorithm.takes_source:
+            return None
+        count = min(queries, MOST_SOURCES, BACKENDS[backend].widest_batch)
+        ends = Ends.of(draw_sources(problem.graph, count, self._request.seed))
+        whole = replace(self._problem, ends=ends)
+        likeliest = (c for c in space.candidates(backend, whole, self._plan.modes) if c.together)
+        config = next(iter(self._fitting(whole, list(likeliest))), None)
+        if not (config and winner and winner.status == "ok"):
+            return None
+        many = TrialGraph(replace(problem, ends=ends), ())
+        rival = MeasuredTrials(self._session, many, {config: 1.0}, pace=Pace(verified=False))
+        rival.time(config, until(apart := Goal(queries=count, resident=True).seconds(winner)))
+        trial, on = rival.trial(config), "sample" if trials.graph.stands_in else "full"
+        if trial is None or trial.status not in ("ok", "cut-off"):
+            return None
+        speed_up = apart / Goal(resident=True).seconds(trial) if trial.status == "ok" else 1.0
+        return Saving(config.name if speed_up > 1 else None, count, on, max(1.0, speed_up))
 
     def _standing(self, outcome: Outcome) -> validation.Standing | None:
         if self._obstacle:

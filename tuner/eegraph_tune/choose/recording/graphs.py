@@ -1,22 +1,34 @@
-"""Builds the corpus's graphs and samples on every core, before any clock runs."""
+"""Builds the corpus's graphs and samples before any clock runs, and poses its queries on them."""
 
 import multiprocessing
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
 from pathlib import Path
+from typing import Any
 
-from eegraph_tune.algorithms.registry import CORE
+import numpy as np
+
+from eegraph_tune.algorithms.base import Algorithm, Ends, Problem
+from eegraph_tune.algorithms.registry import ALGORITHMS, CORE
 from eegraph_tune.choose.budget import Budget
 from eegraph_tune.choose.recording.catalogue import Recipe
 from eegraph_tune.choose.survey import FRACTION, FRACTION_WHEN_TOO_LARGE
 from eegraph_tune.formats import native
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sampling import sample
-from eegraph_tune.graph.sources import choose_sources
+from eegraph_tune.graph.sources import choose_sources, draw_sources
 from eegraph_tune.graph.traits import Traits, examine
 from eegraph_tune.support import host
 from eegraph_tune.support.processes import end_with_parent
+
+_TARGETS, _TOP = 32, 20
+_PROBED_WEIGHTS = 4096
+_NARROW_SHARE = 0.9
+"""Of the arcs, those that are too narrow for SSWP's cutoff."""
+_read = cache(native.read)
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,9 @@ class StoredGraph:
     path: Path
     sources: list[int]
     traits: Traits
+
+    def problem(self, query: str) -> Problem:
+        return posed(_read(self.path, verify=False), query)
 
     def source(self, query: str) -> int:
         """A plain case has one source, so that its bounds are true ones. They take turns."""
@@ -43,11 +58,8 @@ class StoredGraph:
 class Prepared:
     recipe: Recipe
     full: StoredGraph
-    samples: dict[str, StoredGraph]
-    capped_samples: dict[str, StoredGraph]
-
-    def sample(self, sampler: str, capped: bool) -> StoredGraph:
-        return (self.capped_samples if capped else self.samples)[sampler]
+    samples: dict[tuple[str, bool], StoredGraph]
+    """By sampler, and whether it is for a case under a memory cap."""
 
 
 def prepare_all(
@@ -78,14 +90,35 @@ def prepare(recipe: Recipe, graphs: Path, work: Path) -> Prepared:
         native.write(part, path)
         return StoredGraph(path, starts, examine(part, starts))
 
-    def samples(fraction: float) -> dict[str, StoredGraph]:
-        drawn = {name: sample(graph, fraction, 0, name, sources) for name in recipe.samplers}
-        return {
-            name: stored(
-                one.graph, one.vertices.searchsorted(sources).tolist(), f"{name}{fraction}"
-            )
-            for name, one in drawn.items()
-        }
+    samples = {}
+    for name, capped in product(recipe.samplers, {False, bool(recipe.capped)}):
+        one = sample(graph, FRACTION_WHEN_TOO_LARGE if capped else FRACTION, 0, name, sources)
+        starts = one.vertices.searchsorted(sources).tolist()
+        samples[name, capped] = stored(one.graph, starts, name + "-capped" * capped)
+    return Prepared(recipe, stored(graph, sources, "full"), samples)
 
-    capped = samples(FRACTION_WHEN_TOO_LARGE) if recipe.capped else {}
-    return Prepared(recipe, stored(graph, sources, "full"), samples(FRACTION), capped)
+
+def posed(graph: Graph, name: str) -> Problem:
+    """The inverse of `QueryKind.name`."""
+    title, *rest = name.split(":")
+    algorithm = ALGORITHMS[title]
+    if not rest:
+        return Problem(graph, algorithm)
+    count, options = int(rest[0]), sorted(rest[1:])
+    if not algorithm.takes_source:
+        return Problem(graph, algorithm, (("pivots", count),))
+    targets = draw_sources(graph, _TARGETS, 1) if "targets" in options else None
+    values = ((one, _value(one, graph, algorithm)) for one in options if one != "targets")
+    ends = Ends.of(draw_sources(graph, count), targets)
+    return Problem(graph, algorithm, tuple(values), ends=ends)
+
+
+def _value(option: str, graph: Graph, algorithm: Algorithm) -> Any:
+    """A limit is two hops, or more where a hop reaches few vertices."""
+    hops = max(2, 24 * graph.vertices // max(1, graph.edges))
+    if option != "cutoff":
+        return {"max_depth": hops, "top": _TOP}.get(option, True)
+    probed = [1] if graph.weights is None else graph.weights[:: 1 + graph.edges // _PROBED_WEIGHTS]
+    if algorithm.name == "sswp":
+        return float(np.quantile(probed, _NARROW_SHARE))
+    return float(hops * np.quantile(probed, 0.25))

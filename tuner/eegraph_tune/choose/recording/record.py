@@ -2,11 +2,11 @@
 
 import sys
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
+from time import perf_counter
 from typing import NamedTuple
 
 from eegraph_tune.choose import corpus as corpora
@@ -20,7 +20,6 @@ from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError, TuneError
 from eegraph_tune.measure.bench import Opener
 from eegraph_tune.measure.device_session import DeviceSession, open_session
-from eegraph_tune.measure.timing import timed
 from eegraph_tune.support import host
 from eegraph_tune.support.files import check_destination
 
@@ -35,6 +34,12 @@ class Part(NamedTuple):
     sampler: str | None
     """None for the full graph."""
     metered: bool
+
+    def can_follow(self, case: Case | None) -> bool:
+        """False if a part that it builds on has failed."""
+        if self.metered:
+            return bool(case and self.sampler in case.parts)
+        return bool(case or not self.sampler)
 
 
 class _Unkept:
@@ -57,10 +62,8 @@ def record(
 ) -> Corpus:
     """Times come first, then energy. The cases of the algorithms in `again` are recorded anew."""
     check_destination(output)
-    budget, earlier = (
-        Budget(seconds - _CLOSING_SECONDS),
-        corpora.read(output) if output.exists() else None,
-    )
+    budget = Budget(seconds - _CLOSING_SECONDS)
+    earlier = corpora.read(output) if output.exists() else None
     with (
         tempfile.TemporaryDirectory() as work,
         open_session(opener, EngineOptions(backend), _Unkept(), fresh=True) as session,
@@ -79,8 +82,10 @@ def record(
         corpora.write(output, corpus)
         steps = [(one, part) for one in prepared for part in lacking[one.recipe]]
         for one, part in sorted(steps, key=lambda step: step[1].metered):
-            if budget.left and (step := _step(recorder, one, part, corpus)):
-                _take(step, part, corpus, output)
+            case = corpus.cases.get(part.key)
+            if budget.left and part.can_follow(case) and (case := _take(recorder, one, part, case)):
+                corpus.add(case)
+                corpora.append(output, case)
         corpora.write(output, corpus)
     return corpus
 
@@ -89,7 +94,7 @@ def _lacking(recipe: Recipe, cases: dict[Key, Case], has_sensor: bool) -> Iterat
     for capped, queries in ((False, recipe.timed), (True, recipe.capped)):
         for query in queries.split():
             case = cases.get(key := (recipe.name, query, capped))
-            recorded = dict([(None, case.full), *case.samples.items()] if case else [])
+            recorded = case.parts if case else {}
             is_metered = has_sensor and not capped and query in recipe.metered.split()
             samplers = recipe.samplers_for(query)
             yield from (Part(key, one, False) for one in (None, *samplers) if one not in recorded)
@@ -98,30 +103,20 @@ def _lacking(recipe: Recipe, cases: dict[Key, Case], has_sensor: bool) -> Iterat
                     yield Part(key, one, True)
 
 
-def _step(
-    recorder: Recorder, prepared: Prepared, part: Part, corpus: Corpus
-) -> Callable[[], Case] | None:
-    """None if a part that it builds on has failed."""
-    if part.sampler is None and not part.metered:
-        return partial(recorder.timed, prepared, *part.key[1:])
-    if (case := corpus.cases.get(part.key)) is None:
-        return None
-    if part.sampler and not part.metered:
-        return partial(recorder.sampled, prepared, case, part.sampler)
-    is_timed = part.sampler is None or part.sampler in case.samples
-    return partial(recorder.metered, prepared, case, part.sampler) if is_timed else None
-
-
-def _take(step: Callable[[], Case], part: Part, corpus: Corpus, output: Path) -> None:
-    (graph, query, capped), where = part.key, part.sampler or "full"
-    title = f"{graph} {query}{' capped' * capped}, {where}{', metered' * part.metered}"
+def _take(recorder: Recorder, prepared: Prepared, part: Part, case: Case | None) -> Case | None:
+    """The case with this part, or None if that fails."""
+    (graph, query, capped), sampler, metered = part
+    title = f"{graph} {query}{' capped' * capped}, {sampler or 'full'}{', metered' * metered}"
+    began, add = perf_counter(), recorder.metered if metered else recorder.timed
     try:
-        seconds, case = timed(step)
+        if case is None or not (sampler or metered):
+            case = recorder.blank(prepared, query, capped)
+        case = add(prepared, case, sampler)
     except (TuneError, OSError) as error:
-        return _say(f"{title} failed: {error}")
-    corpus.add(case)
-    corpora.append(output, case)
-    _say(f"{title}: {seconds:.2f} s")
+        _say(f"{title} failed: {error}")
+        return None
+    _say(f"{title}: {perf_counter() - began:.2f} s")
+    return case
 
 
 def _origin(session: DeviceSession) -> Origin:

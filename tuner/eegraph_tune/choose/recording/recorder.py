@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import islice
-from pathlib import Path
 from statistics import median_low
 
 import numpy as np
@@ -18,14 +16,11 @@ from eegraph_tune.choose.prior import Situation
 from eegraph_tune.choose.query_kind import QueryKind
 from eegraph_tune.choose.race import Race, Rules
 from eegraph_tune.choose.recording import shapes
-from eegraph_tune.choose.recording.graphs import Prepared, StoredGraph
-from eegraph_tune.choose.recording.posing import posed
+from eegraph_tune.choose.recording.graphs import Prepared, StoredGraph, posed
 from eegraph_tune.engines import planning, space
 from eegraph_tune.engines.base import EngineOptions, MemoryPlan
 from eegraph_tune.engines.config import Config
 from eegraph_tune.errors import TuneError
-from eegraph_tune.formats import native
-from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sources import typical_sources
 from eegraph_tune.graph.traits import examine
 from eegraph_tune.graph.transform import with_random_weights
@@ -42,15 +37,6 @@ _FIELD, _FIELD_WITH_SETUP = 36, 8
 """So many of the prior's favourites are timed: for a resident graph, and for one query."""
 _METERED, _METERED_WITH_SETUP = 3, 2
 _SLOWEST_METERED_SECONDS = 0.1
-
-
-@cache
-def _graph(path: Path) -> Graph:
-    return native.read(path, verify=False)
-
-
-def _problem(stored: StoredGraph, query: str) -> Problem:
-    return posed(_graph(stored.path), query)
 
 
 class Recorder:
@@ -73,16 +59,16 @@ class Recorder:
         }
         self._session.start([(problem, self._candidates(problem)) for problem in kinds.values()])
 
-    def timed(self, prepared: Prepared, query: str, capped: bool) -> Case:
-        """The prior's favourites on the full graph, and all that it has not seen."""
-        problem, recipe = _problem(prepared.full, query), prepared.recipe
+    def blank(self, prepared: Prepared, query: str, capped: bool) -> Case:
+        """A case with its candidates, and no run yet."""
+        problem, recipe = prepared.full.problem(query), prepared.recipe
         needs = self._needs(problem, None)
         limit = _cap(needs) if capped else None
         needs = self._needs(problem, limit) if capped else needs
         traits, kind = prepared.full.traits_for(query), QueryKind.of(problem)
         if problem.ends:  # as `--instant` examines it
             traits = examine(problem.graph, typical_sources(problem.graph, problem.ends.sources))
-        case = Case(
+        return Case(
             *(recipe.name, kind.algorithm, limit, recipe.family),
             recipe.public.credit if recipe.public else None,
             {c.name: (n.device_bytes, n.host_bytes, n.resident_share) for c, n in needs.items()},
@@ -92,19 +78,16 @@ class Recorder:
             kind.together,
             kernels=self._session.digests[kind.algorithm],
         )
-        race = self._race(prepared, case, None, self._field(case))
-        if not (full := Timings.of(traits, race.tried())).download:
-            raise TuneError("no configuration finished")
-        return replace(case, full=full)
 
-    def sampled(self, prepared: Prepared, case: Case, sampler: str) -> Case:
-        """The configurations of the full graph again, on a sample and its share of the device."""
-        stored = prepared.sample(sampler, case.memory_limit is not None)
-        race = self._race(prepared, case, stored, self._field(case))
-        traits, share = stored.traits_for(case.query.name), self._share(case, stored)
-        return replace(
-            case, samples=case.samples | {sampler: Timings.of(traits, race.tried(), share)}
-        )
+    def timed(self, prepared: Prepared, case: Case, sampler: str | None) -> Case:
+        """The prior's favourites, and all that it has not seen: on the full graph, or a sample."""
+        stored = prepared.samples[sampler, case.key[2]] if sampler else None
+        tried = self._race(prepared, case, stored, self._field(case)).tried()
+        traits = stored.traits_for(case.query.name) if stored else case.full.traits
+        timings = Timings.of(traits, tried, self._share(case, stored) if stored else 1.0)
+        if not (sampler or timings.download):
+            raise TuneError("no configuration finished")
+        return case.with_part(sampler, timings)
 
     def metered(self, prepared: Prepared, case: Case, sampler: str | None) -> Case:
         """The likeliest winners and the thesis's variants: on the full graph, or on a sample."""
@@ -112,16 +95,14 @@ class Recorder:
         variants = [c for c in self._references(prepared, case) if c in _by_time(case.full, 0)]
         brief = all(case.full.runs[c.name].seconds < _SLOWEST_METERED_SECONDS for c in variants)
         field = list(dict.fromkeys([*_by_time(case.full, 0)[:_METERED], *once, *variants * brief]))
-        stored = prepared.sample(sampler, False) if sampler else None
+        stored = prepared.samples[sampler, False] if sampler else None
         race = self._race(prepared, case, stored, field, patient=field)
         race.follow(race.meter(field, race.budget))
-        old = case.samples[sampler] if sampler else case.full
+        old = case.parts[sampler]
         new, idle = Timings.of(old.traits, race.tried()), race.trials.idle_watts()
         queries = {name: run.watts for name, run in new.runs.items() if run.watts}
-        timings = old.with_watts(queries, new.watts | ({"idle": idle} if idle else {}))
-        if sampler is None:
-            return replace(case, full=timings)
-        return replace(case, samples=case.samples | {sampler: timings})
+        others = new.watts | ({"idle": idle} if idle else {})
+        return case.with_part(sampler, old.with_watts(queries, others))
 
     def _race(
         self,
@@ -135,7 +116,7 @@ class Recorder:
         stored, query, session = sample or prepared.full, case.query.name, self._session
         session.worker.reopen(EngineOptions(self._device.backend, memory_limit=case.memory_limit))
         session.forget()  # the same job under another cap, or for energy, is measured anew
-        problem, pace = _problem(stored, query), _ON_GPU if self._device.on_gpu else _ON_CPU
+        problem, pace = stored.problem(query), _ON_GPU if self._device.on_gpu else _ON_CPU
         if sample:
             problem = replace(problem, device_share=self._share(case, sample))
             pace = replace(pace, window_seconds=_SAMPLE_WINDOW_SECONDS)
@@ -184,16 +165,12 @@ def _cap(needs: Mapping[Config, MemoryPlan]) -> int:
     """Vertex state and a quarter of the edge bytes, and never room for the whole graph."""
     mapped = [one for config, one in needs.items() if config.memory == "zero-copy"]
     whole = min(one.device_bytes for config, one in needs.items() if config.memory == "device")
-    return min(
-        median_low(one.device_bytes for one in mapped) + mapped[0].host_bytes // 4, whole - 1
-    )
+    state = median_low(one.device_bytes for one in mapped)
+    return min(state + mapped[0].host_bytes // 4, whole - 1)
 
 
 def _by_time(timings: Timings, setups: int) -> list[Config]:
     """The configurations that finished, by their query and so many setups."""
-    costs = {
-        config: run.seconds + setups * timings.setups[run.placement]
-        for config, run in timings.by_config.items()
-        if run.status == "ok"
-    }
+    runs = timings.finished.items()
+    costs = {parsed(name): r.seconds + setups * timings.setups[r.placement] for name, r in runs}
     return sorted(costs, key=costs.__getitem__)

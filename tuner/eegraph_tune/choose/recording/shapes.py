@@ -4,11 +4,13 @@ import gzip
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
+from eegraph_tune.graph.arcs import arcs_in
 from eegraph_tune.graph.build import from_edges
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.ids import VertexIds
@@ -130,14 +132,10 @@ def _sharing(offsets: np.ndarray, members: np.ndarray, vertices: int) -> Graph:
     return from_edges(tails, heads, None, VertexIds(vertices), False).graph
 
 
-def _tails(graph: Graph) -> np.ndarray:
-    return np.repeat(np.arange(graph.vertices, dtype=np.uint32), graph.degrees().astype(np.int64))
-
-
 def _renumbered(graph: Graph, order: np.ndarray) -> Graph:
     numbers = np.empty(graph.vertices, np.uint32)
     numbers[order] = np.arange(graph.vertices)
-    tails = _tails(graph)
+    tails = arcs_in(graph, slice(0, graph.edges)).sources
     once = slice(None) if graph.directed else tails <= graph.targets
     ends = numbers[tails[once]], numbers[graph.targets[once]]
     return from_edges(*ends, None, VertexIds(graph.vertices), graph.directed).graph
@@ -145,23 +143,19 @@ def _renumbered(graph: Graph, order: np.ndarray) -> Graph:
 
 def _one_way(graph: Graph) -> Graph:
     kept = np.random.default_rng(0).random(graph.edges) < 0.65
-    ends = _tails(graph)[kept], graph.targets[kept]
-    return from_edges(*ends, None, VertexIds(graph.vertices), True).graph
+    arcs = arcs_in(graph, slice(0, graph.edges)).pick(kept)
+    return from_edges(arcs.sources, arcs.targets, None, VertexIds(graph.vertices), True).graph
 
 
-def _weighted_by(table: np.ndarray) -> Callable[[Graph], Graph]:
-    def reweighted(graph: Graph) -> Graph:
-        graph = with_random_weights(graph, 1)
-        return replace(graph, weights=table[graph.weights])
-
-    return reweighted
+def _weighted_by(table: np.ndarray, graph: Graph) -> Graph:
+    graph = with_random_weights(graph, 1)
+    return replace(graph, weights=table[graph.weights])
 
 
-def _part(vertices: int) -> Callable[[Graph], Graph]:
+def _part(vertices: int, graph: Graph) -> Graph:
     """Few enough vertices for APSP, around the largest hub."""
-    return lambda g: (
-        sample(g, min(1, vertices / g.vertices), 0, "fire", [g.max_degree_vertex]).graph
-    )
+    fraction = min(1, vertices / graph.vertices)
+    return sample(graph, fraction, 0, "fire", [graph.max_degree_vertex]).graph
 
 
 VARIATIONS: dict[str, Callable[[Graph], Graph]] = {
@@ -169,7 +163,7 @@ VARIATIONS: dict[str, Callable[[Graph], Graph]] = {
     "sorted": lambda g: _renumbered(g, np.argsort(g.degrees(), kind="stable")[::-1]),
     "directed": _one_way,
     "squared": lambda g: _sharing(g.offsets.astype(int), g.targets.astype(int), g.vertices),
-    "spread": _weighted_by(np.exp2(np.arange(256) / 18).astype(np.uint32)),  # 1 to 18,000
-    "real": _weighted_by(np.exp(np.linspace(-2, 2, 256))),
-    **{f"first{1 << scale}": _part(1 << scale) for scale in range(9, 14)},
+    "spread": partial(_weighted_by, np.exp2(np.arange(256) / 18).astype(np.uint32)),  # 1 to 18,000
+    "real": partial(_weighted_by, np.exp(np.linspace(-2, 2, 256))),
+    **{f"first{1 << scale}": partial(_part, 1 << scale) for scale in range(9, 14)},
 }

@@ -4,14 +4,15 @@ A row's keys are the CSV's columns. An unknown figure is None, and `bounds` list
 whose true value is higher.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import geometric_mean
 
+from eegraph_tune.errors import InputError
 from eegraph_tune.profiles.profile import Json, Profile
-from eegraph_tune.report.compare import prices
+from eegraph_tune.report import phrases
 from eegraph_tune.report.compare.sides import Side
-from eegraph_tune.report.exports import phrases
 from eegraph_tune.report.rows import costed
 from eegraph_tune.report.shareable import file_name
 from eegraph_tune.support.text import counted, joined
@@ -28,10 +29,13 @@ FIGURES = {
 }
 """With their headings. The gains are the baseline's cost over the choice's."""
 
+Prices = dict[str, dict[str, float]]
+"""The rates by unit, and by a part of a card's name, which is empty for any card."""
+_PRICE = re.compile(r"(?:(?P<card>.+)=)?(?P<rate>\d{1,15}\.?\d*|\.\d+)(?:/(?P<unit>h|kwh))?", re.I)
 _ADD_UP = ("seconds", "joules", "cost")
 
 
-def workload_rows(sides: Sequence[Side], rates: Sequence[prices.Price]) -> Iterator[Json]:
+def workload_rows(sides: Sequence[Side], rates: Prices) -> Iterator[Json]:
     names = _graph_names(sides)
     workloads = dict.fromkeys(workload for side in sides for workload in side.choices)
     for workload in sorted(workloads, key=lambda one: names[one.fingerprint]):
@@ -51,7 +55,7 @@ def workload_rows(sides: Sequence[Side], rates: Sequence[prices.Price]) -> Itera
                 "joules": joules,
                 "time_ratio": _over(seconds, first.get("seconds")),
                 "energy_ratio": _over(joules, first.get("joules")),
-                "cost": prices.cost(rates, side.setting["card"], seconds, joules),
+                "cost": _cost(rates, side.setting["card"], seconds, joules),
             }
 
 
@@ -83,6 +87,33 @@ def notes(sides: Sequence[Side], rows: Sequence[Json], priced: bool) -> Iterator
         yield f"another process disturbed the tuning of {joined(busy)}"
     if priced and (unknown := sum(row["cost"] is None for row in rows)):
         yield f"the cost of {counted(unknown, 'row')} is unknown, for lack of a price or figure"
+
+
+def prices(texts: Sequence[str], cards: Sequence[str]) -> Prices:
+    """Each must apply to one of the cards."""
+    rates: Prices = {}
+    for text in texts:
+        if not (found := _PRICE.fullmatch(text.strip())):
+            examples = "2.5/h, 0.15/kWh or H200=3.5/h"
+            raise InputError(f"{text!r} is not a price; write it like {examples}")
+        part = (found["card"] or "").casefold()
+        if not any(part in card.casefold() for card in cards):
+            known = ", ".join(dict.fromkeys(cards))
+            raise InputError(f"--price names {found['card']!r}, and the cards are {known}")
+        rates.setdefault((found["unit"] or "h").lower(), {})[part] = float(found["rate"])
+    return rates
+
+
+def _cost(rates: Prices, card: str, seconds: float | None, joules: float | None) -> float | None:
+    """None unless the card has a price in each unit that was given, and its figure is known."""
+    total = 0.0
+    for unit, by_card in rates.items():
+        parts = [part for part in reversed(by_card) if part in card.casefold()]
+        used, in_one = (seconds, 3600) if unit == "h" else (joules, 3.6e6)
+        if not parts or used is None:
+            return None
+        total += by_card[max(parts, key=len)] * used / in_one
+    return total if rates else None
 
 
 def _graph_names(sides: Sequence[Side]) -> dict[str, str]:

@@ -5,21 +5,13 @@ from collections.abc import Callable, Sequence
 
 from eegraph_tune.algorithms.registry import title
 from eegraph_tune.profiles.profile import Json
-from eegraph_tune.report import facts
-from eegraph_tune.report.compare import figures, prices
+from eegraph_tune.report import document, facts
+from eegraph_tune.report.charts import UNKNOWN
+from eegraph_tune.report.compare import figures
 from eegraph_tune.report.compare.figures import FIGURES
 from eegraph_tune.report.compare.sides import SETTING, Side
-from eegraph_tune.report.document import (
-    UNKNOWN,
-    Document,
-    Panel,
-    Section,
-    as_markdown,
-    as_text,
-    filled,
-)
-from eegraph_tune.report.exports.table import as_csv
-from eegraph_tune.report.page import as_html
+from eegraph_tune.report.document import Document, Panel, Section, filled
+from eegraph_tune.report.exports import as_csv
 from eegraph_tune.support.text import MEASURES, at_least, counted, quantity
 
 COLUMNS = (
@@ -27,7 +19,7 @@ COLUMNS = (
     *("parameters", "config", "obtained", *FIGURES, "bounds", *SETTING),
 )
 
-_WRITERS = {"text": as_text, "markdown": as_markdown, "html": as_html}
+_WRITERS = {"text": document.as_text, "markdown": document.as_markdown, "html": document.as_html}
 _CAPTIONS = {
     "Workloads": "Each figure is of the choice, over the whole workload. The speed-up and the "
     "energy gain are the baseline's cost over the choice's.",
@@ -38,7 +30,7 @@ _CAPTIONS = {
 def compare(
     sides: Sequence[Side], priced_at: Sequence[str], format: str, note: Callable[[str], None]
 ) -> str:
-    rates = prices.parse(priced_at, [side.setting["card"] for side in sides])
+    rates = figures.prices(priced_at, [side.setting["card"] for side in sides])
     rows = list(figures.workload_rows(sides, rates))
     summaries = list(figures.summary_rows(sides, rows))
     for text in figures.notes(sides, rows, bool(rates)):

@@ -7,8 +7,9 @@ from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.engines.space import BASELINE, aliases
 from eegraph_tune.profiles.profile import Json, Profile
 from eegraph_tune.report import choices, schedule_table
-from eegraph_tune.report.document import UNKNOWN, Document, Panel, Section, as_markdown, filled
-from eegraph_tune.report.exports.phrases import BASES
+from eegraph_tune.report.charts import UNKNOWN
+from eegraph_tune.report.document import Document, Panel, Section, as_markdown, filled
+from eegraph_tune.report.phrases import BASES
 from eegraph_tune.report.rows import costed
 
 _CHOICE = "recommended"
