@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -22,7 +23,7 @@ QUEUED = Config("sync", "queue", "thread")
 
 
 def sets_of(problem, source=None):
-    rounds = [active.tolist() for active in replay(problem, source).rounds]
+    rounds = [active.tolist() for active in replay(problem, source)[0]]
     assert all(active == sorted(set(active)) for active in rounds)
     return [set(active) for active in rounds]
 
@@ -35,7 +36,8 @@ def networkx_of(graph):
 
 
 def tally_of(problem, source=None):
-    return tally.tally(problem.graph, replay(problem, source), Dealer(problem, QUEUED, 4))
+    totals, rounds, shares = tally.tally(problem, source, Dealer(problem, QUEUED, 4))
+    return SimpleNamespace(totals=totals, rounds=rounds, lane_shares=shares)
 
 
 def test_bfs_rounds_are_networkx_s_layers():

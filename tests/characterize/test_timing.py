@@ -9,7 +9,7 @@ from cli.invoking import invoke
 from eegraph_tune import formats
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
-from eegraph_tune.characterize import timed_device, timing
+from eegraph_tune.characterize import timing
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.config import Config
 from eegraph_tune.graph.generators import generate
@@ -44,7 +44,7 @@ def test_each_operation_s_time_lands_in_its_part(emulated, monkeypatch, memory):
         setattr(emulated, name, counted(name, getattr(emulated, name)))
     emulated.clock = lambda: sum(costs[name] * count for name, count in calls.items())
     monkeypatch.setattr(timer, "perf_counter", emulated.clock)
-    monkeypatch.setattr(timed_device, "MOST_PENDING", 2)
+    monkeypatch.setattr(timing, "MOST_PENDING", 2)
     config = Config("sync", "flags", "split", split=8, memory=memory)
     with timing.open_timed_engine(EngineOptions("cuda")) as rig:
         calls.clear()

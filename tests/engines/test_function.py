@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from pathlib import Path
 
@@ -60,7 +61,8 @@ def test_a_wrong_crashing_or_hanging_one_costs_only_its_own_trial(monkeypatch):
 
 def test_a_profile_may_name_one_but_runs_it_only_if_it_is_given_again(capsys):
     tuning = "recommend", "g.bin", "--algorithm", "sssp", "--backend", "cpu", "--output", "p.json"
-    assert "Your dijkstra takes" in invoke(capsys, *tuning, "--candidate", DIJKSTRA).out
+    shown = invoke(capsys, *tuning, "--candidate", DIJKSTRA).out.partition("Your own code")[2]
+    assert re.search(r"dijkstra +full .*\dx\n", shown)
     profile = json.loads(Path("p.json").read_text())
     profile["recommendations"][0]["config"] = {"name": "dijkstra", "function": True}
     Path("p.json").write_text(json.dumps(profile))

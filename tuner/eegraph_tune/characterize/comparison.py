@@ -83,8 +83,7 @@ def compare(workloads: Sequence[Workload], own: Sequence[Key] = ()) -> Compariso
         workloads = workloads[-MOST:]
     columns = _comparable(workloads, left_out)
     values = np.array(list(columns.values())).reshape(len(columns), len(workloads)).T
-    components: list[Component] = []
-    merges: list[Merge] = []
+    components, merges = list[Component](), list[Merge]()
     scores, obstacle = np.empty((len(workloads), 0)), None
     if len(workloads) < FEWEST:
         known = "is 1" if len(workloads) == 1 else f"are {len(workloads)}"
@@ -99,12 +98,8 @@ def compare(workloads: Sequence[Workload], own: Sequence[Key] = ()) -> Compariso
             workloads, _labels(workloads), values, scores.tolist(), strict=True
         )
     ]
-    nearest = [
-        neighbour
-        for place, member in enumerate(members)
-        if member.own
-        for neighbour in _nearest(members, scores, place)
-    ]
+    own_places = (place for place, member in enumerate(members) if member.own)
+    nearest = [one for place in own_places for one in _nearest(members, scores, place)]
     return Comparison(members, list(columns), left_out, obstacle, nearest, components, merges)
 
 
@@ -127,13 +122,8 @@ def _analysed(values: np.ndarray) -> tuple[list[Component], np.ndarray, list[Mer
 
     standard, analysis = StandardScaler().fit_transform(values), PCA(svd_solver="full")
     scores = analysis.fit_transform(standard)
-    components = [
-        Component(float(share), loadings.tolist())
-        for share, loadings in zip(
-            analysis.explained_variance_ratio_, analysis.components_, strict=True
-        )
-        if share > _ROUNDING
-    ]
+    axes = zip(analysis.explained_variance_ratio_.tolist(), analysis.components_, strict=True)
+    components = [Component(share, axis.tolist()) for share, axis in axes if share > _ROUNDING]
     rows = linkage(pdist(standard), "average")
     merges = [Merge(int(left), int(right), float(distance)) for left, right, distance, _ in rows]
     return components, scores[:, : len(components)], merges
@@ -148,19 +138,13 @@ def _nearest(members: Sequence[Member], scores: np.ndarray, place: int) -> list[
     tuned = [other for other in others if members[other].winner]
     kinds = others, tuned, [other for other in others if alike[other]]
     chosen = {other for kind in kinds for other in kind[:_NEAREST]}
-    return [
-        Neighbour(place, other, distances[other] if scores.size else None)
-        for other in others
-        if other in chosen
-    ]
+    kept = (other for other in others if other in chosen)
+    return [Neighbour(place, other, distances[other] if scores.size else None) for other in kept]
 
 
 def _labels(workloads: Sequence[Workload]) -> list[str]:
     """Without folders. Graphs of one name are told apart by their fingerprints."""
     names = (shortened(PurePath(one.graph.name).name, _LONGEST_NAME) for one in workloads)
     labels = [f"{title(one.algorithm)} on {n}" for one, n in zip(workloads, names, strict=True)]
-    counts = Counter(labels)
-    return [
-        f"{label} ({one.graph.fingerprint[:6]})" if counts[label] > 1 else label
-        for label, one in zip(labels, workloads, strict=True)
-    ]
+    uses, keys = Counter(labels), (one.graph.fingerprint[:6] for one in workloads)
+    return [one + f" ({key})" * (uses[one] > 1) for one, key in zip(labels, keys, strict=True)]

@@ -8,18 +8,16 @@ from eegraph_tune import __version__
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.parameters import as_stored, merged
 from eegraph_tune.characterize import lanes, record, tally, timing
-from eegraph_tune.characterize.replays import replay
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cuda.programs import plan_program, schedule_of
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.fingerprint import fingerprint
 from eegraph_tune.graph.labels import Labels
 from eegraph_tune.graph.sources import choose_sources
-from eegraph_tune.graph.structure import GraphEntry, graph_entry
+from eegraph_tune.graph.structure import graph_entry
 from eegraph_tune.graph.traits import examine
 from eegraph_tune.measure.locks import device_lock
 from eegraph_tune.running import notes
-from eegraph_tune.running.notes import source_of
 from eegraph_tune.running.options import RunOptions
 from eegraph_tune.running.placement import choose
 from eegraph_tune.support import progress
@@ -30,7 +28,7 @@ def characterize(
 ) -> record.Character:
     """`name` is the graph's, and `label` the source's."""
     problem = _problem(options, graph, note)
-    source = source_of(problem, graph, label, note)
+    source = notes.source_of(problem, graph, label, note)
     on_gpu, title = options.engine.on_gpu, options.algorithm.title
     with (
         device_lock(options.engine),
@@ -54,29 +52,31 @@ def characterize(
         warps = run.grid.blocks * run.grid.threads // lanes.WARP
     dealer = lanes.Dealer(problem, config, warps)
     with progress.step(f"Replaying {title}"):
-        found = tally.tally(problem.graph, replay(problem, source), dealer)
-    scheduled = _is_scheduled(problem, config) if on_gpu else found.totals.own
-    chosen = lanes.schedule_name(config) if scheduled else None
+        totals, rounds, shares = tally.tally(problem, source, dealer)
+    is_scheduled = not config.builds_schedule if on_gpu else totals.own
+    if is_scheduled and on_gpu:  # whether its kernel deals arcs out by one of `kernels/schedules`
+        is_scheduled = schedule_of(config) in plan_program(problem, config).kernel.split("_")
+    chosen = lanes.schedule_name(config) if is_scheduled else None
+    with progress.step("Measuring the graph"):  # as a profile does, whatever the query's source
+        entry = graph_entry(graph, name, fingerprint(graph), examine(graph, choose_sources(graph)))
+    start = None if source is None else graph.ids.label(source)
+    counts = len(trace) or run.stats.rounds, max(trace, default=run.stats.peak_active)
     return record.Character(
         characterization_version=record.VERSION,
         tool_version=__version__,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         algorithm=options.algorithm.name,
-        graph=_graph_entry(graph, name),
-        query=record.Query(
-            None if source is None else graph.ids.label(source), **as_stored(problem.parameters)
-        ),
+        graph=entry,
+        query=record.Query(start, **as_stored(problem.parameters)),
         backend=device.backend,
         device=device.name,
         kernel_hash=kernel_hash,
         config=config.describe(),
-        replay=found.totals,
-        measured=record.Measured(
-            len(trace) or run.stats.rounds, max(trace, default=run.stats.peak_active)
-        ),
-        lanes=record.Lanes(found.lane_shares, chosen, dealer.queued, warps, not run.grid),
+        replay=totals,
+        measured=record.Measured(*counts),
+        lanes=record.Lanes(shares, chosen, dealer.queued, warps, not run.grid),
         time=time,
-        rounds=tally.side_by_side(found.rounds, trace),
+        rounds=tally.side_by_side(rounds, trace),
     )
 
 
@@ -91,17 +91,3 @@ def _problem(options: RunOptions, graph: Graph, note: Callable[[str], None]) -> 
     for text in notes.on_problem(options, graph, problem):
         note(text)
     return problem
-
-
-def _is_scheduled(problem: Problem, config: Config) -> bool:
-    """Whether the configuration's kernel deals its arcs out by one of `kernels/schedules`."""
-    if config.builds_schedule:
-        return False
-    return schedule_of(config) in plan_program(problem, config).kernel.split("_")
-
-
-def _graph_entry(graph: Graph, name: str) -> GraphEntry:
-    """As a profile has it, whatever the query's source is."""
-    with progress.step("Measuring the graph"):
-        traits = examine(graph, choose_sources(graph))
-        return graph_entry(graph, name, fingerprint(graph), traits)

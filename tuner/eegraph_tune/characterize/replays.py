@@ -5,7 +5,6 @@ entry in `_REPLAYS` is shown as one sweep.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import islice, pairwise
 
 import numpy as np
@@ -26,17 +25,11 @@ _MOST_SOURCES = 4
 _ADD, _NARROW, _COPY = range(3)
 
 
-@dataclass(frozen=True)
-class Replay:
-    method: str
-    rounds: Rounds
-    own: bool
-
-
-def replay(problem: Problem, source: int | None) -> Replay:
+def replay(problem: Problem, source: int | None) -> tuple[Rounds, str, bool]:
+    """The rounds, their method in words, and whether that is the algorithm's own."""
     sweep = _sweep, "one sweep over every vertex's arcs, as the algorithm has no replay of its own"
     rounds, method = _REPLAYS.get(problem.algorithm.name, sweep)
-    return Replay(method, rounds(problem, source or 0), problem.algorithm.name in _REPLAYS)
+    return rounds(problem, source or 0), method, problem.algorithm.name in _REPLAYS
 
 
 def _sweep(problem: Problem, source: int) -> Rounds:

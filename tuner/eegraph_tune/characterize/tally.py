@@ -1,14 +1,15 @@
 """Goes through a replay within a limit of work, and sums up its rounds."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from eegraph_tune.characterize.lanes import Dealer, Schedule
+from eegraph_tune.algorithms.base import Problem
+from eegraph_tune.characterize.lanes import Dealer
 from eegraph_tune.characterize.record import Active, Replayed, Round
-from eegraph_tune.characterize.replays import Replay
-from eegraph_tune.graph.csr import Graph
+from eegraph_tune.characterize.replays import replay
+
+Shares = dict[str, float | None]
 
 MOST_ROUNDS = 50_000
 MOST_WORK = 1 << 32
@@ -18,18 +19,14 @@ KEPT_ROUNDS = 500
 _VERTEX_WORK = 16
 
 
-@dataclass(frozen=True)
-class Tally:
-    totals: Replayed
-    rounds: list[Active]
-    lane_shares: dict[str, float | None]
-
-
-def tally(graph: Graph, replay: Replay, dealer: Dealer) -> Tally:
-    degrees, schedules = graph.degrees(), dealer.schedules()
-    rounds: list[Active] = []
+def tally(
+    problem: Problem, source: int | None, dealer: Dealer
+) -> tuple[Replayed, list[Active], Shares]:
+    """The replay's totals, each of its rounds, and each schedule's useful lanes over them all."""
+    sets, method, own = replay(problem, source)
+    degrees, schedules, rounds = problem.graph.degrees(), dealer.schedules(), list[Active]()
     lanes, work, previous, complete = np.zeros((len(schedules), 2)), 0, None, True
-    for active in replay.rounds:
+    for active in sets:
         if len(rounds) == MOST_ROUNDS or work > MOST_WORK:
             complete = False
             break
@@ -46,30 +43,16 @@ def tally(graph: Graph, replay: Replay, dealer: Dealer) -> Tally:
         one.vertices * (one.degree_spread**2 + (one.mean_degree - arcs / vertices) ** 2)
         for one in rounds
     )
-    totals = Replayed(
-        method=replay.method,
-        own=replay.own,
-        complete=complete,
-        rounds=len(rounds),
-        peak_active=max(one.vertices for one in rounds),
-        vertices=vertices,
-        arcs=arcs,
-        degree_spread=(squares / vertices) ** 0.5,
-    )
-    return Tally(totals, rounds, _shares(schedules, lanes.tolist()))
+    peak, spread = max(one.vertices for one in rounds), (squares / vertices) ** 0.5
+    totals = Replayed(method, own, complete, len(rounds), peak, vertices, arcs, spread)
+    return totals, rounds, _shares(schedules, lanes.tolist())
 
 
 def side_by_side(replayed: Sequence[Active], measured: Sequence[int]) -> list[Round]:
     """The rounds that are kept of either, with what is known of them from both."""
     kept = thinned([one.vertices for one in replayed], KEPT_ROUNDS) | thinned(measured, KEPT_ROUNDS)
-    return [
-        Round(
-            place + 1,
-            replayed[place] if place < len(replayed) else None,
-            int(measured[place]) if place < len(measured) else None,
-        )
-        for place in sorted(kept)
-    ]
+    own, counts = dict(enumerate(replayed)), dict(enumerate(map(int, measured)))
+    return [Round(place + 1, own.get(place), counts.get(place)) for place in sorted(kept)]
 
 
 def thinned(counts: Sequence[int], most: int) -> set[int]:
@@ -79,7 +62,7 @@ def thinned(counts: Sequence[int], most: int) -> set[int]:
     return {*np.linspace(0, len(counts) - 1, most - 1, dtype=int).tolist(), int(np.argmax(counts))}
 
 
-def _summary(degrees: np.ndarray, lane_shares: dict[str, float | None]) -> Active:
+def _summary(degrees: np.ndarray, lane_shares: Shares) -> Active:
     degrees, count = np.sort(degrees), len(degrees)
     arcs = int(degrees.sum(dtype=np.uint64))
     return Active(
@@ -94,10 +77,6 @@ def _summary(degrees: np.ndarray, lane_shares: dict[str, float | None]) -> Activ
     )
 
 
-def _shares(
-    schedules: dict[str, Schedule], dealt: Sequence[Sequence[float]]
-) -> dict[str, float | None]:
-    return {
-        name: useful / held if held else None
-        for name, (useful, held) in zip(schedules, dealt, strict=True)
-    }
+def _shares(schedules: Iterable[str], dealt: Sequence[Sequence[float]]) -> Shares:
+    shares = (useful / held if held else None for useful, held in dealt)
+    return dict(zip(schedules, shares, strict=True))

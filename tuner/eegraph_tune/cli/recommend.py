@@ -35,7 +35,7 @@ def recommend(graph: Path, output: Path | None, **options: Any) -> None:
             from eegraph_tune.tune import pipeline
 
             tune = partial(pipeline.recommend, launched=worker)
-        from eegraph_tune.cli import graph_input, summary, verdict
+        from eegraph_tune.cli import graph_input, summary
 
         loaded = graph_input.read_graph(graph, options, bool(program), engine=request.builder)
         request = replace(request, loading=(loaded.read_seconds, loaded.build_seconds))
@@ -57,7 +57,7 @@ def recommend(graph: Path, output: Path | None, **options: Any) -> None:
         backend = None if request.engine.on_gpu else request.engine.backend
         summary.show(profile, options | {"backend": backend}, request.program)
     else:
-        verdict.show(profile, is_converted=loaded.format == "graph.bin")
+        summary.show_brief(profile, is_converted=loaded.format == "graph.bin")
     if max_error is not None:
         enforce(max_error, profile)
 
