@@ -14,10 +14,10 @@ from statistics import geometric_mean
 
 from eegraph_tune.algorithms.registry import CORE
 from eegraph_tune.choose import corpus
-from eegraph_tune.choose.fitting import fit
 from eegraph_tune.choose.recording.catalogue import CATALOGUES, SET_ASIDE
 from eegraph_tune.choose.recording.record import record
 from eegraph_tune.choose.scoring import GOALS, mark
+from eegraph_tune.choose.train import fit
 from eegraph_tune.engines.base import Engine, EngineOptions
 
 MULTIPROCESSORS = 24

@@ -13,12 +13,12 @@ from statistics import geometric_mean
 
 from eegraph_tune.choose import corpus
 from eegraph_tune.choose.explore import STARTS, explore
-from eegraph_tune.choose.fitting import fit
 from eegraph_tune.choose.forecast import Forecaster
 from eegraph_tune.choose.goal import Goal
 from eegraph_tune.choose.prior import Situation
 from eegraph_tune.choose.race import Race, Rules
-from eegraph_tune.choose.replay import ReplayedTrials
+from eegraph_tune.choose.scoring import ReplayedTrials
+from eegraph_tune.choose.train import fit
 
 RULES, SEEDS = Rules(Goal().on_resident()), range(10)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 from eegraph_tune.choose.corpus import VERSION, Case, Corpus, Origin, Run, Timings
-from eegraph_tune.choose.fitting import fit
+from eegraph_tune.choose.train import fit
 from eegraph_tune.engines.config import Config
 from eegraph_tune.graph.sampling import SAMPLERS
 from eegraph_tune.graph.traits import Stretch, Traits, Walk

@@ -1,7 +1,7 @@
 from eegraph_tune.choose.corpus import Run, Timings
 from eegraph_tune.choose.goal import Goal
 from eegraph_tune.choose.race import Race, Rules
-from eegraph_tune.choose.replay import ReplayedTrials
+from eegraph_tune.choose.scoring import ReplayedTrials
 from eegraph_tune.choose.validation import standing
 from eegraph_tune.engines.config import Config
 

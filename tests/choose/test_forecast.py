@@ -14,7 +14,7 @@ from eegraph_tune.choose.forecast import Forecaster
 from eegraph_tune.choose.goal import Goal
 from eegraph_tune.choose.prior import Situation
 from eegraph_tune.choose.race import Rules
-from eegraph_tune.choose.replay import ReplayedTrials
+from eegraph_tune.choose.scoring import ReplayedTrials
 from eegraph_tune.graph.traits import Walk
 
 MANY = Goal(queries=1000)

@@ -13,7 +13,7 @@ from eegraph_tune.choose.recording import shapes
 from eegraph_tune.choose.recording.catalogue import CATALOGUES, PUBLIC, SET_ASIDE, Recipe
 from eegraph_tune.choose.recording.graphs import posed
 from eegraph_tune.choose.recording.record import record
-from eegraph_tune.choose.replay import ReplayedTrials
+from eegraph_tune.choose.scoring import ReplayedTrials
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.generators import GENERATORS, generate

@@ -22,8 +22,8 @@ from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.characterize.archive import read as read_characterisation
 from eegraph_tune.choose import corpus as records
 from eegraph_tune.choose import storage
-from eegraph_tune.choose.fitting import fit
 from eegraph_tune.choose.scoring import mark
+from eegraph_tune.choose.train import fit
 from eegraph_tune.engines import space
 from eegraph_tune.measure.bench import Job
 from eegraph_tune.measure.device_session import METHOD_VERSION, DeviceKey, scope_of

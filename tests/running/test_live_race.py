@@ -13,8 +13,8 @@ from eegraph_tune import formats
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.choose import storage
-from eegraph_tune.choose.fitting import fit
 from eegraph_tune.choose.query_kind import QueryKind
+from eegraph_tune.choose.train import fit
 from eegraph_tune.engines.base import Engine, Placed, QueryStats, Runner
 from eegraph_tune.engines.config import Config
 from eegraph_tune.errors import CutOff

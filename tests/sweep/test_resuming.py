@@ -12,7 +12,7 @@ from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import ReadOptions
 from eegraph_tune.support.files import file_digest
-from eegraph_tune.sweep import cluster, dispatch
+from eegraph_tune.sweep import dispatch
 from eegraph_tune.sweep.dispatch import sweep
 from eegraph_tune.sweep.folder import open_folder
 from eegraph_tune.sweep.job import JobResult
@@ -157,7 +157,7 @@ def test_the_options_reach_the_job(capsys, performed):
     ],
 )
 def test_bad_usage_is_refused_before_any_work(capsys, monkeypatch, performed, arguments, cause):
-    monkeypatch.setattr(cluster, "find_spec", lambda _: None)
+    monkeypatch.setattr(dispatch, "find_spec", lambda _: None)
     ended = invoke(capsys, "sweep", *graphs(a="X"), "--output", "out", *arguments)
     assert (ended.status, performed) == (2, [])
     assert cause in ended.err

@@ -80,6 +80,12 @@ def test_a_validated_run_keeps_its_prediction_and_is_put_by_for_training(script)
     (case,) = storage.validated_runs("cuda").cases.values()
     assert case.full.runs[chosen["config"]["name"]].seconds == pytest.approx(0.1)
 
+    # The sample ran on its share of the card, and the full graph on all of it.
+    share = profile["sample"]["device_share"]
+    assert share == round(profile["sample"]["edges"] / GRAPH.edges, 2) < 0.2
+    placed = {(graph, float(own)) for _, graph, own in script.entries("share")}
+    assert placed == {("sample", share), ("full", 1), ("deep", 1)}
+
 
 @pytest.mark.parametrize("validate", [False, True])
 def test_optuna_can_find_a_winner_outside_the_standard_list(script, validate):
@@ -90,14 +96,6 @@ def test_optuna_can_find_a_winner_outside_the_standard_list(script, validate):
     )
     assert profile["recommendations"][0]["config"]["name"] == quick
     assert validate or any(f"has not seen {quick}" in note for note in profile.notes)
-
-
-def test_the_sample_runs_on_its_share_of_the_card_and_the_full_graph_on_all(script):
-    profile = tuned(script, validate=True)
-    share = profile["sample"]["device_share"]
-    assert share == round(profile["sample"]["edges"] / GRAPH.edges, 2) < 0.2
-    placed = {(graph, float(own)) for _, graph, own in script.entries("share")}
-    assert placed == {("sample", share), ("full", 1), ("deep", 1)}
 
 
 def test_what_the_model_lacks_is_ranked_as_on_the_sample(script, monkeypatch, capsys):

@@ -146,7 +146,7 @@ def test_validation_finds_the_true_winner_past_those_that_are_wrong(graph, names
         "cut_off": False,
     }
     with open_store() as store:
-        assert [past.selection_error for past in store.history()] == [error]
+        assert [past["selection_error"] for past in store.history()] == [error]
 
 
 def test_the_resident_winner_comes_with_its_break_even(graph, names, script):

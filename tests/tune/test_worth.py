@@ -1,4 +1,4 @@
-from dataclasses import asdict
+from types import SimpleNamespace
 
 import pytest
 
@@ -7,7 +7,7 @@ from eegraph_tune.choose.race import Outcome
 from eegraph_tune.engines.config import Config
 from eegraph_tune.measure.records import Phase, Power, Spent, Trial
 from eegraph_tune.report import phrases
-from eegraph_tune.tune.worth import worth
+from eegraph_tune.tune.findings import worth
 
 CHOSEN, UNTUNED = Config(), Config("async")
 
@@ -21,8 +21,10 @@ def trial(config, seconds, watts=None, status="ok"):
 def judged(chosen, untuned, objective="time", joules=None):
     ranking = rank([chosen, untuned], Goal(objective, 50))
     found = worth(Spent(8, joules), UNTUNED, Outcome((chosen, untuned), ranking, ranking, True), 50)
-    entry = {"worth": asdict(found), "basis": "measured", "ranked_by": objective}
-    return found, "; ".join(phrases.worth(entry | {"config": ranking.winner.config.describe()}))
+    entry = {"worth": found, "basis": "measured", "ranked_by": objective}
+    return SimpleNamespace(**found), "; ".join(
+        phrases.worth(entry | {"config": ranking.winner.config.describe()})
+    )
 
 
 def test_time_is_repaid_by_the_time_that_each_query_saves():

@@ -3,7 +3,7 @@
 import pytest
 
 from eegraph_tune import formats
-from eegraph_tune.engines.program.inputs import write_input
+from eegraph_tune.engines.program.engine import write_input
 from eegraph_tune.errors import InputError
 from eegraph_tune.formats import registry
 

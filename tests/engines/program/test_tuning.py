@@ -3,6 +3,7 @@
 import json
 import time
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -85,7 +86,9 @@ def test_validation_finds_the_real_winner_and_logs_the_error(tmp_path, capsys):
     assert chosen["seconds"] == pytest.approx(0.2)
     profile = recommend(own, replace(SAMPLED, validate_all=True))
     with open_store() as store:
-        logged = [(c.config, c.scope, c.predicted, c.selection_error) for c in store.history()]
+        logged = [
+            *map(itemgetter("config", "scope", "predicted", "selection_error"), store.history())
+        ]
     assert logged == [
         ("x=50", "top", "x=10", pytest.approx(2)),
         ("x=60", "all", "x=10", pytest.approx(5)),

@@ -26,6 +26,8 @@ from eegraph_tune.support.stored import reading, write_file
 VERSION = 3
 """Versions 1 and 2 kept a case's power and its wide space in records of their own."""
 
+BOUND_FACTOR = 2.0
+"""A query that was recorded only as a lower bound counts as this multiple of the bound."""
 _SHIPPED = {"cuda": ("h100", "h200"), "cpu": ("cpu",)}
 """The prior learns from the first. The others give only their card's scale."""
 

@@ -79,8 +79,7 @@ def _search(
         asked = study.ask(distributions)
         study.tell(asked, state=TrialState.FAIL)  # the entry that runs is told in its place
         steps = np.abs(points - [asked.params[key] for key in keys])
-        apart = np.where(
-            is_axis, _AXIS_DISTANCE * (steps > 0), steps.clip(0, _MOST_NUMBER_DISTANCE)
-        )
+        by_axis, by_number = _AXIS_DISTANCE * (steps > 0), steps.clip(0, _MOST_NUMBER_DISTANCE)
+        apart = np.where(is_axis, by_axis, by_number)
         entries = [int(np.where(untried, apart.sum(axis=1), np.inf).argmin())]
         yield from race.first_look([wide[entries[0]]])

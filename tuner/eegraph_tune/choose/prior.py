@@ -81,9 +81,8 @@ class Situation:
 
     @cached_property
     def _most_resident(self) -> dict[str, float]:
-        return {
-            self.group(c): self.shares[c] for c in sorted(self.shares, key=self.shares.__getitem__)
-        }
+        rising = sorted(self.shares, key=self.shares.__getitem__)
+        return {self.group(config): self.shares[config] for config in rising}
 
     @cached_property
     def _places(self) -> dict[Config, int]:

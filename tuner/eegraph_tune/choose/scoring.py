@@ -5,22 +5,78 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from eegraph_tune.choose.budget import Budget
-from eegraph_tune.choose.corpus import Case, Timings
+from eegraph_tune.choose.corpus import BOUND_FACTOR, Case, Run, Timings
 from eegraph_tune.choose.forecast import Forecast, Forecaster, spread_name
 from eegraph_tune.choose.goal import Goal, rank
 from eegraph_tune.choose.prior import Prior, Situation
 from eegraph_tune.choose.race import Race, Rules
-from eegraph_tune.choose.replay import ReplayedTrials
 from eegraph_tune.choose.survey import survey
 from eegraph_tune.choose.validation import shortlist
 from eegraph_tune.engines import space
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.graph.sampling import DEFAULT_SAMPLER
-from eegraph_tune.measure.records import PHASES, Power, Trial
-from eegraph_tune.measure.trials import until
+from eegraph_tune.measure.records import PHASES, Phase, PhaseName, Power, Trial
+from eegraph_tune.measure.trials import Allowance, until
 
 GOALS = tuple(Goal(objective, queries) for objective in ("time", "energy") for queries in (1000, 1))
 _SAMPLE_ALONE = {DEFAULT_SAMPLER: "sample", "thesis": "thesis-sample"}
+
+
+class ReplayedTrials:
+    """A configuration that the timings lack is replayed as its slowest, with its slowest setup.
+
+    A window that was not recorded yields nothing.
+    """
+
+    def __init__(self, timings: Timings, has_sensor: bool = False) -> None:
+        self.has_sensor, self._timings = has_sensor, timings
+        self._trials: dict[Candidate, Trial] = {}
+        self._absent = Run(
+            "cut-off",
+            max(range(len(timings.setups)), key=timings.setups.__getitem__),
+            max(run.seconds for run in timings.runs.values()),
+        )
+
+    def run(self, candidate: Candidate) -> Run:
+        return self._timings.runs.get(candidate.name, self._absent)
+
+    def trial(self, candidate: Candidate) -> Trial | None:
+        return self._trials.get(candidate)
+
+    def placement(self, candidate: Candidate) -> str:
+        return str(self.run(candidate).placement)
+
+    def time(self, candidate: Candidate, allowance: Allowance) -> None:
+        if candidate in self._trials and self._trials[candidate].status != "cut-off":
+            return
+        timings, run = self._timings, self.run(candidate)
+        setup, download = timings.setups[run.placement], timings.download or 0.0
+        seconds = run.seconds * (BOUND_FACTOR if run.status == "cut-off" else 1)
+        late = seconds > (deadline := allowance(setup))
+        self._trials[candidate] = Trial(
+            *(candidate, "cut-off" if late else "ok", None, str(run.placement)),
+            Phase(setup, None, 1),
+            Phase(deadline, None, 0) if late else Phase(seconds, None, 1),
+            Phase(download, None, 1),
+        )
+
+    def retime(self, candidate: Candidate, phase: PhaseName) -> None:
+        """A recording has one figure a phase."""
+
+    def meter(self, candidate: Candidate, phase: PhaseName, long: bool = False) -> None:
+        others = self._timings.watts
+        setup = others.get(candidate.memory) or others.get("device")
+        watts = {"setup": setup, "query": self.run(candidate).watts}.get(phase, others.get(phase))
+        trial = self._trials.get(candidate)
+        if watts and trial and trial.status == "ok" and (known := trial.phase(phase)):
+            metered = replace(known, power=Power(watts, None, 0.0))
+            self._trials[candidate] = replace(trial, **{phase: metered})  # type: ignore[arg-type]
+
+    def check(self, candidate: Candidate) -> None:
+        """The recorder compared the answers."""
+
+    def idle_watts(self) -> float | None:
+        return self._timings.watts.get("idle")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The commands that work on graph files: info, convert, generate and sample."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -30,7 +29,7 @@ def info(graph: Path, as_json: bool, **options: Any) -> None:
         return print_json(facts | {"features": features, "notes": loaded.notes})
     for name, value in (facts | features).items():
         if value is not None:
-            shown = _as_id(value) if name == "max_degree_vertex" else _for_reading(value)
+            shown = repr(value) if name == "max_degree_vertex" else _for_reading(value)
             print(f"{name.replace('_', ' '):<20}{shown}")
 
 
@@ -80,12 +79,6 @@ def _write(
     notes = formats.save(graph, path, to, inputs, history)
     tell(f"Wrote {path} as {output_format(path, to).name}: {size_of(graph)}")
     note(*notes)
-
-
-def _as_id(value: object) -> str:
-    """An id without thousands marks, escaped where the terminal's encoding lacks a letter."""
-    encoding = sys.stdout.encoding or "utf-8"
-    return repr(value).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _for_reading(value: object) -> str:

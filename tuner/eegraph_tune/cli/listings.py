@@ -1,6 +1,5 @@
 """The commands that only list: `configs` and `history`."""
 
-from dataclasses import asdict
 from itertools import product
 from typing import Any
 
@@ -62,13 +61,13 @@ def history(as_json: bool) -> None:
     with open_store(needed=False) as store:
         choices = store.history()
     if as_json:
-        return print_json([asdict(choice) for choice in choices])
+        return print_json(choices)
     if not choices:
         return note("no run of `recommend` has finished yet")
     keys = "graph", "device", "objective", "queries", "algorithm", "config", "basis"
     rows = [["when (UTC)", *keys, "selection error"]]
     for choice in choices:
-        when, error = choice.created[:16].replace("T", " "), choice.selection_error
-        shown = "-" if error is None else f"{error:.1%}" + " or more" * (choice.scope != "all")
-        rows.append([when, *(str(getattr(choice, key)) for key in keys), shown])
+        when, error = choice["created"][:16].replace("T", " "), choice["selection_error"]
+        shown = "-" if error is None else f"{error:.1%}" + " or more" * (choice["scope"] != "all")
+        rows.append([when, *(str(choice[key]) for key in keys), shown])
     print_table(rows)

@@ -12,8 +12,8 @@ import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict, dataclass
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
 
 import msgspec
@@ -39,6 +39,11 @@ _REMEDIES = {
     sqlite3.SQLITE_FULL: _MAKE_ROOM,
     sqlite3.SQLITE_IOERR: f"check its disk and your quota, or {_ELSEWHERE}",
 }
+_HISTORY_KEYS = (
+    *("run", "created", "graph", "fingerprint", "device", "objective", "queries"),
+    *("algorithm", "config", "basis"),
+    *("scope", "predicted", "selection_error", "selection_error_spread", "cut_off"),
+)
 _SCHEMA = f"""
     BEGIN;
     CREATE TABLE scopes (id INTEGER PRIMARY KEY, scope TEXT NOT NULL UNIQUE);
@@ -54,27 +59,6 @@ _SCHEMA = f"""
     PRAGMA user_version = {STORE_VERSION};
     COMMIT;
 """
-
-
-@dataclass(frozen=True)
-class PastChoice:
-    """One algorithm's recommendation in a finished run."""
-
-    run: int
-    created: str
-    graph: str
-    fingerprint: str
-    device: str
-    objective: str
-    queries: int
-    algorithm: str
-    config: str
-    basis: str
-    scope: str | None = None
-    predicted: str | None = None
-    selection_error: float | None = None
-    selection_error_spread: float | None = None
-    cut_off: bool = False
 
 
 class Store:
@@ -159,10 +143,10 @@ class Store:
         self.flush()
         return self._connection.execute("SELECT id, profile FROM runs ORDER BY id").fetchall()
 
-    def history(self) -> list[PastChoice]:
-        """Oldest first."""
+    def history(self) -> list[Json]:
+        """Each algorithm's recommendation in each finished run, oldest first."""
         choices = (one for run, text in self.runs() for one in _choices(run, json.loads(text)))
-        return sorted(choices, key=lambda choice: choice.created)
+        return sorted(choices, key=lambda choice: choice["created"])
 
 
 def store_path() -> Path:
@@ -179,7 +163,7 @@ def runs_on(graph: Graph, device: str) -> Iterator[Json]:
         return
     size = graph.vertices, graph.edges, graph.directed, graph.weighted
     with suppress(sqlite3.Error, ValueError, KeyError, TypeError):
-        with closing(_read_only(store_path(), 0)) as connection:
+        with _read_only(store_path(), 0) as connection:
             rows = connection.execute(
                 "SELECT profile FROM runs WHERE id > (SELECT max(id) FROM runs) - ?"
                 " AND instr(profile, ?) ORDER BY id DESC",
@@ -212,7 +196,9 @@ def open_store(needed: bool = True) -> Iterator[Store]:
         connection = sqlite3.connect(address, timeout=_BUSY_SECONDS, check_same_thread=False)
         with closing(Store(connection, obstacle)) as store:
             if obstacle:
-                _copy(path, connection)
+                with suppress(sqlite3.OperationalError), _read_only(path, _BUSY_SECONDS) as stored:
+                    stored.backup(connection)
+                _make_tables(connection, path)
             yield store
             store.flush()
     except sqlite3.Error as error:
@@ -236,14 +222,9 @@ def _prepare(path: Path) -> None:
             first.execute("PRAGMA journal_mode = DELETE")
 
 
-def _copy(path: Path, into: sqlite3.Connection) -> None:
-    with suppress(sqlite3.OperationalError), closing(_read_only(path, _BUSY_SECONDS)) as stored:
-        stored.backup(into)
-    _make_tables(into, path)
-
-
-def _read_only(path: Path, seconds: float) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", timeout=seconds, uri=True)
+def _read_only(path: Path, seconds: float) -> AbstractContextManager[sqlite3.Connection]:
+    address = f"{path.absolute().as_uri()}?mode=ro"
+    return closing(sqlite3.connect(address, timeout=seconds, uri=True))
 
 
 def _make_tables(connection: sqlite3.Connection, path: Path) -> None:
@@ -260,9 +241,9 @@ def _abridged(profile: Profile) -> str:
     return json.dumps(profile.to_dict() | emptied, sort_keys=True)
 
 
-def _choices(run: int, profile: Json) -> Iterator[PastChoice]:
+def _choices(run: int, profile: Json) -> Iterator[Json]:
     for entry in profile["recommendations"]:
-        known = profile | entry | (entry["validation"] or {}) | {"run": run}
+        known = profile | entry | {"run": run, "cut_off": False} | (entry["validation"] or {})
         known |= {key: known[key]["name"] for key in ("graph", "device", "config")}
         known |= {"fingerprint": profile["graph"]["fingerprint"], "queries": profile["queries"]}
-        yield msgspec.convert(known, PastChoice)
+        yield {key: known.get(key) for key in _HISTORY_KEYS}

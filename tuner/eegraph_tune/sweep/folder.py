@@ -73,10 +73,6 @@ class Folder:
         write_file(self.path / name, content)
         return entry
 
-    def profile(self, entry: Entry) -> dict[str, Any]:
-        assert entry.profile
-        return json.loads((self.path / entry.profile).read_bytes())
-
     def _index(self, entry: Entry) -> Entry:
         self._entries[entry.graph] = entry
         graphs = [vars(self._entries[graph]) for graph in sorted(self._entries)]
@@ -88,20 +84,17 @@ class Folder:
 @contextmanager
 def open_folder(path: Path) -> Iterator[Folder]:
     """Make the folder if need be, and keep other sweeps out of it."""
-    lock = FileLock(path / ".lock")
     try:
         path.mkdir(parents=True, exist_ok=True)
-        lock.acquire(blocking=False)
+        held = FileLock(path / ".lock").acquire(blocking=False)
     except Timeout as error:
         raise InputError(f"another sweep is writing to {path}") from error
     except FileExistsError as error:
         raise InputError(f"{path} is a file; name a folder for the profiles") from error
     except OSError as error:
         raise InputError(f"cannot write to {path}: {error.strerror}") from error
-    try:
+    with held:
         yield Folder(path)
-    finally:
-        lock.release()
 
 
 def entries_in(path: Path) -> list[Entry]:

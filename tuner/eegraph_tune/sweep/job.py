@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from eegraph_tune import __version__, formats
-from eegraph_tune.errors import TuneError
+from eegraph_tune.errors import TuneError, own_errors
 from eegraph_tune.formats import ReadOptions
 from eegraph_tune.profiles.profile import as_text, with_notes
 from eegraph_tune.support import host
@@ -114,11 +114,10 @@ def serve() -> None:
     with os.fdopen(os.dup(1), "wb") as answer:
         os.dup2(2, 1)  # whatever a library prints must stay out of the answer
         try:
-            result = _tune(job)
+            with own_errors():
+                result = _tune(job)
         except TuneError as error:
             result = JobResult(error=str(error), exit_status=error.exit_status)
-        except MemoryError:
-            result = JobResult(error="the host ran out of memory")
         except Exception as error:
             result = JobResult(error=f"{type(error).__name__}: {error}")
         pickle.dump(result, answer)

@@ -1,6 +1,6 @@
 """`check`: turns a profile back into the requests that race its choices on today's graph."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from eegraph_tune.algorithms import parameters, queries
@@ -10,9 +10,9 @@ from eegraph_tune.engines.options import engine_of
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.csr import Graph
 from eegraph_tune.graph.sources import draw_sources
-from eegraph_tune.measure.bench import Opener
 from eegraph_tune.profiles.profile import Json, Profile, asked_queries, name_of
 from eegraph_tune.running import reading
+from eegraph_tune.running.ends import Note
 from eegraph_tune.running.misfits import surviving_sources
 from eegraph_tune.support.options import Values
 from eegraph_tune.tune.pipeline import recommend
@@ -33,9 +33,8 @@ class Check:
     def of(profile: Profile, names: list[str], limit: float | None, options: Values) -> "Check":
         backend, workload = profile["device"]["backend"], profile["workload"]
         if options["backend"] not in ("auto", backend):
-            raise InputError(
-                f"{name_of(profile)} is for the {backend} backend, not {options['backend']}"
-            )
+            asked = options["backend"]
+            raise InputError(f"{name_of(profile)} is for the {backend} backend, not {asked}")
         engine = engine_of(options, backend)
         cap = engine.memory_limit or profile["device"].get("memory_limit")
         stored = parameters.from_stored(workload)
@@ -60,17 +59,10 @@ class Check:
         )
         return Check(profile, request)
 
-    def race(
-        self,
-        graph: Graph,
-        name: str,
-        read_by: Values,
-        warn: Callable[[str], None],
-        opener: Opener = open_engine,
-    ) -> list[Profile]:
+    def race(self, graph: Graph, name: str, read_by: Values, warn: Note) -> list[Profile]:
         """A profile of today's graph for each kind of query. Its choices have a `check`."""
         requests = self._by_kind(graph, replace(self.request, reading=reading.recorded(read_by)))
-        return [recommend(graph, name, request, opener, warn) for request in requests]
+        return [recommend(graph, name, request, open_engine, warn) for request in requests]
 
     def _by_kind(self, graph: Graph, request: Request) -> Iterator[Request]:
         together = self.profile["workload"].get("together") or {"by": []}
@@ -95,9 +87,9 @@ def _with_ends(request: Request, together: Json, graph: Graph, kept: tuple[str, 
     searched, sources = queries.oriented(graph, request.parameters), request.sources
     if not (sources or request.source_file):
         count = together["sources"]
-        sources = (
-            kept[:count] if len(kept) >= count else _labels(graph, draw_sources(searched, count))
-        )
+        sources = kept[:count]
+        if len(sources) < count:
+            sources = _labels(graph, draw_sources(searched, count))
     targets = request.targets
     if targets is None and together.get("targets"):
         targets = _labels(graph, draw_sources(searched, together["targets"], seed=1))

@@ -1,5 +1,6 @@
 """What tuning found out about one algorithm, and how that is written in a profile."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain
@@ -14,7 +15,6 @@ from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.measure.records import PHASES, Activity, Phase, Spent, Trial
 from eegraph_tune.profiles.profile import Json, summed
-from eegraph_tune.tune.worth import worth
 
 FEWEST_QUERIES, MOST_SOURCES = 64, 256
 """For which a `Saving` is worked out."""
@@ -129,7 +129,7 @@ class Findings:
             ],
             "validation": asdict(self.validation) if self.validation else None,
             "asking_together": asdict(self.saving) if self.saving else None,
-            "worth": self.spent and asdict(worth(self.spent, self.untuned, on_full, self.queries)),
+            "worth": self.spent and worth(self.spent, self.untuned, on_full, self.queries),
             **({"service": self.service} if self.service else {}),
             "check": asdict(self.standing) if self.standing else None,
             "activity": asdict(self.activity) if self.activity else None,
@@ -208,3 +208,33 @@ def _phase_entry(phase: Phase) -> Json:
         "watts": phase.power.watts if phase.power else None,
         "window_seconds": phase.power.window_seconds if phase.power else None,
     }
+
+
+def worth(spent: Spent, untuned: Candidate | None, outcome: Outcome | None, queries: int) -> Json:
+    """What tuning gained over running untuned, and how many of the user's `queries` repay it.
+
+    `outcome` is for the full graph. If the untuned query was cut off, the gain is a bound in time.
+    """
+    known: Json = {"tuning_seconds": spent.seconds, "tuning_joules": spent.joules}
+    known |= {"untuned": untuned and untuned.name, "gain": None, "is_bound": False}
+    known |= dict.fromkeys(("saved_seconds", "saved_joules", "repays", "repaid_after_queries"))
+    trial = next((t for t in outcome.trials if t.config == untuned), None) if outcome else None
+    if outcome is None or not (trial and trial.query and trial.status in ("ok", "cut-off")):
+        return known
+    goal, chosen, bound = outcome.ranking.goal, outcome.ranking.winner, trial.status == "cut-off"
+    seconds, joules = (goal.seconds(trial) - goal.seconds(chosen)) / queries, None
+    if trial.metered and chosen.metered:
+        joules = (goal.joules(trial) - goal.joules(chosen)) / queries
+    by_time = goal.objective == "time" or bound
+    if (bound and seconds <= 0) or (joules is None and not by_time):
+        return known
+    judged = goal.for_time() if by_time else goal
+    gain = judged.cost(trial) / judged.cost(chosen)
+    ahead = judged.cost(trial) - judged.cost(chosen) > judged.noise(chosen, trial)
+    cost, saved = spent.seconds, seconds
+    if joules is not None and joules > 0 and not by_time and (spent.joules or seconds <= 0):
+        cost, saved = spent.joules or math.nan, joules
+    repays = ahead and saved > 0
+    after = max(1, math.ceil(cost / saved)) if repays and not math.isnan(cost) else None
+    known |= {"gain": gain, "is_bound": bound, "saved_seconds": seconds, "saved_joules": joules}
+    return known | {"repays": repays, "repaid_after_queries": after}

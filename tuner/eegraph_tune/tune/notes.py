@@ -24,7 +24,10 @@ if TYPE_CHECKING:  # what only predicts never imports the sensors
 
 def on_problems(graph: Graph, problems: Sequence[Problem], request: Request) -> Iterator[str]:
     if program := request.program:
-        yield f"no learned model applies to your own program, and its {program.on_answers}"
+        answers = "checked only against the baseline's"
+        if not program.answer:
+            answers = "not verified; `answer.pattern` in the program file would check them"
+        yield f"no learned model applies to your own program, and its answers are {answers}"
     yield from request.engine.notes
     if request.is_program_alone:
         return
@@ -115,7 +118,7 @@ def _on_program(program: "Program", findings: Findings) -> Iterator[str]:
     trials = [trial for trial in findings.every_trial() if not trial.config.has_setup]
     if late := [trial for trial in trials if trial.status == "cut-off" and not trial.query]:
         yield f"{_first_of(late)} reached the time limit of {program.time_limit:g} s"
-    if program.pattern and any(trial.metered for trial in trials):
+    if program.time and any(trial.metered for trial in trials):
         yield (
             "the time is what the program reports, but the energy is that of its whole process, "
             "with starting and reading the graph"

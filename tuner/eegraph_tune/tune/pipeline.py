@@ -12,8 +12,7 @@ from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.engines.combined import Combined, Guest
 from eegraph_tune.engines.function import FunctionEngine, sendable
-from eegraph_tune.engines.program.engine import ProgramEngine
-from eegraph_tune.engines.program.inputs import write_input
+from eegraph_tune.engines.program.engine import ProgramEngine, write_input
 from eegraph_tune.engines.program.launcher import scratch_folder
 from eegraph_tune.errors import TuneError
 from eegraph_tune.graph.csr import Graph

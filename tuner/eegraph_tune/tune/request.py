@@ -126,8 +126,7 @@ class Request:
         return replace(self, parameters=merged(self.parameters, counts), by_vertex={})
 
     def __post_init__(self) -> None:
-        for name in self.algorithms:
-            algorithm_named(name)
+        tuned = [algorithm_named(name).name for name in self.algorithms or CORE]
         check_choice("objective", self.goal.objective, OBJECTIVES)
         check_choice("sampler", self.sampler, tuple(SAMPLERS))
         check_choice("search", self.search, SEARCHES)
@@ -135,7 +134,6 @@ class Request:
         for count in (self.goal.queries, *dict(self.own_queries).values()):
             if not 1 <= count <= _MOST_QUERIES:
                 raise InputError(f"--queries must be from 1 to {_MOST_QUERIES:,}")
-        tuned = [algorithm_named(name).name for name in self.algorithms or CORE]
         if idle := [name for name, _ in self.own_queries if name not in tuned]:
             raise InputError(f"--queries names {idle[0]}, which is not among those to tune")
         if self.goal.max_slowdown is not None and not 1 <= self.goal.max_slowdown < math.inf:

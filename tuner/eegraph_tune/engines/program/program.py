@@ -129,20 +129,8 @@ class Program(ProgramFile, kw_only=True, frozen=True, dict=True):
         return any(all(values[name] in rule[name] for name in rule) for rule in self.exclusions)
 
     @property
-    def pattern(self) -> str | None:
-        """The pattern of its time, if it reports one."""
-        return self.time.pattern if self.time else None
-
-    @property
     def takes_source(self) -> bool:
         return any("source" in placeholders(word) for word in self.command)
-
-    @property
-    def on_answers(self) -> str:
-        """How far its answers are checked, to follow "its"."""
-        if self.answer:
-            return "answers are checked only against the baseline's"
-        return "answers are not verified; `answer.pattern` in the program file would check them"
 
     def arguments(self, setting: Setting, graph: str, source: str) -> list[str]:
         """The command, filled in one pass, so that a value is never read as a placeholder.
@@ -161,7 +149,7 @@ class Program(ProgramFile, kw_only=True, frozen=True, dict=True):
             "parameters": self.parameters,
             "format": self.format,
             "time_limit_seconds": self.time_limit,
-            "time_pattern": self.pattern,
+            "time_pattern": self.time and self.time.pattern,
             "time_unit": self.time and self.time.unit,
             "answer_pattern": self.answer and self.answer.pattern,
             "answer_tolerance": self.answer and self.answer.tolerance,

@@ -64,10 +64,8 @@ def _parsed(path: Path, text: str) -> Program:
 def _check_parameters(program: Program) -> None:
     for name, values in program.parameters.items():
         if name in GIVEN or not _NAME.fullmatch(name):
-            raise InputError(
-                f"a parameter cannot be called {name!r}; use letters, digits, - and _, "
-                "and neither graph nor source"
-            )
+            remedy = "use letters, digits, - and _, and neither graph nor source"
+            raise InputError(f"a parameter cannot be called {name!r}; {remedy}")
         if len(set(values)) < len(values) or len(set(map(as_text, values))) < len(values):
             raise InputError(f"parameter {name!r} lists a value twice")
     if (count := math.prod(map(len, program.parameters.values()))) > _MOST_COMBINATIONS:
