@@ -76,7 +76,7 @@ class Timings:
     runs: dict[str, Run]
     device_share: float = 1.0
     watts: dict[str, float] = field(default_factory=dict)
-    """Of `download`, of `idle`, and of setup in each memory mode, where they were metered."""
+    """The power of `download`, `idle`, and setup in each memory mode, where it was metered."""
 
     @staticmethod
     def of(traits: Traits, trials: Iterable[Trial], device_share: float = 1.0) -> "Timings":
@@ -127,7 +127,7 @@ class Case:
     credit: str | None
     """None for a generated graph, and empty for a user's."""
     needs: dict[str, tuple[int, int, float]]
-    """Of every candidate that fits: device bytes, pinned bytes and resident share."""
+    """The device bytes, pinned bytes and resident share of every candidate that fits."""
     full: Timings
     samples: dict[str, Timings]
     """Empty for sources that are asked together, and for a race on live queries."""
@@ -148,7 +148,7 @@ class Case:
 
     @property
     def parts(self) -> dict[str | None, Timings]:
-        """By sampler, with the full graph's under None."""
+        """The timings by sampler, with the full graph's under None."""
         return dict([(None, self.full), *self.samples.items()])
 
     def with_part(self, sampler: str | None, timings: Timings) -> "Case":

@@ -9,7 +9,7 @@ from eegraph_tune.measure.timing import FINAL, QUICK
 
 _CLEARLY = 1.03
 _PASSES = 4
-"""Of a setup or a query in a race: a warm-up, a verified run, and repeats."""
+"""The runs of a setup or a query in a race: a warm-up, a verified run, and repeats."""
 _VERIFYING_SECONDS_AN_ARC, _METERING_SECONDS = 3e-9, 0.6
 
 

@@ -172,7 +172,7 @@ class Forecaster:
         return np.minimum(watts, self.situation.power_limit_watts or np.inf)
 
     def _watts(self, name: str, tried: Mapping[Candidate, Trial]) -> float:
-        """Of `download`, or of setup in a memory mode. The sample's own window comes first."""
+        """The power of `download`, or of setup in a memory mode. The sample's is preferred."""
         own = [t.download if name == "download" else t.setup for t in tried.values()]
         if metered := [phase.power.watts for phase in own if phase and phase.power]:
             return metered[0]

@@ -30,7 +30,7 @@ SQUEEZE = (0.0, 1.2, 8.0), (0.0, 1.2, 2.0)
 
 _CACHE_SAVING = 0.9
 _USUAL_STEPS = 20
-"""Of power iteration in the corpus, at the default tolerance."""
+"""Power iteration's steps in the corpus, at the default tolerance."""
 _SLACK = 2.0
 """A graph is unlike the corpus from this multiple of its largest figure, or part of its least."""
 _ENOUGH_OWN_CASES = 10
@@ -129,7 +129,7 @@ class Prior:
     """The least and the most of each of `extents` in the corpus."""
     forests: dict[str, Forest]
     watts: dict[str, float] = field(default_factory=dict)
-    """Of `download`, and of setup in each memory mode. Empty if nothing was metered."""
+    """The power of `download`, and of setup in each memory mode. Empty if nothing was metered."""
     watts_slope: float = 0.0
     """A query that takes x times as long as the quickest draws x to this power times as much."""
     spreads: dict[str, float] = field(default_factory=dict)

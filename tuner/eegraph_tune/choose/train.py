@@ -174,7 +174,7 @@ def _examples(case: Case) -> Iterator[Example]:
 
 
 def _of_queries(case: Case, situation: Situation, runs: Mapping[Config, Run]) -> Iterator[Example]:
-    """Of one memory mode. A bound counts as a multiple of itself, unless it says nothing."""
+    """One memory mode's examples. A bound counts as a multiple of itself, if it says anything."""
     finished = {config: run.seconds for config, run in runs.items() if run.status == "ok"}
     least = min(finished.values(), default=0.0)
     bounds = {c: BOUND_FACTOR * run.seconds for c, run in runs.items() if run.seconds > least}

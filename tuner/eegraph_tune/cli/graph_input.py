@@ -43,7 +43,7 @@ def read_as_tuned(
     given: Collection[str],
     engine: EngineOptions | None = None,
 ) -> tuple[formats.Loaded, Values]:
-    """For a command that follows a profile. It also gives the options that the profile supplied."""
+    """The graph as a profile read it, and the options for reading that the profile supplied."""
     from eegraph_tune.running import reading
 
     supplied = reading.for_file(profile, given, path)

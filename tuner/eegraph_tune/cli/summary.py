@@ -85,7 +85,7 @@ def show_brief(profile: Profile, is_converted: bool) -> None:
     print(f"Tuned {phrases.workload(profile)} on {device}, in {took}.\n")
     print_table(choices.table(profile, with_remarks=False))
     for panel in choices.own_code(profile).panels:
-        print_facts(f"\nYour own code for {panel.title}, at its best", panel.table[:_OWN_LINES])
+        print_facts(f"\nYour own code for {panel.title}, cheapest first", panel.table[:_OWN_LINES])
     if _show_services(profile):
         print("\n`prepare(graph, algorithm, profile=...)` serves in this way.")
         return

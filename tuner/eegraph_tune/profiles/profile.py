@@ -138,7 +138,7 @@ def named_sources(profile: Profile) -> list[int | str]:
 def algorithms_in(
     profile: Profile, wanted: Iterable[str] | None, functions: Container[str] = ()
 ) -> list[str]:
-    """Those that are wanted, or else all that it has. Each is known to be runnable."""
+    """The wanted algorithms, or else all of the profile's. Each is known to be runnable."""
     names = [algorithm_named(name).name for name in wanted or ()] or list(profile.choices)
     for name in names or ["any algorithm"]:
         check_runnable(profile, name, functions)

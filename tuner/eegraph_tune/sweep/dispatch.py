@@ -20,7 +20,7 @@ from eegraph_tune.sweep.job import JobResult, SweepJob, perform
 from eegraph_tune.tune.request import Request
 
 Results = Generator[tuple[SweepJob, JobResult], None, None]
-"""Each job once, as it ends. Closing the generator drops those that have not."""
+"""Each job with its result, as it ends. Closing the generator drops the unfinished ones."""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ DEFAULT_LIMIT = 0.1
 
 @dataclass(frozen=True)
 class Check:
-    """Making one checks all that can be checked without the graph."""
+    """The constructor checks all that can be checked without the graph."""
 
     profile: Profile
     request: Request

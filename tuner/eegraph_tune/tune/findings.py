@@ -33,7 +33,7 @@ class Saving:
     sources: int
     on: str
     speed_up: float
-    """Of the queries with their downloads."""
+    """The time of the queries and downloads apart, over their time together."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Findings:
     sample_trials: Sequence[Sequence[Trial]] = ()
     validation: Validation | None = None
     activity: Activity | None = None
-    """Of the choice: on the full graph if `basis` is `measured`, else on the first sample."""
+    """The choice's rounds: on the full graph if `basis` is `measured`, else on the first sample."""
     windows: Sequence[Json] = ()
     saving: Saving | None = None
     standing: Standing | None = None
@@ -64,7 +64,7 @@ class Findings:
 
     @property
     def full_trials(self) -> list[Trial]:
-        """Those that ran on the full graph, and those that were not run since they cannot fit."""
+        """The trials on the full graph, with those that were not run since they cannot fit."""
         ran = self.outcome.trials if self.basis == "measured" else ()
         unfit = [(c, needs.shortfall) for c, needs in self.needs.items() if needs.shortfall]
         return [*ran, *(Trial(config, "does-not-fit", reason) for config, reason in unfit)]

@@ -26,7 +26,7 @@ _ON_ENERGY = (
 
 
 def learnt(resident: ResidentGraph, name: str, reading: tuple[tuple[str, Any], ...]) -> Profile:
-    """Of the kind of query that was asked most. `name` and `reading` are the graph's."""
+    """The profile of the commonest kind of query. `name` and `reading` are the graph's."""
     live, plan, forecast = resident.busiest_race()
     if live.race is None and not live.problem.ends:
         live.step()

@@ -39,7 +39,7 @@ _DAY_SECONDS = 86400
 
 @dataclass(frozen=True)
 class Request:
-    """Making one checks all that can be checked without the graph. Empty tuples mean defaults."""
+    """The constructor checks all that it can without the graph. Empty tuples mean defaults."""
 
     engine: EngineOptions
     goal: Goal = field(default_factory=Goal)

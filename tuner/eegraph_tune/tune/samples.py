@@ -28,9 +28,9 @@ class Samples:
     fraction: float = 1.0
     seconds: float | None = None
     idle: Sequence[Algorithm] = ()
-    """Those that have almost nothing to do there, for lack of arcs or of reach from the sources."""
+    """The algorithms with almost nothing to do there, for lack of arcs or of reach."""
     traits: tuple[Traits, Traits] | None = None
-    """Of the full graph and of the first sample."""
+    """The full graph's traits, and the first sample's."""
     device_share: float = 1.0
     """The part of the device on which they run. On all of it a sample would leave most idle, and
     so favour kernels with low latency where the full graph needs throughput."""

@@ -30,9 +30,9 @@ SEEDED_TOGETHER = 1024
 @dataclass(frozen=True)
 class Workload:
     sources: list[int]
-    """Those that plain queries start from, one after another."""
+    """The vertices that plain queries start from, one after another."""
     together: np.ndarray
-    """Those of a query that is not a plain one."""
+    """The sources of a query that is not a plain one."""
     targets: np.ndarray | None
     forced: bool
     """Every search is asked together, whatever its parameters."""

@@ -37,7 +37,7 @@ from eegraph_tune.tune.samples import Samples
 from eegraph_tune.tune.scope import Workload, usable
 
 _SAMPLE_SHARE = 0.4
-"""Of the time budget, where a race on the full graph follows."""
+"""The sample's share of the time budget, where a race on the full graph follows."""
 _SEARCH_SHARE = 0.6
 _DISCOVERIES = 4
 """So many of Optuna's finds on the sample join the forecast."""
@@ -53,7 +53,7 @@ class Stage:
     full: TrialGraph | None
     deep: TrialGraph
     traits: tuple[Traits, Traits] | None
-    """Of the full graph and of the first sample."""
+    """The full graph's traits, and the first sample's."""
     goal: Goal
 
     @staticmethod

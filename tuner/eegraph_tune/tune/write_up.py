@@ -41,7 +41,7 @@ class FinishedRun:
     notes: Sequence[str]
     samples: Samples = field(default_factory=Samples)
     traits: Traits | None = None
-    """Of the graph, where no sample comes with them."""
+    """The graph's traits, where no sample comes with them."""
     live: Json | None = None
 
 

@@ -27,7 +27,7 @@ from eegraph_tune.support.processes import end_with_parent
 _TARGETS, _TOP = 32, 20
 _PROBED_WEIGHTS = 4096
 _NARROW_SHARE = 0.9
-"""Of the arcs, those that are too narrow for SSWP's cutoff."""
+"""The share of the arcs that are too narrow for SSWP's cutoff."""
 _read = cache(native.read)
 
 

@@ -152,7 +152,7 @@ class Recorder:
         return space.candidates(self._device.backend, problem, self._modes)
 
     def _needs(self, problem: Problem, limit: int | None) -> dict[Config, MemoryPlan]:
-        """Of the configurations that fit, and may repay their layout."""
+        """The memory plans of the configurations that fit, and may repay their layout."""
         self._session.worker.reopen(EngineOptions(self._device.backend, memory_limit=limit))
         configs = self._candidates(problem)
         planned = zip(configs, self._session.needs(problem, configs), strict=True)

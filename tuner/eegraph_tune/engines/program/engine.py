@@ -27,7 +27,7 @@ Start = tuple[str, str]
 _LEAST_SLACK_SECONDS = 1.0
 _LONGEST_ANSWER_SHOWN = 60
 _FIRST_ID = {"matrix-market": 1, "dimacs": 1, "metis": 1, "subway": 0, "emogi": 0, "galois": 0}
-"""Of the formats that cannot hold a graph's own ids."""
+"""The first vertex's number in each format that cannot hold a graph's own ids."""
 
 
 @dataclass(frozen=True)

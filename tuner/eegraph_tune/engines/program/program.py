@@ -157,7 +157,7 @@ class Program(ProgramFile, kw_only=True, frozen=True, dict=True):
         }
 
     def digest(self) -> str:
-        """Of the program file, and of each file or command that an argument names.
+        """A hash of the program file, and of each file or command that an argument names.
 
         An interpreter says little of a program, so the script after it has to count too.
         """

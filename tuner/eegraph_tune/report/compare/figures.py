@@ -90,7 +90,7 @@ def notes(sides: Sequence[Side], rows: Sequence[Json], priced: bool) -> Iterator
 
 
 def prices(texts: Sequence[str], cards: Sequence[str]) -> Prices:
-    """Each must apply to one of the cards."""
+    """Parse `--price`. Each price must apply to one of the cards."""
     rates: Prices = {}
     for text in texts:
         if not (found := _PRICE.fullmatch(text.strip())):
@@ -105,7 +105,7 @@ def prices(texts: Sequence[str], cards: Sequence[str]) -> Prices:
 
 
 def _cost(rates: Prices, card: str, seconds: float | None, joules: float | None) -> float | None:
-    """None unless the card has a price in each unit that was given, and its figure is known."""
+    """A workload's cost in money. None unless each unit has both a price and a figure."""
     total = 0.0
     for unit, by_card in rates.items():
         parts = [part for part in reversed(by_card) if part in card.casefold()]
