@@ -170,7 +170,7 @@ _command("sharing.compare",
         "[CARD=]X[/h|/kWh]", repeatable=True),
     _OUTPUT)
 
-_command("sharing.import_",
+_command("listings.import_",
     "Add profiles to `history`, and their validated runs to what `train` learns from.",
     Argument("profiles", Path, "Profiles from any machine.", "PROFILE...", REQUIRED,
         repeatable=True))

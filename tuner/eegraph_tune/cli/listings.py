@@ -1,4 +1,4 @@
-"""The commands that only list: `configs` and `history`."""
+"""The commands on configurations and past runs: `configs`, `history` and `import`."""
 
 from itertools import product
 from typing import Any
@@ -10,6 +10,7 @@ from eegraph_tune.cli.display import note, print_facts, print_json, print_table
 from eegraph_tune.engines import BACKENDS, choose_backend, space
 from eegraph_tune.engines.config import AXES, Config
 from eegraph_tune.errors import InputError
+from eegraph_tune.support.text import counted, printable
 
 
 def configs(name: str | None, algorithm: list[str] | None, backend: str, as_json: bool) -> None:
@@ -71,3 +72,13 @@ def history(as_json: bool) -> None:
         shown = "-" if error is None else f"{error:.1%}" + " or more" * (choice["scope"] != "all")
         rows.append([when, *(str(choice[key]) for key in keys), shown])
     print_table(rows)
+
+
+def import_(profiles: list[Path]) -> None:
+    from eegraph_tune.profiles.importing import import_profiles
+    from eegraph_tune.profiles.profile import name_of
+
+    for profile, is_new, runs in import_profiles(profiles, note):
+        origin = printable(f"{name_of(profile)} from {profile['device']['name']}")
+        examples = f", with {counted(runs, 'validated run')}" if runs else ""
+        print(f"{'Imported' if is_new else 'Already had'} {origin}{examples}")

@@ -1,4 +1,4 @@
-"""The commands that pass a profile on: `report`, `export`, `compare` and `import`."""
+"""The commands that pass a profile on: `report`, `export` and `compare`."""
 
 import sys
 from pathlib import Path
@@ -9,7 +9,6 @@ from eegraph_tune.report import exports
 from eegraph_tune.report.document import as_html
 from eegraph_tune.support.options import check_choice
 from eegraph_tune.support.stored import write_file
-from eegraph_tune.support.text import counted, printable
 
 _COMPARE_FORMATS = {".txt": "text", ".csv": "csv", ".md": "markdown", ".html": "html"}
 
@@ -33,15 +32,6 @@ def compare(inputs: list[Path], format: str | None, price: list[str] | None, out
     sides = sides_of(inputs, note)
     read = {Path(name_of(profile)) for side in sides for profile, _ in side.choices.values()}
     _deliver(exports.encoded(tables.compare(sides, price or (), format, note)), output, *read)
-
-
-def import_(profiles: list[Path]) -> None:
-    from eegraph_tune.profiles.importing import import_profiles
-
-    for profile, is_new, runs in import_profiles(profiles, note):
-        origin = printable(f"{name_of(profile)} from {profile['device']['name']}")
-        examples = f", with {counted(runs, 'validated run')}" if runs else ""
-        print(f"{'Imported' if is_new else 'Already had'} {origin}{examples}")
 
 
 def _deliver(content: bytes, output: Path, *inputs: Path) -> None:
