@@ -51,10 +51,8 @@ def _suitability(config: Config, traits: Traits) -> str | None:
     return None
 
 
-def validation_seconds(made: Forecast) -> float | None:
-    """A rough estimate of how long the race of `--validate` would take, if a sample was run."""
-    if not made.sampled:
-        return None
+def validation_seconds(made: Forecast) -> float:
+    """A rough estimate of how long the race of `--validate` would take."""
     traits, raced = made.situation.traits, shortlist(made.outcome)
     field = [trial for trial in made.outcome.trials if trial.config in raced]
     sources = len(traits.walks) if made.situation.query.definition.takes_source else 1

@@ -1,6 +1,7 @@
 """The commands on configurations and past runs: `configs`, `history` and `import`."""
 
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from eegraph_tune.algorithms.base import Algorithm

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from eegraph_tune.cli.display import note, print_facts, tell
+from eegraph_tune.cli.display import note, print_table, tell
 from eegraph_tune.errors import TuneError
 from eegraph_tune.formats import ReadOptions
 from eegraph_tune.report.charts import amount
@@ -54,4 +54,5 @@ def _show(swept: list[dispatch.Swept]) -> None:
             tables.setdefault(str(one.entry.device), []).append([*names, *costs])
     header = ["graph", "algorithm", "configuration", "basis", "time", "energy"]
     for place, device in enumerate(sorted(tables)):
-        print_facts("\n" * bool(place) + device, [header, *tables[device]])
+        print("\n" * bool(place) + printable(device))
+        print_table([header, *tables[device]])

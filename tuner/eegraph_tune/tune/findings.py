@@ -101,6 +101,7 @@ class Findings:
         ranking = self.outcome.ranking
         goal, winner, sampled = ranking.goal, ranking.winner, self.basis == "sample"
         made = self.forecast if self.basis == "model" else None
+        surveyed = made if self.sample_trials else None
         needs, trials = self.needs[winner.config], self.outcome.trials
         eligible = [trial for trial in trials if trial.config not in self.rules.outsiders]
         on_full = self.outcome if self.basis in ("model", "measured") else None
@@ -114,7 +115,7 @@ class Findings:
             **_cost(None if sampled else winner, goal),
             **_intervals(made, winner, goal),
             "reason": made and explain.reason(made),
-            "validation_seconds": made and explain.validation_seconds(made),
+            "validation_seconds": explain.validation_seconds(surveyed) if surveyed else None,
             "device_bytes": None if winner.config.digest else needs.device_bytes,
             "host_bytes": None if winner.config.digest else needs.host_bytes,
             "rounds": winner.shape.rounds if winner.shape else None,
