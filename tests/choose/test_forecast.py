@@ -14,7 +14,7 @@ from eegraph_tune.choose.forecast import Forecaster
 from eegraph_tune.choose.goal import Goal
 from eegraph_tune.choose.prior import Situation
 from eegraph_tune.choose.race import Rules
-from eegraph_tune.choose.replay import ReplayedTrials
+from eegraph_tune.choose.scoring import ReplayedTrials
 from eegraph_tune.graph.traits import Walk
 
 MANY = Goal(queries=1000)
@@ -53,7 +53,7 @@ def winner(made):
 
 
 def width(made, config=WIDE):
-    low, high = made.seconds_interval(trial_of(made, config), MANY)
+    low, high = made.interval(trial_of(made, config), MANY, "seconds")
     return high / low
 
 

@@ -3,6 +3,7 @@
 import json
 import time
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from filelock import FileLock, Timeout
 from cli.invoking import invoke
 from eegraph_tune import formats
 from eegraph_tune.choose.goal import Goal
-from eegraph_tune.cli import programs as text
+from eegraph_tune.cli import summary
 from eegraph_tune.engines.base import EngineOptions
 from eegraph_tune.engines.program.launcher import Launcher
 from eegraph_tune.errors import InputError, TuneError
@@ -85,12 +86,14 @@ def test_validation_finds_the_real_winner_and_logs_the_error(tmp_path, capsys):
     assert chosen["seconds"] == pytest.approx(0.2)
     profile = recommend(own, replace(SAMPLED, validate_all=True))
     with open_store() as store:
-        logged = [(c.config, c.scope, c.predicted, c.selection_error) for c in store.history()]
+        logged = [
+            *map(itemgetter("config", "scope", "predicted", "selection_error"), store.history())
+        ]
     assert logged == [
         ("x=50", "top", "x=10", pytest.approx(2)),
         ("x=60", "all", "x=10", pytest.approx(5)),
     ]
-    text.show(profile, own)
+    summary.show(profile, {}, own)
     shown = capsys.readouterr().out
     assert "x=10; selection error 500.0%, spread unknown, against all candidates\n" in shown
     assert "sh script.sh GRAPH SOURCE 60\n" in shown

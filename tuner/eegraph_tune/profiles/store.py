@@ -12,9 +12,8 @@ import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict, dataclass
-from functools import partial
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
 
 import msgspec
@@ -40,6 +39,11 @@ _REMEDIES = {
     sqlite3.SQLITE_FULL: _MAKE_ROOM,
     sqlite3.SQLITE_IOERR: f"check its disk and your quota, or {_ELSEWHERE}",
 }
+_HISTORY_KEYS = (
+    *("run", "created", "graph", "fingerprint", "device", "objective", "queries"),
+    *("algorithm", "config", "basis"),
+    *("scope", "predicted", "selection_error", "selection_error_spread", "cut_off"),
+)
 _SCHEMA = f"""
     BEGIN;
     CREATE TABLE scopes (id INTEGER PRIMARY KEY, scope TEXT NOT NULL UNIQUE);
@@ -57,33 +61,12 @@ _SCHEMA = f"""
 """
 
 
-@dataclass(frozen=True)
-class PastChoice:
-    """One algorithm's recommendation in a finished run."""
-
-    run: int
-    created: str
-    graph: str
-    fingerprint: str
-    device: str
-    objective: str
-    queries: int
-    algorithm: str
-    config: str
-    basis: str
-    scope: str | None = None
-    predicted: str | None = None
-    selection_error: float | None = None
-    selection_error_spread: float | None = None
-    cut_off: bool = False
-
-
 class Store:
     def __init__(self, connection: sqlite3.Connection, obstacle: str | None = None) -> None:
         self._connection, self.obstacle = connection, obstacle
         """Why nothing is kept, if this is only a copy in memory."""
         self._writer = ThreadPoolExecutor(1, "eegraph-tune-store")
-        self._changes: deque[Callable[[], None]] = deque()
+        self._changes: deque[Callable[[], object]] = deque()
         self._commits: deque[Future[None]] = deque()
         self._reusable: dict[str, dict[str, str]] = {}
         """The latest JSON of each subject, in the scopes that have been read."""
@@ -107,11 +90,21 @@ class Store:
         text = json.dumps(asdict(measurement))
         if reusable and scope in self._reusable:
             self._reusable[scope][subject] = text
-        self._change(partial(self._insert, scope, subject, reusable, text))
+
+        def insert() -> None:
+            self._connection.execute("INSERT OR IGNORE INTO scopes (scope) VALUES (?)", (scope,))
+            self._rows[scope, subject] = self._connection.execute(
+                "INSERT INTO measurements (scope, subject, reusable, measurement)"
+                " SELECT id, ?, ?, ? FROM scopes WHERE scope = ?",
+                (subject, reusable, text, scope),
+            ).lastrowid
+
+        self._change(insert)
 
     def withdraw(self, scope: str, subject: str) -> None:
         self._reusable.pop(scope, None)
-        self._change(partial(self._mark_unusable, scope, subject))
+        update = "UPDATE measurements SET reusable = 0 WHERE id = ?"
+        self._change(lambda: self._connection.execute(update, (self._rows.get((scope, subject)),)))
 
     def flush(self) -> None:
         """Wait until every change is committed. The connection is then free for this thread."""
@@ -122,7 +115,7 @@ class Store:
         self._writer.shutdown()
         self._connection.close()
 
-    def _change(self, change: Callable[[], None]) -> None:
+    def _change(self, change: Callable[[], object]) -> None:
         while self._commits and self._commits[0].done():
             self._commits.popleft().result()  # raises what an earlier commit met
         self._changes.append(change)
@@ -134,26 +127,8 @@ class Store:
             for _ in range(len(self._changes)):
                 self._changes.popleft()()
 
-    def _insert(self, scope: str, subject: str, reusable: bool, text: str) -> None:
-        self._connection.execute("INSERT OR IGNORE INTO scopes (scope) VALUES (?)", (scope,))
-        self._rows[scope, subject] = self._connection.execute(
-            "INSERT INTO measurements (scope, subject, reusable, measurement)"
-            " SELECT id, ?, ?, ? FROM scopes WHERE scope = ?",
-            (subject, reusable, text, scope),
-        ).lastrowid
-
-    def _mark_unusable(self, scope: str, subject: str) -> None:
-        row = self._rows.get((scope, subject))
-        self._connection.execute("UPDATE measurements SET reusable = 0 WHERE id = ?", (row,))
-
-    def log(self, profile: Profile) -> None:
-        self.flush()
-        with self._connection as transaction:
-            kept = _abridged(profile)
-            transaction.execute("INSERT INTO runs (profile) VALUES (?)", (kept,))
-
-    def adopt(self, profile: Profile) -> bool:
-        """Log a run from a file. False if the store already has it."""
+    def log(self, profile: Profile) -> bool:
+        """Add a finished run. False if the store already has it."""
         self.flush()
         with self._connection as transaction:
             added = transaction.execute(
@@ -168,10 +143,10 @@ class Store:
         self.flush()
         return self._connection.execute("SELECT id, profile FROM runs ORDER BY id").fetchall()
 
-    def history(self) -> list[PastChoice]:
-        """Oldest first."""
+    def history(self) -> list[Json]:
+        """Each algorithm's recommendation in each finished run, oldest first."""
         choices = (one for run, text in self.runs() for one in _choices(run, json.loads(text)))
-        return sorted(choices, key=lambda choice: choice.created)
+        return sorted(choices, key=lambda choice: choice["created"])
 
 
 def store_path() -> Path:
@@ -188,7 +163,7 @@ def runs_on(graph: Graph, device: str) -> Iterator[Json]:
         return
     size = graph.vertices, graph.edges, graph.directed, graph.weighted
     with suppress(sqlite3.Error, ValueError, KeyError, TypeError):
-        with closing(_read_only(store_path(), 0)) as connection:
+        with _read_only(store_path(), 0) as connection:
             rows = connection.execute(
                 "SELECT profile FROM runs WHERE id > (SELECT max(id) FROM runs) - ?"
                 " AND instr(profile, ?) ORDER BY id DESC",
@@ -221,7 +196,9 @@ def open_store(needed: bool = True) -> Iterator[Store]:
         connection = sqlite3.connect(address, timeout=_BUSY_SECONDS, check_same_thread=False)
         with closing(Store(connection, obstacle)) as store:
             if obstacle:
-                _copy(path, connection)
+                with suppress(sqlite3.OperationalError), _read_only(path, _BUSY_SECONDS) as stored:
+                    stored.backup(connection)
+                _make_tables(connection, path)
             yield store
             store.flush()
     except sqlite3.Error as error:
@@ -245,14 +222,9 @@ def _prepare(path: Path) -> None:
             first.execute("PRAGMA journal_mode = DELETE")
 
 
-def _copy(path: Path, into: sqlite3.Connection) -> None:
-    with suppress(sqlite3.OperationalError), closing(_read_only(path, _BUSY_SECONDS)) as stored:
-        stored.backup(into)
-    _make_tables(into, path)
-
-
-def _read_only(path: Path, seconds: float) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", timeout=seconds, uri=True)
+def _read_only(path: Path, seconds: float) -> AbstractContextManager[sqlite3.Connection]:
+    address = f"{path.absolute().as_uri()}?mode=ro"
+    return closing(sqlite3.connect(address, timeout=seconds, uri=True))
 
 
 def _make_tables(connection: sqlite3.Connection, path: Path) -> None:
@@ -269,9 +241,9 @@ def _abridged(profile: Profile) -> str:
     return json.dumps(profile.to_dict() | emptied, sort_keys=True)
 
 
-def _choices(run: int, profile: Json) -> Iterator[PastChoice]:
+def _choices(run: int, profile: Json) -> Iterator[Json]:
     for entry in profile["recommendations"]:
-        known = profile | entry | (entry["validation"] or {}) | {"run": run}
+        known = profile | entry | {"run": run, "cut_off": False} | (entry["validation"] or {})
         known |= {key: known[key]["name"] for key in ("graph", "device", "config")}
         known |= {"fingerprint": profile["graph"]["fingerprint"], "queries": profile["queries"]}
-        yield msgspec.convert(known, PastChoice)
+        yield {key: known.get(key) for key in _HISTORY_KEYS}

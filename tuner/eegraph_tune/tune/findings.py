@@ -8,19 +8,20 @@ from typing import Any
 
 from eegraph_tune.choose import explain
 from eegraph_tune.choose.forecast import Forecast
-from eegraph_tune.choose.goal import Goal, break_even, front
+from eegraph_tune.choose.goal import Goal, break_even, contenders, front
 from eegraph_tune.choose.race import Outcome, Rules
 from eegraph_tune.choose.validation import Standing, Validation
 from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.measure.records import PHASES, Activity, Phase, Spent, Trial
-from eegraph_tune.profiles.profile import Json
-from eegraph_tune.tune.worth import worth
+from eegraph_tune.profiles.profile import Json, summed
 
 FEWEST_QUERIES, MOST_SOURCES = 64, 256
 """For which a `Saving` is worked out."""
 
 _RUNNERS_UP = 3
+_UNITS = ("seconds", "joules")
+_PLANNED = ("device_bytes", "host_bytes", "resident_share")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Saving:
     sources: int
     on: str
     speed_up: float
-    """Of the queries with their downloads."""
+    """The time of the queries and downloads apart, over their time together."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,11 @@ class Findings:
     outcome: Outcome
     """The one that decides: the sample's, the model's or the full graph's, as `basis` says.
     For `default` it holds only the first candidate, with no figure."""
-    sample_trials: Sequence[Sequence[Trial]]
-    forecast: Forecast | None
-    validation: Validation | None
+    forecast: Forecast | None = None
+    sample_trials: Sequence[Sequence[Trial]] = ()
+    validation: Validation | None = None
     activity: Activity | None = None
-    """Of the choice: on the full graph if `basis` is `measured`, else on the first sample."""
+    """The choice's rounds: on the full graph if `basis` is `measured`, else on the first sample."""
     windows: Sequence[Json] = ()
     saving: Saving | None = None
     standing: Standing | None = None
@@ -63,7 +64,7 @@ class Findings:
 
     @property
     def full_trials(self) -> list[Trial]:
-        """Those that ran on the full graph, and those that were not run since they cannot fit."""
+        """The trials on the full graph, with those that were not run since they cannot fit."""
         ran = self.outcome.trials if self.basis == "measured" else ()
         unfit = [(c, needs.shortfall) for c, needs in self.needs.items() if needs.shortfall]
         return [*ran, *(Trial(config, "does-not-fit", reason) for config, reason in unfit)]
@@ -84,28 +85,26 @@ class Findings:
 
     def prediction_entries(self) -> Iterator[Json]:
         made, goal = self.forecast, self.rules.goal
-        for trial in made.outcome.trials if made else ():
-            if made and trial.status == "ok":
-                needs = self.needs[trial.config]
-                yield {
-                    "algorithm": self.algorithm,
-                    "config": trial.config.name,
-                    **_phase_seconds(trial),
-                    "seconds": goal.seconds(trial),
-                    "seconds_interval": made.seconds_interval(trial, goal),
-                    "joules": goal.joules(trial) if trial.metered else None,
-                    "joules_interval": made.joules_interval(trial, goal),
-                    "device_bytes": needs.device_bytes,
-                    "host_bytes": needs.host_bytes,
-                    "resident_share": needs.resident_share,
-                }
+        for trial in contenders(made.outcome.trials, goal.for_time()) if made else ():
+            yield {
+                "algorithm": self.algorithm,
+                "config": trial.config.name,
+                **_phase_seconds(trial),
+                "seconds": goal.seconds(trial),
+                "joules": goal.joules(trial) if trial.metered else None,
+                **_intervals(made, trial, goal),
+                **{key: getattr(self.needs[trial.config], key) for key in _PLANNED},
+            }
 
     def recommendation(self) -> Json:
         """Its figures are for the full graph, so a ranking on the sample has none."""
         ranking = self.outcome.ranking
         goal, winner, sampled = ranking.goal, ranking.winner, self.basis == "sample"
         made = self.forecast if self.basis == "model" else None
+        surveyed = made if self.sample_trials else None
         needs, trials = self.needs[winner.config], self.outcome.trials
+        eligible = [trial for trial in trials if trial.config not in self.rules.outsiders]
+        on_full = self.outcome if self.basis in ("model", "measured") else None
         baseline = next((t for t in trials if t.config in self.rules.references), None)
         return {
             "algorithm": self.algorithm,
@@ -114,12 +113,9 @@ class Findings:
             "ranked_by": goal.objective,
             "queries": goal.queries,
             **_cost(None if sampled else winner, goal),
-            "seconds_interval": made.seconds_interval(winner, goal) if made else None,
-            "joules_interval": made.joules_interval(winner, goal) if made else None,
-            "reason": explain.reason(made) if made else None,
-            "validation_seconds": explain.validation_seconds(made)
-            if made and self.sample_trials
-            else None,
+            **_intervals(made, winner, goal),
+            "reason": made and explain.reason(made),
+            "validation_seconds": explain.validation_seconds(surveyed) if surveyed else None,
             "device_bytes": None if winner.config.digest else needs.device_bytes,
             "host_bytes": None if winner.config.digest else needs.host_bytes,
             "rounds": winner.shape.rounds if winner.shape else None,
@@ -130,24 +126,15 @@ class Findings:
             "resident": self._resident(),
             "pareto": [
                 {"config": t.config.name, "seconds": goal.seconds(t), "joules": goal.joules(t)}
-                for t in ([] if sampled else front(self._eligible(), goal))
+                for t in ([] if sampled else front(eligible, goal))
             ],
             "validation": asdict(self.validation) if self.validation else None,
             "asking_together": asdict(self.saving) if self.saving else None,
-            "worth": self._worth(),
+            "worth": self.spent and worth(self.spent, self.untuned, on_full, self.queries),
             **({"service": self.service} if self.service else {}),
             "check": asdict(self.standing) if self.standing else None,
             "activity": asdict(self.activity) if self.activity else None,
         }
-
-    def _worth(self) -> Json | None:
-        on_full = self.outcome if self.basis in ("model", "measured") else None
-        return (
-            asdict(worth(self.spent, self.untuned, on_full, self.queries)) if self.spent else None
-        )
-
-    def _eligible(self) -> list[Trial]:
-        return [trial for trial in self.outcome.trials if trial.config not in self.rules.outsiders]
 
     def _comparable(self, trial: Trial) -> bool:
         by_time = self.outcome.ranking.goal.objective == "time"
@@ -177,27 +164,13 @@ class Findings:
 
 
 def _cost(trial: Trial | None, goal: Goal) -> Json:
-    """Of the whole workload. A figure is None unless every phase has it."""
+    """The whole workload's figures. Each is None unless every phase has it."""
     parts = goal.parts(trial) if trial and trial.status == "ok" else []
+    return summed([(count, _phase_entry(phase)) for count, phase in parts])
 
-    def figures(name: str) -> list[float] | None:
-        found = [(count, getattr(phase, name)) for count, phase in parts]
-        known = [count * value for count, value in found if value is not None]
-        return known if len(known) == len(found) else None
 
-    def total(name: str) -> float | None:
-        return sum(known) if (known := figures(name)) else None
-
-    def spread(name: str) -> float | None:
-        return math.hypot(*known) if (known := figures(name)) else None
-
-    return {
-        "seconds": total("seconds"),
-        "seconds_spread": spread("spread"),
-        "joules": total("joules"),
-        "joules_spread": spread("joules_spread"),
-        "host_joules": total("host_joules"),
-    }
+def _intervals(made: Forecast | None, trial: Trial, goal: Goal) -> Json:
+    return {f"{unit}_interval": made and made.interval(trial, goal, unit) for unit in _UNITS}
 
 
 def _phase_seconds(trial: Trial) -> Json:
@@ -236,3 +209,33 @@ def _phase_entry(phase: Phase) -> Json:
         "watts": phase.power.watts if phase.power else None,
         "window_seconds": phase.power.window_seconds if phase.power else None,
     }
+
+
+def worth(spent: Spent, untuned: Candidate | None, outcome: Outcome | None, queries: int) -> Json:
+    """What tuning gained over running untuned, and how many of the user's `queries` repay it.
+
+    `outcome` is for the full graph. If the untuned query was cut off, the gain is a bound in time.
+    """
+    known: Json = {"tuning_seconds": spent.seconds, "tuning_joules": spent.joules}
+    known |= {"untuned": untuned and untuned.name, "gain": None, "is_bound": False}
+    known |= dict.fromkeys(("saved_seconds", "saved_joules", "repays", "repaid_after_queries"))
+    trial = next((t for t in outcome.trials if t.config == untuned), None) if outcome else None
+    if outcome is None or not (trial and trial.query and trial.status in ("ok", "cut-off")):
+        return known
+    goal, chosen, bound = outcome.ranking.goal, outcome.ranking.winner, trial.status == "cut-off"
+    seconds, joules = (goal.seconds(trial) - goal.seconds(chosen)) / queries, None
+    if trial.metered and chosen.metered:
+        joules = (goal.joules(trial) - goal.joules(chosen)) / queries
+    by_time = goal.objective == "time" or bound
+    if (bound and seconds <= 0) or (joules is None and not by_time):
+        return known
+    judged = goal.for_time() if by_time else goal
+    gain = judged.cost(trial) / judged.cost(chosen)
+    ahead = judged.cost(trial) - judged.cost(chosen) > judged.noise(chosen, trial)
+    cost, saved = spent.seconds, seconds
+    if joules is not None and joules > 0 and not by_time and (spent.joules or seconds <= 0):
+        cost, saved = spent.joules or math.nan, joules
+    repays = ahead and saved > 0
+    after = max(1, math.ceil(cost / saved)) if repays and not math.isnan(cost) else None
+    known |= {"gain": gain, "is_bound": bound, "saved_seconds": seconds, "saved_joules": joules}
+    return known | {"repays": repays, "repaid_after_queries": after}
