@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import product
 from statistics import fmean, geometric_mean, median
+from typing import Any
 
 from eegraph_tune.choose.corpus import Corpus
 from eegraph_tune.choose.query_kind import GROUPS
@@ -15,7 +16,6 @@ from eegraph_tune.choose.train import cross_marks, held_out_marks, spreads
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.errors import InputError
 from eegraph_tune.graph.sampling import SAMPLERS
-from eegraph_tune.profiles.profile import Json
 from eegraph_tune.support.options import check_choice
 
 SCHEMA_VERSION = 1
@@ -25,7 +25,7 @@ WAYS = ("predicted", "validated", "sample", "thesis-sample", "fixed", "no-sample
 FAMILIES = ("all", "development", "set-aside")
 
 
-def evaluate(corpus: Corpus, families: str = "all") -> Json:
+def evaluate(corpus: Corpus, families: str = "all") -> dict[str, Any]:
     """The scores of these `families`, under the keys that docs/reference/cli.md describes.
 
     Only `all` lets a model learn from the families set aside.
@@ -89,7 +89,7 @@ def _summed(values: Sequence[float], summary: Callable[[Sequence[float]], float]
     return summary(values) if values else None
 
 
-def _row(way: str, marks: Sequence[Marks]) -> Json:
+def _row(way: str, marks: Sequence[Marks]) -> dict[str, Any]:
     """The chosen configuration's cost over the lowest. `assumed` counts the unmeasured choices."""
     ratios = [(one.case, one.choices[way].ratio) for one in marks]
     worst_case, worst = max(ratios, key=lambda pair: pair[1])
@@ -108,7 +108,7 @@ def _having(way: str, marks: Iterable[Marks]) -> list[Marks]:
     return [one for one in marks if way in one.choices]
 
 
-def _table(marks: Sequence[Marks]) -> Json:
+def _table(marks: Sequence[Marks]) -> dict[str, Any]:
     accuracies = [_accuracy(one) for one in marks if not one.choices["predicted"].assumed]
     thesis = [one.thesis for one in marks if one.thesis]
     return {
