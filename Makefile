@@ -17,7 +17,7 @@ demo: .venv/.installed
 
 # GPU tests run one at a time: processes that share a card slow each other down.
 test: .venv/.installed-test
-	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal -m "not gpu"
+	$(BIN)/pytest -q -n auto --maxprocesses 8 -m "not gpu"
 	$(if $(GPU_EXTRA),$(BIN)/pytest -q -m gpu)
 
 lint: .venv/.installed-test
