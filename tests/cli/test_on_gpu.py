@@ -58,7 +58,7 @@ def test_more_algorithms_are_tuned_and_their_commands_run(capsys, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     invoke(capsys, "generate", "kron", "--scale", 9, "--random-weights", 1, "g.bin")
     tuning = [word for name in MORE for word in ("--algorithm", name)]
-    tuning += "--pivots", 32, "--top", 3, "--budget", 3, "--output", "p.json"
+    tuning += "--pivots", 32, "--top", 3, "--budget", 3, "--output", "p.json", "--verbose"
     tuned = invoke(capsys, "recommend", "g.bin", "--backend", "cuda", *tuning)
     assert tuned.status == 0, tuned.err
     trials = json.loads((tmp_path / "p.json").read_text())["trials"]

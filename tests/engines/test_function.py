@@ -92,6 +92,21 @@ def test_a_mistake_is_named(capsys, words, cause):
     assert (ended.status, cause in ended.err) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("algorithm", "entry"), [("sssp", 100), ("sswp", 200), ("spmv", 300), ("bfs", 1)]
+)
+def test_parallel_arcs_reach_a_function_as_one(algorithm, entry):
+    seen = []
+
+    def keeping(matrix):
+        seen.append(matrix.toarray().tolist())
+        return lambda _: np.zeros(2)
+
+    edges, own = [(0, 1, 200), (0, 1, 100)], {"keeping": keeping}
+    eegraph_tune.prepare(edges, algorithm, config="keeping", candidates=own).close()
+    assert seen == [[[0, entry], [0, 0]]]
+
+
 def test_an_answer_is_converted_only_where_nothing_is_lost():
     problem, hops = Problem(GRAPH, ALGORITHMS["bfs"]), np.full(GRAPH.vertices, np.inf)
     hops[:2] = 0, 3

@@ -17,10 +17,13 @@ from typing import Any
 import numpy as np
 
 from eegraph_tune.algorithms.base import LONGEST_QUERY_SECONDS, Problem, infinity
+from eegraph_tune.algorithms.paths import PathAlgorithm
 from eegraph_tune.engines.base import Placed, QueryStats, Runner
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.engines.combined import Guest
 from eegraph_tune.errors import InputError, TuneError, WrongAnswer
+from eegraph_tune.graph import duplicates
+from eegraph_tune.graph.csr import Graph
 
 Query = Callable[[int | None], Any]
 SetUp = Callable[[Any], Query]
@@ -154,12 +157,24 @@ def _call(name: str, function: Callable[[Any], Any], argument: Any) -> Any:
 
 
 def _matrix(problem: Problem) -> Any:
-    """A copy, which the function may change. An algorithm that reads no weights gets ones."""
+    """A copy, which the function may change. An algorithm that reads no weights gets ones.
+
+    SciPy adds up parallel arcs whenever it likes, so they are made one as the algorithm would.
+    """
+    algorithm = problem.algorithm
+    if (matrix := _copied(problem.graph, problem.uses_weights)).has_canonical_format:
+        return matrix
+    if not problem.uses_weights:
+        return _copied(duplicates.combined(problem.graph, "count"), algorithm.counts_arcs)
+    rule = ("max" if algorithm.widest else "min") if isinstance(algorithm, PathAlgorithm) else "sum"
+    return _copied(duplicates.combined(problem.graph, rule), True)
+
+
+def _copied(graph: Graph, weighted: bool) -> Any:
     from scipy.sparse import csr_array
 
-    graph, index = problem.graph, np.int32 if problem.graph.edges < 2**31 else np.int64
-    weighted = problem.uses_weights and graph.weights is not None
-    weights = np.array(graph.weights) if weighted else np.ones(graph.edges, np.uint8)
+    index = np.int32 if graph.edges < 2**31 else np.int64
+    weights = np.array(graph.weights) if weighted and graph.weighted else np.ones(graph.edges, "u1")
     arrays = weights, graph.targets.astype(index), graph.offsets.astype(index)
     return csr_array(arrays, shape=(graph.vertices, graph.vertices))
 
