@@ -113,7 +113,8 @@ def _loading(profile: Profile) -> Iterator[str]:
 
     if loading := profile["loading"]:
         idle = ", at the idle power" * bool(loading["read_idle_joules"])
-        yield f"Besides, reading the graph took {took('read')}, and building {took('build')}{idle}."
+        built = f", and building {took('build')}" if loading["build_seconds"] else ""
+        yield f"Besides, reading the graph took {took('read')}{built}{idle}."
 
 
 def _by_converting(profile: Profile, is_converted: bool) -> Iterator[Saving]:
