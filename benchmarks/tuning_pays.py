@@ -67,6 +67,7 @@ def queries(name: str, algorithm: str, options: argparse.Namespace) -> dict[str,
     path, backend = harness.graph_file(name, options), options.backend
     graph = formats.load(path).graph
     sources = [graph.ids.label(vertex) for vertex in draw_sources(graph, QUERIES).tolist()]
+    sources = sources if ALGORITHMS[algorithm].takes_source else [None] * QUERIES
 
     def seconds_of(ways: dict[str, eegraph_tune.PreparedGraph]) -> dict[str, float]:
         """They take turns, so that a drift in the machine's speed falls on all alike."""

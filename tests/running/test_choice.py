@@ -1,6 +1,7 @@
 """What runs when no profile is given."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from eegraph_tune.algorithms.registry import ALGORITHMS
 from eegraph_tune.choose import storage
 from eegraph_tune.engines import planning
 from eegraph_tune.engines.base import DeviceInfo, MemoryPlan
+from eegraph_tune.engines.cpu.engine import CpuEngine
 from eegraph_tune.graph.generators import generate
 from eegraph_tune.graph.transform import with_random_weights
 from eegraph_tune.profiles.store import open_store, store_path
@@ -45,6 +47,24 @@ def test_a_live_race_starts_from_the_forecast_that_chose_its_leader(monkeypatch,
         (only,) = made
         assert graph._resident.busiest_race()[2] is only
         assert graph.config == only.outcome.ranking.winner.config.name
+
+
+def test_a_favourite_that_does_not_fit_gives_way_to_the_next(monkeypatch, tmp_path):
+    formats.save(generate("kron", 12), tmp_path / "graph.bin")
+    predicted, needs, favourites = choice.predicted, CpuEngine.needs, []
+
+    def liking_the_last(plan, *rest):
+        favourites.append(plan.candidates[-1])
+        return predicted(replace(plan, needs={favourites[-1]: plan.needs[favourites[-1]]}), *rest)
+
+    def lacking(engine, problem, config):
+        found = needs(engine, problem, config)
+        return replace(found, shortfall="no room") if config in favourites[:1] else found
+
+    monkeypatch.setattr(CpuEngine, "needs", lacking)
+    monkeypatch.setattr(choice, "predicted", liking_the_last)
+    with eegraph_tune.prepare(tmp_path / "graph.bin", "bfs", backend="cpu") as graph:
+        assert [graph.config] == [one.name for one in favourites[1:]] != [favourites[0].name]
 
 
 def test_the_model_is_not_even_loaded_where_it_would_not_pay(monkeypatch):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -41,13 +42,19 @@ class Forest:
         roots = np.cumsum([0, *map(len, trees[:-1])]).tolist()
         return Forest(columns, roots, np.concatenate(trees))
 
+    @cached_property
+    def _fields(self) -> tuple[np.ndarray, ...]:
+        """Apart, since NumPy picks from packed records several times as slowly."""
+        return tuple(np.ascontiguousarray(self.nodes[name]) for name in NODE.names or ())
+
     def predict(self, rows: Sequence[Columns]) -> np.ndarray:
-        table, numbers = _table(rows, self.columns), np.arange(len(rows))[:, None]
-        places = np.tile(self.roots, (len(rows), 1))
-        while (nodes := self.nodes[places])["above"].any():
-            exceeds = table[numbers, nodes["column"]] > nodes["value"]
-            places += np.where(exceeds, nodes["above"], nodes["above"] > 0).clip(0)
-        return nodes["value"].mean(axis=1, dtype=np.float64)
+        (column, value, above), cells = self._fields, _table(rows, self.columns).ravel()
+        places = np.tile(self.roots, len(rows))
+        starts = np.arange(len(rows)).repeat(len(self.roots)) * len(self.columns)
+        while (skips := above.take(places)).any():
+            exceeds = cells.take(starts + column.take(places)) > value.take(places)
+            places += np.where(exceeds, skips, skips > 0)
+        return value.take(places).reshape(len(rows), -1).mean(axis=1, dtype=np.float64)
 
 
 def _table(rows: Sequence[Columns], columns: Sequence[str]) -> np.ndarray:

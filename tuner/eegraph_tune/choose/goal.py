@@ -152,8 +152,8 @@ def rank(trials: Iterable[Trial], goal: Goal) -> Ranking:
         metered = [trial for trial in eligible if trial.metered and not trial.shares_work]
         eligible, goal = (metered, goal) if metered else (eligible, goal.for_time())
     eligible.sort(key=goal.cost)
-    lowest = eligible[0]
-    tied = [t for t in eligible if goal.cost(t) - goal.cost(lowest) <= goal.noise(lowest, t)]
+    lowest, least = eligible[0], goal.cost(eligible[0])
+    tied = [t for t in eligible if goal.cost(t) - least <= goal.noise(lowest, t)]
     unbeaten = [t for t in tied if not any(goal.beats(other, t) for other in eligible)]
     winner = min(unbeaten, key=lambda trial: goal.seconds(trial, ["query"]))
     order = (winner, *(trial for trial in eligible if trial is not winner))

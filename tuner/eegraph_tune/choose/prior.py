@@ -152,11 +152,17 @@ class Prior:
 
     def level(self, situation: Situation, phase: str) -> np.ndarray:
         """For each configuration, the logarithm of its group's least seconds."""
-        rows = [situation.group_columns(config) for config in situation.shares]
         sizes = np.array([situation.work(phase, config) for config in situation.shares])
         sizes *= self.factor(situation.device, phase)
         sizes *= _steps_factor(situation.query) if phase == "query" else 1
-        return np.log(sizes) + self.forests[f"{situation.query.pool}: {phase}"].predict(rows)
+        return np.log(sizes) + self._by_group(f"{situation.query.pool}: {phase}", situation)
+
+    def _by_group(self, forest: str, situation: Situation) -> np.ndarray:
+        """A forest's prediction for each configuration's group."""
+        groups = {situation.group(config): config for config in situation.shares}
+        rows = [situation.group_columns(config) for config in groups.values()]
+        found = dict(zip(groups, self.forests[forest].predict(rows), strict=True))
+        return np.array([found[situation.group(config)] for config in situation.shares])
 
     def behind(self, situation: Situation, phase: str) -> np.ndarray:
         """For each configuration, the logarithm of its seconds over its group's least."""
@@ -174,8 +180,7 @@ class Prior:
 
     def quickest_watts(self, situation: Situation) -> np.ndarray:
         """For each configuration, the power of its group's quickest query."""
-        rows = [situation.group_columns(config) for config in situation.shares]
-        return np.exp(self.forests["watts"].predict(rows)) * self.factor(situation.device, "watts")
+        return np.exp(self._by_group("watts", situation)) * self.factor(situation.device, "watts")
 
 
 def _steps_factor(query: QueryKind) -> float:

@@ -96,6 +96,9 @@ class Config(Candidate):
     schedule: HybridSchedule | None = field(default=None, compare=False, repr=False)
     """For a hybrid configuration to follow on one graph. Without it, setup builds one."""
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @cached_property
     def name(self) -> str:
         """Such as `zero-copy-sync-flags-warp-host`. Default values go unsaid."""

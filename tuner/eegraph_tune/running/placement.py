@@ -12,7 +12,7 @@ import numpy as np
 from eegraph_tune.algorithms.answers import Answer, searches_in
 from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.algorithms.queries import plain_problem
-from eegraph_tune.engines import current_device, open_engine, planning, together
+from eegraph_tune.engines import current_device, open_engine, planning, space, together
 from eegraph_tune.engines.base import Engine, MemoryPlan, Placed, Resource, Runner
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.engines.combined import Combined
@@ -216,14 +216,17 @@ def choose(
     """The configuration that was asked for, or else the best that is known without measuring."""
     device, config = engine.info(), options.config_for(problem)
     if config is None:
-        plan = plan or _plan_to_choose_by(engine, options, graph, problem, queries)
-        chosen = choice.choose(engine, plan, graph, options.engine.memory_limit, queries)
+        likely = plan or _plan_to_choose_by(engine, options, graph, problem, queries)
+        chosen = choice.choose(engine, likely, graph, options.engine.memory_limit, queries)
+        if (needs := engine.needs(problem, chosen.config)).shortfall and not plan:
+            fitting = plan_of(engine, replace(options, modes=likely.modes), problem)
+            return choose(engine, options, graph, problem, queries, fitting)
         if problem.ends and not chosen.config.together and chosen.basis != "stored":
             # Its searches run in turn, so the choice for a plain query is the best one known.
-            plain, needs = choose(engine, options, graph, plain_problem(problem), queries)
-            if together.serves(problem, plain.config):
-                return plain, needs
-        return chosen, plan.needs[chosen.config]
+            plain = choose(engine, options, graph, plain_problem(problem), queries)
+            if together.serves(problem, plain[0].config):
+                return plain
+        return chosen, needs
     planning.memory_modes(device, [config.memory])
     if config.schedule and (
         options.schedule_fault(graph) or engine.needs(problem, config).shortfall
@@ -240,7 +243,10 @@ def choose(
 def _plan_to_choose_by(
     engine: Engine, options: RunOptions, graph: Graph, problem: Problem, queries: int
 ) -> Plan:
-    """Planning every configuration outlasts a small job, so this has those that may be chosen."""
+    """Planning every configuration outlasts a small job, so this has those that may be chosen.
+
+    For a resident graph they are presumed to fit as the first does.
+    """
     device = engine.info()
     first = planning.first_on_device(problem, engine, planning.memory_modes(device, options.modes))
     if first is None or any(runs_on(graph, device.name)):
@@ -252,7 +258,11 @@ def _plan_to_choose_by(
     if is_on_device(problem.graph) and not problem.ends:
         with suppress(DoesNotFit):
             levels.examine_by(engine, problem.graph)
-    return plan_of(engine, replace(options, modes=("device",)) if queries > 1 else options, problem)
+    if queries == 1:
+        return plan_of(engine, options, problem)
+    configs = space.candidates(device.backend, problem, ("device",), device.slow_float64)
+    presumed = dict.fromkeys(configs, first.needs[first.candidates[0]])
+    return Plan(problem, ("device",), presumed, configs)
 
 
 def verify(problem: Problem, config_name: str, source: int | None, values: np.ndarray) -> None:
