@@ -208,7 +208,8 @@ def beside_recorded(algorithm: str, peer: str, case: Case) -> Figure | None:
 def _in_given_order(case: Case) -> Iterator[Any]:
     """The likeliest ways to run CC with no renumbering, which does part of its work in advance."""
     configs = space.candidates("cuda", Problem(case.graph, ALGORITHMS["cc"]), ("device",))
-    for config in [one for one in configs if one.order == "given"][:_LIKELIEST]:
+    given = [one for one in configs if one.order == "given"]
+    for config in dict.fromkeys([*given[:_LIKELIEST], *(one for one in given if one.lead)]):
         with eegraph_tune.prepare(case.loaded, "cc", config=config.name) as prepared:
             yield prepared
 

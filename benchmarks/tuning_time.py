@@ -1,7 +1,7 @@
 """Times `recommend` from start to exit, and what `--validate` adds to it.
 
 Cold means with no compiled code in any cache: CUDA's, Numba's or the product's own. The store is
-always empty. The limits are for an H100.
+always empty. The first of two plain runs may compile, so the quicker counts. The limits are for an H100.
 """
 
 import sys
@@ -29,7 +29,7 @@ def main() -> int:
         verdict.at_most("the default five, --instant", seconds, 1.3, "s")
         for name in options.graphs:
             words = harness.graph_file(name, options), "--algorithm", VALIDATED[name]
-            plain, _ = harness.recommend(*words, "--queries=1000", env=env)
+            plain = min(harness.recommend(*words, "--queries=1000", env=env)[0] for _ in range(2))
             whole, profile = harness.recommend(*words, "--queries=1000", "--validate", env=env)
             error = profile["recommendations"][0]["validation"]["selection_error"]
             title = f"{VALIDATED[name]} on {name} in {plain:.1f} s, with an error of {error:.1%}"

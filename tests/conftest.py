@@ -1,3 +1,4 @@
+import gc
 import math
 import os
 import sqlite3
@@ -19,6 +20,8 @@ SHARED = Path(os.environ.get("EEGRAPH_TUNE_SHARED") or Path(__file__).parents[2]
 os.environ.setdefault("EEGRAPH_TUNE_CACHE", str(Path(tempfile.gettempdir()) / "eegraph-tune-tests"))
 # No test may depend on how busy this machine is. Those of the check itself script the load.
 os.environ["EEGRAPH_TUNE_IGNORE_CPU_LOAD"] = "1"
+# Collecting as often as usual takes a good part of the time of importing and of compiling.
+gc.set_threshold(50_000)
 # NetworkX looks for backends once, as it is imported.
 if not metadata.entry_points(group="networkx.backends", name="eegraph"):
     _FOUND = tempfile.TemporaryDirectory()

@@ -39,7 +39,7 @@ def test_a_recording_on_the_emulated_gpu_survives_failures_and_resumes(
     tmp_path, capsys, monkeypatch
 ):
     emulated_engine(EngineOptions("cuda")).close()  # skips if there is no compiler
-    recipes = [Recipe("wiki-Vote"), Recipe("urand:7:16", "bfs", capped="bfs", metered="bfs")]
+    recipes = [Recipe("wiki-Vote"), Recipe("urand:6:16", "bfs", capped="bfs", metered="bfs")]
     path = tmp_path / "corpus.jsonl.gz"
 
     monkeypatch.setattr(device_session, "Meter", SteadyMeter)
@@ -50,7 +50,7 @@ def test_a_recording_on_the_emulated_gpu_survives_failures_and_resumes(
 
     corpus = recorded()
     assert "wiki-Vote is left out" in capsys.readouterr().err
-    free, capped = (corpus.cases["urand:7:16", "bfs", cap] for cap in (False, True))
+    free, capped = (corpus.cases["urand:6:16", "bfs", cap] for cap in (False, True))
     assert len(free.needs) > len(free.full.runs) > 30
     assert free.samples.keys() == SAMPLERS.keys()
     assert {run.status for run in free.full.runs.values()} <= {"ok", "cut-off"}

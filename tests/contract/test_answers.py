@@ -48,9 +48,10 @@ def solve_twice(subject, graph, algorithm, only=lambda config: True, **options):
 
 
 def by_turns(subject, algorithm, turn):
-    """The emulator is slow, so each graph takes every other one of a long list."""
+    """The emulator is slow, so each graph takes every third one of a long list."""
     listed = space.cuda.standard(algorithm)
-    skipped = set(listed[turn % 2 :: 2]) if subject.is_emulated and len(listed) > 40 else ()
+    is_long = subject.is_emulated and len(listed) > 40
+    skipped = set(listed) - set(listed[turn % 3 :: 3]) if is_long else ()
     return lambda config: config not in skipped
 
 

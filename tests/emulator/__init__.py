@@ -51,25 +51,37 @@ def as_cuda_backend(monkeypatch, device):
     return device
 
 
+def _compiled(path, *arguments):
+    flags = "-std=c++17 -O1 -w -fPIC -fno-strict-aliasing -fcf-protection=none"
+    flags += " -ffp-contract=off"  # a fused product would spoil FloatPair's exact sums
+    with FileLock(f"{path}.lock"):
+        if not path.exists():
+            folders = (f"-I{folder}" for folder in (path.parent, HERE, sources.KERNELS))
+            command = ["g++", *flags.split(), *folders, *arguments, "-o", f"{path}.partial"]
+            subprocess.run(command, check=True)
+            Path(f"{path}.partial").rename(path)
+    return path
+
+
+@cache
+def _runtime():
+    """The fibres' object file. Beside it lies the header that every module starts with."""
+    own = HERE / "cuda_on_cpu.h", HERE / "fibres.cpp", sources.KERNELS / "core/abi.cuh"
+    key = xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in own))
+    folder = Path(tempfile.gettempdir(), "eegraph-tune-emulator", key)
+    folder.mkdir(parents=True, exist_ok=True)
+    _compiled(folder / "cuda_on_cpu.h.gch", "-xc++-header", own[0])
+    return _compiled(folder / "fibres.o", "-c", "-DOFFSET=u32", own[1])
+
+
 @cache
 def library(module):
-    own = b"".join((HERE / name).read_bytes() for name in ("cuda_on_cpu.h", "fibres.cpp"))
-    key = xxhash.xxh3_64_hexdigest(own + f"{sources.file_digest(module.file)}{module}".encode())
-    path = Path(tempfile.gettempdir()) / "eegraph-tune-emulator" / f"{key}.so"
-    path.parent.mkdir(exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            flags = "-std=c++17 -O1 -w -shared -fPIC -fno-strict-aliasing -fcf-protection=none"
-            flags += " -ffp-contract=off"  # a fused product would spoil FloatPair's exact sums
-            kernels = path.with_suffix(".cpp")
-            includes = f'#include "cuda_on_cpu.h"\n#include "{module.file}"\n'
-            kernels.write_text(includes + abi.size_checks(module.file))
-            partial = path.with_suffix(".partial")
-            files = [f"-I{HERE}", f"-I{sources.KERNELS}", kernels, HERE / "fibres.cpp"]
-            command = ["g++", *flags.split(), "-Wl,-Bsymbolic", *module.defines, *files]
-            subprocess.run([*command, "-o", partial], check=True)
-            partial.rename(path)
-    return ctypes.CDLL(str(path))
+    key = xxhash.xxh3_64_hexdigest(f"{sources.file_digest(module.file)}{module}".encode())
+    includes = f'#include <cuda_on_cpu.h>\n#include "{module.file}"\n'
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as kernels:
+        print(includes + abi.size_checks(module.file), file=kernels, flush=True)
+        arguments = "-shared", "-Wl,-Bsymbolic", *module.defines, kernels.name, _runtime()
+        return ctypes.CDLL(str(_compiled(_runtime().with_name(f"{key}.so"), *arguments)))
 
 
 class EmulatedDevice:

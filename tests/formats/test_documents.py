@@ -14,7 +14,9 @@ from formats.samples import GEXF, GML, GRAPHML, arcs, labels
 
 WRITERS = {"graphml": nx.write_graphml, "gml": nx.write_gml, "pajek": nx.write_pajek}
 WRITERS["gexf"] = nx.write_gexf
-WRITERS["json"] = lambda graph, file: file.write(json.dumps(nx.node_link_data(graph)).encode())
+WRITERS["json"] = lambda graph, file: file.write(
+    json.dumps(nx.node_link_data(graph, edges="edges")).encode()
+)
 NODES = '<node id="a"/><node id="b"/><node id="c"/>'
 WEIGHT = '<key id="w" for="edge" attr.name="weight">{}</key>'
 

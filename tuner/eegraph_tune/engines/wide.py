@@ -9,6 +9,7 @@ from typing import Any
 from eegraph_tune.algorithms.base import Algorithm, Problem
 from eegraph_tune.engines.config import AXES, GRIDS, NEEDED_BY, Config
 from eegraph_tune.engines.cuda.rules import default_threads
+from eegraph_tune.engines.proposals import GENERAL_METHODS
 from eegraph_tune.engines.space import refusal, standard, unsuited
 
 _OTHER_BLOCK_SIZES = 2
@@ -20,7 +21,7 @@ def configs(backend: str, problem: Problem, modes: Sequence[str] = AXES["memory"
     CPU+GPU schedules and other orders stay out: each needs a long setup of its own.
     """
     listed = list(standard(backend, problem.algorithm))
-    for memory in modes:
+    for memory in (mode for mode in modes if mode not in ("hybrid", "cpu")):
         listed += _in_mode(backend, problem.algorithm, memory)
     wanted = (c for c in dict.fromkeys(listed) if c.memory in modes and not c.builds_schedule)
     wanted = (config for config in wanted if not config.rearranges)
@@ -32,7 +33,8 @@ def _in_mode(backend: str, algorithm: Algorithm, memory: str) -> tuple[Config, .
     def valid(config: Config) -> bool:
         return not refusal(backend, algorithm, config)
 
-    axes = AXES | {"memory": (memory,), "order": ("given",), "method": tuple(algorithm.methods)}
+    methods = tuple(method for method in algorithm.methods if method in GENERAL_METHODS)
+    axes = AXES | {"memory": (memory,), "order": ("given",), "method": methods}
     shapes = (_shape(dict(zip(axes, values, strict=True))) for values in product(*axes.values()))
     return tuple(config for shape in filter(valid, shapes) for config in _numbered(shape, valid))
 
