@@ -1,7 +1,8 @@
 """Times `recommend` from start to exit, and what `--validate` adds to it.
 
 Cold means with no compiled code in any cache: CUDA's, Numba's or the product's own. The store is
-always empty. The first of two plain runs may compile, so the quicker counts. The limits are for an H100.
+always empty. The first of two plain runs may compile, so the quicker counts. The limits are for
+an H100.
 """
 
 import sys
