@@ -142,8 +142,19 @@ def pr(problem: Problem, ours: np.ndarray) -> Times:
     return {"NetworKit PageRank": _timed(ranks.run)[0]}
 
 
+def triangles(problem: Problem, ours: np.ndarray) -> Times:
+    """It gives clustering coefficients, which are the triangles over the pairs of neighbours."""
+    from networkit.centrality import LocalClusteringCoefficient
+
+    network, degrees = _network(problem.graph, False), problem.graph.degrees().astype(float)
+    seconds, done = _timed(lambda: LocalClusteringCoefficient(network, True).run())
+    _agree("Clustering", np.allclose(done.scores() * degrees * (degrees - 1) / 2, ours))
+    return {"NetworKit LocalClusteringCoefficient": seconds}
+
+
 ROUTINES = {
-    routine.__name__: routine for routine in (bfs, sssp, cc, pr, bc, mis, msf, spmv, apsp, friends)
+    routine.__name__: routine
+    for routine in (bfs, sssp, cc, pr, bc, mis, msf, spmv, apsp, friends, triangles)
 }
 
 

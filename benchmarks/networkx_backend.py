@@ -43,7 +43,7 @@ DISPATCH_SECONDS = 10e-6
 
 H100_MILLISECONDS = {"betweenness, k=30": 55, "Katz": 30, "triangles": 30}
 """The targets for loc-gowalla, once it is converted."""
-IGRAPH_SECONDS, IGRAPH_MACHINE = 27.7, "igraph 1.0 on one core of a busy AMD EPYC"
+IGRAPH_SECONDS, IGRAPH_MACHINE = 22.4, "igraph 1.0 on one core of an AMD EPYC"
 """Weighted betweenness from 256 sources of USA-road-NY, for a machine that has no igraph.
 NetworKit took 1.6 times as long."""
 

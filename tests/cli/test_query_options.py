@@ -151,6 +151,15 @@ def test_many_queries_are_told_what_asking_together_saves(capsys):
     assert "tuned for another kind of query" in ended.err
 
 
+@pytest.mark.parametrize("how", ["--instant", "--budget 0.5"])
+def test_summaries_of_one_source_are_told_so_too(capsys, how):
+    profile, text = tune(capsys, f"--algorithm bfs --summary --queries 64 {how}")
+    assert profile["recommendations"][0]["asking_together"]["sources"] == 64
+    assert "asking sources together would save" in text
+    profile, _ = tune(capsys, f"--algorithm bfs --summary --together --queries 64 {how}")
+    assert profile["recommendations"][0]["asking_together"] is None
+
+
 @pytest.mark.parametrize("count", ["many", "bfs=0", "pr=5", "dfs=5"])
 def test_a_bad_count_of_queries(capsys, count):
     ended = invoke(capsys, "recommend", "g.csv", "--algorithm", "bfs", "--queries", count)

@@ -109,6 +109,7 @@ def demand_of(**keywords):
 def test_amounts_are_read_with_their_units():
     assert demand_of() is None
     assert demand_of(rate=2, max_latency=0.5, price=0.1) == Demand(2, 0.5, 0.1)
+    assert demand_of(rate=2, price="0.1") == Demand(2, price=0.1)
     spelt = demand_of(rate="1/day", max_latency="20 ms", price="$0.15/kWh")
     assert spelt == Demand(1 / 86400, 0.02, 0.15, "$")
     assert demand_of(rate="1e3", price="0.3 EUR/kwh") == Demand(1000, price=0.3, currency="EUR")

@@ -116,7 +116,7 @@ _REPLAYS: dict[str, tuple[Callable[[Problem, int], Rounds], str]] = {
     "pr": (_ranks, "power iteration; every vertex is active in every round"),
     "sssp": (_distances, "Bellman-Ford; a vertex is active after its distance falls"),
     "sswp": (_widths, "Bellman-Ford; a vertex is active after its width grows"),
-    "bc": (_betweenness, f"Brandes's levels, out and back, from up to {_MOST_SOURCES} sources"),
+    "bc": (_betweenness, f"levels in hops, out and back, from up to {_MOST_SOURCES} sources"),
     "coloring": (_greedy, "a vertex is active once, when its earlier neighbours have colours"),
     "mis": (_greedy, "Luby's method; a vertex is active until it is in or out"),
     "msf": (_forest, "Boruvka's method; a vertex is active until no edge of it leaves its tree"),

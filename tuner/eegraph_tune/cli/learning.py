@@ -20,7 +20,7 @@ _TITLES = {
     "no-sample": "The model without a sample",
     "first": "The first standard configuration",
 }
-_GROUPS = {"default": "", "others": "The other seven. ", "together": "Sources together. "}
+_GROUPS = {"default": "", "others": "Other algorithms. ", "together": "Sources together. "}
 _HEADING = """{origin[device]}, kernels {origin[kernel_hash]}
 {graphs} graphs of {families} families, held out in {folds} folds.
 Figures are the choice's cost over the lowest measured cost, as geometric means.

@@ -20,6 +20,7 @@ from eegraph_tune.report.charts import (
     bars,
 )
 from eegraph_tune.report.document import Panel, Section, filled
+from eegraph_tune.report.phrases import setting
 from eegraph_tune.support.text import counted, quantity
 
 _SHOWN_ROUNDS = 12
@@ -35,7 +36,7 @@ def section(character: Character) -> Section:
 
 def what_ran(character: Character) -> str:
     query = character.query
-    settings = [f"{name} {value:,}" for name, value in query.parameters.items()]
+    settings = [setting(name, value) for name, value in query.parameters.items()]
     settings += [counted(query.iterations, "step")] if query.iterations else []
     name = title(character.algorithm) + (f" ({', '.join(settings)})" if settings else "")
     return f"{name} ran as {character.config['name']} on {character.device}."

@@ -28,10 +28,14 @@ def assumed(profile: Profile) -> list[str]:
     return profile["workload"].get("assumed", [])
 
 
+def setting(name: str, value: float) -> str:
+    return name if value is True else f"{name} {shown(name, value)}"
+
+
 def full_title(profile: Profile, algorithm: str) -> str:
     """With its own options, as in `BC (pivots 64, assumed)`."""
     options = "; ".join(
-        f"{name} {shown(name, value)}{', assumed' * (name in assumed(profile))}"
+        setting(name, value) + ", assumed" * (name in assumed(profile))
         for name, value in parameters(profile, algorithm).items()
     )
     return title(algorithm) + (f" ({options})" if options else "")

@@ -67,10 +67,11 @@ def _amount(flag: str, given: object, units: Mapping[str, float], examples: str)
 def _price(given: object) -> tuple[float | None, str | None]:
     if given is None:
         return None, None
-    text = given if isinstance(given, str) else f"{plain('--price', given, float)}/kWh"
-    found = _AMOUNT.fullmatch(text)
+    found = _AMOUNT.fullmatch(
+        given if isinstance(given, str) else str(plain("--price", given, float))
+    )
     currency, _, unit = (found[1] + found[3] if found else "").partition("/")
     is_named = currency.isprintable() and re.fullmatch(r"[^\s\d.,-]{0,4}", currency)
-    if not (found and is_named and unit.lower() == "kwh" and float(found[2]) <= _LARGEST):
+    if not (found and is_named and unit.lower() in ("", "kwh") and float(found[2]) <= _LARGEST):
         raise InputError(f"--price cannot be {given!r}; write it like 0.15/kWh or 0.15EUR/kWh")
     return float(found[2]), currency or None

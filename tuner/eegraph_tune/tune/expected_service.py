@@ -23,7 +23,7 @@ from eegraph_tune.serving.demand import Demand
 from eegraph_tune.serving.policy import BATCHES, Policy
 from eegraph_tune.serving.queueing import Cell, Costs, Run, search
 from eegraph_tune.support import host
-from eegraph_tune.tune.findings import FEWEST_QUERIES, MOST_SOURCES, Saving
+from eegraph_tune.tune.findings import Saving
 
 HELD_WATTS, RELEASED_WATTS = 121.0, 74.0
 """What the prior's card, an H100, draws when idle: with a process, and with none."""
@@ -40,10 +40,9 @@ class Expecter:
     problem: Problem
 
     def saving(self, alone: Trial, queries: int) -> Saving | None:
-        """What asking plain queries together would gain."""
-        if queries < FEWEST_QUERIES or self.problem.ends or not self.problem.algorithm.takes_source:
-            return None
-        if not (batch := self._batch(count := min(queries, MOST_SOURCES))):
+        """What asking sources together would gain."""
+        count = Saving.sources_for(self.problem, queries)
+        if not (count and (batch := self._batch(count))):
             return None
         speed_up = count * _RESIDENT.seconds(alone) / _RESIDENT.seconds(batch)
         return Saving(batch.config.name if speed_up > 1 else None, count, "full", max(1, speed_up))

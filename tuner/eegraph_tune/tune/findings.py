@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import Any
 
+from eegraph_tune.algorithms.base import Problem
 from eegraph_tune.choose import explain
 from eegraph_tune.choose.forecast import Forecast
 from eegraph_tune.choose.goal import Goal, break_even, contenders, front
@@ -15,10 +16,9 @@ from eegraph_tune.engines.base import MemoryPlan
 from eegraph_tune.engines.candidate import Candidate
 from eegraph_tune.measure.records import PHASES, Activity, Phase, Spent, Trial
 from eegraph_tune.profiles.profile import Json, summed
+from eegraph_tune.serving.batches import Kind
 
-FEWEST_QUERIES, MOST_SOURCES = 64, 256
-"""For which a `Saving` is worked out."""
-
+_FEWEST_QUERIES, _MOST_SOURCES = 64, 256
 _RUNNERS_UP = 3
 _UNITS = ("seconds", "joules")
 _PLANNED = ("device_bytes", "host_bytes", "resident_share")
@@ -34,6 +34,12 @@ class Saving:
     on: str
     speed_up: float
     """The time of the queries and downloads apart, over their time together."""
+
+    @staticmethod
+    def sources_for(problem: Problem, queries: int) -> int:
+        """How many sources to judge by. 0 unless there are many queries, from one source each."""
+        applies = queries >= _FEWEST_QUERIES and Kind.admits(problem)
+        return min(queries, _MOST_SOURCES) if applies else 0
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ from eegraph_tune.measure.measured_trials import MeasuredTrials, Pace, TrialGrap
 from eegraph_tune.measure.trials import Averaged, Trials, until
 from eegraph_tune.profiles.profile import Json
 from eegraph_tune.running.choice import untuned
-from eegraph_tune.tune.findings import FEWEST_QUERIES, MOST_SOURCES, Findings, Saving
+from eegraph_tune.tune.findings import Findings, Saving
 from eegraph_tune.tune.request import Request
 from eegraph_tune.tune.samples import Samples
 from eegraph_tune.tune.scope import Workload, usable
@@ -252,10 +252,10 @@ class Tuning:
         """What asking sources together would gain, on the graph where `trials` timed the winner."""
         problem, backend = trials.graph.problem, self._session.device.backend
         winner, queries = trials.trial(outcome.ranking.winner.config), outcome.ranking.goal.queries
-        if queries < FEWEST_QUERIES or problem.ends or not problem.algorithm.takes_source:
+        if not (count := min(Saving.sources_for(problem, queries), BACKENDS[backend].widest_batch)):
             return None
-        count = min(queries, MOST_SOURCES, BACKENDS[backend].widest_batch)
-        ends = Ends.of(draw_sources(problem.graph, count, self._request.seed))
+        targets = problem.ends.targets if problem.ends else None
+        ends = Ends.of(draw_sources(problem.graph, count, self._request.seed), targets)
         whole = replace(self._problem, ends=ends)
         likeliest = (c for c in space.candidates(backend, whole, self._plan.modes) if c.together)
         config = next(iter(self._fitting(whole, list(likeliest))), None)
