@@ -16,6 +16,7 @@ _NUMBERING, _READING = 200e-9, 150e-9
 """Seconds for each vertex and arc. The other prices are plain seconds."""
 _SETUP, _LOADING, _IMPORTS, _GPU_CONTEXT, _COMPILING = 0.02, 0.1, 1.5, 2.0, 2.5
 
+_MAY_USE_GPU = find_spec("cupy") is not None
 _KEY = f"{NAME}: ledger"
 _paid_in_process: dict[Hashable, float] = {}
 
@@ -75,7 +76,7 @@ class Ledger(Cached):
         yield self._paid, "numbering", _NUMBERING * self.size(call["G"])
         yield self._paid, ("reading", call["weight"]), _READING * self.size(call["G"])
         yield _paid_in_process, "imports", _IMPORTS
-        yield _paid_in_process, engine, _GPU_CONTEXT * bool(engine != "cpu" and find_spec("cupy"))
+        yield _paid_in_process, engine, _GPU_CONTEXT * (engine != "cpu" and _MAY_USE_GPU)
         if (engine, kernel) not in _paid_in_process:
             yield _PaidOnDisk(), f"{__version__}-{engine}-{kernel}", _COMPILING
         yield _paid_in_process, (engine, kernel), _LOADING
