@@ -32,6 +32,7 @@ def as_text(edges):
 REFUSED = {
     "wide, no header": (rows("Q,70,{},,{},0,X{n}", NAMES), [NAMES]),
     "a time first": (rows("16000000{n:02} {} {}"), []),
+    "a clock first": (rows("{n}0 {} {}"), []),
     "numbered rows": (rows("{n} {} {}"), []),
     "triples": (rows("{}\tlikes\t{}", NAMES), [NAMES]),
     "arrows": (rows("{} -> {}"), []),
@@ -63,6 +64,10 @@ REFUSED = {
     "an unknown direction": (
         "from,to,oneway\n1,2,yes\n2,3,-1\n",
         [[(1, 2), (2, 3)], [(1, 2), (2, 1), (2, 3), (3, 2)]],
+    ),
+    "a way back with its own cost": (
+        "source,target,cost,reverse_cost\n1,2,5,-1\n2,3,6,7.5\n",
+        [[(1, 2, 5), (2, 3, 6)], [(1, 2, 5), (2, 1, 5), (2, 3, 6), (3, 2, 6)]],
     ),
     "two kinds of id": (
         "userId,movieId\n2,1\n1,1\n",

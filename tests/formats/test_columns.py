@@ -121,3 +121,22 @@ def test_na_is_a_name_in_quotes_or_among_country_codes(load):
 def test_a_row_that_lacks_an_end_leaves_the_other_a_vertex(load):
     graph = load("from,to\n1,2\n3,NA\n,4\n", skip_missing=True).graph
     assert (labels(graph), arcs(graph)) == ([1, 2, 3, 4], [(1, 2)])
+
+
+@pytest.mark.parametrize("prefix", ["", "p"])
+@pytest.mark.parametrize(
+    ("head", "template"),
+    [
+        ("| source | target |\n|:---|---:|", "| @{u} | @{v} |"),
+        (" source | target\n--------+--------", " @{u} | @{v}"),
+        ("source,target\r\n------,------\r", "@{u},@{v}\r"),
+    ],
+)
+def test_a_rule_under_the_header_is_no_edge(load, head, template, prefix):
+    assert ends(load(table(head, template.replace("@", prefix))).graph) == sorted(PAIRS)
+
+
+def test_negative_reverse_costs_are_no_ways_back(load):
+    text = table("source,target,cost,reverse_cost", "{u},{v},2.5,-1")
+    assert ends(load(text).graph) == sorted(PAIRS)
+    assert ends(load(pd.read_csv(io.StringIO(text)).to_parquet()).graph) == sorted(PAIRS)

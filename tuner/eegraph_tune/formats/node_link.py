@@ -21,7 +21,8 @@ def _read(source: Source, options: ReadOptions) -> Read:
             tail, head = edges.known_ends(str(link.pop("source")), str(link.pop("target")))
             edges.add(tail, head, data.get("directed", True), link)
     except json.JSONDecodeError as bad:
-        raise source.error(f"the JSON is damaged or cut short ({bad.msg})", bad.lineno) from None
+        cause = f"the JSON is damaged, cut short or more than one document ({bad.msg})"
+        raise source.error(cause, bad.lineno) from None
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
         shape = "lists of 'nodes' and of 'edges' or 'links' with a source and a target"
         raise BadLine(f"JSON is read only as {shape}; export its edges as CSV") from None

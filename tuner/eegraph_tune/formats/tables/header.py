@@ -57,6 +57,7 @@ ID = re.compile(r"(?!(.* )?(paid|bid)$).*id|id .*")
 
 _ONE_WAY = re.compile(r"(is )?(directed|one ?way|dir flag)")
 _TWO_WAY = re.compile(r"(is )?(undirected|two ?way|both ?ways|bi ?directional|mutual|reciprocal)")
+_WAY_BACK = re.compile(r"reverse cost")  # as in pgRouting, where a negative one is no way
 _WAYS = {
     True: re.compile(r"undirected|mutual|both|two.?way|bi.?directional"),
     False: re.compile(r"directed|one.?way|forward"),
@@ -141,6 +142,11 @@ def describes(name: str, names: Sequence[str]) -> bool:
 def is_two_way(name: str, cell: object) -> bool:
     """What a cell says of its row, in a column that `marks_ways`."""
     text, says_one_way = "" if cell is None else str(cell).lower(), says(_ONE_WAY, name)
+    if says(_WAY_BACK, name) and text:
+        if text.startswith("-"):
+            return False
+        cause = f"{shown(name)} gives the row a way back with a weight of its own"
+        raise BadLine(f"{cause}; list that as a row, or ignore it with --directed or --undirected")
     for way in (True, False):
         if _WAYS[way].fullmatch(text) or _TRUTHS[way != says_one_way].fullmatch(text):
             return way
@@ -154,7 +160,8 @@ def marks_ways(name: str, values: Collection[str]) -> bool:
     """Whether a column with these first values says which rows are two-way."""
     spelt = all(any(way.fullmatch(value.lower()) for way in _WAYS.values()) for value in values)
     about_ways = spelt and ("dir" in name.lower() or "both" not in map(str.lower, values))
-    return bool(values) and (says(_ONE_WAY, name) or says(_TWO_WAY, name) or about_ways)
+    named = any(says(pattern, name) for pattern in (_ONE_WAY, _TWO_WAY, _WAY_BACK))
+    return bool(values) and (named or about_ways)
 
 
 def id_spaces(source: str, target: str) -> tuple[str, str] | None:

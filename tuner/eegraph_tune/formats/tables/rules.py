@@ -20,6 +20,7 @@ Ends = tuple[int, int]
 
 _NARROW = 4  # columns: the ends, a weight and a time
 _MOST_COMPARED = 24
+_LEAST_TICK = 10
 
 
 def choose(table: Table, options: ReadOptions) -> tuple[Columns, str | None]:
@@ -165,6 +166,9 @@ def _is_customary(table: Table, first: int, second: int, rivals: list[Ends]) -> 
     if kind != cells.kind(second) or any(cells.kind(pair[0]) == "text" for pair in rivals):
         return False
     if kind == third and (kind == "text" or table.width - first > _NARROW):
+        return False
+    is_clock = cells.variety(first) > 3 and cells.step(first) >= _LEAST_TICK > cells.step(second)
+    if is_clock and cells.shared(second, second + 1):
         return False
     numbered = cells.counts_rows(first) and len(table.rows) > MANY and not cells.is_key(second)
     later_meet = rivals or (kind == "time" and cells.shared(second + 1, second + 2))

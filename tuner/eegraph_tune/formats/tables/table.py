@@ -1,5 +1,6 @@
 """What every container of a table provides, and what its first rows show about its columns."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -134,6 +135,11 @@ class Cells:
         """Whether each of three or more rows has one more here than the last."""
         numbers = [fields.whole_number(cell) or 0 for cell in self.filled(place)]
         return len(numbers) > 2 and numbers == [*range(numbers[0], numbers[0] + len(self.rows))]
+
+    def step(self, place: int) -> int:
+        """The largest number that divides every difference between a column's integers."""
+        numbers = [fields.whole_number(cell) or 0 for cell in self.filled(place)]
+        return math.gcd(*(number - numbers[0] for number in numbers))
 
     def shared(self, one: int, other: int) -> int:
         """How many values two columns have in common."""
