@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import eegraph_tune
 from formats.samples import arcs, labels
 
 PAIRS = [(5 * n % 7 + 4, 3 * n % 8 + 4) for n in range(14)]
@@ -140,3 +141,13 @@ def test_negative_reverse_costs_are_no_ways_back(load):
     text = table("source,target,cost,reverse_cost", "{u},{v},2.5,-1")
     assert ends(load(text).graph) == sorted(PAIRS)
     assert ends(load(pd.read_csv(io.StringIO(text)).to_parquet()).graph) == sorted(PAIRS)
+
+
+def test_durations_weigh_their_seconds_or_are_refused(load):
+    frame = pd.DataFrame({"src": [1, 2], "dst": [2, 3], "ride": pd.to_timedelta(["5min", "1.5s"])})
+    assert arcs(load(frame.to_parquet()).graph) == [(1, 2, 300), (2, 3, 1.5)]
+    for held in (frame, frame.convert_dtypes(dtype_backend="pyarrow")):
+        assert eegraph_tune.run(held, "sssp", source=1).value_of(3) == 301.5
+    clocked = pd.DataFrame({"src": [1], "dst": [2], "duration": ["00:05:00"]})
+    with pytest.raises(eegraph_tune.InputError, match="'00:05:00'"):
+        eegraph_tune.run(clocked, "sssp")

@@ -45,7 +45,9 @@ def of_cudf(source: Source, options: ReadOptions, frame: Any, wanted: Wanted) ->
 
 
 def _readable(series: Any) -> Any:
-    """A column of one of Arrow's types that pandas cannot look into, as Parquet's would be read."""
+    """Durations, and those of Arrow's types that pandas cannot look into, as Parquet's are read."""
+    if series.dtype.kind == "m":
+        return series.dt.total_seconds()
     if not re.search("string_view|uuid|decimal", str(series.dtype)):
         return series
     from eegraph_tune.formats.tables import columnar

@@ -62,7 +62,7 @@ def table_of(source: Source, first: Any, batches: Batches) -> Table:
 
 
 def plain(column: Any) -> Any:
-    """The column in a type that PyArrow can compute with. UUIDs become text."""
+    """The column in a type that PyArrow computes with: UUIDs as text, and durations as seconds."""
     if hasattr(column, "dictionary"):
         return plain(column.dictionary).take(column.indices)
     column = getattr(column, "storage", column)
@@ -70,6 +70,9 @@ def plain(column: Any) -> Any:
         coded = column.dictionary_encode()
         texts = [str(uuid.UUID(bytes=each)) for each in coded.dictionary.to_pylist()]
         return pa.array(texts, pa.large_string()).take(coded.indices)
+    if pa.types.is_duration(column.type):
+        ticks = np.timedelta64(1, "s") / np.timedelta64(1, column.type.unit)
+        return pc.divide(column.cast(pa.int64()).cast(pa.float64(), safe=False), ticks)
     if pa.types.is_decimal(column.type):
         column = column.cast(pa.decimal256(76, column.type.scale))
         for kind in (pa.int64(), pa.uint64()):

@@ -214,8 +214,8 @@ def _may_be_weight(table: Table, place: int) -> bool:
     name, kind = table.name(place), table.cells.kind(place)
     if any(says(pattern, name) for pattern in (header.ID, header.MOMENT, header.CATEGORY)):
         return False
-    if kind == "text" and says(header.QUANTITY, name):
-        return any(map(str.isdigit, table.cells.filled(place)[0]))
+    if (kind == "text" or "duration" in name.lower()) and says(header.QUANTITY, name):
+        return any(map(str.isdigit, "".join(table.cells.filled(place)[:1])))
     is_moment = kind == "time" and (name.lower().endswith("time") or len(name) == 1)
     return table.cells.is_numeric(place) and not is_moment
 
