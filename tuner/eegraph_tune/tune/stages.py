@@ -41,6 +41,8 @@ _SAMPLE_SHARE = 0.4
 _SEARCH_SHARE = 0.6
 _DISCOVERIES = 4
 """So many of Optuna's finds on the sample join the forecast."""
+_TOGETHER_SECONDS, _FEWEST_TOGETHER = 1.0, 8
+"""Asking together is tried with as many sources as would take this long apart."""
 _UNPLANNED = MemoryPlan(0, 0, 1.0, None)
 
 
@@ -252,18 +254,20 @@ class Tuning:
         """What asking sources together would gain, on the graph where `trials` timed the winner."""
         problem, backend = trials.graph.problem, self._session.device.backend
         winner, queries = trials.trial(outcome.ranking.winner.config), outcome.ranking.goal.queries
-        if not (count := min(Saving.sources_for(problem, queries), BACKENDS[backend].widest_batch)):
+        count = min(Saving.sources_for(problem, queries), BACKENDS[backend].widest_batch)
+        if not (count and winner and winner.status == "ok"):
             return None
+        alone = Goal(resident=True).seconds(winner)
+        count = min(count, max(_FEWEST_TOGETHER, int(_TOGETHER_SECONDS / alone)))
         targets = problem.ends.targets if problem.ends else None
         ends = Ends.of(draw_sources(problem.graph, count, self._request.seed), targets)
         whole = replace(self._problem, ends=ends)
         likeliest = (c for c in space.candidates(backend, whole, self._plan.modes) if c.together)
-        config = next(iter(self._fitting(whole, list(likeliest))), None)
-        if not (config and winner and winner.status == "ok"):
+        if not (config := next(iter(self._fitting(whole, list(likeliest))), None)):
             return None
         many = TrialGraph(replace(problem, ends=ends), ())
         rival = MeasuredTrials(self._session, many, {config: 1.0}, pace=Pace(verified=False))
-        rival.time(config, until(apart := Goal(queries=count, resident=True).seconds(winner)))
+        rival.time(config, until(apart := count * alone))
         trial, on = rival.trial(config), "sample" if trials.graph.stands_in else "full"
         if trial is None or trial.status not in ("ok", "cut-off"):
             return None
