@@ -14,7 +14,7 @@ from contract.test_many import GRAPHS, check, network, posed, sweep
 from eegraph_tune.algorithms import answers
 from eegraph_tune.algorithms.answer_checks import AnswerCheck
 from eegraph_tune.algorithms.base import Ends
-from eegraph_tune.algorithms.queries import Query
+from eegraph_tune.algorithms.queries import NO_VERTEX, Query
 from eegraph_tune.engines import space
 from eegraph_tune.engines.config import Config
 from eegraph_tune.engines.cpu.many import trees
@@ -110,6 +110,19 @@ def test_threads_that_share_a_level_grow_the_same_tree(subject_named, algorithm)
     values = answers.spread(Query.of(problem), found, problem.graph.vertices)
     parents = trees.Tree.of(problem).grow(starts, values, math.inf, ThreadPool(4, grain=50))
     assert np.array_equal(parents[found.vertices], found.parents)
+
+
+@pytest.mark.parametrize("limit", [256, 400])
+def test_parents_in_hops_past_a_byte(monkeypatch, limit):
+    """At a limit of 256, the unreached have the low byte of the level above."""
+    monkeypatch.setattr(trees.parallel, "BLOCK", 500)
+    problem = posed(ladder(graphs._integers(1, 3, np.uint8), length=900), "bfs", 1)
+    peer, starts = network(problem.graph, "bfs"), problem.ends.sources
+    earlier, hops = nx.predecessor(peer, int(starts[0]), cutoff=limit, return_seen=True)
+    values = np.array([hops.get(vertex, NO_VERTEX) for vertex in range(1800)], np.uint32)
+    expected = [min(earlier.get(vertex) or [NO_VERTEX]) for vertex in range(1800)]
+    assert max(hops.values()) >= 256
+    assert trees.tree_of(problem, starts, values, math.inf, True).tolist() == expected
 
 
 @pytest.mark.parametrize("name", [*PAIRED, *WIDE_TYPES])

@@ -53,6 +53,7 @@ def compile_for(problem: Problem, config: Config) -> None:
         searcher = _searcher(problem, config)(stand_in, config.batch)
         next(searcher.answers(query, range(1), Deadline(math.inf)))
     elif query.needs_tree:
+        stand_in = replace(stand_in, graph=replace(tiny, directed=graph.directed))
         tree_of(stand_in, origin, np.full(1, query.start), math.inf, is_deep(graph))
 
 

@@ -7,6 +7,7 @@ holds both, the hops above the parent, so the smallest claim wins.
 
 import time
 from contextlib import closing
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,20 +21,18 @@ from eegraph_tune.engines.cpu.algorithms import schedule_of
 from eegraph_tune.engines.cpu.atomics import AHEAD, compare_exchange, prefetch
 from eegraph_tune.engines.cpu.compiler import Array, compiled
 from eegraph_tune.engines.cpu.layout import CpuArcs, CpuLayout, Rows
-from eegraph_tune.engines.cpu.rounds import BUFFER, EFFORT, FOUND, ITEMS, PHASE, ROUNDS, flush
+from eegraph_tune.engines.cpu.rounds import BUFFER, EFFORT, FOUND, ITEMS, ROUNDS, flush
 from eegraph_tune.engines.cpu.schedules.base import Schedule
 from eegraph_tune.engines.cpu.schedules.queues import look_ahead, plan_round
 from eegraph_tune.engines.cpu.schedules.relax import Rule
 from eegraph_tune.engines.cpu.thread_pool import ThreadPool
-from eegraph_tune.graph.arcs import frozen_rows
+from eegraph_tune.graph import parallel
+from eegraph_tune.graph.arcs import frozen_rows, row_spans
 from eegraph_tune.graph.csr import Arrays
 from eegraph_tune.support import host
 from eegraph_tune.support.jit import cached_jit
 
-_PUSH, _PULL = 0, 1
 _UNCLAIMED, _ONE, _WORD = 2**63 - 1, np.uint64(1), np.uint64(64)
-_PULLED_SHARE = 16
-"""A level with more than one of this many arcs is pulled, where that can be done."""
 _RELAXING = Config("async", "queue", "thread")
 
 _kernels: dict[Any, Any] = {}
@@ -47,8 +46,6 @@ class Claims(NamedTuple):
     claims: Array
     queues: Array
     unreached: Any
-    may_pull: bool
-    """The values are hops and the arcs go both ways, so a vertex can look for its own parent."""
 
 
 @compiled
@@ -59,15 +56,6 @@ def _work(
     (offsets, targets), values, level = state.rows, state.values, counters[ROUNDS]
     heads, tails, queue, held = buffers[0], buffers[1], state.queues[level & 1], np.uint64(0)
     for item in range(begin, end):
-        if counters[PHASE] == _PULL:
-            vertex = np.uint32(item)
-            for arc in range(offsets[vertex], offsets[vertex + (values[vertex] == level + 1)]):
-                if values[targets[arc]] == level:
-                    heads[held], tails[held], held = vertex, targets[arc], held + _ONE
-                    break
-            if held == BUFFER:
-                held = _claim(state, counters, buffers, held, shared)
-            continue
         look_ahead(state.rows, queue, item, end)
         if item + AHEAD < end:
             prefetch(values, queue[item + AHEAD])
@@ -108,10 +96,6 @@ def _claim(state: Claims, counters: Array, buffers: Array, held: Any, shared: bo
 @compiled
 def _advance(rule: Rule, state: Claims, counters: Array) -> None:
     plan_round(state.rows, state.queues[counters[ROUNDS] & 1, : counters[FOUND]], counters)
-    vertices, arcs = len(state.values), len(state.rows.targets)
-    pulls = state.may_pull and counters[EFFORT] > vertices + arcs // _PULLED_SHARE
-    counters[PHASE] = _PULL if pulls else _PUSH
-    counters[ITEMS] = vertices if pulls else counters[ITEMS]
 
 
 class Tree(Schedule[Claims]):
@@ -125,7 +109,7 @@ class Tree(Schedule[Claims]):
         return CpuLayout(weighted=self.problem.uses_weights)
 
     def allocate(self, arcs: CpuArcs, vertices: int) -> Claims:
-        problem, query = self.problem, Query.of(self.problem)
+        query = Query.of(self.problem)
         return Claims(
             rows=arcs.outward,
             weights=arcs.weights,
@@ -133,7 +117,6 @@ class Tree(Schedule[Claims]):
             claims=np.empty(vertices, np.int64),
             queues=np.empty((2, vertices), np.uint32),
             unreached=query.unreached,
-            may_pull=problem.algorithm.levelled and not problem.graph.directed,
         )
 
     def reset(self, state: Claims, counters: Array, source: Any) -> None:
@@ -159,18 +142,49 @@ class Tree(Schedule[Claims]):
 def tree_of(problem: Problem, starts: Array, values: Array, seconds: float, deep: bool) -> Array:
     """Each vertex's predecessor, or NO_VERTEX, given the values of a search from `starts`.
 
-    A `deep` graph's levels are thin and scattered, so there one pass in order is far quicker.
+    One pass in order is far quicker than levels for hops along edges, and on a `deep` graph, whose
+    levels are thin and scattered.
     """
     query, deadline = Query.of(problem), time.perf_counter() + seconds
+    parents = np.full(len(values), NO_VERTEX, np.uint32)
+    rows = frozen_rows(problem.graph, problem.uses_weights)
+    if problem.algorithm.levelled and not problem.graph.directed:
+        look = partial(
+            _look_upwards, rows, values, values.astype(np.uint8), query.unreached, parents
+        )
+        parallel.each(lambda span: look(span.start, span.stop), row_spans(rows[0], parallel.BLOCK))
+        return parents
     if deep and not query.widest:
-        parents = np.full(len(values), NO_VERTEX, np.uint32)
-        rows = frozen_rows(problem.graph, problem.uses_weights)
         rising, ties = _lowest_parents(rows, values, query.unreached, parents)
         if rising:
             _settle(ties[values[ties >> 32].argsort(kind="stable")], parents)
             return parents
     with closing(ThreadPool(host.cores())) as pool:
         return Tree.of(problem).grow(starts, values, deadline, pool)
+
+
+@cached_jit
+def _look_upwards(
+    rows: Arrays,
+    hops: Array,
+    low_bytes: Array,
+    unreached: Any,
+    parents: Array,
+    begin: int,
+    end: int,
+) -> None:
+    """Where arcs go both ways, a vertex's parent is its first neighbour of one hop fewer.
+
+    The hops' low bytes rule out the others, and stay in the cache.
+    """
+    offsets, targets, _ = rows
+    for vertex in range(begin, end):
+        if 0 < hops[vertex] < unreached:
+            above = hops[vertex] - np.uint32(1)
+            for other in targets[offsets[vertex] : offsets[vertex + 1]]:
+                if low_bytes[other] == np.uint8(above) and hops[other] == above:
+                    parents[vertex] = other
+                    break
 
 
 @cached_jit
