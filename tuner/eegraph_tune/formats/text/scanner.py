@@ -97,6 +97,17 @@ def _digits(text, start):  # type: ignore[no-untyped-def]
 
 
 @njit(inline="always")
+def _id(text, first):  # type: ignore[no-untyped-def]
+    """Like `_digits`, and whether they spell a 64-bit number with no leading zero."""
+    at, value = _digits(text, first)
+    length, is_id = at - first, True
+    if length - _ONE >= _U(19) or text[first] == _ZERO:
+        is_huge = length == _U(20) and text[first] == _ZERO + 1 and value >= _U(10**19)
+        is_id = is_huge or length == _ONE
+    return at, value, is_id
+
+
+@njit(inline="always")
 def _real(text, first, decimal, stop):  # type: ignore[no-untyped-def]
     """The end of the number at `first` and its correctly rounded value, or NaN if there is none."""
     start = first + _U(text[first] == _MINUS)
@@ -115,7 +126,14 @@ def _real(text, first, decimal, stop):  # type: ignore[no-untyped-def]
 def _scan_rows(text, roles, needed, open_ended, delimiter, tag, decimal, ends, weights, stop):  # type: ignore[no-untyped-def]
     """How many rows were read, or 0 if any line is not plain."""
     at, size, count, spaced = _NONE, _U(len(text) - _SLACK), _NONE, delimiter == _SPACE
+    bare = len(roles) == 2 and roles[0] == _SOURCE
     while at < size:
+        if bare:  # the commonest line of all needs no look at the roles
+            gap, ends[0, count], is_source = _id(text, at)
+            end, ends[1, count], is_target = _id(text, gap + _ONE)
+            if is_source & is_target & (text[gap] == delimiter) & (text[end] == _NEWLINE):
+                at, count = end + _ONE, count + _ONE
+                continue
         column = 0
         while True:
             while spaced and (text[at] == _SPACE or text[at] == _TAB):
@@ -126,12 +144,8 @@ def _scan_rows(text, roles, needed, open_ended, delimiter, tag, decimal, ends, w
                 return _NONE
             role, first = roles[column] if column < len(roles) else _IGNORED, at
             if role <= _TARGET:
-                at, value = _digits(text, first)
-                ends[role, count], length = value, at - first
-                is_huge = length == _U(20) and text[first] == _ZERO + 1 and value >= _U(10**19)
-                if not (length - _ONE < _U(19) or is_huge) or (
-                    text[first] == _ZERO and length > _ONE
-                ):
+                at, ends[role, count], is_id = _id(text, first)
+                if not is_id:
                     return _NONE
                 if text[at] == _POINT and text[at + _ONE] == _ZERO:
                     at += _U(2)
