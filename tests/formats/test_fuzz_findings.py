@@ -1,6 +1,7 @@
 """Inputs that once crashed a reader or were misread, found by fuzzing and random round trips."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from formats.samples import arcs
@@ -22,6 +23,13 @@ def words(*values):
 )
 def test_refused(refusal, content, cause):
     assert cause in refusal(content)
+
+
+def test_an_arrow_column_whose_name_is_no_text(refusal):
+    table, sink = pa.table({"source": [1], "target": [2]}), pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, table.schema) as writer:
+        writer.write(table)
+    assert "damaged" in refusal(sink.getvalue().to_pybytes().replace(b"source", b"s\x9burce"))
 
 
 def test_two_subway_arcs_fit_gunrocks_size(load):

@@ -37,7 +37,7 @@ def _spaced(source: Source, line: int, arrays: Iterable[tuple[int, tuple[str, st
             if len(words := text.split()) < min(per_line, count):
                 cut = [text[start : start + width].strip() for start in range(0, len(text), width)]
                 words = words if any(" " in word for word in cut) else cut
-            file.write(_BARE_EXPONENT.sub("e", " ".join(words)).encode() + b"\n")
+            file.write(_BARE_EXPONENT.sub("e", " ".join(words)).encode(errors="replace") + b"\n")
             count -= len(words)
     return replace(source, file=file)
 

@@ -154,7 +154,7 @@ def of_files(
     """The rows of files with the same columns, in any order. Each is opened when it is needed."""
     first = None
     for part in parts:
-        with part() as each:
+        with part() as each, damage_in(each):
             empty = next(batches := _file_batches(each, SURVEYED))
             names = empty.schema.names
             if sorted({*(empty if first is None else first).schema.names}) != sorted(names):
