@@ -59,7 +59,9 @@ def test_names_may_be_parted_by_tabs_here_and_spaces_there(load):
     assert load("a\tb\nb\tc\nc\ta\na  c\n").graph.edges == 4
 
 
-@pytest.mark.parametrize("content", ['a"t b\nb "5\n6\n', "2 04\n5 4\nrua 1\n5 2\n6 2\n"])
+@pytest.mark.parametrize(
+    "content", ['a"t b\nb "5\n6\n', "2 04\n5 4\nrua 1\n5 2\n6 2\n", 'a b\nb " a"\n']
+)
 def test_every_reader_of_blocks_agrees(tmp_path, content):
     (path := tmp_path / "g").write_text(content)
     assert fast_outcomes(path, 1000) == fast_outcomes(path, 1) == (outcome(path),) * 2

@@ -43,7 +43,8 @@ def cells(block: bytes, layout: Layout, columns: Columns) -> list[Any] | None:
     if layout.tag and table[0].unique().to_pylist() != [layout.tag]:
         return None
     found = [table[place].chunk(0) for place in columns.places]
-    if any(pad != delimiter and pad[:1] in block for pad in map(str.encode, PADDING)):
+    pads = (pad for pad in map(str.encode, PADDING) if pad != delimiter or b'"' in block)
+    if any(pad[:1] in block for pad in pads):
         found = [pc.utf8_trim(column, PADDING) for column in found]
     if delimiter == b" " and not pc.min(pc.binary_length(found[-1])).as_py():
         return None
