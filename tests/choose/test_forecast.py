@@ -28,11 +28,11 @@ def expected(given, goal=MANY):
     return Forecaster(invented.prior(), given).forecast(Rules(goal), None, goal.objective != "time")
 
 
-def surveyed(given, trials=None, goal=MANY, budget=None, slowdown=1.0, traits=None):
+def surveyed(given, trials=None, goal=MANY, budget=None, slowdown=1.0, traits=None, share=0.05):
     sample = invented.case(given.traits.edges, 8, slowdown).samples["fire"]
     trials, forecaster = trials or ReplayedTrials(sample, True), Forecaster(invented.prior(), given)
     traits = traits or sample.traits
-    return surveying.survey(trials, forecaster, traits, 0.05, Rules(goal), Budget(budget))
+    return surveying.survey(trials, forecaster, traits, share, Rules(goal), Budget(budget))
 
 
 def scripted(**changed):
@@ -116,6 +116,12 @@ def test_only_the_priors_favourites_are_timed_and_time_needs_no_window(monkeypat
     monkeypatch.setattr(surveying, "_SAMPLED", 2)
     surveyed(situation(), trials := scripted())
     assert ({*trials.timed}, trials.windows) == ({WIDE, THRIFTY}, set())
+
+
+@pytest.mark.parametrize(("share", "is_timed"), [(0.05, True), (1, False)])
+def test_a_sample_on_the_whole_device_leaves_out_those_far_behind(share, is_timed):
+    surveyed(situation(), trials := scripted(), share=share)
+    assert (WIDE in trials.timed, HOPELESS in trials.timed) == (True, is_timed)
 
 
 def test_a_favourite_that_is_wrong_gives_way_to_one_that_had_not_been_tried(monkeypatch):

@@ -6,7 +6,7 @@ from itertools import islice
 
 from eegraph_tune.choose.budget import Budget
 from eegraph_tune.choose.forecast import Forecast, Forecaster, Sample
-from eegraph_tune.choose.goal import Goal
+from eegraph_tune.choose.goal import Goal, Ranking
 from eegraph_tune.choose.race import METERED, Race, Rules
 from eegraph_tune.choose.validation import shortlist
 from eegraph_tune.engines.candidate import Candidate
@@ -17,6 +17,8 @@ FRACTION = 0.05
 FRACTION_WHEN_TOO_LARGE = 0.01
 
 _SAMPLED, _SAMPLED_WHEN_DECIDING = 15, 35
+_REACH = 2.0
+"""A sample on the whole device has too little say to save one that is predicted further behind."""
 _METERED_RIVALS, _CLOSE = 2, 1.15
 """So many are metered besides the choice, if they are predicted within this factor of it."""
 _TIMING_SHARE = 0.6
@@ -58,7 +60,7 @@ def survey(
                 checked.add(winner)
         return made
 
-    field = [*_favourites(forecast(), rules), *rules.references]
+    field = [*_favourites(forecast(), rules, device_share), *rules.references]
     race.follow(race.first_look(field), len(field))
     made = verified()
     if metering and made.outcome.ranking.order:
@@ -68,20 +70,29 @@ def survey(
     return replace(made, outcome=replace(made.outcome, complete=race.outcome().complete))
 
 
-def _favourites(expected: Forecast, rules: Rules) -> list[Candidate]:
+def _favourites(expected: Forecast, rules: Rules, device_share: float) -> list[Candidate]:
     """The prior's best, and all that it has not seen."""
     outcome, decides = expected.outcome, any(doubt.sample_decides for doubt in expected.doubts)
     size = _SAMPLED_WHEN_DECIDING if decides else _SAMPLED
     unseen = [one for one in outcome.ranking.configs() if not expected.knows(one)]
     best = shortlist(outcome, len(outcome.trials) if rules.exhaustive else size)
-    return [*best, *islice(outcome.resident.configs(), size // 5), *unseen]
+    best += islice(outcome.resident.configs(), size // 5)
+    if device_share == 1 and not (decides or rules.exhaustive):
+        near = {*_within(outcome.ranking, _REACH), *_within(outcome.resident, _REACH)}
+        best = [one for one in best if one in near]
+    return [*best, *unseen]
+
+
+def _within(ranking: Ranking, factor: float) -> list[Candidate]:
+    """Those whose time is at most this many times the winner's, in order."""
+    seconds = ranking.goal.seconds
+    return [t.config for t in ranking.order if seconds(t) <= factor * seconds(ranking.winner)]
 
 
 def _to_meter(made: Forecast, rules: Rules) -> list[Candidate]:
     """With no prior for power, any quick candidate's own window may decide."""
     ranking = made.outcome.ranking
-    seconds, most = ranking.goal.seconds, _METERED_RIVALS + 1 if made.prior.watts else METERED
-    reach = _CLOSE * seconds(ranking.winner) if made.prior.watts else math.inf
-    close = [trial.config for trial in ranking.order if seconds(trial) <= reach][:most]
+    reach, most = (_CLOSE, _METERED_RIVALS + 1) if made.prior.watts else (math.inf, METERED)
+    close = _within(ranking, reach)[:most]
     everyone = ranking.configs() if rules.exhaustive else ()
     return list(dict.fromkeys([*close, *rules.references, *everyone]))
