@@ -130,10 +130,13 @@ def test_a_row_that_lacks_an_end_leaves_the_other_a_vertex(load):
     [
         ("| source | target |\n|:---|---:|", "| @{u} | @{v} |"),
         (" source | target\n--------+--------", " @{u} | @{v}"),
+        ("Edges\n-----", "@{u} @{v}"),
+        ("source,target\n\n---,---", "@{u},@{v}"),
+        ("+---+---+\n| source | target |\n+---+---+", "| @{u} | @{v} |\n+---+---+"),
         ("source,target\r\n------,------\r", "@{u},@{v}\r"),
     ],
 )
-def test_a_rule_under_the_header_is_no_edge(load, head, template, prefix):
+def test_a_rule_of_dashes_is_no_edge(load, head, template, prefix):
     assert ends(load(table(head, template.replace("@", prefix))).graph) == sorted(PAIRS)
 
 

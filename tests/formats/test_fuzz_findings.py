@@ -67,6 +67,13 @@ def test_every_reader_of_blocks_agrees(tmp_path, content):
     assert fast_outcomes(path, 1000) == fast_outcomes(path, 1) == (outcome(path),) * 2
 
 
+@pytest.mark.parametrize("mark", [" ", ",", "\t", "::"])
+def test_every_reader_of_blocks_skips_a_rule(tmp_path, mark):
+    (path := tmp_path / "g").write_text("a b\nb c\n--- ---\nc a---\n".replace(" ", mark))
+    expected = [("a", "b"), ("b", "c"), ("c", "a---")]
+    assert (outcome(path), *fast_outcomes(path, 1000)) == (expected,) * 3
+
+
 def test_a_stray_byte_in_the_header_stops_no_reader(tmp_path):
     (path := tmp_path / "g").write_bytes(b"from,to,n\x8e\na,b,c\nb,c,d\n")
     assert fast_outcomes(path, encoding="utf-8") == ([("a", "b"), ("b", "c")],) * 2

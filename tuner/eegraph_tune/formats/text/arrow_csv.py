@@ -13,7 +13,7 @@ from eegraph_tune.formats import arrow
 from eegraph_tune.formats.tables.table import Columns
 from eegraph_tune.formats.text.blocks import has_odd_quotes
 from eegraph_tune.formats.text.fields import PADDING
-from eegraph_tune.formats.text.rows import MAX_LINE, Layout
+from eegraph_tune.formats.text.rows import MAX_LINE, RULE, Layout
 
 _SPACE, _NEWLINE = b" \n"
 
@@ -62,7 +62,9 @@ def cells(block: bytes, layout: Layout, columns: Columns) -> list[Any] | None:
 
 
 def _is_unusual(block: bytes, delimiter: bytes, layout: Layout) -> bool:
-    """Whether it may hold a comment, or quotes or line ends that PyArrow reads otherwise."""
+    """Whether a block may hold comments, rules, or quotes or line ends that PyArrow misreads."""
+    if b"---" in block and RULE.search(block.decode("latin-1").replace("\x1f", ":")):
+        return True
     before = [b"\n", b" ", b"\t"]
     for mark in (mark.encode() for mark in layout.comments):
         if mark[:1] in block and any(each + mark in b"\n" + block for each in before):

@@ -28,6 +28,9 @@ ARROW_FROM, SCANNER_FROM = 1 << 19, 1 << 24
 _ERROR_CELL = re.compile(r"#(?:N/A|[A-Z/0]{3,5}[!?])")  # as spreadsheets show them
 _REMARK = re.compile(r"[ \t](?:#|%|//)")
 
+RULE = re.compile(r"^(?=.*---)[-+|:,; \t\r]*$", re.MULTILINE)
+"""A line of dashes, as Markdown and database shells draw them. It is no row."""
+
 WHOLE_LINES = "\0\0"
 """A delimiter that parts nothing."""
 
@@ -72,6 +75,8 @@ class Layout:
                     raise BadLine(f"it is longer than the limit, {MAX_LINE:,} characters")
                 if "\0" in line:
                     raise BadLine("it holds a NUL byte, so the file is damaged or is not text")
+                if "---" in line and RULE.match(line):
+                    continue
                 bare = line.lstrip(PADDING)
                 if bare.startswith(self.comments) and not _ERROR_CELL.match(bare):
                     if not (self.is_row and self.is_row(fields.split(line, delimiter))):

@@ -1,6 +1,5 @@
 """Finds the table in a text file: its delimiter, and any titles and header above its rows."""
 
-import re
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import islice
@@ -15,8 +14,6 @@ from eegraph_tune.formats.text.top import MOST_TITLES, Top, occurs
 from eegraph_tune.support.text import counted
 
 _DELIMITERS = ("\t", ";", "|", ",", "::", " ")
-_RULE = re.compile(r"(?=.*---)[-+|:,;\s]*")
-"""What Markdown and database shells draw under a header."""
 
 
 class Survey(NamedTuple):
@@ -45,7 +42,6 @@ def survey(source: Source, options: ReadOptions) -> Survey:
         raise source.error("the file holds no edges")
     comments = [(n, line.strip()) for n, line in enumerate(lines[: top[0].line]) if line.strip()]
     last_comment = comments[-1][1] if comments else ""
-    top = [row for at, row in enumerate(top) if not (at and _RULE.fullmatch(row.text))]
     heading, names, start = Top(source, options, delimiter, top).heading(last_comment)
     if titles := [row.text.strip() for row in top[:start] if row is not heading]:
         source.notes.append(f"skipped {counted(len(titles), 'title line')}: {shown(titles[0])}")
@@ -64,7 +60,6 @@ def survey(source: Source, options: ReadOptions) -> Survey:
     )
     above = top[start - 1] if start else heading
     first = above.line + above.text.count("\n") + 1 if above else options.skip_lines
-    first += bool(heading and _RULE.fullmatch("".join(lines[first : first + 1])))
     first = top[start].line if body.rows and not textual else first
     top = layout.first_rows("\n" * first + "\n".join(lines[first:]))
     scan = partial(rows.read, source, layout, first)
