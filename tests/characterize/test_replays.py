@@ -76,6 +76,13 @@ def test_bc_goes_out_through_each_pivot_s_levels_and_back():
     assert sets_of(problem) == expected
 
 
+def test_weighted_bc_goes_out_by_the_weights():
+    graph = graph_of([(0, 1, 1), (0, 2, 9), (1, 2, 1), (2, 3, 1)], 4)
+    outwards = [{0}, {1, 2}, {2, 3}, {3}]  # the lighter way to 2 arrives a round later
+    problem = Problem(graph, ALGORITHMS["bc"], (("weighted", True),))
+    assert sets_of(problem)[:6] == [*outwards, {2}, {1}]
+
+
 def test_colouring_rounds_are_the_generations_of_the_order():
     problem = Problem(untidy_graph(), ALGORITHMS["coloring"])
     place = np.argsort(problem.algorithm.order(problem.graph))

@@ -48,9 +48,15 @@ def _levels(problem: Problem, source: int) -> Rounds:
 
 
 def _betweenness(problem: Problem, source: int) -> Rounds:
+    search = _distances if problem.uses_weights else _levels
     for pivot in _few_sources(problem.graph, pivots_of(problem)):
-        levels = list(_levels(problem, pivot))
-        yield from levels + levels[-2:0:-1]  # the last is owed nothing, and the pivot gains none
+        settled_in = np.full(problem.graph.vertices, -1)
+        for turn, active in enumerate(search(problem, pivot)):
+            settled_in[active] = turn
+            yield active
+        by_round = np.argsort(settled_in, kind="stable")
+        rounds = np.split(by_round, np.bincount(settled_in + 1).cumsum()[:-1])[1:]
+        yield from filter(len, rounds[-2:0:-1])  # the last is owed nothing; the pivot gains none
 
 
 def _distances(problem: Problem, source: int) -> Rounds:
@@ -116,7 +122,7 @@ _REPLAYS: dict[str, tuple[Callable[[Problem, int], Rounds], str]] = {
     "pr": (_ranks, "power iteration; every vertex is active in every round"),
     "sssp": (_distances, "Bellman-Ford; a vertex is active after its distance falls"),
     "sswp": (_widths, "Bellman-Ford; a vertex is active after its width grows"),
-    "bc": (_betweenness, f"levels in hops, out and back, from up to {_MOST_SOURCES} sources"),
+    "bc": (_betweenness, f"a search's rounds, out and back, from up to {_MOST_SOURCES} sources"),
     "coloring": (_greedy, "a vertex is active once, when its earlier neighbours have colours"),
     "mis": (_greedy, "Luby's method; a vertex is active until it is in or out"),
     "msf": (_forest, "Boruvka's method; a vertex is active until no edge of it leaves its tree"),
