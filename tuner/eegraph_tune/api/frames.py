@@ -45,7 +45,7 @@ def of_cudf(source: Source, options: ReadOptions, frame: Any, wanted: Wanted) ->
 
 
 def _readable(series: Any) -> Any:
-    """Durations, and those of Arrow's types that pandas cannot look into, as Parquet's are read."""
+    """A column as Parquet's would be read: durations in seconds, and Arrow's odd types as plain."""
     if series.dtype.kind == "m":
         return series.dt.total_seconds()
     if not re.search("string_view|uuid|decimal", str(series.dtype)):

@@ -71,7 +71,7 @@ class Outcome:
 
     @property
     def winners(self) -> list[Candidate]:
-        """Of the workload and of a resident graph."""
+        """The best candidate for the workload, and the best on a resident graph."""
         rankings = (one for one in (self.ranking, self.resident) if one.order)
         return list(dict.fromkeys(ranking.winner.config for ranking in rankings))
 

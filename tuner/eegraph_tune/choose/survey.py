@@ -18,7 +18,7 @@ FRACTION_WHEN_TOO_LARGE = 0.01
 
 _SAMPLED, _SAMPLED_WHEN_DECIDING = 15, 35
 _REACH = 2.0
-"""A sample on the whole device has too little say to save one that is predicted further behind."""
+"""A sample on the whole device skips candidates that are predicted this far behind the best."""
 _METERED_RIVALS, _CLOSE = 2, 1.15
 """So many are metered besides the choice, if they are predicted within this factor of it."""
 _TIMING_SHARE = 0.6
@@ -84,7 +84,7 @@ def _favourites(expected: Forecast, rules: Rules, device_share: float) -> list[C
 
 
 def _within(ranking: Ranking, factor: float) -> list[Candidate]:
-    """Those whose time is at most this many times the winner's, in order."""
+    """The candidates that take at most `factor` times as long as the winner, best first."""
     seconds = ranking.goal.seconds
     return [t.config for t in ranking.order if seconds(t) <= factor * seconds(ranking.winner)]
 

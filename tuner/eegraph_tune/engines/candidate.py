@@ -14,7 +14,7 @@ class Candidate(ABC):
     has_setup = True
     """False if its setup and download cannot be told from its query."""
     digest = ""
-    """Of the user's own code that it runs, so that stored trials lapse when that changes."""
+    """A hash of the user's own code, so that stored trials lapse when that code changes."""
     overrun_seconds = 0.0
     """How long a query may outlast its deadline before it counts as hung."""
 

@@ -144,7 +144,7 @@ class _Ready(Placed, Runner):
         return as_result(self._problem, np.asarray(answer))
 
     def close(self) -> None:
-        """Its state goes with the last reference."""
+        """Nothing to free: the function's state goes with the last reference."""
 
 
 def _call(name: str, function: Callable[[Any], Any], argument: Any) -> Any:

@@ -88,7 +88,7 @@ def kind(problem: Problem) -> Hashable:
 def candidates(
     problem: Problem, together: Sequence[Config], plain: Sequence[Config], on_gpu: bool
 ) -> list[Config]:
-    """Those worth racing of the ones that apply, likeliest first."""
+    """The configurations that apply and are worth racing, likeliest first."""
     query, likeliest = Query.of(problem), _likeliest_methods(problem, on_gpu)
     order = [*likeliest, *_SHARED, "threadwise", _PLAIN, "blockwise", "gridwise", "bidirectional"]
     listed = [config for config in together if _is_of_use(config, together, query)]

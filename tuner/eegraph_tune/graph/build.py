@@ -261,7 +261,7 @@ def runs_of(new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def sums_between(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    """Of integers with 32 bits at most."""
+    """The sum of each range of `values`, which are integers with 32 bits at most."""
     until = values.astype(np.int64).cumsum()
     return until[stops - 1] - until[starts] + values[starts]
 

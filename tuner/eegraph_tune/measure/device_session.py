@@ -139,13 +139,13 @@ class DeviceSession(Lab):
         self._idle: Power | None = None
 
     def spent(self) -> Spent:
-        """The time since this session began, and the energy since its engine opened."""
+        """The time since measuring began, and the energy since the engine opened."""
         first, now = self._first_count, self.meter.count()
         joules = None if first is None or now is None else now - first
         return Spent(perf_counter() - self._began, joules)
 
     def forget(self) -> None:
-        """Drop what this session has measured, so that asking again measures again."""
+        """Drop the measurements made so far, so that asking again measures again."""
         self._own.clear()
 
     def fingerprint(self, graph: Graph) -> str:

@@ -32,7 +32,7 @@ def watch(dictionaries: Collection[Any]) -> bool:
 
 @cache
 def _watcher() -> tuple[int | None, Any]:
-    """Its id, and the code to keep. That is native, as it may run while an exception is raised."""
+    """A dict watcher's id, and its callback: native, as it may run while an exception is raised."""
     import numba
 
     flag, memset = ctypes.addressof(_edited), ctypes.memset

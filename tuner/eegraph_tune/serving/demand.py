@@ -21,7 +21,7 @@ class Demand:
     """Requests a second."""
     max_latency: float = math.inf
     price: float | None = None
-    """Of a kilowatt-hour, in `currency`."""
+    """The price of a kilowatt-hour, in `currency`."""
     currency: str | None = None
     carbon: float | None = None
     """Grams of CO2 a kilowatt-hour."""

@@ -40,7 +40,7 @@ _SETTLING_SECONDS = 0.25
 
 class Load(NamedTuple):
     seconds: float
-    """Of one run on a lane."""
+    """The time of one run on a lane."""
     core_seconds: float
     power: Power | None
 

@@ -9,7 +9,7 @@ from eegraph_tune.engines.cpu.compiler import inlined
 
 
 class Heap(NamedTuple):
-    """Its user keeps its size. Each entry has its vertex's value, so sifting stays in cache."""
+    """A heap whose size the caller keeps. Entries hold their values, so sifting stays in cache."""
 
     vertices: np.ndarray
     values: np.ndarray

@@ -42,7 +42,7 @@ class _Buffer:
 
 
 class LandingBuffers:
-    """They are ordinary memory, so a result stays valid once this is closed."""
+    """Buffers for downloads. They are ordinary memory, so results stay valid after `close`."""
 
     def __init__(self, device: Device, host_room: int | None) -> None:
         self._device, self._buffers, self._forks = device, list[_Buffer](), _forks
@@ -77,7 +77,7 @@ class LandingBuffers:
             self._room = 0
 
     def _new(self, size: int) -> _Buffer:
-        """Of whole pages, since two ranges that share one cannot both be pinned."""
+        """A buffer of whole pages, since two ranges that share a page cannot both be pinned."""
         size += -size % mmap.PAGESIZE
         while self._buffers and size + sum(len(one.pages) for one in self._buffers) > self._room:
             self._unpin(self._buffers.pop(0))

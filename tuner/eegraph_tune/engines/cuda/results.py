@@ -51,7 +51,7 @@ def finishing_kernels(problem: Problem, config: Config) -> dict[Module, str]:
 
 
 class ReducingRunner(CudaRunner):
-    """It finishes a search on the device, where that pays and there is room."""
+    """A runner that finishes a search on the device, where that pays and there is room."""
 
     _rank_pointer = 0
 

@@ -261,7 +261,7 @@ class CudaRunner(Runner):
 
 
 def _wait_for(seconds: float, deadline: float) -> None:
-    """It spins, as the wait for a kernel does, since a sleep is too coarse."""
+    """Wait by spinning, as the wait for a kernel does, since a sleep is too coarse."""
     if seconds > deadline:
         raise CutOff("the query reached its deadline on its share of the link")
     end = time.perf_counter() + seconds

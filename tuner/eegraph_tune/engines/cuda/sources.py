@@ -78,7 +78,7 @@ def file_digest(file: str) -> str:
 
 @cache
 def digest_of(algorithm: str | None) -> str:
-    """Of all the host code, and of every kernel or of those that one algorithm can launch."""
+    """A hash of the host code, and of every kernel or those that one algorithm can launch."""
 
     def is_foreign(file: str) -> bool:
         owner = Path(file).stem.partition("_")[0]

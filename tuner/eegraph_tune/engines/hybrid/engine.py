@@ -10,7 +10,7 @@ from eegraph_tune.engines.cuda.engine import CudaEngine
 
 
 class HybridEngine(Engine[Config]):
-    """It borrows the context of `gpu`, which stays that engine's to close."""
+    """Runs CPU+GPU schedules in the context of `gpu`, which stays that engine's to close."""
 
     def __init__(self, gpu: CudaEngine) -> None:
         self._gpu, self._context = gpu, gpu.context

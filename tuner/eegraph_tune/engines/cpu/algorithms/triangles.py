@@ -1,7 +1,7 @@
 """Triangles: one round lists each vertex's later neighbours, and the others intersect the lists.
 
 A thread tallies one vertex's triangles by their other corners, and then adds the tallies to the
-result. The marks of `marks` are bits, which stay in the cache where the tallies do not.
+result. The method `marks` flags a vertex's neighbours in a bitmap, which stays in the cache.
 """
 
 import math

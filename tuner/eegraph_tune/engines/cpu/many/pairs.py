@@ -33,7 +33,7 @@ class _Side(NamedTuple):
     """How far Dijkstra's algorithm has come from one end."""
 
     size: int
-    """Of its heap."""
+    """The number of entries in this end's heap."""
     settled: int
     arcs: int
     floor: float

@@ -58,7 +58,7 @@ def compile_for(problem: Problem, config: Config) -> None:
 
 
 class ThreadsRunner(ManyRunner):
-    """Its methods read the graph's own arrays, so nothing is placed."""
+    """Answers many sources on threads, from the graph's own arrays, so nothing is placed."""
 
     def __init__(self, problem: Problem, config: Config, thread_pool: ThreadPool) -> None:
         self._new = partial(_searcher(problem, config), problem, config.batch)
