@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+import eegraph_tune
 from formats.samples import arcs
 from formats.soundness import fast_outcomes, outcome
 
@@ -72,6 +73,12 @@ def test_every_reader_of_blocks_skips_a_rule(tmp_path, mark):
     (path := tmp_path / "g").write_text("a b\nb c\n--- ---\nc a---\n".replace(" ", mark))
     expected = [("a", "b"), ("b", "c"), ("c", "a---")]
     assert (outcome(path), *fast_outcomes(path, 1000)) == (expected,) * 3
+
+
+@pytest.mark.parametrize("name", ["g.txt", "g.csv", "g.tsv"])
+def test_names_of_dashes_are_not_written_as_a_rule(tmp_path, name):
+    eegraph_tune.load([("a", "b"), ("b", "a"), ("---", "-")]).save(tmp_path / name)
+    assert outcome(tmp_path / name) == [("---", "-"), ("a", "b"), ("b", "a")]
 
 
 def test_a_stray_byte_in_the_header_stops_no_reader(tmp_path):

@@ -29,7 +29,7 @@ _KONECT = re.compile(r"\s*%\s*(sym|asym|bip)\b[ \t]*(\w*)")
 _DIRECTION = re.compile(r"(?i)\W*(?:\w*weighted\W+)?(un)?directed\b(?!\s*[:=]\s*(?:false|no|0))")
 _OWN_HEAD = re.compile(rb"# (?:Und|D)irected graph\n# Nodes: \d+ Edges: \d+\n")
 _NAMES_ARE_TEXT = "# Ids are names"
-_NEEDS_QUOTES = re.compile(rf'[\s",;|]|^[#%/]|^({"|".join(map(re.escape, fields.MISSING))})$')
+_NEEDS_QUOTES = re.compile(rf'[\s",;|]|^[#%/]|---|^({"|".join(map(re.escape, fields.MISSING))})$')
 _WITH_DICTIONARY = re.compile(r"([^\s,]+)[\s,]+([^\s,]+)[\s,]+\{(.*)\}")
 _ENTRY = re.compile(r"""['"]([^'"]+)['"]: *(?:np\.\w+\()?['"]?([^,)'"]*)""")
 
