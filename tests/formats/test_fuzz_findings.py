@@ -81,6 +81,11 @@ def test_names_of_dashes_are_not_written_as_a_rule(tmp_path, name):
     assert outcome(tmp_path / name) == [("---", "-"), ("a", "b"), ("b", "a")]
 
 
+def test_the_first_odd_id_decides_beside_a_row_that_lacks_an_end(load):
+    graph = load("source,target\n01,2\n1,2\n2,3\nx,\n", skip_missing=True).graph
+    assert (graph.vertices, arcs(graph)) == (5, [("01", "2"), ("1", "2"), ("2", "3")])
+
+
 def test_a_stray_byte_in_the_header_stops_no_reader(tmp_path):
     (path := tmp_path / "g").write_bytes(b"from,to,n\x8e\na,b,c\nb,c,d\n")
     assert fast_outcomes(path, encoding="utf-8") == ([("a", "b"), ("b", "c")],) * 2

@@ -117,6 +117,8 @@ class Rows:
         objects = self.table.numeric and weighted and batch[2].dtype == object
         hidden: Any = np.ma.filled(batch[2], 0) == np.array(None) if objects else np.False_
         self._hides_edges |= hidden.any()
+        if not self._names and batch[0].dtype == object:
+            batch[:2] = self._in_reading_order(batch[:2], error)
         if (lacking := hidden | gaps[0] | gaps[1]).any():
             batch = [c if hasattr(c, "dtype") else np.array(c.to_pylist(), object) for c in batch]
             for side in (0, 1):
@@ -125,9 +127,6 @@ class Rows:
         if not len(batch[0]):
             return
         weights = self._weights(batch[2], error) if weighted else None
-        if not self._names and batch[0].dtype == object:  # so that the first odd id decides
-            ends = self._ids(np.stack(batch[:2], 1).ravel(), lambda why, at: error(why, at // 2))
-            batch[:2] = ends[::2], ends[1::2]
         arcs = Arcs(self._ids(batch[0], error), self._ids(batch[1], error), weights)
         self.edges.add(*arcs)
         if self.columns.direction is not None:
@@ -139,6 +138,14 @@ class Rows:
         if self._names:
             return self._names.codes(ends)
         return cells.integer_ids(ends, error, self.table.decimal)
+
+    def _in_reading_order(self, ends: list[Any], error: RowError) -> list[Any]:
+        """Read the ids row by row, so that the first odd one decides. With gaps they stay text."""
+        texts = np.ma.stack(ends, 1).ravel()
+        if not (present := ~np.ma.getmaskarray(texts)).any():
+            return ends
+        ids = self._ids(texts.compressed(), _among(present, lambda why, at: error(why, at // 2)))
+        return [ids[::2], ids[1::2]] if present.all() else ends
 
     def _add_alone(self, side: int, ends: np.ndarray, lacking: np.ndarray, error: RowError) -> None:
         """Rows that make no edge still have vertices. One that lacks an end needs an option."""
