@@ -86,6 +86,15 @@ def test_the_first_odd_id_decides_beside_a_row_that_lacks_an_end(load):
     assert (graph.vertices, arcs(graph)) == (5, [("01", "2"), ("1", "2"), ("2", "3")])
 
 
+def test_a_name_that_is_no_text_is_refused_by_every_reader(tmp_path):
+    (path := tmp_path / "g").write_bytes(
+        b"\x96| \xa7ou=rce | ou=rce | rgtae\x82 |\x0292312---|\n| a | b |\n"
+        b"| ge |`crgtae\x82 |\x0292312---|\n| a | b |\n| ge |`c |\n"
+    )
+    for message in (outcome(path), *fast_outcomes(path)):
+        assert "is not valid text" in message
+
+
 def test_a_stray_byte_in_the_header_stops_no_reader(tmp_path):
     (path := tmp_path / "g").write_bytes(b"from,to,n\x8e\na,b,c\nb,c,d\n")
     assert fast_outcomes(path, encoding="utf-8") == ([("a", "b"), ("b", "c")],) * 2

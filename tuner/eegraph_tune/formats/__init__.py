@@ -14,6 +14,7 @@ from eegraph_tune.formats import stopwatch
 from eegraph_tune.formats.adjusting import adjusted
 from eegraph_tune.formats.base import History, Loaded, Read, ReadOptions
 from eegraph_tune.formats.saving import save
+from eegraph_tune.formats.source import NOT_TEXT
 from eegraph_tune.graph.labels import ObjectLabels
 
 __all__ = ["History", "Loaded", "Read", "ReadOptions", "adjusted", "load", "save"]
@@ -37,6 +38,6 @@ def _load(path: Path | str, options: ReadOptions) -> Loaded:
         found = asked or registry.detect(source, options.says_table)
         read = found.load(source, options)
     if isinstance(read.labels, ObjectLabels):
-        raise source.error("a name holds a NUL or is not valid text; --encoding NAME may read it")
+        raise source.error(NOT_TEXT)
     loaded = adjusted(read, options, found.name, source.notes)
     return replace(loaded, inputs=tuple(source.inputs))

@@ -161,6 +161,9 @@ def looks_like_text(head: bytes) -> bool:
     return 32 * len(_CONTROL.findall(head[:4096])) <= len(head[:4096])
 
 
+NOT_TEXT = "a name holds a NUL or is not valid text; --encoding NAME may read it"
+
+
 def decode(data: bytes) -> str:
     """Text from UTF-8. Other bytes survive as surrogates, so that distinct names stay distinct."""
     return data.decode("utf-8", "surrogateescape")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eegraph_tune.formats.source import Source
+from eegraph_tune.formats.source import NOT_TEXT, Source
 from eegraph_tune.graph.ids import VertexIds
 from eegraph_tune.graph.labels import Labels, numbered
 
@@ -52,7 +52,10 @@ class Names:
             if {*map(type, ids)} == {int, str}:  # among integers "7" is 7, as it would be in a file
                 ids = [as_ids([one])[0] if isinstance(one, str) else one for one in ids]
             return joined(self._source, _respelt(self._source, ids) if is_text else ids)
-        ids, numbers = self._table.in_order()
+        try:
+            ids, numbers = self._table.in_order()
+        except UnicodeDecodeError:
+            raise self._source.error(NOT_TEXT) from None
         if is_text and (respelt := _respelt(self._source, ids)) != ids:
             labels, merged = joined(self._source, respelt)
             return labels, merged[numbers]
