@@ -61,11 +61,21 @@ def test_a_skewed_graph_keeps_its_hubs_and_about_its_mean_degree(sampler):
     assert part.max_degree > 5 * part.edges / part.vertices
 
 
-def test_a_fire_keeps_a_road_like_graph_connected_and_deep():
-    graph, source = generate("grid", 14), 8256
-    drawn = sample(graph, 0.05, 0, "fire", [source])
-    search = traverse(drawn.graph, int(drawn.vertices.searchsorted(source)))
-    assert (search.reached, search.depth > 20) == (drawn.graph.vertices, True)
+def test_a_fire_keeps_a_road_like_graph_connected_and_as_deep():
+    graph, sources = generate("grid", 16), [300, 32896, 60000]
+    drawn = sample(graph, 0.05, 0, "fire", sources)
+    for source, own in zip(sources, drawn.vertices.searchsorted(sources).tolist(), strict=True):
+        search = traverse(drawn.graph, own)
+        assert search.reached == drawn.graph.vertices
+        assert 1 <= search.depth / traverse(graph, source).depth < 1.5
+
+
+@pytest.mark.parametrize(("fraction", "depth"), [(0.002, 1), (0.1, 99), (0.5, 300)])
+def test_a_fire_follows_a_directed_tail_as_far_as_it_has_room(fraction, depth):
+    star, tail = [(0, v) for v in range(1, 700)], [(v, v + 1) for v in range(699, 998)]
+    drawn = sample(graph_of([*star, *tail], 1000, True), fraction, 0, "fire", [0])
+    assert drawn.graph.vertices == fraction * 1000
+    assert depth / 2 - 2 <= traverse(drawn.graph, 0).depth <= depth
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from eegraph_tune.errors import InputError
 from eegraph_tune.graph import parallel
 from eegraph_tune.graph.arcs import Arcs, assemble, frozen_rows, rows_at, rows_of
 from eegraph_tune.graph.csr import Arrays, Graph
+from eegraph_tune.graph.traversal import by_level, path_to
 from eegraph_tune.support.jit import cached_jit
 
 Array = np.ndarray
@@ -17,6 +18,7 @@ int64: Any = np.int64  # in a kernel it is a plain integer
 
 _FAN_OUTS = (3, 2**62)
 """Neighbours that a vertex lights. A fire that dies out is lit again, with no limit."""
+_TRAIL_SOURCES, _TRAIL_BUDGET, _DEEP_LEVELS = 3, 1 << 24, 16
 
 Sampler = Callable[[Graph, int, Array, np.random.Generator], Array]
 """Given a graph, a count and the sources, chooses that many distinct vertices, sources included."""
@@ -65,8 +67,11 @@ def _degree(graph: Graph, count: int, sources: Array, rng: np.random.Generator) 
 
 
 def _fire(graph: Graph, count: int, sources: Array, rng: np.random.Generator) -> Array:
-    """A fire from the sources, which keeps paths whole, until the cap on arcs; then uniformly."""
+    """A fire from the sources and their trails, until the cap on arcs; then uniformly."""
     first = sources if len(sources) else rng.integers(graph.vertices, size=1)
+    trails = _trails(graph, first[:_TRAIL_SOURCES])
+    longest = (count - len(first)) // (2 * len(trails) or 1)
+    first = np.unique(np.concatenate([first, *(trail[:longest] for trail in trails)]))
     burnt, lit = np.empty(count, np.int64), np.zeros(graph.vertices, np.bool_)
     burnt[: len(first)], lit[first], rows = first, True, frozen_rows(graph)
     size = len(first)
@@ -74,6 +79,24 @@ def _fire(graph: Graph, count: int, sources: Array, rng: np.random.Generator) ->
     for fan_out in _FAN_OUTS:
         size, left = _spread(rows, rng.random(count), lit, burnt, size, left, fan_out)
     return _uniform(graph.vertices, count, np.sort(burnt[:size]), rng)
+
+
+def _trails(graph: Graph, sources: Array) -> list[Array]:
+    """In a deep graph, paths from each source to its furthest vertex and to the other sources.
+
+    A ball round a source is far shallower than its graph. It would hide the rounds that a search
+    waits for, and the work that it repeats when it finds a better path late.
+    """
+
+    def of(source: int) -> list[Array]:
+        order, starts, _ = by_level(graph, source, _TRAIL_BUDGET)
+        if len(starts) <= _DEEP_LEVELS:
+            return []
+        others = sources if graph.directed else sources[sources < source]
+        ends = len(order) - 1, *np.flatnonzero(np.isin(order[1:], others)) + 1
+        return [path_to(graph, order, starts, end) for end in ends]
+
+    return [trail for own in parallel.each(of, sources.tolist()) for trail in own]
 
 
 def _arc_cap(graph: Graph, count: int) -> int:

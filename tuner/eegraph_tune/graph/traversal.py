@@ -64,6 +64,12 @@ def by_level(graph: Graph, source: int, budget: int | None) -> tuple[np.ndarray,
     return queue[:tail], starts[: depth + 1], left >= 0 or tail == graph.vertices
 
 
+def path_to(graph: Graph, order: np.ndarray, starts: np.ndarray, place: int) -> np.ndarray:
+    """A path of fewest hops to `order[place]` from the source of a search `by_level`."""
+    levels = starts[: starts.searchsorted(place, side="right")]
+    return _retrace(frozen_rows(graph), order, levels, order[place])
+
+
 def _pull_level(rows: Arrays, seen: np.ndarray, left: int) -> tuple[np.ndarray, np.ndarray, int]:
     """The next level, the bitmap with that level in it, and the budget that is then left."""
     offsets, after = rows.offsets, seen.copy()
@@ -108,6 +114,18 @@ def _push(
             depth += 1
             starts[depth] = level_end
     return head, tail, depth, left
+
+
+@cached_jit
+def _retrace(rows: Arrays, order: np.ndarray, starts: np.ndarray, end: int) -> np.ndarray:
+    """In each earlier level, look for a vertex with an arc to the path so far."""
+    (offsets, targets, _), path = rows, np.full(len(starts), end, np.int64)
+    for level in range(len(starts) - 1, 0, -1):
+        for vertex in order[starts[level - 1] : starts[level]]:
+            if path[level] in targets[offsets[vertex] : offsets[vertex + 1]]:
+                path[level - 1] = vertex
+                break
+    return path
 
 
 @cached_jit
