@@ -74,6 +74,15 @@ def test_the_cpu_takes_small_queries_only_if_the_backend_is_left_open(card, monk
     assert (method_of(on_gpu), on_gpu.path_to(90)) == ("bidirectional", found[0].path_to(90))
 
 
+@pytest.mark.parametrize(("arcs", "method"), [(500, "cpu-bidirectional"), (400, "bidirectional")])
+def test_the_cpu_takes_a_weighted_route_only_in_a_small_graph(card, monkeypatch, arcs, method):
+    monkeypatch.setattr(together, "_SMALL_ROUTE_ARCS", arcs)
+    with eegraph_tune.prepare(SOCIAL, "sssp") as graph:
+        found = graph.query(119, **ROUTE)
+    assert method_of(found) == method
+    assert found.value_of(90) == nx.shortest_path_length(SOCIAL, 119, 90)
+
+
 def test_a_race_between_the_engines_is_recorded_and_followed(card):
     with eegraph_tune.prepare(SOCIAL, "sssp", tune=True, predecessors=True) as graph:
         for _ in range(3):

@@ -25,6 +25,9 @@ _FEW, _FEW_RANKED, _BLOCKS_FILL = 8, 16, 32
 source at a time."""
 _SMALL_ARCS = 20_000
 """A CPU thread reads so many in the time that a GPU takes to start and to hand a result over."""
+_SMALL_ROUTE_ARCS = 2_000_000
+"""On a shallow graph of so many, a CPU finds a weighted route before a GPU has passed its barriers.
+The two are level at about twice as many."""
 _BITMAP_VERTICES, _BITMAP_DEGREE = 1_800_000, 256
 """The most that a block's shared memory has a bit for, and that one thread should walk."""
 _PROBES, _PROBE_ARCS, _DEEP_LEVELS = 16, 1 << 18, 16
@@ -195,7 +198,8 @@ def _suits_bitmap(problem: Problem) -> bool:
 def _suits_cpu(problem: Problem, query: Query) -> bool:
     """Whether a CPU is sure to beat a GPU. On a directed graph, a pair needs a slow setup there."""
     graph = problem.graph
-    if query.is_pair and problem.algorithm.levelled and not (graph.directed or is_deep(graph)):
+    is_brief = problem.algorithm.levelled or graph.edges <= _SMALL_ROUTE_ARCS
+    if is_brief and _has_two_ends(problem, query) and not (graph.directed or is_deep(graph)):
         return True
     return _is_small(problem, query) and not (query.is_pair and graph.directed)
 
