@@ -1,17 +1,23 @@
 """Times `recommend` from start to exit, and what `--validate` adds to it.
 
 Cold means with no compiled code in any cache: CUDA's, Numba's or the product's own. The store is
-always empty. The first of two plain runs may compile, so the quicker counts. The limits are for
-an H100.
+always empty. One algorithm is tuned twice, and the quicker run counts, since the first may compile.
+The limits are for an H100.
 """
 
 import sys
 import tempfile
+from typing import Any
 
 import harness
 
 _CACHES = ("EEGRAPH_TUNE_CACHE", "NUMBA_CACHE_DIR", "CUDA_CACHE_PATH", "CUPY_CACHE_DIR")
 VALIDATED = {"loc-gowalla": "pr", "USA-road-FLA": "bfs", "kron22": "sssp"}
+
+
+def quicker(*words: object, env: dict[str, str]) -> tuple[float, Any]:
+    runs = (harness.recommend(*words, "--queries=1000", env=env) for _ in range(2))
+    return min(runs, key=lambda run: run[0])
 
 
 def main() -> int:
@@ -30,8 +36,8 @@ def main() -> int:
         verdict.at_most("the default five, --instant", seconds, 1.3, "s")
         for name in options.graphs:
             words = harness.graph_file(name, options), "--algorithm", VALIDATED[name]
-            plain = min(harness.recommend(*words, "--queries=1000", env=env)[0] for _ in range(2))
-            whole, profile = harness.recommend(*words, "--queries=1000", "--validate", env=env)
+            plain, _ = quicker(*words, env=env)
+            whole, profile = quicker(*words, "--validate", env=env)
             error = profile["recommendations"][0]["validation"]["selection_error"]
             title = f"{VALIDATED[name]} on {name} in {plain:.1f} s, with an error of {error:.1%}"
             verdict.at_most(f"{title}; --validate adds", whole - plain, 1.5, "s")

@@ -35,6 +35,14 @@ def test_a_window_finds_the_power_wherever_it_starts_between_steps(card, delay, 
     assert power.host_watts is None
 
 
+def test_a_window_that_follows_another_waits_for_one_step_only(card):
+    meter = checked_meter()
+    meter.window(0.2)
+    began, card.watts = card.perf_counter(), 431
+    assert meter.window(0.2).watts == pytest.approx(431, rel=0.02)
+    assert card.perf_counter() - began == pytest.approx(0.3, abs=0.02)
+
+
 def test_most_of_a_window_is_slept_through(card):
     meter, card.reads = checked_meter(), 0
     meter.window(2.0)

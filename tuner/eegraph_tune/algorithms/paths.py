@@ -101,7 +101,7 @@ def _walk(
                 if offer > known if widest else offer < known:
                     return int(target)
                 vouches = proven | (known < own if widest else known > own)
-                if vouches & (offer == known) & (marks[target] == _UNPROVEN):
+                if offer == known and vouches & (marks[target] == _UNPROVEN):
                     marks[target] = _PROVEN
                     if tail < longest:
                         queue[tail], tail = target, tail + 1

@@ -215,9 +215,9 @@ class Bench:
     def time(self, task: Task, phase: PhaseName, effort: timing.TimingEffort) -> Measurement:
         if phase == "setup" and (loan := self._loan_for(task)):
             return Measurement("ok", phase=Phase(loan.seconds, None, 1))
+        if phase == "download" and task.job.ends:  # the query has done that, so this is no work
+            return Measurement("ok", phase=timing.repeat(lambda: timed(lambda: None)[0], effort))
         with self._warmed(task, phase) as work:
-            if phase == "download" and task.job.ends:  # the query has done that, so this is no work
-                return Measurement("ok", phase=timing.summarise([work(), work()]))
             return Measurement("ok", phase=timing.repeat(work, effort))
 
     def loop(self, task: Task, phase: PhaseName) -> Measurement:

@@ -126,7 +126,7 @@ class Tuning:
             _check_winner(predicted, self._title("sample"))
         outcome = self._measure(full, predicted, budget) if full else predicted
         assert outcome
-        decided_on, winner = full or samples[0], outcome.ranking.winner.config
+        decided_on = full or samples[0]
         favourite, everyone = (predicted or outcome).ranking.winner.config, not predicted
         judged = validation.judge(favourite, outcome, everyone or request.validate_all)
         suggests = self._untuned and not request.in_use
@@ -139,9 +139,9 @@ class Tuning:
             forecast,
             [trials.tried() for trials in samples],
             judged if request.validates else None,
-            decided_on.trace(winner),
+            decided_on.trace(outcome.ranking.winner.config),
             [*_windows(self._name, "sample", samples), *_windows(self._name, "full", [full])],
-            self._saving(outcome, decided_on) if suggests else None,
+            self._saving(predicted or outcome, [*samples, decided_on][0]) if suggests else None,
             self._standing(outcome),
             self._untuned,
             request.goal_for(self._name).queries,
@@ -251,7 +251,10 @@ class Tuning:
         return outcome
 
     def _saving(self, outcome: Outcome, trials: MeasuredTrials) -> Saving | None:
-        """What asking sources together would gain, on the graph where `trials` timed the winner."""
+        """What asking sources together would gain, on the graph where `trials` timed the winner.
+
+        That is a sample if there is one: a batch on the full graph would take as long as its race.
+        """
         problem, backend = trials.graph.problem, self._session.device.backend
         winner, queries = trials.trial(outcome.ranking.winner.config), outcome.ranking.goal.queries
         count = min(Saving.sources_for(problem, queries), BACKENDS[backend].widest_batch)

@@ -15,7 +15,7 @@ from eegraph_tune.engines.cuda.memory import arena_bytes, footprint
 from eegraph_tune.engines.cuda.placed import CudaPlaced
 from eegraph_tune.engines.cuda.programs import KernelPlan, block_of, plan_program
 from eegraph_tune.engines.cuda.results import finishing_kernels, restoring_state
-from eegraph_tune.engines.space import candidates, refusal, unsuited
+from eegraph_tune.engines.space import candidates, may_repay, refusal, unsuited
 from eegraph_tune.errors import DoesNotFit, InputError
 from eegraph_tune.support import host
 from eegraph_tune.support.text import format_bytes
@@ -59,26 +59,19 @@ class CudaEngine(Engine[Config]):
         return f"{digest} {self.context.device.compiler_version()}" if algorithm else digest
 
     def precompile(self, problems: Sequence[Problem]) -> None:
-        slow_float64 = self.context.device.hardware.slow_float64
-        modules = {
-            plan_program(problem, config).module(problem)
-            for problem in problems
-            for config in candidates("cuda", problem, ("device",), slow_float64)
-            if not config.rearranges
-        }
-        modules |= {sources.layouts_module(problem) for problem in problems}
-        modules |= {export.module_of(one) for one in problems if one.ends or single.pays(one)}
-        self._compile(modules)
-
-    def _compile(self, modules: set[sources.Module]) -> None:
+        device, modules = self.context.device, list[sources.Module]()
+        for problem in problems:
+            for config in candidates("cuda", problem, ("device",), device.hardware.slow_float64):
+                if may_repay(problem, config, resident=True):
+                    own = plan_program(problem, config).module(problem)
+                    modules += [own, *ordering.modules(problem, config.order)]
+            modules.append(sources.layouts_module(problem))
+            modules += [export.module_of(problem)] * bool(problem.ends or single.pays(problem))
         with ThreadPoolExecutor(host.cores()) as pool:  # NVRTC runs without the GIL
-            list(pool.map(self.context.device.compile, modules))
+            list(pool.map(device.compile, dict.fromkeys(modules)))
 
     def start(self, problem: Problem, configs: Sequence[Config]) -> None:
-        device, rearranging = self.context.device, [one for one in configs if one.rearranges]
-        if len(rearranging) > 1:
-            modules = {plan_program(problem, one).module(problem) for one in rearranging}
-            self._compile(modules.union(*(ordering.modules(problem, c.order) for c in rearranging)))
+        device = self.context.device
         for config in configs:
             layout = plan_layout(problem.graph, PlacementKey.of(problem, config))
             program = plan_program(problem, config)

@@ -17,7 +17,7 @@ from eegraph_tune.errors import TuneError
 from eegraph_tune.measure.records import Power, Readings
 
 _INTERVAL_SECONDS = 0.08
-"""The shortest interval that is told apart. The first one of a window is dropped."""
+"""The shortest interval that is told apart. A load is given as long to settle."""
 _SHARP_SECONDS = 0.02
 """A step is used only if the readings before and after it are this close."""
 _STUCK_SECONDS = 3.0
@@ -50,7 +50,6 @@ def mean_power(sensor: Sensor, seconds: float, host: Sensor | None = None) -> Po
     `host` is a second sensor, which is read over the same window.
     """
     intervals = _spaced(_steps(sensor) if sensor.stepped else _samples(sensor))
-    next(intervals)
     marks = [next(intervals)]
     host_marks = [_read(host)] if host else []
     while len(marks) < 2 or marks[-1].moment - marks[0].moment < seconds - _SHARP_SECONDS:
@@ -81,7 +80,7 @@ def _read(sensor: Sensor) -> _Mark:
 
 
 def _spaced(marks: Iterator[_Mark]) -> Iterator[_Mark]:
-    last = -math.inf
+    last = time.perf_counter()
     for mark in marks:
         if mark.moment - last >= _INTERVAL_SECONDS:
             last = mark.moment
