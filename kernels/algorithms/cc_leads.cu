@@ -37,7 +37,7 @@ template <class Schedule> struct LeadUnionFind {
       for_each(divide_up(a.vertices, stride), [&](u32 index) {
         const u32 v = index * stride;
         const Offset begin = a.offsets[v], end = a.offsets[v + 1];
-        if (end - begin > 1) forest.link(v, a.targets[begin + (end - begin) / 2]);
+        if (end - begin > 1) forest.link_loosely(v, a.targets[begin + (end - begin) / 2]);
       });
     } else if (s.phase == LIST) {
       list(a, s, forest);

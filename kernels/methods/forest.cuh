@@ -4,10 +4,10 @@
 #include "core/history.cuh"
 
 // Intended race: parents are read and shortened with plain accesses, through the cache, or all
-// threads would queue for the largest root. A stale parent is still an ancestor, a root is changed
-// only by compare-and-swap, and while trees are flattened only a vertex's own thread stores to it.
+// threads would queue for the largest root. A stale parent is still an ancestor, `link` hooks roots
+// by compare-and-swap, and while trees are flattened only a vertex's own thread stores to it.
 struct Forest {
-  static constexpr u32 MOST_READS = 4;
+  static constexpr u32 MOST_READS = 4, MOST_HOPS = 24;
   u32* parent;
 
   DEVICE u32 root(u32 v) const {
@@ -28,6 +28,21 @@ struct Forest {
       if (tries && was == high) return;
       reads = was == high ? reads + 1 : 0;
       x = root(was), y = low;
+    }
+  }
+
+  // One try at a link, for a phase of its own. It shortens no path, since stores near the roots
+  // would keep them out of every cache. It may do nothing, or move a subtree to another tree of the
+  // same component, so the arcs of all trees but one must be linked later.
+  DEVICE void link_loosely(u32 x, u32 y) const {
+    x = parent[x], y = parent[y];
+    for (u32 hops = 0; x != y && hops < MOST_HOPS; ++hops) {
+      const u32 above_x = parent[x], above_y = parent[y], high = larger(x, y);
+      if (above_x == x && above_y == y) {
+        if (History::enter(high) != high) atomicMin(parent + high, smaller(x, y));
+        return;
+      }
+      x = above_x, y = above_y;
     }
   }
 

@@ -82,7 +82,7 @@ template <class Schedule> struct UnionFind {
       for_each(a.vertices, [&](u32 v) {
         const Offset begin = a.offsets[v], end = a.offsets[v + 1];
         for (u32 i = 0; i < a.sample && begin + i < end; ++i, ++arcs_read)
-          forest.link(v, a.targets[begin + i + 1 < end ? begin + i + 1 : begin]);
+          forest.link_loosely(v, a.targets[begin + i + 1 < end ? begin + i + 1 : begin]);
       });
     } else {
       if (s.phase == ELECT && warp_index() == warp_count() - 1 && a.arcs)
