@@ -8,6 +8,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -50,6 +51,10 @@ class Ends:
             targets = np.unique(targets)
         parts = (part for part in (sources, targets) if part is not None)
         return Ends(sources, targets, " ".join(map(xxhash.xxh3_64_hexdigest, map(bytes, parts))))
+
+    @cached_property
+    def distinct_sources(self) -> np.ndarray:
+        return np.unique(self.sources)
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class Query(NamedTuple):
         algorithm = problem.algorithm
         terms = _terms(algorithm, algorithm.value_type(problem.graph), problem.parameters)
         query = Query(ends.sources, ends.targets, *terms[2:])
-        return query._replace(sources=np.unique(ends.sources)) if query.nearest else query
+        return query._replace(sources=ends.distinct_sources) if query.nearest else query
 
     @property
     def searches(self) -> int:

@@ -61,8 +61,9 @@ class Kind:
 
     def alone(self, sources: Sequence[int], lane: Lane, seconds: float) -> Answered:
         """Answer one request by the configuration for a lone one."""
-        if self.problem.ends:
-            answered = lane.many(self.posed(sources), seconds)
+        if ends := self.problem.ends:
+            is_first = ends.sources.tolist() == sources  # as with each new target
+            answered = lane.many(self.problem if is_first else self.posed(sources), seconds)
         else:
             answered = lane.one(self.problem, sources[0], seconds)
         each, usual = answered.seconds / len(sources), self._alone_seconds
