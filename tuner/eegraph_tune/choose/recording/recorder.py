@@ -35,7 +35,8 @@ _SAMPLE_WINDOW_SECONDS = 0.2
 
 _FIELD, _FIELD_WITH_SETUP = 36, 8
 """So many of the prior's favourites are timed: for a resident graph, and for one query."""
-_METERED, _METERED_WITH_SETUP = 3, 2
+_METERED = {0: 3, 0.001: 3, 1: 2}
+"""So many of the quickest are metered, by the share of a setup that each query bears."""
 _SLOWEST_METERED_SECONDS = 0.1
 
 
@@ -91,10 +92,11 @@ class Recorder:
 
     def metered(self, prepared: Prepared, case: Case, sampler: str | None) -> Case:
         """The likeliest winners and the thesis's variants: on the full graph, or on a sample."""
-        once = [] if sampler else _by_time(case.full, 1)[:_METERED_WITH_SETUP]
+        counts = islice(_METERED.items(), 1 if sampler else None)
+        quickest = [c for setups, count in counts for c in _by_time(case.full, setups)[:count]]
         variants = [c for c in self._references(prepared, case) if c in _by_time(case.full, 0)]
         brief = all(case.full.runs[c.name].seconds < _SLOWEST_METERED_SECONDS for c in variants)
-        field = list(dict.fromkeys([*_by_time(case.full, 0)[:_METERED], *once, *variants * brief]))
+        field = list(dict.fromkeys([*quickest, *variants * brief]))
         stored = prepared.samples[sampler, False] if sampler else None
         race = self._race(prepared, case, stored, field, patient=field)
         race.follow(race.meter(field, race.budget))
@@ -169,7 +171,7 @@ def _cap(needs: Mapping[Config, MemoryPlan]) -> int:
     return min(state + mapped[0].host_bytes // 4, whole - 1)
 
 
-def _by_time(timings: Timings, setups: int) -> list[Config]:
+def _by_time(timings: Timings, setups: float) -> list[Config]:
     """The configurations that finished, by their query and so many setups."""
     runs = timings.finished.items()
     costs = {parsed(name): r.seconds + setups * timings.setups[r.placement] for name, r in runs}
