@@ -55,7 +55,7 @@ def test_the_method_scores_no_worse_on_families_that_it_has_not_seen():
     cases = [case for case in recorded.cases.values() if case.query.group == "default"]
     unseen = [case for case in cases if case.family in SET_ASIDE and not case.memory_limit]
     marks = held_out_marks(recorded.origin, [c for c in cases if c.family not in SET_ASIDE], unseen)
-    limits = {"predicted": 1.1, "no-sample": 1.15, "validated": 1.02}
+    limits = {"predicted": 1.05, "no-sample": 1.08, "validated": 1.02}
     assert not {way: found for way in limits if (found := score(marks, way)) > limits[way]}
 
 
