@@ -8,7 +8,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -52,10 +51,6 @@ class Ends:
         parts = (part for part in (sources, targets) if part is not None)
         return Ends(sources, targets, " ".join(map(xxhash.xxh3_64_hexdigest, map(bytes, parts))))
 
-    @cached_property
-    def distinct_sources(self) -> np.ndarray:
-        return np.unique(self.sources)
-
 
 @dataclass(frozen=True)
 class Problem:
@@ -75,6 +70,8 @@ class Problem:
     """With these it is answered by `Runner.query_many`, as `algorithms/queries.py` describes."""
     device_share: float = 1.0
     """The share of the multiprocessors and of the link that a query may use: see `Samples`."""
+    query: Any = field(default=None, init=False, repr=False, compare=False)
+    """What `Query.of` has made of it. Each layer asks, and a short search would wait for that."""
 
     def __post_init__(self) -> None:
         if self.uses_weights and self.graph.weight_fault:

@@ -45,10 +45,12 @@ class Query(NamedTuple):
     def of(problem: Problem) -> "Query":
         if (ends := problem.ends) is None:
             raise TypeError("the problem has one plain source")
-        algorithm = problem.algorithm
-        terms = _terms(algorithm, algorithm.value_type(problem.graph), problem.parameters)
-        query = Query(ends.sources, ends.targets, *terms[2:])
-        return query._replace(sources=ends.distinct_sources) if query.nearest else query
+        if problem.query is None:
+            algorithm = problem.algorithm
+            terms = _terms(algorithm, algorithm.value_type(problem.graph), problem.parameters)
+            sources = np.unique(ends.sources) if terms.nearest else ends.sources
+            object.__setattr__(problem, "query", Query(sources, ends.targets, *terms[2:]))
+        return problem.query
 
     @property
     def searches(self) -> int:

@@ -49,8 +49,12 @@ class Requests:
         self._checked: dict[Hashable, Kind] = {}
         """By method and keywords. Checking those again would take longer than a batched search."""
         self._origins: dict[Hashable, ResultContext] = {}
+        algorithm = problem.algorithm
+        self._needs_input = algorithm.takes_source or algorithm.takes_vector or self._asked.wanted
 
     def query(self, source: Any, vector: Any, on_device: bool, options: Values) -> Ticket:
+        if not (self._needs_input or options or is_given(source)) and vector is None:
+            return self.plain(None, on_device, [])
         key = None if vector is not None or on_device else _key("query", options)
         if ticket := self._repeated(key, source, options, self._result):
             return ticket

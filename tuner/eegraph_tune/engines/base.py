@@ -14,7 +14,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -113,8 +113,7 @@ class MemoryPlan:
     """Why it cannot fit, with the figures; None if it fits."""
 
 
-@dataclass(frozen=True)
-class QueryStats:
+class QueryStats(NamedTuple):
     rounds: int
     peak_active: int
     """The most vertices that were active in one round."""

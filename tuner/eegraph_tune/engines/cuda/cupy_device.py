@@ -118,7 +118,7 @@ class CupyDevice:
         runtime.free(pointer)
 
     def new_array(self, count: int, dtype: np.dtype) -> tuple[Any, int]:
-        array = cupy.empty(count, dtype)
+        array = cupy.ndarray(count, dtype)
         # CuPy's pool may hand out memory that the caller's queued work still reads.
         cupy.cuda.get_current_stream().synchronize()
         return array, array.data.ptr

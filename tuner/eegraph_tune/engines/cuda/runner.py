@@ -31,6 +31,7 @@ _WATCHED_PHASES = 32
 
 _OPERANDS = ("vector", "jumps", "pivots")
 """The arrays that `load` replaces. A kernel has one at most."""
+_WRITE_IN_PLACE = {*CORE, "coloring", "mis"}
 
 
 class CudaRunner(Runner):
@@ -208,7 +209,7 @@ class CudaRunner(Runner):
 
     def query_on_device(self, source: int | None) -> tuple[QueryStats, Any]:
         """Most kernels write straight into the new array, which saves a copy and a wait."""
-        if self._problem.algorithm.name not in (*CORE, "coloring", "mis"):
+        if self._problem.algorithm.name not in _WRITE_IN_PLACE:
             return super().query_on_device(source)
         args, name = self._result_field()
         array, pointer = self._context.device.new_array(self._count, self._value_type)
