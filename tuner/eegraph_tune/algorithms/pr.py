@@ -214,7 +214,9 @@ def _push_rows(rows: Arrays, rank: np.ndarray, first: int, last: int, into: np.n
     (offsets, targets, weights), into[:], in_sinks = rows, 0, 0.0
     for vertex in range(first, last):
         begin, end = np.int64(offsets[vertex]), np.int64(offsets[vertex + 1])
-        total = weights[begin:end].astype(np.float64).sum() if len(weights) else float(end - begin)
+        total = 0.0 if len(weights) else float(end - begin)
+        for weight in weights[begin:end]:
+            total += np.float64(weight)
         if not total:
             in_sinks += rank[vertex]
             continue

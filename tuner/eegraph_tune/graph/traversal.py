@@ -119,11 +119,14 @@ def _push(
 @cached_jit
 def _retrace(rows: Arrays, order: np.ndarray, starts: np.ndarray, end: int) -> np.ndarray:
     """In each earlier level, look for a vertex with an arc to the path so far."""
-    (offsets, targets, _), path = rows, np.full(len(starts), end, np.int64)
+    (offsets, targets, _), path = rows, np.full(len(starts), -1, np.int64)
+    path[-1] = end
     for level in range(len(starts) - 1, 0, -1):
         for vertex in order[starts[level - 1] : starts[level]]:
-            if path[level] in targets[offsets[vertex] : offsets[vertex + 1]]:
-                path[level - 1] = vertex
+            for arc in range(int64(offsets[vertex]), int64(offsets[vertex + 1])):
+                if targets[arc] == path[level]:
+                    path[level - 1] = vertex
+            if path[level - 1] >= 0:
                 break
     return path
 

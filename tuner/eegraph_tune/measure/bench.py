@@ -204,7 +204,8 @@ class Bench:
                 return Measurement("wrong", fault, shape=shape)
             limit = 1 + 10 * first * len(sources)
             self._expect(task, 4 * limit)
-            phase = timing.repeat(partial(_sweep, runner, sources, limit), effort, [first])
+            sweep = partial(_sweep, runner, sources, limit)
+            phase = timing.repeat(sweep, effort, [first], len(sources))
         return Measurement("ok", phase=phase, shape=shape)
 
     def trace(self, task: Task) -> Measurement:

@@ -53,10 +53,15 @@ def summarise(times: Sequence[float]) -> Phase:
     return Phase(median(times), spread if len(times) > 1 else None, len(times))
 
 
-def repeat(work: Timed, effort: TimingEffort, earlier: Sequence[float] = ()) -> Phase:
-    """Time `work`, which has been warmed up. `earlier` are repeats already made."""
+def repeat(
+    work: Timed, effort: TimingEffort, earlier: Sequence[float] = (), parts: int = 1
+) -> Phase:
+    """Time `work`, which has been warmed up, and gives the mean of so many `parts`.
+
+    `earlier` are repeats already made.
+    """
     times = list(earlier)
-    began = perf_counter() - sum(times)
+    began = perf_counter() - parts * sum(times)
     next_look = 5
     while True:
         spent = perf_counter() - began

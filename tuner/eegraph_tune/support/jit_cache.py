@@ -25,7 +25,8 @@ class RebuildingCache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own first imports all that it can compile, which takes up to half a second.
 
-        Compiled code needs only the runtime, as long as it hashes no text.
+        Compiled code needs only the runtime, as long as it hashes no text. Code that calls the
+        likes of `array.sum()` imports their module as it loads, which takes a fifth of a second.
         """
         with suppress(Exception):
             rtsys.initialize(context)
