@@ -4,6 +4,9 @@ from itertools import permutations
 from statistics import geometric_mean
 
 from eegraph_tune.choose import corpus as records
+from eegraph_tune.choose.recording.shapes import VARIATIONS
+from eegraph_tune.graph.generators import generate
+from eegraph_tune.graph.traits import examine
 from eegraph_tune.profiles.drift import Outline, drifts
 
 
@@ -25,6 +28,12 @@ def test_the_spread_of_weights_counts_where_they_are_read_and_up_to_a_point():
     uneven, heavy_tailed = (replace(even, weight_skew=skew) for skew in (2.0, 9.0))
     assert too_far(even, uneven) == ["weight skew"]
     assert too_far(even, uneven, False) == too_far(uneven, heavy_tailed) == []
+
+
+def test_renumbering_a_grid_is_drift():
+    grid = generate("grid", 16)
+    outlines = [Outline.examined(examine(one, [0])) for one in (grid, VARIATIONS["shuffled"](grid))]
+    assert too_far(*outlines) == ["locality"]
 
 
 def test_within_the_limits_a_winner_carries_over_in_the_recorded_corpus():

@@ -28,6 +28,7 @@ class Outline:
     depth: _Amount | None = None
     empty_share: _Amount | None = None
     weight_skew: _Amount | None = None
+    locality: _Amount | None = None
 
     @staticmethod
     def tuned(profile: Profile) -> "Outline":
@@ -42,7 +43,7 @@ class Outline:
 
     @staticmethod
     def of(graph: Graph) -> "Outline":
-        """In one pass over the offsets, and so with no depth or weight skew."""
+        """In one pass over the offsets, and so with no depth, weight skew or locality."""
         largest, empty, squares = degree_sums(graph)
         kind = graph.vertices, graph.edges, graph.directed, graph.weights is not None
         return Outline(*kind, largest, skew(graph, squares), empty_share=empty / graph.vertices)
@@ -53,7 +54,8 @@ class Outline:
         depth = max(levels) - 1 if all(walk.complete for walk in traits.walks) else None
         kind = traits.vertices, traits.edges, traits.directed, traits.weight_bytes > 0
         degrees = traits.max_degree, traits.degree_skew
-        return Outline(*kind, *degrees, depth, traits.empty_share, traits.weight_skew)
+        others = depth, traits.empty_share, traits.weight_skew, traits.locality
+        return Outline(*kind, *degrees, *others)
 
     @property
     def mean_degree(self) -> float:
@@ -81,6 +83,8 @@ LIMITS = {
     "empty_share": Limit("share of vertices with no arcs", 1.25, 1),
     # A larger skew rests on a few heavy arcs, and varies too much between samples to compare.
     "weight_skew": Limit("weight skew", 1.25, 1, ceiling=1.5),
+    # Only this shows that the vertices were renumbered, which changes CC's winner most.
+    "locality": Limit("locality", 2.0, 0.05),
 }
 
 
