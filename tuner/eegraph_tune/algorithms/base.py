@@ -71,7 +71,7 @@ class Problem:
     device_share: float = 1.0
     """The share of the multiprocessors and of the link that a query may use: see `Samples`."""
     query: Any = field(default=None, init=False, repr=False, compare=False)
-    """What `Query.of` has made of it. Each layer asks, and a short search would wait for that."""
+    """The result of `Query.of`, which every layer calls, kept so that it is worked out once."""
 
     def __post_init__(self) -> None:
         if self.uses_weights and self.graph.weight_fault:

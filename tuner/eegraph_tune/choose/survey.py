@@ -21,7 +21,7 @@ _REACH = 2.0
 """A sample on the whole device skips candidates that are predicted this far behind the best."""
 _CLOSE = 1.15
 """The runner-up is metered if it is predicted within this factor of the choice, and queries take
-most of the time. Otherwise its power could not turn the ranking."""
+most of the time. Otherwise its power would seldom change the ranking."""
 _TIMING_SHARE = 0.6
 
 
@@ -92,9 +92,9 @@ def _within(ranking: Ranking, factor: float) -> list[Candidate]:
 
 def _to_meter(made: Forecast, rules: Rules) -> list[Candidate]:
     """With no prior for power, any quick candidate's own window may decide."""
-    ranking, seconds = made.outcome.ranking, made.outcome.ranking.goal.seconds
-    queries_rule = 2 * seconds(ranking.winner, ["query"]) > seconds(ranking.winner)
-    reach, most = (_CLOSE, 1 + queries_rule) if made.prior.watts else (math.inf, METERED)
+    ranking, goal = made.outcome.ranking, made.outcome.ranking.goal
+    is_mostly_queries = 2 * goal.seconds(ranking.winner, ["query"]) > goal.seconds(ranking.winner)
+    reach, most = (_CLOSE, 1 + is_mostly_queries) if made.prior.watts else (math.inf, METERED)
     close = _within(ranking, reach)[:most]
     everyone = ranking.configs() if rules.exhaustive else ()
     return list(dict.fromkeys([*close, *rules.references, *everyone]))

@@ -18,7 +18,7 @@ int64: Any = np.int64  # in a kernel it is a plain integer
 
 _FAN_OUTS = (3, 2**62)
 """Neighbours that a vertex lights. A fire that dies out is lit again, with no limit."""
-_TRAIL_SOURCES, _TRAIL_BUDGET, _DEEP_LEVELS = 3, 1 << 24, 16
+_MOST_SEARCHES, _SEARCH_BUDGET, _DEEP_LEVELS = 3, 1 << 24, 16
 
 Sampler = Callable[[Graph, int, Array, np.random.Generator], Array]
 """Given a graph, a count and the sources, chooses that many distinct vertices, sources included."""
@@ -67,11 +67,11 @@ def _degree(graph: Graph, count: int, sources: Array, rng: np.random.Generator) 
 
 
 def _fire(graph: Graph, count: int, sources: Array, rng: np.random.Generator) -> Array:
-    """A fire from the sources and their trails, until the cap on arcs; then uniformly."""
+    """A fire from the sources and long paths, until the cap on arcs; then uniformly."""
     first = sources if len(sources) else rng.integers(graph.vertices, size=1)
-    trails = _trails(graph, first[:_TRAIL_SOURCES])
-    longest = (count - len(first)) // (2 * len(trails) or 1)
-    first = np.unique(np.concatenate([first, *(trail[:longest] for trail in trails)]))
+    paths = _long_paths(graph, first[:_MOST_SEARCHES])
+    longest = (count - len(first)) // (2 * len(paths) or 1)  # half the sample is left to the fire
+    first = np.unique(np.concatenate([first, *(path[:longest] for path in paths)]))
     burnt, lit = np.empty(count, np.int64), np.zeros(graph.vertices, np.bool_)
     burnt[: len(first)], lit[first], rows = first, True, frozen_rows(graph)
     size = len(first)
@@ -81,7 +81,7 @@ def _fire(graph: Graph, count: int, sources: Array, rng: np.random.Generator) ->
     return _uniform(graph.vertices, count, np.sort(burnt[:size]), rng)
 
 
-def _trails(graph: Graph, sources: Array) -> list[Array]:
+def _long_paths(graph: Graph, sources: Array) -> list[Array]:
     """In a deep graph, paths from each source to its furthest vertex and to the other sources.
 
     A ball round a source is far shallower than its graph. It would hide the rounds that a search
@@ -89,14 +89,14 @@ def _trails(graph: Graph, sources: Array) -> list[Array]:
     """
 
     def of(source: int) -> list[Array]:
-        order, starts, _ = by_level(graph, source, _TRAIL_BUDGET)
+        order, starts, _ = by_level(graph, source, _SEARCH_BUDGET)
         if len(starts) <= _DEEP_LEVELS:
             return []
         others = sources if graph.directed else sources[sources < source]
         ends = len(order) - 1, *np.flatnonzero(np.isin(order[1:], others)) + 1
         return [path_to(graph, order, starts, end) for end in ends]
 
-    return [trail for own in parallel.each(of, sources.tolist()) for trail in own]
+    return [path for own in parallel.each(of, sources.tolist()) for path in own]
 
 
 def _arc_cap(graph: Graph, count: int) -> int:

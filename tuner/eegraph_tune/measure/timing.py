@@ -56,9 +56,9 @@ def summarise(times: Sequence[float]) -> Phase:
 def repeat(
     work: Timed, effort: TimingEffort, earlier: Sequence[float] = (), parts: int = 1
 ) -> Phase:
-    """Time `work`, which has been warmed up, and gives the mean of so many `parts`.
+    """Time `work`, which has been warmed up. `earlier` are repeats already made.
 
-    `earlier` are repeats already made.
+    If a repeat's figure is the mean of several `parts`, the repeat took so many times as long.
     """
     times = list(earlier)
     began = perf_counter() - parts * sum(times)

@@ -155,9 +155,8 @@ class RunOptions:
 
     def check_supplied(self, source: bool = False, targets: bool = False) -> None:
         """Refuse a query that lacks what the profile's job had, since it would be another job."""
-        for name in self.wanted:
-            if name in self.by_vertex or {"source": source, "targets": targets}.get(name):
-                continue
+        supplied = {"source": source, "targets": targets} | dict.fromkeys(self.by_vertex, True)
+        for name in (name for name in self.wanted if not supplied.get(name)):
             flag = "--sources" if name == "source" else f"--{name}"
             raise InputError(
                 f"the profile was tuned with {flag}, whose values it does not hold; give them, "

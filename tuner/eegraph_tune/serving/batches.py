@@ -62,8 +62,8 @@ class Kind:
     def alone(self, sources: Sequence[int], lane: Lane, seconds: float) -> Answered:
         """Answer one request by the configuration for a lone one."""
         if ends := self.problem.ends:
-            is_first = ends.sources.tolist() == sources  # as with each new target
-            answered = lane.many(self.problem if is_first else self.posed(sources), seconds)
+            is_posed = ends.sources.tolist() == sources  # by the request that made this kind
+            answered = lane.many(self.problem if is_posed else self.posed(sources), seconds)
         else:
             answered = lane.one(self.problem, sources[0], seconds)
         each, usual = answered.seconds / len(sources), self._alone_seconds

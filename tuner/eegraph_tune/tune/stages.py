@@ -127,6 +127,7 @@ class Tuning:
         outcome = self._measure(full, predicted, budget) if full else predicted
         assert outcome
         decided_on = full or samples[0]
+        predicted_on = samples[0] if samples else decided_on
         favourite, everyone = (predicted or outcome).ranking.winner.config, not predicted
         judged = validation.judge(favourite, outcome, everyone or request.validate_all)
         suggests = self._untuned and not request.in_use
@@ -141,7 +142,7 @@ class Tuning:
             judged if request.validates else None,
             decided_on.trace(outcome.ranking.winner.config),
             [*_windows(self._name, "sample", samples), *_windows(self._name, "full", [full])],
-            self._saving(predicted or outcome, [*samples, decided_on][0]) if suggests else None,
+            self._saving(predicted or outcome, predicted_on) if suggests else None,
             self._standing(outcome),
             self._untuned,
             request.goal_for(self._name).queries,

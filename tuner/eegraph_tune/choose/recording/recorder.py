@@ -35,8 +35,7 @@ _SAMPLE_WINDOW_SECONDS = 0.2
 
 _FIELD, _FIELD_WITH_SETUP = 36, 8
 """So many of the prior's favourites are timed: for a resident graph, and for one query."""
-_METERED = {0: 3, 0.001: 3, 1: 2}
-"""So many of the quickest are metered, by the share of a setup that each query bears."""
+_METERED, _METERED_FOR_ONE_QUERY = 3, 2
 _SLOWEST_METERED_SECONDS = 0.1
 
 
@@ -92,8 +91,10 @@ class Recorder:
 
     def metered(self, prepared: Prepared, case: Case, sampler: str | None) -> Case:
         """The likeliest winners and the thesis's variants: on the full graph, or on a sample."""
-        counts = islice(_METERED.items(), 1 if sampler else None)
-        quickest = [c for setups, count in counts for c in _by_time(case.full, setups)[:count]]
+        quickest = _by_time(case.full, 0)[:_METERED]
+        if not sampler:  # and the quickest with their setup, for 1,000 queries and for one
+            quickest += _by_time(case.full, 1 / 1000)[:_METERED]
+            quickest += _by_time(case.full, 1)[:_METERED_FOR_ONE_QUERY]
         variants = [c for c in self._references(prepared, case) if c in _by_time(case.full, 0)]
         brief = all(case.full.runs[c.name].seconds < _SLOWEST_METERED_SECONDS for c in variants)
         field = list(dict.fromkeys([*quickest, *variants * brief]))
